@@ -2,7 +2,7 @@ import type { CompactionFacts } from '../adapter/reporter.js';
 import { defined } from '../defined.js';
 import type { ToolPair } from '../harm/tool-pairs.js';
 import type { Harm } from '../harm/warnings.js';
-import { type Item, itemType, type TimeRange } from '../items/item.js';
+import { hasKnownType, type Item, itemType, type TimeRange } from '../items/item.js';
 import type { CompactionRecord, CompactionStart } from '../record.js';
 import type { CompactionItemType, CompactionPart, CompactionTokensSource } from '../semconv.js';
 import { type Change, type Loss, strategyOf } from './change.js';
@@ -101,7 +101,8 @@ export function makeRecord(
   return { ...fields, part: makePart(fields, findings.summary) };
 }
 
-function countByType(items: readonly Item[]): Record<CompactionItemType, number> {
+function countByType(items: readonly Item[]): Record<CompactionItemType, number> | undefined {
+  if (!items.every(hasKnownType)) return undefined;
   const counts = {
     user_message: 0,
     assistant_message: 0,

@@ -18,7 +18,8 @@ function canonical(value: unknown): string {
 }
 
 /** Equal for calls of one tool with the same arguments, whatever their key order and spacing. */
-export function hashOfCall({ toolName, text }: Part): Fingerprint | undefined {
+export function hashOfCall({ toolName, text, isIncidental }: Part): Fingerprint | undefined {
+  if (isIncidental) return undefined;
   if (toolName === undefined || CONTROL_TOOL.test(toolName) || text.length > MAX_ARGUMENTS_LENGTH) return undefined;
   try {
     return hashOf(`${toolName}\n${canonical(JSON.parse(text || '{}'))}`);

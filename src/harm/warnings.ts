@@ -2,7 +2,7 @@ import { type Loss, strategyOf } from '../accounting/change.js';
 import type { Ending } from '../accounting/ending.js';
 import type { Findings } from '../accounting/make-record.js';
 import { guard } from '../guard.js';
-import { type Item, isEncrypted } from '../items/item.js';
+import { type Item, isEncrypted, isUnread, type Part } from '../items/item.js';
 import type { CompactionWarning } from '../semconv.js';
 import { withoutBase64 } from '../tokens/base64.js';
 import { lostPins } from './pins.js';
@@ -25,47 +25,65 @@ export function harmOf(ending: Ending, findings: Findings, pins: () => readonly 
   const lost = loss ? [...loss.removed, ...loss.modified] : [];
   // A transient compaction that only repeats the last one has had its warnings.
   const isNews = outcome === 'applied' && (!loss || lost.length > 0);
-  const isReadable = summary !== undefined && !summary.parts.some(isEncrypted);
+  // What was added in a shape that we cannot read may hold anything: a summary, a pin, a call's result.
+  const isJudged = isNews && !change?.after.some((item, index) => change.origins[index] === -1 && holdsUnread(item));
+  const isReadable = summary !== undefined && !summary.parts.some(isEncrypted) && !holdsUnread(summary);
 
   const prompt = facts.summarizerInput;
   const unsummarized =
-    isNews && isReadable && loss && prompt !== undefined ? unsummarizedIn(loss.removed, prompt) : undefined;
+    isJudged && isReadable && loss && prompt !== undefined ? countUnsummarized(loss.removed, prompt) : undefined;
   const left = [...(ending.after ?? []), ...(ending.appended ?? [])];
   const instructions = change?.droppedInstructions ?? [];
   const missingPins =
-    isNews && loss && ending.after ? (guard(() => lostPins(pins(), [...lost, ...instructions], left)) ?? []) : [];
+    isJudged && loss && ending.after
+      ? (guard(() => lostPins(pins(), [...lost, ...instructions].map(readPartsOf), left)) ?? [])
+      : [];
 
   const raised: Record<Exclude<CompactionWarning, 'archive_failed' | 'not_applied'>, unknown> = {
-    no_reduction: isNews && hasNotShrunk(findings, loss),
+    no_reduction: isJudged && hasNotShrunk(findings, loss),
     over_threshold: isNews && isOverThreshold(ending, findings),
     empty_summary:
-      isNews && isReadable && summary.parts.every((part) => part.kind !== 'summary' || part.text.trim() === ''),
+      isJudged && isReadable && summary.parts.every((part) => part.kind !== 'summary' || part.text.trim() === ''),
     summarizer_failed: !ending.errorType?.includes('Abort') && (facts.summarizerFailed ?? diedBeforeSummary(ending)),
-    unsummarized_content: unsummarized?.length,
-    broken_tool_pair: isNews && change && breaksToolPair(findings.toolPairs, toolPairsIn(change.after), lost),
+    unsummarized_content: unsummarized,
+    broken_tool_pair: isJudged && change && breaksToolPair(findings.toolPairs, toolPairsIn(change.after), lost),
     pinned_text_lost: missingPins.length,
     history_lost: outcome === 'failed' && (facts.historyLost || loss?.removed.length),
     stalled: findings.isStalled,
   };
   const warnings = Object.keys(raised).filter((name) => raised[name as keyof typeof raised]) as CompactionWarning[];
-  return { warnings, itemsUnsummarized: unsummarized?.length, lostPins: missingPins };
+  return { warnings, itemsUnsummarized: unsummarized, lostPins: missingPins };
 }
+
+const holdsUnread = (item: Item): boolean => item.parts.some(isUnread);
+const readPartsOf = (item: Item): Item => ({ ...item, parts: item.parts.filter((part) => !isUnread(part)) });
+
+function countUnsummarized(removed: readonly Item[], prompt: string): number | undefined {
+  const { length } = unsummarizedIn(removed, prompt);
+  // 0 would be an all-clear for items that were not looked for.
+  return length === 0 && removed.some(holdsUnread) ? undefined : length;
+}
+
+/** Our sizes leave out images, files and reasoning that is encrypted or on a server. Dropping those is a reduction too. */
+const isUnsized = (part: Part): boolean =>
+  isUnread(part) ||
+  part.kind === 'media' ||
+  (part.kind === 'reasoning' && part.text === '') ||
+  (Boolean(part.blob) && part.kind !== 'summary') ||
+  withoutBase64(part.text) !== part.text;
 
 function hasNotShrunk({ sizes: { before, after, source } }: Findings, loss: Loss | undefined): boolean {
   if (before === undefined || after === undefined || after < before) return false;
-  // Our sizes leave out images, files and encrypted reasoning, and dropping those is a reduction too.
-  const holdsUnsized = (item: Item): boolean =>
-    item.parts.some(
-      (part) =>
-        part.kind === 'media' || (part.blob && part.kind !== 'summary') || withoutBase64(part.text) !== part.text,
-    );
+  const holdsUnsized = (item: Item): boolean => item.parts.some(isUnsized);
   return source === 'provider' || !(loss?.removed.some(holdsUnsized) || loss?.modified.some(holdsUnsized));
 }
 
 function isOverThreshold({ facts }: Ending, { sizes, itemsAfter = 0, change }: Findings): boolean {
   const { tokenThreshold, itemThreshold } = facts;
   const margin = sizes.source === 'estimate' ? ESTIMATE_MARGIN : 1;
-  const isOverTokens = (sizes.after ?? 0) > (tokenThreshold ?? Infinity) * margin;
+  // The JSON of a shape that we do not know may hold much that the model is not sent.
+  const isSizeSure = sizes.source === 'provider' || !change?.after.some(holdsUnread);
+  const isOverTokens = isSizeSure && (sizes.after ?? 0) > (tokenThreshold ?? Infinity) * margin;
   const isOverItems = itemsAfter > (itemThreshold ?? Infinity);
   // A trigger with two limits may need both to be reached.
   if (tokenThreshold !== undefined) return isOverTokens && (itemThreshold === undefined || isOverItems);

@@ -1,5 +1,5 @@
+import { readItem, unreadableItem } from '../formats/read-item.js';
 import type { Item, ItemReader } from './item.js';
-import { readItem, unreadableItem } from './read-item.js';
 
 /** A list of an SDK's entries that is read only where it is looked at, so that a quiet turn reads just its new end. */
 export interface History {

@@ -15,7 +15,12 @@ export interface Part {
   readonly blob?: string | undefined;
   /** Pairs a tool call with its result. On a summary, the provider's id for it. */
   readonly id?: string | undefined;
+  /** On a result, only where there is no id to pair it by. */
   readonly toolName?: string | undefined;
+  /** A call that asks for nothing forgotten if it is repeated: an approval, or one whose arguments are not shown. */
+  readonly isIncidental?: boolean | undefined;
+  /** Its shape is none that we know, and `text` is its JSON. */
+  readonly isUnknown?: boolean | undefined;
 }
 
 /** Epoch milliseconds. A bound that was never seen is absent. */
@@ -46,6 +51,15 @@ export const holds = (item: Item, kind: PartKind): boolean => item.parts.some((p
 export const wholeText = (item: Item): string => item.parts.map((part) => part.text).join('\n');
 
 export const isEncrypted = (part: Part): boolean => part.kind === 'summary' && part.text === '' && Boolean(part.blob);
+
+export const isUnread = (part: Part): boolean => part.isUnknown === true || part.kind === 'unreadable';
+
+/** Whether `itemType` is sure. A part that we cannot read may be a call or a result, and bare text may be anyone's. */
+export const hasKnownType = (item: Item): boolean =>
+  holds(item, 'summary') ||
+  holds(item, 'tool_result') ||
+  holds(item, 'tool_call') ||
+  !(item.parts.some(isUnread) || (item.role === 'unknown' && holds(item, 'text')));
 
 /** An item is typed by its weightiest part. */
 export function itemType(item: Item): CompactionItemType {

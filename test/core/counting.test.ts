@@ -146,11 +146,14 @@ test.each([
 });
 
 describe('an item that cannot be read', () => {
-  test('is `other`', () => {
-    expect(nonZero(recordOf([{ type: 'hologram', words: 'hi' }, 42, null, { role: 'oracle' }], [])?.removed)).toEqual({
-      other: 4,
-    });
-  });
+  test.each([{ type: 'hologram', words: 'hi' }, 42, null, { role: 'oracle' }])(
+    'is counted, with no type: %j',
+    (item) => {
+      const record = recordOf([item, user('hi')], []);
+      expect(record?.itemsRemoved).toBe(2);
+      expect(record).not.toHaveProperty('removed');
+    },
+  );
 
   const circular: Record<string, unknown> = { type: 'loop' };
   circular.self = circular;

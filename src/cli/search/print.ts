@@ -1,6 +1,6 @@
 import { folded, wordsOf } from '../../archive/file/words.js';
 import type { ArchiveHit } from '../../archive/types.js';
-import { readItem } from '../../items/read-item.js';
+import { readItem } from '../../formats/read-item.js';
 import { fieldsOf } from '../../items/values.js';
 import { formatTime } from '../report/format.js';
 import { plain } from '../terminal.js';
