@@ -22,8 +22,6 @@ export interface Mirror {
   entries?: Entries | undefined;
   /** What a compaction session gave the runner. It appends by ways of its own, so this is not kept up to date. */
   ownedRead?: Entries;
-  /** How many entries the last read gave. */
-  readLength?: number;
   /** It was cleared, and no write has succeeded since. */
   isEmptied?: boolean;
   /** Set while the last write is one that failed. */

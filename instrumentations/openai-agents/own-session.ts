@@ -13,11 +13,9 @@ import {
   scopeOf,
 } from './activity.js';
 import { isPatchedCompactionSession } from './compaction-session.js';
-import { conversationOf } from './conversation.js';
 import { ownerOf } from './host.js';
 import { readStore } from './inline.js';
 import { billOf, type Entries, isCompactionItem } from './read.js';
-import { awaitNextRead } from './undecided.js';
 
 type RunCompactionArguments = [args?: OpenAIResponsesCompactionArgs, runContext?: unknown];
 
@@ -90,23 +88,6 @@ function observeRunCompaction(
     compaction.learn({ historyLost: isHistoryLost(mirror, storedBefore, left) });
     compaction.fail(error, contextIn(outermost, left) ?? 'unknown');
   };
-  const declineLater = (): void => {
-    const conversation = conversationOf(outermost);
-    const { readLength: read } = mirror;
-    if (!conversation || !storedAtEntry || read === undefined || session !== outermost) {
-      compaction.decline();
-      return;
-    }
-    compaction.dismiss();
-    const facts = { ...originOf(activity), conversation, thread: undefined, trigger } as const;
-    awaitNextRead(conversation.id, {
-      session: new WeakRef(session),
-      facts,
-      read,
-      stored: storedAtEntry.length,
-      reporter,
-    });
-  };
   const end = (): void => {
     compaction.learn(originOf(activity));
     release(activity);
@@ -125,7 +106,7 @@ function observeRunCompaction(
       if (wrote) return apply();
       return compaction.conclude(() => {
         describe(result ? storedAtEntry : undefined);
-        if (!result) return declineLater();
+        if (!result) return compaction.decline();
         // It wrote where we cannot see.
         mirror.entries = undefined;
         apply();

@@ -15,7 +15,6 @@ import { conversationOf, identify } from './conversation.js';
 import { watchMethod } from './host.js';
 import { beforeInlineWrite, confirmInline } from './inline.js';
 import { afterLastCompaction, type Entries, isCompactionItem } from './read.js';
-import { decide } from './undecided.js';
 
 type Plan = (session: Session, args: unknown[]) => CallObserver | undefined;
 
@@ -100,11 +99,6 @@ function observeRead(session: Session): CallObserver | undefined {
       const [innermost = session] = behind.keys();
       mirror.store = [...behind.values()].every((length) => length === entries.length) ? innermost : session;
       mirror.entries = [...entries];
-      if (!activity.compacting) {
-        const { length } = entries;
-        mirror.readLength = length;
-        whenIdentified(session, () => decide(session, length));
-      }
       noteUse(session);
     },
     threw() {
@@ -120,7 +114,6 @@ function observeWrite(
   added: Entries = [],
 ): CallObserver | undefined {
   const activity = currentActivity();
-  if (destructive && !activity?.compacting) decide(session);
   if (!activity) return undefined;
   const { mirror, unstored } = activity;
   const { entries } = mirror;

@@ -184,22 +184,15 @@ test.each([
   expect(exported.compactions()[0]).toMatchObject(counts);
 });
 
-test.each([
-  ['the same session object infers the loss', true],
-  ['another session object counts nothing', false],
-])('after a write that went by unseen, the next read by %s', async (id, isSame) => {
+test('each "not yet" is counted at once, the last one too', async () => {
   const { turns } = await watchAgent();
-  const store = new ListStore();
-  store.getSessionId = async () => id;
-  const open = () =>
-    wrapperOf({ ...wrapperOf(store, undefined) }, async () => {
-      if (store.items.length === 12) store.items = store.items.slice(-4);
-      return null;
-    });
-  await turns(4, isSame ? open() : open);
+  await turns(
+    3,
+    wrapperOf(memory(), async () => null),
+  );
 
-  expect(await exported.count('evaluations', { outcome: 'declined' })).toBe(2);
-  expect(exported.compactions()).toMatchObject(isSame ? [{ outcome: 'applied', inferred: true }] : []);
+  expect(await exported.count('evaluations', { outcome: 'declined' })).toBe(3);
+  expect(exported.compactions()).toEqual([]);
 });
 
 test('one that only clears has removed everything', async () => {
