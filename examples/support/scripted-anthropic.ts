@@ -28,7 +28,7 @@ export interface AnthropicReply {
   readonly breaksAt?: string;
 }
 
-/** A script that throws makes an HTTP error with the error's message and its `status`, by default 400. */
+/** A script that throws makes an HTTP error with the error's message, `details` and `status`, by default 400. */
 export type AnthropicScript = (request: AnthropicRequest) => AnthropicReply | Promise<AnthropicReply>;
 
 export interface ScriptedAnthropic {
@@ -79,8 +79,9 @@ export async function startScriptedAnthropic(script: AnthropicScript): Promise<S
 
   // On a busy machine, an idle connection would be closed just as the client uses it again.
   const server = createServer({ keepAliveTimeout: 600_000 }, (incoming, outgoing) => {
-    answer(incoming, outgoing).catch(({ message, status = 400 }: Error & { status?: number }) =>
-      sendJson(outgoing, status, errorBody('invalid_request_error', message)),
+    answer(incoming, outgoing).catch(
+      ({ message, details, status = 400 }: Error & { details?: Block; status?: number }) =>
+        sendJson(outgoing, status, errorBody('invalid_request_error', message, details)),
     );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -137,7 +138,10 @@ function eventsOf(block: Block, index: number): Block[] {
   ];
 }
 
-const errorBody = (type: string, message: string): Block => ({ type: 'error', error: { type, message } });
+const errorBody = (type: string, message: string, details?: Block): Block => ({
+  type: 'error',
+  error: { type, message, details },
+});
 
 function sendJson(outgoing: ServerResponse, status: number, body: object): void {
   outgoing.writeHead(status, { 'content-type': 'application/json', 'retry-after-ms': '1' }).end(JSON.stringify(body));

@@ -15,6 +15,7 @@ import type { ClientKit } from './borrowed-stream.js';
 import { compactionUsages, singleReading, soleModel } from './read-reply.js';
 import { assistantTurn, contextOf, isSummary, originOf, summaryItem } from './read-request.js';
 import { reportEdits } from './report-edits.js';
+import { awaitResending, mayBeResent, resumedBy } from './resent.js';
 import { watchReply } from './watch-reply.js';
 
 export function watchCreate(kit: ClientKit, body: Fields, options: Fields): CallObserver {
@@ -52,12 +53,14 @@ function watchTurn(kit: ClientKit, body: Fields, origin: Origin): CallObserver {
 /** A request for a summary and nothing else, which is no turn of the conversation. */
 function watchOnDemand(kit: ClientKit, body: Fields, origin: Origin): CallObserver {
   const { history } = contextOf(listOf(body.messages), origin);
-  const compaction = kit.reporter.evaluate({
-    ...origin,
-    trigger: 'manual',
-    strategy: 'summarize',
-    summarizerModel: stringOf(body.model),
-  });
+  const compaction =
+    resumedBy(body) ??
+    kit.reporter.evaluate({
+      ...origin,
+      trigger: 'manual',
+      strategy: 'summarize',
+      summarizerModel: stringOf(body.model),
+    });
   const instructions = instructionItems(body.system);
   if (history) compaction.setBefore([...instructions, ...itemsOf(history)]);
   // A stream may never be read, so its span is opened only once it has ended.
@@ -65,6 +68,8 @@ function watchOnDemand(kit: ClientKit, body: Fields, origin: Origin): CallObserv
 
   return watchReply(kit, compaction, { holdsSpan: !body.stream }, (reply, { failure, isUnread }) => {
     if (isUnread) {
+      // Any of it may be gone.
+      void compaction.preserve(instructions);
       // The status of a stream comes before the work, but that of a whole reply comes after it.
       if (body.stream) return compaction.dismiss();
       compaction.learn({ inferred: true });
@@ -80,6 +85,8 @@ function watchOnDemand(kit: ClientKit, body: Fields, origin: Origin): CallObserv
       const summary = summaryItem(block);
       compaction.learn({ summary });
       compaction.apply(history && [...instructions, summary]);
-    } else compaction.fail(failure?.error);
+    } else if (failure?.isFromThread && mayBeResent(body, failure.error))
+      awaitResending(body, compaction, () => compaction.fail(failure.error));
+    else compaction.fail(failure?.error);
   });
 }

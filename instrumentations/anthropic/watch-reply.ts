@@ -11,6 +11,8 @@ export interface Failure {
   readonly wasCompacting: boolean;
   /** The app aborted the request or left its stream. */
   readonly isCalledOff: boolean;
+  /** One of the SDK's threads sent the request. */
+  readonly isFromThread: boolean;
 }
 
 export interface Ending {
@@ -42,8 +44,11 @@ export function watchReply(
     pending = undefined;
     last?.ended(readReply(fieldsOf(body ?? last.streamed.message)), ending);
   };
-  const fail = (error: unknown, isCalledOff: boolean): void =>
-    end(undefined, { failure: { error, isCalledOff, wasCompacting: pending?.streamed.isCompacting ?? false } });
+  let isFromThread = false;
+  const fail = (error: unknown, isCalledOff: boolean): void => {
+    const wasCompacting = pending?.streamed.isCompacting ?? false;
+    end(undefined, { failure: { error, isCalledOff, isFromThread, wasCompacting } });
+  };
   const threw = (error: unknown): void => fail(error, isAbort(error));
 
   const observer: ReplyObserver = {
@@ -63,7 +68,9 @@ export function watchReply(
     scope,
     threw,
     wrapResult(result) {
-      followBorrowedStream(kit, result, observer);
+      followBorrowedStream(kit, result, observer, () => {
+        isFromThread = true;
+      });
       return observeApiPromise(result, observer);
     },
   };

@@ -13,7 +13,7 @@ import type { RequestPlan } from './client.js';
 import { contextOf, inputOf, isCompactionItem, originOf, readEntry, serverHoldsHistory } from './read.js';
 import { noteCompacted } from './retained.js';
 
-/** `responses.compact`. Its whole output, the user's messages included, is the next context. */
+/** `responses.compact`. Its whole output, with the items that it retains, is the next context. */
 export function planCompact(body: Fields, reporter: Reporter): RequestPlan {
   const before = serverHoldsHistory(body) ? undefined : itemsOf(contextOf(inputOf(body)).history);
   const compaction = reporter.evaluate({
@@ -24,6 +24,11 @@ export function planCompact(body: Fields, reporter: Reporter): RequestPlan {
   });
   if (before) compaction.setBefore(before);
   compaction.start();
+  const applyUnseen = (): void => {
+    // Any of it may be gone.
+    void compaction.preserve([]);
+    compaction.apply();
+  };
 
   return {
     scope: compaction,
@@ -36,10 +41,11 @@ export function planCompact(body: Fields, reporter: Reporter): RequestPlan {
         const summary = after.findLast((item) => isCompactionItem(item.source));
         compaction.learn({ summary, summarizerUsage: readUsage(usage), summarizerFailed: false });
         // A body of another shape says nothing of what is left.
-        compaction.apply(before && Array.isArray(output) ? after : undefined);
+        if (Array.isArray(output)) compaction.apply(before && after);
+        else applyUnseen();
       },
       event() {},
-      ended: () => compaction.apply(),
+      ended: applyUnseen,
       threw(error) {
         compaction.learn({ summarizerFailed: !isAbort(error) });
         compaction.fail(error);

@@ -40,7 +40,7 @@ export function originOf(body: Fields): Origin {
 /** The request then holds only what is new. */
 export const serverHoldsHistory = (body: Fields): boolean => Boolean(body.conversation || body.previous_response_id);
 
-/** The model reads nothing before the last compaction item, but for the messages that `compact` returned with it. */
+/** The model reads nothing before the last compaction item, but for the items that `compact` returned with it. */
 export function contextOf(input: Entries): { history: History; summary: Item | undefined } {
   const last = input.findLastIndex(isCompactionItem);
   const start = last < 0 ? 0 : last - retainedBefore(input, last);

@@ -1,4 +1,5 @@
 import {
+  type Compaction,
   type CompactionFacts,
   type Fields,
   fieldsOf,
@@ -13,6 +14,7 @@ import {
   readUsage,
   stringOf,
 } from '../../src/adapter/index.js';
+import { isAbort } from '../shared/abort.js';
 import type { ReplyObserver } from '../shared/api-promise.js';
 import { instructionsOf } from '../shared/instructions.js';
 import type { RequestPlan } from './client.js';
@@ -45,11 +47,15 @@ export function planResponse(body: Fields, reporter: Reporter): RequestPlan | un
 }
 
 function observeReply(call: ModelCall, inline?: InlineCompactions): ReplyObserver {
+  const fail = (error: unknown): void => {
+    inline?.fail(error);
+    call.failed();
+  };
   const finish = (reply: unknown): void => {
     const { id, model, status, usage, output } = fieldsOf(reply);
     const entries = listOf(output);
     const repeatedSummaries = inline?.finish(entries, Array.isArray(output) && !UNDECIDED.has(status));
-    if (status === 'failed') call.failed();
+    if (status === 'failed') fail(undefined);
     else
       call.replied({
         model: stringOf(model),
@@ -67,9 +73,13 @@ function observeReply(call: ModelCall, inline?: InlineCompactions): ReplyObserve
       if (type === 'response.created') handle = stringOf(fieldsOf(response).id);
       else if (type === 'response.output_item.done') inline?.add(item, numberOf(position));
       else if (LAST_EVENTS.has(type)) finish(response);
+      else if (type === 'error') fail(undefined);
     },
-    ended: () => call.replied({ handle }),
-    threw: () => call.failed(),
+    ended(isUnread) {
+      if (isUnread) inline?.preserveUnseen();
+      call.replied({ handle });
+    },
+    threw: fail,
   };
 }
 
@@ -79,17 +89,21 @@ class InlineCompactions {
   readonly #facts: CompactionFacts;
   readonly #readRequest: () => Item[] | undefined;
   readonly #output: unknown[] = [];
+  /** The app asked for a compaction, and has had neither that nor a refusal. */
+  #isOwed: boolean;
 
   constructor(call: ModelCall, facts: CompactionFacts, readRequest: () => Item[] | undefined) {
     this.#call = call;
     this.#facts = facts;
     this.#readRequest = readRequest;
+    this.#isOwed = facts.trigger === 'manual';
   }
 
   add(entry: unknown, position = this.#output.length): void {
     if (position in this.#output) return;
     this.#output[position] = entry;
     if (!isCompactionItem(entry)) return;
+    this.#isOwed = false;
     noteCompacted([entry]);
 
     const earlier = this.#output.slice(0, position).filter(Boolean);
@@ -105,11 +119,35 @@ class InlineCompactions {
     compaction.apply(after);
   }
 
+  /** No error says whether the provider was compacting, unless that is what it was asked for. */
+  fail(error: unknown): void {
+    const compaction = this.#takeOwed();
+    compaction?.learn({ summarizerFailed: !isAbort(error) });
+    compaction?.fail(error);
+  }
+
+  /** The app took the reply raw, so any of the request may be gone. */
+  preserveUnseen(): void {
+    const compaction = this.#takeOwed();
+    void compaction?.preserve([]);
+    compaction?.dismiss();
+  }
+
+  #takeOwed(): Compaction | undefined {
+    if (!this.#isOwed) return undefined;
+    this.#isOwed = false;
+    const compaction = this.#call.evaluate(this.#facts);
+    const request = this.#readRequest();
+    if (request) compaction.setBefore(request);
+    return compaction;
+  }
+
   /** Gives both forms of each compaction item: a stream encrypts them anew for its last event. */
   finish(output: readonly unknown[], isDecided: boolean): [Item, Item][] {
     output.forEach((entry, position) => void this.add(entry, position));
     const firstForms = readItems(this.#output.filter(isCompactionItem));
-    if (isDecided && firstForms.length === 0) this.#call.evaluate(this.#facts).decline();
+    if (isDecided && this.#facts.trigger === 'manual') this.fail(undefined);
+    else if (isDecided && firstForms.length === 0) this.#call.evaluate(this.#facts).decline();
     return readItems(output.filter(isCompactionItem)).flatMap((again): [Item, Item][] => {
       const first = firstForms.find(({ id, source }) => id === again.id && source !== again.source);
       return first && again.id ? [[first, again]] : [];

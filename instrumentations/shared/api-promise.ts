@@ -1,16 +1,16 @@
 // The `openai` and `@anthropic-ai/sdk` clients return a promise that reads its body only when it is awaited. A `then`
-// on the side would consume that body, so it is watched in place, as the host itself uses it. Nor is the
-// body ever copied: the host may take it raw at any time, and its `cancel` would then wait for our copy.
+// on the side would consume that body, so it is watched in place, as the host itself uses it.
 
 import { setImmediate } from 'node:timers';
 import { fieldsOf, guard, observeIterator } from '../../src/adapter/index.js';
+import { readAhead } from './read-ahead.js';
 
 /**
  * Each hook is guarded, and at most one of `parsed`, `ended` and `threw` is called, once. None is called for a stream
  * that the host drops without closing it, so keep no span open while one is read.
  */
 export interface ReplyObserver {
-  /** A span is open, so the call ends when its response arrives, even if the host has not asked for the body. */
+  /** A span is open, so the body is read when it arrives, even if the host has not asked for it yet. */
   readonly holdsSpan?: boolean;
   /** The body of a reply that is no stream. */
   parsed(body: unknown): void;
@@ -24,8 +24,13 @@ export interface ReplyObserver {
 
 type Transform = (body: unknown, ...rest: unknown[]) => unknown;
 
+interface Arrival {
+  readonly response: Response;
+  readonly controller?: AbortController;
+}
+
 interface ApiPromise {
-  responsePromise: Promise<unknown>;
+  responsePromise: Promise<Arrival>;
   readonly parsedPromise?: Promise<unknown>;
   parseResponse?(...args: unknown[]): unknown;
   /** `then`, `catch`, `finally` and `withResponse` all go through it. */
@@ -50,8 +55,10 @@ const isApiPromise = (value: unknown): value is ApiPromise =>
 
 class Reply {
   readonly #observer: ReplyObserver;
-  #arrival: Promise<unknown> | undefined;
+  #arrival: Promise<Arrival> | undefined;
   #isBeingRead = false;
+  #isRaw = false;
+  #isReadAhead = false;
   #hasBody = false;
   #hasEnded = false;
 
@@ -62,7 +69,7 @@ class Reply {
   watch(promise: ApiPromise): void {
     // This takes the place of the request's own promise as the one whose rejection is unhandled if the host ignores it.
     this.#arrival = promise.responsePromise.then((arrival) => {
-      if (this.#observer.holdsSpan) this.#endUnlessRead();
+      if (this.#observer.holdsSpan) setImmediate(() => this.#readUnlessTaken(arrival));
       return arrival;
     }, this.#rethrow);
     promise.responsePromise = this.#arrival;
@@ -93,7 +100,7 @@ class Reply {
       this.#markHandled();
       const response = await asResponse.call(promise);
       // Another instrumentation asks for the response only to see errors, and hands the host a derived promise.
-      if (!isHandedOn) this.#endUnlessRead();
+      if (!isHandedOn) this.#takenRaw();
       return response;
     });
     replace(promise, '_thenUnwrap', (transform: Transform) => {
@@ -109,9 +116,22 @@ class Reply {
   }
 
   /** A host may look at the headers first, and ask for the body straight after. */
+  #takenRaw(): void {
+    this.#isRaw = true;
+    if (!this.#isBeingRead && !this.#isReadAhead) setImmediate(() => this.#endUnlessRead());
+  }
+
+  #readUnlessTaken({ response, controller }: Arrival): void {
+    if (this.#isBeingRead || this.#isRaw) return;
+    this.#isReadAhead = true;
+    readAhead(response, controller?.signal).then(
+      (body) => this.#end(() => this.#observer.parsed(body)),
+      () => this.#endUnlessRead(),
+    );
+  }
+
   #endUnlessRead(): void {
-    if (this.#isBeingRead) return;
-    setImmediate(() => this.#isBeingRead || this.#end(() => this.#observer.ended(true)));
+    if (!this.#isBeingRead) this.#end(() => this.#observer.ended(true));
   }
 
   #received(body: unknown): unknown {

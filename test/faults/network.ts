@@ -53,7 +53,10 @@ export const fetchOf =
       cancel: () => void (signal?.aborted || world.see('body cancelled')),
     };
     const type = 'json' in reply ? 'application/json' : 'text/event-stream';
-    return new Response(new ReadableStream(source, { highWaterMark: 0 }), { headers: { 'content-type': type } });
+    // A summary on request is read on arrival, so it comes unasked, as from a socket. Any other body shows who reads it.
+    const comesUnasked = 'json' in reply && (request.compaction || String(url).endsWith('/compact'));
+    const highWaterMark = comesUnasked ? Number.POSITIVE_INFINITY : 0;
+    return new Response(new ReadableStream(source, { highWaterMark }), { headers: { 'content-type': type } });
   };
 
 export const clientOptions = (world: World, model: Model) => ({

@@ -103,8 +103,7 @@ test('a promise that is awaited late, or never, ends its span and keeps its body
   await spanEnded();
 
   expect((await promise).output).toHaveLength(3);
-  expect(outcomes()).toEqual(['applied']);
-  expect(exported.compactions()[0]).not.toHaveProperty('items_after');
+  expect(exported.compactions()).toMatchObject([{ outcome: 'applied', items_before: 3, items_after: 3 }]);
 });
 
 test('a compaction inside a reply is reported however late that is awaited', async () => {

@@ -11,6 +11,8 @@ export const takeReply = (world, call) =>
     async () => (await call.withResponse()).data,
     async () => world.see('raw', await (await call.asResponse()).text()),
     () => world.see('never awaited'),
+    () => world.gate('late').then(() => call),
+    () => world.gate('late').then(async () => world.see('raw', await (await call.asResponse()).text())),
   ])();
 
 async function readBranches(world, stream, turn) {
