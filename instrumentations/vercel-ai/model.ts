@@ -6,13 +6,14 @@ import {
   guard,
   historyOf,
   listOf,
+  numberOf,
   type Origin,
   stringOf,
 } from '../../src/adapter/index.js';
 import { summaryAskedIn } from '../shared/anthropic-edits.js';
 import { asSent, fromLastCompaction, holdsCompaction, type Messages, readMessage } from './messages.js';
 import { askedIn, serverHistoryOf } from './providers.js';
-import { reportReply } from './reply.js';
+import { reportRefusal, reportReply } from './reply.js';
 import { watchStream } from './stream.js';
 
 export interface Provider {
@@ -26,18 +27,28 @@ export interface Run extends AdapterKit {
   readonly gateway: Provider;
 }
 
+/** The SDK's own, for each step. */
+const DEFAULT_MAX_RETRIES = 2;
+
+interface Attempts {
+  /** Since the last answer. */
+  failed: number;
+  readonly maxRetries: number;
+}
+
 type ModelMethod = (request: Fields) => PromiseLike<Fields>;
 
 /**
  * A stand-in for the model that only the SDK sees. It is called inside the inference span, and apart from the tools.
  * `messages` are those that `prepareStep` left, since the SDK's prompt holds files in another shape.
  */
-export function watchModel(given: unknown, run: Run, messages?: Messages): unknown {
+export function watchModel(given: unknown, run: Run, { maxRetries }: Fields = {}, messages?: Messages): unknown {
   const provider: Provider = Reflect.get(globalThis, 'AI_SDK_DEFAULT_PROVIDER') ?? run.gateway;
   const model = fieldsOf(typeof given === 'string' ? provider.languageModel(given) : given);
   if (model.specificationVersion === undefined) return given;
+  const attempts: Attempts = { failed: 0, maxRetries: numberOf(maxRetries) ?? DEFAULT_MAX_RETRIES };
   const watched = (method: ModelMethod): ModelMethod =>
-    run.patcher.wrap(method.bind(model), (_self, [request]) => watchCall(model, request, run, messages));
+    run.patcher.wrap(method.bind(model), (_self, [request]) => watchCall(model, request, run, attempts, messages));
   // The target is not the model, which may be frozen.
   return new Proxy(
     {},
@@ -56,6 +67,7 @@ function watchCall(
   model: Fields,
   { prompt, providerOptions }: Fields,
   { reporter, origin }: Run,
+  attempts: Attempts,
   messages: Messages | undefined,
 ): CallObserver<PromiseLike<Fields>> {
   const asked = askedIn(providerOptions);
@@ -71,7 +83,15 @@ function watchCall(
     reportsCompactions: asked.length > 0,
   });
 
+  function failed(error: unknown): void {
+    // The SDK retries above the model, and all the attempts are one compaction.
+    const isRetried = fieldsOf(error).isRetryable === true && attempts.failed++ < attempts.maxRetries;
+    if (!isRetried) reportRefusal(call, summaryAskedIn(asked), error, history);
+    call.failed();
+  }
+
   function answered(result: Fields): Fields {
+    attempts.failed = 0;
     const replied = (reply: Fields): void => reportReply(call, reply, asked, history);
     const keepsText = summaryAskedIn(asked) !== undefined;
     if (result.stream) return { ...result, stream: watchStream(result.stream as ReadableStream, keepsText, replied) };
@@ -81,12 +101,12 @@ function watchCall(
 
   return {
     scope: call,
-    threw: () => call.failed(),
+    threw: failed,
     wrapResult: (pending) =>
       Promise.resolve(pending).then(
         (result) => guard(() => answered(result)) ?? result,
         (error: unknown) => {
-          call.failed();
+          guard(() => failed(error));
           throw error;
         },
       ),

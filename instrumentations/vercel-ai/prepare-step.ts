@@ -12,6 +12,9 @@ type PrepareStep = (step: {
 
 /** Each step consults it. What it leaves carries into the run's later steps, but not into the caller's own list. */
 export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
+  // Returning nothing is a "not yet", unless all that it has done so far is to choose tools, a model or the like.
+  let hasSetMessages = false;
+  let hasSetOthers = false;
   return run.patcher.wrap(
     options.prepareStep as PrepareStep,
     (_self, [{ messages, model, stepNumber, initialMessages }]) => {
@@ -26,20 +29,35 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
         const after = [...((result.messages ?? messages) as Messages)];
         // To send only what is new, where the server holds the rest, is not to forget.
         const isOnServer = [result, options].some(({ providerOptions }) => serverHistoryOf(providerOptions));
-        if (isOnServer || keepsAll(before, after)) compaction.decline();
-        else report(compaction, given, before, after);
-        return { __proto__: result, ...result, model: watchModel(result.model ?? model, run, after) };
+        const isLoss = !isOnServer && !keepsAll(before, after);
+        hasSetMessages ||= isLoss || result.messages !== undefined;
+        hasSetOthers ||= Object.values(result).some((value) => value !== undefined);
+        if (isLoss) report(compaction, given, before, after);
+        else if (hasSetOthers && !hasSetMessages) compaction.conclude(() => compaction.dismiss());
+        else compaction.decline();
+        return { __proto__: result, ...result, model: watchModel(result.model ?? model, run, options, after) };
       }
 
-      // A throw ends the run with nothing sent. Only a `traceCompaction` inside can say that it was compacting.
-      const end = (): void => compaction.decline();
+      function threw(error: unknown): void {
+        guard(() => compaction.setBefore(readItems(asSent(before), readMessage)));
+        compaction.fail(error);
+      }
+
       return {
         scope: compaction,
-        threw: end,
+        threw,
         wrapResult: (pending) =>
-          Promise.resolve(pending)
-            .then((result) => guard(() => prepared(fieldsOf(result))) ?? result)
-            .finally(end),
+          Promise.resolve(pending).then(
+            (result) => {
+              const watched = guard(() => prepared(fieldsOf(result)));
+              if (!watched) compaction.dismiss();
+              return watched ?? result;
+            },
+            (error: unknown) => {
+              threw(error);
+              throw error;
+            },
+          ),
       };
     },
   );

@@ -1,4 +1,4 @@
-// Reads what the OpenAI and Anthropic providers are asked for, and what they say that they did.
+// Reads what the providers are asked for, and what they say that they did.
 
 import {
   fieldsOf,
@@ -21,7 +21,11 @@ const fieldOf = (byProvider: unknown, name: string): unknown =>
 /** Where the server holds the history, so that a request has only what is new. */
 export function serverHistoryOf(providerOptions: unknown): Origin | undefined {
   const id = stringOf(fieldOf(providerOptions, 'conversation'));
-  const follows = stringOf(fieldOf(providerOptions, 'previousResponseId'));
+  const follows = stringOf(
+    fieldOf(providerOptions, 'previousResponseId') ??
+      fieldOf(providerOptions, 'previousInteractionId') ??
+      fieldsOf(fieldOf(providerOptions, 'thread')).previousMessageId,
+  );
   return id || follows ? { conversation: id ? { id } : undefined, follows } : undefined;
 }
 
@@ -30,7 +34,10 @@ export function askedIn(providerOptions: unknown): Edit[] {
   const summarizing = (facts: Edit['facts']): Edit[] => [
     { type: 'compaction', facts: { ...facts, strategy: 'summarize' } },
   ];
-  if (fieldsOf(fieldOf(providerOptions, 'compaction')).type === 'summarize') return summarizing({ trigger: 'manual' });
+  const isRequested =
+    fieldOf(providerOptions, 'compactionTrigger') === true ||
+    fieldsOf(fieldOf(providerOptions, 'compaction')).type === 'summarize';
+  if (isRequested) return summarizing({ trigger: 'manual' });
   const management = fieldOf(providerOptions, 'contextManagement');
   const ofOpenAI = compactionStrategyIn(management);
   return ofOpenAI

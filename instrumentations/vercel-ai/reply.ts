@@ -50,6 +50,19 @@ export function reportReply(call: ModelCall, reply: Fields, asked: readonly Edit
     });
 }
 
+/** No error says whether the provider was compacting, unless that is what it was asked for. */
+export function reportRefusal(
+  call: ModelCall,
+  asked: CompactionFacts | undefined,
+  error: unknown,
+  history?: History,
+): void {
+  if (asked?.trigger !== 'manual') return;
+  const compaction = call.evaluate({ ...asked, summarizerFailed: !isAbort(error) });
+  if (history) compaction.setBefore(itemsOf(history));
+  compaction.fail(error);
+}
+
 /** A reply that broke off does not tell what the provider left undone. */
 const isWhole = (reply: Fields): boolean => reply.finishReason !== undefined && !reply.error;
 
@@ -89,8 +102,10 @@ function reportSummaries(call: ModelCall, reply: Fields, asked?: CompactionFacts
   if (reply.wasCompacting) {
     const { error } = fieldsOf(reply.error);
     call.evaluate({ ...facts, summarizerFailed: Boolean(error) && !isAbort(error) }).fail(error);
-  } else if (positions.length === 0 && isWhole(reply)) {
-    if (asked && usages.length === 0) call.evaluate(facts).decline();
+  } else if (positions.length === 0 && reply.error) reportRefusal(call, asked, fieldsOf(reply.error).error, history);
+  else if (positions.length === 0 && isWhole(reply)) {
+    if (asked?.trigger === 'manual' && usages.length === 0) reportRefusal(call, asked, undefined, history);
+    else if (asked && usages.length === 0) call.evaluate(facts).decline();
     // The SDK drops the empty block of a compaction that failed, and only its bill is left.
     for (const { bill } of usages) {
       const summarizer = { summarizerModel: summarizerOf(reply), summarizerUsage: bill, summarizerFailed: true };

@@ -17,26 +17,28 @@ for (const [name, run] of Object.entries(WAYS)) {
       'gen_ai.compaction.summarizer_model': 'summarizer',
       'gen_ai.compaction.summarizer_input_tokens': 321,
     },
-    // A `prepareStep` that throws makes no span.
-    canFail: false,
-    async converse({ instrument, conversationId, size, secret }) {
+    canFail: true,
+    async converse({ instrument, conversationId, size, secret, failing }) {
       const ai = instrument(sdk);
       const { server, provider, model, sent } = await toolCalling(2, secret, () => `They said ${secret}.`);
       const shown: unknown[] = [];
       async function prepareStep({ messages, stepNumber, model: given }: Options) {
         shown.push([structuredClone(messages), given === model]);
         if (stepNumber !== 1) return undefined;
+        if (failing) throw new Error(secret);
         const { text } = await ai.generateText({ model: provider('summarizer'), messages: messages.slice(0, -2) });
         return { messages: [{ role: 'user', content: text }, ...messages.slice(-2)] };
       }
-      const steps = await naming.withConversation({ id: conversationId, userId: name }, () =>
-        run(ai, { model, messages: chat(size + 1, secret), prepareStep }),
-      );
+      const ending = await naming
+        .withConversation({ id: conversationId, userId: name }, () =>
+          run(ai, { model, messages: chat(size + 1, secret), prepareStep }),
+        )
+        .then((steps) => steps.map((step) => [step.content, step.usage, step.model, step.response.messages]), String);
       return {
         hostView: {
           shown,
           requests: server.requests.map(({ body }) => body),
-          steps: steps.map((step) => [step.content, step.usage, step.model, step.response.messages]),
+          ending,
         },
         itemsSentAfter: [sent()[1]?.length ?? 0],
       };

@@ -45,13 +45,14 @@ describe.each(Object.entries(WAYS))('%s', (_name, run) => {
       },
     ],
     ['later', (error: Error) => () => Promise.reject(error)],
-  ])('a prepareStep that throws %s is no failed compaction', async (_when, throwing) => {
+  ])('a prepareStep that throws %s is a failed compaction', async (_when, throwing) => {
     const { ai } = watched();
     const { model } = await toolCalling(0);
     const error = new Error('no budget');
 
     await expect(run(ai, { model, messages: chat(1), prepareStep: throwing(error) })).rejects.toBe(error);
-    expect(exported.spans()).toEqual([]);
+    expect(exported.compactions()).toMatchObject([{ outcome: 'failed', items_before: 3, items_removed: 0 }]);
+    expect(await exported.count('evaluations')).toBe(1);
   });
 });
 
@@ -97,7 +98,7 @@ test('a result is cleared in place, which reaches the caller’s own messages', 
 test.each<[string, (step: Options) => unknown]>([
   ['does nothing', () => undefined],
   ['adds', ({ messages }) => ({ messages: [...chat(0, 'rules'), ...messages, ...chat(0, 'time')] })],
-  ['changes instructions', () => ({ instructions: 'Be brief.' })],
+  ['returns no settings', () => ({})],
   [
     'sets cache marks',
     ({ messages }) => ({ messages: messages.map((each: object) => ({ ...each, providerOptions: {} })) }),
@@ -123,6 +124,18 @@ test.each<[string, (step: Options) => unknown]>([
   expect(await readsBy(ai)).toBe(await readsBy(sdk));
   expect(exported.spans()).toEqual([]);
   expect(await exported.count('evaluations', { outcome: 'declined' })).toBe(1);
+});
+
+test.each<[string, (step: Options) => unknown]>([
+  ['picks tools', () => ({ activeTools: ['lookup'] })],
+  ['picks tools for its first step', ({ stepNumber }) => (stepNumber === 0 ? { toolChoice: 'required' } : undefined)],
+  ['changes instructions', () => ({ instructions: 'Be brief.' })],
+])('a prepareStep that only %s is not counted', async (_what, prepareStep) => {
+  const { ai } = watched();
+  const { model } = await toolCalling(2);
+
+  expect(await WAYS.generateText(ai, { model, messages: chat(1), prepareStep })).toHaveLength(3);
+  expect(await exported.count('evaluations')).toBe(0);
 });
 
 test('approvals are not sent, so they are no items', async () => {
