@@ -48,8 +48,8 @@ export function toolCalling(calls: number, query = 'gates', summarize = () => 'T
   });
 }
 
-export function watched() {
-  const instrumented = instrument();
+export function watched(config = {}) {
+  const instrumented = instrument(config);
   return { ...instrumented, ai: instrumented.compaction.manuallyInstrument(sdk) };
 }
 
