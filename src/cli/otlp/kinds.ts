@@ -1,4 +1,4 @@
-import { isRequest } from './request.js';
+import { isRequest } from './layout.js';
 import { type Fields, fieldsOf, listOf } from './values.js';
 
 /** The export requests in a document: itself, a list of them, or what the APIs of Jaeger (v3) and Tempo wrap. */
@@ -41,7 +41,9 @@ function describeTelemetry(document: unknown): string | undefined {
   if (keys.some((key) => /^resource_(?:spans|logs|metrics)$/.test(key))) {
     return 'its field names are in snake_case, and OTLP JSON has them in lowerCamelCase, such as resourceSpans';
   }
-  return keys.some((key) => /^(?:resource|scope)(?:Spans|Logs|Metrics)$/.test(key)) ? NOT_OTLP : undefined;
+  return keys.some((key) => /^(?:resource|scope|instrumentationLibrary)(?:Spans|Logs|Metrics)$/.test(key))
+    ? NOT_OTLP
+    : undefined;
 }
 
 /** Text has none of the first control characters, and protobuf has them in its first bytes. */

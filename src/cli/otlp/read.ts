@@ -6,6 +6,7 @@ import { say } from '../terminal.js';
 import { DocumentSplitter, REQUEST_START } from './documents.js';
 import { findFiles, STANDARD_INPUT } from './files.js';
 import { BINARY, isBinary, type OtherKind, otherKindOf, requestsIn } from './kinds.js';
+import { isReadable } from './layout.js';
 import { Progress } from './progress.js';
 import { readRequest } from './request.js';
 import type { Signal } from './signals.js';
@@ -53,7 +54,7 @@ async function readFile(file: string, isNamed: boolean, reading: Reading): Promi
       if (!requests && !isOtlp) otherKind ??= otherKindOf(document);
       if (otherKind && isNamed) throw new UserError(otherKind.cause);
       if (requests) isOtlp = true;
-      else skip(line);
+      if (!requests?.every(isReadable)) skip(line);
       for (const request of requests ?? []) summary.spans += readRequest(request, `${nameOf(file)}:${line}`, onSignal);
     },
     onDamaged(text, line, isTorn) {

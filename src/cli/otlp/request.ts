@@ -1,5 +1,6 @@
 import { stringOf } from '../../items/values.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
+import { childrenOf, LAYOUTS } from './layout.js';
 import {
   isAdkSpan,
   isCompactionSpan,
@@ -83,22 +84,19 @@ function* readMetric(metric: Fields, origin: Origin): Iterable<Signal> {
   }
 }
 
-const LAYOUTS = [
-  { resources: 'resourceSpans', scopes: 'scopeSpans', items: 'spans', read: readSpan },
-  { resources: 'resourceLogs', scopes: 'scopeLogs', items: 'logRecords', read: readLogRecord },
-  { resources: 'resourceMetrics', scopes: 'scopeMetrics', items: 'metrics', read: readMetric },
-];
-
-export const isRequest = (value: unknown): boolean =>
-  LAYOUTS.some(({ resources }) => Array.isArray(fieldsOf(value)[resources]));
+const READERS = [
+  [LAYOUTS.spans, readSpan],
+  [LAYOUTS.logs, readLogRecord],
+  [LAYOUTS.metrics, readMetric],
+] as const;
 
 /** Hands over what concerns compaction in one export request. Returns the number of all its spans. */
 export function readRequest(request: Fields, source: string, onSignal: (signal: Signal) => void): number {
   let spans = 0;
-  for (const { resources, scopes, items, read } of LAYOUTS) {
-    for (const batch of listOf(request[resources])) {
+  for (const [[resources, scopes, items], read] of READERS) {
+    for (const batch of childrenOf(request, resources)) {
       const origin = { source, resource: decodeAttributes(fieldsOf(batch.resource).attributes) };
-      for (const item of listOf(batch[scopes]).flatMap((scope) => listOf(scope[items]))) {
+      for (const item of childrenOf(batch, scopes).flatMap((scope) => childrenOf(scope, items))) {
         if (read === readSpan) spans++;
         for (const signal of read(item, origin)) onSignal(signal);
       }
