@@ -1,8 +1,14 @@
-import { NodeSDK } from '@opentelemetry/sdk-node';
+import { randomUUID } from 'node:crypto';
+import { NodeSDK, resources } from '@opentelemetry/sdk-node';
 import { CompactionInstrumentation } from 'otel-compaction';
 
 const compaction = new CompactionInstrumentation();
-const sdk = new NodeSDK({ serviceName: 'travel-agent', instrumentations: [compaction] });
+const instance = resources.resourceFromAttributes({ 'service.instance.id': randomUUID() });
+const sdk = new NodeSDK({
+  serviceName: 'travel-agent',
+  resource: resources.defaultResource().merge(instance),
+  instrumentations: [compaction],
+});
 sdk.start();
 
 // Stands in for the app.

@@ -27,6 +27,10 @@ test('the OTLP set-up sends the span, the metrics and the event', async () => {
     key: 'gen_ai.compaction.items_removed',
     value: { intValue: 2 },
   });
+  expect(received['/v1/metrics'].resourceMetrics[0].resource.attributes).toContainEqual({
+    key: 'service.instance.id',
+    value: { stringValue: expect.stringMatching(/^[\da-f-]{36}$/) },
+  });
   const metrics = received['/v1/metrics'].resourceMetrics[0].scopeMetrics.flatMap((scope) => scope.metrics);
   expect(metrics.find(({ name }) => name === 'gen_ai.compaction.removed_items').sum.dataPoints).toMatchObject([
     { asDouble: 2 },
