@@ -56,6 +56,7 @@ export interface CompactionRecord extends CompactionStart {
   readonly summarizerInputTokens?: number;
   readonly summarizerOutputTokens?: number;
   readonly summarizerCacheReadTokens?: number;
+  readonly summarizerCacheWriteTokens?: number;
   readonly itemsUnsummarized?: number;
   /** Empty for a healthy compaction. */
   readonly warnings: readonly CompactionWarning[];

@@ -408,6 +408,12 @@ attributes:
     stability: development
     examples: [55096]
 
+  - key: gen_ai.compaction.summarizer_cache_write_tokens
+    type: int
+    brief: The part of the summarizer's input tokens that was written to the provider's cache.
+    stability: development
+    examples: [100]
+
   - key: gen_ai.compaction.items_newly_removed
     type: int
     brief: For a transient compaction, the removed items that were not already left out of the last request.

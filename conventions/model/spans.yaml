@@ -12,6 +12,9 @@ spans:
 
       The context is what the model is sent, not what the store holds. An unknown value is absent, never 0.
 
+      Names and ids that the application or the provider chose are bounded in length. An application's own kind of
+      trigger is `custom`, so that the span's names and the metrics' series stay few.
+
       Usage and the requested model stay off this span. Some backends bill any span that has them, and would bill the
       summarizer twice.
     stability: development
@@ -97,6 +100,8 @@ spans:
       - ref: gen_ai.compaction.summarizer_output_tokens
         requirement_level: recommended
       - ref: gen_ai.compaction.summarizer_cache_read_tokens
+        requirement_level: recommended
+      - ref: gen_ai.compaction.summarizer_cache_write_tokens
         requirement_level: recommended
       - ref: gen_ai.compaction.items_newly_removed
         requirement_level:

@@ -97,6 +97,7 @@ export function makeRecord(
     summarizerInputTokens: count(facts.summarizerUsage?.inputTokens),
     summarizerOutputTokens: count(facts.summarizerUsage?.outputTokens),
     summarizerCacheReadTokens: count(facts.summarizerUsage?.cacheReadTokens),
+    summarizerCacheWriteTokens: count(facts.summarizerUsage?.cacheWriteTokens),
   });
   return { ...fields, part: makePart(fields, findings.summary) };
 }

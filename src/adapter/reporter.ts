@@ -36,6 +36,7 @@ export interface TokenUsage {
   readonly inputTokens?: number | undefined;
   readonly outputTokens?: number | undefined;
   readonly cacheReadTokens?: number | undefined;
+  readonly cacheWriteTokens?: number | undefined;
 }
 
 /** What an adapter knows of a compaction, apart from the items. Leave out whatever the SDK does not tell. */

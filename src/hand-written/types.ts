@@ -15,6 +15,7 @@ export interface DecisionOptions {
   userId?: string;
   agentName?: string;
   framework?: CompactionFramework;
+  /** A value that the convention does not list is exported as `custom`. */
   trigger?: CompactionTrigger;
   tokenThreshold?: number;
   itemThreshold?: number;
@@ -34,6 +35,7 @@ export interface SummarizerUsage {
   inputTokens?: number;
   outputTokens?: number;
   cacheReadTokens?: number;
+  cacheWriteTokens?: number;
 }
 
 /** What the compacting function can say about itself. No method throws. */

@@ -27,6 +27,7 @@ export function sumOfBills(earlier: TokenUsage | undefined, later: TokenUsage | 
     inputTokens: sum(earlier.inputTokens, later.inputTokens),
     outputTokens: sum(earlier.outputTokens, later.outputTokens),
     cacheReadTokens: sum(earlier.cacheReadTokens, later.cacheReadTokens),
+    cacheWriteTokens: sum(earlier.cacheWriteTokens, later.cacheWriteTokens),
   };
 }
 

@@ -104,7 +104,9 @@ function inferredCache(calls: readonly Calls[], compactions: readonly Compaction
   // A first call that read nothing proves nothing: after a compaction it is cold anyway.
   const firstCalls = compactions.filter((c) => c.outcome === 'applied' && !isTransient(c)).length;
   if (sum(calls.map(({ cold }) => cold)) > Math.max(1, firstCalls)) return 'unused';
-  return compactions.some(({ summarizer }) => summarizer?.cacheReadTokens) ? 'used' : 'assumed';
+  return compactions.some(({ summarizer }) => summarizer?.cacheReadTokens || summarizer?.cacheWriteTokens)
+    ? 'used'
+    : 'assumed';
 }
 
 function isStalled(compactions: readonly Compaction[]): boolean {

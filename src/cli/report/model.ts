@@ -133,6 +133,7 @@ export interface Summarizer {
   inputTokens?: number;
   outputTokens?: number;
   cacheReadTokens?: number;
+  cacheWriteTokens?: number;
 }
 
 export interface Miss {

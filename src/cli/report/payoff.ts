@@ -33,16 +33,23 @@ function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Pa
   const { tokensBefore, tokensAfter, warnings } = compaction;
   if (compaction.outcome !== 'applied' || tokensBefore === undefined || tokensAfter === undefined) return undefined;
   const { model, cache, callsAfter, isLowerBound } = sequel;
-  const priced = ratesOf(compaction, model, flags);
-  const { agent, summarizer } = priced ?? { agent: IN_TOKENS, summarizer: IN_TOKENS };
-
   const tookEffect = !warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED);
+  // A price tier goes by the whole request, whose instructions and tools a compaction's own sizes leave out.
+  const requestAfter = Math.max(tokensAfter, (tookEffect && sequel.nextCall?.inputTokens) || 0);
+  const requestBefore = requestAfter + tokensBefore - tokensAfter;
+  const priced = pricesOf(compaction, model, flags, requestBefore, requestAfter);
+  const { before, after, summarizer } = priced ?? { before: IN_TOKENS, after: IN_TOKENS, summarizer: IN_TOKENS };
+
   const tokensSavedPerCall = tookEffect ? tokensBefore - tokensAfter : 0;
-  const savingPerCall = tokensSavedPerCall * (cache === 'used' ? agent.cacheRead : agent.input);
+  const rate = cache === 'used' ? 'cacheRead' : 'input';
+  // Below a tier, the tokens that stay get cheaper too.
+  const savingPerCall = tookEffect
+    ? tokensSavedPerCall * before[rate] + requestAfter * (before[rate] - after[rate])
+    : 0;
 
   const coldTokens = cache === 'used' && tookEffect ? coldTokensOf(compaction, tokensAfter, sequel) : 0;
-  const coldCacheCost = coldTokens * Math.max(0, agent.cacheWrite - agent.cacheRead);
-  const summarizerCost = billOf(compaction, summarizer);
+  const coldCacheCost = coldTokens * Math.max(0, after.cacheWrite - after.cacheRead);
+  const summarizerCost = summarizerCostOf(compaction, summarizer);
   const cost = summarizerCost === undefined ? undefined : summarizerCost + coldCacheCost;
 
   const breakEvenCalls =
@@ -74,30 +81,33 @@ function verdictOf(breakEvenCalls: number | undefined, { callsAfter, isLowerBoun
 const hasNoSummarizer = ({ strategy, summarizer }: Compaction): boolean =>
   !summarizer && (strategy === 'truncate' || strategy === 'prune');
 
-/** Both or neither, since dollars and tokens cannot be added. */
-function ratesOf(
-  compaction: Compaction,
+/** The agent's rates for a request of each size, and the summariser's. All or none: dollars and tokens cannot be added. */
+function pricesOf(
+  { time, summarizer: writer }: Compaction,
   model: string | undefined,
   flags: PriceFlags,
-): Record<keyof PriceFlags, Rates> | undefined {
-  const { tokensBefore = 0, time, summarizer: writer } = compaction;
-  const agent = flags.agent ?? listRates(model, tokensBefore, time);
-  if (!agent) return undefined;
-  if (writer?.inputTokens === undefined) return { agent, summarizer: agent };
+  requestBefore: number,
+  requestAfter: number,
+): Record<'before' | 'after' | 'summarizer', Rates> | undefined {
+  const [before, after] = [requestBefore, requestAfter].map((size) => flags.agent ?? listRates(model, size, time));
+  if (!before || !after) return undefined;
+  if (writer?.inputTokens === undefined) return { before, after, summarizer: before };
   const summarizer =
     flags.summarizer ??
     (writer.model === model ? flags.agent : undefined) ??
     listRates(writer.model, writer.inputTokens, time) ??
     flags.agent;
-  return summarizer && { agent, summarizer };
+  return summarizer && { before, after, summarizer };
 }
 
-function billOf(compaction: Compaction, rates: Rates): number | undefined {
+function summarizerCostOf(compaction: Compaction, rates: Rates): number | undefined {
   if (hasNoSummarizer(compaction)) return 0;
-  const { inputTokens, outputTokens, cacheReadTokens = 0 } = compaction.summarizer ?? {};
+  const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = compaction.summarizer ?? {};
   if (inputTokens === undefined || outputTokens === undefined) return undefined;
-  const cached = Math.min(cacheReadTokens, inputTokens);
-  return (inputTokens - cached) * rates.input + cached * rates.cacheRead + outputTokens * rates.output;
+  const read = Math.min(cacheReadTokens, inputTokens);
+  const written = Math.min(cacheWriteTokens, inputTokens - read);
+  const uncached = inputTokens - read - written;
+  return uncached * rates.input + read * rates.cacheRead + written * rates.cacheWrite + outputTokens * rates.output;
 }
 
 function coldTokensOf(compaction: Compaction, tokensAfter: number, { nextCall }: Sequel): number {

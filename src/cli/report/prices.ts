@@ -30,14 +30,19 @@ export function listRates(model: string | undefined, inputTokens: number, time: 
   const tokens = Math.max(1, Math.round(inputTokens));
   // Gateways and Gemini put a path before the name.
   const name = model.slice(model.lastIndexOf('/') + 1);
-  const price = (usage: Usage): ReturnType<typeof calcPrice> =>
-    calcPrice({ input_tokens: tokens, ...usage }, name, time === undefined ? {} : { timestamp: new Date(time) });
+  const timestamp = time === undefined ? undefined : new Date(time);
+  const priceAt = (providerId: string | undefined, usage: Usage): ReturnType<typeof calcPrice> =>
+    calcPrice({ input_tokens: tokens, ...usage }, name, { providerId, timestamp });
+  // The library finds a model's maker by its name, but must be told that an id is Bedrock's.
+  const price = (usage: Usage): ReturnType<typeof calcPrice> => priceAt(undefined, usage) ?? priceAt('aws', usage);
   const uncached = price({ output_tokens: 1 });
   if (!uncached?.input_price) return undefined;
+  // Rounded, so that two sizes in one tier have the very same rate.
+  const perToken = (total: number): number => Number((total / tokens).toPrecision(12));
   return {
-    input: uncached.input_price / tokens,
+    input: perToken(uncached.input_price),
     output: uncached.output_price,
-    cacheRead: (price({ cache_read_tokens: tokens }) ?? uncached).input_price / tokens,
-    cacheWrite: (price({ cache_write_tokens: tokens }) ?? uncached).input_price / tokens,
+    cacheRead: perToken((price({ cache_read_tokens: tokens }) ?? uncached).input_price),
+    cacheWrite: perToken((price({ cache_write_tokens: tokens }) ?? uncached).input_price),
   };
 }

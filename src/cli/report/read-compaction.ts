@@ -48,6 +48,7 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
       isAdk ? semconv.ATTR_GEN_AI_USAGE_OUTPUT_TOKENS : semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_OUTPUT_TOKENS,
     ),
     cacheReadTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS),
+    cacheWriteTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS),
   });
   const [start, end] = [asTime(span.start), asTime(span.end)];
   const compaction = defined<Compaction>({

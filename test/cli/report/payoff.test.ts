@@ -150,3 +150,41 @@ test('a call counts once, whether told by nested spans, a copy or an event', () 
   expect(payoffOf(signals)).toMatchObject({ callsAfter: 2, isLowerBound: true });
   expect(payoffOf([...signals, ...calls(3, 'a')]).callsAfter).toBe(3);
 });
+
+// Claude Sonnet 4.5 costs $3 in, $0.30 read, $3.75 written and $15 out; above 200,000 tokens, its input costs double.
+const SONNET = 'claude-sonnet-4-5';
+
+test.each([
+  ['its own sizes', 240_000, 160_000],
+  ['the instructions and tools', 190_000, 110_000],
+])('where %s take a request across a price tier, each side has its own price', (_, tokens_before, tokens_after) => {
+  const payoff = payoffOf([
+    compaction({ id: 'a', strategy: 'truncate', tokens_before, tokens_after }),
+    nextCall({ next_input_tokens: 160_000, next_cache_read_tokens: 60_000 }),
+    ...calls(1, 'a', { model: SONNET, cacheRead: 60_000 }),
+  ]);
+  expect(payoff).toMatchObject({
+    savingPerCall: expect.closeTo(0.24 * 0.6 - 0.16 * 0.3, 9),
+    coldCacheCost: expect.closeTo(0.1 * (3.75 - 0.3), 9),
+    breakEvenCalls: 4,
+  });
+});
+
+test("the summariser's cache writes have their own price, and show a cache", () => {
+  const writer = { ...UNCACHED, summarizer_model: SONNET, summarizer_cache_write_tokens: 60_000 };
+  expect(payoffOf([compaction(writer), ...calls(1, 'a', { model: SONNET })])).toMatchObject({
+    summarizerCost: expect.closeTo(0.04 * 3 + 0.06 * 3.75 + 0.002 * 15, 9),
+    cache: 'used',
+  });
+});
+
+test.each([
+  ['global.anthropic.claude-sonnet-4-5-20250929-v1:0', 3],
+  ['eu.anthropic.claude-sonnet-4-5-20250929-v1:0', 3.3],
+  ['arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.amazon.nova-pro-v1:0', 0.8],
+])("%s has Bedrock's price", (model, dollars) => {
+  expect(payoffOf([compaction({ ...SUMMARY, summarizer_model: model }), ...calls(2, 'a', { model })])).toMatchObject({
+    unit: 'usd',
+    savingPerCall: expect.closeTo(0.09 * dollars, 9),
+  });
+});
