@@ -1,13 +1,13 @@
 import type { Attributes } from '@opentelemetry/api';
-import { defined } from '../defined.js';
 import type { CompactionRecord, CompactionStart } from '../record.js';
 import * as semconv from '../semconv.js';
+import { bounded } from './bounds.js';
 
 export type Kind = Pick<CompactionStart, 'framework' | 'trigger' | 'strategy' | 'effect'>;
 
 /** What kind of compaction it is: the only attributes of few enough values for a metric. */
 export function kindAttributes(kind: Kind): Attributes {
-  return defined({
+  return bounded({
     [semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK]: kind.framework,
     [semconv.ATTR_GEN_AI_COMPACTION_TRIGGER]: kind.trigger,
     [semconv.ATTR_GEN_AI_COMPACTION_STRATEGY]: kind.strategy,
@@ -16,7 +16,7 @@ export function kindAttributes(kind: Kind): Attributes {
 }
 
 export function identityAttributes(start: CompactionStart): Attributes {
-  return defined({
+  return bounded({
     [semconv.ATTR_GEN_AI_OPERATION_NAME]: semconv.GEN_AI_OPERATION_NAME_VALUE_COMPACT_CONTEXT,
     [semconv.ATTR_GEN_AI_COMPACTION_ID]: start.id,
     [semconv.ATTR_GEN_AI_CONVERSATION_ID]: start.conversationId,
@@ -25,7 +25,7 @@ export function identityAttributes(start: CompactionStart): Attributes {
 
 /** Those that a sampler sees. */
 export function startAttributes(start: CompactionStart): Attributes {
-  return defined({
+  return bounded({
     ...identityAttributes(start),
     ...kindAttributes(start),
     [semconv.ATTR_GEN_AI_AGENT_NAME]: start.agentName,
@@ -36,7 +36,7 @@ export function startAttributes(start: CompactionStart): Attributes {
 
 export function spanAttributes(record: CompactionRecord): Attributes {
   const { removed } = record;
-  return defined({
+  return bounded({
     ...startAttributes(record),
     [semconv.ATTR_ERROR_TYPE]: record.errorType,
     [semconv.ATTR_GEN_AI_COMPACTION_PREVIOUS_ID]: record.previousId,
@@ -69,5 +69,6 @@ export function spanAttributes(record: CompactionRecord): Attributes {
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS]: record.summarizerInputTokens,
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_OUTPUT_TOKENS]: record.summarizerOutputTokens,
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS]: record.summarizerCacheReadTokens,
+    [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS]: record.summarizerCacheWriteTokens,
   });
 }

@@ -4,16 +4,21 @@ import type { CompactionRecord, CompactionStart } from '../record.js';
 import type { Members } from '../runtime/members.js';
 import {
   GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
+  ATTR_GEN_AI_COMPACTION_TRIGGER,
   GEN_AI_OPERATION_NAME_VALUE_COMPACT_CONTEXT as OPERATION,
 } from '../semconv.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../version.js';
 import { spanAttributes, startAttributes } from './attributes.js';
+import { boundedValue } from './bounds.js';
 import { exportPart } from './content.js';
 import { measurementsOf } from './metrics.js';
 import { ownerAttributes } from './recording-only.js';
 import { type SpanState, type TappedSpan, tap } from './tap.js';
 
-const nameOf = ({ trigger }: CompactionStart): string => (trigger ? `${OPERATION} ${trigger}` : OPERATION);
+function nameOf(start: CompactionStart): string {
+  const trigger = boundedValue(ATTR_GEN_AI_COMPACTION_TRIGGER, start.trigger);
+  return trigger ? `${OPERATION} ${trigger}` : OPERATION;
+}
 
 const stateOf = (record: CompactionRecord, content?: Attributes): SpanState => ({
   name: nameOf(record),

@@ -2,7 +2,9 @@ import * as api from '@opentelemetry/api';
 import { type LoggerProvider, logs, SeverityNumber } from '@opentelemetry/api-logs';
 import { guard } from '../guard.js';
 import type { Members } from '../runtime/members.js';
+import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../semconv.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../version.js';
+import { bounded } from './bounds.js';
 import { tapEvent } from './recording-only.js';
 import { isStandIn } from './stand-in.js';
 
@@ -20,12 +22,26 @@ export function globalLoggerProvider(): LoggerProvider {
   return provider && !isStandIn(provider) ? provider : logs.getLoggerProvider();
 }
 
+/** Where a log record had its event name before OTLP gave it a field. */
+const EVENT_NAME_KEY = 'event.name';
+
+/**
+ * `sdk-logs` drops `eventName` before 0.203, and a list of objects before 0.211. The first public sign of a later one is
+ * `Logger.enabled`, from 0.215. Without it, the name is an attribute too, and the messages are JSON text.
+ */
+function forOlderSdk(eventName: string, attributes: Record<string, unknown>): object {
+  const messages = attributes[ATTR_GEN_AI_OUTPUT_MESSAGES];
+  const asText = messages !== undefined && { [ATTR_GEN_AI_OUTPUT_MESSAGES]: JSON.stringify(messages) };
+  return { ...attributes, ...asText, [EVENT_NAME_KEY]: eventName };
+}
+
 /** Emits an event in the active context. */
-export function emitEvent(members: Members, eventName: string, attributes: object): void {
-  tapEvent(eventName, () => attributes);
+export function emitEvent(members: Members, eventName: string, given: Record<string, unknown>): void {
+  tapEvent(eventName, () => given);
   guard(() => {
     const provider = members.setting((member) => member.loggerProvider) ?? globalLoggerProvider();
-    const record = { eventName, attributes, severityNumber: SeverityNumber.INFO };
-    provider.getLogger(PACKAGE_NAME, PACKAGE_VERSION).emit(record as never);
+    const logger = provider.getLogger(PACKAGE_NAME, PACKAGE_VERSION);
+    const attributes = 'enabled' in logger ? bounded(given) : forOlderSdk(eventName, bounded(given));
+    logger.emit({ eventName, attributes, severityNumber: SeverityNumber.INFO } as never);
   });
 }

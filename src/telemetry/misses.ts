@@ -1,4 +1,3 @@
-import { defined } from '../defined.js';
 import type { Members } from '../runtime/members.js';
 import * as semconv from '../semconv.js';
 import type { Miss } from '../state/lost-calls.js';
@@ -19,6 +18,6 @@ export function emitMisses(
       [semconv.ATTR_GEN_AI_CONVERSATION_ID]: conversationId,
       [semconv.ATTR_GEN_AI_TOOL_NAME]: toolName,
     };
-    emitEvent(members, semconv.EVENT_GEN_AI_COMPACTION_MISS, defined(attributes));
+    emitEvent(members, semconv.EVENT_GEN_AI_COMPACTION_MISS, attributes);
   }
 }

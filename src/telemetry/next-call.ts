@@ -1,5 +1,4 @@
 import type { TokenUsage } from '../adapter/reporter.js';
-import { defined } from '../defined.js';
 import type { Members } from '../runtime/members.js';
 import * as semconv from '../semconv.js';
 import type { Kind } from './attributes.js';
@@ -24,5 +23,5 @@ export function emitNextCall(members: Members, { compactionId, conversationId, u
     [semconv.ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS]: usage?.cacheReadTokens,
     [semconv.ATTR_GEN_AI_COMPACTION_WARNINGS]: notApplied && [warning],
   };
-  emitEvent(members, semconv.EVENT_GEN_AI_COMPACTION_NEXT_CALL, defined(attributes));
+  emitEvent(members, semconv.EVENT_GEN_AI_COMPACTION_NEXT_CALL, attributes);
 }

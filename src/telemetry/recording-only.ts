@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { type Attributes, trace } from '@opentelemetry/api';
 import { count } from '../accounting/make-record.js';
 import type { CompactionFacts, ConversationRef, ModelReply } from '../adapter/reporter.js';
-import { defined } from '../defined.js';
 import { guard } from '../guard.js';
 import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../recording-events.js';
 import * as semconv from '../semconv.js';
+import { bounded } from './bounds.js';
 import { evaluationAttributes } from './metrics.js';
 import { tap } from './tap.js';
 
@@ -28,7 +28,7 @@ export function ownerAttributes({ appName, userId }: Pick<ConversationRef, 'appN
 
 /** The attributes are made only while recording. */
 export function tapEvent(name: string, attributes: () => object): void {
-  guard(() => tap()?.event(name, defined(attributes()), trace.getActiveSpan()?.spanContext()));
+  guard(() => tap()?.event(name, bounded(attributes()), trace.getActiveSpan()?.spanContext()));
 }
 
 export function tapDeclined(facts: CompactionFacts): void {
