@@ -3,12 +3,14 @@
 // follow from its splitting rules are least-squares fits, on other texts than scripts/token-accuracy.ts reports on.
 // A price above 1 stands for its neighbours too: the pattern is the sign of a costly kind of text.
 
+import { SINGLE_TOKEN_HAN, WORD_FORMING_HAN } from './han.js';
+
 // Kinds. RULE is punctuation that rulers are drawn with; SCRIPT is a non-Latin letter; accented letters count as vowels.
 const [NEWLINE, SPACE, DIGIT, MARK, RULE, SCRIPT, UPPER, VOWEL, CONSONANT] = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 
 /** [first code unit, last, kind, price]. A later row overrides an earlier one. */
 const RANGES: readonly (readonly [number, number, number, number])[] = [
-  [0x0080, 0xffff, SCRIPT, 2], // rare scripts fall back to bytes
+  [0x0080, 0xffff, SCRIPT, 2], // rare scripts and rare Han characters fall back to bytes
   [0x0080, 0x00bf, MARK, 0.3], // Latin-1 signs
   [0x00c0, 0x00ff, VOWEL, 1.02], // Western European letters
   [0x0100, 0x036f, VOWEL, 0.85], // other Latin letters, which mark a language with fewer whole-word tokens
@@ -25,13 +27,17 @@ const RANGES: readonly (readonly [number, number, number, number])[] = [
   [0x2070, 0x2bff, MARK, 0.8], // symbols
   [0x2500, 0x259f, RULE, 0.1], // box drawing
   [0x3000, 0x303f, MARK, 0.1], // CJK punctuation
-  [0x3040, 0x30ff, SCRIPT, 0.62], // kana
-  [0x4e00, 0x9fff, SCRIPT, 0.72], // Han
-  [0x8a00, 0x8b9f, SCRIPT, 2.5], // its traditional "speech" radical, which marks the costlier traditional script
+  [0x3040, 0x30ff, SCRIPT, 0.54], // kana
   [0xac00, 0xd7af, SCRIPT, 0.45], // Hangul
   [0xd800, 0xdfff, MARK, 0.49], // half an emoji
   [0xfe00, 0xffff, MARK, 0.1], // variation selectors, full-width forms
 ];
+
+/** Han is priced by character: those of business prose pair up into tokens, and those of a novel do not. */
+const HAN = [
+  [WORD_FORMING_HAN, 0.35],
+  [SINGLE_TOKEN_HAN, 1.26],
+] as const;
 
 function asciiKind(char: string): number {
   if (/[\r\n]/.test(char)) return NEWLINE;
@@ -71,6 +77,9 @@ function contextPrice(a: number, b: number, c: number): number {
 // One entry per code unit: the kind in the low four bits, the price in hundredths above them.
 const UNITS = new Uint16Array(0x10000);
 for (const [first, last, kind, price] of RANGES) UNITS.fill((Math.round(price * 100) << 4) | kind, first, last + 1);
+for (const [characters, price] of HAN) {
+  for (const character of characters) UNITS[character.charCodeAt(0)] = (Math.round(price * 100) << 4) | SCRIPT;
+}
 for (let code = 0; code < 0x80; code++) {
   const char = String.fromCharCode(code);
   // These letters are rare in English, and common in the languages whose words split.

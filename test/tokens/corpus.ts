@@ -71,6 +71,8 @@ export const promised: Sample[] = [
   one('TypeScript, zod', installed('zod/src/v4/core/schemas.ts')),
   one('Python', installed('gpt-tokenizer/src/codegen/generateUnicodeProperties.py')),
   ...prose('Chinese, simplified', 'Chinese, traditional', 'Japanese', 'Korean'),
+  ...prose('Chinese, business', 'Chinese, traditional, business', 'Japanese, business', 'Chinese, story'),
+  ...prose('Chinese and Japanese, business', 'Chinese and Japanese, minutes'),
   one('Chinese, simplified, README', biomeReadme('zh-CN')),
   one('Chinese, traditional, README', biomeReadme('zh-TW')),
   one('Japanese, README', biomeReadme('ja')),
