@@ -3,15 +3,16 @@ import { adapters } from '../instrumentations/index.js';
 import { guard } from './guard.js';
 import { CompactionInstrumentation } from './index.js';
 import { installLoaderHook, isLoaderThread } from './loading/loader-hook.js';
+import { targetsOf } from './loading/targets.js';
 
 const REGISTERED = Symbol.for('otel-compaction.registered');
 
 function register(): CompactionInstrumentation {
   if (isLoaderThread()) return new CompactionInstrumentation({ enabled: false });
-  const modules = adapters.flatMap((adapter) => adapter.modules);
+  const targets = targetsOf(adapters);
   // If this fails, the SDKs go unseen, and the user is told that.
   guard(() =>
-    installLoaderHook(modules, new URL('loading/async-hook.js', import.meta.url ?? pathToFileURL(__filename))),
+    installLoaderHook(targets, new URL('loading/async-hook.js', import.meta.url ?? pathToFileURL(__filename))),
   );
   return new CompactionInstrumentation();
 }

@@ -11,9 +11,11 @@ interface ClientClass {
 export const anthropic: Adapter = {
   name: 'Anthropic SDK',
   modules: ['@anthropic-ai/sdk'],
-  versions: { from: '0.73.0', below: '2.0.0' },
+  // The packages for Bedrock, Vertex and Foundry load this, and share its classes.
+  files: ['@anthropic-ai/sdk/client.mjs', '@anthropic-ai/sdk/client.js'],
+  oldestVersion: '0.73.0',
 
-  recognizes: (exports) => 'AnthropicError' in exports,
+  recognizes: (exports) => 'AnthropicError' in exports || ('BaseAnthropic' in exports && 'Anthropic' in exports),
 
   patch(exports, shared) {
     const { patcher, reporter } = shared;

@@ -8,7 +8,7 @@ import { watchSummarizerClass } from './watch-summarizer.js';
 export const googleAdk: Adapter = {
   name: 'Google ADK',
   modules: ['@google/adk'],
-  versions: { from: '1.5.0', below: '3.0.0' },
+  oldestVersion: '1.5.0',
   recognizes: (exports) => 'LlmAgent' in exports && 'InMemoryRunner' in exports,
 
   patch(exports, kit) {

@@ -5,7 +5,8 @@ import { watchConnection } from './watch-connection.js';
 export const googleGenai: Adapter = {
   name: 'Google Gen AI SDK',
   modules: ['@google/genai'],
-  versions: { from: '1.0.1', below: '4.0.0' },
+  files: ['@google/genai/dist/node/index.mjs', '@google/genai/dist/web/index.mjs'],
+  oldestVersion: '1.0.1',
   optIn: 'inferGeminiLive',
   recognizes: (exports) => 'GoogleGenAI' in exports,
 

@@ -23,7 +23,8 @@ const NEEDED = [
 export const langchain: Adapter = {
   name: 'LangChain',
   modules: ['langchain'],
-  versions: { from: '1.3.0', below: '2.0.0' },
+  files: ['langchain/dist/browser.js', 'langchain/dist/browser.cjs'],
+  oldestVersion: '1.3.0',
   recognizes: (exports) => 'createAgent' in exports && 'createMiddleware' in exports,
 
   patch(exports, kit) {

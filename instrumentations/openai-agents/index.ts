@@ -14,12 +14,13 @@ export const openaiAgents: Adapter = {
   // The entry only re-exports the classes of these two.
   modules: ['@openai/agents-core', '@openai/agents-openai'],
   loads: ['openai'],
-  versions: { from: '0.20.0', below: '0.21.0' },
+  oldestVersion: '0.20.0',
 
   isLoaded: () => Symbol.for('openai.agents.core.traceProvider') in globalThis,
   recognizes: (exports) => isCore(exports) || isOpenAI(exports),
 
   patch(exports, kit) {
+    if (!isCore(exports) && !isOpenAI(exports)) throw new TypeError('it exports no runner and no model');
     if (isCore(exports)) {
       patchRunner(prototypeOf(exports.Runner), kit);
       watchStore(prototypeOf(exports.MemorySession), kit);

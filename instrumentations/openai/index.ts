@@ -18,7 +18,9 @@ interface ClientClass extends Class {
 export const openai: Adapter = {
   name: 'OpenAI',
   modules: ['openai'],
-  versions: { from: '5.0.0', below: '8.0.0' },
+  // The clients for Azure and Bedrock extend the class in here.
+  files: ['openai/client.mjs', 'openai/client.js'],
+  oldestVersion: '5.0.0',
 
   // Other packages export an `OpenAI` too.
   recognizes: (exports) => 'Chat' in Object(clientOf(exports)),
@@ -37,5 +39,6 @@ export const openai: Adapter = {
   },
 };
 
-/** The ESM namespace, the CommonJS export and the class itself all have it under this name. */
-const clientOf = (exports: ModuleExports): ClientClass => exports.OpenAI as ClientClass;
+/** The ESM namespace, the CommonJS export, the class itself and its subclasses all have it under this name. */
+const clientOf = (exports: ModuleExports): ClientClass =>
+  exports.OpenAI ?? Object(exports.AzureOpenAI ?? exports.BedrockOpenAI).OpenAI;

@@ -10,11 +10,12 @@ const FUNCTIONS = ['generateText', 'streamText', 'experimental_streamTextLowMemo
 export const vercelAi: Adapter = {
   name: 'Vercel AI SDK',
   modules: ['ai'],
-  versions: { from: '6.0.0', below: '8.0.0' },
+  oldestVersion: '6.0.0',
 
-  recognizes: (exports) => 'generateText' in exports && 'streamText' in exports,
+  recognizes: generatesText,
 
   patch(exports, kit) {
+    if (!generatesText(exports)) throw new TypeError('it does not export generateText and streamText');
     const { patcher } = kit;
     // An agent calls the functions from inside the module, with the options that this method gives it.
     const { prototype } = exports.ToolLoopAgent as { prototype: object };
@@ -30,6 +31,10 @@ export const vercelAi: Adapter = {
     return Object.fromEntries(FUNCTIONS.filter((name) => name in exports).map((name) => [name, wrap(exports[name])]));
   },
 };
+
+function generatesText(exports: ModuleExports): boolean {
+  return 'generateText' in exports && 'streamText' in exports;
+}
 
 /** The options of one call, with `prepareStep` watched; or else the model, which only `prepareStep` is ever shown. */
 function watchRun(options: Fields, exports: ModuleExports, kit: AdapterKit, agentId?: string): Fields {

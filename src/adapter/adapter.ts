@@ -16,10 +16,15 @@ export interface Adapter {
   readonly entry?: string;
   /** The specifiers whose exports `patch` is handed when the app loads them. */
   readonly modules: readonly string[];
+  /**
+   * Files, as `package/path`, whose exports `patch` is handed too, by whatever specifier they are loaded. Naming the one
+   * that defines a class reaches every subpath and every other package that builds on it.
+   */
+  readonly files?: readonly string[];
   /** Other adapters' packages that this SDK loads for itself. Once it is reached, that is no sign of a missed SDK. */
   readonly loads?: readonly string[];
-  /** The supported versions of those modules' packages. */
-  readonly versions: { readonly from: string; readonly below: string };
+  /** An older version of those modules' packages is left alone. Of any other, `patch` judges the shape. */
+  readonly oldestVersion: string;
   /** The option without which it reports nothing. An app that has not set it hears no warning about this SDK. */
   readonly optIn?: Parameters<Reporter['option']>[0];
   /** Whether the SDK has left its mark on this process, such as a global: the only way to notice it inside a bundle. */

@@ -3,11 +3,11 @@ import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { createHook } from 'import-in-the-middle/create-hook.mjs';
 import { hookEntryPoint } from './hook-entry-point.js';
-import { installedVersion, isSupported } from './packages.js';
+import { installedVersion, isOlder } from './packages.js';
 import { commonUrl, withOwnUrl } from './wrapper-url.js';
 
-/** These versions wrap every module, and lose track of one that we have marked first. We hear of it from them. */
-const WRAP_ALL = { from: '1.0.0', below: '1.9.0' };
+/** Older versions wrap every module, and lose track of one that we have marked first. We hear of it from them. */
+const FIRST_SELECTIVE_VERSION = '1.9.0';
 
 const hook = createHook(hookEntryPoint());
 let hasGivenWay = false;
@@ -32,7 +32,8 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
 function wrapsAll(url: string): boolean {
   if (!url.endsWith('/import-in-the-middle/hook.mjs')) return false;
   try {
-    return isSupported(installedVersion(fileURLToPath(new URL('.', url))) ?? '0', WRAP_ALL);
+    const version = installedVersion(fileURLToPath(new URL('.', url)));
+    return version !== undefined && isOlder(version, FIRST_SELECTIVE_VERSION);
   } catch {
     return false;
   }

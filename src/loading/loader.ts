@@ -12,9 +12,11 @@ export interface Loader {
   cannotInstrument(message: string, isExiting?: boolean): void;
 }
 
-/** A module has loaded, from the package in `folder` if that is known. Returns replacements for its exports. */
+/**
+ * One of the targets has loaded, from the package in `folder` if that is known. Returns replacements for its exports.
+ */
 export type OnModule = (
   exports: ModuleExports,
-  specifier: string,
+  target: string,
   folder: string | undefined,
 ) => ModuleExports | undefined;

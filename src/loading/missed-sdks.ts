@@ -109,6 +109,6 @@ const isRequired = (script: string): boolean =>
 
 const packageScripts = (): string[] => guard(compiledScripts)?.filter((url) => url.includes('node_modules')) ?? [];
 
-/** The SDKs are our peers, so they resolve from here. */
+/** We are installed in the app, so its packages resolve from here. */
 const isInstalled = (packageName: string): boolean =>
   (ownRequire().resolve.paths(packageName) ?? []).some((modules) => existsSync(join(modules, packageName)));

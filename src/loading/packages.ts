@@ -6,11 +6,14 @@ import type { Adapter } from '../adapter/adapter.js';
 export const packageOf = (specifier: string): string =>
   specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
 
+/** Adapters name files with slashes, on Windows too. */
+export const withSlashes = (name: string): string => name.replaceAll('\\', '/');
+
 export const entryOf = (adapter: Adapter): string => adapter.entry ?? adapter.modules[0] ?? adapter.name;
 
 /** The folder of the installed copy of a package to which a file path or URL belongs, if it belongs to one. */
 export function packageFolder(file: string, packageName: string): string | undefined {
-  const path = file.replaceAll('\\', '/');
+  const path = withSlashes(file);
   const start = path.lastIndexOf('/node_modules/');
   const folder = `/node_modules/${packageName}/`;
   return start >= 0 && path.startsWith(folder, start) ? file.slice(0, start + folder.length - 1) : undefined;
@@ -21,8 +24,7 @@ export function installedVersion(folder: string): string | undefined {
   return typeof manifest.version === 'string' ? manifest.version : undefined;
 }
 
-export const isSupported = (version: string, { from, below }: Adapter['versions']): boolean =>
-  compareVersions(version, from) >= 0 && compareVersions(version, below) < 0;
+export const isOlder = (version: string, than: string): boolean => compareVersions(version, than) < 0;
 
 /** A pre-release counts as the release that it leads to, since it has that one's shape. */
 function compareVersions(left: string, right: string): number {

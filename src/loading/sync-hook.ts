@@ -9,7 +9,7 @@ type Step<Result> = (target: string, context: object, next: Next<Result>) => Res
 type Resolve = Step<{ readonly url: string }>;
 
 /** What `registerHooks` takes, to wrap the modules of `include`. */
-export function syncHook(include: readonly string[]): { resolve: Resolve; load: Step<unknown> } {
+export function syncHook(include: readonly (string | RegExp)[]): { resolve: Resolve; load: Step<unknown> } {
   const { createHook }: typeof CreateHook = ownRequire()('import-in-the-middle/create-hook.mjs');
   const hook = createHook(hookEntryPoint());
   hook.applyOptions({ include });

@@ -5,35 +5,46 @@ import type { ModuleExports } from '../adapter/adapter.js';
 import { guard } from '../guard.js';
 import type { OnModule } from './loader.js';
 import { ownRequire } from './own-require.js';
-import { packageFolder, packageOf } from './packages.js';
+import { packageFolder, packageOf, withSlashes } from './packages.js';
+import type { Targets } from './targets.js';
 
-export function watchRequires(specifiers: readonly string[], onModule: OnModule): void {
+export function watchRequires({ specifiers, files }: Targets, onModule: OnModule): void {
   const { Hook }: typeof RequireInTheMiddle = ownRequire()('require-in-the-middle');
+  const targets = new Set([...specifiers, ...files]);
   new Hook(
-    [...specifiers],
-    <Exports>(exports: Exports, specifier: string, folder?: string): Exports =>
-      (guard(() => patched(exports as ModuleExports, specifier, folder, onModule)) as Exports | undefined) ?? exports,
+    [...specifiers, ...files.map(packageOf)],
+    { internals: true },
+    <Exports>(exports: Exports, name: string, folder?: string): Exports => {
+      const target = withSlashes(name);
+      if (!targets.has(target)) return exports;
+      return (
+        (guard(() => patched(exports as ModuleExports, target, folder, onModule)) as Exports | undefined) ?? exports
+      );
+    },
   );
 }
 
-/** Patches each copy of the modules that was required before us, and loads none. `onCopy`: its exports were final. */
+/** Patches each copy of the targets that was required before us, and loads none. `onCopy`: its exports were final. */
 export function patchRequireCache(
-  specifiers: readonly string[],
+  { specifiers, files }: Targets,
   onModule: OnModule,
-  onCopy: (specifier: string) => void,
+  onCopy: (target: string) => void,
 ): void {
   const { cache } = ownRequire();
-  const files = Object.keys(cache);
-  for (const specifier of specifiers) {
-    const packageName = packageOf(specifier);
-    for (const folder of new Set(files.map((file) => packageFolder(file, packageName)))) {
+  const required = Object.keys(cache);
+  for (const target of [...specifiers, ...files]) {
+    const packageName = packageOf(target);
+    for (const folder of new Set(required.map((file) => packageFolder(file, packageName)))) {
       if (!folder) continue;
       guard(() => {
-        const module = cache[createRequire(join(folder, 'package.json')).resolve(specifier)];
+        const file = files.includes(target)
+          ? join(folder, target.slice(packageName.length))
+          : createRequire(join(folder, 'package.json')).resolve(target);
+        const module = cache[file];
         if (!module?.loaded) return;
         const held = module.exports;
-        module.exports = patched(held, specifier, folder, onModule);
-        if (module.exports !== held) onCopy(specifier);
+        module.exports = patched(held, target, folder, onModule);
+        if (module.exports !== held) onCopy(target);
       });
     }
   }
@@ -42,12 +53,12 @@ export function patchRequireCache(
 /** The same object where it can be changed; else a copy, since compilers export through getters that are final. */
 function patched(
   exports: ModuleExports,
-  specifier: string,
+  target: string,
   folder: string | undefined,
   onModule: OnModule,
 ): ModuleExports {
   const refused: PropertyDescriptorMap = {};
-  for (const [name, value] of Object.entries(onModule(exports, specifier, folder) ?? {})) {
+  for (const [name, value] of Object.entries(onModule(exports, target, folder) ?? {})) {
     if (exports[name] === value) continue;
     const descriptor = { value, enumerable: true, writable: true, configurable: true };
     if (!Reflect.defineProperty(exports, name, descriptor)) refused[name] = descriptor;

@@ -2,27 +2,26 @@ import type { Adapter } from '../adapter/adapter.js';
 import { guard } from '../guard.js';
 import type { Loader, OnModule } from './loader.js';
 import { noteOutOfReach, noteReached, noteRequired, watchForMissedSdks } from './missed-sdks.js';
-import { installedVersion, isSupported } from './packages.js';
+import { installedVersion, isOlder } from './packages.js';
+import { targetsOf } from './targets.js';
 import { patchRequireCache, watchRequires } from './watch-commonjs.js';
 import { watchImports } from './watch-esm.js';
 
 /** Hands the adapters' modules to `loader` as the app loads them. Call it once per process: it cannot be undone. */
 export function watchModules(adapters: readonly Adapter[], loader: Loader): void {
-  const owners = new Map(adapters.flatMap((adapter) => adapter.modules.map((module) => [module, adapter] as const)));
-  const specifiers = [...owners.keys()];
+  const targets = targetsOf(adapters);
+  const ownerOf = (target: string): Adapter | undefined =>
+    adapters.find(({ modules, files }) => modules.includes(target) || files?.includes(target));
 
   const onModule =
     (note: (adapter: Adapter) => void): OnModule =>
-    (exports, specifier, folder) => {
-      const adapter = owners.get(specifier);
+    (exports, target, folder) => {
+      const adapter = ownerOf(target);
       if (!adapter) return undefined;
       note(adapter);
       const version = folder && guard(() => installedVersion(folder));
-      if (!version || isSupported(version, adapter.versions)) return loader.patch(adapter, exports);
-      const message =
-        `${adapter.name} ${version} is not instrumented, so its compactions are not reported: the supported versions ` +
-        `are >=${adapter.versions.from} <${adapter.versions.below}. Install one of those, or hand the module to ` +
-        'manuallyInstrument(), which checks no version.';
+      if (!version || !isOlder(version, adapter.oldestVersion)) return loader.patch(adapter, exports);
+      const message = `${adapter.name} ${version} is not instrumented. Upgrade it to ${adapter.oldestVersion} or later.`;
       if (loader.isWanted(adapter)) loader.cannotInstrument(message);
       // An option may be set after the SDK has loaded.
       else process.once('exit', () => guard(() => loader.isWanted(adapter) && loader.cannotInstrument(message, true)));
@@ -31,11 +30,9 @@ export function watchModules(adapters: readonly Adapter[], loader: Loader): void
 
   // Each can fail alone: a bundle may have been deployed without the hook libraries.
   guard(() =>
-    patchRequireCache(specifiers, onModule(noteRequired), (specifier) =>
-      noteOutOfReach(owners.get(specifier) as Adapter),
-    ),
+    patchRequireCache(targets, onModule(noteRequired), (target) => noteOutOfReach(ownerOf(target) as Adapter)),
   );
-  guard(() => watchRequires(specifiers, onModule(noteRequired)));
-  guard(() => watchImports(specifiers, onModule(noteReached)));
+  guard(() => watchRequires(targets, onModule(noteRequired)));
+  guard(() => watchImports(targets, onModule(noteReached)));
   guard(() => watchForMissedSdks(adapters, loader));
 }

@@ -92,11 +92,10 @@ export class Hub implements Reporter {
       return adapter.patch(exports, { patcher: this.#patcher, reporter: this });
     } catch (fault) {
       if (!this.isWanted(adapter)) return undefined;
-      const { from, below } = adapter.versions;
       const cause = fault instanceof Error ? fault.message : 'unknown cause';
       this.cannotInstrument(
         `${adapter.name} is not shaped as expected (${cause}), so its compactions may not be reported. ` +
-          `Use a version from ${from} and below ${below}, or upgrade ${PACKAGE_NAME}.`,
+          `Upgrade ${PACKAGE_NAME}, or use a version that its docs list as tested.`,
       );
       return undefined;
     }

@@ -8,13 +8,11 @@ import { OLDEST } from './versions.js';
 
 const manual = readFileSync(join(ROOT, 'docs/compatibility.md'), 'utf8');
 
-// The tests of the published package hold the peer ranges to the adapters' own.
 test.each(adapters)('$name and the manual claim the versions that are run', (adapter) => {
   const name = packageOf(entryOf(adapter));
   const oldest = OLDEST.find(({ module }) => module === name)?.version;
   const newest = MANIFEST.devDependencies[name];
-  const [major, minor] = newest.split('.').map(Number);
 
-  expect(adapter.versions).toEqual({ from: oldest, below: major > 0 ? `${major + 1}.0.0` : `0.${minor + 1}.0` });
+  expect(adapter.oldestVersion).toBe(oldest);
   expect(manual).toContain(`| \`${name}\` | ${oldest === newest ? newest : `${oldest} to ${newest}`} |`);
 });

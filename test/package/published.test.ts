@@ -13,10 +13,13 @@ test("the version in the telemetry is the package's", () => {
   expect(PACKAGE_VERSION).toBe(MANIFEST.version);
 });
 
-test.each(adapters)('$name is an optional peer in the versions that it supports, and has a test app', (adapter) => {
+test("only OpenTelemetry's API is a peer, so that no SDK's version can stop an install or be moved by it", () => {
+  expect(Object.keys(MANIFEST.peerDependencies)).toEqual(['@opentelemetry/api']);
+});
+
+test.each(adapters)('$name is no dependency, and has a test app', (adapter) => {
   const name = packageOf(entryOf(adapter));
-  expect(MANIFEST.peerDependencies[name]).toBe(`>=${adapter.versions.from} <${adapter.versions.below}`);
-  expect(MANIFEST.peerDependenciesMeta[name]).toEqual({ optional: true });
+  expect(MANIFEST.dependencies).not.toHaveProperty([name]);
   expect(SDKS.map((sdk) => packageOf(sdk.module))).toContain(name);
 });
 

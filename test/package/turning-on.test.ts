@@ -228,17 +228,6 @@ describe('an SDK that no hook saw', () => {
   });
 });
 
-test.each(FORMATS)('an unsupported version in an .%s app is named once, and the app runs on', async (format) => {
-  const app = newApp();
-  const module = '@google/adk';
-  app.write(`node_modules/${module}/package.json`, JSON.stringify({ name: module, version: '99.0.0' }));
-  app.write(`node_modules/${module}/index.js`, 'exports.answer = 42;');
-  const main = app.write(`app.${format}`, `${load(format, '{ answer }', module)} console.log(answer);`);
-  const { stdout, stderr } = await app.node(...REGISTER, main);
-  expect(stdout).toBe('42\n');
-  expect(stderr.match(/99\.0\.0 is not instrumented.*manuallyInstrument/g)).toHaveLength(1);
-});
-
 describe('docs/setup.md', () => {
   const manual = readFileSync(join(ROOT, 'docs/setup.md'), 'utf8');
   const examples = [...manual.matchAll(/```js\n\/\/ (\S+)\n(.*?)```/gs)];

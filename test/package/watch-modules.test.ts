@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { describe, expect, test } from 'vitest';
-import { isSupported } from '../../src/loading/packages.js';
 import { ROOT, scratchApps } from './scratch-app.js';
 
 const newApp = scratchApps();
@@ -18,7 +17,7 @@ function appWithFunctionExport() {
   );
   const contents = `
     import { watchModules } from './src/loading/watch-modules.ts';
-    const adapter = { name: 'Acme', modules: ['@acme/sdk/chat'], versions: { from: '1.9.0', below: '2.0.0' } };
+    const adapter = { name: 'Acme', modules: ['@acme/sdk/chat'], oldestVersion: '1.9.0' };
     watchModules([adapter], { isEnabled: true, isWanted: () => true, patch: () => ({ reply: () => 'replaced' }), cannotInstrument: console.error });`;
   const outfile = join(app.folder, 'watch.cjs');
   buildSync({ stdin: { contents, resolveDir: ROOT }, outfile, bundle: true, platform: 'node', logLevel: 'error' });
@@ -47,15 +46,4 @@ describe("a subpath's exported function is replaced", () => {
     const main = app.write('app.mjs', `import * as chat from '@acme/sdk/chat'; ${print}`);
     expect(await app.run('--import', './hook.mjs', '--import', './watch.cjs', main)).toEqual(replaced);
   });
-});
-
-test.each([
-  ['0.9.9', false],
-  ['0.20.0', true],
-  ['0.20.11-beta.1', true],
-  ['0.21.0-rc.1', false],
-  ['0.21.0', false],
-  ['1.20.0', false],
-])('version %s within >=0.20.0 <0.21.0: %s', (version, supported) => {
-  expect(isSupported(version, { from: '0.20.0', below: '0.21.0' })).toBe(supported);
 });

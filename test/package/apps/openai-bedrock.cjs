@@ -1,0 +1,3 @@
+const compactOnce = require('./openai.cjs');
+
+module.exports = ({ BedrockOpenAI }) => compactOnce({ OpenAI: BedrockOpenAI });

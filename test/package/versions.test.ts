@@ -1,0 +1,47 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { adapters } from '../../instrumentations/index.js';
+import { oneEach, REGISTER, ROOT, scratchApps } from './scratch-app.js';
+import { SDKS } from './sdks.js';
+import { appSource, FORMATS, load } from './sources.js';
+
+const newApp = scratchApps();
+const OPENAI = SDKS.filter((sdk) => sdk.module === 'openai');
+
+describe.each(FORMATS)('in an .%s app', (format) => {
+  test('the real SDK is reported under a newer version than we have tested, and left alone under an older', async () => {
+    const app = newApp();
+    const filter = (path: string) => !/\.(map|m?ts)$/.test(path);
+    cpSync(join(ROOT, 'node_modules/openai'), join(app.folder, 'node_modules/openai'), { recursive: true, filter });
+    const manifest = JSON.parse(readFileSync(join(ROOT, 'node_modules/openai/package.json'), 'utf8'));
+    const runAs = (version: string) => {
+      app.write('node_modules/openai/package.json', JSON.stringify({ ...manifest, version }));
+      return app.run(...REGISTER, app.write(`app.${format}`, appSource(format, OPENAI)));
+    };
+
+    expect(await runAs('10.0.0-beta.1')).toEqual(oneEach(OPENAI));
+    const { spans, stderr } = await runAs('4.104.0');
+    expect(spans).toEqual([]);
+    expect(stderr.match(/OpenAI 4\.104\.0 is not instrumented\. Upgrade it to 5\.0\.0/g)).toHaveLength(1);
+  });
+
+  test('a newer version of another shape is named once, and the app runs on', async () => {
+    const app = newApp();
+    const modules = adapters.flatMap((adapter) => adapter.modules);
+    for (const name of modules) {
+      app.write(`node_modules/${name}/package.json`, JSON.stringify({ name, version: '99.0.0' }));
+      app.write(`node_modules/${name}/index.js`, 'exports.answer = 42;');
+    }
+    app.write('opt-in.cjs', "require('otel-compaction/register').compaction.setConfig({ inferGeminiLive: true });");
+    const source = modules.map(
+      (name, n) => `${load(format, `* as sdk${n}`, name)} console.log(String(sdk${n}.answer));`,
+    );
+    const main = app.write(`app.${format}`, source.join('\n'));
+
+    const { stdout, stderr } = await app.node(...REGISTER, '--import', './opt-in.cjs', main);
+    expect(stdout).toBe('42\n'.repeat(modules.length));
+    const named = [...stderr.matchAll(/otel-compaction: (.*) is not shaped as expected/g)].map(([, name]) => name);
+    expect(named.sort()).toEqual(adapters.map((adapter) => adapter.name).sort());
+  });
+});
