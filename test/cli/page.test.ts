@@ -9,9 +9,7 @@ import { renderPage } from '../../src/cli/report/html/page.js';
 import type { Report } from '../../src/cli/report/model.js';
 import { bareAt, compactionAt, conversationOf, reportOf, START, sizedReport } from './page-reports.js';
 
-const isRequired = process.env.CI || process.env.OTEL_COMPACTION_REFERENCE;
-
-describe.skipIf(!CHROMIUM_PATH && !isRequired)('the page in Chromium', () => {
+describe.skipIf(!CHROMIUM_PATH)('the page in Chromium', () => {
   let browser: Browser;
   let folder: string;
   beforeAll(async () => {

@@ -178,9 +178,9 @@ describe('however the app ends', () => {
   /** Counts one signal until SIGUSR2, which follows it the same way and so arrives after any second copy. */
   const counting = (signal) => `
     let count = 0;
-    process.on('${signal}', () => console.log('got', ++count));
+    process.on('${signal}', () => console.log('got ' + ++count));
     process.on('SIGUSR2', () => setImmediate(() => process.exit(10 + count)));
-    console.log('parent', process.ppid, 'ready');
+    console.log('ready');
     setInterval(() => {}, 1000);`;
 
   test('a signal to the command reaches the app', async () => {

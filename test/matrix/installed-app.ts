@@ -7,6 +7,14 @@ import { afterAll, beforeAll } from 'vitest';
 import { ROOT, ScratchApp, TARBALL } from '../package/scratch-app.js';
 
 export const exec = promisify(execFile);
+export const NPM_INSTALL = [
+  'install',
+  '--no-audit',
+  '--no-fund',
+  '--ignore-scripts',
+  '--prefer-offline',
+  '--loglevel=error',
+];
 
 interface Options {
   /** Installs packages whose peer ranges disagree. */
@@ -23,8 +31,7 @@ export function installedApp(versions: Record<string, string>, { isForced, borro
   beforeAll(async () => {
     const dependencies = { 'otel-compaction': `file:${TARBALL}`, ...versions };
     app.write('package.json', JSON.stringify({ private: true, type: 'module', dependencies }));
-    const flags = ['--no-audit', '--no-fund', '--ignore-scripts', '--prefer-offline', '--loglevel=error'];
-    await exec('npm', ['install', ...flags, `--legacy-peer-deps=${isForced === true}`], { cwd: app.folder });
+    await exec('npm', [...NPM_INSTALL, `--legacy-peer-deps=${isForced === true}`], { cwd: app.folder });
     for (const apps of ['test/package/apps', 'test/matrix/apps'])
       cpSync(join(ROOT, apps), app.folder, { recursive: true });
     if (borrows) symlinkSync(join(ROOT, 'node_modules'), join(parent, 'node_modules'), 'junction');

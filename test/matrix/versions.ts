@@ -63,3 +63,41 @@ export const OPENTELEMETRY = [
 
 /** Against SDK 2's peer range, which pnpm and Yarn only warn of. */
 export const FORCED = { ...SDK_2, '@opentelemetry/api': '1.10.0', openai };
+
+export const PNPM = '10.34.10';
+
+/** Apps that exist before we are installed. `patched` is the SDK that we report, and `tooOld` those that we name. */
+export const EXISTING_APPS = [
+  {
+    name: 'the current OpenTelemetry SDK',
+    versions: {
+      '@anthropic-ai/sdk': '0.60.0',
+      '@openai/agents': '0.19.0',
+      '@opentelemetry/api': '1.10.0',
+      '@opentelemetry/sdk-node': '0.302.0',
+      openai,
+      zod: '4.6.7',
+    },
+    patched: 'openai',
+    tooOld: ['@anthropic-ai/sdk', '@openai/agents'],
+  },
+  {
+    name: 'older frameworks',
+    versions: {
+      '@anthropic-ai/sdk': '0.73.0',
+      '@langchain/core': '1.5.1',
+      ai: '5.0.296',
+      langchain: '1.0.6',
+      openai: '4.104.0',
+      zod: '3.25.76',
+    },
+    patched: '@anthropic-ai/sdk',
+    tooOld: ['ai', 'langchain', 'openai'],
+  },
+];
+
+export const CLOUD_CLIENTS = {
+  '@anthropic-ai/bedrock-sdk': '1.4.2',
+  '@anthropic-ai/foundry-sdk': '1.2.3',
+  '@anthropic-ai/vertex-sdk': '1.2.3',
+};

@@ -1,10 +1,12 @@
 import { execFile } from 'node:child_process';
 import {
   cpSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -13,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, inject } from 'vitest';
 import type { Sdk } from './sdks.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -65,14 +67,33 @@ export class ScratchApp {
   }
 }
 
-/** Builds the package for this test file, and returns a maker of apps that have it and the given SDKs. */
+/** The first test file that needs the package builds it for the whole run. */
+async function sharedBuild() {
+  const shared = inject('sharedFolder');
+  const built = join(shared, 'package');
+  if (existsSync(built)) return built;
+  const parent = mkdtempSync(join(shared, 'building-'));
+  const own = join(parent, 'package');
+  if (TARBALL) await exec('tar', ['-xzf', TARBALL, '-C', parent]);
+  else {
+    await exec(process.execPath, [TSX, 'scripts/build.ts', own], { cwd: ROOT });
+    cpSync(join(ROOT, 'package.json'), join(own, 'package.json'));
+  }
+  try {
+    renameSync(own, built);
+  } catch (error) {
+    // Another worker may have finished first.
+    if (!existsSync(built)) throw error;
+  }
+  return built;
+}
+
+/** Returns a maker of apps that have the built package and the given SDKs. */
 export function scratchApps() {
   const parent = realpathSync(mkdtempSync(join(tmpdir(), 'otel-compaction-')));
-  const built = join(parent, 'package');
+  let built: string;
   beforeAll(async () => {
-    if (TARBALL) return void (await exec('tar', ['-xzf', TARBALL, '-C', parent]));
-    await exec(process.execPath, [TSX, 'scripts/build.ts', built], { cwd: ROOT });
-    cpSync(join(ROOT, 'package.json'), join(built, 'package.json'));
+    built = await sharedBuild();
   });
   afterAll(() => rmSync(parent, { recursive: true }));
 
