@@ -80,5 +80,6 @@ export function billOf(value: unknown): TokenUsage {
     inputTokens,
     outputTokens: numberOf(usage.outputTokens) || undefined,
     cacheReadTokens: inputTokens && numberOf(fieldsOf(details).cached_tokens),
+    cacheWriteTokens: inputTokens && numberOf(fieldsOf(details).cache_write_tokens),
   };
 }

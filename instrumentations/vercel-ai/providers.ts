@@ -57,10 +57,11 @@ export function replyUsageOf(usage: unknown): TokenUsage | undefined {
   if (iterations.some(({ type }) => type === 'compaction'))
     return readUsage(iterations.findLast(({ type }) => type === 'message'));
   const { inputTokens, outputTokens } = fieldsOf(usage);
-  const { total = inputTokens, cacheRead } = fieldsOf(inputTokens);
+  const { total = inputTokens, cacheRead, cacheWrite } = fieldsOf(inputTokens);
   return readUsage({
     inputTokens: total,
     outputTokens: fieldsOf(outputTokens).total ?? outputTokens,
     cacheReadTokens: cacheRead,
+    cacheWriteTokens: cacheWrite,
   });
 }
