@@ -1,6 +1,7 @@
 import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
 import { adapters } from '../instrumentations/index.js';
 import type { ModuleExports } from './adapter/adapter.js';
+import type { ConversationRef } from './adapter/reporter.js';
 import { type RecallOptions, recall } from './archive/recall.js';
 import type { ArchiveHit } from './archive/types.js';
 import type { CompactionInstrumentationConfig } from './config.js';
@@ -88,13 +89,20 @@ export class CompactionInstrumentation {
 
   /** Reports a hand-written compaction. Returns what `compact` returns, and throws what it throws. */
   traceCompaction<Result>(options: TraceCompactionOptions, compact: (step: CompactionStep) => Result): Result {
+    return this.#enter(options, () => this.#trace(options, compact));
+  }
+
+  #trace<Result>(options: TraceCompactionOptions, compact: (step: CompactionStep) => Result): Result {
     const step = this.#begin(options);
     if (!step) return compact(IDLE_STEP);
     let hasReturned = false;
     const result = observeCall(() => compact(step.controls), {
       scope: step.scope,
       // Only the result of an asynchronous function comes after the return below, and can be held up.
-      returned: (value) => step.returned(value, hasReturned),
+      returned: (value) => {
+        this.#hub.owners.continuesIn(value);
+        return step.returned(value, hasReturned);
+      },
       threw: (error) => step.threw(error),
     });
     hasReturned = true;
@@ -103,7 +111,11 @@ export class CompactionInstrumentation {
 
   /** `traceCompaction` without a callback, for work that is not one promise. The caller must end it on every path. */
   startCompaction(options: TraceCompactionOptions): OpenCompaction {
-    return this.#begin(options)?.opened() ?? IDLE_STEP;
+    return this.#enter(options, () => this.#begin(options))?.opened() ?? IDLE_STEP;
+  }
+
+  #enter<Result>(options: DecisionOptions, work: () => Result): Result {
+    return this.#hub.owners.enter([options], work, !this.#hub.ambient.isInnerLayer);
   }
 
   #begin(options: TraceCompactionOptions): HandWrittenStep | undefined {
@@ -120,11 +132,12 @@ export class CompactionInstrumentation {
   /** Counts a "not yet" of a hand-written loop. With `items`, it also notes when each of them was first seen. */
   recordDeclined(options: DecisionOptions = {}): void {
     if (!this.#isEnabled) return;
-    guard(() => {
+    const decline = (): void => {
       const facts = factsOf(options);
       this.#hub.evaluate(facts, this.#member).decline();
       if (options.items) this.#hub.lookedAt(facts, historyOf(options.items));
-    });
+    };
+    guard(() => this.#enter(options, decline));
   }
 
   /**
@@ -137,12 +150,30 @@ export class CompactionInstrumentation {
 
   /**
    * Names the conversation of the model calls and compactions in `work`, where the SDK has no id of its own for it.
-   * Returns what `work` returns.
+   * Gives the result of `work`; a generator or a tool runner keeps the conversation wherever it is read.
    */
-  withConversation<Result>(conversation: string | { id: string; userId?: string }, work: () => Result): Result {
-    const { id, userId } = isFields(conversation) ? conversation : { id: conversation, userId: undefined };
+  withConversation<Result>(conversation: Owner, work: () => Result): Result {
     // Without an id there is no conversation, and least of all that of the caller further out.
-    const ref = idOf(id) === undefined ? undefined : { id: String(id), userId: idOf(userId), isShared: true };
-    return this.#hub.ambient.within({ conversation: ref }, work);
+    return this.#hub.owners.claim(refOf(conversation), work);
   }
+
+  /**
+   * Names the conversation of every SDK call that is handed `target`: a session, a message list, a request's options or
+   * a LangChain config. It needs no async context, so it holds behind a queue. Returns `target`.
+   */
+  setOwner<Target extends object>(target: Target, conversation: Owner): Target {
+    const ref = refOf(conversation);
+    if (!ref || typeof target !== 'object' || target === null)
+      throw new TypeError('setOwner needs the object that the SDK is handed, and an id or { id, userId }');
+    this.#hub.owners.name(target, ref);
+    return target;
+  }
+}
+
+/** A conversation's id, with its user where an id is unique only within a user. */
+type Owner = string | { id: string; userId?: string };
+
+function refOf(owner: Owner): ConversationRef | undefined {
+  const { id, userId } = isFields(owner) ? owner : { id: owner, userId: undefined };
+  return idOf(id) === undefined ? undefined : { id: String(id), userId: idOf(userId), isShared: true };
 }

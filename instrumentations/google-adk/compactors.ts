@@ -40,9 +40,22 @@ export const BUILT_INS: readonly BuiltIn[] = [
   },
 ];
 
-export function originOf({ session, agent }: InvocationContext): CompactionFacts {
-  const conversation = { id: session.id, userId: session.userId, appName: session.appName };
+export function originOf(invocation: InvocationContext): CompactionFacts {
+  const { session, agent } = invocation;
+  const { appName } = outermostOf(invocation).session;
+  const branch = session.appName === appName ? undefined : session.appName;
+  const conversation = { id: session.id, userId: session.userId, appName, branch };
   return { framework: 'google_adk', conversation, agentName: agent?.name };
+}
+
+/**
+ * `AgentTool` runs its agent as an app of that agent's name, with the caller's user and session id. Only the artifact
+ * service that it passes on leads back to the caller.
+ */
+function outermostOf(invocation: InvocationContext): InvocationContext {
+  const service = fieldsOf(invocation.artifactService);
+  const caller = fieldsOf(fieldsOf(service.delegate ?? service).toolContext).invocationContext;
+  return caller ? outermostOf(caller as InvocationContext) : invocation;
 }
 
 /** A subclass keeps the facts of each method that it inherits. One that it overrides is the user's own. */

@@ -11,9 +11,10 @@ export function originOf(run: object): Origin {
     framework: 'langchain',
     agentName: stringOf(fieldsOf(metadata).lc_agent_name),
     // An agent inside another graph inherits its thread id, but has a history of its own.
-    conversation: hasId ? { id: String(id), appName: nesting || undefined } : undefined,
+    conversation: hasId ? { id: String(id), branch: nesting || undefined } : undefined,
     // LangGraph makes one writer for each run, and hands it down to the graphs inside.
     thread: typeof writer === 'function' && !nesting ? writer : undefined,
+    run: typeof writer === 'function' ? writer : undefined,
   };
 }
 

@@ -14,6 +14,8 @@ export interface ConversationRef {
   readonly id: string;
   readonly userId?: string | undefined;
   readonly appName?: string | undefined;
+  /** Tells apart the histories inside one conversation, such as a sub-agent's. It is no part of the archive's scope. */
+  readonly branch?: string | undefined;
   /** It was named for a stretch of code, in which other histories may be sent too. */
   readonly isShared?: boolean | undefined;
 }
@@ -26,6 +28,8 @@ export interface Origin {
   readonly agentName?: string | undefined;
   /** Where there may be no id: an object that lasts as long as one run or connection, to keep its state by. */
   readonly thread?: object | undefined;
+  /** Where the call that begins a run cannot be watched: an object that the run shares with all that it begins. */
+  readonly run?: object | undefined;
   /** The id of the reply that this continues, where the server holds the history. */
   readonly follows?: string | undefined;
 }

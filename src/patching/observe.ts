@@ -81,7 +81,7 @@ function settleOnce(): (hook: () => unknown, next: () => unknown) => unknown {
 }
 
 // By name, since a test runner's sandbox has a `Promise` of its own.
-const isPlainPromise = (value: unknown): value is Promise<unknown> =>
+export const isPlainPromise = (value: unknown): value is Promise<unknown> =>
   isPromise(value) && value.constructor.name === 'Promise';
 
 /** How to watch an async iterator. Each hook is guarded, and at most one of `ended` and `threw` is called, once. */

@@ -24,6 +24,9 @@ interface Loan {
   end(): void;
 }
 
+/** Makes one watched call, given its `this` and its arguments. */
+export type Entrance = (handed: readonly unknown[], call: () => unknown) => unknown;
+
 /** Wraps an SDK's functions so that no fault of ours reaches the host, and undoes it. */
 export class Patcher {
   #active = false;
@@ -35,6 +38,11 @@ export class Patcher {
   readonly #abandonedLoans = new FinalizationRegistry<WeakRef<Loan>>((entry) => this.#openLoans.delete(entry));
   readonly #wrappers = new WeakSet<object>();
   readonly #retired = new WeakSet<object>();
+  readonly #enter: Entrance;
+
+  constructor(enter: Entrance = (_, call) => call()) {
+    this.#enter = enter;
+  }
 
   /** Patches `target[name]` in place, once however often it is asked. Throws if there is no such method. */
   method<Self = unknown, Args extends unknown[] = unknown[], Result = unknown>(
@@ -136,11 +144,15 @@ export class Patcher {
     plan: CallPlan<Self, Args, Result>,
   ): AnyFunction {
     const isActive = (): boolean => this.#active && !this.#retired.has(wrapper);
-    const wrapper: AnyFunction = function (...args) {
-      const observer = isActive() ? guard(() => plan(this as Self, args as Args)) : undefined;
-      if (!observer) return original.apply(this, args);
-      const receiver = observer.receiver ?? this;
+    const watch = (self: unknown, args: unknown[]): unknown => {
+      const observer = guard(() => plan(self as Self, args as Args));
+      if (!observer) return original.apply(self, args);
+      const receiver = observer.receiver ?? self;
       return observeCall(() => original.apply(receiver, (observer.args ?? args) as unknown[]) as Result, observer);
+    };
+    const enter = this.#enter;
+    const wrapper: AnyFunction = function (...args) {
+      return isActive() ? enter([...args, this], () => watch(this, args)) : original.apply(this, args);
     };
     Object.defineProperties(wrapper, {
       name: { value: lookalike.name, configurable: true },

@@ -15,6 +15,7 @@ import { type History, itemsOf } from '../items/history.js';
 import { noteReached } from '../loading/missed-sdks.js';
 import { entryOf } from '../loading/packages.js';
 import { watchModules } from '../loading/watch-modules.js';
+import { Owners } from '../ownership/owners.js';
 import { Patcher } from '../patching/patcher.js';
 import {
   type CompactionMissType,
@@ -32,10 +33,14 @@ import { RunningModelCall } from './running-model-call.js';
 
 /** What all instances in a process share: one set of patches and one memory, so that each compaction is told once. */
 export class Hub implements Reporter {
-  readonly ambient = new Ambient();
+  readonly owners = new Owners(
+    () => this.#adapters.flatMap(({ modules }) => modules),
+    (message) => this.cannotInstrument(message),
+  );
+  readonly ambient = new Ambient(this.owners);
   readonly conversations = new Conversations((misses, id) => this.missed(REPEATED_TOOL_CALL, misses, id));
   readonly #adapters: readonly Adapter[];
-  readonly #patcher = new Patcher();
+  readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
   readonly #said = new Set<string>();
   readonly #unfinished = new Set<Promise<unknown>>();
   #members = new Members();
@@ -106,11 +111,11 @@ export class Hub implements Reporter {
     const { compaction } = this.ambient.current;
     const named = this.ambient.named(facts);
     const members = caller ? this.#members.with(caller) : this.#members;
-    return new RunningCompaction(this, members, named, { outer: compaction?.asOuterOf(named) });
+    return this.owners.noteWork(new RunningCompaction(this, members, named, { outer: compaction?.asOuterOf(named) }));
   }
 
   modelCall(request: ModelRequest): ModelCall {
-    return new RunningModelCall(this, this.#members, request);
+    return this.owners.noteWork(new RunningModelCall(this, this.#members, request));
   }
 
   noteActiveSpan(): void {

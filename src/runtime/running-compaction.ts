@@ -84,8 +84,8 @@ export class RunningCompaction implements Compaction {
     const known = this.#facts.conversation;
     // An SDK that repeats its id does not know whose conversation `withConversation` said it is.
     const isRepeated = !facts.conversation || (known?.id === facts.conversation.id && !facts.conversation.userId);
-    const told = facts.conversation && { userId: known?.userId, ...defined(facts.conversation) };
-    this.#facts = { ...this.#facts, ...defined(facts), conversation: isRepeated ? known : told };
+    const told = isRepeated ? known : this.#hub.ambient.named(facts).conversation;
+    this.#facts = { ...this.#facts, ...defined(facts), conversation: told };
   }
 
   setBefore(items: readonly Item[]): void {
@@ -166,4 +166,6 @@ export class RunningCompaction implements Compaction {
 
 /** One layer may know the user and the app where the other does not. */
 const isSameConversation = (one: ConversationRef, other: ConversationRef): boolean =>
-  (['id', 'userId', 'appName'] as const).every((field) => !one[field] || !other[field] || one[field] === other[field]);
+  (['id', 'userId', 'appName', 'branch'] as const).every(
+    (field) => !one[field] || !other[field] || one[field] === other[field],
+  );

@@ -53,6 +53,10 @@ export class RunningModelCall implements ModelCall {
     this.noteActiveSpan();
   }
 
+  get isRunning(): boolean {
+    return !this.#hasEnded;
+  }
+
   get wantsReply(): boolean {
     return this.#exchange?.wantsReply ?? true;
   }

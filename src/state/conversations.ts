@@ -32,7 +32,7 @@ export class Conversations {
   /** The state for a conversation's id, or for the strand of it that the clues point to. Call `save` after a change. */
   of(ref: ConversationRef, clues: Clues = {}, thread?: object): Conversation {
     const { id, isShared } = ref;
-    const name = JSON.stringify([ref.appName, ref.userId, id]);
+    const name = JSON.stringify([ref.appName, ref.userId, id, ref.branch]);
     const keys = Array.from({ length: MAX_STRANDS }, (_, slot) => `${slot}${name}`);
     const strands = keys.flatMap((key) => this.#byKey.get(key)?.conversation ?? []).sort(byWorth);
     const bound = strands.find((strand) => thread && strand === this.#byThread.get(thread));
