@@ -264,7 +264,7 @@ export const ATTR_GEN_AI_COMPACTION_REMOVED_OTHER = 'gen_ai.compaction.removed.o
  *
  * An item with several parts takes the type of its weightiest: tool result, then tool call, then text. Each
  * removed item counts once, so the `gen_ai.compaction.removed.*` attributes sum to
- * `gen_ai.compaction.items_removed`.
+ * `gen_ai.compaction.items_removed`. They are all absent if the type of a removed item is unknown.
  *
  * @example "tool_result"
  */

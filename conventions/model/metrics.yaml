@@ -67,7 +67,8 @@ metrics:
     stability: development
     attributes:
       - ref: gen_ai.compaction.item_type
-        requirement_level: required
+        requirement_level:
+          conditionally_required: If the types of the removed items are known.
       - ref_group: gen_ai.compaction.metric_attributes
 
   - name: gen_ai.compaction.warnings

@@ -321,6 +321,7 @@ attributes:
     note: >
       An item with several parts takes the type of its weightiest: tool result, then tool call, then text. Each removed
       item counts once, so the `gen_ai.compaction.removed.*` attributes sum to `gen_ai.compaction.items_removed`.
+      They are all absent if the type of a removed item is unknown.
     stability: development
     examples: [tool_result]
 

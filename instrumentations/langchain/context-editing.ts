@@ -1,6 +1,12 @@
 import type { BaseMessage } from 'langchain';
-import { type AdapterKit, type CompactionFacts, fieldsOf, type Item, readItems } from '../../src/adapter/index.js';
-import { readMessage } from './messages.js';
+import {
+  type AdapterKit,
+  type CompactionFacts,
+  fieldsOf,
+  type Item,
+  readItem,
+  readItems,
+} from '../../src/adapter/index.js';
 import { originOf } from './origin.js';
 import { judge, type Trigger } from './trigger.js';
 
@@ -51,7 +57,7 @@ export function watchContextEditing(
       if (isSame || facts.trigger === 'custom' || before.wasClearedIn(messages)) compaction.learn(facts);
       if (isSame) return void compaction.decline();
 
-      const after = readItems(messages, readMessage);
+      const after = readItems(messages);
       compaction.setBefore(before.read());
       // The edited list is checkpointed when the model has answered, so it is the model's call that waits.
       const waitFor = compaction.preserve(after);
@@ -92,7 +98,7 @@ function snapshotOf(messages: readonly BaseMessage[]): Snapshot {
       readItems([...copies.entries()], ([index, copy]) => {
         const original = originals[index] as BaseMessage;
         // With its class, a copy turns into JSON as the message did.
-        return readMessage(
+        return readItem(
           isUnedited(copy, original) ? original : Object.setPrototypeOf(copy, Object.getPrototypeOf(original)),
         );
       }),

@@ -1,11 +1,5 @@
 import type { CompactionFacts, Item } from '../../src/adapter/index.js';
 
-export {
-  isLangChainSummary as isSummary,
-  noteSummaryHeading as noteHeading,
-  readItem as readMessage,
-} from '../../src/adapter/index.js';
-
 /** Where it gets no summary, the middleware stores a stock sentence as one. */
 export function factsInSummary(summary: Item | undefined): CompactionFacts {
   const text = summary?.parts.at(-1)?.text ?? '';

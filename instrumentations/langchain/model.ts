@@ -4,12 +4,13 @@ import {
   type CallObserver,
   fieldsOf,
   historyOf,
+  isLangChainSummary,
   type ModelCall,
   type Reporter,
+  readItem,
   readUsage,
   stringOf,
 } from '../../src/adapter/index.js';
-import { isSummary, readMessage } from './messages.js';
 import { originOf } from './origin.js';
 import { summarizing } from './summarization.js';
 
@@ -36,12 +37,12 @@ export function watchChatModels(prototype: object, { patcher, reporter }: Adapte
     if (node !== MODEL_NODE || source !== undefined) return undefined;
 
     // Only the system prompt comes before a summary.
-    const summary = messages.slice(0, 2).find(isSummary);
+    const summary = messages.slice(0, 2).find(isLangChainSummary);
     const call = reporter.modelCall({
       ...originOf(options),
       model: stringOf(model.model),
-      history: historyOf(messages, readMessage),
-      summary: summary && readMessage(summary),
+      history: historyOf(messages),
+      summary: summary && readItem(summary),
     });
     return observerOf(call);
   });
@@ -62,7 +63,7 @@ function watchSummarizer(
   }
   compaction.learn({ summarizerType: model.getName() });
   compaction.start();
-  const call = reporter.modelCall({ model: stringOf(model.model), history: historyOf(messages, readMessage) });
+  const call = reporter.modelCall({ model: stringOf(model.model), history: historyOf(messages) });
   // The middleware's own scope was entered before there was a span to make active.
   return { ...observerOf(call), scope: { run: (work) => compaction.run(() => call.run(work)) } };
 }
@@ -77,7 +78,7 @@ const observerOf = (call: ModelCall): CallObserver<Result> => ({
       model: stringOf(metadata.model_name ?? metadata.model),
       // LangChain fills in zeros where the provider gave no bill.
       usage: usage?.inputTokens ? usage : undefined,
-      output: message && historyOf([message], readMessage),
+      output: message && historyOf([message]),
     });
   },
   threw: () => call.failed(),

@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { BaseMessage } from 'langchain';
-import { type AdapterKit, AsyncSlot, type Compaction, type Item, readItems } from '../../src/adapter/index.js';
-import { factsInSummary, noteHeading, readMessage } from './messages.js';
+import {
+  type AdapterKit,
+  AsyncSlot,
+  type Compaction,
+  type Item,
+  noteSummaryHeading,
+  readItems,
+} from '../../src/adapter/index.js';
+import { factsInSummary } from './messages.js';
 import { originOf } from './origin.js';
 import { judge, type Trigger } from './trigger.js';
 
@@ -44,10 +51,10 @@ export function watchSummarization(
     const { messages } = state;
     const { context } = runtime;
     const compaction = reporter.evaluate({ ...originOf(runtime), strategy: 'summarize', effect: 'write' });
-    noteHeading(context.summaryPrefix ?? options.summaryPrefix);
+    noteSummaryHeading(context.summaryPrefix ?? options.summaryPrefix);
     let before: Item[] | undefined;
     const readBefore = (): void => {
-      before ??= readItems(messages, readMessage);
+      before ??= readItems(messages);
       compaction.setBefore(before);
     };
 
@@ -75,7 +82,7 @@ export function watchSummarization(
         readBefore();
         const kept = update.messages.filter((message) => message.type !== 'remove');
         // The summary takes the id of the first message that it replaces, which may be the summary before it.
-        const [summary, ...rest] = readItems(kept, readMessage);
+        const [summary, ...rest] = readItems(kept);
         const after = summary && [{ ...summary, id: randomUUID() }, ...rest];
         const { signal } = runtime;
         // The middleware turns an abort into a summary like any other error, but the graph drops the update.

@@ -10,7 +10,7 @@ import {
 } from '../../src/adapter/index.js';
 import { isAbort } from '../shared/abort.js';
 import type { RequestPlan } from './client.js';
-import { contextOf, inputOf, isCompactionItem, originOf, readEntry, serverHoldsHistory } from './read.js';
+import { contextOf, inputOf, isCompactionItem, originOf, serverHoldsHistory } from './read.js';
 import { noteCompacted } from './retained.js';
 
 /** `responses.compact`. Its whole output, with the items that it retains, is the next context. */
@@ -37,7 +37,7 @@ export function planCompact(body: Fields, reporter: Reporter): RequestPlan {
       parsed(reply) {
         const { output, usage } = fieldsOf(reply);
         noteCompacted(listOf(output));
-        const after = readItems(listOf(output), readEntry);
+        const after = readItems(listOf(output));
         const summary = after.findLast((item) => isCompactionItem(item.source));
         compaction.learn({ summary, summarizerUsage: readUsage(usage), summarizerFailed: false });
         // A body of another shape says nothing of what is left.

@@ -10,19 +10,12 @@ import {
   listOf,
   numberOf,
   type Origin,
-  readItem,
   stringOf,
 } from '../../src/adapter/index.js';
 import { compactionStrategyIn } from '../shared/openai-strategy.js';
 import { retainedBefore } from './retained.js';
 
 type Entries = readonly unknown[];
-
-/** They travel in the list, and are no part of the conversation. */
-const SETTINGS = new Set<unknown>(['additional_tools', 'configuration_update']);
-
-export const readEntry = (entry: unknown): Item | undefined =>
-  SETTINGS.has(fieldsOf(entry).type) ? undefined : readItem(entry);
 
 export function isCompactionItem(entry: unknown): boolean {
   const { type, id } = fieldsOf(entry);
@@ -44,7 +37,7 @@ export const serverHoldsHistory = (body: Fields): boolean => Boolean(body.conver
 export function contextOf(input: Entries): { history: History; summary: Item | undefined } {
   const last = input.findLastIndex(isCompactionItem);
   const start = last < 0 ? 0 : last - retainedBefore(input, last);
-  const all = historyOf(input, readEntry);
+  const all = historyOf(input);
   return {
     history: { length: all.length - start, at: (index) => all.at(start + index) },
     summary: last < 0 ? undefined : all.at(last),

@@ -18,7 +18,7 @@ import { isAbort } from '../shared/abort.js';
 import type { ReplyObserver } from '../shared/api-promise.js';
 import { instructionsOf } from '../shared/instructions.js';
 import type { RequestPlan } from './client.js';
-import { contextOf, inputOf, isCompactionItem, originOf, readEntry, serverHoldsHistory, triggerOf } from './read.js';
+import { contextOf, inputOf, isCompactionItem, originOf, serverHoldsHistory, triggerOf } from './read.js';
 import { noteCompacted } from './retained.js';
 
 const LAST_EVENTS = new Set<unknown>(['response.completed', 'response.incomplete', 'response.failed']);
@@ -61,7 +61,7 @@ function observeReply(call: ModelCall, inline?: InlineCompactions): ReplyObserve
         model: stringOf(model),
         usage: readUsage(usage),
         handle: stringOf(id),
-        output: historyOf(entries, readEntry),
+        output: historyOf(entries),
         repeatedSummaries,
       });
   };
@@ -115,7 +115,7 @@ class InlineCompactions {
       { ...this.#facts, summary: after[0] },
       { precedesReply: earlier.length === 0 && this.#facts.trigger !== 'manual' },
     );
-    if (request) compaction.setBefore([...request, ...readItems(earlier.slice(Math.max(0, previous)), readEntry)]);
+    if (request) compaction.setBefore([...request, ...readItems(earlier.slice(Math.max(0, previous)))]);
     compaction.apply(after);
   }
 

@@ -1,6 +1,6 @@
-// Reads the SDK's messages. Only `readMessage` looks at their text.
+// The SDK's list of messages, without a look at their text.
 
-import { type Fields, fieldsOf, type Item, isFields, listOf, readItem } from '../../src/adapter/index.js';
+import { compactionIn, type Fields, fieldsOf, isFields, listOf } from '../../src/adapter/index.js';
 
 export type Messages = readonly unknown[];
 
@@ -9,30 +9,7 @@ const SNAPSHOT_DEPTH = 5;
 
 const partsOf = (message: unknown): readonly unknown[] => listOf(fieldsOf(message).content);
 
-/** A provider's own compaction, which the SDK passes on as a marked part, as a block that `readItem` knows. */
-export function compactionIn(part: unknown): Fields | undefined {
-  const { text, providerOptions, providerMetadata } = fieldsOf(part);
-  const marks = providerOptions ?? providerMetadata;
-  if (!isFields(marks)) return undefined;
-  const mark = Object.values(marks)
-    .map(fieldsOf)
-    .find(({ type }) => type === 'compaction');
-  // An empty one is a compaction that failed, and is never sent back.
-  if (!mark || text === '') return undefined;
-  return { type: 'compaction', id: mark.itemId, content: text, encrypted_content: mark.encryptedContent };
-}
-
 export const holdsCompaction = (message: unknown): boolean => partsOf(message).some(compactionIn);
-
-/** A provider's note to itself, such as the bill with which a stream opened. The model never reads it. */
-const isNote = (part: unknown): boolean => fieldsOf(part).type === 'custom';
-
-export function readMessage(message: unknown): Item | undefined {
-  if (!holdsCompaction(message) && !partsOf(message).some(isNote)) return readItem(message);
-  const content = partsOf(message).flatMap((part) => compactionIn(part) ?? (isNote(part) ? [] : [part]));
-  const item = readItem({ ...fieldsOf(message), content });
-  return item && { ...item, source: message };
-}
 
 /** A provider ignores all that precedes its last compaction. */
 export function fromLastCompaction(messages: Messages): Messages {

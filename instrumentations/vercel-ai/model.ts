@@ -8,10 +8,11 @@ import {
   listOf,
   numberOf,
   type Origin,
+  readItem,
   stringOf,
 } from '../../src/adapter/index.js';
 import { summaryAskedIn } from '../shared/anthropic-edits.js';
-import { asSent, fromLastCompaction, holdsCompaction, type Messages, readMessage } from './messages.js';
+import { asSent, fromLastCompaction, holdsCompaction, type Messages } from './messages.js';
 import { askedIn, serverHistoryOf } from './providers.js';
 import { reportRefusal, reportReply } from './reply.js';
 import { watchStream } from './stream.js';
@@ -73,13 +74,13 @@ function watchCall(
   const asked = askedIn(providerOptions);
   const onServer = serverHistoryOf(providerOptions);
   const context = messages ? asSent(messages) : fromLastCompaction(listOf(prompt));
-  const history = onServer ? undefined : historyOf(context, readMessage);
+  const history = onServer ? undefined : historyOf(context);
   const call = reporter.modelCall({
     ...origin,
     ...onServer,
     model: stringOf(model.modelId),
     history,
-    summary: holdsCompaction(context[0]) ? readMessage(context[0]) : undefined,
+    summary: holdsCompaction(context[0]) ? readItem(context[0]) : undefined,
     reportsCompactions: asked.length > 0,
   });
 

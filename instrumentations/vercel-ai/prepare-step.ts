@@ -1,5 +1,5 @@
 import { type Compaction, type Fields, fieldsOf, guard, readItems } from '../../src/adapter/index.js';
-import { asSent, isIntact, keepsAll, type Messages, readMessage, snapshot } from './messages.js';
+import { asSent, isIntact, keepsAll, type Messages, snapshot } from './messages.js';
 import { type Run, watchModel } from './model.js';
 import { serverHistoryOf } from './providers.js';
 
@@ -39,7 +39,7 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
       }
 
       function threw(error: unknown): void {
-        guard(() => compaction.setBefore(readItems(asSent(before), readMessage)));
+        guard(() => compaction.setBefore(readItems(asSent(before))));
         compaction.fail(error);
       }
 
@@ -67,6 +67,6 @@ function report(compaction: Compaction, given: Messages, before: Messages, after
   // The message objects are the caller's too, so an edit to one may well reach its store.
   const areUntouched = given.every((message, index) => isIntact(before[index], message));
   if (areUntouched) compaction.learn({ effect: 'transient' });
-  compaction.setBefore(readItems(asSent(areUntouched ? given : before), readMessage));
-  compaction.apply(readItems(asSent(after), readMessage));
+  compaction.setBefore(readItems(asSent(areUntouched ? given : before)));
+  compaction.apply(readItems(asSent(after)));
 }

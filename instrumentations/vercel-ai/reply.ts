@@ -1,5 +1,6 @@
 import {
   type CompactionFacts,
+  compactionIn,
   type Fields,
   fieldsOf,
   type History,
@@ -18,7 +19,6 @@ import {
   summaryAskedIn,
   summaryUsagesIn,
 } from '../shared/anthropic-edits.js';
-import { compactionIn, readMessage } from './messages.js';
 import { appliedEditsIn, replyUsageOf } from './providers.js';
 
 const asMessages = (content: readonly unknown[]): Fields[] =>
@@ -46,7 +46,7 @@ export function reportReply(call: ModelCall, reply: Fields, asked: readonly Edit
       model: stringOf(modelId),
       handle: stringOf(id),
       usage: replyUsageOf(reply.usage),
-      output: historyOf(asMessages(content), readMessage),
+      output: historyOf(asMessages(content)),
     });
 }
 
@@ -80,10 +80,10 @@ function reportSummaries(call: ModelCall, reply: Fields, asked?: CompactionFacts
 
   positions.forEach((position, index) => {
     const previous = positions[index - 1];
-    const after = readItems(asMessages([content[position]]), readMessage);
+    const after = readItems(asMessages([content[position]]));
     const { bill, tokensAfter } = (usages.length === positions.length && usages[index]) || {};
     // Only Anthropic's summary is readable.
-    const summarizerModel = compactionIn(content[position])?.content ? summarizerOf(reply) : undefined;
+    const summarizerModel = compactionIn(content[position])?.text ? summarizerOf(reply) : undefined;
     const compaction = call.evaluate(
       { ...facts, summary: after[0], summarizerModel, summarizerUsage: bill },
       { precedesReply: position < content.length - 1 },
@@ -95,7 +95,7 @@ function reportSummaries(call: ModelCall, reply: Fields, asked?: CompactionFacts
     const context = previous === undefined ? request : instructions;
     const written = content.slice(previous, position);
     if (context && !written.some((part) => fieldsOf(part).isOmitted))
-      compaction.setBefore([...context, ...readItems(asMessages(written), readMessage)]);
+      compaction.setBefore([...context, ...readItems(asMessages(written))]);
     compaction.apply([...instructions, ...after]);
   });
 

@@ -1,5 +1,4 @@
-import { type Fields, fieldsOf, guard } from '../../src/adapter/index.js';
-import { compactionIn } from './messages.js';
+import { compactionIn, type Fields, fieldsOf, guard } from '../../src/adapter/index.js';
 
 /**
  * Passes a model's stream on, reading only when it is read, and tells `ended` once what it held, in the shape of a reply

@@ -2,6 +2,7 @@
 export { AsyncSlot } from '../async-slot.js';
 export { isLangChainSummary, noteSummaryHeading } from '../formats/langchain.js';
 export { readItem } from '../formats/read-item.js';
+export { compactionIn } from '../formats/vercel-ai.js';
 export { guard } from '../guard.js';
 export { type History, historyOf, itemsOf, readItems } from '../items/history.js';
 export { asSummary, type Item, type ItemReader, type Part } from '../items/item.js';

@@ -221,7 +221,7 @@ export const REGISTRY: Registry = {
     {
       name: 'gen_ai.compaction.removed_items',
       attributes: {
-        'gen_ai.compaction.item_type': 'required',
+        'gen_ai.compaction.item_type': 'conditionally_required',
         'gen_ai.compaction.framework': 'recommended',
         'gen_ai.compaction.trigger': 'recommended',
         'gen_ai.compaction.strategy': 'recommended',

@@ -51,7 +51,9 @@ function marksOf(part: Fields): Fields[] | undefined {
   return isFields(marks) ? Object.values(marks).map(fieldsOf) : undefined;
 }
 
-function compactionIn(part: Fields): Part | undefined {
+/** A provider's own compaction, which the SDK passes on as a marked part. */
+export function compactionIn(value: unknown): Part | undefined {
+  const part = fieldsOf(value);
   const mark = marksOf(part)?.find(({ type }) => type === 'compaction');
   // An empty one is a compaction that failed.
   return mark && part.text !== '' ? summaryPart(part.text, mark.encryptedContent, mark.itemId) : undefined;

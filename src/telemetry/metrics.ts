@@ -101,7 +101,11 @@ export function measurementsOf(record: CompactionRecord): Measurement[] {
     ...record.warnings.map((each) => oneWarning(record, each)),
   ];
   if (record.durationSeconds !== undefined) all.push([DURATION, record.durationSeconds, withOutcome]);
-  const removed = record.effect === 'transient' ? record.newlyRemoved : record.removed;
+  const [total, removed] =
+    record.effect === 'transient'
+      ? [record.itemsNewlyRemoved, record.newlyRemoved]
+      : [record.itemsRemoved, record.removed];
+  if (total && !removed) all.push([REMOVED_ITEMS, total, kind]);
   for (const [type, count] of Object.entries(removed ?? {})) {
     if (count > 0) all.push([REMOVED_ITEMS, count, { ...kind, [semconv.ATTR_GEN_AI_COMPACTION_ITEM_TYPE]: type }]);
   }

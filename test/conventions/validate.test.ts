@@ -92,7 +92,7 @@ describe('a metric', () => {
     ['undefined-name', 'count', undefined, {}],
     ['metric-unit', 'duration', 'ms', own({ outcome: 'applied' })],
     ['required-attribute', 'evaluations', undefined, {}],
-    ['required-attribute', 'removed_items', undefined, {}],
+    ['required-attribute', 'warnings', undefined, {}],
     ['enum-value', 'duration', 's', own({ outcome: 'declined' })],
     ['misplaced-attribute', 'evaluations', undefined, own({ outcome: 'skipped', skip_reason: 'no_change' })],
     ['id-on-metric', 'tokens_before', undefined, own({ id: 'c1' })],

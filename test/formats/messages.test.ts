@@ -121,7 +121,7 @@ describe.each([
   ['fields', (words: string) => ({ role: 'user', says: words })],
   ['blocks', (words: string) => ({ role: 'user', content: [{ utterance: words }] })],
 ])('of %s that we cannot read', (_, say) => {
-  test('no type and no warning is claimed', () => {
+  test('no type and no warning is claimed', async () => {
     const { compaction, records } = instrument({ pinned: ['Which gate'] });
     compaction.traceCompaction({ items: [say(ASK), say(REPLY)], tokenThreshold: 2 }, (step) => {
       step.setSummarizerInput('Nothing.');
@@ -131,6 +131,7 @@ describe.each([
     expect(Object.keys(exported.compactions()[0] ?? {}).filter((key) => /^removed\.|unsummarized/.test(key))).toEqual(
       [],
     );
+    expect(await exported.count('removed_items', { item_type: undefined })).toBe(2);
   });
 
   test('one that is kept hides nothing about the rest', () => {
