@@ -47,7 +47,7 @@ function watchRun(options: Fields, exports: ModuleExports, kit: AdapterKit, agen
   const watched =
     typeof options.prepareStep === 'function'
       ? { prepareStep: watchPrepareStep(options, run) }
-      : { model: watchModel(options.model, run) };
+      : { model: watchModel(options.model, run, options) };
   // The prototype keeps whatever the options inherit.
   return { __proto__: options, ...options, ...watched };
 }

@@ -43,7 +43,7 @@ type ModelMethod = (request: Fields) => PromiseLike<Fields>;
  * A stand-in for the model that only the SDK sees. It is called inside the inference span, and apart from the tools.
  * `messages` are those that `prepareStep` left, since the SDK's prompt holds files in another shape.
  */
-export function watchModel(given: unknown, run: Run, { maxRetries }: Fields = {}, messages?: Messages): unknown {
+export function watchModel(given: unknown, run: Run, { maxRetries }: Fields, messages?: Messages): unknown {
   const provider: Provider = Reflect.get(globalThis, 'AI_SDK_DEFAULT_PROVIDER') ?? run.gateway;
   const model = fieldsOf(typeof given === 'string' ? provider.languageModel(given) : given);
   if (model.specificationVersion === undefined) return given;

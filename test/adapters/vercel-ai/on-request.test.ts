@@ -41,6 +41,8 @@ describe.each(Object.entries(WAYS))('%s', (_way, run) => {
   test.each([
     [undefined, 2, { outcome: 'applied' }],
     [undefined, 3, FAILED],
+    [0, 1, FAILED],
+    [4, 4, { outcome: 'applied' }],
   ])('with maxRetries %s, Anthropic overloaded %i times is one compaction', async (maxRetries, refusals, span) => {
     const { ai } = watched();
     const { model, server } = await anthropic(() => {
