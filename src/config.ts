@@ -14,7 +14,7 @@ export interface CompactionInstrumentationConfig {
   pinned?: readonly string[] | ((conversationId: string | undefined) => readonly string[] | undefined);
   /** Keeps what each compaction removed or modified, such as `fileArchive('.compaction')`. */
   archive?: Archive;
-  /** The most that the archive may delay a compaction that destroys history. 2,000 by default. */
+  /** The most that the archive may delay a compaction that destroys history. 2,000 by default. The write goes on. */
   archiveTimeoutMs?: number;
   /** Reports a drop in the prompt's size as a compaction, on a Gemini Live connection that configured compression. */
   inferGeminiLive?: boolean;

@@ -1,7 +1,15 @@
 export { type FileArchive, fileArchive } from './archive/file/file-archive.js';
 export type { FileArchiveOptions } from './archive/file/options.js';
 export type { RecallOptions } from './archive/recall.js';
-export type { Archive, ArchivedItem, ArchiveEntry, ArchiveHit, ArchiveScope, ArchiveSearch } from './archive/types.js';
+export type {
+  Archive,
+  ArchivedItem,
+  ArchiveEntry,
+  ArchiveHit,
+  ArchiveScope,
+  ArchiveSearch,
+  WriteOptions,
+} from './archive/types.js';
 export type { CaptureContent, CompactionInstrumentationConfig } from './config.js';
 export type {
   CompactionStep,

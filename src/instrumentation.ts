@@ -47,9 +47,9 @@ export class CompactionInstrumentation {
     guard(() => this.#hub.leave(this.#member));
   }
 
-  /** Waits for the spans that wait for the archive. With an archive, call it before you shut the providers down. */
+  /** Waits for the spans that wait for the archive. A provider's `shutdown` does so by itself; its `forceFlush` does not. */
   flush(): Promise<void> {
-    return this.#hub.flush();
+    return this.#hub.pendingRecords.flush();
   }
 
   isEnabled(): boolean {

@@ -7,6 +7,7 @@ import { type Item, itemType } from '../items/item.js';
 import type { CompactionRecord } from '../record.js';
 import type { Members } from '../runtime/members.js';
 import { GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED } from '../semconv.js';
+import { boundedWrite } from './bounded-write.js';
 import { Snapshot } from './snapshot.js';
 import type { Archive, ArchivedItem, ArchiveEntry } from './types.js';
 
@@ -47,8 +48,11 @@ function notAmong(kept: readonly LostItem[], lost: readonly LostItem[]): readonl
 
 interface Target {
   readonly archive: Archive;
-  /** What is left of the time for which one compaction may wait for it. */
+  readonly timeoutMs: number;
+  /** What is left of the time for which the host may wait for it in one compaction. */
   patienceMs: number;
+  writing?: Promise<void>;
+  waitingSince?: number | undefined;
   ref?: string | undefined;
   hasFailed?: boolean;
 }
@@ -57,16 +61,18 @@ interface Target {
 export class Keeper {
   readonly snapshot = new Snapshot();
   readonly #targets: readonly Target[];
+  readonly #startedAt: number;
   #ofContext: readonly LostItem[] = [];
   #ofStore: readonly LostItem[] = [];
   #kept: readonly LostItem[] = [];
   #pending: Promise<unknown> | undefined;
 
-  private constructor(targets: readonly Target[]) {
+  private constructor(targets: readonly Target[], startedAt: number) {
+    this.#startedAt = startedAt;
     this.#targets = targets;
   }
 
-  static for(members: Members): Keeper | undefined {
+  static for(members: Members, startedAt: number): Keeper | undefined {
     const targets = new Map<Archive, Target>();
     for (const { config } of members.all) {
       const { archive, archiveTimeoutMs } = config;
@@ -74,9 +80,9 @@ export class Keeper {
         typeof archiveTimeoutMs === 'number' && archiveTimeoutMs >= 0
           ? Math.min(archiveTimeoutMs, MAX_TIMEOUT_MS)
           : DEFAULT_TIMEOUT_MS;
-      if (archive) targets.set(archive, { archive, patienceMs });
+      if (archive) targets.set(archive, { archive, timeoutMs: patienceMs, patienceMs });
     }
-    return targets.size > 0 ? new Keeper([...targets.values()]) : undefined;
+    return targets.size > 0 ? new Keeper([...targets.values()], startedAt) : undefined;
   }
 
   /** The record with how its archiving went. */
@@ -94,6 +100,11 @@ export class Keeper {
   /** The writes that are under way, if any. */
   get pending(): Promise<unknown> | undefined {
     return this.#pending;
+  }
+
+  /** The same, for the host to wait for: no longer than `archiveTimeoutMs` in all. */
+  waitForWrites(): Promise<unknown> | undefined {
+    return this.#pending && Promise.all(this.#targets.map(waitFor));
   }
 
   /** Before a write, when what will be lost is only foreseen. It adds to what is kept. */
@@ -123,37 +134,38 @@ export class Keeper {
       const truncated = items.some((item) => item.truncated) || undefined;
       return defined({ compactionId, ...scope, archivedAt: Date.now() / 1000, items, truncated });
     };
-    const writeAll = (): Promise<unknown> => Promise.all(this.#targets.map((target) => write(target, entry)));
-    const pending = (this.#pending ? this.#pending.then(writeAll) : writeAll()).then(() => {
+    for (const target of this.#targets) {
+      const next = (): Promise<void> => write(target, entry, this.#startedAt);
+      target.writing = this.#pending && target.writing ? target.writing.then(next) : next();
+    }
+    const pending = Promise.all(this.#targets.map(({ writing }) => writing)).then(() => {
       if (this.#pending === pending) this.#pending = undefined;
     });
     this.#pending = pending;
   }
 }
 
-async function write(target: Target, entry: () => ArchiveEntry): Promise<void> {
-  const began = performance.now();
-  const abort = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
+async function write(target: Target, entry: () => ArchiveEntry, startedAt: number): Promise<void> {
+  const { archive, timeoutMs } = target;
+  target.waitingSince ??= performance.now();
   try {
-    const timeout = new Promise<never>((_, reject) => {
-      timer = setTimeout(
-        () => reject(new Error('the archive did not answer within archiveTimeoutMs')),
-        Math.max(0, target.patienceMs),
-      );
-    });
-    const ref: unknown = await Promise.race([
-      timeout,
-      (async () => target.archive.write(entry(), { signal: abort.signal }))(),
-    ]);
-    if (typeof ref !== 'string') throw new TypeError('an archive’s write must resolve with the entry’s ref');
-    Object.assign(target, { ref, hasFailed: false });
+    const ref = await boundedWrite(archive, entry(), { startedAt, waitingSince: target.waitingSince, timeoutMs });
+    Object.assign(target, { ref, hasFailed: false, waitingSince: undefined });
   } catch (fault) {
-    abort.abort(fault);
     target.hasFailed = true;
     reportFault(fault);
-  } finally {
+  }
+}
+
+/** The write goes on when the host's patience is at an end. */
+function waitFor(target: Target): Promise<void> {
+  const began = performance.now();
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.max(0, target.patienceMs));
+  });
+  return Promise.race([timeout, target.writing]).then(() => {
     clearTimeout(timer);
     target.patienceMs -= performance.now() - began;
-  }
+  });
 }

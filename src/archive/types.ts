@@ -42,13 +42,19 @@ export interface ArchiveSearch extends ArchiveScope {
   readonly limit?: number;
 }
 
+export interface WriteOptions {
+  /** Aborted when the write has been given up as failed. */
+  readonly signal: AbortSignal;
+  /** Epoch milliseconds at which the compaction began. If its conversation has been deleted since, store nothing. */
+  readonly startedAt?: number;
+}
+
 /** Where removed items are kept. Implement it to keep them in a store of your own. */
 export interface Archive {
   /**
-   * Resolves with the entry's ref once it is safely stored. A later entry of the same compaction replaces it. `signal`
-   * is aborted when the agent has stopped waiting.
+   * Resolves with the entry's ref once it is safely stored. A later entry of the same compaction replaces it.
    */
-  write(entry: ArchiveEntry, options: { readonly signal: AbortSignal }): Promise<string>;
+  write(entry: ArchiveEntry, options: WriteOptions): Promise<string>;
   read(ref: string): Promise<ArchiveEntry | undefined>;
   /** The items that hold `text`, whatever its letter case and white space; those of the newest compaction first. */
   search(text: string, where?: ArchiveSearch): Promise<ArchiveHit[]>;

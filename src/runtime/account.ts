@@ -9,7 +9,10 @@ import { guard } from '../guard.js';
 import { harmOf } from '../harm/warnings.js';
 import type { Item } from '../items/item.js';
 import type { CompactionRecord } from '../record.js';
-import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
+import {
+  GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
+  GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE,
+} from '../semconv.js';
 import type { Conversation } from '../state/conversation.js';
 import { CompactionSpan } from '../telemetry/compaction-span.js';
 import { countDeclined, recordMetrics } from '../telemetry/metrics.js';
@@ -23,6 +26,8 @@ export interface Place {
   /** Where an inference span already carries it. */
   readonly id?: string | undefined;
   readonly parent?: Context;
+  /** Epoch milliseconds at which the call was sent. */
+  readonly startedAt?: number;
   readonly conversation?: Conversation | undefined;
   applied?(id: string, facts: CompactionFacts): void;
 }
@@ -44,7 +49,7 @@ export class Account {
     this.#members = members;
     this.#place = place;
     this.#span = new CompactionSpan(members, place.parent ?? context.active());
-    this.#keeper = Keeper.for(members);
+    this.#keeper = Keeper.for(members, place.startedAt ?? Date.now());
   }
 
   start(facts: CompactionFacts): void {
@@ -77,7 +82,7 @@ export class Account {
         lostItemsOf(change, change),
       );
     });
-    return keeper?.pending;
+    return keeper?.waitForWrites();
   }
 
   declined(facts: CompactionFacts): void {
@@ -87,11 +92,21 @@ export class Account {
   }
 
   ended(ending: Ending): void {
-    const archiving = guard(() => this.#settle(ending));
-    const endTime = new Date();
+    const record = guard(() => this.#settle(ending));
+    const { pendingRecords } = this.#hub;
+    const archiving = this.#keeper?.pending;
+    const finish = (endTime?: Date): void => {
+      if (record) guard(() => this.#publish(this.#keeper?.addedTo(record) ?? record));
+      this.#span.close(endTime);
+    };
+    if (!record || !(archiving || pendingRecords.has(ending.facts))) return void finish();
     // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
-    if (archiving) this.#hub.waitFor(archiving.then(() => this.#span.close(endTime)));
-    else this.#span.close();
+    const endTime = new Date();
+    const asItStands: CompactionRecord = archiving
+      ? { ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }
+      : (this.#keeper?.addedTo(record) ?? record);
+    guard(() => this.#span.awaitTurn(asItStands));
+    pendingRecords.add(ending.facts, archiving, () => finish(endTime));
   }
 
   #idNow(): string {
@@ -103,8 +118,8 @@ export class Account {
     return new Ledger(this.#hub.conversations, facts, before, this.#place.conversation);
   }
 
-  /** Gives a promise if the record has to wait for the archive. */
-  #settle(told: Ending): Promise<void> | undefined {
+  /** Gives no record if it turns out to have been declined. */
+  #settle(told: Ending): CompactionRecord | undefined {
     const durationSeconds = this.#clockStart === undefined ? undefined : (performance.now() - this.#clockStart) / 1000;
     const { facts } = told;
     const ledger = this.#ledgerOf(told);
@@ -128,9 +143,7 @@ export class Account {
     const { loss } = findings;
     // Where the outcome was not seen, what was kept beforehand stays.
     if (change && loss) guard(() => keeper?.keepExactly(id, facts.conversation, lostItemsOf(change, loss)));
-    if (!keeper?.pending) return void this.#publish(keeper?.addedTo(record) ?? record);
-    this.#span.awaitArchive(record);
-    return keeper.pending.then(() => this.#publish(keeper.addedTo(record)));
+    return record;
   }
 
   #publish(record: CompactionRecord): void {

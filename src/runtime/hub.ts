@@ -8,6 +8,7 @@ import type {
   Origin,
   Reporter,
 } from '../adapter/reporter.js';
+import { PendingRecords } from '../archive/pending-records.js';
 import type { CompactionInstrumentationConfig } from '../config.js';
 import { guard } from '../guard.js';
 import { fingerprint } from '../items/fingerprint.js';
@@ -39,10 +40,10 @@ export class Hub implements Reporter {
   );
   readonly ambient = new Ambient(this.owners);
   readonly conversations = new Conversations((misses, id) => this.missed(REPEATED_TOOL_CALL, misses, id));
+  readonly pendingRecords = new PendingRecords(() => this.#members.providers);
   readonly #adapters: readonly Adapter[];
   readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
   readonly #said = new Set<string>();
-  readonly #unfinished = new Set<Promise<unknown>>();
   #members = new Members();
   #isWatching = false;
 
@@ -124,16 +125,6 @@ export class Hub implements Reporter {
 
   missed(type: CompactionMissType, misses: readonly Miss[], conversationId: string | undefined): void {
     emitMisses(this.#members, type, misses, conversationId);
-  }
-
-  /** Notes a compaction that has ended, and whose span waits for the archive. */
-  waitFor(work: Promise<unknown>): void {
-    this.#unfinished.add(work);
-    void work.then(() => this.#unfinished.delete(work));
-  }
-
-  async flush(): Promise<void> {
-    await Promise.all(this.#unfinished);
   }
 
   option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {

@@ -1,7 +1,7 @@
-import type { MeterProvider, TracerProvider } from '@opentelemetry/api';
+import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
 import type { CompactionInstrumentationConfig } from '../config.js';
 import { guard, reportFault } from '../guard.js';
-import type { EventProvider } from '../telemetry/events.js';
+import { type EventProvider, globalLoggerProvider } from '../telemetry/events.js';
 
 /** One instance of the instrumentation. A provider that is absent stands for the global one. */
 export interface Member {
@@ -39,6 +39,16 @@ export class Members {
 
   option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {
     return this.setting(({ config }) => config[name]);
+  }
+
+  /** The SDK's own providers that telemetry goes to. The global tracer provider is behind a proxy. */
+  get providers(): object[] {
+    const tracers = this.setting((member) => member.tracerProvider) ?? trace.getTracerProvider();
+    return [
+      Reflect.get(tracers, 'getDelegate')?.call(tracers) ?? tracers,
+      this.setting((member) => member.meterProvider) ?? metrics.getMeterProvider(),
+      this.setting((member) => member.loggerProvider) ?? globalLoggerProvider(),
+    ];
   }
 
   pinsOf(conversationId: string | undefined): string[] {

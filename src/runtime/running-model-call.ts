@@ -20,6 +20,7 @@ export class RunningModelCall implements ModelCall {
   readonly #origin: Origin;
   readonly #model: string | undefined;
   readonly #parent = context.active();
+  readonly #startedAt = Date.now();
   readonly #outer: RunningModelCall | undefined;
   /** Set where this is a summariser's call, which is no turn of any conversation. */
   readonly #summarizing: RunningCompaction | undefined;
@@ -79,6 +80,7 @@ export class RunningModelCall implements ModelCall {
         reporter && reporter !== this ? reporter.#asOuterLayer(precedesReply) : this.#summarizing?.asOuterOf(facts),
       id: seen?.id,
       parent: this.#parent,
+      startedAt: this.#startedAt,
       get conversation() {
         return exchange?.conversation;
       },

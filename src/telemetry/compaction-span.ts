@@ -3,7 +3,6 @@ import { guard } from '../guard.js';
 import type { CompactionRecord, CompactionStart } from '../record.js';
 import type { Members } from '../runtime/members.js';
 import {
-  GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
   ATTR_GEN_AI_COMPACTION_TRIGGER,
   GEN_AI_OPERATION_NAME_VALUE_COMPACT_CONTEXT as OPERATION,
 } from '../semconv.js';
@@ -72,9 +71,9 @@ export class CompactionSpan {
     this.#tapped?.foresee(stateOf(cutShort(start)), { hasEnded: false });
   }
 
-  /** Likewise, where only the archive has yet to answer. */
-  awaitArchive(record: CompactionRecord): void {
-    this.#tapped?.foresee(stateOf({ ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }), { hasEnded: true });
+  /** Likewise, where it has ended and waits for the archive, or for an earlier one that does. */
+  awaitTurn(record: CompactionRecord): void {
+    this.#tapped?.foresee(stateOf(record), { hasEnded: true });
   }
 
   /** An SDK may consult the trigger and summarise in one call, so the span becomes the parent whenever it opens. */

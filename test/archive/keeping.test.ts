@@ -196,8 +196,9 @@ describe('an archive that fails', () => {
     expect(done).not.toHaveBeenCalled();
     await vi.advanceTimersByTimeAsync(3);
     expect(done).toHaveBeenCalledWith(items.slice(4));
-    expect(signals[0].aborted).toBe(true);
+    expect(signals[0].aborted).toBe(false);
     await vi.advanceTimersByTimeAsync(10_000);
+    expect(signals[0].aborted).toBe(true);
     expect(records).toMatchObject(failed);
     expect(await exported.count('warnings', { warning: 'archive_failed' })).toBe(1);
   });
@@ -210,7 +211,7 @@ describe('an archive that fails', () => {
     expect(
       await compaction.traceCompaction({ items, conversationId: newId(), effect }, async () => items.slice(2)),
     ).toHaveLength(2);
-    await vi.advanceTimersByTimeAsync(50);
+    await vi.advanceTimersByTimeAsync(10_000);
     expect(records).toMatchObject(failed);
   });
 

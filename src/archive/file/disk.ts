@@ -3,15 +3,15 @@ import { type FileHandle, mkdir, open, rename, rm, rmdir, stat, writeFile } from
 import { dirname, join } from 'node:path';
 import { namesIn, unlessMissing } from './layout.js';
 
-const OWNER_FILE = 0o600;
-const OWNER_FOLDER = 0o700;
+export const OWNER_FILE = 0o600;
+export const OWNER_FOLDER = 0o700;
 const BATCH_LENGTH = 1 << 20;
 const IGNORE_FILE = '.gitignore';
 
 export const isTemporaryFile = (name: string): boolean => /^[0-9a-f]{32}\.jsonl\.[0-9a-f-]{36}\.tmp$/.test(name);
 
 /** In a conversation's folder, since the folders above it may hold the user's own files. */
-async function keepOutOfGit(folder: string): Promise<void> {
+export async function keepOutOfGit(folder: string): Promise<void> {
   const path = join(folder, IGNORE_FILE);
   if (!(await stat(path).catch(unlessMissing))?.size) await writeFile(path, '*\n', { mode: OWNER_FILE });
 }

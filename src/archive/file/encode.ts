@@ -45,6 +45,7 @@ export async function encode(entry: ArchiveEntry, maxBytes: number): Promise<str
 
   const { compactionId, conversationId, userId, appName, archivedAt } = entry;
   const truncated = entry.truncated || tooLarge.length > 0 || entry.items.some((item) => item.truncated) || undefined;
-  const facts = { compactionId, conversationId, userId, appName, archivedAt, itemCount: rows.length, truncated };
+  const isApp = appName !== undefined || undefined;
+  const facts = { compactionId, conversationId, userId, appName, isApp, archivedAt, itemCount: rows.length, truncated };
   return [`${JSON.stringify({ format: FORMAT, version: VERSION, ...facts })}\n`, ...rows.map(({ line }) => line)];
 }

@@ -2,21 +2,27 @@ import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { guard } from '../../guard.js';
 import { withPlainIds } from '../../ids.js';
-import type { Archive, ArchiveEntry, ArchiveScope } from '../types.js';
-import { writeWhole } from './disk.js';
+import type { Archive, ArchiveEntry, ArchiveScope, WriteOptions } from '../types.js';
+import { Deletions } from './deletions.js';
+import { removeIfEmpty, writeWhole } from './disk.js';
 import { encode } from './encode.js';
 import { readEntry } from './format.js';
 import { folderOf, isRef, pathOf, refOf, refsIn } from './layout.js';
+import { nestedFoldersOf } from './nested.js';
 import { checkOptions, type FileArchiveOptions } from './options.js';
 import { Retention } from './retention.js';
 import { search } from './search.js';
+import { inTurn } from './turns.js';
 
 const DEFAULT_MAX_ENTRY_BYTES = 32 * 2 ** 20;
 
 export interface FileArchive extends Archive {
-  /** It finishes even if the agent has stopped waiting: a late entry is better than none. */
-  write(entry: ArchiveEntry, options?: { readonly signal: AbortSignal }): Promise<string>;
-  /** All three ids must agree, so that no other user's conversation goes with it. Gives the number of entries deleted. */
+  /** It finishes even if it has been given up: a late entry is better than none. */
+  write(entry: ArchiveEntry, options?: WriteOptions): Promise<string>;
+  /**
+   * All three ids must agree, so that no other user's conversation goes with it. A compaction that is under way stores
+   * nothing afterwards. Gives the number of entries deleted.
+   */
   deleteConversation(conversation: ArchiveScope & { readonly conversationId: string }): Promise<number>;
   /** Applies `maxAgeMs` and `maxTotalBytes` now. Writes do so by themselves from time to time. */
   prune(): Promise<void>;
@@ -33,11 +39,30 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
   /** By ref, so that a slow write never lands on top of the one that replaces it. */
   const writes = new Map<string, Promise<unknown>>();
 
+  const deletions = new Deletions(root);
+
+  /** Gives the bytes stored. A deletion is looked for again afterwards, since another process may make one meanwhile. */
+  async function storeUnlessDeleted(entry: ArchiveEntry, startedAt: number): Promise<number> {
+    const [folder, path] = [folderOf(entry), pathOf(root, refOf(entry))];
+    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(folder, startedAt);
+    if (await isDeleted()) return 0;
+    try {
+      const bytes = await writeWhole(path, await encode(entry, maxEntryBytes));
+      if (!(await isDeleted())) return bytes;
+    } catch (error) {
+      if (!(await isDeleted())) throw error;
+    }
+    await rm(path, { force: true });
+    await removeIfEmpty(join(root, folder));
+    return 0;
+  }
+
   return {
-    async write(given) {
+    async write(given, options) {
+      const startedAt = options?.startedAt ?? Date.now();
       const entry = withPlainIds(given);
       const ref = refOf(entry);
-      const store = async (): Promise<number> => writeWhole(pathOf(root, ref), await encode(entry, maxEntryBytes));
+      const store = (): Promise<number> => inTurn(() => storeUnlessDeleted(entry, startedAt));
       const writing = writes.get(ref)?.then(store, store) ?? store();
       writes.set(ref, writing);
       try {
@@ -59,9 +84,13 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
         throw new TypeError('deleteConversation needs { conversationId }, with userId and appName where it has them');
       const folder = folderOf(conversation);
       await Promise.allSettled([...writes].filter(([ref]) => ref.startsWith(folder)).map(([, writing]) => writing));
-      const { length } = await refsIn(root, folder);
-      await rm(join(root, folder), { recursive: true, force: true, maxRetries: 2 });
-      return length;
+      await deletions.note(folder);
+      let count = 0;
+      for (const each of [folder, ...(await nestedFoldersOf(root, conversation))]) {
+        count += (await refsIn(root, each)).length;
+        await rm(join(root, each), { recursive: true, force: true, maxRetries: 2 });
+      }
+      return count;
     },
 
     prune: () => retention.prune(),

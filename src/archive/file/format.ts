@@ -10,7 +10,11 @@ export const VERSION = 1;
 
 const NEWLINE = 0x0a;
 
-export type Header = Omit<ArchiveEntry, 'items'> & { readonly itemCount: number };
+export type Header = Omit<ArchiveEntry, 'items'> & {
+  readonly itemCount: number;
+  /** Its `appName` is certain to be an app's. */
+  readonly isApp?: true;
+};
 
 async function* linesOf(path: string): AsyncGenerator<Buffer> {
   let pieces: Buffer[] = [];
@@ -57,7 +61,7 @@ function headerOf(value: unknown): Header {
     Number.isFinite(archivedAt) &&
     Number.isInteger(itemCount);
   if (!isValid) throw new Error('it is damaged: a field of its header is missing or wrong');
-  const scope = { conversationId, userId, appName };
+  const scope = { conversationId, userId, appName, isApp: value.isApp === true || undefined };
   return defined({ compactionId, ...scope, archivedAt, itemCount, truncated: truncated ? true : undefined }) as Header;
 }
 
@@ -92,7 +96,7 @@ async function wholeOf(path: string): Promise<ArchiveEntry> {
     else header = headerOf(value);
   }
   if (!header) throw new Error(EMPTY);
-  const { itemCount, ...facts } = header;
+  const { itemCount, isApp: _, ...facts } = header;
   if (items.length !== itemCount) throw new Error(`it is damaged: it has ${items.length} of ${itemCount} items`);
   return { ...facts, items };
 }

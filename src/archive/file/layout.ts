@@ -21,6 +21,8 @@ export const refOf = (entry: ArchiveScope & { compactionId: string }): string =>
 
 export const pathOf = (root: string, ref: string): string => join(root, `${ref}.jsonl`);
 
+export const isFolder = (name: string): boolean => FOLDER.test(name);
+
 export const isEntryFile = (name: string): boolean => ENTRY_FILE.test(name);
 
 export function isRef(ref: unknown): ref is string {

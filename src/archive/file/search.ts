@@ -2,6 +2,7 @@ import { defined } from '../../defined.js';
 import type { ArchiveHit, ArchiveScope, ArchiveSearch } from '../types.js';
 import { readEntry, readHeader } from './format.js';
 import { foldersIn, pathOf, refsIn } from './layout.js';
+import { nestedFoldersOf } from './nested.js';
 import { pacer } from './pace.js';
 import { folded, holdsText } from './words.js';
 
@@ -15,10 +16,12 @@ const isWithin = (scope: ArchiveScope, where: ArchiveSearch): boolean =>
 /** By their headers alone, since a copied file has lost its date. */
 async function refsNewestFirst(root: string, where: ArchiveSearch, passOver: PassOver): Promise<string[]> {
   const found: { ref: string; archivedAt: number }[] = [];
-  for (const folder of await foldersIn(root, where)) {
+  const nested = (where.exact && (await nestedFoldersOf(root, where).catch(passOver))) || [];
+  for (const folder of [...(await foldersIn(root, where)), ...nested]) {
     for (const ref of (await refsIn(root, folder).catch(passOver)) ?? []) {
       const header = await readHeader(pathOf(root, ref)).catch(passOver);
-      if (header && isWithin(header, where)) found.push({ ref, archivedAt: header.archivedAt });
+      if (header && isWithin(nested.includes(folder) ? { ...header, appName: where.appName } : header, where))
+        found.push({ ref, archivedAt: header.archivedAt });
     }
   }
   return found.sort((one, other) => other.archivedAt - one.archivedAt).map(({ ref }) => ref);
@@ -43,7 +46,8 @@ export async function search(
   for (const ref of await refsNewestFirst(root, where, passOver)) {
     const entry = await readEntry(pathOf(root, ref)).catch(passOver);
     if (!entry) continue;
-    const { compactionId, archivedAt, conversationId, userId, appName } = entry;
+    const { compactionId, archivedAt, conversationId, userId } = entry;
+    const { appName } = where.exact ? where : entry;
     for (const archived of entry.items) {
       if (!(await holdsText(archived.item, needle, pace))) continue;
       hits.push(defined({ ref, compactionId, archivedAt, conversationId, userId, appName, ...archived }));

@@ -44,8 +44,24 @@ export function* wordsOf(item: unknown, opensJson = true): Generator<string> {
   }
 }
 
-/** Upper case, since the lower case of a Greek sigma depends on what follows it. */
-export const folded = (text: string): string => text.replace(/\s+/g, '').toUpperCase();
+/**
+ * One spelling for all that differ in white space, letter case or Unicode's canonical form. It goes through lower case
+ * for ẞ, and ends in upper, since a lower-case sigma depends on what follows. The Turkish İ and ı are I.
+ */
+export function folded(text: string): string {
+  const bare = text.replace(/\s+/g, '');
+  if (!/\P{ASCII}/u.test(bare)) return bare.toUpperCase();
+  return bare
+    .normalize('NFD')
+    .toLowerCase()
+    .toUpperCase()
+    .replace(/I\u0307+/g, 'I')
+    .normalize('NFC');
+}
+
+/** Moves a cut past what belongs to the character before it: a low surrogate, marks, a Hangul vowel or final. */
+const cutFrom = (text: string, at: number): number =>
+  at + (/^[\udc00-\udfff]?[\p{M}\u1160-\u11ff]{0,30}/u.exec(text.slice(at, at + 64))?.[0].length ?? 0);
 
 /** Each way in which the item may spell `needle`. */
 function* textsOf(item: unknown, needle: string): Generator<string> {
@@ -62,8 +78,9 @@ function* textsOf(item: unknown, needle: string): Generator<string> {
 export async function holdsText(item: unknown, needle: string, pace: () => unknown): Promise<boolean> {
   for (const text of textsOf(item, needle)) {
     let window = '';
-    for (let at = 0; at < text.length; at += SLICE) {
-      const slice = text.slice(at, at + SLICE);
+    for (let at = 0; at < text.length; ) {
+      const slice = text.slice(at, cutFrom(text, at + SLICE));
+      at += slice.length;
       window = window.slice(-needle.length) + folded(needle.length < SHORTEST_IN_BASE64 ? withoutBase64(slice) : slice);
       if (window.includes(needle)) return true;
       await pace();

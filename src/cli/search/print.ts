@@ -34,7 +34,7 @@ function excerptOf(item: unknown, text: string): string {
   const spoken = spokenIn(item);
   // The match may be outside the text, and a quotation of JSON matches the item only as it was written.
   const spellings = [wordsOf(spoken), wordsOf(spoken, false), wordsOf(item), wordsOf(item, false)].map((words) =>
-    [...words].join(' ').replace(/\s+/g, ' ').trim(),
+    [...words].join(' ').normalize().replace(/\s+/g, ' ').trim(),
   );
   const whole = spellings.find((spelling) => folded(spelling).includes(folded(text))) ?? spellings.at(-1) ?? '';
   if (whole.length <= MAX_CHARACTERS) return whole;
