@@ -469,7 +469,7 @@ export const GEN_AI_COMPACTION_WARNING_VALUE_HISTORY_LOST = 'history_lost' as co
 /** It was skipped three times running while the context grew. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_STALLED = 'stalled' as const;
 
-/** The removed items could not be archived in time. */
+/** The removed items could not be archived. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED = 'archive_failed' as const;
 
 /** The next request still holds what was removed. Raised on `next_call` only. */

@@ -495,7 +495,7 @@ attributes:
           stability: development
         - id: archive_failed
           value: archive_failed
-          brief: The removed items could not be archived in time.
+          brief: The removed items could not be archived.
           stability: development
         - id: not_applied
           value: not_applied

@@ -25,8 +25,7 @@ export async function runAs(
   input: string,
 ): Promise<string | undefined> {
   const conversationId = await session.getSessionId();
-  const result = await compaction.withConversation({ id: conversationId, userId }, () =>
-    run(agent, input, { session, context: { conversationId, userId } }),
-  );
+  compaction.setOwner(session, { id: conversationId, userId });
+  const result = await run(agent, input, { session, context: { conversationId, userId } });
   return result.finalOutput;
 }

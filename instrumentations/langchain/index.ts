@@ -2,9 +2,11 @@ import type { BaseMessage } from 'langchain';
 import type { Adapter, AdapterKit } from '../../src/adapter/index.js';
 import { type ClearToolUsesEdit, type ContextEditingOptions, watchContextEditing } from './context-editing.js';
 import { watchChatModels } from './model.js';
+import { watchRunStarts } from './run-start.js';
 import { type SummarizationMiddleware, type SummarizationOptions, watchSummarization } from './summarization.js';
 
 interface LangChain {
+  createAgent(options: object): object;
   summarizationMiddleware(options: SummarizationOptions): SummarizationMiddleware;
   contextEditingMiddleware(options: ContextEditingOptions | undefined): object;
   countTokensApproximately(messages: BaseMessage[]): number;
@@ -13,6 +15,7 @@ interface LangChain {
 }
 
 const NEEDED = [
+  'createAgent',
   'summarizationMiddleware',
   'contextEditingMiddleware',
   'countTokensApproximately',
@@ -35,6 +38,7 @@ export const langchain: Adapter = {
     // The package exports a subclass of `BaseChatModel`, and not the class itself.
     watchChatModels(Object.getPrototypeOf(sdk.FakeToolCallingModel.prototype), kit);
     return {
+      createAgent: kit.patcher.wrap(sdk.createAgent, () => ({ returned: (agent) => watchRunStarts(agent, kit) })),
       summarizationMiddleware: watchFactory(sdk.summarizationMiddleware, kit, (middleware, options) =>
         watchSummarization(middleware, options, sdk.countTokensApproximately, kit),
       ),

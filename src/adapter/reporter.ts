@@ -28,7 +28,7 @@ export interface Origin {
   readonly agentName?: string | undefined;
   /** Where there may be no id: an object that lasts as long as one run or connection, to keep its state by. */
   readonly thread?: object | undefined;
-  /** Where the call that begins a run cannot be watched: an object that the run shares with all that it begins. */
+  /** An object that a run shares with the runs nested in it, which then have its owner. By default, `thread`. */
   readonly run?: object | undefined;
   /** The id of the reply that this continues, where the server holds the history. */
   readonly follows?: string | undefined;

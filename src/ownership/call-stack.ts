@@ -31,10 +31,11 @@ export function awaitAs<Value>(
  */
 export function mayBeAwaitedBy(claim: Claim, sdks: readonly string[]): boolean {
   const name = frameNameOf(claim);
-  const isInSdk = (file = ''): boolean => sdks.some((sdk) => file.includes(`/node_modules/${sdk}/`));
-  return callSites().some(
-    (site) => site.getFunctionName() === name || isInSdk(site.getFileName()?.replaceAll('\\', '/')),
-  );
+  const sites = callSites();
+  if (sites.some((site) => site.getFunctionName() === name)) return true;
+  const files = sites.map((site) => site.getFileName()?.replaceAll('\\', '/'));
+  const outermost = files.findLast((file) => file && !file.startsWith('node:'));
+  return sdks.some((sdk) => outermost?.includes(`/node_modules/${sdk}/`));
 }
 
 /** https://v8.dev/docs/stack-trace-api */

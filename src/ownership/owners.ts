@@ -92,8 +92,7 @@ export class Owners {
     if (!run) return own;
 
     const { ref } = run.claim;
-    if (run.isOwn === undefined || (run.isOwn && id !== undefined && run.id === undefined))
-      this.#settle(run, id, origin);
+    if (run.isOwn === undefined || (run.isOwn && id !== undefined && run.id === undefined)) this.#settle(run, id);
     if (!run.isOwn) {
       if (!own || ref.userId !== undefined) this.#warn(IN_DOUBT);
       return own;
@@ -158,11 +157,11 @@ export class Owners {
   }
 
   /** It is judged again if its SDK's id turns up later. */
-  #settle(run: Run, id: string | undefined, origin: Origin): void {
+  #settle(run: Run, id: string | undefined): void {
     const { claim, outer } = run;
     run.isFirst ??= (outer?.isOwn ? outer.innerRuns++ : claim.runs++) === 0;
     run.id = id;
-    run.isOwn = this.#isOwn(run, id, origin);
+    run.isOwn = this.#isOwn(run, id);
     if (!run.isOwn || outer) return;
     const [session, list] = [run.session?.deref(), run.list?.deref()];
     if (session) this.#bySession.set(session, claim.ref);
@@ -170,7 +169,7 @@ export class Owners {
     claim.sdkId = id ?? claim.sdkId;
   }
 
-  #isOwn(run: Run, id: string | undefined, origin: Origin): boolean {
+  #isOwn(run: Run, id: string | undefined): boolean {
     const { claim, outer } = run;
     const hasRival = (test: (rival: Claim) => boolean): boolean => this.#claims.hasRival(claim, test);
     const isOtherId = id !== undefined && id !== claim.ref.id && id !== claim.sdkId;
@@ -186,7 +185,7 @@ export class Owners {
     if (list && claim.isContinuedBy(list)) return true;
 
     // A context is handed on to another's job by a job that has run in it, so its first run is its own.
-    if (run.isFirst && (outer ? !hasRival(({ runs }) => runs === 0) : run.mayBeAwaited || origin.run)) return true;
+    if (run.isFirst && (outer ? !hasRival(({ runs }) => runs === 0) : run.mayBeAwaited)) return true;
     if (isOtherId) return outer !== undefined && (run.isFirst === true || !hasRival(({ work }) => !work?.isRunning));
     return !hasRival(({ ref, sdkId, work }) => (id === undefined ? !work?.isRunning : ref.id === id || sdkId === id));
   }

@@ -6,13 +6,13 @@ import { fileArchive } from '../../src/index.js';
 import { entryOf, itemsOf, scratch } from './support.js';
 
 describe('the folder', () => {
-  test('is not touched until the first write', async () => {
+  test('is not touched until the first write or deletion', async () => {
     const { dir, archive } = scratch({ maxAgeMs: 1 });
 
     expect(await archive.search('a')).toEqual([]);
-    expect(await archive.deleteConversation({ conversationId: 'chat' })).toBe(0);
     await archive.prune();
     expect(readdirSync(dir)).toEqual([]);
+    expect(await archive.deleteConversation({ conversationId: 'chat' })).toBe(0);
   });
 
   test('is fixed when the archive is made', async () => {

@@ -110,9 +110,9 @@ function expectNoneMisfiled(filed: { of?: string; userId?: string; id?: string }
   });
 }
 
-describe.each(Object.entries(APPS))('%s', (name, app) => {
+describe.each(Object.entries(APPS))('%s', (_, app) => {
   describe.each(['equal', 'different'] as const)('with %s ids', (ids) => {
-    describe.each(Object.entries(QUEUES))('behind %s', (_, makeQueue) => {
+    describe.each(Object.entries(QUEUES))('behind %s', (shape, makeQueue) => {
       test.each(['ends with its job', 'stays open'])('files nothing under another user whose scope %s', async (how) => {
         const { compaction, owners, filed, rightly } = setUp(ids);
         const queue = makeQueue();
@@ -126,7 +126,8 @@ describe.each(Object.entries(APPS))('%s', (name, app) => {
         await Promise.all(owners.map((owner) => compaction.withConversation(owner, () => serve(owner))));
 
         expectNoneMisfiled(await filed(), owners);
-        if (name === 'LangChain') expect((await filed())[0]).toEqual(rightly[0]);
+        // That one begins even the first job later, where nothing shows whose it is.
+        if (shape !== 'a limiter that awaits each job') expect((await filed())[0]).toEqual(rightly[0]);
       });
 
       test('files each under the owner that setOwner named', async () => {
@@ -176,17 +177,20 @@ describe.each(Object.entries(APPS))('%s', (name, app) => {
     expectNoneMisfiled(await filed(), [ann, bob]);
   });
 
-  test('files nothing under a user whose own job called no model, and whose scope is still open', async () => {
-    const { compaction, owners, filed } = setUp();
-    const [ann, bob] = owners;
-    const queue = QUEUES['a worker on an EventEmitter']();
-    let bobs: Promise<unknown> | undefined;
-    const anns = compaction.withConversation(ann, () => queue(() => setImmediate()).then(() => bobs));
-    bobs = compaction.withConversation(bob, () => queue(app(compaction, bob).run));
-    await anns;
+  test.each(['equal', 'different'] as const)(
+    'files nothing under an open scope whose job called no model (%s ids)',
+    async (ids) => {
+      const { compaction, owners, filed } = setUp(ids);
+      const [ann, bob] = owners;
+      const queue = QUEUES['a worker on an EventEmitter']();
+      let bobs: Promise<unknown> | undefined;
+      const anns = compaction.withConversation(ann, () => queue(() => setImmediate()).then(() => bobs));
+      bobs = compaction.withConversation(bob, () => queue(app(compaction, bob).run));
+      await anns;
 
-    expectNoneMisfiled(await filed(), [bob]);
-  });
+      expectNoneMisfiled(await filed(), [bob]);
+    },
+  );
 });
 
 test('a loop keeps its owner from turn to turn while other users wait for their tools', async () => {
@@ -261,6 +265,23 @@ describe('what withConversation returns keeps its owner when it is read outside'
   test.each(Object.entries(LAZY))('%s', async (_, read) => {
     const { compaction, owners, filed, rightly } = setUp();
     await Promise.all(owners.map((owner) => read(compaction, owner)));
+
+    expect(await filed()).toEqual(rightly);
+  });
+
+  test.each(Object.entries(LAZY))('%s, also if it is awaited in a scope further out', async (_, read) => {
+    const { compaction, owners, filed, rightly } = setUp();
+    // The stream itself is then begun after an await, with no withConversation of its own.
+    const plain = Object.assign(Object.create(null), {
+      manuallyInstrument: (sdk: object) => compaction.manuallyInstrument(sdk),
+      traceCompaction: compaction.traceCompaction.bind(compaction),
+      withConversation: (_: Owner, work: () => unknown) => work(),
+    });
+    const serve = async (owner: Owner) => {
+      await setImmediate();
+      await read(plain, owner);
+    };
+    await Promise.all(owners.map((owner) => compaction.withConversation(owner, () => serve(owner))));
 
     expect(await filed()).toEqual(rightly);
   });

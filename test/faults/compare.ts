@@ -42,6 +42,8 @@ async function run(driver: Driver, script: Script, enabled: boolean) {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date', 'performance'], now: 0 });
   try {
     await world.play(driver(world, (sdk) => (enabled ? compaction.manuallyInstrument(sdk) : sdk), compaction));
+    // Its spans end when it is given up.
+    if (script.archive === 'silent') await vi.advanceTimersByTimeAsync(11_000);
   } finally {
     compaction.disable();
     diag.disable();

@@ -51,7 +51,7 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
     remedy: 'Compact later, keep fewer items, or ask for a shorter summary.',
   },
   archive_failed: {
-    meaning: 'The archive threw, or took longer than `archiveTimeoutMs`. The compaction went ahead.',
+    meaning: 'The archive threw, or stopped answering. The compaction went ahead.',
     remedy: 'The cause is in `diag`. Check the disk or the store.',
   },
 };

@@ -77,6 +77,7 @@ async function converse({ Store = Witness, inlineAt = [], shipped, force }, conf
   const session = shipped ? compactionSession({ ...shipped, underlyingSession: store }) : store;
   await turns(2, session, options);
   if (force) await session.runCompaction({ force });
+  config.archive.giveUp?.();
   const rewrites = () => records.filter(({ outcome, effect }) => outcome === 'applied' && effect !== 'transient');
   await vi.waitFor(() => expect(rewrites()).toHaveLength(inlineAt.length || 1), { interval: 5 });
   return { store, archived: archived(), rewrites: rewrites() };
@@ -102,10 +103,18 @@ describe.each(Object.entries(PATHS))('%s', (_, path) => {
   });
 
   test.each([
-    ['hangs', () => new Promise(() => {})],
-    ['fails', () => Promise.reject(new Error('The disk is full.'))],
-  ])('if the archive %s, the agent goes on', async (_, write) => {
-    const { store, rewrites } = await converse(path, { archive: { write }, archiveTimeoutMs: 10 });
+    ['hangs until the agent is done', true],
+    ['fails', false],
+  ])('if the archive %s, the agent goes on', async (_, hangs) => {
+    let giveUp = () => {};
+    const held = new Promise<void>((resolve) => {
+      giveUp = resolve;
+    });
+    async function write() {
+      if (hangs) await held;
+      throw new Error('The disk is full.');
+    }
+    const { store, rewrites } = await converse(path, { archive: { write, giveUp }, archiveTimeoutMs: 10 });
 
     expect(store.seen).toBeDefined();
     for (const { warnings } of rewrites) expect(warnings).toContain('archive_failed');
