@@ -4,7 +4,9 @@ const PROBE = /[\w+/=-]{256}/y;
 const UNBROKEN_RUN = /[\w+/=-]{256}[\w+/=-]*/g;
 const BINARY_LABEL = /(?:;base64,|(?:data|base64|b64_json|blob|bytes|image|encrypted\w*|signature)\\?":\s?\\?")$/i;
 
-const looksEncoded = (head: string): boolean => /[a-z]/.test(head) && /[A-Z]/.test(head) && /\d/.test(head);
+/** Two in five of base64's characters are capitals. A long path has far fewer. */
+const looksEncoded = (head: string): boolean =>
+  /[a-z]/.test(head) && /\d/.test(head) && head.replace(/[^A-Z]/g, '').length > head.length / 8;
 
 /** Tools and SDKs put images, files and ciphertext inside JSON and strings. They are not text, and are never sized. */
 export function withoutBase64(text: string): string {

@@ -102,6 +102,7 @@ test.each([
   ['decomposed text', 'Crème brûlée'.normalize('NFD'), 'BRÛLÉE'],
   ['a decomposed query', '서울역 도착', '서울역'.normalize('NFD')],
   ['voiced kana', 'バスで行く'.normalize('NFD'), 'バス'],
+  ['a part of a long path, which is no base64', `${'/Volumes/backup2/photos'.repeat(30)}/Lisbon`, 'lisbon'],
   ['a dotted capital I', 'İzmir', 'izmir'],
   ['a capital sharp s', 'GROẞ', 'groß'],
   ['a surrogate pair at the end of a slice', `${'. '.repeat(32_767)}.𞤀𞤁`, '𞤢𞤣'],

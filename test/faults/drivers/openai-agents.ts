@@ -9,7 +9,14 @@ import type { World } from '../world.js';
 agents.setTracingDisabled(true);
 
 /** The host's own calls pass through our wrappers too, but not through these two functions. */
-const isCalledByUs = () => /\b(?:readStore|threw) .*instrumentations/.test(new Error().stack);
+function isCalledByUs() {
+  const { stackTraceLimit } = Error;
+  // Our wrapper of the store's method takes up most of the usual ten frames.
+  Error.stackTraceLimit = 16;
+  const { stack } = new Error();
+  Error.stackTraceLimit = stackTraceLimit;
+  return /\b(?:readStore|threw) .*instrumentations/.test(stack);
+}
 
 function storeOf(world: World, id: string) {
   let items = [];
