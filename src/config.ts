@@ -6,6 +6,10 @@ export type CaptureContent = 'NO_CONTENT' | 'SPAN_ONLY' | 'EVENT_ONLY' | 'SPAN_A
 export interface CompactionInstrumentationConfig {
   /** `false` waits for `enable()`. */
   enabled?: boolean;
+  /** `false` leaves `fetch` alone, and reports only the compactions that an SDK or your own code announces. */
+  infer?: boolean;
+  /** The most memory that what is remembered of all conversations may take. 46 MiB by default. */
+  maxStateBytes?: number;
   /** Where the summary's text is exported. Overrides `OTEL_INSTRUMENTATION_GENAI_CAPTURE_CONTENT`; by default, nowhere. */
   captureContent?: CaptureContent | Lowercase<CaptureContent>;
   /** Your own tokenizer, in place of the estimate. */

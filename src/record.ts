@@ -29,6 +29,9 @@ export interface CompactionStart {
   readonly summarizerType?: string;
 }
 
+/** What kind of compaction it is: the only fields of few enough values for a metric. */
+export type CompactionKind = Pick<CompactionStart, 'framework' | 'trigger' | 'strategy' | 'effect'>;
+
 /** One compaction. Its span, metrics and part are all made from this. Whatever is unknown is absent. */
 export interface CompactionRecord extends CompactionStart {
   readonly previousId?: string;

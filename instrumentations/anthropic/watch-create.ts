@@ -9,7 +9,7 @@ import {
   type Origin,
   stringOf,
 } from '../../src/adapter/index.js';
-import { readEdits, summaryAskedIn } from '../shared/anthropic-edits.js';
+import { readEdits } from '../shared/anthropic-edits.js';
 import { instructionItems } from '../shared/instructions.js';
 import type { ClientKit } from './borrowed-stream.js';
 import { compactionUsages, singleReading, soleModel } from './read-reply.js';
@@ -35,10 +35,9 @@ function watchTurn(kit: ClientKit, body: Fields, origin: Origin): CallObserver {
     model: stringOf(body.model),
     instructions: body.system,
   });
-  if (!mayCompact && !call.wantsReply) return context.summary ? { scope: call } : {};
 
   const isThreaded = isFields(body.thread);
-  return watchReply(kit, call, { keepsText: summaryAskedIn(edits) !== undefined }, (reply, { failure }) => {
+  return watchReply(kit, call, { keepsText: true }, (reply, { failure }) => {
     reportEdits(call, edits, context.history, body.system, reply, failure);
     if (failure) return call.failed();
     call.replied({

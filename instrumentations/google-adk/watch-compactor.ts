@@ -1,5 +1,5 @@
 import type * as AdkExports from '@google/adk';
-import type { BaseContextCompactor, Event, InvocationContext, Session } from '@google/adk';
+import type { BaseContextCompactor, Event, InvocationContext } from '@google/adk';
 import {
   type AdapterKit,
   AsyncSlot,
@@ -26,9 +26,6 @@ export interface CompactorProcessor {
 interface Pass {
   delivery?: Delivery;
 }
-
-/** Each run loads a session object of its own, and what a compactor cuts from it stays out until the run ends. */
-const cutsInRun = new WeakMap<Session, number>();
 
 /** The built-in `compact` methods that the running compactor has reached, by inheritance or by delegation. */
 const builtInsReached = new AsyncSlot<Set<BuiltIn>>();
@@ -139,7 +136,6 @@ function watchCompact(
       const [only] = reached.size === 1 ? reached : [];
       const effect = effectOf(eventsBefore, events) ?? only?.how.effect;
       compaction.learn({ effect });
-      if (effect === 'transient') compaction.learn(nextCutIn(invocation.session));
       if (effect === 'write') pass.delivery.archiving = compaction.preserve(after ?? []);
       const oldEvents = new Set(eventsBefore);
       pass.delivery.compactorReturned(
@@ -153,12 +149,6 @@ function watchCompact(
       compaction.fail(error);
     },
   };
-}
-
-function nextCutIn(session: Session): CompactionFacts {
-  const step = cutsInRun.get(session) ?? 0;
-  cutsInRun.set(session, step + 1);
-  return { thread: session, step };
 }
 
 const contentOf = (items: readonly Item[] | undefined): string =>

@@ -51,6 +51,8 @@ export interface Unstored {
 export interface Activity {
   session?: Session | undefined;
   agentName?: string | undefined;
+  /** Until the agent that took the run over has called its model. */
+  followsHandoff?: boolean;
   mirror: Mirror;
   compacting?: Compacting | undefined;
   unstored?: Unstored | undefined;

@@ -63,12 +63,14 @@ function beginCall(model: unknown, request: ModelRequest, reporter: Reporter): C
     ...originOf(activity),
     ...(request.conversationId && { conversation: { id: request.conversationId } }),
     follows: request.previousResponseId,
+    followsHandoff: activity?.followsHandoff,
     model: stringOf(fieldsOf(model)._model),
     history: serverHoldsHistory(request) ? undefined : historyOf(input),
     instructions: instructionsOf(request.systemInstructions, request.prompt),
     summary: isCompactionItem(input[0]) ? readItem(input[0]) : undefined,
     reportsCompactions: true,
   });
+  if (activity) activity.followsHandoff = false;
   return {
     scope: scopeOf(IN_MODEL, call),
     replied({ output, usage }, handle) {

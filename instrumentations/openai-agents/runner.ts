@@ -61,7 +61,11 @@ export function patchRunner(prototype: object, kit: AdapterKit): void {
   kit.patcher.method(prototype, 'emit', (_runner, [event, runContext, agent]) => {
     const activity = currentActivity();
     if (!activity?.borrowed || event !== 'agent_start') return undefined;
-    Object.assign(activity, { agentName: nameOf(agent), runContext });
+    Object.assign(activity, {
+      agentName: nameOf(agent),
+      followsHandoff: activity.runContext !== undefined,
+      runContext,
+    });
     watchModels(activity, kit, fieldsOf(agent).model);
     return undefined;
   });

@@ -1,20 +1,12 @@
 // Follows the reads and writes that the host makes on a session, so that we need none of our own.
 
 import type { Session } from '@openai/agents';
-import {
-  type AdapterKit,
-  type CallObserver,
-  fieldsOf,
-  guard,
-  historyOf,
-  listOf,
-  type Reporter,
-} from '../../src/adapter/index.js';
-import { type Activity, currentActivity, release, scopeOf } from './activity.js';
-import { conversationOf, identify } from './conversation.js';
+import { type AdapterKit, type CallObserver, fieldsOf, listOf } from '../../src/adapter/index.js';
+import { type Activity, currentActivity } from './activity.js';
+import { identify } from './conversation.js';
 import { watchMethod } from './host.js';
 import { beforeInlineWrite, confirmInline } from './inline.js';
-import { afterLastCompaction, type Entries, isCompactionItem } from './read.js';
+import { type Entries, isCompactionItem } from './read.js';
 
 type Plan = (session: Session, args: unknown[]) => CallObserver | undefined;
 
@@ -23,13 +15,13 @@ type Change = (entries: Entries | undefined) => Entries | undefined;
 
 const CLEAR: Change = () => [];
 
-export function watchStore(store: object, { patcher, reporter }: AdapterKit, run?: Activity): void {
+export function watchStore(store: object, { patcher }: AdapterKit, run?: Activity): void {
   const plans: Record<string, Plan> = {
     getItems: (session, [limit]) => (limit === undefined ? observeRead(session) : undefined),
     getItemsWithCompactionOwnership: observeOwnedRead,
     addItems: (session, [items]) =>
-      'addItemsWithCompactionOwnership' in session ? undefined : observeAppend(session, items, reporter),
-    addItemsWithCompactionOwnership: (session, [items]) => observeAppend(session, items, reporter),
+      'addItemsWithCompactionOwnership' in session ? undefined : observeAppend(session, items),
+    addItemsWithCompactionOwnership: (session, [items]) => observeAppend(session, items),
     popItem: (session) => observeWrite(session, true, (entries) => entries?.slice(0, -1)),
     clearSession: (session) => observeRewrite(session, observeWrite(session, true, CLEAR)),
     applyHistoryMutations: (session) => observeWrite(session, true, () => undefined),
@@ -143,44 +135,7 @@ function observeWrite(
   };
 }
 
-function observeAppend(session: Session, items: unknown, reporter: Reporter): CallObserver | undefined {
+function observeAppend(session: Session, items: unknown): CallObserver | undefined {
   const added = [...listOf(items)];
-  const activity = currentActivity();
-  if (!activity?.session) return 'runCompaction' in session ? observeAppendByApp(session, added, reporter) : undefined;
-
-  const write = observeWrite(session, false, (entries) => entries && [...entries, ...added], added);
-  const isNew = session === activity.session && !activity.compacting && !activity.failure;
-  return {
-    ...write,
-    returned(result) {
-      write?.returned?.(result);
-      if (isNew) reportEntered(session, added, reporter);
-    },
-  };
-}
-
-/** Outside a run. It gets an activity of its own, so that the sessions it delegates to do not report it again. */
-function observeAppendByApp(session: Session, added: Entries, reporter: Reporter): CallObserver {
-  const activity: Activity = { session, mirror: {} };
-  return {
-    scope: scopeOf(activity),
-    returned() {
-      release(activity);
-      reportEntered(session, added, reporter);
-    },
-    threw: () => release(activity),
-  };
-}
-
-function reportEntered(session: Session, added: Entries, reporter: Reporter): void {
-  whenIdentified(session, () => {
-    const conversation = conversationOf(session);
-    // The runner stores an inline compaction together with what followed it.
-    if (conversation) reporter.entered(conversation, historyOf(afterLastCompaction(added)));
-  });
-}
-
-function whenIdentified(session: Session, report: () => void): void {
-  if (conversationOf(session)) report();
-  else void guard(() => identify(session)?.then(report));
+  return observeWrite(session, false, (entries) => entries && [...entries, ...added], added);
 }

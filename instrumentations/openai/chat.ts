@@ -17,7 +17,6 @@ export function planChat(body: Fields, reporter: Reporter): RequestPlan | undefi
     model: stringOf(body.model),
     history: historyOf(listOf(body.messages)),
   });
-  if (!call.wantsReply) return undefined;
 
   let known: ModelReply = {};
   const learn = (reply: unknown): void => {

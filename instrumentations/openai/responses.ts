@@ -38,8 +38,7 @@ export function planResponse(body: Fields, reporter: Reporter): RequestPlan | un
     instructions: instructionsOf(body.instructions, body.prompt),
     summary,
   });
-  if (!trigger && !summary && !call.wantsReply) return undefined;
-  if (!trigger) return { scope: call, reply: call.wantsReply ? observeReply(call) : undefined };
+  if (!trigger) return { scope: call, reply: observeReply(call) };
 
   const facts: CompactionFacts = { ...trigger, strategy: 'summarize', effect: isOnServer ? 'view' : undefined };
   const inline = new InlineCompactions(call, facts, () => (isOnServer ? undefined : itemsOf(history)));

@@ -6,8 +6,6 @@ import { serverHistoryOf } from './providers.js';
 type PrepareStep = (step: {
   messages: Messages;
   model: unknown;
-  stepNumber: number;
-  initialMessages?: Messages;
 }) => unknown;
 
 /** Each step consults it. What it leaves carries into the run's later steps, but not into the caller's own list. */
@@ -17,12 +15,10 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
   let hasSetOthers = false;
   return run.patcher.wrap(
     options.prepareStep as PrepareStep,
-    (_self, [{ messages, model, stepNumber, initialMessages }]) => {
+    (_self, [{ messages, model }]) => {
       const given = [...messages];
       const before = given.map((message) => snapshot(message));
-      // Version 6 starts each step from the whole history again, and so has no need to show the initial messages.
-      const step = initialMessages ? stepNumber : undefined;
-      const compaction = run.reporter.evaluate({ ...run.origin, trigger: 'custom', step });
+      const compaction = run.reporter.evaluate({ ...run.origin, trigger: 'custom' });
 
       function prepared(result: Fields): Fields {
         // Without a list of its own, it may have edited the one that it was given.

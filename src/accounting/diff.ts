@@ -1,6 +1,7 @@
-import { contentKey, type Fingerprint, fingerprint, sameContent } from '../items/fingerprint.js';
+import { fingerprint, sameContent } from '../items/fingerprint.js';
 import { holds, type Item } from '../items/item.js';
 import { isFields } from '../items/values.js';
+import type { Hash } from '../model/manifest.js';
 import { pairGrown } from './grown.js';
 import { anchorsOf, isReductionOf, keepsAllOf } from './reduction.js';
 
@@ -11,14 +12,14 @@ export interface Diff {
   readonly fates: readonly Fate[];
   /** For each item of after, its index in before; -1 if it is new. */
   readonly origins: readonly number[];
-  readonly beforePrints: readonly Fingerprint[];
-  readonly afterPrints: readonly Fingerprint[];
+  readonly beforePrints: readonly Hash[];
+  readonly afterPrints: readonly Hash[];
 }
 
 /** Keeps the search linear where thousands of unrelated items begin with the same words. */
 const MAX_CANDIDATES = 64;
 
-type KeysOf = (item: Item, print: Fingerprint) => readonly unknown[];
+type KeysOf = (item: Item, print: Hash) => readonly unknown[];
 
 /**
  * Pairs each item of after with at most one of before, by the strongest evidence first. Among equals the later one
@@ -34,7 +35,7 @@ export function diff(before: readonly Item[], after: readonly Item[]): Diff {
     const waiting = new Map<unknown, number[]>();
     after.forEach((item, index) => {
       if (origins[index] !== -1) return;
-      for (const key of keysOf(item, afterPrints[index] as Fingerprint)) {
+      for (const key of keysOf(item, afterPrints[index] as Hash)) {
         const queue = waiting.get(key);
         if (queue) queue.push(index);
         else waiting.set(key, [index]);
@@ -51,7 +52,7 @@ export function diff(before: readonly Item[], after: readonly Item[]): Diff {
     for (let index = before.length - 1; index >= 0 && waiting.size > 0; index--) {
       if (fates[index] !== 'removed') continue;
       const old = before[index] as Item;
-      for (const key of keysOf(old, beforePrints[index] as Fingerprint)) {
+      for (const key of keysOf(old, beforePrints[index] as Hash)) {
         const queue = waiting.get(key);
         const partner = queue && takeFrom(queue, old);
         if (partner === undefined) continue;
@@ -64,22 +65,8 @@ export function diff(before: readonly Item[], after: readonly Item[]): Diff {
 
   pairBy((item) => (isFields(item.source) ? [item.source] : []), sameContent);
 
-  // Only an item whose fingerprint is on both sides, and more than once in after, is worth a key made of all its text.
-  const unpaired = new Map<Fingerprint, number>();
-  afterPrints.forEach((print, index) => {
-    if (origins[index] === -1) unpaired.set(print, (unpaired.get(print) ?? 0) + 1);
-  });
-  const shared = new Set(beforePrints.filter((print) => unpaired.has(print)));
-  const keys = new Map<Item, string>();
-  const keyOf = (item: Item, print: Fingerprint): string | Fingerprint => {
-    if (unpaired.get(print) === 1) return print;
-    const key = keys.get(item) ?? `${print}${contentKey(item)}`;
-    keys.set(item, key);
-    return key;
-  };
-  pairBy((item, print) => (item.id !== undefined && shared.has(print) ? [`${print}${item.id}`] : []), sameContent);
-  pairBy((item, print) => (shared.has(print) ? [keyOf(item, print)] : []), mayBeCopy);
-
+  pairBy((item, print) => (item.id === undefined ? [] : [`${print}${item.id}`]), sameContent);
+  pairBy((_, print) => [print], mayBeCopy);
   pairBy(anchorsOf, isReductionOf);
   pairGrown(before, after, fates, origins);
   return { fates, origins, beforePrints, afterPrints };

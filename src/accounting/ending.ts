@@ -15,6 +15,8 @@ export interface Ending {
   readonly isUnchanged: boolean;
   /** All that speaks of a summariser is a model call in the user's own code, which may have had another purpose. */
   readonly assumesSummarizer?: boolean | undefined;
+  /** The SDK or the user has said that there is a summariser, so an added message is its summary. */
+  readonly isSummaryDeclared?: boolean | undefined;
   readonly skipReason?: string | undefined;
   readonly errorType?: string | undefined;
 }

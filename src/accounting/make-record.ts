@@ -2,38 +2,42 @@ import type { CompactionFacts } from '../adapter/reporter.js';
 import { defined } from '../defined.js';
 import type { ToolPair } from '../harm/tool-pairs.js';
 import type { Harm } from '../harm/warnings.js';
-import { hasKnownType, type Item, itemType, type TimeRange } from '../items/item.js';
+import { type Item, knownTypeOf, summaryText, type TimeRange } from '../items/item.js';
 import type { CompactionRecord, CompactionStart } from '../record.js';
 import type { CompactionItemType, CompactionPart, CompactionTokensSource } from '../semconv.js';
 import { type Change, type Loss, strategyOf } from './change.js';
 import type { Ending } from './ending.js';
 import type { Sizes } from './sizes.js';
 
+/** What only a history's past can say of a compaction. */
+export interface Continuity {
+  readonly range: TimeRange;
+  readonly previousId: string | undefined;
+  readonly callsSincePrevious: number | undefined;
+  /** For a transient compaction, if the last request was seen. */
+  readonly newlyRemoved: readonly Item[] | undefined;
+  /** What is lost now, and was not before. Absent where that is unknown. */
+  readonly loss: Loss | undefined;
+  readonly isStalled: boolean;
+}
+
 /** What was worked out from an ending and the conversation's past. */
-export interface Findings {
+export interface Findings extends Continuity {
   /** Known if both contexts are, unless it is known that nothing changed. */
   readonly change: Change | undefined;
   readonly itemsBefore: number | undefined;
   readonly itemsAfter: number | undefined;
   readonly summary: Item | undefined;
   readonly sizes: Sizes & { readonly source?: CompactionTokensSource };
-  readonly range: TimeRange;
-  readonly previousId: string | undefined;
-  readonly callsSincePrevious: number | undefined;
-  /** For a transient compaction, if the last request was seen. */
-  readonly newlyRemoved: readonly Item[] | undefined;
-  /** Without what an earlier transient compaction is known to have lost already. */
-  readonly loss: Loss | undefined;
   /** Those of before, if it was applied. */
   readonly toolPairs: readonly ToolPair[];
-  readonly isStalled: boolean;
 }
 
 /** A limit or a bill comes from the user or the wire, and may be anything. */
 export const count = (value: unknown): number | undefined =>
   typeof value === 'number' && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? Math.round(value) : undefined;
 
-const seconds = (milliseconds: number | undefined): number | undefined =>
+export const seconds = (milliseconds: number | undefined): number | undefined =>
   milliseconds === undefined ? undefined : milliseconds / 1000;
 
 export function makeStart(id: string, facts: CompactionFacts): CompactionStart {
@@ -81,9 +85,9 @@ export function makeRecord(
     itemsAfter: findings.itemsAfter,
     itemsRemoved: removed?.length,
     itemsModified: ending.isUnchanged ? 0 : change?.modified.length,
-    removed: removed && countByType(removed),
+    removed: removed && countByType(removed.map(knownTypeOf)),
     itemsNewlyRemoved: findings.newlyRemoved?.length,
-    newlyRemoved: findings.newlyRemoved && countByType(findings.newlyRemoved),
+    newlyRemoved: findings.newlyRemoved && countByType(findings.newlyRemoved.map(knownTypeOf)),
     callsSincePrevious: findings.callsSincePrevious,
     inferred: facts.inferred,
     tokensBefore,
@@ -99,11 +103,14 @@ export function makeRecord(
     summarizerCacheReadTokens: count(facts.summarizerUsage?.cacheReadTokens),
     summarizerCacheWriteTokens: count(facts.summarizerUsage?.cacheWriteTokens),
   });
-  return { ...fields, part: makePart(fields, findings.summary) };
+  const { summary } = findings;
+  const providersId = summary?.parts.find((part) => part.kind === 'summary' && part.id)?.id;
+  return withPart(fields, summary && { id: providersId, text: summaryText(summary) });
 }
 
-function countByType(items: readonly Item[]): Record<CompactionItemType, number> | undefined {
-  if (!items.every(hasKnownType)) return undefined;
+/** Absent if any type is unknown, since the others would then read as all that there was. */
+export function countByType(types: readonly (CompactionItemType | undefined)[]): CompactionRecord['removed'] {
+  if (types.includes(undefined)) return undefined;
   const counts = {
     user_message: 0,
     assistant_message: 0,
@@ -113,16 +120,19 @@ function countByType(items: readonly Item[]): Record<CompactionItemType, number>
     summary: 0,
     other: 0,
   };
-  for (const item of items) counts[itemType(item)]++;
+  for (const type of types) counts[type as CompactionItemType]++;
   return counts;
 }
 
-function makePart(record: Omit<CompactionRecord, 'part'>, summary: Item | undefined): CompactionPart {
-  const parts = summary?.parts.filter((part) => part.kind === 'summary') ?? [];
-  return defined({
+/** `summary.id` is the provider's own. */
+export function withPart(
+  record: Omit<CompactionRecord, 'part'>,
+  summary: { readonly id: string | undefined; readonly text: string | undefined } | undefined,
+): CompactionRecord {
+  const part: CompactionPart = defined({
     type: 'compaction',
-    id: parts.find((part) => part.id)?.id,
-    content: parts.map((part) => part.text).join('\n') || undefined,
+    id: summary?.id,
+    content: summary?.text || undefined,
     items_removed: record.itemsRemoved,
     tokens_before: record.tokensBefore,
     tokens_after: record.tokensAfter,
@@ -132,4 +142,5 @@ function makePart(record: Omit<CompactionRecord, 'part'>, summary: Item | undefi
     trigger: record.trigger,
     effect: record.effect,
   });
+  return { ...record, part };
 }

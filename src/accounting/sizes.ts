@@ -1,8 +1,6 @@
+import { type CountTokens, tokensOf } from '../analysis/digest.js';
 import { type Item, isEncrypted, type Part } from '../items/item.js';
-import { withoutBase64 } from '../tokens/base64.js';
 import type { Change } from './change.js';
-
-export type CountTokens = (text: string) => number;
 
 /** The output tokens of the summariser that wrote this encrypted summary, if known. */
 export type EncryptedSize = (summary: Item) => number | undefined;
@@ -12,14 +10,8 @@ export interface Sizes {
   readonly after?: number | undefined;
 }
 
-// NaN stands for unknown in here, since it carries through a sum.
-function sizeOfPart(part: Part, item: Item, count: CountTokens, encryptedSize: EncryptedSize): number {
-  if (part.kind === 'unreadable') return Number.NaN;
-  if (isEncrypted(part)) return encryptedSize(item) ?? Number.NaN;
-  const name = part.kind === 'tool_call' && part.toolName ? count(part.toolName) : 0;
-  const text = withoutBase64(part.text);
-  return name + (text === '' ? 0 : count(text));
-}
+const sizeOfPart = (part: Part, item: Item, count: CountTokens, encryptedSize: EncryptedSize): number =>
+  isEncrypted(part) ? (encryptedSize(item) ?? Number.NaN) : tokensOf(part, count);
 
 const total = (sizes: readonly number[]): number | undefined => {
   const sum = sizes.reduce((all, size) => all + size, 0);

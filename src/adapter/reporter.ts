@@ -30,6 +30,8 @@ export interface Origin {
   readonly thread?: object | undefined;
   /** An object that a run shares with the runs nested in it, which then have its owner. By default, `thread`. */
   readonly run?: object | undefined;
+  /** Its run has just been handed to another agent, so other instructions are no sign of another history. */
+  readonly followsHandoff?: boolean | undefined;
   /** The id of the reply that this continues, where the server holds the history. */
   readonly follows?: string | undefined;
 }
@@ -51,13 +53,13 @@ export interface CompactionFacts extends Origin {
   /** Worked out from what changed, if left out. */
   readonly strategy?: CompactionStrategy | undefined;
   readonly effect?: CompactionEffect | undefined;
-  /** Where a transient edit carries into the later requests of its `thread`: how many that has made so far. */
-  readonly step?: number | undefined;
   readonly summarizerModel?: string | undefined;
   readonly summarizerType?: string | undefined;
   readonly summarizerUsage?: TokenUsage | undefined;
   /** The text of the summariser's request. By default, that of the model calls made inside `run`. */
   readonly summarizerInput?: string | undefined;
+  /** What the model calls made inside `run` wrote. */
+  readonly summarizerReplies?: readonly string[] | undefined;
   /** Also where the SDK hides it. By default, whether the last model call made inside `run` failed. */
   readonly summarizerFailed?: boolean | undefined;
   /** For a failed write that is known not to have been undone, where what it left cannot be read. */
@@ -76,8 +78,12 @@ export interface ModelRequest extends Origin {
   readonly model?: string | undefined;
   /** What the model reads, so from the last compaction item on. Left out where the server holds part of it. */
   readonly history?: History | undefined;
-  /** Instructions that are sent beside the history, as text or content blocks. Read only in a summariser's call. */
+  /** Instructions that are sent beside the history, as text or content blocks. */
   readonly instructions?: unknown;
+  /** The names of the tools that it offers. */
+  readonly tools?: readonly string[] | undefined;
+  /** Middleware may yet edit it, so a layer further down, if there is one, knows better what was sent. */
+  readonly mayBeEdited?: boolean | undefined;
   /** The provider's compaction item that it carries, which links it to that compaction even without an id. */
   readonly summary?: Item | undefined;
   /** This layer reports the compactions in the reply itself; those of a client below it only add their facts. */
@@ -90,6 +96,8 @@ export interface ModelReply {
   readonly usage?: TokenUsage | undefined;
   /** The id by which a later request may follow it. */
   readonly handle?: string | undefined;
+  /** Why the model stopped. */
+  readonly ending?: 'complete' | 'length' | 'filtered' | 'tool_call' | undefined;
   /** What the model said. */
   readonly output?: History | undefined;
   /** Summaries that it gave twice, under different ciphertexts. A later request may carry either. */
@@ -101,8 +109,8 @@ export interface ModelReply {
  * another call's `run` it is that same call, seen further down. No method throws.
  */
 export interface ModelCall {
-  /** If not, and the reply can hold no compaction, leave the reply alone. */
-  readonly wantsReply: boolean;
+  /** A layer further out has the history and will read the reply, so this one need read only what that cannot see. */
+  readonly isInner: boolean;
   /** Runs the request, so that the layers below know of it. Tools must not run in here. */
   run<Result>(work: () => Result): Result;
   /**
@@ -165,7 +173,7 @@ export interface Compaction {
 export interface Reporter {
   /** A compactor is about to be consulted. Cheap: nothing is read until it starts. */
   evaluate(facts: CompactionFacts): Compaction;
-  /** A model is about to be called. Only the new end of the history is read, and only if there is state to keep. */
+  /** A model is about to be called. Its history is read before this returns. */
   modelCall(request: ModelRequest): ModelCall;
   /**
    * Offers the active span as the inference span of the model call in whose `run` this is. `modelCall` does so itself;
@@ -174,8 +182,6 @@ export interface Reporter {
   noteActiveSpan(): void;
   /** The value of an option that switches an adapter's behaviour. */
   option<Name extends 'inferGeminiLive'>(name: Name): CompactionInstrumentationConfig[Name];
-  /** These items, which carry no time, were appended to the conversation's history just now. */
-  entered(conversation: ConversationRef, items: History): void;
   /** The SDK is there but cannot be observed. Said once, visibly; the message names the remedy. */
   cannotInstrument(message: string): void;
 }

@@ -2,7 +2,7 @@ import type { Change, Loss } from '../accounting/change.js';
 import type { ConversationRef } from '../adapter/reporter.js';
 import { defined } from '../defined.js';
 import { reportFault } from '../guard.js';
-import { contentKey, sameContent } from '../items/fingerprint.js';
+import { fingerprint, sameContent } from '../items/fingerprint.js';
 import { type Item, itemType } from '../items/item.js';
 import type { CompactionRecord } from '../record.js';
 import type { Members } from '../runtime/members.js';
@@ -32,12 +32,12 @@ export function lostItemsOf(change: Change, loss: Loss): LostItem[] {
   return [...instructions.map((item): LostItem => ({ item, fate: 'removed' })), ...items];
 }
 
-/** Two equal items are two items. A fingerprint will not do here: it only samples a long text. */
+/** Two equal items are two items. */
 function notAmong(kept: readonly LostItem[], lost: readonly LostItem[]): readonly LostItem[] {
   if (kept.length === 0) return lost;
-  const counts = new Map<string, number>();
+  const counts = new Map<number, number>();
   const add = ({ item }: LostItem, step: number): number => {
-    const key = contentKey(item);
+    const key = fingerprint(item);
     const count = (counts.get(key) ?? 0) + step;
     counts.set(key, count);
     return count;

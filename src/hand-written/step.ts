@@ -3,7 +3,7 @@ import { guard } from '../guard.js';
 import { promptOf } from '../harm/unsummarized.js';
 import { sameContent } from '../items/fingerprint.js';
 import { readItems } from '../items/history.js';
-import type { Item } from '../items/item.js';
+import { asSummary, type Item, wholeText } from '../items/item.js';
 import { readUsage } from '../items/read-usage.js';
 import { appendedMeanwhile, withoutAppended } from './appended.js';
 import type { CompactionStep, DecisionOptions, OpenCompaction, TraceCompactionOptions } from './types.js';
@@ -24,8 +24,11 @@ function listed(items: unknown, name: string): readonly unknown[] {
   throw new TypeError(`${name} must be an array of messages, so this compaction's counts are absent`);
 }
 
+const summaryItem = (text: string): Item => ({ role: 'instruction', parts: [{ kind: 'summary', text }], source: text });
+
 export const IDLE_STEP: OpenCompaction = {
   setAfter() {},
+  setSummary() {},
   setAppended() {},
   setSummarizerUsage() {},
   setSummarizerInput() {},
@@ -46,6 +49,9 @@ export class HandWrittenStep {
   readonly #before: readonly Item[] | undefined;
   readonly #prompts: string[] = [];
   #after: readonly Item[] | undefined;
+  /** The summary that is kept outside the list. */
+  readonly #oldSummary: readonly Item[];
+  #summary: string | undefined;
   #appended: readonly Item[] | undefined;
   #skipped: { reason: string | undefined } | undefined;
 
@@ -53,6 +59,9 @@ export class HandWrittenStep {
   readonly controls: CompactionStep = {
     setAfter: (items) => {
       this.#after = guard(() => readItems(listed(items, 'what is given to setAfter')));
+    },
+    setSummary: (text) => {
+      this.#summary = typeof text === 'string' ? text : '';
     },
     setAppended: (items) => {
       this.#appended = guard(() => readItems(listed(items, 'what is given to setAppended')));
@@ -69,13 +78,14 @@ export class HandWrittenStep {
     },
   };
 
-  constructor(scope: Compaction, facts: CompactionFacts, items: unknown) {
+  constructor(scope: Compaction, facts: CompactionFacts, { items, summary }: TraceCompactionOptions) {
     this.scope = scope;
     this.#facts = facts;
     this.#items = guard(() => listed(items, 'items'));
     this.#entries = [...(this.#items ?? [])];
     this.#before = this.#items && readItems(this.#items);
-    if (this.#before) scope.setBefore(this.#before);
+    this.#oldSummary = summary && typeof summary === 'string' ? [summaryItem(summary)] : [];
+    if (this.#before) scope.setBefore([...this.#oldSummary, ...this.#before]);
     scope.start();
   }
 
@@ -95,7 +105,9 @@ export class HandWrittenStep {
 
   /** The caller's next step may be to overwrite its store, so where it can wait, it waits for the archive. */
   returned(result: unknown, canWait = false): Promise<void> | undefined {
-    const after = guard(() => this.#setAppendedApart(this.#skipped ? undefined : this.#contextAfter(result)));
+    const after = guard(() =>
+      this.#withSummary(this.#setAppendedApart(this.#skipped ? undefined : this.#contextAfter(result))),
+    );
     if (this.#skipped) return void this.scope.skip(this.#skipped.reason);
     const archiving = this.scope.preserve(after ?? []);
     return archiving && canWait ? archiving.then(() => this.scope.apply(after)) : void this.scope.apply(after);
@@ -103,7 +115,16 @@ export class HandWrittenStep {
 
   threw(error: unknown): void {
     const left = guard(() => this.#setAppendedApart(this.#editedInPlace()));
-    this.scope.fail(error, left);
+    this.scope.fail(error, left && [...this.#oldSummary, ...left]);
+  }
+
+  #withSummary(after: readonly Item[] | undefined): readonly Item[] | undefined {
+    const text = this.#summary;
+    if (text === undefined) return after && [...this.#oldSummary, ...after];
+    this.scope.learn({ summary: summaryItem(text) });
+    const old = new Set(this.#entries);
+    const holder = after?.find((item) => text !== '' && !old.has(item.source) && wholeText(item).includes(text));
+    return after && (holder ? after.with(after.indexOf(holder), asSummary(holder)) : [summaryItem(text), ...after]);
   }
 
   #contextAfter(result: unknown): readonly Item[] | undefined {

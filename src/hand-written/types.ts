@@ -26,6 +26,8 @@ export interface DecisionOptions {
 
 export interface TraceCompactionOptions extends DecisionOptions {
   items: readonly unknown[];
+  /** The summary so far, where it is kept outside `items`, as in the instructions. */
+  summary?: string;
   summarizerModel?: string;
   summarizerType?: string;
 }
@@ -42,6 +44,8 @@ export interface SummarizerUsage {
 export interface CompactionStep {
   /** The new context, for a function that returns something else. */
   setAfter(items: readonly unknown[]): void;
+  /** The new summary's text, wherever it is kept: in one of the new items, or outside the list. */
+  setSummary(text: string): void;
   /**
    * What entered the history while it ran: these objects count on neither side. Needed only where they were not pushed
    * to `items`, or where `items` was then edited in place.

@@ -1,6 +1,7 @@
-import { type Fingerprint, hashOf } from '../items/fingerprint.js';
+import { hashOf } from '../analysis/hash.js';
 import type { Part } from '../items/item.js';
 import { isFields } from '../items/values.js';
+import type { Hash } from '../model/manifest.js';
 
 /** Longer arguments are a payload, such as a file to write, and not a question that an agent asks twice. */
 const MAX_ARGUMENTS_LENGTH = 16_384;
@@ -18,7 +19,7 @@ function canonical(value: unknown): string {
 }
 
 /** Equal for calls of one tool with the same arguments, whatever their key order and spacing. */
-export function hashOfCall({ toolName, text, isIncidental }: Part): Fingerprint | undefined {
+export function hashOfCall({ toolName, text, isIncidental }: Part): Hash | undefined {
   if (isIncidental) return undefined;
   if (toolName === undefined || CONTROL_TOOL.test(toolName) || text.length > MAX_ARGUMENTS_LENGTH) return undefined;
   try {

@@ -23,24 +23,32 @@ function tightened(lower: string): string {
 
 const textsOf = (items: readonly Item[]): string[] => items.map((item) => folded(wholeText(item)));
 
-/** The pins that are in what was lost and nowhere in what is left. What we cannot read may have kept any of them. */
-export function lostPins(pins: readonly string[], lost: readonly Item[], after: readonly Item[]): string[] {
-  const isOpaque = after.some((item) => item.parts.some((part) => isEncrypted(part) || part.kind === 'unreadable'));
-  if (pins.length === 0 || isOpaque) return [];
+/** What we cannot read may hold any pin. */
+export const isOpaque = (items: readonly Item[]): boolean =>
+  items.some((item) => item.parts.some((part) => isEncrypted(part) || part.kind === 'unreadable'));
+
+export function pinsHeldIn(pins: readonly string[], items: readonly Item[]): string[] {
+  const texts = pins.length > 0 ? textsOf(items) : [];
   const tightForms = new Map<string, string>();
   const tight = (text: string): string => {
     const form = tightForms.get(text) ?? tightened(text);
     tightForms.set(text, form);
     return form;
   };
-  const isIn = (texts: readonly string[], pin: string): boolean => {
+  return pins.filter((pin) => {
     const words = tightened(folded(pin));
     // Tightening is slow and never joins two words, so a text that lacks one of the pin's is spared it.
     const needed = words.match(/[a-z\d]+/g) ?? [];
     return texts.some((text) => needed.every((word) => text.includes(word)) && holdsWords(tight(text), words));
-  };
-  const afterTexts = textsOf(after);
-  const absent = [...new Set(pins)].filter((pin) => !isIn(afterTexts, pin));
-  const lostTexts = absent.length > 0 ? textsOf(lost) : [];
-  return absent.filter((pin) => isIn(lostTexts, pin));
+  });
+}
+
+/** The pins that are in what was lost and nowhere in what is left. */
+export function lostPins(pins: readonly string[], lost: readonly Item[], after: readonly Item[]): string[] {
+  if (pins.length === 0 || isOpaque(after)) return [];
+  const held = new Set(pinsHeldIn(pins, after));
+  return pinsHeldIn(
+    [...new Set(pins)].filter((pin) => !held.has(pin)),
+    lost,
+  );
 }

@@ -40,13 +40,14 @@ export function harmOf(ending: Ending, findings: Findings, pins: () => readonly 
       : [];
 
   const raised: Record<Exclude<CompactionWarning, 'archive_failed' | 'not_applied'>, unknown> = {
-    no_reduction: isJudged && hasNotShrunk(findings, loss),
+    no_reduction: isJudged && hasNotShrunk(findings, change),
     over_threshold: isNews && isOverThreshold(ending, findings),
     empty_summary:
       isJudged && isReadable && summary.parts.every((part) => part.kind !== 'summary' || part.text.trim() === ''),
     summarizer_failed: !ending.errorType?.includes('Abort') && (facts.summarizerFailed ?? diedBeforeSummary(ending)),
     unsummarized_content: unsummarized,
-    broken_tool_pair: isJudged && change && breaksToolPair(findings.toolPairs, toolPairsIn(change.after), lost),
+    broken_tool_pair:
+      isJudged && change && breaksToolPair(findings.toolPairs, toolPairsIn(change.after), loss ? lost : change.before),
     pinned_text_lost: missingPins.length,
     history_lost: outcome === 'failed' && (facts.historyLost || loss?.removed.length),
     stalled: findings.isStalled,

@@ -77,3 +77,9 @@ export function asSummary(item: Item): Item {
   const parts = item.parts.map((part): Part => (part.kind === 'text' ? { ...part, kind: 'summary' } : part));
   return { ...item, parts: holds(item, 'text') ? parts : [...parts, { kind: 'summary', text: '' }] };
 }
+
+export const knownTypeOf = (item: Item): CompactionItemType | undefined =>
+  hasKnownType(item) ? itemType(item) : undefined;
+
+export const summaryText = ({ parts }: Item): string =>
+  parts.flatMap((part) => (part.kind === 'summary' ? part.text : [])).join('\n');

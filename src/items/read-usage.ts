@@ -39,3 +39,16 @@ export function readUsage(value: unknown): TokenUsage | undefined {
     cacheWriteTokens: writtenBeside ?? writtenWithin,
   };
 }
+
+const sum = (one: number | undefined, other: number | undefined): number | undefined =>
+  one === undefined || other === undefined ? undefined : one + other;
+
+export function sumOfUsage(earlier: TokenUsage | undefined, later: TokenUsage | undefined): TokenUsage | undefined {
+  if (!earlier || !later) return earlier ?? later;
+  return {
+    inputTokens: sum(earlier.inputTokens, later.inputTokens),
+    outputTokens: sum(earlier.outputTokens, later.outputTokens),
+    cacheReadTokens: sum(earlier.cacheReadTokens, later.cacheReadTokens),
+    cacheWriteTokens: sum(earlier.cacheWriteTokens, later.cacheWriteTokens),
+  };
+}

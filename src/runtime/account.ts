@@ -3,7 +3,7 @@ import { type Context, context } from '@opentelemetry/api';
 import { lostAnything } from '../accounting/change.js';
 import type { Ending } from '../accounting/ending.js';
 import { makeRecord, makeStart } from '../accounting/make-record.js';
-import type { CompactionFacts } from '../adapter/reporter.js';
+import type { CompactionFacts, Origin } from '../adapter/reporter.js';
 import { Keeper, lostItemsOf } from '../archive/keeper.js';
 import { guard } from '../guard.js';
 import { harmOf } from '../harm/warnings.js';
@@ -13,12 +13,12 @@ import {
   GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
   GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE,
 } from '../semconv.js';
-import type { Conversation } from '../state/conversation.js';
 import { CompactionSpan } from '../telemetry/compaction-span.js';
 import { countDeclined, recordMetrics } from '../telemetry/metrics.js';
 import { tapDeclined } from '../telemetry/recording-only.js';
+import { AnnouncedDecision } from './decision.js';
+import type { Exchange } from './exchange.js';
 import type { Hub } from './hub.js';
-import { Ledger } from './ledger.js';
 import type { Members } from './members.js';
 
 /** For a compaction inside a model call, which knows these better than the moment at which its reply is read. */
@@ -28,7 +28,7 @@ export interface Place {
   readonly parent?: Context;
   /** Epoch milliseconds at which the call was sent. */
   readonly startedAt?: number;
-  readonly conversation?: Conversation | undefined;
+  readonly call?: Exchange | undefined;
   applied?(id: string, facts: CompactionFacts): void;
 }
 
@@ -74,7 +74,7 @@ export class Account {
   preserve(foreseen: Ending, isOfStore: boolean): Promise<unknown> | undefined {
     const keeper = this.#keeper;
     guard(() => {
-      const change = keeper && this.#ledgerOf(foreseen).changeOf(foreseen);
+      const change = keeper && new AnnouncedDecision(this.#hub, foreseen, this.#place.call).changeOf(foreseen);
       if (!keeper || !change) return;
       keeper[isOfStore ? 'keepStored' : 'keepAlso'](
         this.#idNow(),
@@ -88,7 +88,7 @@ export class Account {
   declined(facts: CompactionFacts): void {
     countDeclined(this.#members, facts);
     tapDeclined(facts);
-    this.#hub.conversations.find(facts)?.skips.decided(facts);
+    this.#hub.endSkips(facts);
   }
 
   ended(ending: Ending): void {
@@ -109,22 +109,30 @@ export class Account {
     pendingRecords.add(ending.facts, archiving, () => finish(endTime));
   }
 
+  /** For one that a request shows. `time` is when that was made. */
+  inferred(record: CompactionRecord, time: number, origin: Origin): void {
+    this.#span.open(record, time);
+    const finish = (): void => {
+      guard(() => this.#publish(record));
+      this.#span.close(new Date(time));
+    };
+    const { pendingRecords } = this.#hub;
+    if (pendingRecords.has(origin)) pendingRecords.add(origin, undefined, finish);
+    else finish();
+  }
+
   #idNow(): string {
     this.#id ??= this.#place.id ?? randomUUID();
     return this.#id;
-  }
-
-  #ledgerOf({ facts, before }: Ending): Ledger {
-    return new Ledger(this.#hub.conversations, facts, before, this.#place.conversation);
   }
 
   /** Gives no record if it turns out to have been declined. */
   #settle(told: Ending): CompactionRecord | undefined {
     const durationSeconds = this.#clockStart === undefined ? undefined : (performance.now() - this.#clockStart) / 1000;
     const { facts } = told;
-    const ledger = this.#ledgerOf(told);
+    const decision = new AnnouncedDecision(this.#hub, told, this.#place.call);
     let ending = told;
-    let change = ledger.changeOf(told);
+    let change = decision.changeOf(told);
     if (told.outcome === 'applied' && change && !lostAnything(change) && !(this.#hasStarted && change.summary)) {
       if (!this.#hasStarted) return void this.declined(facts);
       ending = { ...told, outcome: 'skipped', skipReason: NO_CHANGE, isUnchanged: true };
@@ -132,8 +140,7 @@ export class Account {
     }
 
     const id = this.#idNow();
-    const countTokens = this.#members.option('countTokens');
-    const findings = ledger.settle(id, ending, change, countTokens);
+    const findings = decision.settle(id, ending, change, this.#members);
     const harm = harmOf(ending, findings, () => this.#members.pinsOf(facts.conversation?.id));
     const record = makeRecord(id, ending, findings, harm, durationSeconds);
     if (record.outcome === 'applied') this.#place.applied?.(id, facts);

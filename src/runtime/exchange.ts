@@ -1,64 +1,79 @@
 import { type Context, context, type Span } from '@opentelemetry/api';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } from '../adapter/reporter.js';
-import { fingerprint } from '../items/fingerprint.js';
+import { partsOf } from '../analysis/digest.js';
+import { summaryWith } from '../conversation/compacted.js';
+import { hashOfSummary } from '../conversation/decision-step.js';
+import { instructionsOf } from '../conversation/instructions.js';
+import { findByIds } from '../conversation/match.js';
+import type { RequestObservation } from '../conversation/observation.js';
+import { stepForReply } from '../conversation/reply-step.js';
+import { stepForRequest } from '../conversation/request-step.js';
+import { readContent } from '../formats/read-content.js';
 import { itemsOf } from '../items/history.js';
-import type { Conversation } from '../state/conversation.js';
-import type { Conversations } from '../state/conversations.js';
-import type { LastCompaction } from '../state/last-compaction.js';
+import { type Item, wholeText } from '../items/item.js';
+import type { LastCompaction, Manifest } from '../model/manifest.js';
 import { activeInferenceSpan, markCompacted } from '../telemetry/inference-span.js';
 import { emitNextCall } from '../telemetry/next-call.js';
 import { tapModelCall } from '../telemetry/recording-only.js';
-import { tap } from '../telemetry/tap.js';
+import { environmentOf } from './histories.js';
+import type { Hub } from './hub.js';
 import type { Members } from './members.js';
 
-/** What one request and its reply mean for their conversation. All layers that see the call share it. */
+/** What one request and its reply mean for their history. All layers that see the call share it. */
 export class Exchange {
-  readonly #conversations: Conversations;
+  readonly #hub: Hub;
   readonly #members: Members;
-  readonly #named: Origin['conversation'];
+  readonly #origin: Origin;
   readonly #context: Context = context.active();
   readonly #spans = new Set<Span>();
-  /** The compactions after which this is the first call, unless another is answered sooner. */
-  readonly #firstAfter: LastCompaction[] = [];
-  #conversation: Conversation | undefined;
+  /** The history as this call last left it. */
+  #manifest: Manifest | undefined;
   #undone: LastCompaction | undefined;
   #isCompacted = false;
   #compactionId: string | undefined;
+  /** The compactions on whose context this call is the first, unless another is answered sooner. */
+  #firstAfter: string[] = [];
 
-  constructor(conversations: Conversations, members: Members, origin: Origin) {
-    this.#conversations = conversations;
+  constructor(hub: Hub, members: Members, origin: Origin) {
+    this.#hub = hub;
     this.#members = members;
-    this.#named = origin.conversation;
+    this.#origin = origin;
   }
 
-  get wantsReply(): boolean {
-    return this.#conversation?.last !== undefined || tap() !== undefined;
+  /** If another request has moved the history on meanwhile, this call's is a branch of it. */
+  get manifest(): Manifest | undefined {
+    const own = this.#manifest;
+    const stored = own && this.#hub.histories.store.get(own.id);
+    if (!own || !stored) return own;
+    return stored.revision === own.revision ? stored : { ...own, id: crypto.randomUUID() };
   }
 
-  /** For a compaction in the reply, which needs state even where the request led to none. */
-  get conversation(): Conversation {
-    this.#conversation ??= this.#conversations.unnamed();
-    return this.#conversation;
+  /** A compaction in the reply has moved the history on. */
+  adopt(manifest: Manifest): void {
+    this.#manifest = manifest;
   }
 
   sent(request: ModelRequest): void {
-    const { summary } = request;
-    const conversation = this.#conversations.find(request, () => (summary ? [fingerprint(summary)] : []));
-    this.#conversation = conversation;
-    const { runsOn, undoes } = conversation?.called(request) ?? {};
-    if (conversation) this.#conversations.save(conversation);
-    this.#undone = undoes;
-    if (undoes) this.#firstAfter.push(undoes);
-    else if (runsOn !== undefined || summary) this.#runsOn(runsOn);
+    const { histories } = this.#hub;
+    const observation = this.#observationOf(request);
+    const step = stepForRequest(histories.store, observation, environmentOf(this.#members));
+    for (const id of step.retired) histories.store.delete(id);
+    histories.save(step.manifest, this.#origin.thread, step.shown);
+    this.#manifest = step.manifest;
+    this.#undone = step.undoes;
+    if (step.runsOn !== undefined || (request.summary && !step.undoes)) this.#runsOn(step.runsOn);
+    context.with(this.#context, () => {
+      for (const { record, time } of step.inferred) this.#hub.inferred(record, time, this.#origin);
+      this.#hub.missedCalls(step.misses, this.#origin.conversation?.id);
+    });
   }
 
   /** A client further down may see a compaction item that the framework's own messages hide. */
-  carries(request: ModelRequest): void {
-    if (!request.summary || this.#undone || this.#compactionId !== undefined) return;
-    const print = fingerprint(request.summary);
-    if (!this.#named?.id && !this.#conversation?.last)
-      this.#conversation = this.#conversations.find({}, () => [print]) ?? this.#conversation;
-    this.#runsOn(this.#conversation?.summaryOf(print)?.compactionId);
+  carries({ summary }: ModelRequest): void {
+    if (!summary || this.#undone || this.#compactionId !== undefined) return;
+    const hash = hashOfSummary(summary);
+    const found = findByIds(this.#hub.histories.store, { origin: this.#origin, parts: undefined, summary: hash });
+    this.#runsOn(found && summaryWith(found.manifest, hash)?.compactionId);
   }
 
   noteActiveSpan(): void {
@@ -76,46 +91,82 @@ export class Exchange {
   }
 
   replied(reply: ModelReply): void {
-    const { usage, handle, output } = reply;
-    const conversation = this.#conversation;
-    if (conversation?.last && handle !== undefined) {
-      this.#conversations.linkReply(handle, conversation);
-      this.#conversations.save(conversation);
-    }
+    const { model, usage, handle, output, repeatedSummaries = [] } = reply;
+    const conversation = this.#origin.conversation;
+    const observation = {
+      items: output && itemsOf(output),
+      model,
+      usage,
+      handle,
+      repeatedSummaries,
+      pins: this.#pins(),
+    };
     context.with(this.#context, () => {
-      tapModelCall(
-        { conversation: this.#named, isCompacted: this.#isCompacted, compactionId: this.#compactionId },
-        reply,
-      );
-      this.#emitNextCalls(this.#firstAfter, usage);
-      if (output && this.#compactionId !== undefined) conversation?.said(itemsOf(output));
+      tapModelCall({ conversation, isCompacted: this.#isCompacted, compactionId: this.#compactionId }, reply);
+      this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (manifest) => {
+        const step = stepForReply(manifest, observation, environmentOf(this.#members));
+        this.#hub.missedCalls(step.misses, conversation?.id);
+        return step.manifest;
+      });
     });
-    this.#spans.clear();
   }
 
   /** A refused request has no usage, so the one after it is the next call, unless it already shows a fault. */
   failed(): void {
-    context.with(this.#context, () => this.#emitNextCalls(this.#undone ? [this.#undone] : [], undefined));
-    this.#spans.clear();
+    context.with(this.#context, () =>
+      this.#end(this.#undone ? [this.#undone.id] : [], undefined, (manifest) => ({ ...manifest, ending: 'failed' })),
+    );
   }
 
-  #emitNextCalls(compactions: readonly LastCompaction[], usage: TokenUsage | undefined): void {
-    for (const compaction of compactions) {
-      if (!compaction.awaitsNextCall) continue;
-      compaction.awaitsNextCall = false;
-      const notApplied = compaction === this.#undone ? compaction.kind : undefined;
+  #end(firstAfter: readonly string[], usage: TokenUsage | undefined, step: (manifest: Manifest) => Manifest): void {
+    this.#spans.clear();
+    const { histories } = this.#hub;
+    const { manifest } = this;
+    if (!manifest || !this.#manifest) return;
+    const isBranch = manifest.id !== this.#manifest.id;
+    // A compaction that ended meanwhile has replaced the context of this call.
+    if (isBranch && histories.store.get(this.#manifest.id)?.last?.id !== manifest.last?.id) return;
+
+    for (const id of isBranch ? [] : firstAfter) {
+      const notApplied = id === this.#undone?.id ? this.#undone.kind : undefined;
       emitNextCall(this.#members, {
-        compactionId: compaction.id,
-        conversationId: this.#named?.id,
+        compactionId: id,
+        conversationId: this.#origin.conversation?.id,
         usage,
         notApplied,
       });
     }
+    const { last } = manifest;
+    const isAnswered = last !== undefined && firstAfter.includes(last.id);
+    this.#manifest = step(
+      isAnswered ? { ...manifest, last: { ...last, awaitsNextCall: false, removedSample: [] } } : manifest,
+    );
+    histories.save(this.#manifest, isBranch ? undefined : this.#origin.thread);
+  }
+
+  #observationOf({ history, instructions, summary, model, tools }: ModelRequest): RequestObservation {
+    const beside: Item = { role: 'instruction', parts: readContent(instructions), source: instructions };
+    const items = [...(beside.parts.length > 0 ? [beside] : []), ...(history ? itemsOf(history) : [])];
+    const texts = items.flatMap((item) => (item.role === 'instruction' && wholeText(item)) || []);
+    return {
+      origin: this.#origin,
+      items,
+      parts: history && partsOf(items),
+      instructions: instructionsOf(texts, model, tools),
+      summary: summary && hashOfSummary(summary),
+      bound: this.#hub.histories.boundTo(this.#origin.thread),
+      pins: this.#pins(),
+      infers: this.#members.option('infer') !== false,
+    };
+  }
+
+  #pins(): string[] {
+    return this.#members.option('infer') === false ? [] : this.#members.pinsOf(this.#origin.conversation?.id);
   }
 
   #runsOn(compactionId: string | undefined): void {
-    const last = this.#conversation?.last;
-    if (last?.awaitsNextCall && last.id === compactionId) this.#firstAfter.push(last);
+    const last = this.#manifest?.last;
+    if (last?.awaitsNextCall && last.id === compactionId) this.#firstAfter.push(last.id);
     this.#mark(compactionId);
   }
 

@@ -2,7 +2,6 @@ import type { Adapter, ModuleExports } from '../adapter/adapter.js';
 import type {
   Compaction,
   CompactionFacts,
-  ConversationRef,
   ModelCall,
   ModelRequest,
   Origin,
@@ -10,24 +9,28 @@ import type {
 } from '../adapter/reporter.js';
 import { PendingRecords } from '../archive/pending-records.js';
 import type { CompactionInstrumentationConfig } from '../config.js';
+import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
+import type { Miss } from '../conversation/lost-calls.js';
+import { historiesOf } from '../conversation/match.js';
 import { guard } from '../guard.js';
-import { fingerprint } from '../items/fingerprint.js';
 import { type History, itemsOf } from '../items/history.js';
 import { noteReached } from '../loading/missed-sdks.js';
 import { entryOf } from '../loading/packages.js';
 import { watchModules } from '../loading/watch-modules.js';
 import { Owners } from '../ownership/owners.js';
 import { Patcher } from '../patching/patcher.js';
+import type { CompactionRecord } from '../record.js';
 import {
   type CompactionMissType,
   GEN_AI_COMPACTION_MISS_TYPE_VALUE_REPEATED_TOOL_CALL as REPEATED_TOOL_CALL,
 } from '../semconv.js';
-import { Conversations } from '../state/conversations.js';
-import type { Miss } from '../state/lost-calls.js';
 import { emitMisses } from '../telemetry/misses.js';
 import { tap } from '../telemetry/tap.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../version.js';
+import { Account } from './account.js';
 import { Ambient } from './ambient.js';
+import { cluesOf } from './decision.js';
+import { environmentOf, Histories } from './histories.js';
 import { type Member, Members } from './members.js';
 import { RunningCompaction } from './running-compaction.js';
 import { RunningModelCall } from './running-model-call.js';
@@ -39,7 +42,7 @@ export class Hub implements Reporter {
     (message) => this.cannotInstrument(message),
   );
   readonly ambient = new Ambient(this.owners);
-  readonly conversations = new Conversations((misses, id) => this.missed(REPEATED_TOOL_CALL, misses, id));
+  readonly histories = new Histories(() => this.#members);
   readonly pendingRecords = new PendingRecords(() => this.#members.providers);
   readonly #adapters: readonly Adapter[];
   readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
@@ -131,25 +134,30 @@ export class Hub implements Reporter {
     return this.#members.option(name);
   }
 
-  entered(ref: ConversationRef, items: History): void {
-    guard(() => {
-      const conversation = this.conversations.of(this.ambient.named({ conversation: ref }).conversation ?? ref);
-      conversation.entered(
-        itemsOf(items)
-          .filter((item) => item.role !== 'instruction')
-          .map(fingerprint),
-      );
-      this.conversations.save(conversation);
-    });
+  missedCalls(misses: readonly Miss[], conversationId: string | undefined): void {
+    this.missed(REPEATED_TOOL_CALL, misses, conversationId);
   }
 
-  /** Takes in what was added to a history that no adapter watches. `isSent`: the model gets it as it is. */
-  lookedAt(origin: Origin, history: History, { isSent } = { isSent: true }): void {
-    const conversation = this.conversations.find({ ...this.ambient.named(origin), history });
-    if (!conversation) return;
-    conversation.catchUp(history);
-    if (isSent) conversation.hidden.sawRequest();
-    this.conversations.save(conversation);
+  inferred(record: CompactionRecord, time: number, origin: Origin): void {
+    guard(() => new Account(this, this.#members, {}).inferred(record, time, origin));
+  }
+
+  /** A compactor has said "not yet", so it is not stuck. */
+  endSkips(facts: CompactionFacts): void {
+    const { store } = this.histories;
+    const bound = store.get(this.histories.boundTo(facts.thread) ?? '');
+    for (const manifest of bound ? [bound] : historiesOf(store, { origin: facts, parts: undefined }))
+      if (manifest.skips) store.save(withoutSkips(manifest, facts));
+  }
+
+  /** A hand-written compactor was shown this history, and left it. */
+  lookedAt(facts: Origin, history: History): void {
+    const origin = this.ambient.named(facts);
+    const clues = cluesOf(this, origin, itemsOf(history));
+    const step = stepForLook(pastOf(this.histories.store, clues), clues, environmentOf(this.#members));
+    if (!step) return;
+    this.histories.save(step.manifest, origin.thread);
+    this.missedCalls(step.misses, origin.conversation?.id);
   }
 
   cannotInstrument(message: string, isExiting = false): void {

@@ -1,13 +1,11 @@
 import type { Ending } from '../accounting/ending.js';
-import type { CompactionFacts, TokenUsage } from '../adapter/reporter.js';
+import type { CompactionFacts } from '../adapter/reporter.js';
 import { defined } from '../defined.js';
+import { sumOfUsage } from '../items/read-usage.js';
 import {
   GEN_AI_COMPACTION_TRIGGER_VALUE_CUSTOM as CUSTOM,
   GEN_AI_COMPACTION_TRIGGER_VALUE_MANUAL as MANUAL,
 } from '../semconv.js';
-
-const sum = (one: number | undefined, other: number | undefined): number | undefined =>
-  one === undefined || other === undefined ? undefined : one + other;
 
 /** Where the trigger is the user's own code, a layer inside that code knows better what it is, and whose. */
 function outerFactsWith(inner: Ending | undefined, outer: CompactionFacts): CompactionFacts {
@@ -21,15 +19,9 @@ function outerFactsWith(inner: Ending | undefined, outer: CompactionFacts): Comp
   };
 }
 
-export function sumOfBills(earlier: TokenUsage | undefined, later: TokenUsage | undefined): TokenUsage | undefined {
-  if (!earlier || !later) return earlier ?? later;
-  return {
-    inputTokens: sum(earlier.inputTokens, later.inputTokens),
-    outputTokens: sum(earlier.outputTokens, later.outputTokens),
-    cacheReadTokens: sum(earlier.cacheReadTokens, later.cacheReadTokens),
-    cacheWriteTokens: sum(earlier.cacheWriteTokens, later.cacheWriteTokens),
-  };
-}
+const declaresSummary = (facts: CompactionFacts): boolean =>
+  facts.strategy === 'summarize' ||
+  (facts.summarizerModel ?? facts.summarizerType ?? facts.summarizerUsage ?? facts.summarizerInput) !== undefined;
 
 /** The layer that reports, as one inside it sees it. */
 export interface OuterLayer {
@@ -49,6 +41,8 @@ export class InnerLayers {
   /** For each call of the summariser; `undefined` where the server held part of it. */
   readonly #prompts = new Map<object, string | undefined>();
 
+  #replies: string[] = [];
+
   add(ending: Ending): void {
     this.last = ending;
     this.summarized(ending.facts);
@@ -65,7 +59,8 @@ export class InnerLayers {
   get #summarizerFacts(): CompactionFacts {
     const prompts = [...this.#prompts.values()];
     const isKnown = prompts.length > 0 && !prompts.includes(undefined);
-    return isKnown ? { ...this.#summarizer, summarizerInput: prompts.join('\n') } : this.#summarizer;
+    const summarizerInput = isKnown ? prompts.join('\n') : undefined;
+    return { ...this.#summarizer, ...defined({ summarizerInput }), summarizerReplies: this.#replies };
   }
 
   declined(facts: CompactionFacts): void {
@@ -73,8 +68,15 @@ export class InnerLayers {
   }
 
   /** A summariser may take several calls: the bill is their sum. */
-  summarized({ summarizerModel, summarizerType, summarizerFailed, summarizerUsage: usage }: CompactionFacts): void {
-    const summarizerUsage = sumOfBills(this.#summarizer.summarizerUsage, usage);
+  summarized({
+    summarizerModel,
+    summarizerType,
+    summarizerFailed,
+    summarizerUsage: usage,
+    summarizerReplies = [],
+  }: CompactionFacts): void {
+    this.#replies = [...this.#replies, ...summarizerReplies];
+    const summarizerUsage = sumOfUsage(this.#summarizer.summarizerUsage, usage);
     this.#summarizer = {
       ...this.#summarizer,
       ...defined({ summarizerModel, summarizerType, summarizerFailed, summarizerUsage }),
@@ -92,13 +94,14 @@ export class InnerLayers {
     };
     // Both contexts come from one layer, since each has its own shape for them.
     const isBlind = !ending.before && !ending.after && inner?.outcome === ending.outcome;
-    if (isBlind) return { ...ending, facts, before: inner.before, after: inner.after };
+    const isSummaryDeclared = declaresSummary(ending.facts) || inner?.isSummaryDeclared;
+    if (isBlind) return { ...ending, facts, isSummaryDeclared, before: inner.before, after: inner.after };
     const { trigger, strategy, summarizerModel, summarizerType } = ending.facts;
     const assumesSummarizer =
       !inner &&
       trigger === CUSTOM &&
       ![strategy, summarizerModel, summarizerType, facts.summarizerFailed].some(Boolean);
-    return { ...ending, facts, assumesSummarizer };
+    return { ...ending, facts, assumesSummarizer, isSummaryDeclared };
   }
 
   /** An inner layer's ending as that of the outer one. */
@@ -109,5 +112,6 @@ export class InnerLayers {
   clear(): void {
     this.last = this.declinedWith = undefined;
     this.#prompts.clear();
+    this.#replies = [];
   }
 }

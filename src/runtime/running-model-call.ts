@@ -5,11 +5,11 @@ import { defined } from '../defined.js';
 import { readContent } from '../formats/read-content.js';
 import { guard } from '../guard.js';
 import { promptOf } from '../harm/unsummarized.js';
-import { equateSummaries } from '../items/fingerprint.js';
-import { itemsOf } from '../items/history.js';
+import { type History, itemsOf } from '../items/history.js';
+import { sumOfUsage } from '../items/read-usage.js';
 import { Exchange } from './exchange.js';
 import type { Hub } from './hub.js';
-import { type OuterLayer, sumOfBills } from './inner-layers.js';
+import type { OuterLayer } from './inner-layers.js';
 import type { Members } from './members.js';
 import { RunningCompaction } from './running-compaction.js';
 
@@ -29,16 +29,27 @@ export class RunningModelCall implements ModelCall {
   readonly #reporter: RunningModelCall | undefined;
   /** The compactions that a layer below has seen in the reply, and this one has yet to report. */
   readonly #seenBelow: { readonly id: string; readonly facts: CompactionFacts }[] = [];
+  readonly isInner: boolean = false;
+  /** A request that middleware may yet edit, until a layer further down shows what was sent. */
+  #unsent: ModelRequest | undefined;
   #innerReply: ModelReply = {};
   #hasEnded = false;
 
   constructor(hub: Hub, members: Members, request: ModelRequest) {
     const { call, compaction } = hub.ambient.current;
     const outer = call && !call.#hasEnded ? call : undefined;
-    const { framework, conversation, agentName, thread, follows } = hub.ambient.named(request);
+    const { framework, conversation, agentName, thread, follows, followsHandoff } = hub.ambient.named(request);
     this.#hub = hub;
     this.#members = members;
-    this.#origin = { framework, conversation, agentName, thread, follows, ...(outer && defined(outer.#origin)) };
+    this.#origin = {
+      framework,
+      conversation,
+      agentName,
+      thread,
+      follows,
+      followsHandoff,
+      ...(outer && defined(outer.#origin)),
+    };
     this.#model = request.model;
     this.#outer = outer;
     this.#summarizing = compaction?.isRunning ? compaction : undefined;
@@ -48,9 +59,13 @@ export class RunningModelCall implements ModelCall {
       return;
     }
 
-    const exchange = (outer ? outer.#exchange : undefined) ?? new Exchange(hub.conversations, members, this.#origin);
+    const exchange = (outer ? outer.#exchange : undefined) ?? new Exchange(hub, members, this.#origin);
     this.#exchange = exchange;
-    guard(() => (outer ? exchange.carries(request) : exchange.sent({ ...request, ...this.#origin })));
+    this.isInner = outer !== undefined && outer.#unsent === undefined;
+    if (outer) outer.#unsent = undefined;
+    if (this.isInner) guard(() => exchange.carries(request));
+    else if (request.mayBeEdited) this.#unsent = request;
+    else guard(() => exchange.sent(request));
     this.noteActiveSpan();
   }
 
@@ -58,8 +73,11 @@ export class RunningModelCall implements ModelCall {
     return !this.#hasEnded;
   }
 
-  get wantsReply(): boolean {
-    return this.#exchange?.wantsReply ?? true;
+  /** No layer further down has seen the request. */
+  #sendUnedited(): void {
+    const request = this.#unsent;
+    this.#unsent = undefined;
+    if (request) guard(() => this.#exchange?.sent(request));
   }
 
   run<Result>(work: () => Result): Result {
@@ -71,6 +89,7 @@ export class RunningModelCall implements ModelCall {
   }
 
   evaluate(own: CompactionFacts, { precedesReply = false } = {}): Compaction {
+    this.#sendUnedited();
     const seen = this.#seenBelow.shift();
     const facts = { ...seen?.facts, ...defined(own), ...defined(this.#origin) };
     const reporter = this.#reporter;
@@ -81,34 +100,37 @@ export class RunningModelCall implements ModelCall {
       id: seen?.id,
       parent: this.#parent,
       startedAt: this.#startedAt,
-      get conversation() {
-        return exchange?.conversation;
-      },
+      call: exchange,
       applied: (id) => precedesReply && exchange?.compactedBeforeReply(id, facts),
     });
   }
 
   replied(own: ModelReply): void {
     this.#end(() => {
-      for (const [first, again] of own.repeatedSummaries ?? []) equateSummaries(first, again);
+      this.#sendUnedited();
       // A client sees the wire, where a framework may have filled in zeros or an alias.
       const reply = { model: this.#model, ...defined(own), ...this.#innerReply };
       if (this.#outer) {
         // A summariser's model may ask several others, and each of them is paid.
-        const usage = this.#summarizing ? sumOfBills(this.#outer.#innerReply.usage, reply.usage) : reply.usage;
-        this.#outer.#innerReply = defined({ model: reply.model, usage, handle: reply.handle });
+        const usage = this.#summarizing ? sumOfUsage(this.#outer.#innerReply.usage, reply.usage) : reply.usage;
+        const { model, handle, repeatedSummaries } = reply;
+        // The reply is read in the shape in which the request was.
+        const output = this.isInner || this.#summarizing ? undefined : reply.output;
+        this.#outer.#innerReply = defined({ model, usage, handle, repeatedSummaries, output });
       } else if (this.#exchange) this.#exchange.replied(reply);
       else
         this.#summarizing?.summarizerAnswered({
           summarizerModel: reply.model,
           summarizerUsage: reply.usage ?? {},
           summarizerFailed: false,
+          summarizerReplies: reply.output && [replyTextOf(reply.output)],
         });
     });
   }
 
   failed(): void {
     this.#end(() => {
+      this.#sendUnedited();
       if (this.#outer) return;
       this.#exchange?.failed();
       this.#summarizing?.summarizerAnswered({ summarizerModel: this.#model, summarizerFailed: true });
@@ -142,3 +164,9 @@ function promptOfRequest({ history, instructions }: ModelRequest): string | unde
     promptOf([{ role: 'instruction', parts: readContent(instructions), source: instructions }, ...itemsOf(history)])
   );
 }
+
+const replyTextOf = (output: History): string =>
+  itemsOf(output)
+    .flatMap(({ parts }) => parts.flatMap(({ kind, text }) => (kind === 'text' ? text : [])))
+    .join('')
+    .trim();

@@ -1,6 +1,6 @@
+import type { Miss } from '../conversation/lost-calls.js';
 import type { Members } from '../runtime/members.js';
 import * as semconv from '../semconv.js';
-import type { Miss } from '../state/lost-calls.js';
 import { emitEvent } from './events.js';
 import { countMiss } from './metrics.js';
 

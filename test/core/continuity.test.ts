@@ -25,7 +25,7 @@ function loop(
       }
     },
     summarize(text: string, keep = 2) {
-      self.items = compaction.traceCompaction({ ...options, items: self.items }, () => [
+      self.items = compaction.traceCompaction({ ...options, items: self.items, strategy: 'summarize' }, () => [
         user(text),
         ...self.items.slice(-keep),
       ]);
@@ -110,23 +110,4 @@ test('without an id, a conversation is known by its summary, unless another has 
   expect(shared.records[3]).toMatchObject({ previousId: shared.records[0]?.id, removed: { summary: 1 } });
   expect(shared.records[3]).not.toHaveProperty('conversationId');
   expect(shared.records[4]).not.toHaveProperty('previousId');
-});
-
-test('a turn that does not compact reads only the end of the history', () => {
-  const { compaction } = instrument();
-  const conversationId = newId();
-  const read = new Set<number>();
-  const watched = (index: number) => ({
-    role: index % 2 ? 'assistant' : 'user',
-    get content() {
-      read.add(index);
-      return `message ${index}`;
-    },
-  });
-  const items = Array.from({ length: 1001 }, (_, index) => watched(index));
-  compaction.recordDeclined({ conversationId, items: items.slice(0, -2) });
-  read.clear();
-  compaction.recordDeclined({ conversationId, items });
-
-  expect([...read].sort()).toEqual([1000, 998, 999]);
 });

@@ -65,7 +65,7 @@ test('a stream that is never read leaves next_call to the call after it', async 
 test('a model call in the user’s own code is no summariser if no summary came of it', async () => {
   const { compaction, records, ask } = setUp();
   const items = turns(3);
-  for (const added of [[], [user('A summary')]]) {
+  for (const added of [[], [user('A retrieved passage')], [user('In short: Fine')]]) {
     await compaction.traceCompaction(
       { items, trigger: 'custom' },
       async () => (await ask(items)) && [...added, ...items.slice(-2)],
@@ -73,6 +73,7 @@ test('a model call in the user’s own code is no summariser if no summary came 
   }
 
   expect(records.map((record) => [record.summarizerModel, record.summarizerInputTokens])).toEqual([
+    [undefined, undefined],
     [undefined, undefined],
     ['main', 6],
   ]);

@@ -197,6 +197,7 @@ test('it has stalled at the third skip running while the context grows', () => {
 test('a transient compaction warns once for one loss', () => {
   const { compaction, records } = instrument({ pinned: ['never book'] });
   const conversationId = newId();
+  compaction.recordDeclined({ items: history(), conversationId });
   for (const items of [history(), [...history(), user('And now?')]]) {
     compaction.traceCompaction({ items, conversationId, effect: 'transient' }, () => items.slice(2));
   }

@@ -49,7 +49,7 @@ describe('items appended meanwhile', () => {
   test('are found in a list that has only grown', () => {
     const { compaction, records } = instrument();
     const items = turns(3);
-    const step = compaction.startCompaction({ items });
+    const step = compaction.startCompaction({ items, strategy: 'summarize' });
     items.push(...late);
     step.end([summary, ...items.slice(4)]);
 
@@ -69,7 +69,7 @@ describe('items appended meanwhile', () => {
   test('are named with setAppended where the list is edited in place', async () => {
     const { compaction, records } = instrument();
     const items = turns(3);
-    await compaction.traceCompaction({ items }, async (step) => {
+    await compaction.traceCompaction({ items, strategy: 'summarize' }, async (step) => {
       items.push(...late);
       step.setAppended(items.slice(6));
       items.splice(0, 4, summary);
@@ -79,9 +79,9 @@ describe('items appended meanwhile', () => {
   });
 
   test.each([
-    ['a view', { effect: 'view' }, 2],
+    ['a view', { effect: 'view', strategy: 'summarize' }, 2],
     ['a named summariser', { summarizerModel: 'mini' }, 2],
-    ['a reset', {}, 0],
+    ['a reset', { strategy: 'summarize' }, 0],
   ] as const)('do not include the summary that %s pushes', (_, options, kept) => {
     const { compaction, records } = instrument();
     const items = [system('Be brief.'), ...turns(3)];
@@ -110,7 +110,7 @@ describe('items appended meanwhile', () => {
     };
 
     takeTurns(1, 2, 3);
-    const step = compaction.startCompaction({ items, conversationId });
+    const step = compaction.startCompaction({ items, conversationId, strategy: 'summarize' });
     takeTurns(4, 5, 6);
     if (fate === 'left by a failure') step.fail(new Error());
     else {

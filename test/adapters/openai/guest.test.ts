@@ -158,23 +158,6 @@ test.each([
   expect(unhandled.map((error) => error.status)).toEqual(Array(times).fill(400));
 });
 
-test('a request that asks for no compaction is not read, and its reply is left alone', async () => {
-  watch();
-  const { client } = await serve();
-  let reads = 0;
-  const counted = {
-    role: 'user',
-    get content() {
-      return `read ${++reads}`;
-    },
-  };
-  const promise = client.responses.create({ model, input: [counted, user('And?')], stream: true });
-
-  expect(reads).toBe(0);
-  expect(Object.hasOwn(promise, 'parse')).toBe(false);
-  expect(Object.hasOwn(await promise, Symbol.asyncIterator)).toBe(false);
-  await drain(await promise);
-});
 
 test('a changed shape is said once', async () => {
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});

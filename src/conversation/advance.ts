@@ -1,0 +1,104 @@
+// The step that every context takes, whoever showed it: the manifest moves on to its parts.
+
+import { digestOf, isReference, lengthOf, openingOfPart, type SeenPart } from '../analysis/digest.js';
+import type { LastCompaction, Manifest, PartDigest } from '../model/manifest.js';
+import { turnEndsIn } from './align.js';
+import { type Miss, missesIn, withoutCallsOf } from './lost-calls.js';
+import type { Match } from './match.js';
+import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
+
+/** A first context with more parts than this brings a history along. */
+const MAX_OPENING_PARTS = 16;
+
+/** A history seen for the first time is entering now only if the model has not spoken in it yet. */
+export const isOpening = (parts: readonly SeenPart[]): boolean =>
+  parts.length <= MAX_OPENING_PARTS && parts.every(({ kind }) => ['user', 'media', 'other'].includes(kind));
+
+/** When a part of a context entered the history; NaN if that was not seen. */
+export function seenAtOf(match: Match | undefined, parts: readonly SeenPart[], now: number): (index: number) => number {
+  const addedAt = (match ? match.addedTurns <= 1 : isOpening(parts)) ? now : Number.NaN;
+  return (index) =>
+    match && index < match.end ? (match.manifest.parts[match.origins[index] as number]?.seenAt ?? Number.NaN) : addedAt;
+}
+
+/** What is known of the parts that the manifest has is carried over. Only the others are read and sized. */
+function digestsOf(match: Match | undefined, parts: readonly SeenPart[], environment: Environment): PartDigest[] {
+  const { countTokens, now } = environment;
+  const seenAt = seenAtOf(match, parts, now);
+  const wasSent = match?.manifest.source === 'request';
+  return parts.map((seen, index) => {
+    const old = match?.manifest.parts[match.origins[index] as number];
+    if (!old) {
+      const isInserted = match !== undefined && index < match.end;
+      const isNew = match !== undefined || isOpening(parts);
+      return digestOf(seen, countTokens, { seenAt: seenAt(index), isNew, isInserted });
+    }
+    if (old.hash !== seen.hash && !isReference(seen.part) && seen.kind !== 'summary') {
+      const isShortened =
+        old.isShortened || old.opening !== openingOfPart(seen.part) || lengthOf(seen.part) < old.length;
+      return digestOf(seen, countTokens, { seenAt: old.seenAt, isShortened });
+    }
+    const isNew = old.isNew && !(wasSent && match?.isRewound === false);
+    const isAsItWas = old.hash === seen.hash && old.startsItem === seen.startsItem && old.isNew === isNew;
+    return isAsItWas && !old.isUnsent
+      ? old
+      : { ...old, hash: seen.hash, startsItem: seen.startsItem, isNew, isUnsent: false };
+  });
+}
+
+/** The last compaction, as far as it is still known to be the last. */
+function lastAfter(match: Match): LastCompaction | undefined {
+  const { manifest, isNext, isRewound, addedTurns, oldEnd, shared } = match;
+  const { last, parts, ending } = manifest;
+  if (!last) return undefined;
+  if (match.undoesLast) return { ...last, isInForce: false };
+  if (isNext) {
+    // A reply without a call means that the model is called where nothing sees it.
+    const sawEveryCall = addedTurns === 0 || ending !== undefined;
+    return sawEveryCall ? last : { ...last, calls: undefined };
+  }
+  if (isRewound && addedTurns === 0) {
+    // The calls of a branch that was left are not this one's. A retry drops no question, and both attempts count.
+    const dropped = parts.slice(oldEnd);
+    const sideCalls = dropped.some(({ kind }) => kind === 'user') ? Math.max(1, turnEndsIn(dropped).length) : 0;
+    return { ...last, calls: last.calls === undefined ? undefined : Math.max(0, last.calls - sideCalls) };
+  }
+  // Another process served a turn. It may have compacted too, unless all that we left is still there.
+  const isIntact = shared === oldEnd && last.kind.effect !== 'transient' && match.end === shared;
+  return isIntact ? { ...last, calls: undefined } : undefined;
+}
+
+export interface Advance {
+  readonly manifest: Manifest;
+  /** Among the model's turns that only this context shows. */
+  readonly misses: readonly Miss[];
+}
+
+/** The manifest of a context that continues `match`, or that begins a history. */
+export function advance(match: Match | undefined, { origin, parts = [] }: Clues, environment: Environment): Advance {
+  const digests = digestsOf(match, parts, environment);
+  if (!match) return { manifest: { ...newManifest(environment.newId(), origin), parts: digests }, misses: [] };
+
+  const { manifest: old, end, undoesLast } = match;
+  const known = undoesLast && old.last ? withoutCallsOf(old.lostCalls, old.last.id) : old.lostCalls;
+  const calls = parts.flatMap(({ kind, part }, index) =>
+    index >= end && kind === 'call' && match.isNext
+      ? [{ opening: digests[index]?.opening ?? 0, toolName: part.toolName }]
+      : [],
+  );
+  const { misses, lostCalls } = missesIn(known, digests.slice(0, end), calls);
+  const manifest: Manifest = {
+    ...old,
+    revision: old.revision + 1,
+    owner: ownerOf(origin.conversation) ?? old.owner,
+    parts: digests,
+    ending: undefined,
+    reply: undefined,
+    aliases: [],
+    asksForSummary: undefined,
+    last: lastAfter(match),
+    lostCalls,
+    unconfirmed: match.isNext && old.reply ? undefined : old.unconfirmed,
+  };
+  return { manifest, misses };
+}

@@ -1,0 +1,38 @@
+// What any compaction, announced or inferred, leaves in its manifest.
+
+import type { TimeRange } from '../items/item.js';
+import type { Hash, KnownSummary, LastCompaction, Manifest } from '../model/manifest.js';
+import type { CompactionKind } from '../record.js';
+
+const MAX_SUMMARIES = 8;
+const SAMPLE_SIZE = 32;
+
+export function lastCompaction(
+  id: string,
+  { framework, trigger, strategy, effect }: CompactionKind,
+  before: readonly { readonly hash: Hash }[] = [],
+  after: readonly { readonly hash: Hash }[] = [],
+): LastCompaction {
+  const left = new Set(after.map(({ hash }) => hash));
+  const removed = new Set<Hash>();
+  for (let index = before.length - 1; index >= 0 && removed.size < SAMPLE_SIZE; index--) {
+    const hash = before[index]?.hash as Hash;
+    if (!left.has(hash)) removed.add(hash);
+  }
+  const kind = { framework, trigger, strategy, effect };
+  return { id, kind, calls: 0, awaitsNextCall: true, isInForce: true, removedSample: [...removed] };
+}
+
+/** Only the newest summary can be in the instructions. */
+export const withSummary = (known: Manifest['summaries'], summary: KnownSummary | undefined): Manifest['summaries'] =>
+  summary ? [...known.map((each) => ({ ...each, openings: undefined })), summary].slice(-MAX_SUMMARIES) : known;
+
+export const summaryWith = ({ summaries }: Pick<Manifest, 'summaries'>, hash: Hash): KnownSummary | undefined =>
+  summaries.findLast((summary) => summary.hash === hash);
+
+/** The summary that stands in the instructions. */
+export const summaryInInstructions = ({ summaries }: Pick<Manifest, 'summaries'>): KnownSummary | undefined =>
+  summaries.findLast(({ openings }) => openings);
+
+export const momentOf = (seenAt: number | undefined): TimeRange | undefined =>
+  seenAt === undefined || Number.isNaN(seenAt) ? undefined : { start: seenAt, end: seenAt };

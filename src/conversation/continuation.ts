@@ -1,0 +1,225 @@
+// How a request stands to the histories that are known: which one it continues, on what evidence, and with what summary.
+
+import { isModelPart, type SeenPart } from '../analysis/digest.js';
+import type { Manifest, PartDigest } from '../model/manifest.js';
+import { turnEndsIn } from './align.js';
+import { asksAboutConversation, asksForSummary, type Likeness, likenessOf } from './instructions.js';
+import { findMatch, type Match, matchOf } from './match.js';
+import { mayBeSameOwner, ownerOf, type RequestObservation } from './observation.js';
+import type { ManifestReader } from './store.js';
+import { historiesShownTo, type Quote, quotesIn, shownTo, summarizersOf } from './summarizer.js';
+
+export interface FoundSummary {
+  /** The index of the part that holds it; absent where it is in the instructions. */
+  readonly at?: number | undefined;
+  readonly summarizers: readonly Quote[];
+}
+
+export interface Continuation {
+  readonly match: Match;
+  /** It may be a side call, such as one for a title. Only the request after it can tell. */
+  readonly isDoubtful: boolean;
+  readonly summary?: FoundSummary | undefined;
+}
+
+/** A summary stands at the head of a context, perhaps after the first question. */
+const SUMMARY_SEARCH_DEPTH = 4;
+/** A shorter reply, with nothing before it, could be any conversation's. */
+const MIN_TELLING_LENGTH = 32;
+
+const isText = ({ kind }: Pick<SeenPart, 'kind'>): boolean => kind === 'user' || kind === 'reply' || kind === 'summary';
+
+function once<Value>(compute: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => (value ??= compute());
+}
+
+export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
+  const { parts = [], instructions, origin, bound } = request;
+  const inInstructions = once(() => instructions.texts.flatMap((text) => quotesIn(store, text)));
+  const summarizersInInstructions = ({ instructions: old, parts: history }: Manifest): Quote[] =>
+    old?.hash === instructions.hash ? [] : summarizersOf(store, inInstructions(), history);
+
+  const likeness = (match: Match): Likeness => {
+    const { manifest } = match;
+    const seen = likenessOf(manifest.instructions, instructions);
+    if (seen === 'same') return seen;
+    // A handoff changes the instructions: it is the same run, or it answers the call that the model has just made.
+    const answersCall = match.isNext && parts.length > match.end && parts.at(-1)?.kind === 'result';
+    if (answersCall || (origin.followsHandoff && manifest.id === bound)) return 'same';
+    // So does a summary that is put there.
+    const awaitsSummary = manifest.source !== 'request' && manifest.summaries.at(-1)?.openings && !match.undoesLast;
+    return awaitsSummary || summarizersInInstructions(manifest).length > 0 ? 'same' : seen;
+  };
+  const rate = (match: Match): number | undefined => {
+    const found = likeness(match);
+    // A side call may well be shown the history as it was before a compaction.
+    return found === 'same' ? 1 : found === 'alike' && !match.undoesLast ? 0 : undefined;
+  };
+
+  const found = findMatch(store, request, rate);
+  const match = found && withoutSummarizer(store, found, parts, inInstructions);
+  if (!match?.isNext) {
+    const unlinked = resetOf(store, request, inInstructions) ?? handoffOf(store, request);
+    if (unlinked || !match) return unlinked;
+  }
+
+  const gone = goneIn(match);
+  const summary = gone.length > 0 ? summaryIn(store, match, parts, gone, summarizersInInstructions) : undefined;
+  const [only, second] = match.origins.flatMap((origin) => match.manifest.parts[origin] ?? []);
+  const isWeak = !second && only?.kind === 'reply' && only.length < MIN_TELLING_LENGTH && !match.manifest.last;
+  const question = parts.length > match.end && parts.at(-1)?.kind === 'user' ? parts.at(-1)?.part.text : undefined;
+  const mayBeSideCall = isWeak || (question !== undefined && asksAboutConversation(question));
+  const isDoubtful = likeness(match) !== 'same' || (gone.length > 0 && !summary && mayBeSideCall);
+  return { match: summary ? withSummaryUnpaired(match, summary) : match, isDoubtful, summary };
+}
+
+function goneIn({ manifest, origins, oldEnd, shared }: Match): PartDigest[] {
+  if (shared === oldEnd) return [];
+  const kept = new Set(origins);
+  return manifest.parts.filter((_, index) => index < oldEnd && !kept.has(index));
+}
+
+/** The parts that may be a summary: those that are new or changed, among older ones. */
+const insertedIn = ({ manifest, origins, end }: Match, parts: readonly SeenPart[]): number[] =>
+  parts
+    .flatMap((part, index) =>
+      index < end && isText(part) && manifest.parts[origins[index] as number]?.hash !== part.hash ? [index] : [],
+    )
+    .slice(0, SUMMARY_SEARCH_DEPTH);
+
+function summaryIn(
+  store: ManifestReader,
+  match: Match,
+  parts: readonly SeenPart[],
+  gone: readonly PartDigest[],
+  inInstructions: (manifest: Manifest) => Quote[],
+): FoundSummary | undefined {
+  for (const at of insertedIn(match, parts)) {
+    const { kind, part } = parts[at] as SeenPart;
+    const summarizers = summarizersOf(store, quotesIn(store, part.text), gone);
+    if (summarizers.length > 0 || kind === 'summary') return { at, summarizers };
+  }
+  const summarizers = inInstructions({ ...match.manifest, parts: gone });
+  if (summarizers.length > 0) return { summarizers };
+  // A provider's own summary comes in its reply.
+  const replyAt = match.manifest.reply?.at ?? Number.POSITIVE_INFINITY;
+  const at = parts.findIndex(({ kind }, index) => kind === 'summary' && (match.origins[index] as number) >= replyAt);
+  return at < 0 ? undefined : { at, summarizers: [] };
+}
+
+/** A summary may open as the message that it replaces does. One that is added to a message leaves that in place. */
+function withSummaryUnpaired(match: Match, { at }: FoundSummary): Match {
+  const old = at === undefined ? undefined : match.manifest.parts[match.origins[at] as number];
+  if (at === undefined || !old) return match;
+  return { ...match, origins: match.origins.with(at, -1), shared: match.shared - 1 };
+}
+
+/** A history as it was before it was sent to its summariser: without the request for a summary, and the summary. */
+function beforeSummarizer(manifest: Manifest): Manifest {
+  const { parts, reply, last } = manifest;
+  const request = parts.slice(0, reply?.at);
+  const history = request.at(-1)?.kind === 'user' ? request.slice(0, -1) : request;
+  const calls = last?.calls === undefined ? undefined : Math.max(0, last.calls - 1);
+  return { ...manifest, parts: history, reply: undefined, ending: 'replied', last: last && { ...last, calls } };
+}
+
+/** A summariser that was sent the whole history looked like its next turn. */
+function withoutSummarizer(
+  store: ManifestReader,
+  match: Match,
+  parts: readonly SeenPart[],
+  inInstructions: () => readonly Quote[],
+): Match {
+  const { manifest, origins } = match;
+  const replyAt = manifest.reply?.at;
+  if (replyAt === undefined || match.shared === match.oldEnd) return match;
+  // Sent back as the model's own, the summary is found in the reply's place.
+  const leadsWithReply =
+    origins.slice(0, 2).includes(replyAt) && manifest.asksForSummary && !origins.includes(replyAt - 1);
+  if (!match.isRewound && !leadsWithReply) return match;
+  const quotes = [
+    ...insertedIn(match, parts).flatMap((at) => quotesIn(store, parts[at]?.part.text ?? '')),
+    ...inInstructions(),
+  ];
+  const isSummarizer = leadsWithReply || quotes.some(({ call }) => call.id === manifest.id);
+  const rewound = isSummarizer ? matchOf(beforeSummarizer(manifest), parts) : undefined;
+  return rewound?.isNext ? rewound : rewound && leadsWithReply ? { ...rewound, isNext: false } : match;
+}
+
+/** A request that has none of a history's turns left, and a summary of them. */
+function resetOf(
+  store: ManifestReader,
+  { parts = [], instructions, origin }: RequestObservation,
+  inInstructions: () => readonly Quote[],
+): Continuation | undefined {
+  // One turn may be the summary itself, or a stock "Understood."
+  if (turnEndsIn(parts).length > 1) return undefined;
+  const places = [
+    ...parts.slice(0, SUMMARY_SEARCH_DEPTH).flatMap((part, at) => (isText(part) ? [at] : [])),
+    ...(instructions.hash === 0 ? [] : [undefined]),
+  ];
+  for (const at of places) {
+    const text = parts[at ?? -1]?.part.text;
+    const quotes = text === undefined ? inInstructions() : quotesIn(store, text);
+    const fits = quotes.flatMap((quote) => {
+      const { call, isLong, isWordForWord } = quote;
+      const isAsked = call.asksForSummary === true;
+      if (!(isLong || (isAsked && isWordForWord))) return [];
+      const isShown = shownTo(store, call);
+      const others = historiesShownTo(store, call).filter(({ id }) => id !== call.id);
+      // Any reply can be pasted into a new conversation, so a history's own last reply counts only if it was asked for.
+      return [...others, ...(isAsked ? [beforeSummarizer(call)] : [])].flatMap((manifest) => {
+        const seen = likenessOf(manifest.instructions, instructions);
+        const likeness = at === undefined ? 'same' : seen;
+        const isHistory = turnEndsIn(manifest.parts).length >= (manifest.id === call.id ? 1 : 2);
+        const shown = manifest.parts.filter(isShown);
+        if (likeness === 'different' || !isHistory || !shown.some(isModelPart) || shown.length < 2) return [];
+        if (!mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return [];
+        const isDoubtful = likeness !== 'same' || !(isAsked || asksForSummary(text ?? ''));
+        const score = shown.length + Number(manifest.id !== call.id) * 1e6 + Number(likeness === 'same') * 1e7;
+        return [{ manifest, quote, isDoubtful, score }];
+      });
+    });
+    const [best, second] = fits.sort((one, other) => other.score - one.score);
+    if (!best) continue;
+    if (second?.score === best.score && second.manifest.root !== best.manifest.root) return undefined;
+    const summary = { at, summarizers: [best.quote] };
+    return { match: replacedBy(best.manifest, parts, at), isDoubtful: best.isDoubtful, summary };
+  }
+  return undefined;
+}
+
+/** After a handoff the run goes on, even if a filter took the call that handed it over. */
+function handoffOf(store: ManifestReader, { origin, bound, parts = [] }: RequestObservation): Continuation | undefined {
+  const manifest = origin.followsHandoff && bound !== undefined ? store.get(bound) : undefined;
+  if (manifest?.source !== 'request' || !manifest.reply) return undefined;
+  const match = matchOf(manifest, parts);
+  return { match: { ...match, oldEnd: manifest.parts.length, isNext: true, isRewound: false }, isDoubtful: false };
+}
+
+/** The match of a context in which only some of the user's messages can be left of a history. */
+function replacedBy(manifest: Manifest, parts: readonly SeenPart[], summaryAt = -1): Match {
+  const places = new Map(manifest.parts.map(({ hash }, index) => [hash, index]));
+  const origins = parts.map(({ hash, kind }, index) => {
+    const place = kind === 'user' && index !== summaryAt ? (places.get(hash) ?? -1) : -1;
+    places.delete(hash);
+    return place;
+  });
+  const acknowledgement = parts[summaryAt + 1]?.kind === 'reply' ? summaryAt + 1 : summaryAt;
+  return {
+    manifest,
+    origins,
+    oldEnd: manifest.parts.length,
+    end:
+      Math.max(
+        acknowledgement,
+        origins.findLastIndex((origin) => origin >= 0),
+      ) + 1,
+    shared: origins.filter((origin) => origin >= 0).length,
+    addedTurns: 0,
+    isNext: true,
+    isRewound: false,
+    undoesLast: false,
+  };
+}

@@ -1,0 +1,278 @@
+// From a manifest and what a compactor decided to the next manifest, and to what only the past can say of the decision.
+
+import type { Change, Loss } from '../accounting/change.js';
+import type { Ending } from '../accounting/ending.js';
+import type { Continuity } from '../accounting/make-record.js';
+import { timeRangeOf } from '../accounting/time-range.js';
+import type { CompactionFacts } from '../adapter/reporter.js';
+import { callIdOf, digestOf, isModelPart, openingOfPart, partsOf, type SeenPart } from '../analysis/digest.js';
+import { hashOf } from '../analysis/hash.js';
+import { landmarksOf, openingsIn } from '../analysis/openings.js';
+import { placesBy } from '../group.js';
+import { holds, type Item, summaryText } from '../items/item.js';
+import type { Hash, KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
+import type { CompactionKind } from '../record.js';
+import { advance, isOpening, seenAtOf } from './advance.js';
+import { lastCompaction, momentOf, summaryWith, withSummary } from './compacted.js';
+import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';
+import { type Miss, type ResultFate, withLostCalls } from './lost-calls.js';
+import { findByIds, findMatch, type Match, matchOf } from './match.js';
+import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
+import type { ManifestReader } from './store.js';
+import { historiesEndingIn } from './summarizer.js';
+
+const STALL_LENGTH = 3;
+
+/** The history that a compactor was consulted on. */
+export interface Past {
+  readonly manifest: Manifest | undefined;
+  /** Where the items that it was shown could be compared with that. */
+  readonly match?: Match | undefined;
+  /** No request or compaction can have come between. */
+  readonly isNext: boolean;
+}
+
+/** `known` is the history of the model call in whose reply it was made. */
+export function pastOf(store: ManifestReader, clues: Clues, known?: Manifest): Past {
+  const { parts } = clues;
+  const isReadable = parts?.some(({ kind }) => kind !== 'other');
+  if (known) return { manifest: known, match: parts && isReadable ? matchOf(known, parts) : undefined, isNext: true };
+  if (isReadable) {
+    const match = findMatch(store, clues);
+    return { manifest: match?.manifest, match, isNext: match?.isNext ?? false };
+  }
+  // Items of a shape that we cannot read still hold the words that went over the wire.
+  const [byWords] = historiesEndingIn(store, parts?.slice(-4).flatMap(({ part }) => openingsIn(part.text)) ?? []);
+  const found = findByIds(store, clues);
+  const manifest = found?.manifest ?? (clues.origin.conversation && byWords?.owner ? undefined : byWords);
+  return { manifest, isNext: found?.isNext ?? false };
+}
+
+/** A conversation may have several compactors, and one that works says nothing of another that is stuck. */
+const compactorOf = ({ framework, trigger }: CompactionFacts): string => `${framework} ${trigger}`;
+
+export const withoutSkips = (manifest: Manifest, facts: CompactionFacts): Manifest =>
+  manifest.skips?.compactor === compactorOf(facts) ? { ...manifest, skips: undefined } : manifest;
+
+/** A compactor was shown this list and left it. Where requests are seen, they tell more. */
+export function stepForLook(
+  { manifest, match }: Past,
+  clues: Clues,
+  environment: Environment,
+): { manifest: Manifest; misses: readonly Miss[] } | undefined {
+  if (!clues.parts || (match?.isNext && manifest?.ending !== undefined)) return undefined;
+  const { manifest: next, misses } = advance(match, clues, environment);
+  const id = match?.isRewound ? environment.newId() : next.id;
+  const last = next.last && match?.undoesLast ? { ...next.last, removedSample: [] } : next.last;
+  return { manifest: withKeys({ ...next, id, source: 'decision', last }), misses };
+}
+
+export interface Decision {
+  readonly id: string;
+  readonly ending: Ending;
+  readonly kind: CompactionKind;
+  readonly change: Change | undefined;
+  readonly summary: Item | undefined;
+  /** The parts of the context before it, and then of what was appended while it ran. */
+  readonly clues: Clues;
+}
+
+export interface DecisionStep {
+  readonly manifest: Manifest;
+  readonly continuity: Continuity;
+  readonly misses: readonly Miss[];
+}
+
+export function stepForDecision(past: Past, decision: Decision, environment: Environment): DecisionStep {
+  const { ending, change, clues } = decision;
+  const { facts, outcome } = ending;
+  const { match } = past;
+  const old = past.manifest ?? newManifest(environment.newId(), facts);
+  const parts = clues.parts ?? [];
+  // Only what was added is read: under a window, the rest of the list may be long.
+  const start = match
+    ? Math.max(
+        0,
+        match.origins.findIndex((origin) => origin >= 0),
+      )
+    : parts.length;
+  const recent = match && { ...match, origins: match.origins.slice(start), end: match.end - start };
+  const advanced = recent && advance(recent, { ...clues, parts: parts.slice(start) }, environment);
+  const previous = match
+    ? match.undoesLast
+      ? undefined
+      : advanced?.manifest.last
+    : past.isNext
+      ? old.last
+      : undefined;
+
+  const seenAt = seenAtOf(match, parts, environment.now);
+  const places = placesBy(parts, ({ item }) => item);
+  const lostItems = change?.before.filter((_, index) => change.fates[index] !== 'kept') ?? [];
+  const range = timeRangeOf(
+    lostItems.map((item) => {
+      const at = places.get(item)?.[0] ?? -1;
+      if (!holds(item, 'summary'))
+        return { time: item.time ?? momentOf(at < 0 ? undefined : seenAt(at)), isSummary: false };
+      const known = summaryWith(old, hashOfSummary(item))?.range;
+      return { time: { start: known?.start ?? item.time?.start, end: known?.end ?? item.time?.end }, isSummary: true };
+    }),
+  );
+
+  const wasSent = (index: number): boolean => {
+    const origin = match?.manifest.parts[match.origins[index] as number];
+    return origin ? !origin.isUnsent : index >= (match?.end ?? 0);
+  };
+  const isNewnessKnown = match ? match.isNext || (match.isRewound && match.addedTurns === 0) : isOpening(parts);
+  const loss =
+    change && facts.effect === 'transient' ? newLossIn(change, parts, match, wasSent, isNewnessKnown) : change;
+  const size = ending.before?.length ?? old.parts.length;
+  const goesOn = old.skips?.compactor === compactorOf(facts) && size > old.skips.size;
+  const skips = { compactor: compactorOf(facts), count: goesOn ? (old.skips?.count ?? 0) + 1 : 1, size };
+  const continuity: Continuity = {
+    range,
+    previousId: previous?.id,
+    callsSincePrevious: previous?.calls,
+    loss,
+    newlyRemoved: facts.effect === 'transient' ? loss?.removed : undefined,
+    isStalled: outcome === 'skipped' && skips.count >= STALL_LENGTH,
+  };
+
+  if (outcome !== 'applied') {
+    const base = past.manifest ?? withKeys(advance(undefined, clues, environment).manifest);
+    const source = ending.isUnchanged ? base.source : 'unseen';
+    const manifest = outcome === 'skipped' ? { ...base, skips } : withoutSkips({ ...base, source }, facts);
+    return { manifest, continuity, misses: [] };
+  }
+  const base: Manifest = {
+    ...withoutSkips(old, facts),
+    // Another user with the same words may still go on from that manifest.
+    id: match && !past.isNext && !old.owner && old.id !== clues.bound ? environment.newId() : old.id,
+    lostCalls: advanced?.manifest.lostCalls ?? old.lostCalls,
+    owner: ownerOf(facts.conversation) ?? old.owner,
+    revision: old.revision + 1,
+    unconfirmed: undefined,
+  };
+  const isUnsent = (index: number): boolean => facts.effect === 'transient' && match !== undefined && !wasSent(index);
+  const manifest = compacted(base, decision, continuity, { places, seenAt, isUnsent, match }, environment);
+  return { manifest, continuity, misses: advanced?.misses ?? [] };
+}
+
+export const hashOfSummary = (item: Item): Hash =>
+  partsOf([item], true).find(({ kind }) => kind === 'summary')?.hash ?? hashOf(summaryText(item));
+
+/** A transient compaction is redone for each request. New is what the last request still held, or has come since. */
+function newLossIn(
+  change: Change,
+  parts: readonly SeenPart[],
+  match: Match | undefined,
+  wasSent: (index: number) => boolean,
+  isKnown: boolean,
+): Loss | undefined {
+  if (!isKnown) return undefined;
+  const sent = new Set<Item>();
+  const sentWhole = new Map<Item, Hash[]>();
+  parts.forEach(({ item, hash }, index) => {
+    if (!wasSent(index)) return;
+    sent.add(item);
+    const isCut = (match?.manifest.parts[match.origins[index] as number]?.hash ?? hash) !== hash;
+    if (!isCut) sentWhole.set(item, [...(sentWhole.get(item) ?? []), hash]);
+  });
+  const left = new Set(partsOf(change.after, true).map(({ hash }) => hash));
+  return {
+    removed: change.removed.filter((item) => sent.has(item)),
+    modified: change.modified.filter((item) => sentWhole.get(item)?.some((hash) => !left.has(hash))),
+  };
+}
+
+interface Carried {
+  readonly match: Match | undefined;
+  /** Where each item's parts are in the context before. */
+  readonly places: ReadonlyMap<Item, readonly number[]>;
+  seenAt(index: number): number;
+  isUnsent(index: number): boolean;
+}
+
+/** The manifest of what an applied compaction left. */
+function compacted(
+  old: Manifest,
+  { id, ending, kind, change, summary, clues }: Decision,
+  { range, loss }: Continuity,
+  { match, places, seenAt, isUnsent }: Carried,
+  { countTokens }: Environment,
+): Manifest {
+  const { facts } = ending;
+  const before = clues.parts ?? [];
+  const known: KnownSummary | undefined = summary && {
+    hash: hashOfSummary(summary),
+    compactionId: id,
+    tokens: facts.summarizerUsage?.outputTokens,
+    range,
+    openings: summary.role === 'instruction' ? landmarksOf(summaryText(summary)).openings : undefined,
+  };
+  const summaries = withSummary(old.summaries, known);
+  const isReadable = before.length === 0 || before.some((part) => part.kind !== 'other');
+  const left = isReadable ? (change?.after ?? ending.after ?? (summary && [summary])) : undefined;
+  if (!left) {
+    // What a provider does to its own copy leaves the app's requests as they were.
+    const isProviders = facts.providerTokens !== undefined;
+    const last = { ...lastCompaction(id, kind), isInForce: !(isProviders && kind.effect === 'transient') };
+    return withKeys({ ...old, source: isProviders ? old.source : 'unseen', summaries, last }, removedKeysOf(before));
+  }
+
+  const after = partsOf([...left, ...(ending.appended ?? [])], true);
+  const indexOfItem = new Map(left.map((item, index) => [item, index]));
+  const stays = new Set<number>();
+  const digests = after.map((seen): PartDigest => {
+    const position = indexOfItem.get(seen.item);
+    const source = position === undefined ? seen.item : change?.before[change.origins[position] as number];
+    const own = (source && places.get(source)) ?? [];
+    const place = own.find((index) => before[index]?.hash === seen.hash && !stays.has(index));
+    if (place !== undefined) stays.add(place);
+    const at = place ?? own[0];
+    const was = place === undefined ? undefined : match?.manifest.parts[match.origins[place] as number];
+    const carried = { seenAt: at === undefined ? undefined : seenAt(at), isUnsent: at !== undefined && isUnsent(at) };
+    if (was?.hash === seen.hash && was.kind === seen.kind)
+      return { ...was, startsItem: seen.startsItem, isUnsent: carried.isUnsent };
+    return digestOf(seen, countTokens, { ...carried, isShortened: place === undefined && at !== undefined });
+  });
+  // The reply in which a provider compacted may go on after its summary.
+  const inReply = old.parts.findIndex(
+    ({ hash }, index) => hash === known?.hash && index >= (old.reply?.at ?? Infinity),
+  );
+  const rest = inReply < 0 ? [] : old.parts.slice(inReply + 1);
+
+  const newlyLost = new Set([...(loss?.removed ?? []), ...(loss?.modified ?? [])]);
+  const fateOf = (index: number): ResultFate => {
+    const was = match?.manifest.parts[match.origins[index] as number];
+    if (was?.isShortened && was.hash === before[index]?.hash) return 'gone';
+    return stays.has(index) ? 'kept' : newlyLost.has(before[index]?.item as Item) ? 'lost' : 'gone';
+  };
+  const toolParts = before.map(({ kind, part }) => ({
+    kind,
+    callId: callIdOf(part),
+    get opening() {
+      return openingOfPart(part);
+    },
+  }));
+  const manifest: Manifest = {
+    ...old,
+    source: 'decision',
+    parts: [...digests, ...rest],
+    reply: rest.length > 0 && old.reply ? { ...old.reply, at: digests.length } : undefined,
+    ending: inReply < 0 ? undefined : old.ending,
+    pins: [],
+    summaries,
+    last: lastCompaction(id, kind, before, after),
+    lostCalls: change ? withLostCalls(old.lostCalls, id, toolParts, fateOf) : old.lostCalls,
+  };
+  // A request that still holds what was removed is found by the keys of that context.
+  const formerKeys = branchPoints(before).flatMap((end) => keysAt(before, end));
+  return withKeys(manifest, [...formerKeys, ...removedKeysOf(before.filter((_, index) => !stays.has(index)))]);
+}
+
+const removedKeysOf = (removed: readonly SeenPart[]): Hash[] =>
+  removed
+    .filter(isModelPart)
+    .slice(-2)
+    .map(({ hash }) => removedKey(hash));

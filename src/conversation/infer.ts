@@ -1,0 +1,158 @@
+// The compaction that a request shows, where nobody announced one.
+
+import { count, countByType, seconds, withPart } from '../accounting/make-record.js';
+import { timeRangeOf } from '../accounting/time-range.js';
+import { hashOf } from '../analysis/hash.js';
+import { landmarksOf } from '../analysis/openings.js';
+import { defined } from '../defined.js';
+import { isOpaque } from '../harm/pins.js';
+import { sumOfUsage } from '../items/read-usage.js';
+import type { KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
+import type { CompactionRecord } from '../record.js';
+import type { CompactionStrategy, CompactionWarning } from '../semconv.js';
+import { lastCompaction, momentOf, summaryInInstructions, summaryWith, withSummary } from './compacted.js';
+import type { Continuation } from './continuation.js';
+import { breaksToolPair, type LostItem, lossIn, lostItemsIn } from './loss.js';
+import { withLostCalls } from './lost-calls.js';
+import type { Environment, RequestObservation } from './observation.js';
+import { notePins, pinsLostBetween } from './pins.js';
+
+export interface Inference {
+  readonly record: CompactionRecord;
+  readonly manifest: Manifest;
+  readonly lost: readonly LostItem[];
+}
+
+const sum = (parts: readonly { readonly tokens?: number | undefined }[]): number =>
+  parts.reduce((all, { tokens = Number.NaN }) => all + tokens, 0);
+
+const itemsAmong = (parts: readonly PartDigest[]): number => parts.filter(({ startsItem }) => startsItem).length;
+
+/** `next` is the manifest of the request, as it would be if nothing were lost. */
+export function inferCompaction(
+  { match, summary: found }: Continuation,
+  next: Manifest,
+  request: RequestObservation,
+  { newId, countTokens, tokensSource }: Environment,
+): Inference | undefined {
+  const { manifest: old, origins, end } = match;
+  const { fates, isCompaction } = lossIn(match, next.parts, found !== undefined);
+  if (!isCompaction) return undefined;
+
+  const id = newId();
+  const at = found?.at;
+  const summarizers = found?.summarizers ?? [];
+  const seenSummary = request.parts?.[at ?? -1]?.part;
+  const text = [...new Set(summarizers.map((quote) => quote.text))].join('\n') || seenSummary?.text;
+  const parts = next.parts.map(
+    (part, index): PartDigest =>
+      index === at ? { ...part, kind: 'summary', itemType: 'summary', isInserted: false } : part,
+  );
+
+  const lost = lostItemsIn(old.parts, fates);
+  const standing = summaryInInstructions(old);
+  // One that the instructions no longer hold was absorbed, or dropped.
+  const absorbed = standing && !summaryInInstructions(next) ? standing : undefined;
+  const types = lost.flatMap(({ fate, parts }) => (fate === 'removed' ? [parts[0]?.itemType] : []));
+  const removed = absorbed ? ['summary' as const, ...types] : types;
+  const range = timeRangeOf([
+    ...(absorbed ? [{ time: absorbed.range, isSummary: true }] : []),
+    ...lost.map(({ parts: [first] }) => {
+      const known = summaryWith(old, first?.hash ?? 0);
+      return { time: known?.range ?? momentOf(first?.seenAt), isSummary: first?.kind === 'summary' };
+    }),
+  ]);
+  const summary: KnownSummary | undefined = found && {
+    hash: parts[at ?? -1]?.hash ?? hashOf(text ?? ''),
+    compactionId: id,
+    tokens: at === undefined ? countTokens(text ?? '') : undefined,
+    range,
+    openings: at === undefined ? landmarksOf(text ?? '').openings : undefined,
+  };
+
+  // A note or a summary that was put among the older items was not there before. Passages swapped for others were.
+  const isSwapping = fates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
+  const isShortened = (index: number): boolean => fates[origins[index] as number] === 'shortened';
+  const onBothSides = parts.filter(
+    (_, index) => index !== at && (index >= end || (origins[index] as number) >= 0 || isSwapping),
+  );
+  const kept = standing && !absorbed ? [standing] : [];
+  const inInstructions = [...kept, ...(summary?.openings ? [summary] : [])];
+  const tokensBefore =
+    sum(onBothSides) -
+    sum(parts.filter((_, index) => isShortened(index))) +
+    sum(old.parts.filter((_, index) => fates[index] === 'removed' || fates[index] === 'shortened')) +
+    sum(standing ? [standing] : []);
+  const tokensAfter = sum(parts) + sum(inInstructions);
+  const itemsAfter = itemsAmong(parts) + inInstructions.length;
+  const itemsAdded = parts.filter((part) => part.startsItem).length - itemsAmong(onBothSides);
+  const modified = lost.length - types.length;
+
+  const pins = notePins([], request.pins, request.items);
+  const lostPins = isOpaque(request.items) ? [] : pinsLostBetween(old.pins, pins, request.pins);
+  const hasUnsized = lost.some((item) => item.parts.some(({ tokens, length }) => tokens === 0 && length > 0));
+  const raised: Partial<Record<CompactionWarning, boolean>> = {
+    no_reduction: found !== undefined && tokensAfter >= tokensBefore && !hasUnsized,
+    broken_tool_pair: breaksToolPair(old.parts, fates, parts),
+    pinned_text_lost: lostPins.length > 0,
+  };
+  // A message that we did not see being written may or may not be a summary.
+  const mayBeSummarized = itemsAdded > 0 && !isSwapping;
+  const dropping = removed.length > 0 ? (mayBeSummarized ? undefined : 'truncate') : 'prune';
+  const strategy: CompactionStrategy | undefined = found ? 'summarize' : dropping;
+  const [usage, ...moreUsage] = summarizers.map(({ call }) => call.reply.usage);
+  const cost = usage && moreUsage.reduce((all, each) => sumOfUsage(all, each ?? {}), usage);
+  const { conversation, framework, agentName } = request.origin;
+  const isSized = count(tokensBefore) !== undefined || count(tokensAfter) !== undefined;
+
+  const fields = defined({
+    id,
+    framework,
+    conversationId: conversation?.id,
+    userId: conversation?.userId,
+    appName: conversation?.appName,
+    agentName,
+    strategy,
+    previousId: next.last?.id,
+    callsSincePrevious: next.last?.calls,
+    outcome: 'applied' as const,
+    inferred: true as const,
+    itemsBefore: itemsAmong(onBothSides) + kept.length + removed.length,
+    itemsAfter,
+    itemsRemoved: removed.length,
+    itemsModified: modified,
+    removed: countByType(removed),
+    tokensBefore: count(tokensBefore),
+    tokensAfter: count(tokensAfter),
+    tokensSource: isSized ? tokensSource : undefined,
+    startTimestamp: seconds(range.start),
+    endTimestamp: seconds(range.end),
+    summarizerModel: summarizers[0]?.call.reply.model,
+    summarizerInputTokens: count(cost?.inputTokens),
+    summarizerOutputTokens: count(cost?.outputTokens),
+    summarizerCacheReadTokens: count(cost?.cacheReadTokens),
+    summarizerCacheWriteTokens: count(cost?.cacheWriteTokens),
+    warnings: (Object.keys(raised) as CompactionWarning[]).filter((name) => raised[name]),
+    lostPins: lostPins.length > 0 ? lostPins : undefined,
+  });
+
+  const fateOfResult = (index: number): 'kept' | 'lost' | 'gone' => {
+    if (old.parts[index]?.isShortened) return 'gone';
+    return fates[index] === 'removed' || fates[index] === 'shortened' ? 'lost' : 'kept';
+  };
+  const manifest: Manifest = {
+    ...next,
+    parts,
+    pins,
+    summaries: withSummary(next.summaries, summary),
+    last: lastCompaction(id, { framework, strategy }),
+    lostCalls: withLostCalls(
+      next.lostCalls,
+      id,
+      [...old.parts.slice(0, fates.length), ...parts.slice(end)],
+      fateOfResult,
+    ),
+  };
+  const record = withPart(fields, found && { id: seenSummary?.kind === 'summary' ? seenSummary.id : undefined, text });
+  return { record, manifest, lost };
+}

@@ -1,0 +1,60 @@
+// Whether two requests come from the same caller: a title, a guard or a sub-agent has instructions of its own.
+
+import { hashOf, shortHash } from '../analysis/hash.js';
+import type { Hash, InstructionsDigest } from '../model/manifest.js';
+
+/** `alike` may be either: the same caller with other passages in its prompt, or another that shares a preamble. */
+export type Likeness = 'same' | 'alike' | 'different';
+
+export interface Instructions {
+  readonly texts: readonly string[];
+  readonly hash: Hash;
+  readonly setup: Hash;
+}
+
+const EDGE = 240;
+const PAIRS_AT_EACH_END = 16;
+
+export function instructionsOf(texts: readonly string[], model = '', tools: readonly string[] = []): Instructions {
+  const hash = texts.reduce((all, text) => hashOf(text, all), 0);
+  return { texts, hash, setup: hashOf(`${model} ${tools.join()}`) };
+}
+
+/** Digits are left out, since a date or a count changes nothing. */
+function sketchOf({ texts }: Instructions): number[] {
+  const pairsIn = (text: string): number[] =>
+    (text.match(/\p{L}+/gu) ?? []).map((word, index, all) => shortHash(hashOf(`${all[index - 1]} ${word}`)));
+  const head = pairsIn(texts[0]?.slice(0, EDGE) ?? '').slice(0, PAIRS_AT_EACH_END);
+  const tail = pairsIn(texts.at(-1)?.slice(-EDGE) ?? '').slice(-PAIRS_AT_EACH_END);
+  return [...new Set([...head, ...tail])];
+}
+
+export function likenessOf(old: InstructionsDigest | undefined, now: Instructions): Likeness {
+  if (!old) return 'same';
+  // With no instructions to go by, another model or other tools may be another caller.
+  if (old.hash === now.hash) return now.hash !== 0 || old.setup === now.setup ? 'same' : 'alike';
+  if (old.hash === 0 || now.hash === 0) return 'alike';
+  const sketch = sketchOf(now);
+  const shared = sketch.filter((pair) => old.sketch.includes(pair)).length;
+  if (shared >= 0.8 * Math.max(sketch.length, old.sketch.length)) return 'same';
+  if (shared < Math.max(2, 0.15 * Math.min(sketch.length, old.sketch.length))) return 'different';
+  return old.isChanging && old.setup === now.setup ? 'same' : 'alike';
+}
+
+export function digestOfInstructions(now: Instructions, old?: InstructionsDigest): InstructionsDigest {
+  const isChanging = old !== undefined && old.hash !== now.hash;
+  return { hash: now.hash, setup: now.setup, sketch: old && !isChanging ? old.sketch : sketchOf(now), isChanging };
+}
+
+const SUMMARY_WORDS =
+  /summar|recap|condens|compact|compress|tl;?dr|r[eé]sum|zusammenfass|riassu|samenvat|резюм|кратк|要約|总结|總結|摘要|요약/i;
+const SIDE_CALL_WORDS =
+  /\btitle|classif|\b(?:conversation|chat|exchange|messages?|dialogue) above|\bthis (?:conversation|chat)/i;
+
+const edgesOf = (text: string): string => (text.length > 1200 ? `${text.slice(0, 600)} ${text.slice(-600)}` : text);
+
+export const asksForSummary = (text: string): boolean => SUMMARY_WORDS.test(edgesOf(text));
+
+/** It asks about the conversation, where a turn goes on with it. That is only ever a reason to wait for more evidence. */
+export const asksAboutConversation = (text: string): boolean =>
+  asksForSummary(text) || SIDE_CALL_WORDS.test(edgesOf(text));

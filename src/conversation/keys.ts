@@ -1,0 +1,65 @@
+// The keys under which a manifest is filed, and those that a context looks for. A key only finds candidates.
+
+import { isModelPart } from '../analysis/digest.js';
+import { combine, hashOf } from '../analysis/hash.js';
+import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
+import { turnEndsIn } from './align.js';
+
+type Keyed = Pick<PartDigest, 'hash' | 'kind'>;
+
+/** A key takes in this many messages, up to a reply. Many users may share the last two, and few the last four. */
+const DEPTHS = [1, 2, 4];
+
+const salted =
+  (name: string) =>
+  (hash: Hash): Hash =>
+    combine(hashOf(name), hash);
+
+export const ownerKey = salted('owner');
+export const handleKey = salted('handle');
+/** By the words of its reply, which may come back as a summary. */
+export const replyKey = salted('reply');
+/** By the words of its last messages, which a summariser may be shown as text. */
+export const tailKey = salted('tail');
+/** By what an announced compaction removed, where the history that it removed it from was not found. */
+export const removedKey = salted('removed');
+
+/** The keys of a context that ends at `end`, the most exacting first. Tool calls before it may since have gone. */
+export function keysAt(parts: readonly Keyed[], end: number): Hash[] {
+  const keys: Hash[] = [];
+  let key = (parts[end] as Keyed).hash;
+  let depth = 1;
+  for (let index = end - 1; index >= 0; index--) {
+    const { kind, hash } = parts[index] as Keyed;
+    if (kind !== 'user' && kind !== 'reply' && kind !== 'summary') continue;
+    if (DEPTHS.includes(depth++)) keys.unshift(key);
+    key = combine(key, hash);
+  }
+  return [key, ...keys];
+}
+
+/** Where a later context can take this one up: after its last turn, or, if it drops that, after the one before. */
+export function branchPoints(parts: readonly Keyed[]): number[] {
+  const [last, previous] = turnEndsIn(parts).slice(-2).reverse();
+  if (last === undefined) return parts.length > 0 ? [parts.length - 1] : [];
+  const opener = parts.findLastIndex((part, index) => index < last && part.kind === 'user');
+  return [last, previous ?? opener].filter((index) => index >= 0);
+}
+
+/** The same manifest, filed under the keys that fit it now and under `more`. */
+export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manifest {
+  const { parts, owner, handle, reply, aliases, summaries } = manifest;
+  const tail = parts.slice(-4).filter((part) => part.opening !== 0 && !(isModelPart(part) && part.callId !== 0));
+  const keys = [
+    ...branchPoints(parts).flatMap((end) => keysAt(parts, end)),
+    ...parts.slice(reply?.at ?? parts.length).flatMap(({ kind, hash }) => (kind === 'summary' ? hash : [])),
+    ...summaries.slice(-1).map(({ hash }) => hash),
+    ...aliases.map(([alias]) => alias),
+    ...(owner ? [ownerKey(owner.conversation)] : []),
+    ...(handle === undefined ? [] : [handleKey(handle)]),
+    ...(reply?.openings.map(replyKey) ?? []),
+    ...tail.map(({ opening }) => tailKey(opening)),
+    ...more,
+  ];
+  return { ...manifest, keys: [...new Set(keys)] };
+}

@@ -1,0 +1,170 @@
+// Which history a context continues.
+
+import { isModelPart, type SeenPart } from '../analysis/digest.js';
+import { hashOf } from '../analysis/hash.js';
+import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
+import { type Alignment, align, turnEndsIn } from './align.js';
+import { branchPoints, handleKey, keysAt, ownerKey } from './keys.js';
+import { type Clues, mayBeSameOwner, ownerOf } from './observation.js';
+import type { ManifestReader } from './store.js';
+
+export interface Match extends Alignment {
+  readonly manifest: Manifest;
+  /** How many parts the two share. */
+  readonly shared: number;
+  /** The model's turns at the end of the context that the manifest does not have. */
+  readonly addedTurns: number;
+  /** No request can have come between the two, so whatever the context lacks is a new loss. */
+  readonly isNext: boolean;
+  /** It goes back to before the manifest's end: a retry, an edit, or the turn after a side call. */
+  readonly isRewound: boolean;
+  /** It still holds most of what the last compaction removed. */
+  readonly undoesLast: boolean;
+}
+
+/** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
+export type Rating = (match: Match) => number | undefined;
+
+/** If more than this many histories share a key, it tells none of them apart. */
+const MAX_CANDIDATES = 24;
+/** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */
+const SUMMARY_SEARCH_DEPTH = 6;
+
+export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
+  const alignment = align(manifest, parts);
+  const { origins, oldEnd, end } = alignment;
+  const { parts: old, reply, source, ending, last } = manifest;
+  // A reply that ends a request is the start of the next one, written by the app.
+  const isPrefilled = parts.length > end && source === 'request' && parts.at(-1)?.kind === 'reply';
+  const addedTurns = turnEndsIn(parts, end, parts.length - Number(isPrefilled)).length;
+  const requestEnd = reply?.at ?? old.length;
+  const holdsReply = oldEnd > requestEnd;
+  const holdsRequest = old.slice(oldEnd, requestEnd).every((part) => !isModelPart(part) && part.kind !== 'result');
+  const dropsQuestion = old.slice(oldEnd, requestEnd).some((part) => part.kind === 'user');
+  // The app may send a reply back in other words, or we may not have seen it.
+  const hasOtherReply = !holdsReply && addedTurns === 1 && ending !== 'failed';
+  const isNext = holdsReply ? addedTurns === 0 : holdsRequest && (hasOtherReply || (addedTurns === 0 && !reply));
+
+  const sample = last?.awaitsNextCall ? last.removedSample : [];
+  // A user may well say something again, so what has just been added does not count.
+  const held = new Set(sample.length > 0 ? parts.slice(0, end || parts.length).map(({ hash }) => hash) : []);
+  const allHeld = new Set(sample.length > 1 ? parts.slice(0, -1).map(({ hash }) => hash) : held);
+  return {
+    ...alignment,
+    manifest,
+    shared: origins.reduce((count, origin) => count + Number(origin >= 0), 0),
+    addedTurns,
+    isNext: isNext && end > 0 && !(dropsQuestion && addedTurns === 0),
+    isRewound: !holdsReply && oldEnd < old.length && !(hasOtherReply && holdsRequest),
+    undoesLast: 2 * sample.filter((hash) => allHeld.has(hash)).length > sample.length,
+  };
+}
+
+/** Whether what the two share shows that they are one history. An id is no evidence by itself. */
+function isConvincing(
+  { manifest, origins, oldEnd, end, undoesLast, shared }: Match,
+  parts: readonly SeenPart[],
+): boolean {
+  if (undoesLast) return true;
+  const old = manifest.parts;
+  const kept = origins.flatMap((origin) => old[origin] ?? []);
+  const isWhole = shared > 0 && shared === (manifest.reply?.at ?? old.length) && oldEnd === shared;
+  // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
+  if (!kept.some((part) => isModelPart(part) || part.kind === 'summary'))
+    return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
+
+  // Two users may end on the same "thanks" and "you're welcome", each with a past of their own.
+  const strangers = parts.filter((part, index) => index < end && origins[index] === -1 && isModelPart(part)).length;
+  const lacksTurn = old.slice(0, oldEnd).filter(isModelPart).length > kept.filter(isModelPart).length;
+  const isTelling = (part: PartDigest): boolean => part.kind === 'summary' || part.kind === 'call';
+  return strangers <= 1 || !lacksTurn || kept.some(isTelling) || new Set(kept.map(({ hash }) => hash)).size >= 4;
+}
+
+function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
+  if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
+  for (const end of branchPoints(parts)) for (const key of keysAt(parts, end)) yield [key];
+  const summaries = parts.filter((part, index) => index < SUMMARY_SEARCH_DEPTH || part.kind === 'summary');
+  yield summaries.map(({ hash }) => hash);
+}
+
+/** The histories of a conversation, the newest first. */
+export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[] {
+  const owner = ownerOf(origin.conversation);
+  const named = owner ? store.find(ownerKey(owner.conversation), MAX_CANDIDATES) : [];
+  return named.filter((manifest) => mayBeSameOwner(manifest.owner, owner));
+}
+
+/** The one history that a context continues. If two fit equally well, it continues neither. */
+export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = () => 0): Match | undefined {
+  const { parts = [], origin, bound } = clues;
+  const owner = ownerOf(origin.conversation);
+  const tried = new Set<string>();
+
+  const bestOf = (candidates: readonly Manifest[]): Match | 'ambiguous' | undefined => {
+    const ranked = candidates.flatMap((manifest) => {
+      if (tried.has(manifest.id) || !mayBeSameOwner(manifest.owner, owner)) return [];
+      tried.add(manifest.id);
+      const match = matchOf(manifest, parts);
+      const rating = isConvincing(match, parts) ? rate(match) : undefined;
+      if (rating === undefined) return [];
+      const isNamed = owner !== undefined && manifest.owner !== undefined;
+      // Where only one side has an id, nothing less than the very next step joins the two.
+      if (!isNamed && (owner ?? manifest.owner) && manifest.id !== bound && !(match.isNext && !match.undoesLast)) return [];
+      const scores = [+(manifest.id === bound), +isNamed, +match.isNext, rating, +!match.isRewound, match.shared];
+      return [{ match, isNamed, scores }];
+    });
+    const compare = (one: (typeof ranked)[0], other: (typeof ranked)[0]): number =>
+      one.scores.map((score, index) => (other.scores[index] as number) - score).find(Boolean) ?? 0;
+    const [best, ...rest] = ranked.sort(compare);
+    const isRival = (other: (typeof ranked)[0]): boolean =>
+      best !== undefined && compare(best, other) === 0 && other.match.manifest.root !== best.match.manifest.root;
+    return best && !best.isNamed && rest.some(isRival) ? 'ambiguous' : best?.match;
+  };
+
+  const own = bound === undefined ? undefined : store.get(bound);
+  let fallback: Match | undefined;
+  const groups = function* (): Generator<readonly Manifest[]> {
+    if (own) yield [own];
+    if (owner) yield historiesOf(store, clues).slice(0, 1);
+    for (const keys of keyGroupsOf(clues)) {
+      const found = keys.map((key) => store.find(key, MAX_CANDIDATES + 1));
+      yield found.flatMap((each) => (each.length > MAX_CANDIDATES && !owner ? [] : each));
+    }
+    if (owner) yield historiesOf(store, clues);
+  };
+  for (const candidates of groups()) {
+    const best = bestOf(candidates);
+    if (best === 'ambiguous') return fallback?.manifest.owner && owner ? fallback : undefined;
+    // A branch that was taken up long ago must not hide the one that ends where this context goes on.
+    if (best?.isNext && (!owner || best.manifest.owner)) return best;
+    if (best && isBetter(best, fallback, owner !== undefined)) fallback = best;
+    // It is, word for word, an earlier stage of that history, which explains it better than a loss from another.
+    if (best?.isRewound && best.shared === best.end && best.shared === best.oldEnd && !owner) {
+      if (candidates[0] !== own) return best;
+    }
+  }
+  return fallback;
+}
+
+function isBetter(match: Match, other: Match | undefined, hasOwner: boolean): boolean {
+  if (!other) return true;
+  const isNamed = ({ manifest }: Match): number => Number(hasOwner && manifest.owner !== undefined);
+  return (isNamed(match) - isNamed(other) || +match.isNext - +other.isNext || match.shared - other.shared) > 0;
+}
+
+/** The history of a request or a compaction that shows no items. `isNext` where nothing can have come between. */
+export function findByIds(store: ManifestReader, clues: Clues): { manifest: Manifest; isNext: boolean } | undefined {
+  const { origin, bound } = clues;
+  const handle = origin.follows === undefined ? undefined : hashOf(origin.follows);
+  const [followed, twin] = handle === undefined ? [] : store.find(handleKey(handle), 2);
+  const owner = ownerOf(origin.conversation);
+  if (followed && !twin && mayBeSameOwner(followed.owner, owner)) return { manifest: followed, isNext: true };
+  const [summarized, other] = clues.summary === undefined ? [] : store.find(clues.summary, 2);
+  if (summarized && !other && mayBeSameOwner(summarized.owner, owner)) return { manifest: summarized, isNext: false };
+  const own = bound === undefined ? undefined : store.get(bound);
+  if (own) return { manifest: own, isNext: handle === undefined ? !origin.conversation : handle === own.handle };
+  // Only its last reply leads to a history: a request that follows an earlier one is another branch.
+  const named = handle === undefined ? historiesOf(store, clues) : [];
+  const manifest = named.find(({ last, skips }) => last ?? skips) ?? named[0];
+  return manifest && { manifest, isNext: false };
+}

@@ -1,0 +1,98 @@
+import { LRUCache } from 'lru-cache';
+import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
+import { packParts, unpackParts } from './packed-parts.js';
+import type { StateStore } from './store.js';
+
+export const DEFAULT_MAX_STATE_BYTES = 46 * 2 ** 20;
+const SHARE_FOR_SHOWN_TEXT = 0.05;
+/** A key that more share than this tells nothing, and no search asks for so many. */
+const MAX_UNDER_KEY = 256;
+
+interface Entry {
+  readonly manifest: Manifest;
+  readonly packed: Float64Array;
+}
+
+/** An estimate of the heap that an entry holds, with its places in the index. */
+const bytesOf = ({ manifest: { keys, summaries, lostCalls, pins, aliases, unconfirmed }, packed }: Entry): number =>
+  1600 +
+  packed.byteLength +
+  80 * (keys.length + pins.length + aliases.length) +
+  300 * summaries.length +
+  48 * lostCalls.lost.length +
+  8 * lostCalls.polled.length +
+  (unconfirmed ? 1000 : 0);
+
+/** Keeps manifests in this process, within a cap. The least recently used is forgotten first. */
+export class MemoryStore implements StateStore {
+  readonly maxBytes: number;
+  readonly #entries: LRUCache<string, Entry>;
+  readonly #shown: LRUCache<string, Int32Array>;
+  /** Most keys lead to one manifest. */
+  readonly #index = new Map<Hash, string | Set<string>>();
+  /** The next request is most often the next turn of the last one. */
+  #newest: Manifest | undefined;
+
+  constructor(maxBytes = DEFAULT_MAX_STATE_BYTES) {
+    const maxShownBytes = Math.ceil(maxBytes * SHARE_FOR_SHOWN_TEXT);
+    this.maxBytes = maxBytes;
+    this.#entries = new LRUCache({
+      maxSize: Math.max(1, Math.floor(maxBytes - maxShownBytes)),
+      sizeCalculation: bytesOf,
+      dispose: ({ manifest }) => this.#unfile(manifest),
+    });
+    this.#shown = new LRUCache({ maxSize: maxShownBytes, sizeCalculation: (shown) => 300 + shown.byteLength });
+  }
+
+  get(id: string): Manifest | undefined {
+    const entry = this.#entries.peek(id);
+    if (!entry || this.#newest?.id === id) return entry && this.#newest;
+    let parts: readonly PartDigest[] | undefined;
+    return {
+      ...entry.manifest,
+      // Most candidates are ruled out before their parts are looked at.
+      get parts() {
+        parts ??= unpackParts(entry.packed);
+        return parts;
+      },
+    };
+  }
+
+  find(key: Hash, limit: number): Manifest[] {
+    const ids = this.#index.get(key);
+    if (ids === undefined) return [];
+    const newest = typeof ids === 'string' ? [ids] : [...ids].slice(-limit).reverse();
+    return newest.flatMap((id) => this.get(id) ?? []);
+  }
+
+  shownTo(id: string): Int32Array | undefined {
+    return this.#shown.peek(id);
+  }
+
+  save(manifest: Manifest, shown?: readonly number[]): void {
+    const { id, keys, parts } = manifest;
+    this.#entries.set(id, { manifest: { ...manifest, parts: [] }, packed: packParts(parts) });
+    if (!this.#entries.has(id)) return;
+    this.#newest = manifest;
+    if (shown?.length) this.#shown.set(id, Int32Array.from(shown));
+    for (const key of keys) {
+      const ids = this.#index.get(key);
+      if (ids === undefined) this.#index.set(key, id);
+      else if (typeof ids === 'string') this.#index.set(key, new Set([ids, id]));
+      else if (ids.add(id).size > MAX_UNDER_KEY) ids.delete(ids.values().next().value as string);
+    }
+  }
+
+  delete(id: string): void {
+    this.#entries.delete(id);
+    this.#shown.delete(id);
+  }
+
+  #unfile({ id, keys }: Manifest): void {
+    if (this.#newest?.id === id) this.#newest = undefined;
+    for (const key of keys) {
+      const ids = this.#index.get(key);
+      if (ids === id || (ids instanceof Set && ids.delete(id) && ids.size === 0)) this.#index.delete(key);
+    }
+  }
+}

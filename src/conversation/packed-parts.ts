@@ -1,0 +1,69 @@
+// Parts as 40 bytes each, where an object would take four times that.
+
+import type { DigestKind, PartDigest } from '../model/manifest.js';
+import type { CompactionItemType } from '../semconv.js';
+
+const KINDS: readonly DigestKind[] = ['user', 'reply', 'call', 'result', 'reasoning', 'summary', 'media', 'other'];
+const TYPES: readonly (CompactionItemType | undefined)[] = [
+  undefined,
+  'user_message',
+  'assistant_message',
+  'tool_call',
+  'tool_result',
+  'reasoning',
+  'summary',
+  'other',
+];
+
+/** In doubles. The hash and the time take one each, and the rest half of one. */
+const STRIDE = 5;
+const UNKNOWN = -1;
+
+export function packParts(parts: readonly PartDigest[]): Float64Array {
+  const doubles = new Float64Array(STRIDE * parts.length);
+  const integers = new Int32Array(doubles.buffer);
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index] as PartDigest;
+    const at = 2 * STRIDE * index;
+    doubles[STRIDE * index] = part.hash;
+    doubles[STRIDE * index + 1] = part.seenAt;
+    integers[at + 4] = part.callId;
+    integers[at + 5] = part.opening;
+    integers[at + 6] = part.length;
+    integers[at + 7] = Number.isNaN(part.tokens) ? UNKNOWN : Math.round(part.tokens);
+    integers[at + 8] = KINDS.indexOf(part.kind) | (TYPES.indexOf(part.itemType) << 4);
+    integers[at + 9] =
+      +part.startsItem |
+      (+part.isNew << 1) |
+      (+part.isInserted << 2) |
+      (+part.isUnsent << 3) |
+      (+part.isShortened << 4);
+  }
+  return doubles;
+}
+
+export function unpackParts(doubles: Float64Array): PartDigest[] {
+  const integers = new Int32Array(doubles.buffer);
+  const parts: PartDigest[] = [];
+  for (let index = 0; STRIDE * index < doubles.length; index++) {
+    const at = 2 * STRIDE * index;
+    const types = integers[at + 8] as number;
+    const marks = integers[at + 9] as number;
+    parts.push({
+      hash: doubles[STRIDE * index] as number,
+      kind: KINDS[types & 15] as DigestKind,
+      itemType: TYPES[types >> 4],
+      startsItem: (marks & 1) !== 0,
+      callId: integers[at + 4] as number,
+      opening: integers[at + 5] as number,
+      length: integers[at + 6] as number,
+      tokens: integers[at + 7] === UNKNOWN ? Number.NaN : (integers[at + 7] as number),
+      seenAt: doubles[STRIDE * index + 1] as number,
+      isNew: (marks & 2) !== 0,
+      isInserted: (marks & 4) !== 0,
+      isUnsent: (marks & 8) !== 0,
+      isShortened: (marks & 16) !== 0,
+    });
+  }
+  return parts;
+}

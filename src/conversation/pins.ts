@@ -1,0 +1,30 @@
+// Which pins a context holds, kept up from request to request by reading only what is new.
+
+import { hashOf } from '../analysis/hash.js';
+import { pinsHeldIn } from '../harm/pins.js';
+import type { Item } from '../items/item.js';
+import type { Manifest } from '../model/manifest.js';
+
+/** `added` are the items that are new since `known` was noted, and `all` the whole context. */
+export function notePins(
+  known: Manifest['pins'],
+  pins: readonly string[],
+  added: readonly Item[],
+  all: readonly Item[] = added,
+): Manifest['pins'] {
+  if (pins.length === 0) return known;
+  const wasHeld = new Map(known);
+  const heldIn = (items: readonly Item[], was: boolean | undefined): string[] =>
+    pinsHeldIn(
+      pins.filter((pin) => wasHeld.get(hashOf(pin)) === was),
+      items,
+    );
+  const found = new Set([...heldIn(added, false), ...heldIn(all, undefined)]);
+  return pins.map((pin) => [hashOf(pin), wasHeld.get(hashOf(pin)) === true || found.has(pin)]);
+}
+
+/** The pins that were held and are not any more. */
+export function pinsLostBetween(before: Manifest['pins'], after: Manifest['pins'], pins: readonly string[]): string[] {
+  const [was, is] = [new Map(before), new Map(after)];
+  return [...new Set(pins)].filter((pin) => was.get(hashOf(pin)) && is.get(hashOf(pin)) === false);
+}

@@ -1,0 +1,64 @@
+// From the manifest of a request, and its reply, to the manifest that the next request will continue.
+
+import type { TokenUsage } from '../adapter/reporter.js';
+import { digestOf, hashOfPart, hashOfReference, partsOf, type SeenPart } from '../analysis/digest.js';
+import { hashOf } from '../analysis/hash.js';
+import { landmarksOf } from '../analysis/openings.js';
+import type { Item, Part } from '../items/item.js';
+import type { Hash, Manifest } from '../model/manifest.js';
+import { summaryWith } from './compacted.js';
+import { withKeys } from './keys.js';
+import { type Miss, missesIn } from './lost-calls.js';
+import type { Environment } from './observation.js';
+import { notePins } from './pins.js';
+
+export interface ReplyObservation {
+  /** Unknown where the reply was not ours to read. */
+  readonly items: readonly Item[] | undefined;
+  readonly model: string | undefined;
+  readonly usage: TokenUsage | undefined;
+  readonly handle: string | undefined;
+  /** Summaries that it gave twice, under different ciphertexts. */
+  readonly repeatedSummaries: readonly (readonly [first: Item, again: Item])[];
+  readonly pins: readonly string[];
+}
+
+const hashOfSummary = (item: Item): Hash => hashOfPart(item.parts[0] as Part, item);
+
+/** The Responses API lets an app send a reference in place of an item of its reply. */
+const referencesTo = (parts: readonly SeenPart[]): [Hash, Hash][] =>
+  parts.flatMap(({ item, hash, startsItem }) => (startsItem && item.id ? [[hashOfReference(item.id), hash]] : []));
+
+export function stepForReply(
+  old: Manifest,
+  { items, model, usage, handle, repeatedSummaries, pins }: ReplyObservation,
+  { now, countTokens }: Environment,
+): { manifest: Manifest; misses: readonly Miss[] } {
+  const again = repeatedSummaries.map(([first, other]): [Hash, Hash] => [hashOfSummary(other), hashOfSummary(first)]);
+  const firstForms = new Map(again);
+  const written = partsOf(items ?? []);
+  // A compaction in the reply that has been announced is in the manifest already, and what came before it is gone.
+  const announcedAt = written.findLastIndex(
+    ({ kind, hash }) => kind === 'summary' && summaryWith(old, firstForms.get(hash) ?? hash),
+  );
+  const added = written.slice(announcedAt + 1);
+  const digests = added.map((part) => digestOf(part, countTokens, { seenAt: now, isNew: true }));
+
+  const calls = added.flatMap(({ kind, part }, index) =>
+    kind === 'call' ? [{ opening: digests[index]?.opening ?? 0, toolName: part.toolName }] : [],
+  );
+  const { misses, lostCalls } = missesIn(old.lostCalls, old.parts, calls);
+  const text = added.findLast(({ kind }) => kind === 'reply')?.part.text.trim() ?? '';
+  const manifest: Manifest = {
+    ...old,
+    parts: [...old.parts, ...digests],
+    ending: items ? 'replied' : 'unknown',
+    reply: digests.length > 0 ? { at: old.parts.length, ...landmarksOf(text), model, usage } : undefined,
+    aliases: [...again, ...referencesTo(written)],
+    handle: handle === undefined ? old.handle : hashOf(handle),
+    pins: notePins(old.pins, pins, items ?? []),
+    lostCalls,
+  };
+  // After a compaction in the reply, the next request may still bring the context that it replaced.
+  return { manifest: withKeys(manifest, old.source === 'request' ? [] : old.keys), misses };
+}

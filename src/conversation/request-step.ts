@@ -1,0 +1,198 @@
+// From a manifest and a request to the next manifest, and to what the request tells.
+
+import { isModelPart } from '../analysis/digest.js';
+import { hashOf } from '../analysis/hash.js';
+import { openingsIn } from '../analysis/openings.js';
+import { defined } from '../defined.js';
+import type { LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
+import type { CompactionRecord } from '../record.js';
+import { advance } from './advance.js';
+import { summaryInInstructions, summaryWith } from './compacted.js';
+import { type Continuation, continuationOf } from './continuation.js';
+import { type Inference, inferCompaction } from './infer.js';
+import { asksForSummary, digestOfInstructions } from './instructions.js';
+import { removedKey, withKeys } from './keys.js';
+import type { Miss } from './lost-calls.js';
+import { findByIds, type Match } from './match.js';
+import { type Environment, mayBeSameOwner, newManifest, ownerOf, type RequestObservation } from './observation.js';
+import { notePins } from './pins.js';
+import type { ManifestReader } from './store.js';
+
+export interface InferredCompaction {
+  readonly record: CompactionRecord;
+  /** Epoch milliseconds. */
+  readonly time: number;
+}
+
+export interface RequestStep {
+  readonly manifest: Manifest;
+  /** The openings of a request that holds only text, and so may be showing a summariser a history. */
+  readonly shown?: readonly number[] | undefined;
+  /** Manifests that nothing will continue. */
+  readonly retired: readonly string[];
+  readonly inferred: readonly InferredCompaction[];
+  readonly misses: readonly Miss[];
+  /** The id of the compaction on whose context it runs. */
+  readonly runsOn?: string | undefined;
+  /** It is the first request after this compaction, and still holds what that removed. */
+  readonly undoes?: LastCompaction | undefined;
+}
+
+export function stepForRequest(
+  store: ManifestReader,
+  request: RequestObservation,
+  environment: Environment,
+): RequestStep {
+  const step = request.parts ? stepWithHistory(store, request, environment) : stepOnServer(store, request, environment);
+  const { manifest } = step;
+  const { last } = manifest;
+  const calls = last?.calls === undefined ? undefined : last.calls + 1;
+  const carried =
+    summaryWith(manifest, request.summary ?? Number.NaN) ??
+    manifest.summaries.findLast(({ hash }) => manifest.parts.some((part) => part.hash === hash));
+  const isInForce = last?.isInForce && !manifest.unconfirmed;
+  return {
+    ...step,
+    manifest: withKeys({ ...manifest, ending: 'unknown', last: last && { ...last, calls } }),
+    runsOn: step.undoes ? undefined : isInForce ? last.id : carried?.compactionId,
+  };
+}
+
+/** The request holds only what is new, so it shows no loss. */
+function stepOnServer(store: ManifestReader, request: RequestObservation, { newId }: Environment): RequestStep {
+  const found = findByIds(store, request);
+  const old = found?.manifest ?? newManifest(newId(), request.origin);
+  const { last } = old;
+  const carriesOther = request.summary !== undefined && summaryWith(old, request.summary)?.compactionId !== last?.id;
+  const isInForce = last?.isInForce === true && last.kind.effect !== 'transient' && !carriesOther;
+  const manifest: Manifest = {
+    ...old,
+    revision: old.revision + 1,
+    source: 'unseen',
+    parts: [],
+    reply: undefined,
+    last: last && { ...last, isInForce, calls: found?.isNext ? last.calls : undefined },
+  };
+  return { manifest, retired: [], inferred: [], misses: [] };
+}
+
+function stepWithHistory(store: ManifestReader, request: RequestObservation, environment: Environment): RequestStep {
+  const { parts = [], instructions } = request;
+  const continuation = continuationOf(store, request);
+  const match = continuation?.match;
+  const advanced = advance(match, request, environment);
+  const question = parts.findLast(({ kind }) => kind === 'user');
+  const isTextOnly = !parts.some(isModelPart);
+  const prompts = [question?.part.text ?? '', ...(match ? [] : instructions.texts)];
+  let manifest: Manifest = {
+    ...withInstructions(advanced.manifest, request),
+    source: 'request',
+    asksForSummary: prompts.some(asksForSummary),
+    pins: notePins(advanced.manifest.pins, request.pins, newItemsIn(request, match), request.items),
+  };
+  const step = { retired: [] as string[], inferred: [] as InferredCompaction[], misses: advanced.misses };
+  const shown = isTextOnly ? [...instructions.texts, ...parts.map(({ part }) => part.text)].flatMap(openingsIn) : [];
+  if (!continuation || !match) return { ...step, manifest, shown };
+
+  const old = match.manifest;
+  if (old.unconfirmed && !manifest.unconfirmed) {
+    const parent = store.get(old.unconfirmed.parent.id);
+    if (parent && parent.revision !== old.unconfirmed.parent.revision) manifest = { ...manifest, last: undefined };
+    else {
+      step.inferred.push(confirmed(old.unconfirmed, request));
+      step.retired.push(old.unconfirmed.parent.id);
+    }
+  }
+
+  const hasLost = match.shared < match.oldEnd || match.origins.some((origin, index) => isChanged(origin, index));
+  function isChanged(origin: number, index: number): boolean {
+    return origin >= 0 && old.parts[origin]?.hash !== parts[index]?.hash;
+  }
+  // With nothing new to answer, it is a look at what was said, unless it is the retry of one that was refused.
+  const isTurn = parts.length > match.end || old.ending === 'failed' || continuation.summary !== undefined;
+  const mayInfer = request.infers && old.source === 'request' && match.isNext && isTurn && hasLost;
+  const inference = mayInfer ? inferCompaction(continuation, manifest, request, environment) : undefined;
+  const announced = inference && announcementOf(store, inference, request);
+  if (announced) {
+    const { last, summaries, lostCalls } = announced;
+    manifest = { ...manifest, last, summaries, lostCalls };
+    step.retired.push(announced.id);
+  } else if (inference && continuation.isDoubtful) {
+    manifest = { ...inference.manifest, unconfirmed: unconfirmed(inference.record, old, environment) };
+  } else if (inference) {
+    manifest = inference.manifest;
+    step.inferred.push({ record: inference.record, time: environment.now });
+    step.retired.push(...(continuation.summary?.summarizers.map(({ call }) => call.id) ?? []));
+  } else if (manifest.last && !isStillInForce(match, manifest, hasLost)) {
+    manifest = { ...manifest, last: { ...manifest.last, isInForce: false } };
+  }
+
+  if (isBranch(continuation, request, hasLost && !isTurn)) manifest = { ...manifest, id: environment.newId() };
+  // Whether it was the next call is not known in time.
+  if (continuation.isDoubtful && manifest.last)
+    manifest = { ...manifest, last: { ...manifest.last, awaitsNextCall: false } };
+  const retired = step.retired.filter((id) => id !== manifest.id);
+  return { ...step, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
+}
+
+function withInstructions(manifest: Manifest, { instructions }: RequestObservation): Manifest {
+  const standing = summaryInInstructions(manifest);
+  const hasChanged = manifest.instructions?.hash !== instructions.hash;
+  const openings = standing && hasChanged ? new Set(instructions.texts.flatMap(openingsIn)) : undefined;
+  const isGone = openings && !standing?.openings?.every((opening) => openings.has(opening));
+  return {
+    ...manifest,
+    instructions: digestOfInstructions(instructions, manifest.instructions),
+    summaries: isGone ? manifest.summaries.map((each) => ({ ...each, openings: undefined })) : manifest.summaries,
+  };
+}
+
+function newItemsIn({ items, parts = [], instructions }: RequestObservation, match: Match | undefined): typeof items {
+  if (match?.manifest.instructions?.hash !== instructions.hash) return items;
+  return [...new Set(parts.flatMap(({ item }, index) => (match.origins[index] === -1 ? [item] : [])))];
+}
+
+function isStillInForce({ manifest: old, origins, end }: Match, next: Manifest, hasLost: boolean): boolean {
+  // What a compaction with no known result left can only be told by what the request lacks.
+  if (old.source === 'unseen') return hasLost;
+  return !next.parts.some((part, index) => index < end && origins[index] === -1 && isModelPart(part));
+}
+
+/** A branch leaves the manifest that it grew from in place, for the request that may yet continue that. */
+function isBranch({ match, isDoubtful }: Continuation, { parts = [] }: RequestObservation, isLook: boolean): boolean {
+  const { manifest, isNext, oldEnd, end, shared } = match;
+  const isRetry = oldEnd === manifest.reply?.at && end === parts.length && shared === oldEnd;
+  return !match.undoesLast && (isDoubtful || (isLook && manifest.source === 'request') || !(isNext || isRetry));
+}
+
+/** An announcement that did not find this history, or found a branch of it, has left a manifest of its own. */
+function announcementOf(store: ManifestReader, { lost }: Inference, request: RequestObservation): Manifest | undefined {
+  const sent = new Set(request.parts?.map(({ hash }) => hash));
+  const owner = ownerOf(request.origin.conversation);
+  const leftThis = ({ last, source, parts, owner: other }: Manifest): boolean =>
+    last?.awaitsNextCall === true &&
+    source !== 'request' &&
+    mayBeSameOwner(owner, other) &&
+    (source === 'unseen' || parts.every(({ hash }) => sent.has(hash)));
+  const recent = lost.slice(-32).flatMap(({ parts }) => parts);
+  return recent.flatMap(({ hash }) => store.find(removedKey(hash), 4)).find(leftThis);
+}
+
+/** It waits in the manifest, which holds no content and no readable id. */
+function unconfirmed(told: CompactionRecord, { id, revision }: Manifest, { now }: Environment): UnconfirmedCompaction {
+  const { conversationId, userId, appName, lostPins = [], part, ...record } = told;
+  const { content, ...facts } = part;
+  return {
+    record: { ...record, part: facts },
+    time: now,
+    lostPins: lostPins.map((pin) => hashOf(pin)),
+    parent: { id, revision },
+  };
+}
+
+function confirmed({ record, time, lostPins }: UnconfirmedCompaction, request: RequestObservation): InferredCompaction {
+  const { conversation } = request.origin;
+  const pins = request.pins.filter((pin) => lostPins.includes(hashOf(pin)));
+  const ids = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
+  return { record: defined({ ...record, ...ids, lostPins: pins.length > 0 ? pins : undefined }), time };
+}

@@ -1,0 +1,152 @@
+import type { TokenUsage } from '../adapter/reporter.js';
+import type { TimeRange } from '../items/item.js';
+import type { CompactionKind, CompactionRecord } from '../record.js';
+import type { CompactionItemType } from '../semconv.js';
+
+/** 53 bits, of the whole of some content. */
+export type Hash = number;
+
+/** `user` and `reply` are what the user and the model wrote. */
+export type DigestKind = 'user' | 'reply' | 'call' | 'result' | 'reasoning' | 'summary' | 'media' | 'other';
+
+/**
+ * One part of an item, without its content. Histories are compared part by part, since SDKs and APIs group the same
+ * parts into different items.
+ */
+export interface PartDigest {
+  readonly hash: Hash;
+  readonly kind: DigestKind;
+  /** Unknown for a shape that we cannot read. */
+  readonly itemType: CompactionItemType | undefined;
+  readonly startsItem: boolean;
+  /** A short hash that pairs a call with its result; 0 on other parts. */
+  readonly callId: number;
+  /** A short hash of its first words or, for a call, of the tool and its arguments; 0 if it has none. */
+  readonly opening: number;
+  /** In characters, ciphertext and media included. It only tells whether a part has shrunk. */
+  readonly length: number;
+  /** NaN if unknown. */
+  readonly tokens: number;
+  /** Epoch milliseconds; NaN if it was not seen entering the history. */
+  readonly seenAt: number;
+  /** No request before the last one held it. */
+  readonly isNew: boolean;
+  /** It turned up among older parts, as a retrieved passage or a note does, and not at the end. */
+  readonly isInserted: boolean;
+  /** A transient compaction kept it, but it was already left out of the last request. */
+  readonly isUnsent: boolean;
+  /** It is what a compaction left of a longer part. */
+  readonly isShortened: boolean;
+}
+
+export interface InstructionsDigest {
+  /** 0 where there are none. */
+  readonly hash: Hash;
+  /** Hashes of word pairs from either end. */
+  readonly sketch: readonly number[];
+  /** Of the model's name and the tools' names. */
+  readonly setup: Hash;
+  /** They changed between the last two requests, so another change is no sign of another caller. */
+  readonly isChanging: boolean;
+}
+
+/** What lets a reply be recognised as a summary, should it turn up in another request. */
+export interface ReplyDigest {
+  /** The index of its first part. */
+  readonly at: number;
+  readonly openings: readonly number[];
+  /** How far into its text the first of those is. */
+  readonly lead: number;
+  readonly model?: string | undefined;
+  readonly usage?: TokenUsage | undefined;
+}
+
+/** A summary that we saw being made. Nothing in it tells its size when encrypted, or what time it covers. */
+export interface KnownSummary {
+  readonly hash: Hash;
+  readonly compactionId: string;
+  readonly tokens?: number | undefined;
+  readonly range: TimeRange;
+  /** Set while it stands in the instructions, where it has no part of its own. */
+  readonly openings?: readonly number[] | undefined;
+}
+
+export interface LastCompaction {
+  readonly id: string;
+  readonly kind: CompactionKind;
+  /** Model calls since; absent once one may have gone unseen. */
+  readonly calls?: number | undefined;
+  /** No call on its context has been answered yet. */
+  readonly awaitsNextCall: boolean;
+  /** The history has gone on from what it left. */
+  readonly isInForce: boolean;
+  /** Some of what it removed, of which the context that it left has no equal. */
+  readonly removedSample: readonly Hash[];
+}
+
+/** Tool calls whose results compactions took away: making one of them again is a miss. */
+export interface LostCalls {
+  readonly lost: readonly { readonly call: number; readonly compactionId: string }[];
+  /** Calls that the agent repeats even with the result before it, such as a clock or a poll. */
+  readonly polled: readonly number[];
+}
+
+/** A run of skipped compactions. */
+export interface Skips {
+  readonly compactor: string;
+  readonly count: number;
+  readonly size: number;
+}
+
+/** A loss shown by a request that may be a side call. It is told only if the history goes on from that request. */
+export interface UnconfirmedCompaction {
+  readonly record: CompactionRecord;
+  readonly time: number;
+  readonly lostPins: readonly Hash[];
+  /** The history as it was. If that has gone on instead, the request was a side call. */
+  readonly parent: Pick<Manifest, 'id' | 'revision'>;
+}
+
+/** Hashes of a conversation's ids. */
+export interface OwnerDigest {
+  readonly conversation: Hash;
+  readonly user?: Hash | undefined;
+  readonly app?: Hash | undefined;
+}
+
+export const MANIFEST_VERSION = 1;
+
+/** What is remembered of one history: its last request and reply, and its past. Plain data, with no content. */
+export interface Manifest {
+  readonly version: typeof MANIFEST_VERSION;
+  readonly id: string;
+  readonly revision: number;
+  /** The id of the first manifest of this history, which its branches share. */
+  readonly root: string;
+  readonly owner?: OwnerDigest | undefined;
+  /** What it can be found by. */
+  readonly keys: readonly Hash[];
+  /**
+   * What showed us the parts. Only a request says what the model was really sent: a `decision` is the list that a
+   * compactor was shown or left. After an `unseen` change, such as a compaction with no known result, they are stale.
+   */
+  readonly source: 'request' | 'decision' | 'unseen';
+  readonly parts: readonly PartDigest[];
+  /** Unknown until a request has been seen. */
+  readonly instructions?: InstructionsDigest | undefined;
+  /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */
+  readonly ending?: 'replied' | 'failed' | 'unknown' | undefined;
+  readonly reply?: ReplyDigest | undefined;
+  readonly asksForSummary?: boolean | undefined;
+  /** Other hashes under which a part may come back, such as a reference to it, each with the part's own. */
+  readonly aliases: readonly (readonly [alias: Hash, hash: Hash])[];
+  /** Of the id of the last reply, which a request follows where the server holds the history. */
+  readonly handle?: Hash | undefined;
+  /** For each pin that was looked for, whether the context holds it. */
+  readonly pins: readonly (readonly [pin: Hash, isHeld: boolean])[];
+  readonly summaries: readonly KnownSummary[];
+  readonly last?: LastCompaction | undefined;
+  readonly lostCalls: LostCalls;
+  readonly skips?: Skips | undefined;
+  readonly unconfirmed?: UnconfirmedCompaction | undefined;
+}
