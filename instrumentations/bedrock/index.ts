@@ -1,0 +1,79 @@
+import {
+  type Adapter,
+  type CallObserver,
+  fieldsOf,
+  guard,
+  isFields,
+  listOf,
+  observeIterator,
+  type Patcher,
+} from '../../src/adapter/index.js';
+import { bedrockConverse } from '../../src/formats/wire/index.js';
+import { beginCall, endCall, type WireCall } from '../shared/wire-call.js';
+
+const COMMANDS = ['ConverseCommand', 'ConverseStreamCommand'];
+
+/** It never compacts. It is watched because its requests go over `node:http2`, where `fetch` does not see them. */
+export const bedrock: Adapter = {
+  name: 'Amazon Bedrock Runtime',
+  modules: ['@aws-sdk/client-bedrock-runtime'],
+  versions: { from: '3.0.0', below: '4.0.0' },
+  recognizes: (exports) => 'BedrockRuntimeClient' in exports,
+
+  patch(exports, { patcher, reporter }) {
+    // A bundler renames classes, and a command may come from another copy of the package than the client.
+    const isConverse = (command: unknown): boolean =>
+      COMMANDS.some((name) => {
+        const type = exports[name];
+        return (typeof type === 'function' && command instanceof type) || fieldsOf(command).constructor.name === name;
+      });
+
+    const { prototype } = exports.BedrockRuntimeClient as { prototype: object };
+    patcher.method(prototype, 'send', (_, args) => {
+      if (!isConverse(args[0])) return undefined;
+      const input = fieldsOf(fieldsOf(args[0]).input);
+      // The host may add to its list before the reply is there.
+      const call = beginCall(reporter, () =>
+        bedrockConverse.readRequest({ ...input, messages: input.messages && [...listOf(input.messages)] }),
+      );
+      return call && observeSend(call, args, patcher);
+    });
+    return undefined;
+  },
+};
+
+function observeSend(call: WireCall, args: readonly unknown[], patcher: Patcher): CallObserver {
+  const threw = (): void => call.failed();
+  const returned = (output: unknown): void => {
+    const { stream } = fieldsOf(output);
+    if (isFields(stream)) watchEvents(stream, call, patcher);
+    else endCall(call, bedrockConverse.readReply(fieldsOf(output)));
+  };
+  const position = args.findIndex((argument) => typeof argument === 'function');
+  if (position < 0) return { scope: call, returned, threw };
+
+  const callback = args[position] as (...results: unknown[]) => unknown;
+  const watched = (...results: unknown[]): unknown => {
+    guard(() => (results[0] ? threw() : returned(results[1])));
+    return callback(...results);
+  };
+  // No scope: the app's callback would run in it.
+  return { args: args.with(position, watched), threw };
+}
+
+function watchEvents(stream: object, call: WireCall, patcher: Patcher): void {
+  const assembler = bedrockConverse.assembler();
+  let hasEnded = false;
+  const end = (outcome = assembler.outcome() ?? {}): void => {
+    if (!hasEnded) endCall(call, outcome);
+    hasEnded = true;
+  };
+  patcher.method<unknown, [], AsyncIterator<unknown>>(stream, Symbol.asyncIterator, () => ({
+    wrapResult: (events) =>
+      observeIterator(events, {
+        yielded: (event) => assembler.add(fieldsOf(event)) && end(),
+        ended: () => end(),
+        threw: () => end('failed'),
+      }),
+  }));
+}

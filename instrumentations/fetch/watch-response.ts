@@ -1,0 +1,41 @@
+import { fieldsOf } from '../../src/adapter/index.js';
+import type { Outcome, WireFormat } from '../../src/formats/wire/index.js';
+import { type ReplyDecoder, replyDecoder } from '../../src/formats/wire/reply-decoder.js';
+import { watchBody } from './watch-body.js';
+
+/** Of a longer body, in either direction, nothing is kept. */
+export const MAX_BODY_BYTES = 32 * 2 ** 20;
+
+/** Tells once what the response held, before the host has the end of it. One that is never read is never told. */
+export function watchResponse(response: unknown, format: WireFormat, tell: (outcome: Outcome) => void): void {
+  const { ok, body } = fieldsOf(response);
+  if (ok === false) tell('failed');
+  else if (!body) tell(undefined);
+  else watchReply(body, { decoder: replyDecoder(format), tell });
+}
+
+interface Reading {
+  readonly decoder: ReplyDecoder;
+  tell(outcome: Outcome): void;
+}
+
+/** The host may keep its response for long, so the hooks let go of `reading` when they are done. */
+function watchReply(body: unknown, reading: Reading | undefined): void {
+  let length = 0;
+  const finish = (outcomeOf: (decoder: ReplyDecoder) => Outcome): void => {
+    const finished = reading;
+    reading = undefined;
+    finished?.tell(outcomeOf(finished.decoder));
+  };
+  const leave = (): void => finish((decoder) => decoder.outcome(false));
+  watchBody(body, {
+    read(bytes) {
+      length += bytes.length;
+      if (length > MAX_BODY_BYTES) finish(() => ({}));
+      else if (reading?.decoder.add(bytes)) leave();
+    },
+    ended: () => finish((decoder) => decoder.outcome(true)),
+    left: leave,
+    failed: () => finish(() => 'failed'),
+  });
+}

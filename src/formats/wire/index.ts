@@ -1,0 +1,36 @@
+import { anthropicMessages } from './anthropic-messages.js';
+import { bedrockConverse } from './bedrock-converse.js';
+import { chatCompletions } from './chat-completions.js';
+import { gemini } from './gemini.js';
+import { responses } from './responses.js';
+import type { WireFormat } from './wire-format.js';
+
+export type * from './wire-format.js';
+export { anthropicMessages, bedrockConverse, chatCompletions, gemini, responses };
+
+const FORMATS = [chatCompletions, responses, anthropicMessages, gemini, bedrockConverse];
+
+export interface Endpoint {
+  readonly format: WireFormat;
+  /** Where the path names it. */
+  readonly model: string | undefined;
+}
+
+/** The model API that a URL calls, on any host and under any prefix. */
+export function endpointOf(url: string): Endpoint | undefined {
+  const end = url.search(/[?#]/);
+  const path = end < 0 ? url : url.slice(0, end);
+  for (const format of FORMATS) {
+    const match = format.path.exec(path);
+    if (match) return { format, model: match[1] && unescaped(match[1]) };
+  }
+  return undefined;
+}
+
+function unescaped(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}

@@ -1,0 +1,50 @@
+import type { ModelReply, ModelRequest } from '../../adapter/reporter.js';
+import { type Fields, fieldsOf, stringOf } from '../../items/values.js';
+
+export type ReplyEnding = 'complete' | 'length' | 'filtered' | 'tool_call';
+
+export type WireRequest = Pick<
+  ModelRequest,
+  'model' | 'history' | 'instructions' | 'summary' | 'follows' | 'conversation'
+> & { readonly tools?: readonly string[] | undefined };
+
+export type WireReply = ModelReply & { readonly ending?: ReplyEnding | undefined };
+
+/** `failed` where the provider put an error in place of the reply. `undefined` for what is not of this API. */
+export type Outcome = WireReply | 'failed' | undefined;
+
+/** Puts a reply together from parsed events. It copies what it changes, since the host may be handed the same events. */
+export interface StreamAssembler {
+  /** Returns whether the reply is now whole. */
+  add(event: Fields): boolean;
+  /** As much as the events have told so far. */
+  outcome(): Outcome;
+}
+
+/** One model API, read from parsed bodies and events. */
+export interface WireFormat {
+  /** Matches the path of a URL that calls a model. Its first group, if any, is the model's name. */
+  readonly path: RegExp;
+  /** The field of a request that holds the history. */
+  readonly listField: string;
+  /** `undefined` for a body of another shape. */
+  readRequest(body: Fields): WireRequest | undefined;
+  readReply(body: Fields): Outcome;
+  assembler(): StreamAssembler;
+}
+
+/** The names of those tools that have one. A tool that the provider runs is known by its type. */
+export const toolNames = (tools: readonly unknown[]): string[] =>
+  tools.map(fieldsOf).flatMap(({ name, type }) => stringOf(name ?? type) ?? []);
+
+/** `undefined` for text that is not JSON, which is no fault of ours. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A tool's streamed input. A reply that runs out of tokens cuts it short. */
+export const toolInput = (json: string): unknown => parseJson(json) ?? json;
