@@ -1,5 +1,6 @@
 import type { Adapter } from '../src/adapter/index.js';
 import { anthropic } from './anthropic/index.js';
+import { bedrock } from './bedrock/index.js';
 import { googleAdk } from './google-adk/index.js';
 import { googleGenai } from './google-genai/index.js';
 import { langchain } from './langchain/index.js';
@@ -15,4 +16,5 @@ export const adapters: readonly Adapter[] = [
   googleGenai,
   langchain,
   vercelAi,
+  bedrock,
 ];

@@ -13,7 +13,7 @@ import { beginCall, endCall, type WireCall } from '../shared/wire-call.js';
 
 const COMMANDS = ['ConverseCommand', 'ConverseStreamCommand'];
 
-/** It never compacts. It is watched because its requests go over `node:http2`, where `fetch` does not see them. */
+/** It never compacts. It is watched because its requests go over `node:http2` or `node:http`, and not `fetch`. */
 export const bedrock: Adapter = {
   name: 'Amazon Bedrock Runtime',
   modules: ['@aws-sdk/client-bedrock-runtime'],

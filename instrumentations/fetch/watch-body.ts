@@ -115,8 +115,9 @@ function watchStream(stream: ReadableStream, progress: Progress, start: number):
   for (const name of ['pipeTo', 'pipeThrough']) {
     hook(stream, name, (call, [, options]) => {
       if (stream.locked) return call();
-      if (!fieldsOf(options).preventCancel) return pipeByRelay(stream, call);
-      // The host may take the stream up again after this pipe, and a relay could have kept a chunk from it.
+      // A relay could keep a chunk from a host that takes the stream up again, or read one that this pipe would not.
+      const { preventCancel, signal } = fieldsOf(options);
+      if (!preventCancel && !fieldsOf(signal).aborted) return pipeByRelay(stream, call);
       guard(() => observer.left());
       return call();
     });

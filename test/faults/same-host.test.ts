@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import '../support/telemetry.js';
 import { compare, type Driver } from './compare.js';
 import { anthropic } from './drivers/anthropic.js';
+import { bareFetch } from './drivers/fetch.js';
 import { googleAdk } from './drivers/google-adk.js';
 import { geminiLive } from './drivers/google-genai.js';
 import { handWritten } from './drivers/hand-written.js';
@@ -12,9 +13,10 @@ import { vercelAi } from './drivers/vercel-ai.js';
 import { scaled } from './scale.js';
 import { scriptOf } from './script.js';
 
-/** Each with its number of scripts in a quick run: 280 in all, and fewer for the slower SDKs. */
+/** Each with its number of scripts in a quick run: 320 in all, and fewer for the slower SDKs. */
 const DRIVERS = {
   handWritten: [handWritten, 70],
+  bareFetch: [bareFetch, 40],
   geminiLive: [geminiLive, 45],
   openai: [openai, 30],
   openaiChat: [openaiChat, 30],

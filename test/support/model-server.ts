@@ -19,7 +19,7 @@ export type Script = (request: Received) => Scripted | Promise<Scripted>;
 
 /**
  * `url` takes any path prefix: give a client `url` or `${url}/v1`, as it expects. By default the nth request is
- * answered with "Answer n.". The AWS client speaks HTTP/2 unless it is given another handler.
+ * answered with "Answer n.". Recent versions of the AWS client need `http2`.
  */
 export async function startModelServer(script: Script = ({ number }) => `Answer ${number}.`, { http2 = false } = {}) {
   const requests: Received[] = [];
