@@ -10,6 +10,7 @@ import {
 } from '../../src/adapter/index.js';
 import { type Endpoint, endpointOf, type Outcome } from '../../src/formats/wire/index.js';
 import { beginCall, endCall, type WireCall } from '../shared/wire-call.js';
+import { afterNextResetsFetch } from './next-reset.js';
 import { readRequest } from './read-request.js';
 import { type BodyCopy, copyBody, textOf } from './request-body.js';
 import { watchResponse } from './watch-response.js';
@@ -18,7 +19,12 @@ import { watchResponse } from './watch-response.js';
 const passage = new AsyncSlot<{ isOpen: boolean }>();
 
 /** Wraps the global `fetch`. Call it again if something may have replaced that since: ours is not wrapped twice. */
-export function watchFetch({ patcher, reporter }: AdapterKit): void {
+export function watchFetch(kit: AdapterKit): void {
+  wrapFetch(kit);
+  afterNextResetsFetch(() => guard(() => wrapFetch(kit)));
+}
+
+function wrapFetch({ patcher, reporter }: AdapterKit): void {
   const original = globalThis.fetch;
   if (typeof original !== 'function') return;
   const wrapper = patcher.wrap(original, (_, args) => planFetch(reporter, args));

@@ -213,6 +213,15 @@ test('nothing is watched while the instrumentation is off', async () => {
   expect(calls).toEqual([]);
 });
 
+test('fetch is watched again after `next dev` has put its own back', async () => {
+  const { fetch: found } = source(CHUNKS);
+  const { calls } = watch(found);
+  globalThis.fetch = found;
+  globalThis[Symbol.for('next-patch')] = false;
+  await (await fetch(CHAT, post())).text();
+  expect([calls.length, globalThis[Symbol.for('next-patch')]]).toEqual([1, false]);
+});
+
 test('an endless reply is given up', async () => {
   const chunk = Buffer.alloc(2 ** 20, 'a');
   const { calls } = watch(source(['{"a":"', ...Array(33).fill(chunk)]).fetch);

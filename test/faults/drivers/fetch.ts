@@ -18,6 +18,14 @@ const APIS = [
 
 const decoded = (chunk) => Buffer.from(chunk).toString();
 
+/** Whether a pipe has asked for its next chunk when it is cancelled in the same tick is a race in any app. */
+async function* atRest(world, stream) {
+  for await (const chunk of stream) {
+    await world.gate('reader');
+    yield chunk;
+  }
+}
+
 /** A loop on bare `fetch` that keeps its last messages, and takes its replies in every way that a `Response` offers. */
 export const bareFetch: Driver = (world, _, compaction) => {
   const api = world.script.pick('api', APIS);
@@ -29,7 +37,7 @@ export const bareFetch: Driver = (world, _, compaction) => {
     world.choose('taken', [
       () => (turn.streamed ? response.text() : response.json()),
       () => world.read(response.body, turn, decoded),
-      () => world.read(response.body.pipeThrough(new TextDecoderStream()), turn),
+      () => world.read(atRest(world, response.body.pipeThrough(new TextDecoderStream())), turn),
       () =>
         response.body.pipeTo(new WritableStream({ write: (chunk) => world.step('sent on', decoded(chunk), () => {}) })),
       async () => [await response.clone().text(), await new Response(response.body).text()],
