@@ -1,4 +1,5 @@
 import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
+import { watchFetch } from '../instrumentations/fetch/index.js';
 import { adapters } from '../instrumentations/index.js';
 import type { ModuleExports } from './adapter/adapter.js';
 import type { ConversationRef } from './adapter/reporter.js';
@@ -27,7 +28,7 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from './version.js';
 export class CompactionInstrumentation {
   readonly instrumentationName: string = PACKAGE_NAME;
   readonly instrumentationVersion: string = PACKAGE_VERSION;
-  readonly #hub = Hub.shared(adapters);
+  readonly #hub = Hub.shared({ adapters, watchFetch });
   readonly #member: Member = { config: {} };
   #isEnabled = false;
 

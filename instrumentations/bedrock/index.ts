@@ -4,12 +4,13 @@ import {
   fieldsOf,
   guard,
   isFields,
+  type ModelCall,
   listOf,
   observeIterator,
   type Patcher,
 } from '../../src/adapter/index.js';
 import { bedrockConverse } from '../../src/formats/wire/index.js';
-import { beginCall, endCall, type WireCall } from '../shared/wire-call.js';
+import { beginCall, endCall } from '../shared/wire-call.js';
 
 const COMMANDS = ['ConverseCommand', 'ConverseStreamCommand'];
 
@@ -17,7 +18,7 @@ const COMMANDS = ['ConverseCommand', 'ConverseStreamCommand'];
 export const bedrock: Adapter = {
   name: 'Amazon Bedrock Runtime',
   modules: ['@aws-sdk/client-bedrock-runtime'],
-  versions: { from: '3.0.0', below: '4.0.0' },
+  oldestVersion: '3.0.0',
   recognizes: (exports) => 'BedrockRuntimeClient' in exports,
 
   patch(exports, { patcher, reporter }) {
@@ -42,7 +43,7 @@ export const bedrock: Adapter = {
   },
 };
 
-function observeSend(call: WireCall, args: readonly unknown[], patcher: Patcher): CallObserver {
+function observeSend(call: ModelCall, args: readonly unknown[], patcher: Patcher): CallObserver {
   const threw = (): void => call.failed();
   const returned = (output: unknown): void => {
     const { stream } = fieldsOf(output);
@@ -61,7 +62,7 @@ function observeSend(call: WireCall, args: readonly unknown[], patcher: Patcher)
   return { args: args.with(position, watched), threw };
 }
 
-function watchEvents(stream: object, call: WireCall, patcher: Patcher): void {
+function watchEvents(stream: object, call: ModelCall, patcher: Patcher): void {
   const assembler = bedrockConverse.assembler();
   let hasEnded = false;
   const end = (outcome = assembler.outcome() ?? {}): void => {

@@ -5,11 +5,12 @@ import {
   fieldsOf,
   guard,
   isFields,
+  type ModelCall,
   type Reporter,
   stringOf,
 } from '../../src/adapter/index.js';
 import { type Endpoint, endpointOf, type Outcome } from '../../src/formats/wire/index.js';
-import { beginCall, endCall, type WireCall } from '../shared/wire-call.js';
+import { beginCall, endCall } from '../shared/wire-call.js';
 import { afterNextResetsFetch } from './next-reset.js';
 import { readRequest } from './read-request.js';
 import { type BodyCopy, copyBody, textOf } from './request-body.js';
@@ -58,13 +59,13 @@ export function planFetch(
   return call && observe(endpoint, call);
 }
 
-function observe(endpoint: Endpoint, call: WireCall): CallObserver<Promise<Response>> {
+function observe(endpoint: Endpoint, call: ModelCall): CallObserver<Promise<Response>> {
   return observeResponse(endpoint, (outcome) => endCall(call, outcome), call);
 }
 
 /** The request is not held up while its copy is read, so the call may begin as late as after its response. */
 function observeCopied(reporter: Reporter, endpoint: Endpoint, copy: BodyCopy): CallObserver<Promise<Response>> {
-  let begun: { readonly call: WireCall | undefined } | undefined;
+  let begun: { readonly call: ModelCall | undefined } | undefined;
   const beginning = copy.text.then((text) => {
     begun = { call: text ? guard(() => beginCall(reporter, () => readRequest(endpoint, text))) : undefined };
   });
@@ -79,7 +80,7 @@ function observeCopied(reporter: Reporter, endpoint: Endpoint, copy: BodyCopy): 
 function observeResponse(
   { format }: Endpoint,
   tell: (outcome: Outcome) => void,
-  call: WireCall | undefined,
+  call: ModelCall | undefined,
   isWanted = (): boolean => true,
 ): CallObserver<Promise<Response>> {
   const entered = { isOpen: true };

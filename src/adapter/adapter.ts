@@ -37,3 +37,8 @@ export interface Adapter {
    */
   patch(exports: ModuleExports, kit: AdapterKit): ModuleExports | undefined;
 }
+
+export interface Witnesses {
+  readonly adapters: readonly Adapter[];
+  watchFetch(kit: AdapterKit): void;
+}

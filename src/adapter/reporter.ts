@@ -109,8 +109,6 @@ export interface ModelReply {
  * another call's `run` it is that same call, seen further down. No method throws.
  */
 export interface ModelCall {
-  /** A layer further out has the history and will read the reply, so this one need read only what that cannot see. */
-  readonly isInner: boolean;
   /** Runs the request, so that the layers below know of it. Tools must not run in here. */
   run<Result>(work: () => Result): Result;
   /**
@@ -121,6 +119,8 @@ export interface ModelCall {
   /** Also for a stream that was left early, with whatever is known by then. */
   replied(reply: ModelReply): void;
   failed(): void;
+  /** What answered was no model. */
+  dismiss(): void;
 }
 
 /**
@@ -180,8 +180,10 @@ export interface Reporter {
    * this is for a span that starts further down. A span that is no inference span is left alone.
    */
   noteActiveSpan(): void;
+  /** Whether a layer further out has the history of the model call under way, and will read its reply. */
+  readonly isReportingCall: boolean;
   /** The value of an option that switches an adapter's behaviour. */
-  option<Name extends 'inferGeminiLive'>(name: Name): CompactionInstrumentationConfig[Name];
+  option<Name extends 'infer' | 'inferGeminiLive'>(name: Name): CompactionInstrumentationConfig[Name];
   /** The SDK is there but cannot be observed. Said once, visibly; the message names the remedy. */
   cannotInstrument(message: string): void;
 }

@@ -112,6 +112,7 @@ export interface OwnerDigest {
   readonly conversation: Hash;
   readonly user?: Hash | undefined;
   readonly app?: Hash | undefined;
+  readonly branch?: Hash | undefined;
 }
 
 export const MANIFEST_VERSION = 1;

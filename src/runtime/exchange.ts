@@ -118,6 +118,10 @@ export class Exchange {
     );
   }
 
+  dismissed(): void {
+    this.#end([], undefined, (manifest) => manifest);
+  }
+
   #end(firstAfter: readonly string[], usage: TokenUsage | undefined, step: (manifest: Manifest) => Manifest): void {
     this.#spans.clear();
     const { histories } = this.#hub;

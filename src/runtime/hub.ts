@@ -1,12 +1,5 @@
-import type { Adapter, ModuleExports } from '../adapter/adapter.js';
-import type {
-  Compaction,
-  CompactionFacts,
-  ModelCall,
-  ModelRequest,
-  Origin,
-  Reporter,
-} from '../adapter/reporter.js';
+import type { Adapter, ModuleExports, Witnesses } from '../adapter/adapter.js';
+import type { Compaction, CompactionFacts, ModelCall, ModelRequest, Origin, Reporter } from '../adapter/reporter.js';
 import { PendingRecords } from '../archive/pending-records.js';
 import type { CompactionInstrumentationConfig } from '../config.js';
 import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
@@ -46,18 +39,20 @@ export class Hub implements Reporter {
   readonly pendingRecords = new PendingRecords(() => this.#members.providers);
   readonly #adapters: readonly Adapter[];
   readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
+  readonly #watchFetch: Witnesses['watchFetch'];
   readonly #said = new Set<string>();
   #members = new Members();
   #isWatching = false;
 
-  private constructor(adapters: readonly Adapter[]) {
+  private constructor({ adapters, watchFetch }: Witnesses) {
     this.#adapters = adapters;
+    this.#watchFetch = watchFetch;
   }
 
   /** Found through a global, since the ESM and CommonJS builds of this package are two copies. */
-  static shared(adapters: readonly Adapter[]): Hub {
+  static shared(witnesses: Witnesses): Hub {
     const key = Symbol.for(`${PACKAGE_NAME}@${PACKAGE_VERSION}.hub`);
-    if (!(key in globalThis)) Object.defineProperty(globalThis, key, { value: new Hub(adapters) });
+    if (!(key in globalThis)) Object.defineProperty(globalThis, key, { value: new Hub(witnesses) });
     return Reflect.get(globalThis, key);
   }
 
@@ -72,6 +67,7 @@ export class Hub implements Reporter {
   join(member: Member): void {
     this.#members = this.#members.with(member);
     this.#patcher.setActive(true);
+    if (this.option('infer') !== false) guard(() => this.#watchFetch({ patcher: this.#patcher, reporter: this }));
     if (this.#isWatching) return;
     this.#isWatching = true;
     guard(() => watchModules(this.#adapters, this));
@@ -120,6 +116,10 @@ export class Hub implements Reporter {
 
   modelCall(request: ModelRequest): ModelCall {
     return this.owners.noteWork(new RunningModelCall(this, this.#members, request));
+  }
+
+  get isReportingCall(): boolean {
+    return this.ambient.current.call?.hasFinalRequest === true;
   }
 
   noteActiveSpan(): void {

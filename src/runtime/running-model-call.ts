@@ -29,7 +29,8 @@ export class RunningModelCall implements ModelCall {
   readonly #reporter: RunningModelCall | undefined;
   /** The compactions that a layer below has seen in the reply, and this one has yet to report. */
   readonly #seenBelow: { readonly id: string; readonly facts: CompactionFacts }[] = [];
-  readonly isInner: boolean = false;
+  /** A layer further out has given the history. */
+  readonly #isInner: boolean = false;
   /** A request that middleware may yet edit, until a layer further down shows what was sent. */
   #unsent: ModelRequest | undefined;
   #innerReply: ModelReply = {};
@@ -61,12 +62,17 @@ export class RunningModelCall implements ModelCall {
 
     const exchange = (outer ? outer.#exchange : undefined) ?? new Exchange(hub, members, this.#origin);
     this.#exchange = exchange;
-    this.isInner = outer !== undefined && outer.#unsent === undefined;
+    this.#isInner = outer?.hasFinalRequest === true;
     if (outer) outer.#unsent = undefined;
-    if (this.isInner) guard(() => exchange.carries(request));
+    if (this.#isInner) guard(() => exchange.carries(request));
     else if (request.mayBeEdited) this.#unsent = request;
     else guard(() => exchange.sent(request));
     this.noteActiveSpan();
+  }
+
+  /** Whether the layers below have nothing to add to its request. A summariser's model may ask several others. */
+  get hasFinalRequest(): boolean {
+    return !this.#hasEnded && this.#unsent === undefined && !this.#summarizing;
   }
 
   get isRunning(): boolean {
@@ -115,7 +121,7 @@ export class RunningModelCall implements ModelCall {
         const usage = this.#summarizing ? sumOfUsage(this.#outer.#innerReply.usage, reply.usage) : reply.usage;
         const { model, handle, repeatedSummaries } = reply;
         // The reply is read in the shape in which the request was.
-        const output = this.isInner || this.#summarizing ? undefined : reply.output;
+        const output = this.#isInner || this.#summarizing ? undefined : reply.output;
         this.#outer.#innerReply = defined({ model, usage, handle, repeatedSummaries, output });
       } else if (this.#exchange) this.#exchange.replied(reply);
       else
@@ -135,6 +141,10 @@ export class RunningModelCall implements ModelCall {
       this.#exchange?.failed();
       this.#summarizing?.summarizerAnswered({ summarizerModel: this.#model, summarizerFailed: true });
     });
+  }
+
+  dismiss(): void {
+    this.#end(() => this.#outer || this.#exchange?.dismissed());
   }
 
   #end(report: () => void): void {

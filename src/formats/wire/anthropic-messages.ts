@@ -1,7 +1,7 @@
 // Anthropic's Messages, also as Vertex AI and Bedrock serve it.
 
 import { historyOf } from '../../items/history.js';
-import { readItem } from '../../items/read-item.js';
+import { readItem } from '../read-item.js';
 import { readUsage } from '../../items/read-usage.js';
 import { type Fields, fieldsOf, listOf, stringOf } from '../../items/values.js';
 import {

@@ -1,17 +1,15 @@
 import type { ModelReply, ModelRequest } from '../../adapter/reporter.js';
 import { type Fields, fieldsOf, stringOf } from '../../items/values.js';
 
-export type ReplyEnding = 'complete' | 'length' | 'filtered' | 'tool_call';
+export type ReplyEnding = NonNullable<ModelReply['ending']>;
 
 export type WireRequest = Pick<
   ModelRequest,
-  'model' | 'history' | 'instructions' | 'summary' | 'follows' | 'conversation'
-> & { readonly tools?: readonly string[] | undefined };
-
-export type WireReply = ModelReply & { readonly ending?: ReplyEnding | undefined };
+  'model' | 'history' | 'instructions' | 'summary' | 'follows' | 'conversation' | 'tools'
+>;
 
 /** `failed` where the provider put an error in place of the reply. `undefined` for what is not of this API. */
-export type Outcome = WireReply | 'failed' | undefined;
+export type Outcome = ModelReply | 'failed' | undefined;
 
 /** Puts a reply together from parsed events. It copies what it changes, since the host may be handed the same events. */
 export interface StreamAssembler {

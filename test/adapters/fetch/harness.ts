@@ -11,11 +11,13 @@ export function notingKit({ isInner = false } = {}) {
   const patcher = new Patcher();
   patcher.setActive(true);
   const reporter = {
+    isReportingCall: isInner,
+    noteActiveSpan() {},
+    option() {},
     modelCall(request) {
       const call: (typeof calls)[number] = { request, endings: [] };
       calls.push(call);
       return {
-        isInner,
         run: (work) => work(),
         replied(reply) {
           call.endings.push('replied');
