@@ -124,7 +124,11 @@ export class CompactionInstrumentation {
     return guard(() => {
       const facts = factsOf(options);
       // The newest items entered by now, not by the time that the summary is ready. An inner layer may hold only a part.
-      if (facts.effect !== 'transient' && !this.#hub.ambient.current.compaction?.isRunning && Array.isArray(options.items))
+      if (
+        facts.effect !== 'transient' &&
+        !this.#hub.ambient.current.compaction?.isRunning &&
+        Array.isArray(options.items)
+      )
         this.#hub.lookedAt(facts, historyOf(options.items));
       return new HandWrittenStep(this.#hub.evaluate(facts, this.#member), facts, options);
     });

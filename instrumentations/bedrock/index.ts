@@ -4,8 +4,8 @@ import {
   fieldsOf,
   guard,
   isFields,
-  type ModelCall,
   listOf,
+  type ModelCall,
   observeIterator,
   type Patcher,
 } from '../../src/adapter/index.js';

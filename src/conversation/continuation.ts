@@ -4,7 +4,7 @@ import { isModelPart, type SeenPart } from '../analysis/digest.js';
 import type { Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
 import { asksAboutConversation, asksForSummary, type Likeness, likenessOf } from './instructions.js';
-import { findMatch, type Match, matchOf } from './match.js';
+import { findMatch, isTelling, type Match, matchOf } from './match.js';
 import { mayBeSameOwner, ownerOf, type RequestObservation } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesShownTo, type Quote, quotesIn, shownTo, summarizersOf } from './summarizer.js';
@@ -24,8 +24,6 @@ export interface Continuation {
 
 /** A summary stands at the head of a context, perhaps after the first question. */
 const SUMMARY_SEARCH_DEPTH = 4;
-/** A shorter reply, with nothing before it, could be any conversation's. */
-const MIN_TELLING_LENGTH = 32;
 
 const isText = ({ kind }: Pick<SeenPart, 'kind'>): boolean => kind === 'user' || kind === 'reply' || kind === 'summary';
 
@@ -67,7 +65,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const gone = goneIn(match);
   const summary = gone.length > 0 ? summaryIn(store, match, parts, gone, summarizersInInstructions) : undefined;
   const [only, second] = match.origins.flatMap((origin) => match.manifest.parts[origin] ?? []);
-  const isWeak = !second && only?.kind === 'reply' && only.length < MIN_TELLING_LENGTH && !match.manifest.last;
+  const isWeak = !second && only?.kind === 'reply' && !isTelling(only.length) && !match.manifest.last;
   const question = parts.length > match.end && parts.at(-1)?.kind === 'user' ? parts.at(-1)?.part.text : undefined;
   const mayBeSideCall = isWeak || (question !== undefined && asksAboutConversation(question));
   const isDoubtful = likeness(match) !== 'same' || (gone.length > 0 && !summary && mayBeSideCall);

@@ -2,7 +2,7 @@
 
 import { isModelPart, type SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
-import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
+import type { Hash, Manifest } from '../model/manifest.js';
 import { type Alignment, align, turnEndsIn } from './align.js';
 import { branchPoints, handleKey, keysAt, ownerKey } from './keys.js';
 import { type Clues, mayBeSameOwner, ownerOf } from './observation.js';
@@ -73,12 +73,20 @@ function isConvincing(
   if (!kept.some((part) => isModelPart(part) || part.kind === 'summary'))
     return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
 
-  // Two users may end on the same "thanks" and "you're welcome", each with a past of their own.
-  const strangers = parts.filter((part, index) => index < end && origins[index] === -1 && isModelPart(part)).length;
   const lacksTurn = old.slice(0, oldEnd).filter(isModelPart).length > kept.filter(isModelPart).length;
-  const isTelling = (part: PartDigest): boolean => part.kind === 'summary' || part.kind === 'call';
-  return strangers <= 1 || !lacksTurn || kept.some(isTelling) || new Set(kept.map(({ hash }) => hash)).size >= 4;
+  const same = parts.filter(({ hash }, index) => old[origins[index] as number]?.hash === hash);
+  if (!lacksTurn || same.length === end || same.some(({ kind }) => kind === 'summary' || kind === 'call')) return true;
+
+  // Two users may end on the same "thanks" and "you're welcome", each with a past of their own.
+  const strangers = parts.filter((part, index) => index < end && origins[index] === -1 && isModelPart(part));
+  const distinct = new Set(same.map(({ hash }) => hash)).size;
+  // A summary may be a turn of the model's, or be followed by a stock one.
+  const mayBeSummary = strangers.length <= 1 && strangers[0]?.kind !== 'call';
+  return mayBeSummary ? distinct >= 2 || same.some(({ part }) => isTelling(part.text.length)) : distinct >= 4;
 }
+
+/** A shorter reply, with nothing before it, could be any conversation's. */
+export const isTelling = (length: number): boolean => length >= 32;
 
 function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
   if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
@@ -109,7 +117,8 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
       if (rating === undefined) return [];
       const isNamed = owner !== undefined && manifest.owner !== undefined;
       // Where only one side has an id, nothing less than the very next step joins the two.
-      if (!isNamed && (owner ?? manifest.owner) && manifest.id !== bound && !(match.isNext && !match.undoesLast)) return [];
+      if (!isNamed && (owner ?? manifest.owner) && manifest.id !== bound && !(match.isNext && !match.undoesLast))
+        return [];
       const scores = [+(manifest.id === bound), +isNamed, +match.isNext, rating, +!match.isRewound, match.shared];
       return [{ match, isNamed, scores }];
     });

@@ -38,7 +38,12 @@ export interface RequestObservation extends Clues {
 const hashIfSet = (id: string | undefined): number | undefined => (id === undefined ? undefined : hashOf(id));
 
 export const ownerOf = (ref: ConversationRef | undefined): OwnerDigest | undefined =>
-  ref && { conversation: hashOf(ref.id), user: hashIfSet(ref.userId), app: hashIfSet(ref.appName), branch: hashIfSet(ref.branch) };
+  ref && {
+    conversation: hashOf(ref.id),
+    user: hashIfSet(ref.userId),
+    app: hashIfSet(ref.appName),
+    branch: hashIfSet(ref.branch),
+  };
 
 /** One layer may know an id where another does not. */
 export const mayBeSameOwner = (one: OwnerDigest | undefined, other: OwnerDigest | undefined): boolean =>

@@ -21,7 +21,9 @@ export interface Harm {
 /** What went wrong in one compaction, as far as it is sure: a warning that cries wolf is a bug. */
 export function harmOf(ending: Ending, findings: Findings, pins: () => readonly string[]): Harm {
   const { facts, outcome } = ending;
-  const { change, loss, summary } = findings;
+  const { change, summary } = findings;
+  // Whether or not the loss is new, a summary that has just been written is.
+  const loss = findings.loss ?? (summary && change);
   const lost = loss ? [...loss.removed, ...loss.modified] : [];
   // A transient compaction that only repeats the last one has had its warnings.
   const isNews = outcome === 'applied' && (!loss || lost.length > 0);

@@ -1,9 +1,9 @@
 // Anthropic's Messages, also as Vertex AI and Bedrock serve it.
 
 import { historyOf } from '../../items/history.js';
-import { readItem } from '../read-item.js';
 import { readUsage } from '../../items/read-usage.js';
 import { type Fields, fieldsOf, listOf, stringOf } from '../../items/values.js';
+import { readItem } from '../read-item.js';
 import {
   type Outcome,
   parseJson,

@@ -2,9 +2,9 @@
 
 import { historyOf, readItems } from '../../items/history.js';
 import type { Item } from '../../items/item.js';
-import { readItem } from '../read-item.js';
 import { readUsage } from '../../items/read-usage.js';
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../items/values.js';
+import { readItem } from '../read-item.js';
 import {
   type Outcome,
   type ReplyEnding,
