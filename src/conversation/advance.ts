@@ -34,8 +34,8 @@ function digestsOf(match: Match | undefined, parts: readonly SeenPart[], environ
       return digestOf(seen, countTokens, { seenAt: seenAt(index), isNew, isInserted });
     }
     if (old.hash !== seen.hash && !isReference(seen.part) && seen.kind !== 'summary') {
-      const isShortened =
-        old.isShortened || old.opening !== openingOfPart(seen.part) || lengthOf(seen.part) < old.length;
+      const hasShrunk = lengthOf(seen.part) < old.length;
+      const isShortened = hasShrunk || (!old.isShortened && old.opening !== openingOfPart(seen.part));
       return digestOf(seen, countTokens, { seenAt: old.seenAt, isShortened });
     }
     const isNew = old.isNew && !(wasSent && match?.isRewound === false);

@@ -56,11 +56,30 @@ export function align(manifest: Manifest, parts: readonly SeenPart[]): Alignment
   for (let index = anchor[1] - 1, limit = anchor[0]; index >= 0 && limit > 0; index--) {
     const earlier = places.get(hashes[index] as Hash) ?? [];
     while ((earlier.at(-1) ?? -1) >= limit) earlier.pop();
-    const place = earlier.pop();
-    if (place !== undefined) origins[index] = limit = place;
+    const place = earlier.at(-1);
+    // One that has moved, as a reminder does, must not cut off the parts that it has moved past.
+    const previous = places.get(hashes[index - 1] as Hash)?.findLast((each) => each < limit) ?? -1;
+    if (place !== undefined && !(place < limit - 1 && previous > place)) origins[index] = limit = place;
   }
   pairChanged(old, parts, origins, last);
+  pairMoved(old, hashes, origins, last, oldLast);
   return { origins, oldEnd: oldLast + 1, end: last + 1 };
+}
+
+function pairMoved(
+  old: readonly PartDigest[],
+  hashes: readonly Hash[],
+  origins: number[],
+  last: number,
+  oldLast: number,
+): void {
+  if (origins.indexOf(-1) > last || !origins.includes(-1)) return;
+  const taken = new Set(origins);
+  const free = new Map(old.flatMap(({ hash }, index) => (index < oldLast && !taken.has(index) ? [[hash, index]] : [])));
+  for (let index = 0; index < last; index++) {
+    const place = origins[index] === -1 ? free.get(hashes[index] as Hash) : undefined;
+    if (place !== undefined && free.delete(hashes[index] as Hash)) origins[index] = place;
+  }
 }
 
 /** The manifest's last part that is once on each side. Equal parts, such as "thanks", take their places around it. */
@@ -104,7 +123,7 @@ function pairChanged(old: readonly PartDigest[], parts: readonly SeenPart[], ori
       const opening = callId === 0 ? openingOfPart(part) : 0;
       for (let place = limit - 1; place > Math.max(floor, limit - MAX_LOOKBACK); place--) {
         const other = old[place] as PartDigest;
-        if (other.kind !== kind || other.isInserted) continue;
+        if (other.kind !== kind || other.isInserted || kind === 'summary') continue;
         // The last question may have been sent once with passages in it, and from then on without.
         const isInPlace = place === limit - 1 && (isPartForPart || (kind === 'user' && other.isNew));
         const isSame =

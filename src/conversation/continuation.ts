@@ -51,8 +51,11 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
   const rate = (match: Match): number | undefined => {
     const found = likeness(match);
-    // A side call may well be shown the history as it was before a compaction.
-    return found === 'same' ? 1 : found === 'alike' && !match.undoesLast ? 0 : undefined;
+    if (found !== 'alike') return found === 'same' ? 1 : undefined;
+    // A side call may well be shown a part of the history, or all of it as it was before a compaction. But a window
+    // over the whole list drops the instructions too.
+    const dropsInstructions = instructions.hash === 0 && match.manifest.instructions?.hash !== 0;
+    return !match.undoesLast && (match.shared === match.oldEnd || dropsInstructions) ? 0 : undefined;
   };
 
   const found = findMatch(store, request, rate);

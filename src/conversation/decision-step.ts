@@ -32,13 +32,18 @@ export interface Past {
   readonly isNext: boolean;
 }
 
+const isReadable = ({ parts = [] }: Clues): boolean => parts.some(({ kind }) => kind !== 'other');
+
 /** `known` is the history of the model call in whose reply it was made. */
 export function pastOf(store: ManifestReader, clues: Clues, known?: Manifest): Past {
   const { parts } = clues;
-  const isReadable = parts?.some(({ kind }) => kind !== 'other');
-  if (known) return { manifest: known, match: parts && isReadable ? matchOf(known, parts) : undefined, isNext: true };
-  if (isReadable) {
-    const match = findMatch(store, clues);
+  if (known)
+    return { manifest: known, match: parts && isReadable(clues) ? matchOf(known, parts) : undefined, isNext: true };
+  if (isReadable(clues)) {
+    // Without an id, the same list again may be another user's, who has the same words.
+    const match = findMatch(store, clues, ({ undoesLast, manifest }) =>
+      undoesLast && !manifest.owner && manifest.id !== clues.bound ? undefined : 0,
+    );
     return { manifest: match?.manifest, match, isNext: match?.isNext ?? false };
   }
   // Items of a shape that we cannot read still hold the words that went over the wire.
@@ -60,7 +65,7 @@ export function stepForLook(
   clues: Clues,
   environment: Environment,
 ): { manifest: Manifest; misses: readonly Miss[] } | undefined {
-  if (!clues.parts || (match?.isNext && manifest?.ending !== undefined)) return undefined;
+  if (!isReadable(clues) || (match?.isNext && manifest?.ending !== undefined)) return undefined;
   const { manifest: next, misses } = advance(match, clues, environment);
   const id = match?.isRewound ? environment.newId() : next.id;
   const last = next.last && match?.undoesLast ? { ...next.last, removedSample: [] } : next.last;
@@ -71,6 +76,7 @@ export interface Decision {
   readonly id: string;
   readonly ending: Ending;
   readonly kind: CompactionKind;
+  readonly isInReply: boolean;
   readonly change: Change | undefined;
   readonly summary: Item | undefined;
   /** The parts of the context before it, and then of what was appended while it ran. */
@@ -196,7 +202,7 @@ interface Carried {
 /** The manifest of what an applied compaction left. */
 function compacted(
   old: Manifest,
-  { id, ending, kind, change, summary, clues }: Decision,
+  { id, ending, kind, change, summary, clues, isInReply }: Decision,
   { range, loss }: Continuity,
   { match, places, seenAt, isUnsent }: Carried,
   { countTokens }: Environment,
@@ -211,8 +217,8 @@ function compacted(
     openings: summary.role === 'instruction' ? landmarksOf(summaryText(summary)).openings : undefined,
   };
   const summaries = withSummary(old.summaries, known);
-  const isReadable = before.length === 0 || before.some((part) => part.kind !== 'other');
-  const left = isReadable ? (change?.after ?? ending.after ?? (summary && [summary])) : undefined;
+  const left =
+    before.length === 0 || isReadable(clues) ? (change?.after ?? ending.after ?? (summary && [summary])) : undefined;
   if (!left) {
     // What a provider does to its own copy leaves the app's requests as they were.
     const isProviders = facts.providerTokens !== undefined;
@@ -242,7 +248,9 @@ function compacted(
   );
   const rest = inReply < 0 ? [] : old.parts.slice(inReply + 1);
 
-  const newlyLost = new Set([...(loss?.removed ?? []), ...(loss?.modified ?? [])]);
+  // Whoever hid a result first, it is this compaction that keeps it from the model now.
+  const { removed = [], modified = [] } = loss ?? change ?? {};
+  const newlyLost = new Set([...removed, ...modified]);
   const fateOf = (index: number): ResultFate => {
     const was = match?.manifest.parts[match.origins[index] as number];
     if (was?.isShortened && was.hash === before[index]?.hash) return 'gone';
@@ -263,7 +271,10 @@ function compacted(
     ending: inReply < 0 ? undefined : old.ending,
     pins: [],
     summaries,
-    last: lastCompaction(id, kind, before, after),
+    last: {
+      ...lastCompaction(id, kind, before, after),
+      requestLength: isInReply ? (old.reply?.at ?? old.parts.length) : undefined,
+    },
     lostCalls: change ? withLostCalls(old.lostCalls, id, toolParts, fateOf) : old.lostCalls,
   };
   // A request that still holds what was removed is found by the keys of that context.

@@ -19,6 +19,8 @@ const MAX_REMINDER_LENGTH = 400;
 function fateOfChanged(old: PartDigest, now: PartDigest): PartFate {
   if (old.hash === now.hash || old.kind === 'reasoning') return 'kept';
   const cut = old.length - now.length;
+  // What was cleared for one request is back.
+  if (old.isShortened && cut < 0) return 'kept';
   if (old.kind === 'call') return cut > 0 && old.opening !== now.opening ? 'shortened' : 'kept';
   if (old.kind === 'user' && old.isNew) return 'kept';
   // A placeholder may be longer than the result that it replaces.

@@ -39,16 +39,19 @@ export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
   const addedTurns = turnEndsIn(parts, end, parts.length - Number(isPrefilled)).length;
   const requestEnd = reply?.at ?? old.length;
   const holdsReply = oldEnd > requestEnd;
-  const holdsRequest = old.slice(oldEnd, requestEnd).every((part) => !isModelPart(part) && part.kind !== 'result');
+  const holdsRequest = old
+    .slice(oldEnd, requestEnd)
+    .every((part) => !isModelPart(part) && part.kind !== 'result' && part.kind !== 'summary');
   const dropsQuestion = old.slice(oldEnd, requestEnd).some((part) => part.kind === 'user');
   // The app may send a reply back in other words, or we may not have seen it.
   const hasOtherReply = !holdsReply && addedTurns === 1 && ending !== 'failed';
   const isNext = holdsReply ? addedTurns === 0 : holdsRequest && (hasOtherReply || (addedTurns === 0 && !reply));
 
-  const sample = last?.awaitsNextCall ? last.removedSample : [];
+  const sample = last?.awaitsNextCall && parts.length > (last.requestLength ?? 0) ? last.removedSample : [];
   // A user may well say something again, so what has just been added does not count.
-  const held = new Set(sample.length > 0 ? parts.slice(0, end || parts.length).map(({ hash }) => hash) : []);
-  const allHeld = new Set(sample.length > 1 ? parts.slice(0, -1).map(({ hash }) => hash) : held);
+  const held = new Set(
+    sample.length > 0 ? parts.slice(0, sample.length > 1 ? -1 : end || -1).map(({ hash }) => hash) : [],
+  );
   return {
     ...alignment,
     manifest,
@@ -56,7 +59,7 @@ export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
     addedTurns,
     isNext: isNext && end > 0 && !(dropsQuestion && addedTurns === 0),
     isRewound: !holdsReply && oldEnd < old.length && !(hasOtherReply && holdsRequest),
-    undoesLast: 2 * sample.filter((hash) => allHeld.has(hash)).length > sample.length,
+    undoesLast: 2 * sample.filter((hash) => held.has(hash)).length > sample.length,
   };
 }
 
@@ -80,6 +83,11 @@ function isConvincing(
   // Two users may end on the same "thanks" and "you're welcome", each with a past of their own.
   const strangers = parts.filter((part, index) => index < end && origins[index] === -1 && isModelPart(part));
   const distinct = new Set(same.map(({ hash }) => hash)).size;
+  // A one-word reply, such as a label, is in its place only after the same question.
+  const answer = parts.findLastIndex((part, index) => index < end && part.kind === 'reply');
+  const question = parts.findLast((part, index) => index < answer && part.kind === 'user');
+  const isLabel = answer >= 0 && !isTelling(parts[answer]?.part.text.length ?? 0);
+  if (isLabel && question && question !== parts[0] && !same.includes(question) && distinct < 4) return false;
   // A summary may be a turn of the model's, or be followed by a stock one.
   const mayBeSummary = strangers.length <= 1 && strangers[0]?.kind !== 'call';
   return mayBeSummary ? distinct >= 2 || same.some(({ part }) => isTelling(part.text.length)) : distinct >= 4;

@@ -71,7 +71,11 @@ function stepOnServer(store: ManifestReader, request: RequestObservation, { newI
     source: 'unseen',
     parts: [],
     reply: undefined,
-    last: last && { ...last, isInForce, calls: found?.isNext ? last.calls : undefined },
+    last: last && {
+      ...last,
+      isInForce,
+      calls: found?.isNext && request.origin.follows !== undefined ? last.calls : undefined,
+    },
   };
   return { manifest, retired: [], inferred: [], misses: [] };
 }

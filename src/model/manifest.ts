@@ -80,6 +80,8 @@ export interface LastCompaction {
   readonly awaitsNextCall: boolean;
   /** The history has gone on from what it left. */
   readonly isInForce: boolean;
+  /** Where it came in a reply, the number of parts of that request. To send that again is a retry, and no fault. */
+  readonly requestLength?: number | undefined;
   /** Some of what it removed, of which the context that it left has no equal. */
   readonly removedSample: readonly Hash[];
 }

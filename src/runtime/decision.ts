@@ -52,7 +52,7 @@ export class AnnouncedDecision {
     const kind = { ...facts, strategy: facts.strategy ?? (change && strategyOf(change)) };
     const clues = cluesOf(this.#hub, facts, before && [...before, ...appended]);
 
-    const decision = { id, ending, kind, change, summary, clues };
+    const decision = { id, ending, kind, change, summary, clues, isInReply: this.#call !== undefined };
     const { manifest, continuity, misses } = stepForDecision(this.#past, decision, environmentOf(members));
     this.#hub.histories.save(manifest, facts.thread);
     this.#call?.adopt(manifest);

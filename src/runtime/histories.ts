@@ -25,6 +25,10 @@ export class Histories {
     return this.#store;
   }
 
+  clear(): void {
+    this.#store = new MemoryStore(this.#store.maxBytes);
+  }
+
   boundTo(thread: object | undefined): string | undefined {
     return thread && this.#byThread.get(thread);
   }

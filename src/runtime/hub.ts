@@ -75,7 +75,10 @@ export class Hub implements Reporter {
 
   leave(member: Member): void {
     this.#members = this.#members.without(member);
-    if (this.#members.all.length === 0) this.#patcher.setActive(false);
+    if (this.isEnabled) return;
+    this.#patcher.setActive(false);
+    // What happens from now on goes unseen, so nothing that is known could be trusted later.
+    this.histories.clear();
   }
 
   /** Patches a module that the user handed over, and returns the wrappers for its exported functions. */

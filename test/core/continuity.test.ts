@@ -96,7 +96,7 @@ test('two users with one conversation id, and the same words, keep apart', () =>
   expect(seconds.map((record) => record.previousId)).toEqual([ann?.id, bob?.id]);
 });
 
-test('without an id, a conversation is known by its summary, unless another has the same one', () => {
+test('without an id, a conversation is known by its items, even where another has the same summary', () => {
   const shared = instrument();
   const [alone, twin, otherTwin] = [loop({}, shared), loop({}, shared), loop({}, shared)];
   for (const agent of [alone, twin, otherTwin]) {
@@ -109,5 +109,5 @@ test('without an id, a conversation is known by its summary, unless another has 
 
   expect(shared.records[3]).toMatchObject({ previousId: shared.records[0]?.id, removed: { summary: 1 } });
   expect(shared.records[3]).not.toHaveProperty('conversationId');
-  expect(shared.records[4]).not.toHaveProperty('previousId');
+  expect(shared.records[4]).toMatchObject({ previousId: shared.records[1]?.id });
 });

@@ -244,11 +244,11 @@ describe('instructions', () => {
     const items = [system('Be brief.'), ...turns(2)];
     const expected = { itemsAfter: 1, tokensAfter: 2, strategy: 'summarize' };
 
-    expect(recordOf(items, [items[0], system('They asked.')])).toMatchObject({
+    expect(recordOf(items, [items[0], system('They asked.')], { summarizerType: 'Own' })).toMatchObject({
       ...expected,
       part: { content: 'They asked.' },
     });
-    expect(recordOf(items, [system('Be brief. They asked.')])).toMatchObject({
+    expect(recordOf(items, [system('Be brief. They asked.')], { summarizerType: 'Own' })).toMatchObject({
       ...expected,
       part: { content: ' They asked.' },
     });

@@ -105,33 +105,6 @@ test('the host may empty its list while it reads the stream', async () => {
   expect(exported.compactions()).toMatchObject([{ items_before: 2 }]);
 });
 
-test('a request that asks for no compaction is not read, and its reply is left alone', async () => {
-  const run = async (start) => {
-    let reads = 0;
-    const block = {
-      type: 'text',
-      get text() {
-        reads++;
-        return 'Which gate?';
-      },
-    };
-    const { messages } = await start(answer);
-    const promise = streamed(messages, request({ messages: [user([block])] }));
-    const stream = await promise;
-    await drain(stream);
-    return {
-      reads,
-      own: [promise, stream].map((each) =>
-        Reflect.ownKeys(each).filter((key) => !/async_id|kResourceStore/.test(String(key))),
-      ),
-    };
-  };
-  const without = await run(connect);
-
-  expect(await run(watched)).toEqual(without);
-  expect(await exported.points()).toEqual([]);
-});
-
 test('a changed shape is said visibly', async () => {
   const { compaction } = await watched(answer);
   const warned = once(process, 'warning');

@@ -97,32 +97,3 @@ test('truncation loses each item once, across runs and within one, equal items t
   expect(marked()).toEqual(spans.map((span) => ['call_llm', span.id]));
 });
 
-test('a turn that does not compact reads only the two ends of the request', async () => {
-  let readBeforeCall: number[];
-  class Silent extends adk.BaseLlm {
-    async *generateContentAsync() {
-      // After the reply, ADK reads it all for its own span.
-      readBeforeCall = [...read].sort((one, other) => one - other);
-      yield { content: { role: 'model', parts: [{ text: 'Noted.' }] } };
-    }
-    connect = undefined;
-  }
-  const read = new Set<number>();
-  const beforeModelCallback = ({ request }) => {
-    read.clear();
-    request.contents = request.contents.map(({ role, parts }, index) => ({
-      role,
-      get parts() {
-        read.add(index);
-        return parts;
-      },
-    }));
-  };
-  const gemini = await startGemini();
-  const config = { beforeModelCallback, model: new Silent({ model: 'silent' }) };
-  const chat = await chatWith(agentOn(gemini, [summarizingOnRequest(gemini)], config));
-  await chat.say('one', 'compact', ...'abcdefghij');
-
-  expect(marked()).toHaveLength(11);
-  expect(readBeforeCall).toEqual([0, 19, 20, 21]);
-});

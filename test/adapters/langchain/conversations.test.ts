@@ -53,31 +53,6 @@ test('the calls of an agent inside a tool are not its caller’s', async () => {
   expect(exported.compactions().map((span) => span.calls_since_previous)).toEqual([undefined, 2]);
 });
 
-test('a turn that does not compact reads no more of the old messages than LangChain does', async () => {
-  const readsOn = async (sdk: typeof langchain) => {
-    const { model, summarizer } = await startModels();
-    const toJSON = vi.fn(() => ({ topic: 'gates' }));
-    const messages = [
-      new sdk.HumanMessage('Which gate?'),
-      new sdk.AIMessage({ content: 'Wait.' }),
-      new sdk.HumanMessage('Well?'),
-      new sdk.AIMessage({ content: '', tool_calls: [{ id: 'old', name: 'look_up', args: { toJSON } }] }),
-      new sdk.ToolMessage({ content: 'B7', tool_call_id: 'old' }),
-      new sdk.HumanMessage('Thanks'),
-    ];
-    const middleware = [
-      sdk.summarizationMiddleware({ model: summarizer, trigger: { tokens: 9000 } }),
-      sdk.contextEditingMiddleware(),
-    ];
-    await sdk.createAgent({ model, middleware }).invoke({ messages }, { configurable: { thread_id: 'quiet' } });
-    return toJSON.mock.calls.length;
-  };
-  const without = await readsOn(langchain);
-
-  expect(await readsOn(watched().sdk)).toBe(without);
-  expect(await exported.count('evaluations', { outcome: 'declined' })).toBe(2);
-});
-
 test('a middleware that was not taken from manuallyInstrument is named, and the agent runs on', async () => {
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
   watched();

@@ -55,16 +55,15 @@ describe('an applied compaction', () => {
     expect(exported.compactions()[0]).not.toHaveProperty('item_threshold');
   });
 
-  test('forced outside any run is manual, and covers the time since its items were added', async () => {
+  test('forced outside any run is manual, and has no time for items that no request showed', async () => {
     const { compactionSession } = await watchAgent();
     const session = compactionSession();
-    const began = Date.now() / 1000;
     await session.addItems([agents.system('Be kind.'), agents.user('Hello'), agents.assistant('Hello to you')]);
     await session.runCompaction({ force: true });
 
     const [span] = exported.compactions();
     expect(span).toMatchObject({ trigger: 'manual', items_before: 2, 'gen_ai.conversation.id': 'chat' });
-    expect(span.start_timestamp).toBeGreaterThanOrEqual(began);
+    expect(span).not.toHaveProperty('start_timestamp');
     expect(span).not.toHaveProperty(['gen_ai.agent.name']);
   });
 

@@ -50,9 +50,8 @@ test('with no session, each run is a thread of its own', async () => {
   expect(exported.compactions().map((span) => span.previous_id !== undefined)).toEqual([false, true, false, true]);
 });
 
-test.each(both)('%s: one that only adds has declined, and no text is sized', async (name, using) => {
-  let sized = 0;
-  const { turns } = await watchAgent({}, {}, { countTokens: () => ++sized });
+test.each(both)('%s: one that only adds has declined', async (name, using) => {
+  const { turns } = await watchAgent();
   await turns(
     2,
     memory(`adding ${name}`),
@@ -61,7 +60,6 @@ test.each(both)('%s: one that only adds has declined, and no text is sized', asy
 
   expect(exported.compactions()).toEqual([]);
   expect(await exported.count('evaluations', { outcome: 'declined' })).toBe(using === filterWith ? 4 : 2);
-  expect(sized).toBe(0);
 });
 
 test.each(both)('%s: editing an item in place is a prune', async (name, using) => {

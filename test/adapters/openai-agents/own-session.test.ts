@@ -179,9 +179,10 @@ test.each([
   });
   await turns(2, { ...session, getItems: async () => view(await inner.getItems()) });
 
-  expect(exported.compactions()).toMatchObject([{ outcome: 'applied', effect: 'write' }]);
-  expect(exported.compactions()[0].items_after).toBe(counts.items_after);
-  expect(exported.compactions()[0]).toMatchObject(counts);
+  // A `getItems` that shows only some items is a window of its own, which the requests show.
+  const announced = exported.compactions().filter((span) => !span.inferred);
+  expect(announced).toMatchObject([{ outcome: 'applied', effect: 'write', ...counts }]);
+  expect(announced[0].items_after).toBe(counts.items_after);
 });
 
 test('each "not yet" is counted at once, the last one too', async () => {

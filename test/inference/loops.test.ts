@@ -1,0 +1,193 @@
+import { describe, expect, test } from 'vitest';
+import { exported, instrument } from '../support/telemetry.js';
+import { APIS, assistant, lookUp, resultOf, startApp, user } from './app.js';
+import { converse } from './conversation.js';
+import { DROPPING, SUMMARIZING } from './ways.js';
+
+const WAYS = Object.entries({ ...DROPPING, ...SUMMARIZING });
+const SYSTEM = 'You are a travel agent. Keep your answers short.';
+
+async function expectExact(way, options) {
+  const { records } = instrument();
+  const chat = converse(await startApp(), way, options);
+  for (let turn = 0; turn < 12; turn++) await chat.turn();
+
+  expect(chat.losses.length).toBeGreaterThan(1);
+  expect(records).toMatchObject(chat.losses.map((loss) => ({ ...loss, inferred: true, warnings: [] })));
+  expect(records.map((record) => record.previousId)).toEqual([undefined, ...records.slice(0, -1).map(({ id }) => id)]);
+  for (const span of exported.compactions())
+    expect(Object.keys(span).filter((key) => /trigger|effect|conversation/.test(key))).toEqual([]);
+  expect(exported.events('next_call').map(({ id }) => id)).toEqual(records.map(({ id }) => id));
+  expect(await exported.count('duration')).toBe(0);
+}
+
+describe.each(APIS)('over %s', (api) => {
+  test.each(WAYS)('a loop that %s', (_, way) => expectExact(way, { api, system: SYSTEM }));
+  test.each(WAYS)('a streamed loop with no instructions that %s', (_, way) => expectExact(way, { api, stream: true }));
+});
+
+test('a summary that is put in the instructions is found there, and absorbed by the next', async () => {
+  const { records } = instrument();
+  const { send } = await startApp();
+  let history = [];
+  let system: string | undefined;
+  const summaries = [];
+  for (let turn = 0; turn < 9; turn++) {
+    history.push(user(`Dinner idea ${turn}`));
+    history.push((await send(history, { system })).reply);
+    if (history.length <= 6) continue;
+    summaries.push(`They have talked of ${turn + 1} dinners, and want more.`);
+    await send([...history, user(`${system ?? ''}\nExtend the summary:`)], { answer: summaries.at(-1) });
+    [system, history] = [`Earlier: ${summaries.at(-1)}`, history.slice(-2)];
+  }
+
+  expect(records).toMatchObject([
+    { itemsBefore: 9, itemsRemoved: 6, itemsAfter: 4, removed: { summary: 0 }, part: { content: summaries[0] } },
+    { itemsBefore: 10, itemsRemoved: 7, itemsAfter: 4, removed: { summary: 1 }, part: { content: summaries[1] } },
+  ]);
+  expect(records[1]).toMatchObject({ previousId: records[0].id, callsSincePrevious: 3, summarizerModel: 'main' });
+});
+
+test('a message that no summariser was seen to write is no summary', async () => {
+  const { records } = instrument();
+  const chat = converse(await startApp(), (history) =>
+    history.length > 5 ? [user('Retrieved: the hotel has a pool and no lift.'), ...history.slice(-3)] : history,
+  );
+  for (let turn = 0; turn < 4; turn++) await chat.turn(undefined, { usesTool: false });
+
+  expect(records).toMatchObject([{ itemsRemoved: 4, itemsAfter: 4, itemsBefore: 7 }]);
+  expect(records[0]).not.toHaveProperty('strategy');
+  expect(records[0].part).not.toHaveProperty('content');
+});
+
+test('two summaries that differ in an order number keep their conversations apart', async () => {
+  const { records } = instrument();
+  const { send } = await startApp({ system: SYSTEM });
+  const padding = 'The customer asked about a late delivery and was told to wait. '.repeat(20);
+  const chats = ['A-48213', 'A-48214'].map((order) => ({ order, history: [] }));
+  for (let turn = 0; turn < 7; turn++) {
+    for (const chat of chats) {
+      if (turn % 3 === 0 && turn > 0) {
+        const answer = `${padding}Order ${chat.order}, turn ${turn}. ${padding}`;
+        await send([...chat.history, user('Summarise.')], { answer });
+        chat.history = [user(answer)];
+      }
+      chat.history.push(user(`Where is ${chat.order}? Try ${turn}`));
+      chat.history.push((await send(chat.history)).reply);
+    }
+  }
+
+  expect(records.map(({ part }) => /A-\d+/.exec(part.content)[0])).toEqual([
+    'A-48213',
+    'A-48214',
+    'A-48213',
+    'A-48214',
+  ]);
+  expect(records.map(({ previousId }) => previousId)).toEqual([undefined, undefined, records[0].id, records[1].id]);
+});
+
+test('a lost pin warns once, and a call whose result went is one miss', async () => {
+  const { records } = instrument({ pinned: ['no stairs'] });
+  const { send } = await startApp({ system: SYSTEM });
+  const history = [user('No stairs, please.')];
+  const ask = async (answer?) =>
+    history.push((await send(DROPPING['keeps the last turns'](history, undefined), answer && { answer })).reply);
+  for (const query of ['hotels', undefined, undefined, undefined, 'hotels']) {
+    if (query) await ask(lookUp(query)).then(() => history.push(resultOf(history.at(-1))));
+    await ask();
+    history.push(user('thanks'));
+  }
+
+  expect(records.flatMap(({ lostPins = [] }) => lostPins)).toEqual(['no stairs']);
+  expect(exported.events('miss')).toMatchObject([{ id: records[0].id, 'gen_ai.tool.name': 'look_up' }]);
+});
+
+test('a window that parts a result from its call warns of that', async () => {
+  const { records } = instrument();
+  const chat = converse(await startApp(), (history) => history.slice(-3));
+  await chat.turn(undefined, { usesTool: true });
+  await chat.turn(undefined, { usesTool: false });
+
+  expect(records).toMatchObject([{ removed: { tool_call: 1, tool_result: 0 }, warnings: ['broken_tool_pair'] }]);
+});
+
+test('the retry of a refused request, with less in it, is one compaction', async () => {
+  const { records } = instrument();
+  const { send } = await startApp({ system: SYSTEM });
+  const history = [];
+  for (let turn = 0; turn < 3; turn++)
+    history.push(user(`Question ${turn}`), (await send([...history, user(`Question ${turn}`)])).reply);
+  history.push(user('And now?'));
+  await send(history, { answer: { status: 400 } });
+  await send(history.slice(-3), { answer: { status: 500 } });
+  await send(history.slice(-3));
+
+  expect(records).toMatchObject([{ itemsBefore: 7, itemsRemoved: 4 }]);
+  expect(exported.events('next_call')).toHaveLength(1);
+});
+
+test('a loss that may be a side call’s is told once the history goes on from it', async () => {
+  const { records } = instrument();
+  const chat = converse(await startApp(), (history) => history.slice(-5));
+  const say = (text?: string) => chat.turn(text, { usesTool: false });
+  for (const text of [undefined, undefined, undefined, 'Give this conversation a title']) await say(text);
+  expect(records).toEqual([]);
+  await say();
+
+  expect(records).toMatchObject([{ itemsRemoved: 2 }, { itemsRemoved: 2, previousId: records[0].id }]);
+});
+
+test('what traceCompaction announced is not told again, even of a part of the list or of unknown shapes', async () => {
+  const { compaction, records } = instrument();
+  const asChat = (list) => list.map(({ kind, text }) => ({ role: kind, content: text }));
+  const announcing = {
+    whole: (list, kept) => compaction.traceCompaction({ items: asChat(list) }, () => asChat(kept)),
+    head: (list, kept) => compaction.traceCompaction({ items: asChat(list.slice(0, -kept.length)) }, () => []),
+    unread: (list, kept) => compaction.traceCompaction({ items: list }, () => kept),
+    blind: (list) => compaction.traceCompaction({ items: asChat(list) }, () => {}),
+  };
+  for (const [name, announce] of Object.entries(announcing)) {
+    const way = (history) => {
+      if (history.length < 9) return history;
+      announce(history, history.slice(-5));
+      return history.slice(-5);
+    };
+    const chat = converse(await startApp(), way, { name: `${name} trip` });
+    for (let turn = 0; turn < 9; turn++)
+      await chat.turn(undefined, { usesTool: false, answer: `On the ${name} trip, answer ${turn}` });
+
+    expect(records.splice(0).map(({ inferred }) => [name, inferred])).toEqual(chat.losses.map(() => [name, undefined]));
+  }
+});
+
+test('with infer: false, fetch is left alone and nothing is inferred', async () => {
+  const original = globalThis.fetch;
+  const { records } = instrument({ infer: false });
+  const chat = converse(await startApp(), DROPPING['keeps the last turns']);
+  for (let turn = 0; turn < 6; turn++) await chat.turn();
+
+  expect([records, chat.losses.length > 0]).toEqual([[], true]);
+  expect(globalThis.fetch).toBe(original);
+});
+
+test('past maxStateBytes, the oldest conversations are absent and the rest exact', async () => {
+  const { records } = instrument({ maxStateBytes: 20_000 });
+  const app = await startApp();
+  const chats = Array.from({ length: 20 }, (_, index) =>
+    converse(app, (all) => all.slice(-3), { name: `trip ${index}` }),
+  );
+  for (const chat of chats) for (let turn = 0; turn < 2; turn++) await chat.turn(undefined, { usesTool: false });
+  for (const chat of [chats[19], chats[0]]) await chat.turn(undefined, { usesTool: false });
+
+  expect(records).toMatchObject(chats[19].losses);
+});
+
+test('a greeting that the app wrote itself counts when it is dropped', async () => {
+  const { records } = instrument();
+  const chat = converse(await startApp(), (history) => history.slice(-4));
+  chat.history = [assistant('Hello! Where to?')];
+  for (let turn = 0; turn < 3; turn++) await chat.turn(undefined, { usesTool: false });
+
+  expect(records).toMatchObject(chat.losses);
+  expect(records).toHaveLength(1);
+});
