@@ -17,8 +17,8 @@ const project = (name: string, files: { include: string[]; exclude?: string[] })
   resolve: {
     alias: {
       'otel-compaction/semconv': source('semconv.ts'),
-      'otel-compaction/register': source('register.ts'),
-      'otel-compaction': source('index.ts'),
+      'otel-compaction/register': source('node/register.ts'),
+      'otel-compaction': source('node/index.ts'),
     },
   },
   test: {

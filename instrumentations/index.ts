@@ -1,4 +1,4 @@
-import type { Adapter } from '../src/adapter/index.js';
+import type { Adapter } from '../src/observer/index.js';
 import { anthropic } from './anthropic/index.js';
 import { bedrock } from './bedrock/index.js';
 import { googleAdk } from './google-adk/index.js';

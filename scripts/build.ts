@@ -20,8 +20,7 @@ function write(file: string, text: string): void {
 async function bundle(entryPoints: string[]): Promise<{ path: string; text: string }[]> {
   const options = {
     absWorkingDir: root,
-    entryPoints,
-    outbase: 'src',
+    entryPoints: entryPoints.map((entry) => ({ in: entry, out: entry.replace(/^src\/(?:node\/)?|\.ts$/g, '') })),
     outdir: dist,
     chunkNames: 'shared-[hash]',
     bundle: true,
@@ -70,11 +69,11 @@ function declare(entryPoints: string[]): void {
 }
 
 rmSync(dist, { recursive: true, force: true });
-await bundleInBothFormats(['src/index.ts', 'src/register.ts']);
+await bundleInBothFormats(['src/node/index.ts', 'src/node/register.ts']);
 await bundleInBothFormats(['src/semconv.ts']);
-await bundle(['src/loading/async-hook.ts']);
+await bundle(['src/node/loading/async-hook.ts']);
 await bundle(['src/cli/main.ts']);
 await bundleInBothFormats(['src/cli/record/preload.ts']);
 // It is only ever required.
 rmSync(join(dist, 'cli/record/preload.js'));
-declare(['src/index.ts', 'src/register.ts', 'src/semconv.ts']);
+declare(['src/node/index.ts', 'src/node/register.ts', 'src/semconv.ts']);

@@ -19,7 +19,7 @@ export function generate(root: string): Record<string, string> {
   ]);
   return {
     'src/semconv.ts': renderSemconv(model),
-    'src/conformance/registry.ts': renderRegistry(model),
+    'src/model/registry.ts': renderRegistry(model),
     'docs/convention.md': renderReferencePage(model),
   };
 }

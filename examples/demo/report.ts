@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { Recorder } from '../../src/cli/record/recorder.js';
 import { ENV_RUN_FOLDER, takeNotes } from '../../src/cli/record/run-folder.js';
-import { TAP } from '../../src/telemetry/tap.js';
+import { TAP } from '../../src/sinks/otel/tap.js';
 import { DEMO_FOLDER, type DemoRun, runDemo } from './run.js';
 
 const COMMAND = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));

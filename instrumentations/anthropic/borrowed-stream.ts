@@ -1,4 +1,4 @@
-import { type AdapterKit, type CallObserver, fieldsOf } from '../../src/adapter/index.js';
+import { type AdapterKit, type CallObserver, fieldsOf } from '../../src/observer/index.js';
 import { observeApiPromise, type ReplyObserver } from '../shared/api-promise.js';
 
 export interface ClientKit extends AdapterKit {

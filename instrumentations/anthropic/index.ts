@@ -1,4 +1,4 @@
-import { type Adapter, fieldsOf } from '../../src/adapter/index.js';
+import { type Adapter, fieldsOf } from '../../src/observer/index.js';
 import { watchCreate } from './watch-create.js';
 
 interface ClientClass {

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, listOf, readUsage, stringOf, type TokenUsage } from '../../src/adapter/index.js';
+import { type Fields, fieldsOf, listOf, readUsage, stringOf, type TokenUsage } from '../../src/observer/index.js';
 import { iterationsOf, type SummaryUsage, summaryUsagesIn } from '../shared/anthropic-edits.js';
 import { isCompaction } from './read-request.js';
 

@@ -8,7 +8,7 @@ import {
   type Origin,
   readItem,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 
 export const isCompaction = (block: unknown): boolean => fieldsOf(block).type === 'compaction';
 

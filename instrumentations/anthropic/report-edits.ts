@@ -1,4 +1,4 @@
-import { type CompactionFacts, type History, itemsOf, type ModelCall, readItems } from '../../src/adapter/index.js';
+import { type CompactionFacts, type History, itemsOf, type ModelCall, readItems } from '../../src/observer/index.js';
 import { type Edit, reportClearings, summaryAskedIn } from '../shared/anthropic-edits.js';
 import { instructionItems } from '../shared/instructions.js';
 import { compactionUsages, type Reply, singleReading, soleModel } from './read-reply.js';

@@ -3,7 +3,7 @@
 
 import { setImmediate } from 'node:timers';
 import { isDeepStrictEqual } from 'node:util';
-import { type Compaction, type Fields, fieldsOf, listOf } from '../../src/adapter/index.js';
+import { type Compaction, type Fields, fieldsOf, listOf } from '../../src/observer/index.js';
 
 /** After these a thread always replays its history. */
 const THREAD_LOST = new Set<unknown>(['thread_not_found', 'thread_already_continued', 'thread_continue_in_flight']);

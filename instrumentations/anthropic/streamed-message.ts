@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, stringOf } from '../../src/adapter/index.js';
+import { type Fields, fieldsOf, stringOf } from '../../src/observer/index.js';
 import { isCompaction } from './read-request.js';
 
 /** Puts a message together from a stream's events. It copies what it keeps, since the SDK's helpers edit the events. */

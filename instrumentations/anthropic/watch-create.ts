@@ -8,7 +8,7 @@ import {
   listOf,
   type Origin,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { readEdits } from '../shared/anthropic-edits.js';
 import { instructionItems } from '../shared/instructions.js';
 import type { ClientKit } from './borrowed-stream.js';

@@ -1,4 +1,4 @@
-import { type CallObserver, fieldsOf, type Scope } from '../../src/adapter/index.js';
+import { type CallObserver, fieldsOf, type Scope } from '../../src/observer/index.js';
 import { isAbort } from '../shared/abort.js';
 import { observeApiPromise, type ReplyObserver } from '../shared/api-promise.js';
 import { type ClientKit, followBorrowedStream } from './borrowed-stream.js';

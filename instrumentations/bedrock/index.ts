@@ -1,3 +1,4 @@
+import { bedrockConverse } from '../../src/formats/wire/index.js';
 import {
   type Adapter,
   type CallObserver,
@@ -8,8 +9,7 @@ import {
   type ModelCall,
   observeIterator,
   type Patcher,
-} from '../../src/adapter/index.js';
-import { bedrockConverse } from '../../src/formats/wire/index.js';
+} from '../../src/observer/index.js';
 import { beginCall, endCall } from '../shared/wire-call.js';
 
 const COMMANDS = ['ConverseCommand', 'ConverseStreamCommand'];

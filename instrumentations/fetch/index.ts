@@ -1,3 +1,4 @@
+import { type Endpoint, endpointOf, type Outcome } from '../../src/formats/wire/index.js';
 import {
   type AdapterKit,
   AsyncSlot,
@@ -8,8 +9,7 @@ import {
   type ModelCall,
   type Reporter,
   stringOf,
-} from '../../src/adapter/index.js';
-import { type Endpoint, endpointOf, type Outcome } from '../../src/formats/wire/index.js';
+} from '../../src/observer/index.js';
 import { beginCall, endCall } from '../shared/wire-call.js';
 import { afterNextResetsFetch } from './next-reset.js';
 import { readRequest } from './read-request.js';

@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf, type History, listOf } from '../../src/adapter/index.js';
 import type { Endpoint, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
 import { parseJson } from '../../src/formats/wire/wire-format.js';
+import { type Fields, fieldsOf, type History, listOf } from '../../src/observer/index.js';
 import { RecentLists } from './recent-lists.js';
 
 export interface KeyedHistory extends History {

@@ -1,4 +1,4 @@
-import { fieldsOf } from '../../src/adapter/index.js';
+import { fieldsOf } from '../../src/observer/index.js';
 import { MAX_BODY_BYTES } from './watch-response.js';
 
 /** The text of a body that can be read without using it up, decoded only when it is asked for. */

@@ -1,7 +1,7 @@
 // Sees a body's bytes as the host reads them, by hooks on the stream itself. The response and its stream stay the
 // host's own, and nothing is read that the host does not read.
 
-import { fieldsOf, guard, isFields, observeIterator } from '../../src/adapter/index.js';
+import { fieldsOf, guard, isFields, observeIterator } from '../../src/observer/index.js';
 
 /** After the first of the last three, any of them may be called again. */
 export interface BodyObserver {

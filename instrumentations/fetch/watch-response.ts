@@ -1,6 +1,6 @@
-import { fieldsOf } from '../../src/adapter/index.js';
 import type { Outcome, WireFormat } from '../../src/formats/wire/index.js';
 import { type ReplyDecoder, replyDecoder } from '../../src/formats/wire/reply-decoder.js';
+import { fieldsOf } from '../../src/observer/index.js';
 import { watchBody } from './watch-body.js';
 
 /** Of a longer body, in either direction, nothing is kept. */

@@ -1,5 +1,5 @@
 import type { BaseContextCompactor, Event, InvocationContext } from '@google/adk';
-import { type CompactionFacts, type Fields, fieldsOf, numberOf } from '../../src/adapter/index.js';
+import { type CompactionFacts, type Fields, fieldsOf, numberOf } from '../../src/observer/index.js';
 import { isSummaryEvent } from './items.js';
 
 type Trigger = Pick<CompactionFacts, 'trigger' | 'tokenThreshold' | 'itemThreshold'>;

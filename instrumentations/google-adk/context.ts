@@ -1,5 +1,5 @@
 import type { ContentRequestProcessor, Event, InvocationContext, LlmRequest } from '@google/adk';
-import { fieldsOf, type Item, numberOf } from '../../src/adapter/index.js';
+import { fieldsOf, type Item, numberOf } from '../../src/observer/index.js';
 import { type Content, contentItem, isSummaryEvent, summaryItem } from './items.js';
 
 const MARK = 'otelCompactionEventIndex';

@@ -1,5 +1,5 @@
 import type { Event, InvocationContext } from '@google/adk';
-import { type Compaction, guard, type Item, type Patcher } from '../../src/adapter/index.js';
+import { type Compaction, guard, type Item, type Patcher } from '../../src/observer/index.js';
 import { watchWrites } from './watch-store.js';
 
 /** Ends a compaction when ADK has stored what the compactor added, or will not. Until then nothing is lost. */

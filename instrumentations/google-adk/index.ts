@@ -1,5 +1,5 @@
 import type { BaseContextCompactor, InvocationContext } from '@google/adk';
-import type { Adapter } from '../../src/adapter/index.js';
+import type { Adapter } from '../../src/observer/index.js';
 import { BUILT_INS } from './compactors.js';
 import { type Adk, type CompactorProcessor, watchBuiltIn, watchProcessor } from './watch-compactor.js';
 import { watchAgentClass, watchModelClass } from './watch-model.js';

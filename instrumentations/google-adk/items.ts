@@ -1,5 +1,5 @@
 import type { CompactedEvent, Event } from '@google/adk';
-import { asSummary, historyOf, type Item, type ModelRequest, readItem } from '../../src/adapter/index.js';
+import { asSummary, historyOf, type Item, type ModelRequest, readItem } from '../../src/observer/index.js';
 
 export type Content = NonNullable<Event['content']>;
 

@@ -9,7 +9,7 @@ import {
   type Item,
   observeCall,
   observeIterator,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { type BuiltIn, effectOf, factsOf, hasHistoryToConsolidate, originOf } from './compactors.js';
 import { readContext } from './context.js';
 import { Delivery } from './delivery.js';

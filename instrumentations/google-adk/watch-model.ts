@@ -8,7 +8,7 @@ import {
   observeIterator,
   readUsage,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { classWith } from './classes.js';
 import { originOf } from './compactors.js';
 import { type Content, readRequest } from './items.js';

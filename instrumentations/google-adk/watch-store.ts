@@ -1,5 +1,5 @@
 import type { BaseSessionService, Event, InvocationContext, Session } from '@google/adk';
-import type { Patcher } from '../../src/adapter/index.js';
+import type { Patcher } from '../../src/observer/index.js';
 import { classWith } from './classes.js';
 
 export interface WriteListener {

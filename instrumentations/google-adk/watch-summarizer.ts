@@ -1,4 +1,4 @@
-import { type AdapterKit, guard, isFields } from '../../src/adapter/index.js';
+import { type AdapterKit, guard, isFields } from '../../src/observer/index.js';
 import { classWith } from './classes.js';
 import { summarizing, watchModelClass } from './watch-model.js';
 

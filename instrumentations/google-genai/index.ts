@@ -1,5 +1,5 @@
 import type * as GenAi from '@google/genai';
-import type { Adapter } from '../../src/adapter/index.js';
+import type { Adapter } from '../../src/observer/index.js';
 import { watchConnection } from './watch-connection.js';
 
 export const googleGenai: Adapter = {

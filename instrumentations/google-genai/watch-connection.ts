@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
 import type { ContextWindowCompressionConfig, LiveCallbacks, LiveServerMessage } from '@google/genai';
-import { type AdapterKit, type CompactionFacts, readUsage } from '../../src/adapter/index.js';
+import { type AdapterKit, type CompactionFacts, readUsage } from '../../src/observer/index.js';
 import { SlidingWindow } from './window.js';
 
 /** Callbacks that behave as the user's, and report the compressions that the messages show. */

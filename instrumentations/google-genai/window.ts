@@ -1,5 +1,5 @@
 import type { ContextWindowCompressionConfig, LiveServerMessage } from '@google/genai';
-import { numberOf } from '../../src/adapter/index.js';
+import { numberOf } from '../../src/observer/index.js';
 
 /** The server's default target is 40% of the model's window, and the smallest Live window is 32,000 tokens. */
 const LOWEST_DEFAULT_TARGET = 12_800;

@@ -6,7 +6,7 @@ import {
   type Item,
   readItem,
   readItems,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { originOf } from './origin.js';
 import { judge, type Trigger } from './trigger.js';
 

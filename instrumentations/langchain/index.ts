@@ -1,5 +1,5 @@
 import type { BaseMessage } from 'langchain';
-import type { Adapter, AdapterKit } from '../../src/adapter/index.js';
+import type { Adapter, AdapterKit } from '../../src/observer/index.js';
 import { type ClearToolUsesEdit, type ContextEditingOptions, watchContextEditing } from './context-editing.js';
 import { watchChatModels } from './model.js';
 import { watchRunStarts } from './run-start.js';

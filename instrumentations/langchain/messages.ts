@@ -1,4 +1,4 @@
-import type { CompactionFacts, Item } from '../../src/adapter/index.js';
+import type { CompactionFacts, Item } from '../../src/observer/index.js';
 
 /** Where it gets no summary, the middleware stores a stock sentence as one. */
 export function factsInSummary(summary: Item | undefined): CompactionFacts {

@@ -10,7 +10,7 @@ import {
   readItem,
   readUsage,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { originOf } from './origin.js';
 import { summarizing } from './summarization.js';
 

@@ -1,5 +1,5 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
-import { type Fields, fieldsOf, isFields, type Origin, stringOf } from '../../src/adapter/index.js';
+import { type Fields, fieldsOf, isFields, type Origin, stringOf } from '../../src/observer/index.js';
 
 /** Reads a middleware's `runtime` or a model's call options, which have these fields in common. */
 export function originOf(run: object): Origin {

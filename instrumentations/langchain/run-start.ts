@@ -1,4 +1,4 @@
-import { type AdapterKit, fieldsOf } from '../../src/adapter/index.js';
+import { type AdapterKit, fieldsOf } from '../../src/observer/index.js';
 
 const STARTS = ['invoke', 'stream', 'streamEvents'];
 

@@ -7,7 +7,7 @@ import {
   type Item,
   noteSummaryHeading,
   readItems,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { factsInSummary } from './messages.js';
 import { originOf } from './origin.js';
 import { judge, type Trigger } from './trigger.js';

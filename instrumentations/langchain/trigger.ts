@@ -1,4 +1,4 @@
-import { type CompactionFacts, fieldsOf, numberOf } from '../../src/adapter/index.js';
+import { type CompactionFacts, fieldsOf, numberOf } from '../../src/observer/index.js';
 
 /** It is met when all of its limits are reached. */
 export interface Condition {

@@ -7,7 +7,7 @@ import {
   type Origin,
   readItems,
   type Scope,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { conversationOf } from './conversation.js';
 import { contextOf, type Entries } from './read.js';
 

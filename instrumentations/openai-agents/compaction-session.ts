@@ -14,7 +14,7 @@ import {
   readItems,
   readUsage,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import {
   type Activity,
   type Compacting,

@@ -1,5 +1,5 @@
 import type { Session } from '@openai/agents';
-import { type ConversationRef, guard, stringOf } from '../../src/adapter/index.js';
+import { type ConversationRef, guard, stringOf } from '../../src/observer/index.js';
 
 const answers = new WeakMap<Session, Promise<void> | undefined>();
 const ids = new WeakMap<Session, string | undefined>();

@@ -1,6 +1,6 @@
 // `sessionInputCallback` and `callModelInputFilter`: the app's functions that choose what the model is sent.
 
-import { type AdapterKit, fieldsOf, type Item, listOf, readItems } from '../../src/adapter/index.js';
+import { type AdapterKit, fieldsOf, type Item, listOf, readItems } from '../../src/observer/index.js';
 import { instructionItems } from '../shared/instructions.js';
 import { type Activity, originOf } from './activity.js';
 import { confirmInline } from './inline.js';

@@ -1,6 +1,6 @@
 // The app's own sessions, models and providers are first seen when they are handed to a run.
 
-import type { CallObserver, Patcher } from '../../src/adapter/index.js';
+import type { CallObserver, Patcher } from '../../src/observer/index.js';
 import type { Activity } from './activity.js';
 
 /** The object that defines a method: its class, unless the target is a plain object. */

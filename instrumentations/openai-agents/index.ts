@@ -1,4 +1,4 @@
-import type { Adapter } from '../../src/adapter/index.js';
+import type { Adapter } from '../../src/observer/index.js';
 import { patchCompactionSession, type SessionClass } from './compaction-session.js';
 import { watchModel } from './model.js';
 import { patchRunner } from './runner.js';

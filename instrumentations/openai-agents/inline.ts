@@ -10,7 +10,7 @@ import {
   type ModelCall,
   type Reporter,
   readItems,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { type Activity, contextIn, isHistoryLost, originOf, preserveStore } from './activity.js';
 import { isRemoteConversation } from './conversation.js';
 import { type Entries, inlineTriggerOf, inputOf, isCompactionItem, serverHoldsHistory } from './read.js';

@@ -9,7 +9,7 @@ import {
   readItem,
   type Scope,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { instructionsOf } from '../shared/instructions.js';
 import { type Activity, currentActivity, originOf, scopeOf } from './activity.js';
 import { watchMethod } from './host.js';

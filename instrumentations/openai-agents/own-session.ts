@@ -1,7 +1,7 @@
 // A user's own session with `runCompaction`. Only its writes and its result show what it did.
 
 import type { OpenAIResponsesCompactionArgs, Session } from '@openai/agents';
-import { type AdapterKit, type CallObserver, fieldsOf, type Reporter } from '../../src/adapter/index.js';
+import { type AdapterKit, type CallObserver, fieldsOf, type Reporter } from '../../src/observer/index.js';
 import {
   type Activity,
   compactionActivity,

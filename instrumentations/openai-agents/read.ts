@@ -9,7 +9,7 @@ import {
   numberOf,
   readItems,
   type TokenUsage,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { compactionStrategyIn } from '../shared/openai-strategy.js';
 
 /** Items as the SDK holds them. */

@@ -1,5 +1,5 @@
 import type { Session } from '@openai/agents';
-import { type AdapterKit, fieldsOf, guard, isFields, stringOf } from '../../src/adapter/index.js';
+import { type AdapterKit, fieldsOf, guard, isFields, stringOf } from '../../src/observer/index.js';
 import { type Activity, currentActivity, noteFiltered, release, scopeOf } from './activity.js';
 import { type Filters, watchFilters } from './filters.js';
 import { watchMethod } from './host.js';

@@ -1,7 +1,7 @@
 // Follows the reads and writes that the host makes on a session, so that we need none of our own.
 
 import type { Session } from '@openai/agents';
-import { type AdapterKit, type CallObserver, fieldsOf, listOf } from '../../src/adapter/index.js';
+import { type AdapterKit, type CallObserver, fieldsOf, listOf } from '../../src/observer/index.js';
 import { type Activity, currentActivity } from './activity.js';
 import { identify } from './conversation.js';
 import { watchMethod } from './host.js';

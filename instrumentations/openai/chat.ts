@@ -7,7 +7,7 @@ import {
   type Reporter,
   readUsage,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import type { RequestPlan } from './client.js';
 
 /** Chat Completions never compacts, but it may be a hand-written loop's next call, or its summariser. */

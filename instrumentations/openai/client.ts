@@ -1,7 +1,7 @@
 // A request is read in its endpoint's method, and its reply in the client's `post`. That is below any other
 // instrumentation, in whichever order they were set up: their span is active there, and still open at the reply.
 
-import { type AdapterKit, type Fields, isFields, type Reporter, type Scope } from '../../src/adapter/index.js';
+import { type AdapterKit, type Fields, isFields, type Reporter, type Scope } from '../../src/observer/index.js';
 import { observeApiPromise, type ReplyObserver } from '../shared/api-promise.js';
 
 export interface RequestPlan {

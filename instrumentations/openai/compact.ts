@@ -7,7 +7,7 @@ import {
   readItems,
   readUsage,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { isAbort } from '../shared/abort.js';
 import type { RequestPlan } from './client.js';
 import { contextOf, inputOf, isCompactionItem, originOf, serverHoldsHistory } from './read.js';

@@ -1,4 +1,4 @@
-import type { Adapter, ModuleExports } from '../../src/adapter/index.js';
+import type { Adapter, ModuleExports } from '../../src/observer/index.js';
 import { planChat } from './chat.js';
 import { patchClient } from './client.js';
 import { planCompact } from './compact.js';

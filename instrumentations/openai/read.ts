@@ -11,7 +11,7 @@ import {
   numberOf,
   type Origin,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { compactionStrategyIn } from '../shared/openai-strategy.js';
 import { retainedBefore } from './retained.js';
 

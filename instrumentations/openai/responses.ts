@@ -13,7 +13,7 @@ import {
   readItems,
   readUsage,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { isAbort } from '../shared/abort.js';
 import type { ReplyObserver } from '../shared/api-promise.js';
 import { instructionsOf } from '../shared/instructions.js';

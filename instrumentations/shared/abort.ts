@@ -1,4 +1,4 @@
-import { fieldsOf } from '../../src/adapter/index.js';
+import { fieldsOf } from '../../src/observer/index.js';
 
 /** The app called the request off, which is no fault of the summariser's. The first is both clients' own class. */
 export const isAbort = (error: unknown): boolean =>

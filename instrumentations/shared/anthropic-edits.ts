@@ -10,7 +10,7 @@ import {
   readUsage,
   stringOf,
   type TokenUsage,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 
 /** One of the edits that a request lets the server make. */
 export interface Edit {

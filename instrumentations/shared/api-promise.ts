@@ -2,7 +2,7 @@
 // on the side would consume that body, so it is watched in place, as the host itself uses it.
 
 import { setImmediate } from 'node:timers';
-import { fieldsOf, guard, observeIterator } from '../../src/adapter/index.js';
+import { fieldsOf, guard, observeIterator } from '../../src/observer/index.js';
 import { readAhead } from './read-ahead.js';
 
 /**

@@ -1,5 +1,5 @@
-import type { ModelCall, Reporter } from '../../src/adapter/index.js';
 import type { Outcome, WireRequest } from '../../src/formats/wire/index.js';
+import type { ModelCall, Reporter } from '../../src/observer/index.js';
 
 /** Begins a model call, unless the request is not to a model, or a layer further out reports it: then it is not read. */
 export function beginCall(reporter: Reporter, read: () => WireRequest | undefined): ModelCall | undefined {

@@ -1,5 +1,5 @@
-import type { Adapter, AdapterKit, Fields, ModuleExports } from '../../src/adapter/index.js';
-import { fieldsOf, guard, stringOf } from '../../src/adapter/index.js';
+import type { Adapter, AdapterKit, Fields, ModuleExports } from '../../src/observer/index.js';
+import { fieldsOf, guard, stringOf } from '../../src/observer/index.js';
 import { type Provider, type Run, watchModel } from './model.js';
 import { watchPrepareStep } from './prepare-step.js';
 

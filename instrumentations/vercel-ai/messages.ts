@@ -1,6 +1,6 @@
 // The SDK's list of messages, without a look at their text.
 
-import { compactionIn, type Fields, fieldsOf, isFields, listOf } from '../../src/adapter/index.js';
+import { compactionIn, type Fields, fieldsOf, isFields, listOf } from '../../src/observer/index.js';
 
 export type Messages = readonly unknown[];
 

@@ -10,7 +10,7 @@ import {
   type Origin,
   readItem,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { summaryAskedIn } from '../shared/anthropic-edits.js';
 import { asSent, fromLastCompaction, holdsCompaction, type Messages } from './messages.js';
 import { askedIn, serverHistoryOf } from './providers.js';

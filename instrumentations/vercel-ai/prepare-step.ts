@@ -1,4 +1,4 @@
-import { type Compaction, type Fields, fieldsOf, guard, readItems } from '../../src/adapter/index.js';
+import { type Compaction, type Fields, fieldsOf, guard, readItems } from '../../src/observer/index.js';
 import { asSent, isIntact, keepsAll, type Messages, snapshot } from './messages.js';
 import { type Run, watchModel } from './model.js';
 import { serverHistoryOf } from './providers.js';

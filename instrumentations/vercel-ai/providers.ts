@@ -8,7 +8,7 @@ import {
   readUsage,
   stringOf,
   type TokenUsage,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { type Cleared, type Edit, iterationsOf, readEdits } from '../shared/anthropic-edits.js';
 import { compactionStrategyIn } from '../shared/openai-strategy.js';
 

@@ -10,7 +10,7 @@ import {
   type ModelCall,
   readItems,
   stringOf,
-} from '../../src/adapter/index.js';
+} from '../../src/observer/index.js';
 import { isAbort } from '../shared/abort.js';
 import {
   type Edit,

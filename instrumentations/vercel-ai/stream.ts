@@ -1,4 +1,4 @@
-import { compactionIn, type Fields, fieldsOf, guard } from '../../src/adapter/index.js';
+import { compactionIn, type Fields, fieldsOf, guard } from '../../src/observer/index.js';
 
 /**
  * Passes a model's stream on, reading only when it is read, and tells `ended` once what it held, in the shape of a reply

@@ -1,11 +1,11 @@
 // From items to the parts by which histories are compared.
 
-import { hashOfCall } from '../harm/call-hash.js';
-import { type Item, isEncrypted, knownTypeOf, type Part } from '../items/item.js';
+import { type Item, isEncrypted, knownTypeOf, type Part } from '../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../model/manifest.js';
-import { withoutBase64 } from '../tokens/base64.js';
+import { hashOfCall } from './harm/call-hash.js';
 import { hashOf, shortHash } from './hash.js';
 import { openingOf } from './openings.js';
+import { withoutBase64 } from './tokens/base64.js';
 
 /** A part of a context that is at hand. */
 export interface SeenPart {

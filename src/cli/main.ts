@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { PACKAGE_NAME, PACKAGE_VERSION } from '../version.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
 import { type Command, UserError } from './command.js';
 import { plain, say } from './terminal.js';
 

@@ -1,4 +1,4 @@
-import { PACKAGE_NAME } from '../version.js';
+import { PACKAGE_NAME } from '../base/version.js';
 
 /** Control characters, and those that reorder or break a line. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;

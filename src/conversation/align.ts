@@ -1,7 +1,7 @@
 // Which parts of a context are which parts of the one before it.
 
 import { callIdOf, isModelPart, isReference, openingOfPart, type SeenPart } from '../analysis/digest.js';
-import { placesBy } from '../group.js';
+import { placesBy } from '../base/group.js';
 import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
 
 type Kinded = Pick<PartDigest, 'kind'>;

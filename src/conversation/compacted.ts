@@ -1,8 +1,8 @@
 // What any compaction, announced or inferred, leaves in its manifest.
 
-import type { TimeRange } from '../items/item.js';
+import type { TimeRange } from '../model/item.js';
 import type { Hash, KnownSummary, LastCompaction, Manifest } from '../model/manifest.js';
-import type { CompactionKind } from '../record.js';
+import type { CompactionKind } from '../model/record.js';
 
 const MAX_SUMMARIES = 8;
 const SAMPLE_SIZE = 32;

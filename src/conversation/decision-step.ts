@@ -1,17 +1,17 @@
 // From a manifest and what a compactor decided to the next manifest, and to what only the past can say of the decision.
 
-import type { Change, Loss } from '../accounting/change.js';
-import type { Ending } from '../accounting/ending.js';
-import type { Continuity } from '../accounting/make-record.js';
-import { timeRangeOf } from '../accounting/time-range.js';
-import type { CompactionFacts } from '../adapter/reporter.js';
+import type { Change, Loss } from '../analysis/accounting/change.js';
+import type { Ending } from '../analysis/accounting/ending.js';
+import type { Continuity } from '../analysis/accounting/make-record.js';
+import { timeRangeOf } from '../analysis/accounting/time-range.js';
 import { callIdOf, digestOf, isModelPart, openingOfPart, partsOf, type SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf, openingsIn } from '../analysis/openings.js';
-import { placesBy } from '../group.js';
-import { holds, type Item, summaryText } from '../items/item.js';
+import { placesBy } from '../base/group.js';
+import { holds, type Item, summaryText } from '../model/item.js';
 import type { Hash, KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
-import type { CompactionKind } from '../record.js';
+import type { CompactionFacts } from '../model/observation.js';
+import type { CompactionKind } from '../model/record.js';
 import { advance, isOpening, seenAtOf } from './advance.js';
 import { lastCompaction, momentOf, summaryWith, withSummary } from './compacted.js';
 import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';

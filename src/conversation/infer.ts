@@ -1,14 +1,14 @@
 // The compaction that a request shows, where nobody announced one.
 
-import { count, countByType, seconds, withPart } from '../accounting/make-record.js';
-import { timeRangeOf } from '../accounting/time-range.js';
+import { count, countByType, seconds, withPart } from '../analysis/accounting/make-record.js';
+import { timeRangeOf } from '../analysis/accounting/time-range.js';
+import { isOpaque } from '../analysis/harm/pins.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf } from '../analysis/openings.js';
-import { defined } from '../defined.js';
-import { isOpaque } from '../harm/pins.js';
-import { sumOfUsage } from '../items/read-usage.js';
+import { defined } from '../base/defined.js';
+import { sumOfUsage } from '../formats/read-usage.js';
 import type { KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
-import type { CompactionRecord } from '../record.js';
+import type { CompactionRecord } from '../model/record.js';
 import type { CompactionStrategy, CompactionWarning } from '../semconv.js';
 import { lastCompaction, momentOf, summaryInInstructions, summaryWith, withSummary } from './compacted.js';
 import type { Continuation } from './continuation.js';

@@ -1,10 +1,10 @@
 // What the steps from one manifest to the next are given, and what they give.
 
-import type { ConversationRef, Origin } from '../adapter/reporter.js';
 import type { CountTokens, SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
-import type { Item } from '../items/item.js';
+import type { Item } from '../model/item.js';
 import { MANIFEST_VERSION, type Manifest, type OwnerDigest } from '../model/manifest.js';
+import type { ConversationRef, Origin } from '../model/observation.js';
 import type { CompactionTokensSource } from '../semconv.js';
 import type { Instructions } from './instructions.js';
 

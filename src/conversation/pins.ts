@@ -1,8 +1,8 @@
 // Which pins a context holds, kept up from request to request by reading only what is new.
 
+import { pinsHeldIn } from '../analysis/harm/pins.js';
 import { hashOf } from '../analysis/hash.js';
-import { pinsHeldIn } from '../harm/pins.js';
-import type { Item } from '../items/item.js';
+import type { Item } from '../model/item.js';
 import type { Manifest } from '../model/manifest.js';
 
 /** `added` are the items that are new since `known` was noted, and `all` the whole context. */

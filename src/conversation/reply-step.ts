@@ -1,11 +1,11 @@
 // From the manifest of a request, and its reply, to the manifest that the next request will continue.
 
-import type { TokenUsage } from '../adapter/reporter.js';
 import { digestOf, hashOfPart, hashOfReference, partsOf, type SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf } from '../analysis/openings.js';
-import type { Item, Part } from '../items/item.js';
+import type { Item, Part } from '../model/item.js';
 import type { Hash, Manifest } from '../model/manifest.js';
+import type { TokenUsage } from '../model/observation.js';
 import { summaryWith } from './compacted.js';
 import { withKeys } from './keys.js';
 import { type Miss, missesIn } from './lost-calls.js';

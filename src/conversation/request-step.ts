@@ -3,9 +3,9 @@
 import { isModelPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
 import { openingsIn } from '../analysis/openings.js';
-import { defined } from '../defined.js';
+import { defined } from '../base/defined.js';
 import type { LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
-import type { CompactionRecord } from '../record.js';
+import type { CompactionRecord } from '../model/record.js';
 import { advance } from './advance.js';
 import { summaryInInstructions, summaryWith } from './compacted.js';
 import { type Continuation, continuationOf } from './continuation.js';

@@ -1,7 +1,7 @@
 // The content blocks of Anthropic's Messages API.
 
-import type { Part } from '../items/item.js';
-import { type Fields, fieldsOf } from '../items/values.js';
+import { type Fields, fieldsOf } from '../base/values.js';
+import type { Part } from '../model/item.js';
 import {
   type BlockReader,
   type ContentReader,

@@ -1,7 +1,7 @@
 // The content blocks of Bedrock's Converse API. Each has one field, which names its kind.
 
-import type { Part } from '../items/item.js';
-import { type Fields, fieldsOf, isFields } from '../items/values.js';
+import { type Fields, fieldsOf, isFields } from '../base/values.js';
+import type { Part } from '../model/item.js';
 import {
   type ContentReader,
   joined,

@@ -1,7 +1,7 @@
 // Gemini's contents, in the SDK's camel case or the snake case that the API also takes.
 
-import type { Part } from '../items/item.js';
-import { type Fields, isFields } from '../items/values.js';
+import { type Fields, isFields } from '../base/values.js';
+import type { Part } from '../model/item.js';
 import {
   type ContentReader,
   joined,

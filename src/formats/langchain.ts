@@ -1,7 +1,7 @@
 // LangChain's messages: instances, their two serialised forms, and the plain objects and pairs that it takes for them.
 
-import type { Part } from '../items/item.js';
-import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../items/values.js';
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../base/values.js';
+import type { Part } from '../model/item.js';
 import { readReasoningContent } from './bedrock.js';
 import { readReasoning } from './openai-responses.js';
 import {

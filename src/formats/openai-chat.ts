@@ -1,7 +1,7 @@
 // Chat Completions messages. Responses, Anthropic, Bedrock, `ai` and pi put their own blocks in the same envelope.
 
-import type { Part } from '../items/item.js';
-import { type Fields, fieldsOf, listOf } from '../items/values.js';
+import { type Fields, fieldsOf, listOf } from '../base/values.js';
+import type { Part } from '../model/item.js';
 import { type ContentReader, mediaPart, type Reading, ROLES, resultOfOutput, toolCall, unknownPart } from './parts.js';
 
 export function readChatMessage(message: Fields, readContent: ContentReader): Reading | undefined {

@@ -1,7 +1,7 @@
 // The items of the Responses API other than messages, also as the Agents SDK spells them.
 
-import type { Part } from '../items/item.js';
-import { type Fields, fieldsOf, listOf, stringOf } from '../items/values.js';
+import { type Fields, fieldsOf, listOf, stringOf } from '../base/values.js';
+import type { Part } from '../model/item.js';
 import {
   type BlockReader,
   type ContentReader,

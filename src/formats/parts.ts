@@ -1,8 +1,8 @@
 // What the readers of all shapes build, so that the same content reads alike in each.
 
-import type { Item, Part, Role } from '../items/item.js';
-import { toJson } from '../items/json.js';
-import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../items/values.js';
+import { toJson } from '../base/json.js';
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../base/values.js';
+import type { Item, Part, Role } from '../model/item.js';
 
 export type Reading = Pick<Item, 'role' | 'parts' | 'id'>;
 

@@ -1,6 +1,6 @@
 // The messages of the pi agent that are its own. Its user and assistant messages are in Chat's envelope.
 
-import type { Fields } from '../items/values.js';
+import type { Fields } from '../base/values.js';
 import {
   type BlockReader,
   type ContentReader,

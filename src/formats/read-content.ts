@@ -1,5 +1,5 @@
-import type { Part } from '../items/item.js';
-import { isFields } from '../items/values.js';
+import { isFields } from '../base/values.js';
+import type { Part } from '../model/item.js';
 import { ANTHROPIC_BLOCKS, readServerToolBlock } from './anthropic.js';
 import { readBedrockBlock } from './bedrock.js';
 import { readGeminiPart } from './gemini.js';

@@ -1,5 +1,5 @@
-import type { Item } from '../items/item.js';
-import { type Fields, isFields, stringOf } from '../items/values.js';
+import { type Fields, isFields, stringOf } from '../base/values.js';
+import type { Item } from '../model/item.js';
 import { readGeminiContent } from './gemini.js';
 import { readLangChainMessage } from './langchain.js';
 import { readChatMessage } from './openai-chat.js';

@@ -1,7 +1,7 @@
 // The messages of the `ai` package.
 
-import { asSummary, holds, type Item, type Part } from '../items/item.js';
-import { type Fields, fieldsOf, isFields, listOf } from '../items/values.js';
+import { type Fields, fieldsOf, isFields, listOf } from '../base/values.js';
+import { asSummary, holds, type Item, type Part } from '../model/item.js';
 import {
   type BlockReader,
   type ContentReader,

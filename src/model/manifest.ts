@@ -1,7 +1,7 @@
-import type { TokenUsage } from '../adapter/reporter.js';
-import type { TimeRange } from '../items/item.js';
-import type { CompactionKind, CompactionRecord } from '../record.js';
 import type { CompactionItemType } from '../semconv.js';
+import type { TimeRange } from './item.js';
+import type { TokenUsage } from './observation.js';
+import type { CompactionKind, CompactionRecord } from './record.js';
 
 /** 53 bits, of the whole of some content. */
 export type Hash = number;

@@ -9,7 +9,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { startScriptedGemini } from '../../examples/support/scripted-gemini.js';
 import { assistantMessage, compactionItem, startScriptedOpenAI } from '../../examples/support/scripted-openai.js';
-import { type ArchiveHit, fileArchive } from '../../src/index.js';
+import { type ArchiveHit, fileArchive } from '../../src/node/index.js';
 import { newId, turns } from '../core/messages.js';
 import { instrument } from '../support/telemetry.js';
 import { entryOf, scratch } from './support.js';

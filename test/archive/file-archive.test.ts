@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { fileArchive } from '../../src/index.js';
+import { fileArchive } from '../../src/node/index.js';
 import { entryOf, itemsOf, scratch } from './support.js';
 
 describe('the folder', () => {

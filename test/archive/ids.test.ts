@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { fileArchive } from '../../src/index.js';
+import { fileArchive } from '../../src/node/index.js';
 import { newId, system, user } from '../core/messages.js';
 import { exported, instrument } from '../support/telemetry.js';
 

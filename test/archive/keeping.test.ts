@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { type Archive, type ArchiveEntry, fileArchive } from '../../src/index.js';
+import { type Archive, type ArchiveEntry, fileArchive } from '../../src/node/index.js';
 import { call, newId, result, turns, user } from '../core/messages.js';
 import { exported, instrument } from '../support/telemetry.js';
 import { entryOf, itemsOf, scratch } from './support.js';

@@ -11,7 +11,7 @@ import * as openaiSdk from 'openai';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startScriptedAnthropic } from '../../examples/support/scripted-anthropic.js';
 import { assistantMessage, compactionItem, startScriptedOpenAI } from '../../examples/support/scripted-openai.js';
-import type { ArchiveEntry, CompactionInstrumentation } from '../../src/index.js';
+import type { ArchiveEntry, CompactionInstrumentation } from '../../src/node/index.js';
 import { newId } from '../core/messages.js';
 import { instrument } from '../support/telemetry.js';
 import { QUEUES } from './queues.js';

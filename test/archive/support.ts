@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { type ArchiveEntry, type FileArchiveOptions, fileArchive } from '../../src/index.js';
+import { type ArchiveEntry, type FileArchiveOptions, fileArchive } from '../../src/node/index.js';
 
 export function scratch(options?: FileArchiveOptions) {
   const dir = mkdtempSync(join(tmpdir(), 'archive-test-'));

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import type { Archive } from '../../src/index.js';
+import type { Archive } from '../../src/node/index.js';
 import { newId, turns, user } from '../core/messages.js';
 import { instrument } from '../support/telemetry.js';
 import { entryOf, scratch } from './support.js';

@@ -1,7 +1,7 @@
 // A process of its own that compacts into the folder given, and prints each record.
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { CompactionInstrumentation, fileArchive } from '../../src/index.js';
+import { CompactionInstrumentation, fileArchive } from '../../src/node/index.js';
 
 const [dir, mode] = process.argv.slice(2);
 const compaction = new CompactionInstrumentation({

@@ -7,7 +7,7 @@ import { UserError } from '../../src/cli/command.js';
 import { MAX_DOCUMENT_LENGTH } from '../../src/cli/otlp/documents.js';
 import { readSignals } from '../../src/cli/otlp/read.js';
 import { readRequest } from '../../src/cli/otlp/request.js';
-import { fileArchive } from '../../src/index.js';
+import { fileArchive } from '../../src/node/index.js';
 import { entryOf } from '../archive/support.js';
 import { scaled } from '../faults/scale.js';
 import { compaction, evaluations, keyValues, lines, logs, metrics, span, traces } from './otlp-samples.js';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fileArchive } from '../../src/index.js';
+import { fileArchive } from '../../src/node/index.js';
 import { ScratchApp, scratchApps, TSX } from '../package/scratch-app.js';
 import { SDKS } from '../package/sdks.js';
 import { appSource, FORMATS } from '../package/sources.js';

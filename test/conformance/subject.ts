@@ -1,4 +1,4 @@
-import type { CompactionInstrumentationConfig } from '../../src/index.js';
+import type { CompactionInstrumentationConfig } from '../../src/node/index.js';
 
 /** What the conformance suite asks one conversation to be. */
 export interface Script {

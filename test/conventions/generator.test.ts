@@ -71,7 +71,7 @@ describe('the generated files', () => {
       "/** Calm | quiet *\\/. */\nexport const GEN_AI_COMPACTION_AGENT_MOOD_VALUE_VERY_CALM = 'very_calm'",
     );
     expect(files['src/semconv.ts']).toContain("export type CompactionAgentMood = 'very_calm';");
-    expect(files['src/conformance/registry.ts']).toContain("{ type: 'string', members: ['very_calm'] }");
+    expect(files['src/model/registry.ts']).toContain("{ type: 'string', members: ['very_calm'] }");
     expect(files['docs/convention.md']).toContain('| `very_calm` | Calm \\| quiet */. |');
   });
 });

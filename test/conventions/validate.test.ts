@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { validateEvent, validateMetric, validateSpan } from '../../src/conformance/validate.js';
+import { validateEvent, validateMetric, validateSpan } from '../../src/cli/check/rules/validate.js';
 
 const own = (fields) =>
   Object.fromEntries(Object.entries(fields).map(([key, value]) => [`gen_ai.compaction.${key}`, value]));

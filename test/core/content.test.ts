@@ -10,7 +10,9 @@ afterEach(() => void vi.unstubAllEnvs());
 
 function compactWith(config = {}) {
   const { compaction, records } = instrument(config);
-  compaction.traceCompaction({ strategy: 'summarize', items: turns(2), trigger: 'manual', effect: 'write' }, () => [user('The summary')]);
+  compaction.traceCompaction({ strategy: 'summarize', items: turns(2), trigger: 'manual', effect: 'write' }, () => [
+    user('The summary'),
+  ]);
   const onSpan = exported.spans()[0]?.attributes['gen_ai.output.messages'];
   return {
     part: records[0]?.part,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findAll } from '../../src/harm/find-all.js';
-import { isWholeAt } from '../../src/harm/words.js';
+import { findAll } from '../../src/analysis/harm/find-all.js';
+import { isWholeAt } from '../../src/analysis/harm/words.js';
 
 const text = (maxLength: number) => fc.string({ unit: fc.constantFrom('-', '.', '語'), maxLength, size: 'max' });
 

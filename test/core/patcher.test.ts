@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { observeIterator } from '../../src/patching/observe.js';
-import { Patcher } from '../../src/patching/patcher.js';
+import { observeIterator } from '../../src/observer/patching/observe.js';
+import { Patcher } from '../../src/observer/patching/patcher.js';
 
 const fail = () => {
   throw new Error('ours');

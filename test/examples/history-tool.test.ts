@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FORGET, startAdkAgent, startOpenAIAgent } from '../../examples/history-tool/scripted-agents.js';
-import { fileArchive } from '../../src/index.js';
+import { fileArchive } from '../../src/node/index.js';
 import { newId } from '../core/messages.js';
 import { exported, instrument } from '../support/telemetry.js';
 

@@ -1,6 +1,6 @@
 import { diag } from '@opentelemetry/api';
 import { vi } from 'vitest';
-import { CompactionInstrumentation, type CompactionRecord } from '../../src/index.js';
+import { CompactionInstrumentation, type CompactionRecord } from '../../src/node/index.js';
 import type { Script } from './script.js';
 import { ARCHIVE_TIMEOUT_MS, type Running, World } from './world.js';
 

@@ -8,7 +8,7 @@ import * as openai from 'openai';
 import { z } from 'zod';
 import { compactionBlock } from '../../examples/support/scripted-anthropic.js';
 import { compactionItem, functionCall } from '../../examples/support/scripted-openai.js';
-import { CompactionInstrumentation } from '../../src/index.js';
+import { CompactionInstrumentation } from '../../src/node/index.js';
 
 let applied = 0;
 const compaction = new CompactionInstrumentation({

@@ -1,4 +1,4 @@
-import type { CompactionRecord } from '../../src/index.js';
+import type { CompactionRecord } from '../../src/node/index.js';
 import { countWords } from '../core/messages.js';
 import { instrument } from '../support/telemetry.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CompactionInstrumentation } from '../../src/index.js';
+import { CompactionInstrumentation } from '../../src/node/index.js';
 import { APIS, startApp, user } from './app.js';
 import { converse } from './conversation.js';
 import { DROPPING, SUMMARIZING } from './ways.js';

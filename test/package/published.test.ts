@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { adapters } from '../../instrumentations/index.js';
-import { entryOf, packageOf } from '../../src/loading/packages.js';
-import { PACKAGE_VERSION } from '../../src/version.js';
+import { PACKAGE_VERSION } from '../../src/base/version.js';
+import { entryOf, packageOf } from '../../src/node/loading/packages.js';
 import { MANIFEST, ROOT, scratchApps } from './scratch-app.js';
 import { SDKS } from './sdks.js';
 

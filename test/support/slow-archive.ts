@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Archive, ArchiveEntry } from '../../src/archive/types.js';
+import type { Archive, ArchiveEntry } from '../../src/model/archive.js';
 
 /** Keeps entries in memory, but only after a pause in which a write that did not wait for it would overtake it. */
 export function slowArchive() {

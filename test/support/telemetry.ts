@@ -5,12 +5,12 @@ import { InMemoryLogRecordExporter, LoggerProvider, SimpleLogRecordProcessor } f
 import { AggregationTemporality, MeterProvider } from '@opentelemetry/sdk-metrics';
 import { BasicTracerProvider, type ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { afterEach, expect, onTestFinished } from 'vitest';
-import { validateEvent, validateMetric, validateSpan } from '../../src/conformance/validate.js';
+import { validateEvent, validateMetric, validateSpan } from '../../src/cli/check/rules/validate.js';
 import {
   CompactionInstrumentation,
   type CompactionInstrumentationConfig,
   type CompactionRecord,
-} from '../../src/index.js';
+} from '../../src/node/index.js';
 import { OnDemandReader } from './on-demand-reader.js';
 
 // Importing this file registers the global providers. Import it before an SDK that takes its tracer when it loads.

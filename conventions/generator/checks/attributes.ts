@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasType } from '../../../src/conformance/attribute-type.js';
+import { hasType } from '../../../src/cli/check/rules/attribute-type.js';
 import { allAttributes, isEnum, isOpen, type Model, membersOf, valuesOf, valueTypeOf } from '../model.js';
 import type { Attribute } from '../shapes.js';
 import type { Located } from '../source-file.js';

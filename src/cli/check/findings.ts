@@ -1,7 +1,7 @@
-import type { Violation } from '../../conformance/violation.js';
 import type { Signal } from '../otlp/signals.js';
 import { formatNumber } from '../report/format.js';
 import { plain } from '../terminal.js';
+import type { Violation } from './rules/violation.js';
 
 const MAX_GROUPS = 50;
 const MAX_EXAMPLES = 3;

@@ -1,6 +1,4 @@
-import { REGISTRY } from '../../conformance/registry.js';
-import { validateBorrower, validateEvent, validateMetric, validateSpan } from '../../conformance/validate.js';
-import type { Violation } from '../../conformance/violation.js';
+import { REGISTRY } from '../../model/registry.js';
 import {
   ATTR_GEN_AI_COMPACTION_ID,
   ATTR_GEN_AI_COMPACTION_OUTCOME,
@@ -10,6 +8,8 @@ import {
 import { isAdkSpan, isCompactionSpan, mentionsCompaction, RECORDING_NAMESPACE } from '../otlp/relevance.js';
 import { SPAN_KINDS } from '../otlp/request.js';
 import type { Signal, SpanSignal } from '../otlp/signals.js';
+import { validateBorrower, validateEvent, validateMetric, validateSpan } from './rules/validate.js';
+import type { Violation } from './rules/violation.js';
 
 export type Subject =
   'compaction span' | 'event' | 'metric point' | 'ADK compact_events span' | 'inference span or event';

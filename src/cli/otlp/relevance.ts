@@ -1,4 +1,4 @@
-import { REGISTRY } from '../../conformance/registry.js';
+import { REGISTRY } from '../../model/registry.js';
 import {
   ATTR_GEN_AI_CONVERSATION_COMPACTED,
   ATTR_GEN_AI_CONVERSATION_ID,

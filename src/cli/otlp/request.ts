@@ -1,4 +1,4 @@
-import { stringOf } from '../../items/values.js';
+import { stringOf } from '../../base/values.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
 import { childrenOf, LAYOUTS } from './layout.js';
 import {

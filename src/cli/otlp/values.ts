@@ -1,4 +1,4 @@
-import { stringOf } from '../../items/values.js';
+import { stringOf } from '../../base/values.js';
 import type { Attributes } from './signals.js';
 
 export type Fields = Readonly<Record<string, unknown>>;

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { ownRequire } from '../../loading/own-require.js';
-import { PACKAGE_NAME } from '../../version.js';
+import { PACKAGE_NAME } from '../../base/version.js';
+import { ownRequire } from '../../node/loading/own-require.js';
 import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { type Exit, endLike, runChild } from './child.js';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
+import { PACKAGE_NAME } from '../../base/version.js';
 import * as semconv from '../../semconv.js';
-import { PACKAGE_NAME } from '../../version.js';
 import { readSignals } from '../otlp/read.js';
 import { formatCount, formatNumber } from '../report/format.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';

@@ -1,8 +1,8 @@
 // One export request on each line, in OTLP's JSON encoding: the Collector's file format.
 
-import type { Measurement } from '../../telemetry/metrics.js';
-import type { SpanState } from '../../telemetry/tap.js';
-import { PACKAGE_NAME, PACKAGE_VERSION } from '../../version.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
+import type { Measurement } from '../../sinks/otel/metrics.js';
+import type { SpanState } from '../../sinks/otel/tap.js';
 
 const SPAN_KIND_INTERNAL = 1;
 const STATUS = { unset: 0, error: 2 };

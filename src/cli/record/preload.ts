@@ -1,10 +1,10 @@
 // `record` has every Node process and worker require this before its own code.
 
-import type * as Library from '../../index.js';
-import { isLoaderThread } from '../../loading/loader-hook.js';
-import { ownRequire } from '../../loading/own-require.js';
-import { TAP, tap } from '../../telemetry/tap.js';
-import { PACKAGE_NAME, PACKAGE_VERSION } from '../../version.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
+import type * as Library from '../../node/index.js';
+import { isLoaderThread } from '../../node/loading/loader-hook.js';
+import { ownRequire } from '../../node/loading/own-require.js';
+import { TAP, tap } from '../../sinks/otel/tap.js';
 import { Recorder } from './recorder.js';
 import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER } from './run-folder.js';
 

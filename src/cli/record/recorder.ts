@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { isSpanContextValid, type SpanContext } from '@opentelemetry/api';
-import type { Measurement } from '../../telemetry/metrics.js';
-import type { SpanOrigin, SpanState, Tap, TappedSpan } from '../../telemetry/tap.js';
+import type { Measurement } from '../../sinks/otel/metrics.js';
+import type { SpanOrigin, SpanState, Tap, TappedSpan } from '../../sinks/otel/tap.js';
 import { eventLine, type Ids, metricsLine, spanLine } from './otlp-json.js';
 import { appendWhole, draftPath, type NoteKind, OWNER_FILE, recordingPath, writeNote } from './run-folder.js';
 

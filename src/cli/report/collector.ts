@@ -1,4 +1,4 @@
-import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../recording-events.js';
+import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { showsCache } from '../otlp/relevance.js';
 import type { Attributes, EventSignal, PointSignal, Signal, SpanSignal } from '../otlp/signals.js';

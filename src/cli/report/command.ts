@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
-import { PACKAGE_NAME } from '../../version.js';
+import { PACKAGE_NAME } from '../../base/version.js';
 import { UserError } from '../command.js';
 import { readSignals } from '../otlp/read.js';
 import { plain, say } from '../terminal.js';

@@ -1,4 +1,4 @@
-import { defined } from '../../defined.js';
+import { defined } from '../../base/defined.js';
 import * as semconv from '../../semconv.js';
 import { countByTime } from './aftermaths.js';
 import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS } from './calls.js';

@@ -1,6 +1,6 @@
 // The formula is in docs/report.md.
 
-import { defined } from '../../defined.js';
+import { defined } from '../../base/defined.js';
 import * as semconv from '../../semconv.js';
 import { isTransient } from './chain.js';
 import type { Aftermath } from './collector.js';

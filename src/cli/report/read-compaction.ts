@@ -1,5 +1,5 @@
-import { defined } from '../../defined.js';
-import { ATTR_OWNER } from '../../recording-events.js';
+import { defined } from '../../base/defined.js';
+import { ATTR_OWNER } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';

@@ -1,4 +1,4 @@
-import { defined } from '../../defined.js';
+import { defined } from '../../base/defined.js';
 import { isTransient } from './chain.js';
 import type { Compaction, Finding, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
 import { sum } from './values.js';

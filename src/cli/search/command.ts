@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { fileArchive } from '../../archive/file/file-archive.js';
+import { fileArchive } from '../../node/file-archive/file-archive.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { plain, say } from '../terminal.js';
 import { linesOf } from './print.js';

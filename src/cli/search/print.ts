@@ -1,7 +1,7 @@
-import { folded, wordsOf } from '../../archive/file/words.js';
-import type { ArchiveHit } from '../../archive/types.js';
+import { fieldsOf } from '../../base/values.js';
 import { readItem } from '../../formats/read-item.js';
-import { fieldsOf } from '../../items/values.js';
+import type { ArchiveHit } from '../../model/archive.js';
+import { folded, wordsOf } from '../../node/file-archive/words.js';
 import { formatTime } from '../report/format.js';
 import { plain } from '../terminal.js';
 

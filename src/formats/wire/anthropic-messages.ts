@@ -1,9 +1,9 @@
 // Anthropic's Messages, also as Vertex AI and Bedrock serve it.
 
-import { historyOf } from '../../items/history.js';
-import { readUsage } from '../../items/read-usage.js';
-import { type Fields, fieldsOf, listOf, stringOf } from '../../items/values.js';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../base/values.js';
+import { historyOf } from '../history.js';
 import { readItem } from '../read-item.js';
+import { readUsage } from '../read-usage.js';
 import {
   type Outcome,
   parseJson,

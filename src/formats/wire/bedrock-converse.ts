@@ -1,8 +1,8 @@
 // Bedrock's Converse and ConverseStream. The AWS client's inputs, outputs and events have the shapes of the wire.
 
-import { historyOf } from '../../items/history.js';
-import { readUsage } from '../../items/read-usage.js';
-import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../items/values.js';
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
+import { historyOf } from '../history.js';
+import { readUsage } from '../read-usage.js';
 import {
   type Outcome,
   type ReplyEnding,

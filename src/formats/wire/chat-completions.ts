@@ -1,8 +1,8 @@
 // OpenAI's Chat Completions, and the many servers that imitate it more or less closely.
 
-import { historyOf } from '../../items/history.js';
-import { readUsage } from '../../items/read-usage.js';
-import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../items/values.js';
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
+import { historyOf } from '../history.js';
+import { readUsage } from '../read-usage.js';
 import {
   type Outcome,
   parseJson,

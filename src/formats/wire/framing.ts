@@ -1,6 +1,6 @@
 // The ways in which a streamed reply's bytes are cut into events.
 
-import { type Fields, fieldsOf } from '../../items/values.js';
+import { type Fields, fieldsOf } from '../../base/values.js';
 import { parseJson } from './wire-format.js';
 
 /** `done` is the mark with which Chat Completions ends a stream. */

@@ -1,8 +1,8 @@
 // Gemini's `generateContent` and `streamGenerateContent`, on the Gemini API and on Vertex AI. Requests may be in snake case.
 
-import { historyOf } from '../../items/history.js';
-import { readUsage } from '../../items/read-usage.js';
-import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../items/values.js';
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
+import { historyOf } from '../history.js';
+import { readUsage } from '../read-usage.js';
 import { type Outcome, type ReplyEnding, type StreamAssembler, toolNames, type WireFormat } from './wire-format.js';
 
 const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;

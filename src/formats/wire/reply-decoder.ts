@@ -1,4 +1,4 @@
-import { fieldsOf } from '../../items/values.js';
+import { fieldsOf } from '../../base/values.js';
 import { awsEventStream, type Framing, jsonArray, serverSentEvents } from './framing.js';
 import { type Outcome, parseJson, type WireFormat } from './wire-format.js';
 

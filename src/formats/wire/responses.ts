@@ -1,10 +1,10 @@
 // OpenAI's Responses API.
 
-import { historyOf, readItems } from '../../items/history.js';
-import type { Item } from '../../items/item.js';
-import { readUsage } from '../../items/read-usage.js';
-import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../items/values.js';
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
+import type { Item } from '../../model/item.js';
+import { historyOf, readItems } from '../history.js';
 import { readItem } from '../read-item.js';
+import { readUsage } from '../read-usage.js';
 import {
   type Outcome,
   type ReplyEnding,

@@ -1,5 +1,5 @@
-import type { ModelReply, ModelRequest } from '../../adapter/reporter.js';
-import { type Fields, fieldsOf, stringOf } from '../../items/values.js';
+import { type Fields, fieldsOf, stringOf } from '../../base/values.js';
+import type { ModelReply, ModelRequest } from '../../model/observation.js';
 
 export type ReplyEnding = NonNullable<ModelReply['ending']>;
 

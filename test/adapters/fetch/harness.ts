@@ -1,8 +1,8 @@
 import { diag } from '@opentelemetry/api';
 import { expect, onTestFinished } from 'vitest';
 import { watchFetch } from '../../../instrumentations/fetch/index.js';
-import { type AdapterKit, itemsOf } from '../../../src/adapter/index.js';
-import { Patcher } from '../../../src/patching/patcher.js';
+import { type AdapterKit, itemsOf } from '../../../src/observer/index.js';
+import { Patcher } from '../../../src/observer/patching/patcher.js';
 import { type Script, startModelServer } from '../../support/model-server.js';
 
 /** A kit whose reporter only notes what it is told. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { itemsOf } from '../../../src/adapter/index.js';
+import { itemsOf } from '../../../src/observer/index.js';
 import { APIS, awsFrame } from '../../support/model-apis.js';
 import { delta, NOWHERE, post, QUESTION, said, source, sse, watch } from './harness.js';
 

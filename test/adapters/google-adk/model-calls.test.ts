@@ -96,4 +96,3 @@ test('truncation loses each item once, across runs and within one, equal items t
   expect(spans.slice(1).map((span) => span.calls_since_previous)).toEqual([1, 1, 1, 1, 1]);
   expect(marked()).toEqual(spans.map((span) => ['call_llm', span.id]));
 });
-

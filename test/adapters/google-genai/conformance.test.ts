@@ -1,4 +1,4 @@
-import { CompactionInstrumentation } from '../../../src/index.js';
+import { CompactionInstrumentation } from '../../../src/node/index.js';
 import { conformanceSuite } from '../../conformance/suite.js';
 import { connect, MAJORS, turn } from './harness.js';
 

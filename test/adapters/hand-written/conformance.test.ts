@@ -2,7 +2,7 @@ import * as openai from 'openai';
 import { vi } from 'vitest';
 import { type Message, MODEL, readFile, SUMMARIZER, summarize } from '../../../examples/own-loop/shared.js';
 import { assistantMessage, functionCall, startScriptedOpenAI } from '../../../examples/support/scripted-openai.js';
-import { CompactionInstrumentation } from '../../../src/index.js';
+import { CompactionInstrumentation } from '../../../src/node/index.js';
 import { conformanceSuite } from '../../conformance/suite.js';
 
 // The suite hands over only `manuallyInstrument`, which tells which instance is under test.

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { CompactionInstrumentation } from '../../../src/index.js';
+import type { CompactionInstrumentation } from '../../../src/node/index.js';
 import { newId, turns } from '../../core/messages.js';
 import { exported, instrument } from '../../support/telemetry.js';
 

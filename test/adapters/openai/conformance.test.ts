@@ -1,6 +1,6 @@
 import * as sdk from 'openai';
 import { compacted, compactionItem, functionCall } from '../../../examples/support/scripted-openai.js';
-import { CompactionInstrumentation } from '../../../src/index.js';
+import { CompactionInstrumentation } from '../../../src/node/index.js';
 import type { Script } from '../../conformance/subject.js';
 import { conformanceSuite } from '../../conformance/suite.js';
 import { answer, create, INLINE, model, serve, user } from './harness.js';

@@ -158,7 +158,6 @@ test.each([
   expect(unhandled.map((error) => error.status)).toEqual(Array(times).fill(400));
 });
 
-
 test('a changed shape is said once', async () => {
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
   onTestFinished(() => warn.mockRestore());

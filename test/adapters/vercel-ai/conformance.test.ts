@@ -1,5 +1,5 @@
 import * as sdk from 'ai';
-import { CompactionInstrumentation } from '../../../src/index.js';
+import { CompactionInstrumentation } from '../../../src/node/index.js';
 import { conformanceSuite } from '../../conformance/suite.js';
 import { chat, type Options, toolCalling, WAYS } from './harness.js';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { PACKAGE_NAME, PACKAGE_VERSION } from '../../../version.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../../../base/version.js';
 import { describeRate, formatCount, formatNumber, PAYOFF_CAVEAT } from '../format.js';
 import type { Conversation, Report } from '../model.js';
 import { conversationCard, conversationList } from './conversation.js';

@@ -1,0 +1,99 @@
+import { guard } from '../../base/guard.js';
+import { type Item, isEncrypted, isUnread, type Part } from '../../model/item.js';
+import type { CompactionWarning } from '../../semconv.js';
+import { type Loss, strategyOf } from '../accounting/change.js';
+import type { Ending } from '../accounting/ending.js';
+import type { Findings } from '../accounting/make-record.js';
+import { withoutBase64 } from '../tokens/base64.js';
+import { lostPins } from './pins.js';
+import { breaksToolPair, toolPairsIn } from './tool-pairs.js';
+import { unsummarizedIn } from './unsummarized.js';
+
+/** The estimate may be this much too high, so only a size beyond that is surely over a limit. */
+const ESTIMATE_MARGIN = 1.2;
+
+export interface Harm {
+  readonly warnings: readonly CompactionWarning[];
+  readonly itemsUnsummarized: number | undefined;
+  readonly lostPins: readonly string[];
+}
+
+/** What went wrong in one compaction, as far as it is sure: a warning that cries wolf is a bug. */
+export function harmOf(ending: Ending, findings: Findings, pins: () => readonly string[]): Harm {
+  const { facts, outcome } = ending;
+  const { change, summary } = findings;
+  // Whether or not the loss is new, a summary that has just been written is.
+  const loss = findings.loss ?? (summary && change);
+  const lost = loss ? [...loss.removed, ...loss.modified] : [];
+  // A transient compaction that only repeats the last one has had its warnings.
+  const isNews = outcome === 'applied' && (!loss || lost.length > 0);
+  // What was added in a shape that we cannot read may hold anything: a summary, a pin, a call's result.
+  const isJudged = isNews && !change?.after.some((item, index) => change.origins[index] === -1 && holdsUnread(item));
+  const isReadable = summary !== undefined && !summary.parts.some(isEncrypted) && !holdsUnread(summary);
+
+  const prompt = facts.summarizerInput;
+  const unsummarized =
+    isJudged && isReadable && loss && prompt !== undefined ? countUnsummarized(loss.removed, prompt) : undefined;
+  const left = [...(ending.after ?? []), ...(ending.appended ?? [])];
+  const instructions = change?.droppedInstructions ?? [];
+  const missingPins =
+    isJudged && loss && ending.after
+      ? (guard(() => lostPins(pins(), [...lost, ...instructions].map(readPartsOf), left)) ?? [])
+      : [];
+
+  const raised: Record<Exclude<CompactionWarning, 'archive_failed' | 'not_applied'>, unknown> = {
+    no_reduction: isJudged && hasNotShrunk(findings, change),
+    over_threshold: isNews && isOverThreshold(ending, findings),
+    empty_summary:
+      isJudged && isReadable && summary.parts.every((part) => part.kind !== 'summary' || part.text.trim() === ''),
+    summarizer_failed: !ending.errorType?.includes('Abort') && (facts.summarizerFailed ?? diedBeforeSummary(ending)),
+    unsummarized_content: unsummarized,
+    broken_tool_pair:
+      isJudged && change && breaksToolPair(findings.toolPairs, toolPairsIn(change.after), loss ? lost : change.before),
+    pinned_text_lost: missingPins.length,
+    history_lost: outcome === 'failed' && (facts.historyLost || loss?.removed.length),
+    stalled: findings.isStalled,
+  };
+  const warnings = Object.keys(raised).filter((name) => raised[name as keyof typeof raised]) as CompactionWarning[];
+  return { warnings, itemsUnsummarized: unsummarized, lostPins: missingPins };
+}
+
+const holdsUnread = (item: Item): boolean => item.parts.some(isUnread);
+const readPartsOf = (item: Item): Item => ({ ...item, parts: item.parts.filter((part) => !isUnread(part)) });
+
+function countUnsummarized(removed: readonly Item[], prompt: string): number | undefined {
+  const { length } = unsummarizedIn(removed, prompt);
+  // 0 would be an all-clear for items that were not looked for.
+  return length === 0 && removed.some(holdsUnread) ? undefined : length;
+}
+
+/** Our sizes leave out images, files and reasoning that is encrypted or on a server. Dropping those is a reduction too. */
+const isUnsized = (part: Part): boolean =>
+  isUnread(part) ||
+  part.kind === 'media' ||
+  (part.kind === 'reasoning' && part.text === '') ||
+  (Boolean(part.blob) && part.kind !== 'summary') ||
+  withoutBase64(part.text) !== part.text;
+
+function hasNotShrunk({ sizes: { before, after, source } }: Findings, loss: Loss | undefined): boolean {
+  if (before === undefined || after === undefined || after < before) return false;
+  const holdsUnsized = (item: Item): boolean => item.parts.some(isUnsized);
+  return source === 'provider' || !(loss?.removed.some(holdsUnsized) || loss?.modified.some(holdsUnsized));
+}
+
+function isOverThreshold({ facts }: Ending, { sizes, itemsAfter = 0, change }: Findings): boolean {
+  const { tokenThreshold, itemThreshold } = facts;
+  const margin = sizes.source === 'estimate' ? ESTIMATE_MARGIN : 1;
+  // The JSON of a shape that we do not know may hold much that the model is not sent.
+  const isSizeSure = sizes.source === 'provider' || !change?.after.some(holdsUnread);
+  const isOverTokens = isSizeSure && (sizes.after ?? 0) > (tokenThreshold ?? Infinity) * margin;
+  const isOverItems = itemsAfter > (itemThreshold ?? Infinity);
+  // A trigger with two limits may need both to be reached.
+  if (tokenThreshold !== undefined) return isOverTokens && (itemThreshold === undefined || isOverItems);
+  // Pruning leaves every item in place, so their number says nothing of how well it did.
+  return isOverItems && !(change && strategyOf(change) === 'prune');
+}
+
+/** A summariser was named, and the compaction failed with no sign that it had answered. */
+const diedBeforeSummary = ({ outcome, facts, isUnchanged }: Ending): boolean =>
+  outcome === 'failed' && isUnchanged && facts.summarizerModel !== undefined && !facts.summarizerUsage;

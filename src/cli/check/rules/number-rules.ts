@@ -1,0 +1,109 @@
+import { REGISTRY } from '../../../model/registry.js';
+import {
+  ATTR_GEN_AI_COMPACTION_END_TIMESTAMP,
+  ATTR_GEN_AI_COMPACTION_ITEMS_AFTER,
+  ATTR_GEN_AI_COMPACTION_ITEMS_BEFORE,
+  ATTR_GEN_AI_COMPACTION_ITEMS_MODIFIED,
+  ATTR_GEN_AI_COMPACTION_ITEMS_NEWLY_REMOVED,
+  ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED,
+  ATTR_GEN_AI_COMPACTION_ITEMS_UNSUMMARIZED,
+  ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS,
+  ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS,
+  ATTR_GEN_AI_COMPACTION_START_TIMESTAMP,
+  ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS,
+  ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS,
+  ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
+} from '../../../semconv.js';
+import type { UncheckedAttributes, Violation } from './violation.js';
+
+type Numbers = ReadonlyMap<string, number>;
+
+/** As seconds this is the year 5138, and as milliseconds 1973. */
+const MAX_EPOCH_SECONDS = 1e11;
+
+const REMOVED_BY_TYPE_PREFIX = `${REGISTRY.namespace}removed.`;
+
+const NUMERIC_KEYS = Object.entries(REGISTRY.attributes)
+  .filter(([, { type }]) => type === 'int' || type === 'double')
+  .map(([key]) => key);
+
+/** Each part is counted within its whole. */
+const SHARES = [
+  ['item-counts', ATTR_GEN_AI_COMPACTION_ITEMS_NEWLY_REMOVED, ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED],
+  ['item-counts', ATTR_GEN_AI_COMPACTION_ITEMS_UNSUMMARIZED, ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED],
+  [
+    'cached-tokens',
+    ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS,
+    ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
+  ],
+  [
+    'cached-tokens',
+    ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS,
+    ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
+  ],
+  ['cached-tokens', ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS, ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS],
+] as const;
+
+/** Finds numbers that cannot be right. An absent number is unknown, so a rule that needs it does not apply. */
+export function* checkNumbers(attributes: UncheckedAttributes): Iterable<Violation> {
+  const numbers = new Map<string, number>();
+  for (const key of NUMERIC_KEYS) {
+    const value = attributes[key];
+    if (typeof value !== 'number' || !Number.isFinite(value)) continue;
+    if (value < 0) yield { rule: 'negative-value', message: `${key} is ${value}` };
+    else numbers.set(key, value);
+  }
+  yield* checkTimeRange(numbers);
+  yield* checkRemovedSum(numbers);
+  yield* checkItemCounts(numbers);
+  yield* checkShares(numbers);
+}
+
+function* checkTimeRange(numbers: Numbers): Iterable<Violation> {
+  for (const key of [ATTR_GEN_AI_COMPACTION_START_TIMESTAMP, ATTR_GEN_AI_COMPACTION_END_TIMESTAMP]) {
+    const time = numbers.get(key);
+    if (time !== undefined && time > MAX_EPOCH_SECONDS) {
+      yield { rule: 'timestamp-unit', message: `${key} is ${time}: it must be in seconds, not milliseconds` };
+    }
+  }
+  const start = numbers.get(ATTR_GEN_AI_COMPACTION_START_TIMESTAMP);
+  const end = numbers.get(ATTR_GEN_AI_COMPACTION_END_TIMESTAMP);
+  if (start !== undefined && end !== undefined && start > end) {
+    yield { rule: 'time-range', message: `the removed range starts at ${start}, after its end at ${end}` };
+  }
+}
+
+function* checkRemovedSum(numbers: Numbers): Iterable<Violation> {
+  const removed = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED);
+  const byType = [...numbers].filter(([key]) => key.startsWith(REMOVED_BY_TYPE_PREFIX));
+  const sum = byType.reduce((total, [, count]) => total + count, 0);
+  if (removed !== undefined && byType.length > 0 && sum !== removed) {
+    const message = `${REMOVED_BY_TYPE_PREFIX}* sum to ${sum}, but ${ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED} is ${removed}`;
+    yield { rule: 'removed-sum', message };
+  }
+}
+
+function* checkItemCounts(numbers: Numbers): Iterable<Violation> {
+  const before = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_BEFORE);
+  if (before === undefined) return;
+  const after = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_AFTER);
+  const removed = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED);
+  const touched = (removed ?? 0) + (numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_MODIFIED) ?? 0);
+
+  if (touched > before) {
+    yield { rule: 'item-counts', message: `${touched} items were removed or modified, of only ${before} before` };
+  }
+  if (removed !== undefined && after !== undefined && before - removed > after) {
+    yield { rule: 'item-counts', message: `${before - removed} items were not removed, but only ${after} are left` };
+  }
+}
+
+function* checkShares(numbers: Numbers): Iterable<Violation> {
+  for (const [rule, partKey, wholeKey] of SHARES) {
+    const part = numbers.get(partKey);
+    const whole = numbers.get(wholeKey);
+    if (part !== undefined && whole !== undefined && part > whole) {
+      yield { rule, message: `${partKey} is ${part}, but ${wholeKey}, which includes it, is ${whole}` };
+    }
+  }
+}

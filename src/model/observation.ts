@@ -1,0 +1,99 @@
+// What adapters observe: whose context it is, a request with its reply, and the facts of a compaction.
+
+import type { CompactionEffect, CompactionFramework, CompactionStrategy, CompactionTrigger } from '../semconv.js';
+import type { History, Item } from './item.js';
+
+/** A session id may be unique only within its app and user. */
+export interface ConversationRef {
+  readonly id: string;
+  readonly userId?: string | undefined;
+  readonly appName?: string | undefined;
+  /** Tells apart the histories inside one conversation, such as a sub-agent's. It is no part of the archive's scope. */
+  readonly branch?: string | undefined;
+  /** It was named for a stretch of code, in which other histories may be sent too. */
+  readonly isShared?: boolean | undefined;
+}
+
+/** Whose context it is. */
+export interface Origin {
+  readonly framework?: CompactionFramework | undefined;
+  /** By default that of the model call further out, or else of `withConversation`. */
+  readonly conversation?: ConversationRef | undefined;
+  readonly agentName?: string | undefined;
+  /** Where there may be no id: an object that lasts as long as one run or connection, to keep its state by. */
+  readonly thread?: object | undefined;
+  /** An object that a run shares with the runs nested in it, which then have its owner. By default, `thread`. */
+  readonly run?: object | undefined;
+  /** Its run has just been handed to another agent, so other instructions are no sign of another history. */
+  readonly followsHandoff?: boolean | undefined;
+  /** The id of the reply that this continues, where the server holds the history. */
+  readonly follows?: string | undefined;
+}
+
+/** A provider's bill for one call. */
+export interface TokenUsage {
+  /** Cached tokens included. */
+  readonly inputTokens?: number | undefined;
+  readonly outputTokens?: number | undefined;
+  readonly cacheReadTokens?: number | undefined;
+  readonly cacheWriteTokens?: number | undefined;
+}
+
+/** What an adapter knows of a compaction, apart from the items. Leave out whatever the SDK does not tell. */
+export interface CompactionFacts extends Origin {
+  readonly trigger?: CompactionTrigger | undefined;
+  readonly tokenThreshold?: number | undefined;
+  readonly itemThreshold?: number | undefined;
+  /** Worked out from what changed, if left out. */
+  readonly strategy?: CompactionStrategy | undefined;
+  readonly effect?: CompactionEffect | undefined;
+  readonly summarizerModel?: string | undefined;
+  readonly summarizerType?: string | undefined;
+  readonly summarizerUsage?: TokenUsage | undefined;
+  /** The text of the summariser's request. By default, that of the model calls made inside `run`. */
+  readonly summarizerInput?: string | undefined;
+  /** What the model calls made inside `run` wrote. */
+  readonly summarizerReplies?: readonly string[] | undefined;
+  /** Also where the SDK hides it. By default, whether the last model call made inside `run` failed. */
+  readonly summarizerFailed?: boolean | undefined;
+  /** For a failed write that is known not to have been undone, where what it left cannot be read. */
+  readonly historyLost?: boolean | undefined;
+  /** The new summary, where the contexts either side are unknown. */
+  readonly summary?: Item | undefined;
+  /** Only if the provider reported these very quantities, never a bill. They replace our own count of both. */
+  readonly providerTokens?: { readonly before?: number | undefined; readonly after?: number | undefined } | undefined;
+  /** Epoch milliseconds, where it began before it was seen. */
+  readonly startTime?: number | undefined;
+  /** The provider did not announce it. */
+  readonly inferred?: true | undefined;
+}
+
+export interface ModelRequest extends Origin {
+  readonly model?: string | undefined;
+  /** What the model reads, so from the last compaction item on. Left out where the server holds part of it. */
+  readonly history?: History | undefined;
+  /** Instructions that are sent beside the history, as text or content blocks. */
+  readonly instructions?: unknown;
+  /** The names of the tools that it offers. */
+  readonly tools?: readonly string[] | undefined;
+  /** Middleware may yet edit it, so a layer further down, if there is one, knows better what was sent. */
+  readonly mayBeEdited?: boolean | undefined;
+  /** The provider's compaction item that it carries, which links it to that compaction even without an id. */
+  readonly summary?: Item | undefined;
+  /** This layer reports the compactions in the reply itself; those of a client below it only add their facts. */
+  readonly reportsCompactions?: boolean | undefined;
+}
+
+export interface ModelReply {
+  readonly model?: string | undefined;
+  /** Its input is what the model read of this request. */
+  readonly usage?: TokenUsage | undefined;
+  /** The id by which a later request may follow it. */
+  readonly handle?: string | undefined;
+  /** Why the model stopped. */
+  readonly ending?: 'complete' | 'length' | 'filtered' | 'tool_call' | undefined;
+  /** What the model said. */
+  readonly output?: History | undefined;
+  /** Summaries that it gave twice, under different ciphertexts. A later request may carry either. */
+  readonly repeatedSummaries?: readonly (readonly [first: Item, again: Item])[] | undefined;
+}

@@ -1,0 +1,98 @@
+import { rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { guard } from '../../base/guard.js';
+import { withPlainIds } from '../../base/ids.js';
+import type { Archive, ArchiveEntry, ArchiveScope, WriteOptions } from '../../model/archive.js';
+import { Deletions } from './deletions.js';
+import { removeIfEmpty, writeWhole } from './disk.js';
+import { encode } from './encode.js';
+import { readEntry } from './format.js';
+import { folderOf, isRef, pathOf, refOf, refsIn } from './layout.js';
+import { nestedFoldersOf } from './nested.js';
+import { checkOptions, type FileArchiveOptions } from './options.js';
+import { Retention } from './retention.js';
+import { search } from './search.js';
+import { inTurn } from './turns.js';
+
+const DEFAULT_MAX_ENTRY_BYTES = 32 * 2 ** 20;
+
+export interface FileArchive extends Archive {
+  /** It finishes even if it has been given up: a late entry is better than none. */
+  write(entry: ArchiveEntry, options?: WriteOptions): Promise<string>;
+  /**
+   * All three ids must agree, so that no other user's conversation goes with it. A compaction that is under way stores
+   * nothing afterwards. Gives the number of entries deleted.
+   */
+  deleteConversation(conversation: ArchiveScope & { readonly conversationId: string }): Promise<number>;
+  /** Applies `maxAgeMs` and `maxTotalBytes` now. Writes do so by themselves from time to time. */
+  prune(): Promise<void>;
+}
+
+const warn = (error: Error): void => process.emitWarning(error.message, { code: 'OTEL_COMPACTION_ARCHIVE_UNREADABLE' });
+
+/** Keeps each compaction's loss in a file of its own under `<dir>/archive`, which the first write makes. */
+export function fileArchive(dir: string, options: FileArchiveOptions = {}): FileArchive {
+  checkOptions(dir, options);
+  const { maxEntryBytes = DEFAULT_MAX_ENTRY_BYTES, onUnreadable = warn } = options;
+  const root = resolve(dir, 'archive');
+  const retention = new Retention(root, options);
+  /** By ref, so that a slow write never lands on top of the one that replaces it. */
+  const writes = new Map<string, Promise<unknown>>();
+
+  const deletions = new Deletions(root);
+
+  /** Gives the bytes stored. A deletion is looked for again afterwards, since another process may make one meanwhile. */
+  async function storeUnlessDeleted(entry: ArchiveEntry, startedAt: number): Promise<number> {
+    const [folder, path] = [folderOf(entry), pathOf(root, refOf(entry))];
+    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(folder, startedAt);
+    if (await isDeleted()) return 0;
+    try {
+      const bytes = await writeWhole(path, await encode(entry, maxEntryBytes));
+      if (!(await isDeleted())) return bytes;
+    } catch (error) {
+      if (!(await isDeleted())) throw error;
+    }
+    await rm(path, { force: true });
+    await removeIfEmpty(join(root, folder));
+    return 0;
+  }
+
+  return {
+    async write(given, options) {
+      const startedAt = options?.startedAt ?? Date.now();
+      const entry = withPlainIds(given);
+      const ref = refOf(entry);
+      const store = (): Promise<number> => inTurn(() => storeUnlessDeleted(entry, startedAt));
+      const writing = writes.get(ref)?.then(store, store) ?? store();
+      writes.set(ref, writing);
+      try {
+        retention.wrote(await writing);
+        return ref;
+      } finally {
+        if (writes.get(ref) === writing) writes.delete(ref);
+      }
+    },
+
+    read: async (ref) => (isRef(ref) ? readEntry(pathOf(root, ref)) : undefined),
+
+    search: (text, where = {}) =>
+      search(root, text, withPlainIds(where), (error) => void guard(() => onUnreadable(error))),
+
+    async deleteConversation(given) {
+      const conversation = withPlainIds({ ...given });
+      if (!conversation.conversationId)
+        throw new TypeError('deleteConversation needs { conversationId }, with userId and appName where it has them');
+      const folder = folderOf(conversation);
+      await Promise.allSettled([...writes].filter(([ref]) => ref.startsWith(folder)).map(([, writing]) => writing));
+      await deletions.note(folder);
+      let count = 0;
+      for (const each of [folder, ...(await nestedFoldersOf(root, conversation))]) {
+        count += (await refsIn(root, each)).length;
+        await rm(join(root, each), { recursive: true, force: true, maxRetries: 2 });
+      }
+      return count;
+    },
+
+    prune: () => retention.prune(),
+  };
+}

@@ -1,0 +1,189 @@
+import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
+import { watchFetch } from '../../instrumentations/fetch/index.js';
+import { adapters } from '../../instrumentations/index.js';
+import { guard } from '../base/guard.js';
+import { idOf } from '../base/ids.js';
+import { isFields } from '../base/values.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
+import { historyOf } from '../formats/history.js';
+import type { ArchiveHit } from '../model/archive.js';
+import type { CompactionInstrumentationConfig } from '../model/config.js';
+import type { ConversationRef } from '../model/observation.js';
+import type { ModuleExports } from '../observer/adapter.js';
+import { factsOf, HandWrittenStep, IDLE_STEP } from '../observer/hand-written/step.js';
+import type {
+  CompactionStep,
+  DecisionOptions,
+  OpenCompaction,
+  TraceCompactionOptions,
+} from '../observer/hand-written/types.js';
+import { Observer } from '../observer/observer.js';
+import { observeCall } from '../observer/patching/observe.js';
+import { type RecallOptions, recall } from '../observer/recall.js';
+import type { Instance } from '../sinks/instances.js';
+import { type EventProvider, globalLoggerProvider } from '../sinks/otel/events.js';
+import { unlessGlobal } from '../sinks/otel/stand-in.js';
+
+/**
+ * Reports context compaction as OpenTelemetry spans, metrics and events.
+ *
+ * It implements the `Instrumentation` interface without extending `InstrumentationBase`, which remembers only the last
+ * copy of a module, takes other libraries' wrappers off, and passes over an unsupported version in silence.
+ */
+export class CompactionInstrumentation {
+  readonly instrumentationName: string = PACKAGE_NAME;
+  readonly instrumentationVersion: string = PACKAGE_VERSION;
+  readonly #observer = Observer.shared({ adapters, watchFetch });
+  readonly #instance: Instance = { config: {} };
+  #isEnabled = false;
+
+  constructor(config: CompactionInstrumentationConfig = {}) {
+    this.setConfig(config);
+    if (this.#instance.config.enabled) this.enable();
+  }
+
+  enable(): void {
+    this.#isEnabled = true;
+    guard(() => this.#observer.join(this.#instance));
+  }
+
+  /** The SDKs' methods are put back when no other instance is enabled. */
+  disable(): void {
+    this.#isEnabled = false;
+    guard(() => this.#observer.leave(this.#instance));
+  }
+
+  /** Waits for the spans that wait for the archive. A provider's `shutdown` does so by itself; its `forceFlush` does not. */
+  flush(): Promise<void> {
+    return this.#observer.pendingRecords.flush();
+  }
+
+  isEnabled(): boolean {
+    return this.#isEnabled;
+  }
+
+  getConfig(): CompactionInstrumentationConfig {
+    return this.#instance.config;
+  }
+
+  setConfig(config: CompactionInstrumentationConfig): void {
+    this.#instance.config = { ...config, enabled: config.enabled ?? true };
+  }
+
+  // `registerInstrumentations` passes whatever is global just then, perhaps a no-op: that means "follow the global".
+
+  setTracerProvider(provider: TracerProvider): void {
+    this.#instance.tracerProvider = unlessGlobal(provider, trace.getTracerProvider());
+  }
+
+  setMeterProvider(provider: MeterProvider): void {
+    this.#instance.meterProvider = unlessGlobal(provider, metrics.getMeterProvider());
+  }
+
+  setLoggerProvider(provider: EventProvider): void {
+    this.#instance.loggerProvider = unlessGlobal(provider, globalLoggerProvider());
+  }
+
+  /**
+   * Instruments a module that no hook can reach. Classes are patched in place. Exported functions are read-only, so
+   * take them from the result.
+   */
+  manuallyInstrument<Module extends object>(module: Module): Module {
+    const wrappers = this.#observer.patchByHand(module as ModuleExports);
+    return Object.keys(wrappers).length === 0 ? module : { ...module, ...wrappers };
+  }
+
+  /** Reports a hand-written compaction. Returns what `compact` returns, and throws what it throws. */
+  traceCompaction<Result>(options: TraceCompactionOptions, compact: (step: CompactionStep) => Result): Result {
+    return this.#enter(options, () => this.#trace(options, compact));
+  }
+
+  #trace<Result>(options: TraceCompactionOptions, compact: (step: CompactionStep) => Result): Result {
+    const step = this.#begin(options);
+    if (!step) return compact(IDLE_STEP);
+    let hasReturned = false;
+    const result = observeCall(() => compact(step.controls), {
+      scope: step.scope,
+      // Only the result of an asynchronous function comes after the return below, and can be held up.
+      returned: (value) => {
+        this.#observer.owners.continuesIn(value);
+        return step.returned(value, hasReturned);
+      },
+      threw: (error) => step.threw(error),
+    });
+    hasReturned = true;
+    return result;
+  }
+
+  /** `traceCompaction` without a callback, for work that is not one promise. The caller must end it on every path. */
+  startCompaction(options: TraceCompactionOptions): OpenCompaction {
+    return this.#enter(options, () => this.#begin(options))?.opened() ?? IDLE_STEP;
+  }
+
+  #enter<Result>(options: DecisionOptions, work: () => Result): Result {
+    return this.#observer.owners.enter([options], work, !this.#observer.ambient.isInnerLayer);
+  }
+
+  #begin(options: TraceCompactionOptions): HandWrittenStep | undefined {
+    if (!this.#isEnabled) return undefined;
+    return guard(() => {
+      const facts = factsOf(options);
+      // The newest items entered by now, not by the time that the summary is ready. An inner layer may hold only a part.
+      if (
+        facts.effect !== 'transient' &&
+        !this.#observer.ambient.current.compaction?.isRunning &&
+        Array.isArray(options.items)
+      )
+        this.#observer.lookedAt(facts, historyOf(options.items));
+      return new HandWrittenStep(this.#observer.evaluate(facts, this.#instance), facts, options);
+    });
+  }
+
+  /** Counts a "not yet" of a hand-written loop. With `items`, it also notes when each of them was first seen. */
+  recordDeclined(options: DecisionOptions = {}): void {
+    if (!this.#isEnabled) return;
+    const decline = (): void => {
+      const facts = factsOf(options);
+      this.#observer.evaluate(facts, this.#instance).decline();
+      if (options.items) this.#observer.lookedAt(facts, historyOf(options.items));
+    };
+    guard(() => this.#enter(options, decline));
+  }
+
+  /**
+   * Searches the archive for an agent, within one conversation of one user. Finding something counts as an
+   * `archive_read` miss. A developer's own search goes to the archive itself, and counts as nothing.
+   */
+  recall(text: string, options: RecallOptions): Promise<ArchiveHit[]> {
+    return recall(this.#observer, this.#instance.config.archive ?? this.#observer.option('archive'), text, options);
+  }
+
+  /**
+   * Names the conversation of the model calls and compactions in `work`, where the SDK has no id of its own for it.
+   * Gives the result of `work`; a generator or a tool runner keeps the conversation wherever it is read.
+   */
+  withConversation<Result>(conversation: Owner, work: () => Result): Result {
+    // Without an id there is no conversation, and least of all that of the caller further out.
+    return this.#observer.owners.claim(refOf(conversation), work);
+  }
+
+  /**
+   * Names the conversation of every SDK call that is handed `target`: a session, a message list, a request's options or
+   * a LangChain config. It needs no async context, so it holds behind a queue. Returns `target`.
+   */
+  setOwner<Target extends object>(target: Target, conversation: Owner): Target {
+    const ref = refOf(conversation);
+    if (!ref || typeof target !== 'object' || target === null)
+      throw new TypeError('setOwner needs the object that the SDK is handed, and an id or { id, userId }');
+    this.#observer.owners.name(target, ref);
+    return target;
+  }
+}
+
+/** A conversation's id, with its user where an id is unique only within a user. */
+type Owner = string | { id: string; userId?: string };
+
+function refOf(owner: Owner): ConversationRef | undefined {
+  const { id, userId } = isFields(owner) ? owner : { id: owner, userId: undefined };
+  return idOf(id) === undefined ? undefined : { id: String(id), userId: idOf(userId), isShared: true };
+}

@@ -1,0 +1,112 @@
+import {
+  type Change,
+  changeBetween,
+  countedItems,
+  type SummaryEvidence,
+  strategyOf,
+} from '../analysis/accounting/change.js';
+import type { Ending } from '../analysis/accounting/ending.js';
+import type { Findings } from '../analysis/accounting/make-record.js';
+import { sizesOf } from '../analysis/accounting/sizes.js';
+import { partsOf } from '../analysis/digest.js';
+import { toolPairsIn } from '../analysis/harm/tool-pairs.js';
+import { estimateTokens } from '../analysis/tokens/estimate.js';
+import { guard } from '../base/guard.js';
+import { summaryWith } from '../conversation/compacted.js';
+import { hashOfSummary, type Past, pastOf, stepForDecision } from '../conversation/decision-step.js';
+import type { Clues } from '../conversation/observation.js';
+import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
+import { asSummary, type Item, wholeText } from '../model/item.js';
+import type { Origin } from '../model/observation.js';
+import type { Instances } from '../sinks/instances.js';
+import { checked, environmentOf } from './histories.js';
+import type { Observer } from './observer.js';
+import type { TrackedCall } from './tracked-call.js';
+
+export const cluesOf = (observer: Observer, origin: Origin, items: readonly Item[] | undefined): Clues => ({
+  origin,
+  parts: items && partsOf(items, true),
+  bound: observer.histories.boundTo(origin.thread),
+});
+
+/** Joins one announced compaction to its history: reads what the accounting needs, and writes what the next will. */
+export class AnnouncedDecision {
+  readonly #observer: Observer;
+  readonly #call: TrackedCall | undefined;
+  readonly #past: Past;
+
+  /** `call` is the model call in whose reply it was made. */
+  constructor(observer: Observer, { facts, before, appended = [] }: Ending, call: TrackedCall | undefined) {
+    this.#observer = observer;
+    this.#call = call;
+    // The history may have gone on since the compaction began, so it is looked for as it is now.
+    this.#past = pastOf(
+      observer.histories.store,
+      cluesOf(observer, facts, before && [...before, ...appended]),
+      call?.manifest,
+    );
+  }
+
+  changeOf(ending: Ending): Change | undefined {
+    const { before, after, isUnchanged } = ending;
+    return before && after && !isUnchanged ? changeBetween(before, after, ending, this.#evidence) : undefined;
+  }
+
+  settle(id: string, ending: Ending, change: Change | undefined, instances: Instances): Findings {
+    const { facts, outcome, appended = [] } = ending;
+    const counted = (items: readonly Item[] | undefined): Item[] | undefined =>
+      items && countedItems(items, this.#evidence);
+    const before = change?.before ?? counted(ending.before);
+    const after = ending.isUnchanged ? before : (change?.after ?? counted(ending.after));
+    const summary = outcome === 'applied' ? (change?.summary ?? facts.summary) : undefined;
+    const kind = { ...facts, strategy: facts.strategy ?? (change && strategyOf(change)) };
+    const clues = cluesOf(this.#observer, facts, before && [...before, ...appended]);
+
+    const decision = { id, ending, kind, change, summary, clues, isInReply: this.#call !== undefined };
+    const { manifest, continuity, misses } = stepForDecision(this.#past, decision, environmentOf(instances));
+    this.#observer.histories.save(manifest, facts.thread);
+    this.#call?.adopt(manifest);
+    this.#observer.missedCalls(misses, facts.conversation?.id);
+    return {
+      ...continuity,
+      change,
+      summary,
+      itemsBefore: before?.length,
+      itemsAfter: after?.length,
+      // A stalled session skips on every turn.
+      sizes: outcome === 'skipped' ? {} : this.#sizes(ending, change ?? { before, after }, summary, instances),
+      toolPairs: change && outcome === 'applied' ? toolPairsIn(change.before) : [],
+    };
+  }
+
+  get #evidence(): SummaryEvidence {
+    const { manifest } = this.#past;
+    const { store } = this.#observer.histories;
+    return {
+      isKnownSummary: manifest?.summaries.length
+        ? (item) => summaryWith(manifest, hashOfSummary(asSummary(item))) !== undefined
+        : undefined,
+      isSummarizersReply: (item) =>
+        summarizersOf(store, quotesIn(store, wholeText(item)), manifest?.parts ?? []).length > 0,
+    };
+  }
+
+  #sizes(
+    { facts }: Ending,
+    sides: Parameters<typeof sizesOf>[0],
+    summary: Item | undefined,
+    instances: Instances,
+  ): Findings['sizes'] {
+    if (facts.providerTokens) return { ...facts.providerTokens, source: 'provider' };
+    const { manifest } = this.#past;
+    const encryptedSize = (item: Item): number | undefined =>
+      summary && item.source === summary.source
+        ? facts.summarizerUsage?.outputTokens
+        : manifest && summaryWith(manifest, hashOfSummary(item))?.tokens;
+    const countTokens = instances.option('countTokens');
+    const counted = countTokens && guard(() => sizesOf(sides, checked(countTokens), encryptedSize));
+    return counted
+      ? { ...counted, source: 'tokenizer' }
+      : { ...sizesOf(sides, estimateTokens, encryptedSize), source: 'estimate' };
+  }
+}

@@ -1,0 +1,179 @@
+import { guard } from '../base/guard.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
+import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
+import type { Miss } from '../conversation/lost-calls.js';
+import { historiesOf } from '../conversation/match.js';
+import { itemsOf } from '../formats/history.js';
+import type { CompactionInstrumentationConfig } from '../model/config.js';
+import type { History } from '../model/item.js';
+import type { CompactionFacts, ModelRequest, Origin } from '../model/observation.js';
+import type { CompactionRecord } from '../model/record.js';
+import { noteReached } from '../node/loading/missed-sdks.js';
+import { entryOf } from '../node/loading/packages.js';
+import { watchModules } from '../node/loading/watch-modules.js';
+import {
+  type CompactionMissType,
+  GEN_AI_COMPACTION_MISS_TYPE_VALUE_REPEATED_TOOL_CALL as REPEATED_TOOL_CALL,
+} from '../semconv.js';
+import { PendingRecords } from '../sinks/archive/pending-records.js';
+import { type Instance, Instances } from '../sinks/instances.js';
+import { emitMisses } from '../sinks/otel/misses.js';
+import { tap } from '../sinks/otel/tap.js';
+import type { Adapter, ModuleExports, Witnesses } from './adapter.js';
+import { Ambient } from './ambient.js';
+import { cluesOf } from './decision.js';
+import { environmentOf, Histories } from './histories.js';
+import { Owners } from './ownership/owners.js';
+import { Patcher } from './patching/patcher.js';
+import { ReportedCompaction } from './reported-compaction.js';
+import type { Compaction, ModelCall, Reporter } from './reporter.js';
+import { RunningCompaction } from './running-compaction.js';
+import { RunningModelCall } from './running-model-call.js';
+
+/** What all instances in a process share: one set of patches and one memory, so that each compaction is told once. */
+export class Observer implements Reporter {
+  readonly owners = new Owners(
+    () => this.#adapters.flatMap(({ modules }) => modules),
+    (message) => this.cannotInstrument(message),
+  );
+  readonly ambient = new Ambient(this.owners);
+  readonly histories = new Histories(() => this.#instances);
+  readonly pendingRecords = new PendingRecords(() => this.#instances.providers);
+  readonly #adapters: readonly Adapter[];
+  readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
+  readonly #watchFetch: Witnesses['watchFetch'];
+  readonly #said = new Set<string>();
+  #instances = new Instances();
+  #isWatching = false;
+
+  private constructor({ adapters, watchFetch }: Witnesses) {
+    this.#adapters = adapters;
+    this.#watchFetch = watchFetch;
+  }
+
+  /** Found through a global, since the ESM and CommonJS builds of this package are two copies. */
+  static shared(witnesses: Witnesses): Observer {
+    const key = Symbol.for(`${PACKAGE_NAME}@${PACKAGE_VERSION}.hub`);
+    if (!(key in globalThis)) Object.defineProperty(globalThis, key, { value: new Observer(witnesses) });
+    return Reflect.get(globalThis, key);
+  }
+
+  get isEnabled(): boolean {
+    return this.#instances.all.length > 0;
+  }
+
+  isWanted({ optIn }: Adapter): boolean {
+    return !optIn || this.option(optIn) === true;
+  }
+
+  join(instance: Instance): void {
+    this.#instances = this.#instances.with(instance);
+    this.#patcher.setActive(true);
+    if (this.option('infer') !== false) guard(() => this.#watchFetch({ patcher: this.#patcher, reporter: this }));
+    if (this.#isWatching) return;
+    this.#isWatching = true;
+    guard(() => watchModules(this.#adapters, this));
+  }
+
+  leave(instance: Instance): void {
+    this.#instances = this.#instances.without(instance);
+    if (this.isEnabled) return;
+    this.#patcher.setActive(false);
+    // What happens from now on goes unseen, so nothing that is known could be trusted later.
+    this.histories.clear();
+  }
+
+  /** Patches a module that the user handed over, and returns the wrappers for its exported functions. */
+  patchByHand(exports: ModuleExports): ModuleExports {
+    const adapters = this.#adapters.filter((adapter) => guard(() => adapter.recognizes(exports)));
+    if (adapters.length === 0) {
+      const names = this.#adapters.map(entryOf).join(', ');
+      this.cannotInstrument(
+        `manuallyInstrument was handed something that it does not know. Hand it a whole module, one of: ${names}.`,
+      );
+    }
+    adapters.forEach(noteReached);
+    return Object.assign({}, ...adapters.map((adapter) => this.patch(adapter, exports)));
+  }
+
+  patch(adapter: Adapter, exports: ModuleExports): ModuleExports | undefined {
+    if (this.isWanted(adapter)) tap()?.note('sdk', adapter.name);
+    try {
+      return adapter.patch(exports, { patcher: this.#patcher, reporter: this });
+    } catch (fault) {
+      if (!this.isWanted(adapter)) return undefined;
+      const cause = fault instanceof Error ? fault.message : 'unknown cause';
+      this.cannotInstrument(
+        `${adapter.name} is not shaped as expected (${cause}), so its compactions may not be reported. ` +
+          `Upgrade ${PACKAGE_NAME}, or use a version that its docs list as tested.`,
+      );
+      return undefined;
+    }
+  }
+
+  /** `caller` is the instance whose own method was called: its settings come first. */
+  evaluate(facts: CompactionFacts, caller?: Instance): Compaction {
+    const { compaction } = this.ambient.current;
+    const named = this.ambient.named(facts);
+    const instances = caller ? this.#instances.with(caller) : this.#instances;
+    return this.owners.noteWork(new RunningCompaction(this, instances, named, { outer: compaction?.asOuterOf(named) }));
+  }
+
+  modelCall(request: ModelRequest): ModelCall {
+    return this.owners.noteWork(new RunningModelCall(this, this.#instances, request));
+  }
+
+  get isReportingCall(): boolean {
+    return this.ambient.current.call?.hasFinalRequest === true;
+  }
+
+  noteActiveSpan(): void {
+    this.ambient.current.call?.noteActiveSpan();
+  }
+
+  missed(type: CompactionMissType, misses: readonly Miss[], conversationId: string | undefined): void {
+    emitMisses(this.#instances, type, misses, conversationId);
+  }
+
+  option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {
+    return this.#instances.option(name);
+  }
+
+  missedCalls(misses: readonly Miss[], conversationId: string | undefined): void {
+    this.missed(REPEATED_TOOL_CALL, misses, conversationId);
+  }
+
+  inferred(record: CompactionRecord, time: number, origin: Origin): void {
+    guard(() => new ReportedCompaction(this, this.#instances, {}).inferred(record, time, origin));
+  }
+
+  /** A compactor has said "not yet", so it is not stuck. */
+  endSkips(facts: CompactionFacts): void {
+    const { store } = this.histories;
+    const bound = store.get(this.histories.boundTo(facts.thread) ?? '');
+    for (const manifest of bound ? [bound] : historiesOf(store, { origin: facts, parts: undefined }))
+      if (manifest.skips) store.save(withoutSkips(manifest, facts));
+  }
+
+  /** A hand-written compactor was shown this history, and left it. */
+  lookedAt(facts: Origin, history: History): void {
+    const origin = this.ambient.named(facts);
+    const clues = cluesOf(this, origin, itemsOf(history));
+    const step = stepForLook(pastOf(this.histories.store, clues), clues, environmentOf(this.#instances));
+    if (!step) return;
+    this.histories.save(step.manifest, origin.thread);
+    this.missedCalls(step.misses, origin.conversation?.id);
+  }
+
+  cannotInstrument(message: string, isExiting = false): void {
+    if (this.#said.has(message)) return;
+    this.#said.add(message);
+    tap()?.note('problem', message);
+    // Not through `diag`, which is silent by default: silence would read as "nothing was forgotten".
+    const text = `${PACKAGE_NAME}: ${message}`;
+    const details = { code: 'OTEL_COMPACTION' };
+    // `emitWarning` waits for the next tick, which an exiting process does not have.
+    if (isExiting) guard(() => process.emit('warning', Object.assign(new Error(text), details, { name: 'Warning' })));
+    else guard(() => process.emitWarning(text, details));
+  }
+}

@@ -1,0 +1,163 @@
+import { randomUUID } from 'node:crypto';
+import { type Context, context } from '@opentelemetry/api';
+import { lostAnything } from '../analysis/accounting/change.js';
+import type { Ending } from '../analysis/accounting/ending.js';
+import { makeRecord, makeStart } from '../analysis/accounting/make-record.js';
+import { harmOf } from '../analysis/harm/warnings.js';
+import { guard } from '../base/guard.js';
+import type { Item } from '../model/item.js';
+import type { CompactionFacts, Origin } from '../model/observation.js';
+import type { CompactionRecord } from '../model/record.js';
+import {
+  GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
+  GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE,
+} from '../semconv.js';
+import { ArchiveWriter, lostItemsOf } from '../sinks/archive/writer.js';
+import type { Instances } from '../sinks/instances.js';
+import { CompactionSpan } from '../sinks/otel/compaction-span.js';
+import { countDeclined, recordMetrics } from '../sinks/otel/metrics.js';
+import { tapDeclined } from '../sinks/otel/recording-only.js';
+import { AnnouncedDecision } from './decision.js';
+import type { Observer } from './observer.js';
+import type { TrackedCall } from './tracked-call.js';
+
+/** For a compaction inside a model call, which knows these better than the moment at which its reply is read. */
+export interface Place {
+  /** Where an inference span already carries it. */
+  readonly id?: string | undefined;
+  readonly parent?: Context;
+  /** Epoch milliseconds at which the call was sent. */
+  readonly startedAt?: number;
+  readonly call?: TrackedCall | undefined;
+  applied?(id: string, facts: CompactionFacts): void;
+}
+
+/** Turns what the outermost layer of one compaction tells into its record, and that into telemetry and an archive entry. */
+export class ReportedCompaction {
+  readonly #observer: Observer;
+  readonly #instances: Instances;
+  readonly #place: Place;
+  readonly #span: CompactionSpan;
+  readonly #writer: ArchiveWriter | undefined;
+  #id: string | undefined;
+  #hasStarted = false;
+  /** Where only its result is seen, as inside a provider's reply, how long it took is unknown. */
+  #clockStart: number | undefined;
+
+  constructor(observer: Observer, instances: Instances, place: Place) {
+    this.#observer = observer;
+    this.#instances = instances;
+    this.#place = place;
+    this.#span = new CompactionSpan(instances, place.parent ?? context.active());
+    this.#writer = ArchiveWriter.for(instances, place.startedAt ?? Date.now());
+  }
+
+  start(facts: CompactionFacts): void {
+    const { startTime } = facts;
+    this.#hasStarted = true;
+    this.#clockStart = performance.now() - (startTime === undefined ? 0 : Date.now() - startTime);
+    const start = makeStart(this.#idNow(), facts);
+    this.#span.open(start, startTime);
+    this.#span.awaitWork(start);
+    this.#span.run(() => this.#instances.tell((config) => config.onCompactionStart, start));
+  }
+
+  run<Result>(work: () => Result): Result {
+    this.#clockStart ??= performance.now();
+    return this.#span.run(work);
+  }
+
+  snapshot(items: readonly Item[]): void {
+    this.#writer?.snapshot.take(items);
+  }
+
+  preserve(foreseen: Ending, isOfStore: boolean): Promise<unknown> | undefined {
+    const writer = this.#writer;
+    guard(() => {
+      const change = writer && new AnnouncedDecision(this.#observer, foreseen, this.#place.call).changeOf(foreseen);
+      if (!writer || !change) return;
+      writer[isOfStore ? 'keepStored' : 'keepAlso'](
+        this.#idNow(),
+        foreseen.facts.conversation,
+        lostItemsOf(change, change),
+      );
+    });
+    return writer?.waitForWrites();
+  }
+
+  declined(facts: CompactionFacts): void {
+    countDeclined(this.#instances, facts);
+    tapDeclined(facts);
+    this.#observer.endSkips(facts);
+  }
+
+  ended(ending: Ending): void {
+    const record = guard(() => this.#settle(ending));
+    const { pendingRecords } = this.#observer;
+    const archiving = this.#writer?.pending;
+    const finish = (endTime?: Date): void => {
+      if (record) guard(() => this.#publish(this.#writer?.addedTo(record) ?? record));
+      this.#span.close(endTime);
+    };
+    if (!record || !(archiving || pendingRecords.has(ending.facts))) return void finish();
+    // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
+    const endTime = new Date();
+    const asItStands: CompactionRecord = archiving
+      ? { ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }
+      : (this.#writer?.addedTo(record) ?? record);
+    guard(() => this.#span.awaitTurn(asItStands));
+    pendingRecords.add(ending.facts, archiving, () => finish(endTime));
+  }
+
+  /** For one that a request shows. `time` is when that was made. */
+  inferred(record: CompactionRecord, time: number, origin: Origin): void {
+    this.#span.open(record, time);
+    const finish = (): void => {
+      guard(() => this.#publish(record));
+      this.#span.close(new Date(time));
+    };
+    const { pendingRecords } = this.#observer;
+    if (pendingRecords.has(origin)) pendingRecords.add(origin, undefined, finish);
+    else finish();
+  }
+
+  #idNow(): string {
+    this.#id ??= this.#place.id ?? randomUUID();
+    return this.#id;
+  }
+
+  /** Gives no record if it turns out to have been declined. */
+  #settle(told: Ending): CompactionRecord | undefined {
+    const durationSeconds = this.#clockStart === undefined ? undefined : (performance.now() - this.#clockStart) / 1000;
+    const { facts } = told;
+    const decision = new AnnouncedDecision(this.#observer, told, this.#place.call);
+    let ending = told;
+    let change = decision.changeOf(told);
+    if (told.outcome === 'applied' && change && !lostAnything(change) && !(this.#hasStarted && change.summary)) {
+      if (!this.#hasStarted) return void this.declined(facts);
+      ending = { ...told, outcome: 'skipped', skipReason: NO_CHANGE, isUnchanged: true };
+      change = undefined;
+    }
+
+    const id = this.#idNow();
+    const findings = decision.settle(id, ending, change, this.#instances);
+    const harm = harmOf(ending, findings, () => this.#instances.pinsOf(facts.conversation?.id));
+    const record = makeRecord(id, ending, findings, harm, durationSeconds);
+    if (record.outcome === 'applied') this.#place.applied?.(id, facts);
+    if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? Date.now() - (durationSeconds ?? 0) * 1000);
+
+    const writer = this.#writer;
+    const { loss } = findings;
+    // Where the outcome was not seen, what was kept beforehand stays.
+    if (change && loss) guard(() => writer?.keepExactly(id, facts.conversation, lostItemsOf(change, loss)));
+    return record;
+  }
+
+  #publish(record: CompactionRecord): void {
+    this.#span.describe(record);
+    this.#span.run(() => {
+      recordMetrics(this.#instances, record);
+      this.#instances.tell((config) => config.onCompaction, record);
+    });
+  }
+}

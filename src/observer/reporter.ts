@@ -1,0 +1,88 @@
+import type { CompactionInstrumentationConfig } from '../model/config.js';
+import type { Item } from '../model/item.js';
+import type { CompactionFacts, ModelReply, ModelRequest } from '../model/observation.js';
+import type { CompactionSkipReason } from '../semconv.js';
+
+/**
+ * One request to a model. Inside a compaction's `run` it is the summariser's, and gives the model and the bill. Inside
+ * another call's `run` it is that same call, seen further down. No method throws.
+ */
+export interface ModelCall {
+  /** Runs the request, so that the layers below know of it. Tools must not run in here. */
+  run<Result>(work: () => Result): Result;
+  /**
+   * A compaction that the provider may have made in this call; its origin and its span's parent are the call's.
+   * `precedesReply`: the reply was written on the compacted context. End it before the call.
+   */
+  evaluate(facts: CompactionFacts, options?: { readonly precedesReply?: boolean }): Compaction;
+  /** Also for a stream that was left early, with whatever is known by then. */
+  replied(reply: ModelReply): void;
+  failed(): void;
+  /** What answered was no model. */
+  dismiss(): void;
+}
+
+/**
+ * One consultation of a compactor. It has no span until it starts; ending it in any way but `decline` starts it.
+ * It ends once: later calls do nothing. No method throws.
+ *
+ * Inside another's `run` it is an inner layer of the same compaction: it makes no span and counts nothing, and what it
+ * knows fills the gaps of the outer one.
+ */
+export interface Compaction {
+  /** The trigger said yes: opens the span and tells `onCompactionStart`. */
+  start(): void;
+  /** Runs the host's code as part of this compaction. Once started, its span is the active one in there. */
+  run<Result>(work: () => Result): Result;
+  /** Adds facts; they replace earlier ones. */
+  learn(facts: CompactionFacts): void;
+  /** What the model would be sent without this compaction. Give it before the SDK edits anything. */
+  setBefore(items: readonly Item[]): void;
+  /** What entered the history while it ran. These follow both contexts and are in neither: only their times are kept. */
+  setAppended(items: readonly Item[]): void;
+  /**
+   * Call it before the SDK destroys history, and make the SDK wait for the promise, if there is one: it archives what
+   * `after` lacks, in bounded time, and never rejects. Give `[]` if what will be left is not known yet, and
+   * `stored` if the store holds other items than `setBefore` was given. What `after` lacks of those stays archived
+   * however the compaction ends, until another call with `stored` corrects it.
+   */
+  preserve(after: readonly Item[], stored?: readonly Item[]): Promise<unknown> | undefined;
+  /** Whether there is an archive, for an adapter whose `after` is costly to foresee. */
+  readonly isArchiving: boolean;
+  /** The trigger said "not yet". */
+  decline(): void;
+  /** Ends one that has not started and counts nothing: what it decided cannot be told yet. */
+  dismiss(): void;
+  /**
+   * `after` is what the model is sent now, if known. If nothing changed, it is `skipped` if it had started and
+   * `declined` if not.
+   */
+  apply(after?: readonly Item[]): void;
+  skip(reason?: CompactionSkipReason | (string & {})): void;
+  /** By default nothing was removed. Give `left` if a write failed halfway: what is there now, or `'unknown'`. */
+  fail(error: unknown, left?: readonly Item[] | 'unknown'): void;
+  /**
+   * For a layer that cannot see what happened in its `run`: ends as an inner layer ended, or, if there was none, as
+   * `otherwise` says.
+   */
+  conclude(otherwise: () => void): void;
+}
+
+/** All that an adapter may tell the core. It knows nothing of spans or metrics. No method throws. */
+export interface Reporter {
+  /** A compactor is about to be consulted. Cheap: nothing is read until it starts. */
+  evaluate(facts: CompactionFacts): Compaction;
+  /** A model is about to be called. Its history is read before this returns. */
+  modelCall(request: ModelRequest): ModelCall;
+  /**
+   * Offers the active span as the inference span of the model call in whose `run` this is. `modelCall` does so itself;
+   * this is for a span that starts further down. A span that is no inference span is left alone.
+   */
+  noteActiveSpan(): void;
+  /** Whether a layer further out has the history of the model call under way, and will read its reply. */
+  readonly isReportingCall: boolean;
+  /** The value of an option that switches an adapter's behaviour. */
+  option<Name extends 'infer' | 'inferGeminiLive'>(name: Name): CompactionInstrumentationConfig[Name];
+  /** The SDK is there but cannot be observed. Said once, visibly; the message names the remedy. */
+  cannotInstrument(message: string): void;
+}

@@ -1,0 +1,175 @@
+import { type Ending, errorTypeOf } from '../analysis/accounting/ending.js';
+import { defined } from '../base/defined.js';
+import { guard } from '../base/guard.js';
+import type { Item } from '../model/item.js';
+import type { CompactionFacts, ConversationRef, Origin } from '../model/observation.js';
+import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
+import type { Instances } from '../sinks/instances.js';
+import { InnerLayers, type OuterLayer } from './inner-layers.js';
+import type { Observer } from './observer.js';
+import { type Place, ReportedCompaction } from './reported-compaction.js';
+import type { Compaction } from './reporter.js';
+
+type Verdict = Omit<Ending, 'facts' | 'before' | 'after'> & Partial<Pick<Ending, 'after'>>;
+
+/** One layer's view of one compaction. It tells the layer further out, or, if it is the outermost, reports it. */
+export class RunningCompaction implements Compaction {
+  readonly #observer: Observer;
+  readonly #instances: Instances;
+  readonly #inner = new InnerLayers();
+  /** Gone once it has ended. */
+  #listener: OuterLayer | undefined;
+  #facts: CompactionFacts;
+  #before: readonly Item[] | undefined;
+  #appended: readonly Item[] | undefined;
+  #hasStarted = false;
+
+  constructor(
+    observer: Observer,
+    instances: Instances,
+    facts: CompactionFacts,
+    place: Place & { readonly outer?: OuterLayer | undefined },
+  ) {
+    this.#observer = observer;
+    this.#instances = instances;
+    this.#facts = facts;
+    this.#listener = place.outer ?? new ReportedCompaction(observer, instances, place);
+  }
+
+  get #reported(): ReportedCompaction | undefined {
+    return this.#listener instanceof ReportedCompaction ? this.#listener : undefined;
+  }
+
+  /** How a layer inside `run` tells this one. A summariser may be an agent that compacts a conversation of its own. */
+  asOuterOf({ conversation }: Origin): OuterLayer | undefined {
+    const own = this.#facts.conversation;
+    if (!this.isRunning || (own && conversation && !isSameConversation(own, conversation))) return undefined;
+    return {
+      start: () => this.start(),
+      preserve: (ending, isOfStore) => this.#preserve(ending, isOfStore),
+      ended: (ending) => this.#inner.add(ending),
+      declined: (facts) => this.#inner.declined(facts),
+    };
+  }
+
+  get isRunning(): boolean {
+    return this.#listener !== undefined;
+  }
+
+  get isArchiving(): boolean {
+    return this.#instances.option('archive') !== undefined;
+  }
+
+  /** A model call inside `run` has begun. */
+  summarizerWasShown(prompt: string | undefined, call: object, outerCall: object | undefined): void {
+    this.#inner.wasShown(prompt, call, outerCall);
+  }
+
+  /** A model call inside `run` has ended. */
+  summarizerAnswered(facts: CompactionFacts): void {
+    this.#inner.summarized(facts);
+  }
+
+  start(): void {
+    if (this.#hasStarted) return;
+    this.#hasStarted = true;
+    guard(() => this.#listener?.start(this.#facts));
+  }
+
+  run<Result>(work: () => Result): Result {
+    const reported = this.#reported;
+    return this.#observer.ambient.within(
+      { compaction: this, call: undefined },
+      reported ? () => reported.run(work) : work,
+    );
+  }
+
+  learn(facts: CompactionFacts): void {
+    const known = this.#facts.conversation;
+    // An SDK that repeats its id does not know whose conversation `withConversation` said it is.
+    const isRepeated = !facts.conversation || (known?.id === facts.conversation.id && !facts.conversation.userId);
+    const told = isRepeated ? known : this.#observer.ambient.named(facts).conversation;
+    this.#facts = { ...this.#facts, ...defined(facts), conversation: told };
+  }
+
+  setBefore(items: readonly Item[]): void {
+    if (!this.isRunning) return;
+    this.#before = items;
+    guard(() => this.#reported?.snapshot(items));
+  }
+
+  preserve(after: readonly Item[], stored?: readonly Item[]): Promise<unknown> | undefined {
+    const before = stored ?? this.#before;
+    const foreseen: Ending = { outcome: 'applied', facts: this.#facts, before, after, isUnchanged: false };
+    return this.#preserve(foreseen, stored !== undefined);
+  }
+
+  #preserve(foreseen: Ending, isOfStore: boolean): Promise<unknown> | undefined {
+    if (['view', 'transient'].includes(foreseen.facts.effect ?? '')) return undefined;
+    const facts = { ...foreseen.facts, ...defined(this.#facts), effect: foreseen.facts.effect };
+    return this.#listener?.preserve({ ...foreseen, facts }, isOfStore);
+  }
+
+  setAppended(items: readonly Item[]): void {
+    if (this.isRunning) this.#appended = items;
+  }
+
+  decline(): void {
+    // A layer inside may have compacted all the same.
+    if (this.#inner.last || this.#hasStarted) this.conclude(() => this.skip(NO_CHANGE));
+    else this.#close((listener) => listener.declined(this.#facts));
+  }
+
+  dismiss(): void {
+    if (this.#hasStarted) this.decline();
+    else this.#close(() => {});
+  }
+
+  apply(after?: readonly Item[]): void {
+    this.#end({ outcome: 'applied', after, isUnchanged: false });
+  }
+
+  skip(skipReason?: string): void {
+    this.#end({ outcome: 'skipped', skipReason, isUnchanged: true });
+  }
+
+  fail(error: unknown, left?: readonly Item[] | 'unknown'): void {
+    const errorType = guard(() => errorTypeOf(error)) ?? errorTypeOf(undefined);
+    this.#end({ outcome: 'failed', errorType, after: left === 'unknown' ? undefined : left, isUnchanged: !left });
+  }
+
+  conclude(otherwise: () => void): void {
+    const inner = this.#inner.last;
+    if (inner) this.#report(this.#inner.adopt(inner, this.#facts));
+    else if (this.#inner.declinedWith && !this.#hasStarted) {
+      this.#facts = { ...this.#inner.declinedWith, ...defined(this.#facts) };
+      this.decline();
+    } else guard(otherwise);
+  }
+
+  #end(verdict: Verdict): void {
+    const known = { facts: this.#facts, before: this.#before, appended: this.#appended };
+    this.#report(this.#inner.complete({ after: undefined, ...verdict, ...known }));
+  }
+
+  #report(ending: Ending): void {
+    this.#close((listener) => listener.ended(ending));
+  }
+
+  /** Ends it once. The async context may outlive it, so it lets go of the content. */
+  #close(tell: (listener: OuterLayer) => void): void {
+    const listener = this.#listener;
+    if (!listener) return;
+    this.#listener = undefined;
+    guard(() => tell(listener));
+    this.#facts = {};
+    this.#before = this.#appended = undefined;
+    this.#inner.clear();
+  }
+}
+
+/** One layer may know the user and the app where the other does not. */
+const isSameConversation = (one: ConversationRef, other: ConversationRef): boolean =>
+  (['id', 'userId', 'appName', 'branch'] as const).every(
+    (field) => !one[field] || !other[field] || one[field] === other[field],
+  );

@@ -1,0 +1,184 @@
+import { randomUUID } from 'node:crypto';
+import { context } from '@opentelemetry/api';
+import { promptOf } from '../analysis/harm/unsummarized.js';
+import { defined } from '../base/defined.js';
+import { guard } from '../base/guard.js';
+import { itemsOf } from '../formats/history.js';
+import { readContent } from '../formats/read-content.js';
+import { sumOfUsage } from '../formats/read-usage.js';
+import type { History } from '../model/item.js';
+import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
+import type { Instances } from '../sinks/instances.js';
+import type { OuterLayer } from './inner-layers.js';
+import type { Observer } from './observer.js';
+import type { Compaction, ModelCall } from './reporter.js';
+import { RunningCompaction } from './running-compaction.js';
+import { TrackedCall } from './tracked-call.js';
+
+/** One layer's view of one model call. Only the outermost layer counts it. It keeps none of the request's content. */
+export class RunningModelCall implements ModelCall {
+  readonly #observer: Observer;
+  readonly #instances: Instances;
+  readonly #origin: Origin;
+  readonly #model: string | undefined;
+  readonly #parent = context.active();
+  readonly #startedAt = Date.now();
+  readonly #outer: RunningModelCall | undefined;
+  /** Set where this is a summariser's call, which is no turn of any conversation. */
+  readonly #summarizing: RunningCompaction | undefined;
+  readonly #tracked: TrackedCall | undefined;
+  /** The outermost layer that reports the reply's compactions itself. */
+  readonly #reporter: RunningModelCall | undefined;
+  /** The compactions that a layer below has seen in the reply, and this one has yet to report. */
+  readonly #seenBelow: { readonly id: string; readonly facts: CompactionFacts }[] = [];
+  /** A layer further out has given the history. */
+  readonly #isInner: boolean = false;
+  /** A request that middleware may yet edit, until a layer further down shows what was sent. */
+  #unsent: ModelRequest | undefined;
+  #innerReply: ModelReply = {};
+  #hasEnded = false;
+
+  constructor(observer: Observer, instances: Instances, request: ModelRequest) {
+    const { call, compaction } = observer.ambient.current;
+    const outer = call && !call.#hasEnded ? call : undefined;
+    const { framework, conversation, agentName, thread, follows, followsHandoff } = observer.ambient.named(request);
+    this.#observer = observer;
+    this.#instances = instances;
+    this.#origin = {
+      framework,
+      conversation,
+      agentName,
+      thread,
+      follows,
+      followsHandoff,
+      ...(outer && defined(outer.#origin)),
+    };
+    this.#model = request.model;
+    this.#outer = outer;
+    this.#summarizing = compaction?.isRunning ? compaction : undefined;
+    this.#reporter = (outer ? outer.#reporter : undefined) ?? (request.reportsCompactions ? this : undefined);
+    if (this.#summarizing) {
+      guard(() => this.#summarizing?.summarizerWasShown(promptOfRequest(request), this, outer));
+      return;
+    }
+
+    const tracked = (outer ? outer.#tracked : undefined) ?? new TrackedCall(observer, instances, this.#origin);
+    this.#tracked = tracked;
+    this.#isInner = outer?.hasFinalRequest === true;
+    if (outer) outer.#unsent = undefined;
+    if (this.#isInner) guard(() => tracked.carries(request));
+    else if (request.mayBeEdited) this.#unsent = request;
+    else guard(() => tracked.sent(request));
+    this.noteActiveSpan();
+  }
+
+  /** Whether the layers below have nothing to add to its request. A summariser's model may ask several others. */
+  get hasFinalRequest(): boolean {
+    return !this.#hasEnded && this.#unsent === undefined && !this.#summarizing;
+  }
+
+  get isRunning(): boolean {
+    return !this.#hasEnded;
+  }
+
+  /** No layer further down has seen the request. */
+  #sendUnedited(): void {
+    const request = this.#unsent;
+    this.#unsent = undefined;
+    if (request) guard(() => this.#tracked?.sent(request));
+  }
+
+  run<Result>(work: () => Result): Result {
+    return this.#observer.ambient.within({ call: this }, work);
+  }
+
+  noteActiveSpan(): void {
+    if (!this.#hasEnded) guard(() => this.#tracked?.noteActiveSpan());
+  }
+
+  evaluate(own: CompactionFacts, { precedesReply = false } = {}): Compaction {
+    this.#sendUnedited();
+    const seen = this.#seenBelow.shift();
+    const facts = { ...seen?.facts, ...defined(own), ...defined(this.#origin) };
+    const reporter = this.#reporter;
+    const tracked = this.#tracked;
+    return new RunningCompaction(this.#observer, this.#instances, facts, {
+      outer:
+        reporter && reporter !== this ? reporter.#asOuterLayer(precedesReply) : this.#summarizing?.asOuterOf(facts),
+      id: seen?.id,
+      parent: this.#parent,
+      startedAt: this.#startedAt,
+      call: tracked,
+      applied: (id) => precedesReply && tracked?.compactedBeforeReply(id, facts),
+    });
+  }
+
+  replied(own: ModelReply): void {
+    this.#end(() => {
+      this.#sendUnedited();
+      // A client sees the wire, where a framework may have filled in zeros or an alias.
+      const reply = { model: this.#model, ...defined(own), ...this.#innerReply };
+      if (this.#outer) {
+        // A summariser's model may ask several others, and each of them is paid.
+        const usage = this.#summarizing ? sumOfUsage(this.#outer.#innerReply.usage, reply.usage) : reply.usage;
+        const { model, handle, repeatedSummaries } = reply;
+        // The reply is read in the shape in which the request was.
+        const output = this.#isInner || this.#summarizing ? undefined : reply.output;
+        this.#outer.#innerReply = defined({ model, usage, handle, repeatedSummaries, output });
+      } else if (this.#tracked) this.#tracked.replied(reply);
+      else
+        this.#summarizing?.summarizerAnswered({
+          summarizerModel: reply.model,
+          summarizerUsage: reply.usage ?? {},
+          summarizerFailed: false,
+          summarizerReplies: reply.output && [replyTextOf(reply.output)],
+        });
+    });
+  }
+
+  failed(): void {
+    this.#end(() => {
+      this.#sendUnedited();
+      if (this.#outer) return;
+      this.#tracked?.failed();
+      this.#summarizing?.summarizerAnswered({ summarizerModel: this.#model, summarizerFailed: true });
+    });
+  }
+
+  dismiss(): void {
+    this.#end(() => this.#outer || this.#tracked?.dismissed());
+  }
+
+  #end(report: () => void): void {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    guard(report);
+  }
+
+  #asOuterLayer(precedesReply: boolean): OuterLayer {
+    return {
+      start() {},
+      declined() {},
+      preserve: () => undefined,
+      ended: ({ outcome, facts: { summarizerModel, summarizerUsage, providerTokens } }) => {
+        const id = randomUUID();
+        this.#seenBelow.push({ id, facts: defined({ summarizerModel, summarizerUsage, providerTokens }) });
+        // The client's inference span will have ended by the time that this layer sees the reply.
+        if (precedesReply && outcome === 'applied') this.#tracked?.compactedBeforeReply(id, {});
+      },
+    };
+  }
+}
+
+function promptOfRequest({ history, instructions }: ModelRequest): string | undefined {
+  return (
+    history &&
+    promptOf([{ role: 'instruction', parts: readContent(instructions), source: instructions }, ...itemsOf(history)])
+  );
+}
+
+const replyTextOf = (output: History): string =>
+  itemsOf(output)
+    .flatMap(({ parts }) => parts.flatMap(({ kind, text }) => (kind === 'text' ? text : [])))
+    .join('')
+    .trim();

@@ -1,0 +1,182 @@
+import { type Context, context, type Span } from '@opentelemetry/api';
+import { partsOf } from '../analysis/digest.js';
+import { summaryWith } from '../conversation/compacted.js';
+import { hashOfSummary } from '../conversation/decision-step.js';
+import { instructionsOf } from '../conversation/instructions.js';
+import { findByIds } from '../conversation/match.js';
+import type { RequestObservation } from '../conversation/observation.js';
+import { stepForReply } from '../conversation/reply-step.js';
+import { stepForRequest } from '../conversation/request-step.js';
+import { itemsOf } from '../formats/history.js';
+import { readContent } from '../formats/read-content.js';
+import { type Item, wholeText } from '../model/item.js';
+import type { LastCompaction, Manifest } from '../model/manifest.js';
+import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } from '../model/observation.js';
+import type { Instances } from '../sinks/instances.js';
+import { activeInferenceSpan, markCompacted } from '../sinks/otel/inference-span.js';
+import { emitNextCall } from '../sinks/otel/next-call.js';
+import { tapModelCall } from '../sinks/otel/recording-only.js';
+import { environmentOf } from './histories.js';
+import type { Observer } from './observer.js';
+
+/** What one request and its reply mean for their history. All layers that see the call share it. */
+export class TrackedCall {
+  readonly #observer: Observer;
+  readonly #instances: Instances;
+  readonly #origin: Origin;
+  readonly #context: Context = context.active();
+  readonly #spans = new Set<Span>();
+  /** The history as this call last left it. */
+  #manifest: Manifest | undefined;
+  #undone: LastCompaction | undefined;
+  #isCompacted = false;
+  #compactionId: string | undefined;
+  /** The compactions on whose context this call is the first, unless another is answered sooner. */
+  #firstAfter: string[] = [];
+
+  constructor(observer: Observer, instances: Instances, origin: Origin) {
+    this.#observer = observer;
+    this.#instances = instances;
+    this.#origin = origin;
+  }
+
+  /** If another request has moved the history on meanwhile, this call's is a branch of it. */
+  get manifest(): Manifest | undefined {
+    const own = this.#manifest;
+    const stored = own && this.#observer.histories.store.get(own.id);
+    if (!own || !stored) return own;
+    return stored.revision === own.revision ? stored : { ...own, id: crypto.randomUUID() };
+  }
+
+  /** A compaction in the reply has moved the history on. */
+  adopt(manifest: Manifest): void {
+    this.#manifest = manifest;
+  }
+
+  sent(request: ModelRequest): void {
+    const { histories } = this.#observer;
+    const observation = this.#observationOf(request);
+    const step = stepForRequest(histories.store, observation, environmentOf(this.#instances));
+    for (const id of step.retired) histories.store.delete(id);
+    histories.save(step.manifest, this.#origin.thread, step.shown);
+    this.#manifest = step.manifest;
+    this.#undone = step.undoes;
+    if (step.runsOn !== undefined || (request.summary && !step.undoes)) this.#runsOn(step.runsOn);
+    context.with(this.#context, () => {
+      for (const { record, time } of step.inferred) this.#observer.inferred(record, time, this.#origin);
+      this.#observer.missedCalls(step.misses, this.#origin.conversation?.id);
+    });
+  }
+
+  /** A client further down may see a compaction item that the framework's own messages hide. */
+  carries({ summary }: ModelRequest): void {
+    if (!summary || this.#undone || this.#compactionId !== undefined) return;
+    const hash = hashOfSummary(summary);
+    const found = findByIds(this.#observer.histories.store, { origin: this.#origin, parts: undefined, summary: hash });
+    this.#runsOn(found && summaryWith(found.manifest, hash)?.compactionId);
+  }
+
+  noteActiveSpan(): void {
+    const span = activeInferenceSpan();
+    if (!span) return;
+    this.#spans.add(span);
+    if (this.#isCompacted) markCompacted(span, this.#compactionId);
+  }
+
+  /** The provider compacted, and then wrote its reply. */
+  compactedBeforeReply(id: string, { effect }: CompactionFacts): void {
+    // A transient edit serves this call alone, which is thus the first and the last after it.
+    if (effect === 'transient') this.#runsOn(id);
+    else this.#mark(id);
+  }
+
+  replied(reply: ModelReply): void {
+    const { model, usage, handle, output, repeatedSummaries = [] } = reply;
+    const conversation = this.#origin.conversation;
+    const observation = {
+      items: output && itemsOf(output),
+      model,
+      usage,
+      handle,
+      repeatedSummaries,
+      pins: this.#pins(),
+    };
+    context.with(this.#context, () => {
+      tapModelCall({ conversation, isCompacted: this.#isCompacted, compactionId: this.#compactionId }, reply);
+      this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (manifest) => {
+        const step = stepForReply(manifest, observation, environmentOf(this.#instances));
+        this.#observer.missedCalls(step.misses, conversation?.id);
+        return step.manifest;
+      });
+    });
+  }
+
+  /** A refused request has no usage, so the one after it is the next call, unless it already shows a fault. */
+  failed(): void {
+    context.with(this.#context, () =>
+      this.#end(this.#undone ? [this.#undone.id] : [], undefined, (manifest) => ({ ...manifest, ending: 'failed' })),
+    );
+  }
+
+  dismissed(): void {
+    this.#end([], undefined, (manifest) => manifest);
+  }
+
+  #end(firstAfter: readonly string[], usage: TokenUsage | undefined, step: (manifest: Manifest) => Manifest): void {
+    this.#spans.clear();
+    const { histories } = this.#observer;
+    const { manifest } = this;
+    if (!manifest || !this.#manifest) return;
+    const isBranch = manifest.id !== this.#manifest.id;
+    // A compaction that ended meanwhile has replaced the context of this call.
+    if (isBranch && histories.store.get(this.#manifest.id)?.last?.id !== manifest.last?.id) return;
+
+    for (const id of isBranch ? [] : firstAfter) {
+      const notApplied = id === this.#undone?.id ? this.#undone.kind : undefined;
+      emitNextCall(this.#instances, {
+        compactionId: id,
+        conversationId: this.#origin.conversation?.id,
+        usage,
+        notApplied,
+      });
+    }
+    const { last } = manifest;
+    const isAnswered = last !== undefined && firstAfter.includes(last.id);
+    this.#manifest = step(
+      isAnswered ? { ...manifest, last: { ...last, awaitsNextCall: false, removedSample: [] } } : manifest,
+    );
+    histories.save(this.#manifest, isBranch ? undefined : this.#origin.thread);
+  }
+
+  #observationOf({ history, instructions, summary, model, tools }: ModelRequest): RequestObservation {
+    const beside: Item = { role: 'instruction', parts: readContent(instructions), source: instructions };
+    const items = [...(beside.parts.length > 0 ? [beside] : []), ...(history ? itemsOf(history) : [])];
+    const texts = items.flatMap((item) => (item.role === 'instruction' && wholeText(item)) || []);
+    return {
+      origin: this.#origin,
+      items,
+      parts: history && partsOf(items),
+      instructions: instructionsOf(texts, model, tools),
+      summary: summary && hashOfSummary(summary),
+      bound: this.#observer.histories.boundTo(this.#origin.thread),
+      pins: this.#pins(),
+      infers: this.#instances.option('infer') !== false,
+    };
+  }
+
+  #pins(): string[] {
+    return this.#instances.option('infer') === false ? [] : this.#instances.pinsOf(this.#origin.conversation?.id);
+  }
+
+  #runsOn(compactionId: string | undefined): void {
+    const last = this.#manifest?.last;
+    if (last?.awaitsNextCall && last.id === compactionId) this.#firstAfter.push(last.id);
+    this.#mark(compactionId);
+  }
+
+  #mark(compactionId: string | undefined): void {
+    this.#isCompacted = true;
+    this.#compactionId = compactionId;
+    for (const span of this.#spans) markCompacted(span, compactionId);
+  }
+}

@@ -1,0 +1,171 @@
+import type { Change, Loss } from '../../analysis/accounting/change.js';
+import { fingerprint, sameContent } from '../../analysis/fingerprint.js';
+import { defined } from '../../base/defined.js';
+import { reportFault } from '../../base/guard.js';
+import type { Archive, ArchivedItem, ArchiveEntry } from '../../model/archive.js';
+import { type Item, itemType } from '../../model/item.js';
+import type { ConversationRef } from '../../model/observation.js';
+import type { CompactionRecord } from '../../model/record.js';
+import { GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED } from '../../semconv.js';
+import type { Instances } from '../instances.js';
+import { boundedWrite } from './bounded-write.js';
+import { Snapshot } from './snapshot.js';
+
+const DEFAULT_TIMEOUT_MS = 2000;
+/** A timer takes anything longer for 1 ms. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+export interface LostItem {
+  readonly item: Item;
+  readonly fate: ArchivedItem['fate'];
+}
+
+/** In the order of the history. */
+export function lostItemsOf(change: Change, loss: Loss): LostItem[] {
+  const lost = new Set([...loss.removed, ...loss.modified]);
+  const items = change.before.flatMap((item, index) => {
+    const fate = change.fates[index];
+    return fate && fate !== 'kept' && lost.has(item) ? [{ item, fate }] : [];
+  });
+  // They count as no items, but are lost all the same. A transient compaction's part of the loss has none.
+  const instructions = loss === change ? change.droppedInstructions : [];
+  return [...instructions.map((item): LostItem => ({ item, fate: 'removed' })), ...items];
+}
+
+/** Two equal items are two items. */
+function notAmong(kept: readonly LostItem[], lost: readonly LostItem[]): readonly LostItem[] {
+  if (kept.length === 0) return lost;
+  const counts = new Map<number, number>();
+  const add = ({ item }: LostItem, step: number): number => {
+    const key = fingerprint(item);
+    const count = (counts.get(key) ?? 0) + step;
+    counts.set(key, count);
+    return count;
+  };
+  for (const each of kept) add(each, 1);
+  return lost.filter((each) => add(each, -1) < 0);
+}
+
+interface Target {
+  readonly archive: Archive;
+  readonly timeoutMs: number;
+  /** What is left of the time for which the host may wait for it in one compaction. */
+  patienceMs: number;
+  writing?: Promise<void>;
+  waitingSince?: number | undefined;
+  ref?: string | undefined;
+  hasFailed?: boolean;
+}
+
+/** Puts what one compaction loses in each instance's archive, in bounded time. Its promises never reject. */
+export class ArchiveWriter {
+  readonly snapshot = new Snapshot();
+  readonly #targets: readonly Target[];
+  readonly #startedAt: number;
+  #ofContext: readonly LostItem[] = [];
+  #ofStore: readonly LostItem[] = [];
+  #kept: readonly LostItem[] = [];
+  #pending: Promise<unknown> | undefined;
+
+  private constructor(targets: readonly Target[], startedAt: number) {
+    this.#startedAt = startedAt;
+    this.#targets = targets;
+  }
+
+  static for(instances: Instances, startedAt: number): ArchiveWriter | undefined {
+    const targets = new Map<Archive, Target>();
+    for (const { config } of instances.all) {
+      const { archive, archiveTimeoutMs } = config;
+      const patienceMs =
+        typeof archiveTimeoutMs === 'number' && archiveTimeoutMs >= 0
+          ? Math.min(archiveTimeoutMs, MAX_TIMEOUT_MS)
+          : DEFAULT_TIMEOUT_MS;
+      if (archive) targets.set(archive, { archive, timeoutMs: patienceMs, patienceMs });
+    }
+    return targets.size > 0 ? new ArchiveWriter([...targets.values()], startedAt) : undefined;
+  }
+
+  /** The record with how its archiving went. */
+  addedTo(record: CompactionRecord): CompactionRecord {
+    if (this.#kept.length === 0) return record;
+    const hasFailed = this.#targets.some((target) => target.hasFailed);
+    const archiveRef = this.#targets.findLast((target) => target.ref)?.ref;
+    return defined({
+      ...record,
+      archiveRef,
+      warnings: hasFailed ? [...record.warnings, ARCHIVE_FAILED] : record.warnings,
+    });
+  }
+
+  /** The writes that are under way, if any. */
+  get pending(): Promise<unknown> | undefined {
+    return this.#pending;
+  }
+
+  /** The same, for the host to wait for: no longer than `archiveTimeoutMs` in all. */
+  waitForWrites(): Promise<unknown> | undefined {
+    return this.#pending && Promise.all(this.#targets.map(waitFor));
+  }
+
+  /** Before a write, when what will be lost is only foreseen. It adds to what is kept. */
+  keepAlso(id: string, conversation: ConversationRef | undefined, lost: readonly LostItem[]): void {
+    this.keepExactly(id, conversation, [...this.#ofContext, ...notAmong(this.#ofContext, lost)]);
+  }
+
+  /** What the store loses. It may hold items that the model was not sent, so these stay whatever the context lost. */
+  keepStored(id: string, conversation: ConversationRef | undefined, lost: readonly LostItem[]): void {
+    this.snapshot.take(lost.map(({ item }) => item));
+    this.#ofStore = lost;
+    this.keepExactly(id, conversation, this.#ofContext);
+  }
+
+  /** What the context loses. Writes only if that changes what is kept. */
+  keepExactly(compactionId: string, conversation: ConversationRef | undefined, ofContext: readonly LostItem[]): void {
+    this.#ofContext = ofContext;
+    const lost = [...this.#ofStore, ...notAmong(this.#ofStore, ofContext)];
+    const isKept = ({ item, fate }: LostItem, index: number): boolean =>
+      this.#kept[index]?.fate === fate && sameContent(this.#kept[index].item, item);
+    if (lost.length === this.#kept.length && lost.every(isKept)) return;
+    this.#kept = lost;
+
+    const entry = (): ArchiveEntry => {
+      const items = lost.map(({ item, fate }) => ({ fate, type: itemType(item), ...this.snapshot.of(item) }));
+      const scope = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
+      const truncated = items.some((item) => item.truncated) || undefined;
+      return defined({ compactionId, ...scope, archivedAt: Date.now() / 1000, items, truncated });
+    };
+    for (const target of this.#targets) {
+      const next = (): Promise<void> => write(target, entry, this.#startedAt);
+      target.writing = this.#pending && target.writing ? target.writing.then(next) : next();
+    }
+    const pending = Promise.all(this.#targets.map(({ writing }) => writing)).then(() => {
+      if (this.#pending === pending) this.#pending = undefined;
+    });
+    this.#pending = pending;
+  }
+}
+
+async function write(target: Target, entry: () => ArchiveEntry, startedAt: number): Promise<void> {
+  const { archive, timeoutMs } = target;
+  target.waitingSince ??= performance.now();
+  try {
+    const ref = await boundedWrite(archive, entry(), { startedAt, waitingSince: target.waitingSince, timeoutMs });
+    Object.assign(target, { ref, hasFailed: false, waitingSince: undefined });
+  } catch (fault) {
+    target.hasFailed = true;
+    reportFault(fault);
+  }
+}
+
+/** The write goes on when the host's patience is at an end. */
+function waitFor(target: Target): Promise<void> {
+  const began = performance.now();
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.max(0, target.patienceMs));
+  });
+  return Promise.race([timeout, target.writing]).then(() => {
+    clearTimeout(timer);
+    target.patienceMs -= performance.now() - began;
+  });
+}

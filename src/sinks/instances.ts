@@ -1,0 +1,71 @@
+import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
+import { guard, reportFault } from '../base/guard.js';
+import type { CompactionInstrumentationConfig } from '../model/config.js';
+import { type EventProvider, globalLoggerProvider } from './otel/events.js';
+
+/** One instance of the instrumentation. A provider that is absent stands for the global one. */
+export interface Instance {
+  config: CompactionInstrumentationConfig;
+  tracerProvider?: TracerProvider | undefined;
+  meterProvider?: MeterProvider | undefined;
+  loggerProvider?: EventProvider | undefined;
+}
+
+/** The enabled instances. Telemetry is emitted once for all of them, and each one's listeners run. */
+export class Instances {
+  readonly all: readonly Instance[];
+
+  constructor(all: readonly Instance[] = []) {
+    this.all = all;
+  }
+
+  /** With `instance` as the newest. */
+  with(instance: Instance): Instances {
+    return new Instances([...this.without(instance).all, instance]);
+  }
+
+  without(instance: Instance): Instances {
+    return new Instances(this.all.filter((other) => other !== instance));
+  }
+
+  /** A setting that can have only one value: that of the newest instance that sets it. */
+  setting<Value>(read: (instance: Instance) => Value | undefined): Value | undefined {
+    for (let index = this.all.length - 1; index >= 0; index--) {
+      const value = read(this.all[index] as Instance);
+      if (value !== undefined) return value;
+    }
+    return undefined;
+  }
+
+  option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {
+    return this.setting(({ config }) => config[name]);
+  }
+
+  /** The SDK's own providers that telemetry goes to. The global tracer provider is behind a proxy. */
+  get providers(): object[] {
+    const tracers = this.setting((instance) => instance.tracerProvider) ?? trace.getTracerProvider();
+    return [
+      Reflect.get(tracers, 'getDelegate')?.call(tracers) ?? tracers,
+      this.setting((instance) => instance.meterProvider) ?? metrics.getMeterProvider(),
+      this.setting((instance) => instance.loggerProvider) ?? globalLoggerProvider(),
+    ];
+  }
+
+  pinsOf(conversationId: string | undefined): string[] {
+    const pinsOf = ({ pinned }: CompactionInstrumentationConfig): unknown => {
+      const pins: unknown = typeof pinned === 'function' ? pinned(conversationId) : pinned;
+      if (pins instanceof Promise)
+        reportFault(new TypeError('pinned must return its texts at once, and not a promise'));
+      return pins;
+    };
+    return this.all.flatMap(({ config }) => guard(() => pinsOf(config))).filter((pin) => typeof pin === 'string');
+  }
+
+  /** Each listener gets its own copy, and none is waited for. */
+  tell<Message>(
+    listenerOf: (config: CompactionInstrumentationConfig) => ((message: Message) => unknown) | undefined,
+    message: Message,
+  ): void {
+    for (const { config } of this.all) guard(() => listenerOf(config)?.(structuredClone(message)));
+  }
+}

@@ -1,0 +1,47 @@
+import * as api from '@opentelemetry/api';
+import { type LoggerProvider, logs, SeverityNumber } from '@opentelemetry/api-logs';
+import { guard } from '../../base/guard.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
+import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
+import type { Instances } from '../instances.js';
+import { bounded } from './bounds.js';
+import { tapEvent } from './recording-only.js';
+import { isStandIn } from './stand-in.js';
+
+/** A logger provider of either line of the SDK, whose types come from different packages. */
+export interface EventProvider {
+  getLogger(name: string, version?: string): { emit(record: never): void };
+}
+
+/** From 1.10 the API holds the logs API itself, with a global of its own, and takes structured attributes. */
+export const logsOfApi = Reflect.get(api, 'logs') as typeof logs | undefined;
+
+/** SDK 2 registers with the separate logs API, whichever version of the main one we were given. */
+export function globalLoggerProvider(): LoggerProvider {
+  const provider = logsOfApi?.getLoggerProvider();
+  return provider && !isStandIn(provider) ? provider : logs.getLoggerProvider();
+}
+
+/** Where a log record had its event name before OTLP gave it a field. */
+const EVENT_NAME_KEY = 'event.name';
+
+/**
+ * `sdk-logs` drops `eventName` before 0.203, and a list of objects before 0.211. The first public sign of a later one is
+ * `Logger.enabled`, from 0.215. Without it, the name is an attribute too, and the messages are JSON text.
+ */
+function forOlderSdk(eventName: string, attributes: Record<string, unknown>): object {
+  const messages = attributes[ATTR_GEN_AI_OUTPUT_MESSAGES];
+  const asText = messages !== undefined && { [ATTR_GEN_AI_OUTPUT_MESSAGES]: JSON.stringify(messages) };
+  return { ...attributes, ...asText, [EVENT_NAME_KEY]: eventName };
+}
+
+/** Emits an event in the active context. */
+export function emitEvent(instances: Instances, eventName: string, given: Record<string, unknown>): void {
+  tapEvent(eventName, () => given);
+  guard(() => {
+    const provider = instances.setting((instance) => instance.loggerProvider) ?? globalLoggerProvider();
+    const logger = provider.getLogger(PACKAGE_NAME, PACKAGE_VERSION);
+    const attributes = 'enabled' in logger ? bounded(given) : forOlderSdk(eventName, bounded(given));
+    logger.emit({ eventName, attributes, severityNumber: SeverityNumber.INFO } as never);
+  });
+}

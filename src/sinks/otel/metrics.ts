@@ -1,0 +1,121 @@
+import { type Attributes, type MeterProvider, type MetricOptions, metrics } from '@opentelemetry/api';
+import { guard } from '../../base/guard.js';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
+import type { CompactionRecord } from '../../model/record.js';
+import * as semconv from '../../semconv.js';
+import type { Instances } from '../instances.js';
+import { type Kind, kindAttributes } from './attributes.js';
+import { tap } from './tap.js';
+
+export interface Metric {
+  readonly type: 'counter' | 'histogram';
+  readonly name: string;
+  readonly options: MetricOptions;
+}
+
+export type Measurement = readonly [metric: Metric, value: number, attributes: Attributes];
+
+const counter = (name: string, options: MetricOptions): Metric => ({ type: 'counter', name, options });
+const histogram = (name: string, options: MetricOptions): Metric => ({ type: 'histogram', name, options });
+
+const EVALUATIONS = counter(
+  semconv.METRIC_GEN_AI_COMPACTION_EVALUATIONS,
+  semconv.METRIC_GEN_AI_COMPACTION_EVALUATIONS_OPTIONS,
+);
+const REMOVED_ITEMS = counter(
+  semconv.METRIC_GEN_AI_COMPACTION_REMOVED_ITEMS,
+  semconv.METRIC_GEN_AI_COMPACTION_REMOVED_ITEMS_OPTIONS,
+);
+const WARNINGS = counter(semconv.METRIC_GEN_AI_COMPACTION_WARNINGS, semconv.METRIC_GEN_AI_COMPACTION_WARNINGS_OPTIONS);
+const MISSES = counter(semconv.METRIC_GEN_AI_COMPACTION_MISSES, semconv.METRIC_GEN_AI_COMPACTION_MISSES_OPTIONS);
+const DURATION = histogram(
+  semconv.METRIC_GEN_AI_COMPACTION_DURATION,
+  semconv.METRIC_GEN_AI_COMPACTION_DURATION_OPTIONS,
+);
+const TOKENS_BEFORE = histogram(
+  semconv.METRIC_GEN_AI_COMPACTION_TOKENS_BEFORE,
+  semconv.METRIC_GEN_AI_COMPACTION_TOKENS_BEFORE_OPTIONS,
+);
+const TOKENS_AFTER = histogram(
+  semconv.METRIC_GEN_AI_COMPACTION_TOKENS_AFTER,
+  semconv.METRIC_GEN_AI_COMPACTION_TOKENS_AFTER_OPTIONS,
+);
+
+type Instrument = (value: number, attributes: Attributes) => void;
+
+const instrumentsByProvider = new WeakMap<MeterProvider, Map<Metric, Instrument>>();
+
+function instrumentOf(provider: MeterProvider, metric: Metric): Instrument {
+  const instruments = instrumentsByProvider.get(provider) ?? new Map<Metric, Instrument>();
+  const known = instruments.get(metric);
+  if (known) return known;
+
+  const meter = provider.getMeter(PACKAGE_NAME, PACKAGE_VERSION);
+  const { type, name, options } = metric;
+  const sum = type === 'counter' ? meter.createCounter(name, options) : undefined;
+  const distribution = sum ? undefined : meter.createHistogram(name, options);
+  const instrument: Instrument = (...point) => (sum ? sum.add(...point) : distribution?.record(...point));
+  instrumentsByProvider.set(provider, instruments.set(metric, instrument));
+  return instrument;
+}
+
+/** The provider is looked up on each use: a meter taken before the app registers one would stay a no-op for good. */
+function exportMeasurements(instances: Instances, measurements: readonly Measurement[]): void {
+  const provider = instances.setting((instance) => instance.meterProvider) ?? metrics.getMeterProvider();
+  for (const [metric, value, attributes] of measurements) instrumentOf(provider, metric)(value, attributes);
+}
+
+function measure(instances: Instances, measurement: Measurement): void {
+  tap()?.measured([measurement]);
+  guard(() => exportMeasurements(instances, [measurement]));
+}
+
+export const evaluationAttributes = (kind: Kind, outcome: semconv.CompactionOutcome): Attributes => ({
+  ...kindAttributes(kind),
+  [semconv.ATTR_GEN_AI_COMPACTION_OUTCOME]: outcome,
+});
+
+const oneWarning = (kind: Kind, warning: semconv.CompactionWarning): Measurement => [
+  WARNINGS,
+  1,
+  { ...kindAttributes(kind), [semconv.ATTR_GEN_AI_COMPACTION_WARNING]: warning },
+];
+
+export function countDeclined(instances: Instances, kind: Kind): void {
+  measure(instances, [EVALUATIONS, 1, evaluationAttributes(kind, semconv.GEN_AI_COMPACTION_OUTCOME_VALUE_DECLINED)]);
+}
+
+export function countWarning(instances: Instances, kind: Kind, warning: semconv.CompactionWarning): void {
+  measure(instances, oneWarning(kind, warning));
+}
+
+export function countMiss(instances: Instances, type: semconv.CompactionMissType): void {
+  measure(instances, [MISSES, 1, { [semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE]: type }]);
+}
+
+export function measurementsOf(record: CompactionRecord): Measurement[] {
+  const kind = kindAttributes(record);
+  const withOutcome = evaluationAttributes(record, record.outcome);
+  const all: Measurement[] = [
+    [EVALUATIONS, 1, withOutcome],
+    ...record.warnings.map((each) => oneWarning(record, each)),
+  ];
+  if (record.durationSeconds !== undefined) all.push([DURATION, record.durationSeconds, withOutcome]);
+  const [total, removed] =
+    record.effect === 'transient'
+      ? [record.itemsNewlyRemoved, record.newlyRemoved]
+      : [record.itemsRemoved, record.removed];
+  if (total && !removed) all.push([REMOVED_ITEMS, total, kind]);
+  for (const [type, count] of Object.entries(removed ?? {})) {
+    if (count > 0) all.push([REMOVED_ITEMS, count, { ...kind, [semconv.ATTR_GEN_AI_COMPACTION_ITEM_TYPE]: type }]);
+  }
+  // Only in pairs, so that the difference of the two sums is what was saved.
+  if (record.outcome === 'applied' && record.tokensBefore !== undefined && record.tokensAfter !== undefined)
+    all.push([TOKENS_BEFORE, record.tokensBefore, kind], [TOKENS_AFTER, record.tokensAfter, kind]);
+  return all;
+}
+
+/** The tap gets these with the span, so that a recording has both or neither. */
+export function recordMetrics(instances: Instances, record: CompactionRecord): void {
+  guard(() => exportMeasurements(instances, measurementsOf(record)));
+}
