@@ -23,7 +23,7 @@ export interface Adapter {
   readonly files?: readonly string[];
   /** Other adapters' packages that this SDK loads for itself. Once it is reached, that is no sign of a missed SDK. */
   readonly loads?: readonly string[];
-  /** An older version of those modules' packages is left alone. Of any other, `patch` judges the shape. */
+  /** An older version of those modules' packages is not patched. Of any other, `patch` judges the shape. */
   readonly oldestVersion: string;
   /** The option without which it reports nothing. An app that has not set it hears no warning about this SDK. */
   readonly optIn?: Parameters<Reporter['option']>[0];
@@ -36,6 +36,11 @@ export interface Adapter {
    * again, or another copy of the SDK. If it throws, the user is told that the SDK has changed shape.
    */
   patch(exports: ModuleExports, kit: AdapterKit): ModuleExports | undefined;
+  /**
+   * Called in place of `patch` for a version before `oldestVersion`, for an SDK whose requests would then get past the
+   * global `fetch`. If it throws, the user is told to upgrade.
+   */
+  watchOlder?(exports: ModuleExports, kit: AdapterKit): void;
 }
 
 export interface Witnesses {

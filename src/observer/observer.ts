@@ -111,6 +111,15 @@ export class Observer implements Reporter {
     }
   }
 
+  /** Whether the requests of a version that is too old to patch are seen all the same. */
+  watchOlder(adapter: Adapter, exports: ModuleExports): boolean {
+    const isWatched = guard(() => {
+      adapter.watchOlder?.(exports, { patcher: this.#patcher, reporter: this });
+      return true;
+    });
+    return isWatched === true;
+  }
+
   /** `caller` is the instance whose own method was called: its settings come first. */
   evaluate(facts: CompactionFacts, caller?: Instance): Compaction {
     const { compaction } = this.ambient.current;

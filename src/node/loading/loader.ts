@@ -8,6 +8,7 @@ export interface Loader {
   isWanted(adapter: Adapter): boolean;
   /** Never throws, and may be handed the same module again. Returns replacements for exported functions. */
   patch(adapter: Adapter, exports: ModuleExports): ModuleExports | undefined;
+  watchOlder(adapter: Adapter, exports: ModuleExports): boolean;
   /** Tells the user, once per message. */
   cannotInstrument(message: string, isExiting?: boolean): void;
 }

@@ -21,6 +21,7 @@ export function watchModules(adapters: readonly Adapter[], loader: Loader): void
       note(adapter);
       const version = folder && guard(() => installedVersion(folder));
       if (!version || !isOlder(version, adapter.oldestVersion)) return loader.patch(adapter, exports);
+      loader.watchOlder(adapter, exports);
       const message = `${adapter.name} ${version} is not instrumented. Upgrade it to ${adapter.oldestVersion} or later.`;
       if (loader.isWanted(adapter)) loader.cannotInstrument(message);
       // An option may be set after the SDK has loaded.
