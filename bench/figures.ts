@@ -50,3 +50,13 @@ export function cpuTime(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
 }
+
+/** The heap and external memory after a garbage collection. Needs `--expose-gc`. */
+export async function bytesInUse(): Promise<number> {
+  for (let round = 0; round < 2; round++) {
+    await new Promise(setImmediate);
+    (gc as () => void)();
+  }
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}

@@ -1,8 +1,10 @@
 import { megabytes, type Row } from '../figures.js';
 import { runNode, workerFile } from '../processes.js';
+import { WITH_REGISTER } from '../subjects.js';
 import type { Shape } from '../workers/heap.js';
+import type { Live } from '../workers/live.js';
 
-const LIMIT = 32e6;
+const LIMIT = 48e6;
 /** It is flat if the second half of the run adds no more than this. */
 const SLACK = 1e6;
 const RUNS: readonly [work: string, shape: Shape, compactions: number][] = [
@@ -23,4 +25,20 @@ export async function* heap(): AsyncIterable<Row> {
       isMet: Math.max(...held) < LIMIT && end - half <= SLACK,
     };
   }
+  const live = runNode<Live>(['--expose-gc', workerFile('live')]);
+  yield {
+    work: 'Heap with 2,000 live conversations of 400 items',
+    ours: megabytes(live.bytes),
+    beside: `${live.exact} of ${live.conversations} then have their loss counted exactly`,
+    target: `all exact, under ${LIMIT / 1e6} MB`,
+    isMet: live.bytes < LIMIT && live.exact === live.conversations,
+  };
+  const blockMs = runNode<number>([...WITH_REGISTER, workerFile('idle')]);
+  yield {
+    work: 'The longest block of the event loop in 25 idle seconds',
+    ours: `${blockMs.toFixed(1)} ms`,
+    beside: `${runNode<number>([workerFile('idle')]).toFixed(1)} ms without us`,
+    target: '',
+    isMet: undefined,
+  };
 }

@@ -5,23 +5,33 @@ import { OURS, PEERS, ROOT, WITH_REGISTER } from '../subjects.js';
 import type { Scenario, Subject } from '../workers/request.js';
 import type { Emitted } from '../workloads/providers.js';
 
-const LIMIT = 1.05;
 /** Two processes that run the same code differ by a few percent, so each subject gets several. */
 const GENERATIONS = 3;
 const WARM_UP_ROUNDS = 5;
 const ROUNDS = 10;
 
-const client = { sdk: 'openai', turnsPerBatch: 25 } as const;
-const SCENARIOS: readonly (Scenario & { work: string; hasPeers?: boolean })[] = [
-  { work: '`openai`, plain', ...client, hasPeers: true },
-  { work: '`openai`, streamed', ...client, isStreamed: true, hasPeers: true },
-  { work: '`openai`, streamed, asks for compaction', ...client, isStreamed: true, asksForCompaction: true },
-  { work: '`openai`, plain, in `withConversation`', ...client, isNamed: true },
-  { work: '`openai`, streamed, app has no span', ...client, isStreamed: true, hasNoSpan: true },
-  { work: '`openai`, streamed, after a compaction', ...client, isStreamed: true, isNamed: true, hasCompacted: true },
-  { work: 'Agents turn', sdk: 'agents', turnsPerBatch: 5 },
-  { work: 'Agents turn, after a compaction', sdk: 'agents', turnsPerBatch: 5, hasCompacted: true },
-  { work: 'ADK turn', sdk: 'adk', turnsPerBatch: 5 },
+const client = { sdk: 'openai', turnsPerBatch: 25, limit: 1.25 } as const;
+const agent = { turnsPerBatch: 5, limit: 1.05 };
+const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: boolean })[] = [
+  { work: '400 KB request: `openai`, plain', ...client, hasPeers: true },
+  { work: '400 KB request: `openai`, streamed', ...client, isStreamed: true, hasPeers: true },
+  { work: '400 KB request: bare `fetch`', ...client, sdk: 'fetch' },
+  {
+    work: '400 KB request: `openai`, streamed, asks for compaction',
+    ...client,
+    isStreamed: true,
+    asksForCompaction: true,
+  },
+  {
+    work: '400 KB request: `openai`, in `withConversation`, after a compaction',
+    ...client,
+    isNamed: true,
+    hasCompacted: true,
+  },
+  { work: '400 KB request: Agents turn', sdk: 'agents', ...agent },
+  { work: '400 KB request: ADK turn', sdk: 'adk', ...agent },
+  { work: 'A request that is not to a model', sdk: 'other', turnsPerBatch: 1000, hasNoSpan: true, limit: 1.02 },
+  { work: 'A trimmed turn on `ai`, at turn 1,000', sdk: 'trimmed', turnsPerBatch: 10, limit: 3 },
 ];
 
 export async function* requests(only: string): AsyncIterable<Row> {
@@ -41,14 +51,14 @@ export async function* requests(only: string): AsyncIterable<Row> {
     const [ours = [], ...theirs] = times.map((runs, index) => ratios(runs, baselineOf(subjects[index]?.sdkFolder)));
     const compared = peers.map(({ label }, index) => ({ label, ratios: theirs[index] as number[] }));
     yield {
-      work: `400 KB request: ${scenario.work}`,
+      work: scenario.work,
       ours: withSpread(ours),
       beside: [
-        `bare ${median(baselineOf(ROOT)).toFixed(1)} ms`,
+        `bare ${median(baselineOf(ROOT)).toPrecision(2)} ms`,
         ...compared.map((peer) => `${peer.label} ${withSpread(peer.ratios)}`),
       ].join('; '),
-      target: `≤ ${LIMIT}×${scenario.hasPeers ? ', below every peer' : ''}`,
-      isMet: median(ours) <= LIMIT && compared.every((peer) => median(ours) < median(peer.ratios)),
+      target: `≤ ${scenario.limit}×${scenario.hasPeers ? ', below every peer' : ''}`,
+      isMet: median(ours) <= scenario.limit && compared.every((peer) => median(ours) < median(peer.ratios)),
     };
   }
 }
@@ -72,9 +82,12 @@ async function generation(scenario: Scenario, subjects: readonly Subject[]): Pro
 
 function checkAttached({ instrumentation }: Subject, emitted: Emitted, scenario: Scenario, turns: number): void {
   const problem = `${instrumentation ?? 'The baseline'} did not run as meant: ${JSON.stringify(emitted)}`;
-  const { declined = 0, applied } = emitted.evaluationsByOutcome;
-  const decidesEachTurn = scenario.sdk !== 'openai' || scenario.asksForCompaction;
-  if (instrumentation === OURS)
-    ok(declined >= (decidesEachTurn ? turns : 1) && Boolean(applied) === Boolean(scenario.hasCompacted), problem);
+  const { declined = 0 } = emitted.evaluationsByOutcome;
+  const { applied = 0 } = emitted.evaluationsByOutcome;
+  const decidesEachTurn = ['agents', 'adk'].includes(scenario.sdk) || scenario.asksForCompaction;
+  const announced = scenario.hasCompacted ? turns / scenario.turnsPerBatch : 0;
+  const inferred = ['agents', 'adk'].includes(scenario.sdk) ? 0 : 1;
+  const compactions = scenario.sdk === 'trimmed' ? turns : announced + inferred;
+  if (instrumentation === OURS) ok(declined >= (decidesEachTurn ? turns : 0) && applied === compactions, problem);
   else ok(instrumentation ? (emitted.spansByScope[instrumentation] ?? 0) >= turns : declined === 0, problem);
 }

@@ -46,10 +46,13 @@ function subjectsAt(size: number, repeats: number): (() => number)[] {
   const account = (): void => {
     record = undefined;
     const options = { items, conversationId: `conversation-${conversations++}`, tokenThreshold: 200 * size };
-    compaction.traceCompaction({ ...options, trigger: 'token_threshold', effect: 'write' }, (step) => {
-      if (hasInput) step.setSummarizerInput(prompt);
-      return after;
-    });
+    compaction.traceCompaction(
+      { ...options, trigger: 'token_threshold', strategy: 'summarize', effect: 'write' },
+      (step) => {
+        if (hasInput) step.setSummarizerInput(prompt);
+        return after;
+      },
+    );
     const { itemsRemoved, itemsUnsummarized, warnings } = record as unknown as CompactionRecord;
     deepEqual(
       [itemsRemoved, itemsUnsummarized, warnings],

@@ -5,19 +5,23 @@ import { registerInstrumentations } from '@opentelemetry/instrumentation';
 import { cpuTime } from '../figures.js';
 import { OURS, PEERS_FOLDER } from '../subjects.js';
 import { conversationOf } from '../workloads/conversation.js';
+import { geminiModel, otherService, responsesModel } from '../workloads/models.js';
 import { registerProviders } from '../workloads/providers.js';
 import {
   adkTurns,
   agentsTurns,
   type ClientOptions,
+  fetchTurns,
   HISTORY,
   type Open,
   openaiTurns,
+  otherTurns,
   type Turn,
+  trimmedTurns,
 } from '../workloads/turns.js';
 
 export interface Scenario extends ClientOptions {
-  readonly sdk: 'openai' | 'agents' | 'adk';
+  readonly sdk: 'openai' | 'fetch' | 'other' | 'trimmed' | 'agents' | 'adk';
   readonly isNamed?: boolean;
   /** From then on, every reply is watched for misses. */
   readonly hasCompacted?: boolean;
@@ -33,12 +37,27 @@ export interface Subject {
 const setting: Scenario & Subject = JSON.parse(process.argv[2] as string);
 const emitted = registerProviders();
 const ours = setting.instrumentation === OURS ? (await import('otel-compaction/register')).compaction : undefined;
+const globalModels: Partial<Record<Scenario['sdk'], () => typeof fetch>> = {
+  fetch: () => responsesModel(false),
+  other: otherService,
+  adk: geminiModel,
+};
+globalThis.fetch = globalModels[setting.sdk]?.() ?? globalThis.fetch;
+// It watches the `fetch` that is there when it is enabled.
+ours?.enable();
 if (setting.instrumentation && !ours) {
   const { OpenAIInstrumentation } = createRequire(PEERS_FOLDER)(setting.instrumentation);
   registerInstrumentations({ instrumentations: [new OpenAIInstrumentation()] });
 }
 
-const opens = { openai: () => openaiTurns(setting.sdkFolder, setting), agents: agentsTurns, adk: adkTurns };
+const opens = {
+  openai: () => openaiTurns(setting.sdkFolder, setting),
+  fetch: fetchTurns,
+  other: otherTurns,
+  trimmed: trimmedTurns,
+  agents: agentsTurns,
+  adk: adkTurns,
+};
 const open: Open = await opens[setting.sdk]();
 const tracer = trace.getTracer('app');
 let conversations = 0;
@@ -59,10 +78,17 @@ async function batch(): Promise<number> {
   return (cpuTime() - start) / setting.turnsPerBatch;
 }
 
-/** A plain request leaves no trace of ours, so the last one asks for a compaction. */
+/** A request that forgets nothing leaves no trace of ours, so the last one forgets. */
 async function proof(): Promise<object> {
-  if (ours && setting.sdk === 'openai')
-    await (await openaiTurns(setting.sdkFolder, { ...setting, asksForCompaction: true })('proof'))();
+  if (ours && ['openai', 'fetch', 'other'].includes(setting.sdk)) {
+    globalThis.fetch = responsesModel(false);
+    ours.enable();
+    const open =
+      setting.sdk === 'openai' ? openaiTurns(setting.sdkFolder, { isStreamed: setting.isStreamed }) : fetchTurns();
+    const turn = await open('proof');
+    await turn();
+    await turn(2);
+  }
   return emitted();
 }
 

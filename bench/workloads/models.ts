@@ -2,18 +2,24 @@
 import { answer, prose } from './conversation.js';
 
 export const UNUSED_ADDRESS = 'http://127.0.0.1:9';
-export const REPLY: string = prose(400);
+const MARK = '%%%%%%';
+const REPLY = `${MARK} ${prose(400)}`;
 const DELTAS = REPLY.split(/(?<= )/);
 const MIN_REQUEST_LENGTH = 390_000;
 
-function replying(type: string, chunks: readonly string[]): typeof fetch {
-  const encoded = chunks.map((chunk) => new TextEncoder().encode(chunk));
-  return async (_, init) => {
-    const { length } = String(init?.body);
-    if (length < MIN_REQUEST_LENGTH) throw new Error(`The request holds only ${length} characters`);
+/** A body is consumed as the real `fetch` consumes it. Each reply has a number of its own in place of `%%%%%%`. */
+function replying(type: string, chunks: readonly string[], minLength = MIN_REQUEST_LENGTH): typeof fetch {
+  const encoder = new TextEncoder();
+  const encoded = chunks.map((chunk) => (chunk.includes(MARK) ? chunk : encoder.encode(chunk)));
+  let replies = 100_000;
+  return async (input, init) => {
+    const { byteLength } = await new Request(input, init).arrayBuffer();
+    if (byteLength < minLength) throw new Error(`The request holds only ${byteLength} bytes`);
+    const number = String(++replies);
     const body = new ReadableStream({
       start(controller) {
-        for (const chunk of encoded) controller.enqueue(chunk);
+        for (const chunk of encoded)
+          controller.enqueue(typeof chunk === 'string' ? encoder.encode(chunk.replaceAll(MARK, number)) : chunk);
         controller.close();
       },
     });
@@ -28,11 +34,21 @@ const streamed = (events: readonly object[]): typeof fetch =>
     events.map((event) => `data: ${JSON.stringify(event)}\n\n`),
   );
 
-export function responsesModel(isStreamed: boolean): typeof fetch {
-  const item = answer(REPLY);
+export const otherService = (): typeof fetch => replying('application/json', ['{"ok":true}'], 0);
+
+export function responsesModel(isStreamed: boolean, minLength?: number): typeof fetch {
+  const item = { ...answer(REPLY), id: `msg_${MARK}` };
   const usage = { input_tokens: 100_000, output_tokens: 80, total_tokens: 100_080 };
-  const response = { id: 'resp_1', object: 'response', model: 'gpt-5', status: 'completed', output: [item], usage };
-  if (!isStreamed) return whole(response);
+  const response = {
+    id: `resp_${MARK}`,
+    object: 'response',
+    model: 'gpt-5',
+    status: 'completed',
+    created_at: 1,
+    output: [item],
+    usage,
+  };
+  if (!isStreamed) return replying('application/json', [JSON.stringify(response)], minLength);
   return streamed([
     { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
     { type: 'response.output_item.added', output_index: 0, item: { ...item, content: [] } },

@@ -1,11 +1,13 @@
 // Each SDK's turn on a 400 KB history that is under its limit.
 import { createRequire } from 'node:module';
 import type { AgentInputItem } from '@openai/agents';
+import type { ModelMessage } from 'ai';
 import type * as OpenAIModule from 'openai';
 import { conversationOf, type Entry, prose, question, textOf } from './conversation.js';
-import { geminiModel, responsesModel, UNUSED_ADDRESS } from './models.js';
+import { responsesModel, UNUSED_ADDRESS } from './models.js';
 
-export type Turn = () => Promise<void>;
+/** A turn on a list of the app's own first drops this many items. */
+export type Turn = (forgets?: number) => Promise<void>;
 /** Opens a conversation that already has its history. */
 export type Open = (id: string) => Promise<Turn>;
 
@@ -25,7 +27,8 @@ export function openaiTurns(sdkFolder: string, { isStreamed = false, asksForComp
   const limit = asksForCompaction && { context_management: [{ type: 'compaction', compact_threshold: NEVER_REACHED }] };
   return async () => {
     const input: Entry[] = [...HISTORY];
-    return async () => {
+    return async (forgets = 0) => {
+      input.splice(4, 2 * forgets);
       input.push(question(prose(100)));
       const body = { model: 'gpt-5', input, ...limit };
       if (!isStreamed) return void input.push(...((await client.responses.create(body)).output as Entry[]));
@@ -34,6 +37,60 @@ export function openaiTurns(sdkFolder: string, { isStreamed = false, asksForComp
     };
   };
 }
+
+export function fetchTurns(): Open {
+  return async () => {
+    const input: Entry[] = [...HISTORY];
+    return async (forgets = 0) => {
+      input.splice(4, 2 * forgets);
+      input.push(question(prose(100)));
+      const body = JSON.stringify({ model: 'gpt-5', input });
+      const response = await fetch(`${UNUSED_ADDRESS}/v1/responses`, { method: 'POST', body });
+      input.push(...((await response.json()) as { output: Entry[] }).output);
+    };
+  };
+}
+
+export const otherTurns = (): Open => async () => async () => {
+  await (await fetch(`${UNUSED_ADDRESS}/orders`, { method: 'POST', body: '{"order":4711}' })).json();
+};
+
+/** A coding agent at its thousandth turn, which stores everything and sends the last 21 messages. */
+export async function trimmedTurns(): Promise<Open> {
+  const { generateText } = await import('ai');
+  const { createOpenAI } = await import('@ai-sdk/openai');
+  const model = createOpenAI({ ...CLIENT, fetch: responsesModel(false, 0) })('gpt-5');
+  const messages: ModelMessage[] = [];
+  const work = (): void => {
+    const [toolCallId, toolName] = [`call_${messages.length}`, 'read'];
+    const output = { type: 'json', value: { text: `const x${messages.length} = 1;\n`.repeat(300) } } as const;
+    messages.push(
+      { role: 'user', content: prose(100) },
+      { role: 'assistant', content: [{ type: 'tool-call', toolCallId, toolName, input: { path: toolCallId } }] },
+      { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName, output }] },
+    );
+  };
+  for (let turn = 0; turn < 1000; turn++) {
+    work();
+    messages.push({ role: 'assistant', content: prose(100) });
+  }
+  return async () => async () => {
+    messages.push({ role: 'user', content: prose(100) });
+    const { text } = await generateText({
+      model,
+      messages,
+      prepareStep: (step) => ({
+        messages: step.messages.slice(step.messages.findLastIndex(isWindowStart(step.messages))),
+      }),
+    });
+    messages.push({ role: 'assistant', content: text });
+  };
+}
+
+const isWindowStart =
+  ({ length }: readonly ModelMessage[]) =>
+  ({ role }: ModelMessage, index: number): boolean =>
+    role === 'user' && index <= length - 21;
 
 export async function agentsTurns(): Promise<Open> {
   const agents = await import('@openai/agents');
@@ -59,7 +116,6 @@ export async function agentsTurns(): Promise<Open> {
 }
 
 export async function adkTurns(): Promise<Open> {
-  globalThis.fetch = geminiModel();
   process.env.GOOGLE_GEMINI_BASE_URL = UNUSED_ADDRESS;
   const adk = await import('@google/adk');
   adk.setLogLevel(adk.LogLevel.ERROR);

@@ -116,8 +116,14 @@ function withSummaryUnpaired(match: Match, { at }: FoundSummary): Match {
   return { ...match, origins: match.origins.with(at, -1), shared: match.shared - 1 };
 }
 
-/** A history as it was before it was sent to its summariser: without the request for a summary, and the summary. */
-function beforeSummarizer(manifest: Manifest): Manifest {
+/** Its last request was refused or was a side call, and the app has not kept that question. */
+function endsAside({ parts, reply, ending, asks }: Manifest, isShown: (part: PartDigest) => boolean): boolean {
+  const question = parts[(reply?.at ?? parts.length) - 1];
+  return question?.kind === 'user' && !isShown(question) && (ending === 'failed' || asks !== undefined);
+}
+
+/** A history without its last question and the reply to it, such as a request for a summary and the summary. */
+function beforeLastQuestion(manifest: Manifest): Manifest {
   const { parts, reply, last } = manifest;
   const request = parts.slice(0, reply?.at);
   const history = request.at(-1)?.kind === 'user' ? request.slice(0, -1) : request;
@@ -137,14 +143,14 @@ function withoutSummarizer(
   if (replyAt === undefined || match.shared === match.oldEnd) return match;
   // Sent back as the model's own, the summary is found in the reply's place.
   const leadsWithReply =
-    origins.slice(0, 2).includes(replyAt) && manifest.asksForSummary && !origins.includes(replyAt - 1);
+    origins.slice(0, 2).includes(replyAt) && manifest.asks === 'summary' && !origins.includes(replyAt - 1);
   if (!match.isRewound && !leadsWithReply) return match;
   const quotes = [
     ...insertedIn(match, parts).flatMap((at) => quotesIn(store, parts[at]?.part.text ?? '')),
     ...inInstructions(),
   ];
   const isSummarizer = leadsWithReply || quotes.some(({ call }) => call.id === manifest.id);
-  const rewound = isSummarizer ? matchOf(beforeSummarizer(manifest), parts) : undefined;
+  const rewound = isSummarizer ? matchOf(beforeLastQuestion(manifest), parts) : undefined;
   return rewound?.isNext ? rewound : rewound && leadsWithReply ? { ...rewound, isNext: false } : match;
 }
 
@@ -165,12 +171,14 @@ function resetOf(
     const quotes = text === undefined ? inInstructions() : quotesIn(store, text);
     const fits = quotes.flatMap((quote) => {
       const { call, isLong, isWordForWord } = quote;
-      const isAsked = call.asksForSummary === true;
+      const isAsked = call.asks === 'summary';
       if (!(isLong || (isAsked && isWordForWord))) return [];
       const isShown = shownTo(store, call);
-      const others = historiesShownTo(store, call).filter(({ id }) => id !== call.id);
+      const others = historiesShownTo(store, call)
+        .filter(({ id }) => id !== call.id)
+        .map((other) => (endsAside(other, isShown) ? beforeLastQuestion(other) : other));
       // Any reply can be pasted into a new conversation, so a history's own last reply counts only if it was asked for.
-      return [...others, ...(isAsked ? [beforeSummarizer(call)] : [])].flatMap((manifest) => {
+      return [...others, ...(isAsked ? [beforeLastQuestion(call)] : [])].flatMap((manifest) => {
         const seen = likenessOf(manifest.instructions, instructions);
         const likeness = at === undefined ? 'same' : seen;
         const isHistory = turnEndsIn(manifest.parts).length >= (manifest.id === call.id ? 1 : 2);

@@ -7,10 +7,11 @@ import { defined } from '../base/defined.js';
 import type { LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
 import type { CompactionRecord } from '../model/record.js';
 import { advance } from './advance.js';
+import { turnEndsIn } from './align.js';
 import { summaryInInstructions, summaryWith } from './compacted.js';
 import { type Continuation, continuationOf } from './continuation.js';
 import { type Inference, inferCompaction } from './infer.js';
-import { asksForSummary, digestOfInstructions } from './instructions.js';
+import { asksAboutConversation, asksForSummary, digestOfInstructions } from './instructions.js';
 import { removedKey, withKeys } from './keys.js';
 import type { Miss } from './lost-calls.js';
 import { findByIds, type Match } from './match.js';
@@ -91,7 +92,11 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   let manifest: Manifest = {
     ...withInstructions(advanced.manifest, request),
     source: 'request',
-    asksForSummary: prompts.some(asksForSummary),
+    asks: prompts.some(asksForSummary)
+      ? 'summary'
+      : asksAboutConversation(prompts[0] ?? '')
+        ? 'about conversation'
+        : undefined,
     pins: notePins(advanced.manifest.pins, request.pins, newItemsIn(request, match), request.items),
   };
   const step = { retired: [] as string[], inferred: [] as InferredCompaction[], misses: advanced.misses };
@@ -114,7 +119,7 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   }
   // With nothing new to answer, it is a look at what was said, unless it is the retry of one that was refused.
   const isTurn = parts.length > match.end || old.ending === 'failed' || continuation.summary !== undefined;
-  const mayInfer = request.infers && old.source === 'request' && match.isNext && isTurn && hasLost;
+  const mayInfer = request.infers && old.source === 'request' && showsNewLoss(match) && isTurn && hasLost;
   const inference = mayInfer ? inferCompaction(continuation, manifest, request, environment) : undefined;
   const announced = inference && announcementOf(store, inference, request);
   if (announced) {
@@ -138,6 +143,10 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   const retired = step.retired.filter((id) => id !== manifest.id);
   return { ...step, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
 }
+
+/** It may also go on from before the last question, which was refused, edited or a side call's. */
+const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }: Match): boolean =>
+  isNext || (isRewound && addedTurns === 0 && turnEndsIn(manifest.parts, oldEnd).length <= 1);
 
 function withInstructions(manifest: Manifest, { instructions }: RequestObservation): Manifest {
   const standing = summaryInInstructions(manifest);

@@ -140,7 +140,8 @@ export interface Manifest {
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */
   readonly ending?: 'replied' | 'failed' | 'unknown' | undefined;
   readonly reply?: ReplyDigest | undefined;
-  readonly asksForSummary?: boolean | undefined;
+  /** What its last question asked for, where that was not to go on with the conversation. */
+  readonly asks?: 'summary' | 'about conversation' | undefined;
   /** Other hashes under which a part may come back, such as a reference to it, each with the part's own. */
   readonly aliases: readonly (readonly [alias: Hash, hash: Hash])[];
   /** Of the id of the last reply, which a request follows where the server holds the history. */

@@ -77,16 +77,21 @@ test('users who forget in every way, among side calls, each get exactly their ow
             itemsModified,
             itemsAfter,
           }));
-          expect(records).toMatchObject(isAnnounced ? counts : losses);
+          expect(records, JSON.stringify(people[index])).toMatchObject(isAnnounced ? counts : losses);
           expect(records.filter(({ inferred }) => inferred)).toHaveLength(isAnnounced ? 0 : records.length);
-          expect(records.slice(1).map(({ previousId }) => previousId)).toEqual(
-            records.slice(0, -1).map(({ id }) => id),
-          );
+          expect(
+            records.slice(1).map(({ previousId }) => previousId),
+            JSON.stringify(people[index]),
+          ).toEqual(records.slice(0, -1).map(({ id }) => id));
         });
       } finally {
         compaction.disable();
       }
     }),
-    { seed: Number(process.env.FAULTS_SEED ?? 1), numRuns: 25 * Number(process.env.FAULTS_SCALE ?? 1) },
+    {
+      seed: Number(process.env.FAULTS_SEED ?? 1),
+      numRuns: 25 * Number(process.env.FAULTS_SCALE ?? 1),
+      endOnFailure: true,
+    },
   );
 });
