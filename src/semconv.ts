@@ -294,7 +294,7 @@ export const GEN_AI_COMPACTION_ITEM_TYPE_VALUE_OTHER = 'other' as const;
 /**
  * The size in tokens of the context without this compaction.
  *
- * Both sizes come from one source and count the same things, cached tokens included. A summarizer's bill is not
+ * Both sizes come from one source and count the same things, cached tokens included. A summarizer's usage is not
  * the size of the context. Ciphertext, images and files are never sized by their length.
  *
  * @example 55196
@@ -361,14 +361,14 @@ export const ATTR_GEN_AI_COMPACTION_SUMMARIZER_MODEL = 'gen_ai.compaction.summar
 export const ATTR_GEN_AI_COMPACTION_SUMMARIZER_TYPE = 'gen_ai.compaction.summarizer_type' as const;
 
 /**
- * The input tokens billed for the summary, cached ones included.
+ * The input tokens spent on the summary, cached ones included.
  *
  * @example 55196
  */
 export const ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS = 'gen_ai.compaction.summarizer_input_tokens' as const;
 
 /**
- * The output tokens billed for the summary.
+ * The output tokens spent on the summary.
  *
  * @example 190
  */
@@ -410,10 +410,10 @@ export const ATTR_GEN_AI_COMPACTION_ITEMS_NEWLY_REMOVED = 'gen_ai.compaction.ite
 export const ATTR_GEN_AI_COMPACTION_CALLS_SINCE_PREVIOUS = 'gen_ai.compaction.calls_since_previous' as const;
 
 /**
- * Nothing announced this compaction. It was inferred from a drop in the prompt's token count or the history's
- * length.
+ * Nothing announced this compaction. It was inferred from a request that lacks part of its history, or from a drop
+ * in the prompt's token count.
  *
- * Only ever true.
+ * Only ever true. What only the compactor knows is absent, such as how long it took.
  *
  * @example true
  */
@@ -680,7 +680,8 @@ export const ERROR_TYPE_VALUE_OTHER = '_OTHER' as const;
 /**
  * The number of decisions on whether to compact.
  *
- * Every decision counts, the declined ones too, so this is the denominator of a compaction rate.
+ * Every decision counts, the declined ones too, so this is the denominator of a compaction rate. An inferred
+ * compaction counts as `applied` and is marked. Leave those out of a rate: nobody saw their declined decisions.
  */
 export const METRIC_GEN_AI_COMPACTION_EVALUATIONS = 'gen_ai.compaction.evaluations' as const;
 

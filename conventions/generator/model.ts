@@ -1,4 +1,4 @@
-import type { AttributeType, RequirementLevel } from '../../src/cli/check/rules/definitions.js';
+import type { AttributeType, RequirementLevel } from '../../src/model/definitions.js';
 import type { Attribute, Event, Group, Manifest, Member, Metric, PartSchema, Reference, Span } from './shapes.js';
 import { type Located, locateEach } from './source-file.js';
 

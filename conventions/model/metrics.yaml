@@ -17,9 +17,14 @@ metrics:
     instrument: counter
     unit: "{evaluation}"
     brief: The number of decisions on whether to compact.
-    note: Every decision counts, the declined ones too, so this is the denominator of a compaction rate.
+    note: >
+      Every decision counts, the declined ones too, so this is the denominator of a compaction rate. An inferred
+      compaction counts as `applied` and is marked. Leave those out of a rate: nobody saw their declined decisions.
     stability: development
     attributes:
+      - ref: gen_ai.compaction.inferred
+        requirement_level:
+          conditionally_required: If the compaction was inferred.
       - ref: gen_ai.compaction.outcome
         requirement_level: required
       - ref_group: gen_ai.compaction.metric_attributes

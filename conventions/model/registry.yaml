@@ -329,7 +329,7 @@ attributes:
     type: int
     brief: The size in tokens of the context without this compaction.
     note: >
-      Both sizes come from one source and count the same things, cached tokens included. A summarizer's bill is not the
+      Both sizes come from one source and count the same things, cached tokens included. A summarizer's usage is not the
       size of the context. Ciphertext, images and files are never sized by their length.
     stability: development
     examples: [55196]
@@ -393,13 +393,13 @@ attributes:
 
   - key: gen_ai.compaction.summarizer_input_tokens
     type: int
-    brief: The input tokens billed for the summary, cached ones included.
+    brief: The input tokens spent on the summary, cached ones included.
     stability: development
     examples: [55196]
 
   - key: gen_ai.compaction.summarizer_output_tokens
     type: int
-    brief: The output tokens billed for the summary.
+    brief: The output tokens spent on the summary.
     stability: development
     examples: [190]
 
@@ -433,8 +433,8 @@ attributes:
 
   - key: gen_ai.compaction.inferred
     type: boolean
-    brief: Nothing announced this compaction. It was inferred from a drop in the prompt's token count or the history's length.
-    note: Only ever true.
+    brief: Nothing announced this compaction. It was inferred from a request that lacks part of its history, or from a drop in the prompt's token count.
+    note: Only ever true. What only the compactor knows is absent, such as how long it took.
     stability: development
     examples: [true]
 

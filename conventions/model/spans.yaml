@@ -5,7 +5,7 @@ spans:
     name:
       note: >
         `compact_context {gen_ai.compaction.trigger}`, or `compact_context` where the trigger is unknown.
-    brief: One run of a compactor, or one compaction item in a provider's reply.
+    brief: One run of a compactor, one compaction item in a provider's reply, or one loss that a request shows.
     note: |
       There is one span however many instrumented layers the compaction passes through. It is a child of the active
       span and the parent of the summarizer's own spans. A trigger that says "not yet" makes no span.
@@ -15,7 +15,7 @@ spans:
       Names and ids that the application or the provider chose are bounded in length. An application's own kind of
       trigger is `custom`, so that the span's names and the metrics' series stay few.
 
-      Usage and the requested model stay off this span. Some backends bill any span that has them, and would bill the
+      Usage and the requested model stay off this span. Some backends price any span that has them, and would price the
       summarizer twice.
     stability: development
     annotations:
@@ -52,7 +52,8 @@ spans:
       - ref: gen_ai.compaction.framework
         requirement_level: recommended
       - ref: gen_ai.compaction.trigger
-        requirement_level: recommended
+        requirement_level:
+          recommended: Unless it was inferred from a request.
       - ref: gen_ai.compaction.token_threshold
         requirement_level: recommended
       - ref: gen_ai.compaction.item_threshold
@@ -60,7 +61,8 @@ spans:
       - ref: gen_ai.compaction.strategy
         requirement_level: recommended
       - ref: gen_ai.compaction.effect
-        requirement_level: recommended
+        requirement_level:
+          recommended: Unless it was inferred from a request.
       - ref: gen_ai.compaction.items_before
         requirement_level: recommended
       - ref: gen_ai.compaction.items_after

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { Recorder } from '../../src/cli/record/recorder.js';
 import { ENV_RUN_FOLDER, takeNotes } from '../../src/cli/record/run-folder.js';
-import { TAP } from '../../src/sinks/otel/tap.js';
+import { attachSink } from '../../src/sinks/attached.js';
 import { DEMO_FOLDER, type DemoRun, runDemo } from './run.js';
 
 const COMMAND = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
@@ -19,7 +19,7 @@ export async function recordDemo(): Promise<DemoRun> {
   const scratch = await mkdtemp(join(tmpdir(), 'otel-compaction-demo-'));
   try {
     // Under the `record` command there is a recorder already, and this does nothing.
-    Reflect.set(globalThis, TAP, new Recorder(scratch));
+    attachSink(new Recorder(scratch));
     const run = await runDemo();
     await cp(process.env[ENV_RUN_FOLDER] ?? scratch, RECORDING, { recursive: true });
     takeNotes(RECORDING);

@@ -1,7 +1,7 @@
 // Most requests repeat an earlier one's list and add to it. Hashing the repeated text is cheaper than parsing it, and
 // spares the core from reading those entries again.
 
-import { createHash, type Hash } from 'node:crypto';
+import { hashOf } from '../../src/analysis/hash.js';
 
 /** The text of a request's list, from the start of its first entry to the end of its last. It holds no content. */
 export interface RememberedList {
@@ -15,6 +15,7 @@ export interface RememberedList {
 
 const MAX_LISTS = 2048;
 const SAMPLED_CHARACTERS = 96;
+const BLOCK_CHARACTERS = 8192;
 const COMMA = 0x2c;
 const CLOSING_BRACKET = 0x5d;
 
@@ -25,44 +26,52 @@ function sampleOf(text: string, start: number, end: number): number {
   return sample;
 }
 
+/** The hash of a list's first `characters`, which are whole blocks. A longer text's hash goes on from it. */
+interface Prefix {
+  readonly characters: number;
+  readonly hash: number;
+}
+
+const NO_PREFIX: Prefix = { characters: 0, hash: 0 };
+
+function hashList(text: string, start: number, end: number, from: Prefix): { key: string; prefix: Prefix } {
+  let { characters, hash } = from;
+  // Blocks overlap by one, so that a surrogate pair is whole in one of them.
+  for (; start + characters + BLOCK_CHARACTERS < end; characters += BLOCK_CHARACTERS)
+    hash = hashOf(text.slice(start + characters, start + characters + BLOCK_CHARACTERS + 1), hash);
+  return { key: hashOf(text.slice(start + characters, end), hash).toString(36), prefix: { characters, hash } };
+}
+
 export interface Match {
   readonly list: RememberedList;
-  /** Has taken in the matched text, and can take more. */
-  readonly hash: Hash;
+  readonly prefix: Prefix;
 }
 
 export class RecentLists {
   /** The oldest first. */
   readonly #lists: RememberedList[] = [];
 
-  /** The longest remembered list with which the one at `start` begins. No character is hashed twice. */
+  /** The longest remembered list with which the one at `start` begins. No whole block is hashed twice. */
   match(text: string, start: number): Match | undefined {
     const candidates = this.#lists.filter(({ characters, sample }) => {
       const end = start + characters;
       const next = end < text.length ? text.charCodeAt(end) : 0;
       return (next === COMMA || next === CLOSING_BRACKET) && sampleOf(text, start, end) === sample;
     });
-    const hash = createHash('sha256');
-    let hashed = 0;
-    let key = '';
+    let hashed = { key: '', prefix: NO_PREFIX };
+    let characters = 0;
     let match: Match | undefined;
     for (const list of candidates.sort((one, other) => one.characters - other.characters)) {
-      if (list.characters > hashed) {
-        key = hash
-          .update(text.slice(start + hashed, start + list.characters))
-          .copy()
-          .digest('base64');
-        hashed = list.characters;
-      }
-      if (list.key === key) match = { list, hash: hash.copy() };
+      if (list.characters > characters) hashed = hashList(text, start, start + list.characters, hashed.prefix);
+      characters = list.characters;
+      if (list.key === hashed.key) match = { list, prefix: hashed.prefix };
     }
     return match;
   }
 
   /** Returns the key of the list from `start` to `end`. It takes the place of the one that it begins with. */
   remember(text: string, start: number, end: number, entries: number, match?: Match): string {
-    const hash = match?.hash ?? createHash('sha256');
-    const key = hash.update(text.slice(start + (match?.list.characters ?? 0), end)).digest('base64');
+    const { key } = hashList(text, start, end, match?.prefix ?? NO_PREFIX);
     if (match) this.#lists.splice(this.#lists.indexOf(match.list), 1);
     else if (this.#lists.length === MAX_LISTS) this.#lists.shift();
     this.#lists.push({ key, entries, characters: end - start, sample: sampleOf(text, start, end) });

@@ -13,10 +13,8 @@ export const openaiAgents: Adapter = {
   entry: '@openai/agents',
   // The entry only re-exports the classes of these two.
   modules: ['@openai/agents-core', '@openai/agents-openai'],
-  loads: ['openai'],
   oldestVersion: '0.20.0',
 
-  isLoaded: () => Symbol.for('openai.agents.core.traceProvider') in globalThis,
   recognizes: (exports) => isCore(exports) || isOpenAI(exports),
 
   patch(exports, kit) {

@@ -30,7 +30,7 @@ export interface Origin {
   readonly follows?: string | undefined;
 }
 
-/** A provider's bill for one call. */
+/** A provider's token counts for one call. */
 export interface TokenUsage {
   /** Cached tokens included. */
   readonly inputTokens?: number | undefined;
@@ -60,7 +60,7 @@ export interface CompactionFacts extends Origin {
   readonly historyLost?: boolean | undefined;
   /** The new summary, where the contexts either side are unknown. */
   readonly summary?: Item | undefined;
-  /** Only if the provider reported these very quantities, never a bill. They replace our own count of both. */
+  /** Only if the provider reported these very quantities, never a call's usage. They replace our own count of both. */
   readonly providerTokens?: { readonly before?: number | undefined; readonly after?: number | undefined } | undefined;
   /** Epoch milliseconds, where it began before it was seen. */
   readonly startTime?: number | undefined;

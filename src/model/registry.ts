@@ -1,6 +1,6 @@
 // Generated from conventions/ by `npm run generate`. Do not edit.
 
-import type { Registry } from '../cli/check/rules/definitions.js';
+import type { Registry } from './definitions.js';
 
 export const REGISTRY: Registry = {
   namespace: 'gen_ai.compaction.',
@@ -175,6 +175,7 @@ export const REGISTRY: Registry = {
     {
       name: 'gen_ai.compaction.evaluations',
       attributes: {
+        'gen_ai.compaction.inferred': 'conditionally_required',
         'gen_ai.compaction.outcome': 'required',
         'gen_ai.compaction.framework': 'recommended',
         'gen_ai.compaction.trigger': 'recommended',

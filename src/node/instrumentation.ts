@@ -22,7 +22,8 @@ import { observeCall } from '../observer/patching/observe.js';
 import { type RecallOptions, recall } from '../observer/recall.js';
 import type { Instance } from '../sinks/instances.js';
 import { type EventProvider, globalLoggerProvider } from '../sinks/otel/events.js';
-import { unlessGlobal } from '../sinks/otel/stand-in.js';
+import { unlessGlobal } from '../sinks/otel/placeholder.js';
+import { watchModules } from './loading/watch-modules.js';
 
 /**
  * Reports context compaction as OpenTelemetry spans, metrics and events.
@@ -33,7 +34,7 @@ import { unlessGlobal } from '../sinks/otel/stand-in.js';
 export class CompactionInstrumentation {
   readonly instrumentationName: string = PACKAGE_NAME;
   readonly instrumentationVersion: string = PACKAGE_VERSION;
-  readonly #observer = Observer.shared({ adapters, watchFetch });
+  readonly #observer = Observer.shared({ adapters, watchFetch, watchModules });
   readonly #instance: Instance = { config: {} };
   #isEnabled = false;
 

@@ -10,7 +10,7 @@ const REGISTERED = Symbol.for('otel-compaction.registered');
 function register(): CompactionInstrumentation {
   if (isLoaderThread()) return new CompactionInstrumentation({ enabled: false });
   const targets = targetsOf(adapters);
-  // If this fails, the SDKs go unseen, and the user is told that.
+  // If this fails, the SDKs are still seen at `fetch`.
   guard(() =>
     installLoaderHook(targets, new URL('loading/async-hook.js', import.meta.url ?? pathToFileURL(__filename))),
   );

@@ -21,14 +21,10 @@ export interface Adapter {
    * that defines a class reaches every subpath and every other package that builds on it.
    */
   readonly files?: readonly string[];
-  /** Other adapters' packages that this SDK loads for itself. Once it is reached, that is no sign of a missed SDK. */
-  readonly loads?: readonly string[];
   /** An older version of those modules' packages is not patched. Of any other, `patch` judges the shape. */
   readonly oldestVersion: string;
   /** The option without which it reports nothing. An app that has not set it hears no warning about this SDK. */
   readonly optIn?: Parameters<Reporter['option']>[0];
-  /** Whether the SDK has left its mark on this process, such as a global: the only way to notice it inside a bundle. */
-  isLoaded?(): boolean;
   /** Whether a module handed to `manuallyInstrument` belongs to this SDK. */
   recognizes(exports: ModuleExports): boolean;
   /**
@@ -43,7 +39,4 @@ export interface Adapter {
   watchOlder?(exports: ModuleExports, kit: AdapterKit): void;
 }
 
-export interface Witnesses {
-  readonly adapters: readonly Adapter[];
-  watchFetch(kit: AdapterKit): void;
-}
+export const entryOf = (adapter: Adapter): string => adapter.entry ?? adapter.modules[0] ?? adapter.name;

@@ -67,7 +67,7 @@ export class InnerLayers {
     this.declinedWith = facts;
   }
 
-  /** A summariser may take several calls: the bill is their sum. */
+  /** A summariser may take several calls: its usage is their sum. */
   summarized({
     summarizerModel,
     summarizerType,

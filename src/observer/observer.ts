@@ -8,18 +8,14 @@ import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { History } from '../model/item.js';
 import type { CompactionFacts, ModelRequest, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
-import { noteReached } from '../node/loading/missed-sdks.js';
-import { entryOf } from '../node/loading/packages.js';
-import { watchModules } from '../node/loading/watch-modules.js';
 import {
   type CompactionMissType,
   GEN_AI_COMPACTION_MISS_TYPE_VALUE_REPEATED_TOOL_CALL as REPEATED_TOOL_CALL,
 } from '../semconv.js';
 import { PendingRecords } from '../sinks/archive/pending-records.js';
+import { emit } from '../sinks/dispatch.js';
 import { type Instance, Instances } from '../sinks/instances.js';
-import { emitMisses } from '../sinks/otel/misses.js';
-import { tap } from '../sinks/otel/tap.js';
-import type { Adapter, ModuleExports, Witnesses } from './adapter.js';
+import { type Adapter, type AdapterKit, entryOf, type ModuleExports } from './adapter.js';
 import { Ambient } from './ambient.js';
 import { cluesOf } from './decision.js';
 import { environmentOf, Histories } from './histories.js';
@@ -29,6 +25,14 @@ import { ReportedCompaction } from './reported-compaction.js';
 import type { Compaction, ModelCall, Reporter } from './reporter.js';
 import { RunningCompaction } from './running-compaction.js';
 import { RunningModelCall } from './running-model-call.js';
+
+/** The ways in which calls are seen. They come from further down, which knows the SDKs and the runtime. */
+export interface Witnesses {
+  readonly adapters: readonly Adapter[];
+  watchFetch(kit: AdapterKit): void;
+  /** Hands the adapters' modules to the observer as the app loads them. */
+  watchModules(adapters: readonly Adapter[], observer: Observer): void;
+}
 
 /** What all instances in a process share: one set of patches and one memory, so that each compaction is told once. */
 export class Observer implements Reporter {
@@ -42,17 +46,22 @@ export class Observer implements Reporter {
   readonly #adapters: readonly Adapter[];
   readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
   readonly #watchFetch: Witnesses['watchFetch'];
+  readonly #watchModules: Witnesses['watchModules'];
+  readonly #reached = new Set<Adapter>();
   readonly #said = new Set<string>();
   #instances = new Instances();
   #isWatching = false;
+  #hasObserved = false;
 
-  private constructor({ adapters, watchFetch }: Witnesses) {
+  private constructor({ adapters, watchFetch, watchModules }: Witnesses) {
     this.#adapters = adapters;
     this.#watchFetch = watchFetch;
+    this.#watchModules = watchModules;
   }
 
   /** Found through a global, since the ESM and CommonJS builds of this package are two copies. */
   static shared(witnesses: Witnesses): Observer {
+    // Other versions look for this name, to tell that they are not alone.
     const key = Symbol.for(`${PACKAGE_NAME}@${PACKAGE_VERSION}.hub`);
     if (!(key in globalThis)) Object.defineProperty(globalThis, key, { value: new Observer(witnesses) });
     return Reflect.get(globalThis, key);
@@ -62,6 +71,18 @@ export class Observer implements Reporter {
     return this.#instances.all.length > 0;
   }
 
+  get infers(): boolean {
+    return this.option('infer') !== false;
+  }
+
+  get hasObserved(): boolean {
+    return this.#hasObserved;
+  }
+
+  hasReached(adapter: Adapter): boolean {
+    return this.#reached.has(adapter);
+  }
+
   isWanted({ optIn }: Adapter): boolean {
     return !optIn || this.option(optIn) === true;
   }
@@ -69,10 +90,10 @@ export class Observer implements Reporter {
   join(instance: Instance): void {
     this.#instances = this.#instances.with(instance);
     this.#patcher.setActive(true);
-    if (this.option('infer') !== false) guard(() => this.#watchFetch({ patcher: this.#patcher, reporter: this }));
+    if (this.infers) guard(() => this.#watchFetch({ patcher: this.#patcher, reporter: this }));
     if (this.#isWatching) return;
     this.#isWatching = true;
-    guard(() => watchModules(this.#adapters, this));
+    guard(() => this.#watchModules(this.#adapters, this));
   }
 
   leave(instance: Instance): void {
@@ -92,12 +113,11 @@ export class Observer implements Reporter {
         `manuallyInstrument was handed something that it does not know. Hand it a whole module, one of: ${names}.`,
       );
     }
-    adapters.forEach(noteReached);
     return Object.assign({}, ...adapters.map((adapter) => this.patch(adapter, exports)));
   }
 
   patch(adapter: Adapter, exports: ModuleExports): ModuleExports | undefined {
-    if (this.isWanted(adapter)) tap()?.note('sdk', adapter.name);
+    this.#reached.add(adapter);
     try {
       return adapter.patch(exports, { patcher: this.#patcher, reporter: this });
     } catch (fault) {
@@ -113,6 +133,7 @@ export class Observer implements Reporter {
 
   /** Whether the requests of a version that is too old to patch are seen all the same. */
   watchOlder(adapter: Adapter, exports: ModuleExports): boolean {
+    this.#reached.add(adapter);
     const isWatched = guard(() => {
       adapter.watchOlder?.(exports, { patcher: this.#patcher, reporter: this });
       return true;
@@ -122,6 +143,7 @@ export class Observer implements Reporter {
 
   /** `caller` is the instance whose own method was called: its settings come first. */
   evaluate(facts: CompactionFacts, caller?: Instance): Compaction {
+    this.#hasObserved = true;
     const { compaction } = this.ambient.current;
     const named = this.ambient.named(facts);
     const instances = caller ? this.#instances.with(caller) : this.#instances;
@@ -129,6 +151,7 @@ export class Observer implements Reporter {
   }
 
   modelCall(request: ModelRequest): ModelCall {
+    this.#hasObserved = true;
     return this.owners.noteWork(new RunningModelCall(this, this.#instances, request));
   }
 
@@ -141,7 +164,8 @@ export class Observer implements Reporter {
   }
 
   missed(type: CompactionMissType, misses: readonly Miss[], conversationId: string | undefined): void {
-    emitMisses(this.#instances, type, misses, conversationId);
+    for (const { compactionId, toolName } of misses)
+      emit(this.#instances, { type: 'miss', missType: type, compactionId, conversationId, toolName });
   }
 
   option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {
@@ -177,7 +201,7 @@ export class Observer implements Reporter {
   cannotInstrument(message: string, isExiting = false): void {
     if (this.#said.has(message)) return;
     this.#said.add(message);
-    tap()?.note('problem', message);
+    emit(this.#instances, { type: 'problem', message });
     // Not through `diag`, which is silent by default: silence would read as "nothing was forgotten".
     const text = `${PACKAGE_NAME}: ${message}`;
     const details = { code: 'OTEL_COMPACTION' };

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { type Context, context } from '@opentelemetry/api';
 import { lostAnything } from '../analysis/accounting/change.js';
 import type { Ending } from '../analysis/accounting/ending.js';
@@ -13,10 +12,9 @@ import {
   GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE,
 } from '../semconv.js';
 import { ArchiveWriter, lostItemsOf } from '../sinks/archive/writer.js';
+import { emit, publish } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { CompactionSpan } from '../sinks/otel/compaction-span.js';
-import { countDeclined, recordMetrics } from '../sinks/otel/metrics.js';
-import { tapDeclined } from '../sinks/otel/recording-only.js';
 import { AnnouncedDecision } from './decision.js';
 import type { Observer } from './observer.js';
 import type { TrackedCall } from './tracked-call.js';
@@ -58,8 +56,7 @@ export class ReportedCompaction {
     this.#clockStart = performance.now() - (startTime === undefined ? 0 : Date.now() - startTime);
     const start = makeStart(this.#idNow(), facts);
     this.#span.open(start, startTime);
-    this.#span.awaitWork(start);
-    this.#span.run(() => this.#instances.tell((config) => config.onCompactionStart, start));
+    this.#span.run(() => emit(this.#instances, { type: 'started', start, place: this.#span }));
   }
 
   run<Result>(work: () => Result): Result {
@@ -86,8 +83,7 @@ export class ReportedCompaction {
   }
 
   declined(facts: CompactionFacts): void {
-    countDeclined(this.#instances, facts);
-    tapDeclined(facts);
+    emit(this.#instances, { type: 'declined', facts });
     this.#observer.endSkips(facts);
   }
 
@@ -97,7 +93,7 @@ export class ReportedCompaction {
     const archiving = this.#writer?.pending;
     const finish = (endTime?: Date): void => {
       if (record) guard(() => this.#publish(this.#writer?.addedTo(record) ?? record));
-      this.#span.close(endTime);
+      this.#close(endTime);
     };
     if (!record || !(archiving || pendingRecords.has(ending.facts))) return void finish();
     // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
@@ -105,7 +101,7 @@ export class ReportedCompaction {
     const asItStands: CompactionRecord = archiving
       ? { ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }
       : (this.#writer?.addedTo(record) ?? record);
-    guard(() => this.#span.awaitTurn(asItStands));
+    emit(this.#instances, { type: 'waiting', record: asItStands, place: this.#span });
     pendingRecords.add(ending.facts, archiving, () => finish(endTime));
   }
 
@@ -114,15 +110,16 @@ export class ReportedCompaction {
     this.#span.open(record, time);
     const finish = (): void => {
       guard(() => this.#publish(record));
-      this.#span.close(new Date(time));
+      this.#close(new Date(time));
     };
     const { pendingRecords } = this.#observer;
-    if (pendingRecords.has(origin)) pendingRecords.add(origin, undefined, finish);
-    else finish();
+    if (!pendingRecords.has(origin)) return void finish();
+    emit(this.#instances, { type: 'waiting', record, place: this.#span });
+    pendingRecords.add(origin, undefined, finish);
   }
 
   #idNow(): string {
-    this.#id ??= this.#place.id ?? randomUUID();
+    this.#id ??= this.#place.id ?? crypto.randomUUID();
     return this.#id;
   }
 
@@ -154,10 +151,11 @@ export class ReportedCompaction {
   }
 
   #publish(record: CompactionRecord): void {
-    this.#span.describe(record);
-    this.#span.run(() => {
-      recordMetrics(this.#instances, record);
-      this.#instances.tell((config) => config.onCompaction, record);
-    });
+    this.#span.run(() => publish(this.#instances, record, this.#span));
+  }
+
+  #close(endTime: Date | undefined): void {
+    this.#span.close(endTime);
+    emit(this.#instances, { type: 'closed', place: this.#span });
   }
 }

@@ -4,7 +4,7 @@ import type { CompactionFacts, ModelReply, ModelRequest } from '../model/observa
 import type { CompactionSkipReason } from '../semconv.js';
 
 /**
- * One request to a model. Inside a compaction's `run` it is the summariser's, and gives the model and the bill. Inside
+ * One request to a model. Inside a compaction's `run` it is the summariser's, and gives the model and the cost. Inside
  * another call's `run` it is that same call, seen further down. No method throws.
  */
 export interface ModelCall {

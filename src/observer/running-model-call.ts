@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { context } from '@opentelemetry/api';
 import { promptOf } from '../analysis/harm/unsummarized.js';
 import { defined } from '../base/defined.js';
@@ -161,7 +160,7 @@ export class RunningModelCall implements ModelCall {
       declined() {},
       preserve: () => undefined,
       ended: ({ outcome, facts: { summarizerModel, summarizerUsage, providerTokens } }) => {
-        const id = randomUUID();
+        const id = crypto.randomUUID();
         this.#seenBelow.push({ id, facts: defined({ summarizerModel, summarizerUsage, providerTokens }) });
         // The client's inference span will have ended by the time that this layer sees the reply.
         if (precedesReply && outcome === 'applied') this.#tracked?.compactedBeforeReply(id, {});

@@ -12,10 +12,9 @@ import { readContent } from '../formats/read-content.js';
 import { type Item, wholeText } from '../model/item.js';
 import type { LastCompaction, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } from '../model/observation.js';
+import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { activeInferenceSpan, markCompacted } from '../sinks/otel/inference-span.js';
-import { emitNextCall } from '../sinks/otel/next-call.js';
-import { tapModelCall } from '../sinks/otel/recording-only.js';
 import { environmentOf } from './histories.js';
 import type { Observer } from './observer.js';
 
@@ -102,7 +101,8 @@ export class TrackedCall {
       pins: this.#pins(),
     };
     context.with(this.#context, () => {
-      tapModelCall({ conversation, isCompacted: this.#isCompacted, compactionId: this.#compactionId }, reply);
+      const ranOn = { isCompacted: this.#isCompacted, compactionId: this.#compactionId };
+      emit(this.#instances, { type: 'model_call', conversation, model, usage, ...ranOn });
       this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (manifest) => {
         const step = stepForReply(manifest, observation, environmentOf(this.#instances));
         this.#observer.missedCalls(step.misses, conversation?.id);
@@ -133,7 +133,8 @@ export class TrackedCall {
 
     for (const id of isBranch ? [] : firstAfter) {
       const notApplied = id === this.#undone?.id ? this.#undone.kind : undefined;
-      emitNextCall(this.#instances, {
+      emit(this.#instances, {
+        type: 'next_call',
         compactionId: id,
         conversationId: this.#origin.conversation?.id,
         usage,

@@ -60,12 +60,4 @@ export class Instances {
     };
     return this.all.flatMap(({ config }) => guard(() => pinsOf(config))).filter((pin) => typeof pin === 'string');
   }
-
-  /** Each listener gets its own copy, and none is waited for. */
-  tell<Message>(
-    listenerOf: (config: CompactionInstrumentationConfig) => ((message: Message) => unknown) | undefined,
-    message: Message,
-  ): void {
-    for (const { config } of this.all) guard(() => listenerOf(config)?.(structuredClone(message)));
-  }
 }

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { adapters } from '../../instrumentations/index.js';
-import { entryOf, packageOf } from '../../src/node/loading/packages.js';
+import { packageOf } from '../../src/node/loading/packages.js';
+import { entryOf } from '../../src/observer/adapter.js';
 import { MANIFEST, ROOT } from '../package/scratch-app.js';
 import { OLDEST } from './versions.js';
 

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { adapters } from '../../instrumentations/index.js';
 import { PACKAGE_VERSION } from '../../src/base/version.js';
-import { entryOf, packageOf } from '../../src/node/loading/packages.js';
+import { packageOf } from '../../src/node/loading/packages.js';
+import { entryOf } from '../../src/observer/adapter.js';
 import { MANIFEST, ROOT, scratchApps } from './scratch-app.js';
 import { SDKS } from './sdks.js';
 

@@ -1,4 +1,4 @@
-import type { AttributeDefinition, Registry, SignalDefinition } from '../../../src/cli/check/rules/definitions.js';
+import type { AttributeDefinition, Registry, SignalDefinition } from '../../../src/model/definitions.js';
 import {
   type AttributeHolder,
   allAttributes,

@@ -33,7 +33,7 @@ export interface Findings extends Continuity {
   readonly toolPairs: readonly ToolPair[];
 }
 
-/** A limit or a bill comes from the user or the wire, and may be anything. */
+/** A limit or a token count comes from the user or the wire, and may be anything. */
 export const count = (value: unknown): number | undefined =>
   typeof value === 'number' && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? Math.round(value) : undefined;
 

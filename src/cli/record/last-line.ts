@@ -1,49 +1,72 @@
 import { statSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import { PACKAGE_NAME } from '../../base/version.js';
+import { EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { readSignals } from '../otlp/read.js';
 import { formatCount, formatNumber } from '../report/format.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
-type Tally = Record<semconv.CompactionOutcome | 'decisions' | 'warnings' | 'misses', number>;
+type Tally = Record<semconv.CompactionOutcome | 'calls' | 'decisions' | 'inferred' | 'warnings' | 'misses', number>;
 type Notes = ReturnType<typeof takeNotes>;
 
 async function tallyOf(files: readonly string[]): Promise<Tally> {
-  const tally: Tally = { decisions: 0, applied: 0, skipped: 0, failed: 0, declined: 0, warnings: 0, misses: 0 };
+  const tally: Tally = {
+    calls: 0,
+    decisions: 0,
+    inferred: 0,
+    applied: 0,
+    skipped: 0,
+    failed: 0,
+    declined: 0,
+    warnings: 0,
+    misses: 0,
+  };
   const written = files.filter((file) => statSync(file).size > 0);
   if (written.length === 0) return tally;
   await readSignals(written, (signal) => {
+    if (signal.kind === 'event' && signal.name === EVENT_MODEL_CALL) tally.calls++;
     if (signal.kind !== 'point') return;
     const { name, attributes, value = 0 } = signal;
     if (name === semconv.METRIC_GEN_AI_COMPACTION_WARNINGS) tally.warnings += value;
     if (name === semconv.METRIC_GEN_AI_COMPACTION_MISSES) tally.misses += value;
     if (name !== semconv.METRIC_GEN_AI_COMPACTION_EVALUATIONS) return;
-    tally.decisions += value;
+    tally[attributes[semconv.ATTR_GEN_AI_COMPACTION_INFERRED] === true ? 'inferred' : 'decisions'] += value;
     tally[attributes[semconv.ATTR_GEN_AI_COMPACTION_OUTCOME] as semconv.CompactionOutcome] += value;
   });
   return tally;
 }
 
-function whatItSaw({ decisions, applied, skipped, failed, warnings, misses }: Tally): string {
+/** `3 compactions in 40 decisions`, `5 compactions (2 inferred)`. */
+function compactionsOf({ decisions, inferred, applied }: Tally): string | false {
+  const compactions = formatCount(applied, 'compaction');
+  if (inferred > 0) return `${compactions} (${inferred < applied ? `${formatNumber(inferred)} ` : ''}inferred)`;
   const outOf = formatCount(decisions, 'decision');
+  return decisions > 0 && (applied > 0 ? `${compactions} in ${outOf}` : `${outOf} and none compacted`);
+}
+
+function whatItSaw(tally: Tally, { problem, uninferred }: Notes, isIncomplete: boolean): string {
+  const { calls, applied, skipped, failed, warnings, misses } = tally;
   const parts = [
-    applied > 0 ? `${formatCount(applied, 'compaction')} in ${outOf}` : `${outOf} and none compacted`,
+    calls > 0 && formatCount(calls, 'model call'),
+    compactionsOf(tally),
     skipped > 0 && `${formatNumber(skipped)} skipped`,
     failed > 0 && `${formatNumber(failed)} failed`,
     warnings > 0 && formatCount(warnings, 'warning'),
     misses > 0 && formatCount(misses, 'miss', 'misses'),
   ];
-  return `Recorded ${parts.filter(Boolean).join(', ')}.`;
+  const seen = `Recorded ${parts.filter(Boolean).join(', ')}.`;
+  // A compaction that failed may have lost something too.
+  if (calls === 0 || applied + failed > 0 || problem || isIncomplete) return seen;
+  return `${seen} ${uninferred ? 'With infer set to false, forgetting that no SDK announces is not seen.' : 'No call forgot anything.'}`;
 }
 
-function whyItSawNothing({ process, sdk, problem }: Notes, isIncomplete: boolean): string {
-  if (problem || isIncomplete) return 'No compaction was recorded.';
+function whyItSawNothing({ process, problem }: Notes, isIncomplete: boolean): string {
+  if (problem || isIncomplete) return 'No model call or compaction was recorded.';
   if (!process) return 'Nothing was recorded: the command started no Node process, or none that kept its environment.';
-  if (sdk) return `No compaction was recorded: the app loaded ${sdk.join(', ')}, but consulted no compactor.`;
   return (
-    'Nothing was recorded: no supported SDK was loaded. In a bundle, call manuallyInstrument(); ' +
-    'in a hand-written loop, traceCompaction().'
+    'Nothing was recorded: no answered model call was seen. If the app made one, leave infer on and send it through ' +
+    'the global fetch, or hand its SDK to manuallyInstrument(). For any other API, use traceCompaction().'
   );
 }
 
@@ -61,11 +84,12 @@ export async function lastLine(folder: string, isDefaultFolder: boolean): Promis
   // A disk that is quite full does not even take the note that says so.
   const isIncomplete = notes.unwritten !== undefined || !isWritable(folder);
   const cause = notes.unwritten?.filter(Boolean).join(', ');
+  const hasCompactor = tally.decisions + tally.inferred > 0;
   const sentences = [
-    tally.decisions > 0 ? whatItSaw(tally) : whyItSawNothing(notes, isIncomplete),
+    hasCompactor || tally.calls > 0 ? whatItSaw(tally, notes, isIncomplete) : whyItSawNothing(notes, isIncomplete),
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
     ...(notes.problem ?? []),
-    tally.decisions > 0 && `Next: ${reportCommand(folder, isDefaultFolder)}`,
+    hasCompactor && `Next: ${reportCommand(folder, isDefaultFolder)}`,
   ];
   return sentences.filter(Boolean).join(' ');
 }

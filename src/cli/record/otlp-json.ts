@@ -2,12 +2,17 @@
 
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type { Measurement } from '../../sinks/otel/metrics.js';
-import type { SpanState } from '../../sinks/otel/tap.js';
 
 const SPAN_KIND_INTERNAL = 1;
 const STATUS = { unset: 0, error: 2 };
 const SEVERITY_INFO = 9;
 const TEMPORALITY_DELTA = 1;
+
+export interface SpanState {
+  readonly name: string;
+  readonly attributes: object;
+  readonly isError: boolean;
+}
 
 export interface Ids {
   readonly traceId: string;

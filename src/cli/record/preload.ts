@@ -4,16 +4,16 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type * as Library from '../../node/index.js';
 import { isLoaderThread } from '../../node/loading/loader-hook.js';
 import { ownRequire } from '../../node/loading/own-require.js';
-import { TAP, tap } from '../../sinks/otel/tap.js';
+import { attachedSink, attachSink } from '../../sinks/attached.js';
 import { Recorder } from './recorder.js';
 import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER } from './run-folder.js';
 
-const HUB = new RegExp(`^${PACKAGE_NAME}@(.+)\\.hub$`);
+const OBSERVER_KEY = new RegExp(`^${PACKAGE_NAME}@(.+)\\.hub$`);
 
-/** Another version has a hub of its own, which does not know this tap. */
+/** Another version has an observer of its own, which does not know this recorder. */
 function noteOtherVersions(recorder: Recorder): void {
   for (const key of Object.getOwnPropertySymbols(globalThis)) {
-    const version = HUB.exec(key.description ?? '')?.[1];
+    const version = OBSERVER_KEY.exec(key.description ?? '')?.[1];
     if (!version || version === PACKAGE_VERSION) continue;
     recorder.note(
       'problem',
@@ -24,7 +24,7 @@ function noteOtherVersions(recorder: Recorder): void {
 
 function startRecording(folder: string, archiveFolder: string | undefined): void {
   const recorder = new Recorder(folder);
-  Object.defineProperty(globalThis, TAP, { value: recorder });
+  attachSink(recorder);
   recorder.note('process', '');
   process.once('exit', () => noteOtherVersions(recorder));
   try {
@@ -39,4 +39,4 @@ function startRecording(folder: string, archiveFolder: string | undefined): void
 }
 
 const folder = process.env[ENV_RUN_FOLDER];
-if (folder && !tap() && !isLoaderThread()) startRecording(folder, process.env[ENV_ARCHIVE_FOLDER]);
+if (folder && !attachedSink() && !isLoaderThread()) startRecording(folder, process.env[ENV_ARCHIVE_FOLDER]);

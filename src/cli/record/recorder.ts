@@ -1,9 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
-import { isSpanContextValid, type SpanContext } from '@opentelemetry/api';
-import type { Measurement } from '../../sinks/otel/metrics.js';
-import type { SpanOrigin, SpanState, Tap, TappedSpan } from '../../sinks/otel/tap.js';
+import { type Attributes, isSpanContextValid, type SpanContext, trace } from '@opentelemetry/api';
+import type { CompactionRecord, CompactionStart } from '../../model/record.js';
+import type { Instances } from '../../sinks/instances.js';
+import { spanAttributes, spanName } from '../../sinks/otel/attributes.js';
+import { bounded } from '../../sinks/otel/bounds.js';
+import { contentOf } from '../../sinks/otel/content.js';
+import type { LogEvent } from '../../sinks/otel/events.js';
+import { type Measurement, measurementsOf } from '../../sinks/otel/metrics.js';
+import { signalsOf } from '../../sinks/otel/signals.js';
+import type { Sink, SinkEvent, TracePlace } from '../../sinks/sink.js';
 import { eventLine, type Ids, metricsLine, spanLine } from './otlp-json.js';
+import { ownEventOf, ownerAttributes } from './own-signals.js';
 import { appendWhole, draftPath, type NoteKind, OWNER_FILE, recordingPath, writeNote } from './run-folder.js';
 
 const hex = (bytes: number): string => randomBytes(bytes).toString('hex');
@@ -11,64 +19,111 @@ const nanoseconds = (milliseconds: number): bigint => BigInt(Math.round(millisec
 const ifValid = (span: SpanContext | undefined): SpanContext | undefined =>
   span && isSpanContextValid(span) ? span : undefined;
 
-function idsOf(origin: SpanOrigin): Ids {
-  const parent = ifValid(origin.parent);
-  const own = origin.own?.spanId === parent?.spanId ? undefined : ifValid(origin.own);
+function idsOf(place: TracePlace): Ids {
+  const parent = ifValid(place.parent);
+  const given = place.span?.spanContext();
+  const own = given?.spanId === parent?.spanId ? undefined : ifValid(given);
   return { traceId: (own ?? parent)?.traceId ?? hex(16), spanId: own?.spanId ?? hex(8), parentSpanId: parent?.spanId };
 }
 
-/** Writes one thread's telemetry as it happens. It buffers nothing, so no way of ending a process loses any. */
-export class Recorder implements Tap {
+/** What a compaction comes to if its process ends first. What it removed by then is unknown. */
+const cutShort = (start: CompactionStart): CompactionRecord => ({
+  ...start,
+  outcome: 'failed',
+  errorType: 'ProcessEnded',
+  warnings: [],
+  part: { type: 'compaction' },
+});
+
+interface OpenSpan {
+  readonly ids: Ids;
+  readonly start: bigint;
+  /** Known where the record has had to wait for the archive, which is no part of the span. */
+  end?: bigint;
+  /** The file with what to record if the process ends first. */
+  draft?: string | undefined;
+}
+
+/**
+ * Writes one thread's telemetry as it happens, whatever the app's providers sample. It buffers nothing, so no way of
+ * ending a process loses any.
+ */
+export class Recorder implements Sink {
   readonly #folder: string;
   readonly #writer = `${process.pid}-${hex(4)}`;
+  readonly #spans = new WeakMap<TracePlace, OpenSpan>();
   #lastTime = 0n;
 
   constructor(folder: string) {
     this.#folder = folder;
   }
 
-  startSpan(origin: SpanOrigin): TappedSpan {
-    const ids = idsOf(origin);
-    const { startTime = Number.NaN } = origin;
-    const now = this.#now();
-    // Where it is said to start in this millisecond, it still follows what was written before it.
-    const start = startTime < Number(now / 1_000_000n) ? nanoseconds(startTime) : now;
-    const draft = draftPath(this.#folder, this.#writer, hex(8));
-    let hasDraft = false;
-    /** Waiting for the archive is no part of it. */
-    let knownEnd: bigint | undefined;
-
-    const linesOf = (state: SpanState, end: bigint): string =>
-      spanLine(state, ids, { start, end }) + this.#metricsLine(state.measurements);
-    const discard = (): void => {
-      if (hasDraft) this.#attempt(() => rmSync(draft, { force: true }));
-      hasDraft = false;
-    };
-    return {
-      foresee: (state, { hasEnded }) => {
-        const end = this.#now();
-        if (hasEnded) knownEnd = end;
-        hasDraft = true;
-        this.#attempt(() => writeFileSync(draft, linesOf(state, end), OWNER_FILE));
-      },
-      end: (state) => {
-        discard();
-        this.#write(() => linesOf(state, knownEnd ?? this.#now()));
-      },
-      discard,
-    };
+  record(record: CompactionRecord, place: TracePlace, instances: Instances): void {
+    const span = this.#spanAt(place);
+    const { event, spanForms } = contentOf(record, instances);
+    if (event) this.#writeEvent(event);
+    this.#discardDraft(span);
+    this.#write(() => this.#linesOf(record, span, spanForms.at(-1)));
   }
 
-  event(name: string, attributes: object, span: SpanContext | undefined): void {
-    this.#write(() => eventLine(name, attributes, ifValid(span), this.#now()));
-  }
-
-  measured(measurements: readonly Measurement[]): void {
-    this.#write(() => this.#metricsLine(measurements));
+  event(event: SinkEvent, instances: Instances): void {
+    switch (event.type) {
+      case 'started':
+        return void this.#writeDraft(cutShort(event.start), this.#spanAt(event.place));
+      case 'waiting': {
+        const span = this.#spanAt(event.place);
+        span.end = this.#now();
+        return void this.#writeDraft(event.record, span);
+      }
+      case 'closed':
+        return void this.#discardDraft(this.#spans.get(event.place));
+      case 'problem':
+        return void this.note('problem', event.message);
+    }
+    if (event.type === 'model_call' && instances.option('infer') === false) this.note('uninferred', '');
+    const { measurement, logEvent = ownEventOf(event) } = signalsOf(event);
+    if (measurement) this.#write(() => this.#metricsLine([measurement]));
+    if (logEvent) this.#writeEvent(logEvent);
   }
 
   note(kind: NoteKind, text: string): void {
     writeNote(this.#folder, kind, text);
+  }
+
+  #spanAt(place: TracePlace): OpenSpan {
+    const known = this.#spans.get(place);
+    if (known) return known;
+    const { startTime = Number.NaN } = place;
+    const now = this.#now();
+    // Where it is said to start in this millisecond, it still follows what was written before it.
+    const span = { ids: idsOf(place), start: startTime < Number(now / 1_000_000n) ? nanoseconds(startTime) : now };
+    this.#spans.set(place, span);
+    return span;
+  }
+
+  /** The span with its measurements, so that a recording has both or neither. */
+  #linesOf(record: CompactionRecord, { ids, start, end = this.#now() }: OpenSpan, content?: Attributes): string {
+    const attributes = { ...spanAttributes(record), ...content, ...ownerAttributes(record) };
+    const state = { name: spanName(record), attributes, isError: record.outcome === 'failed' };
+    return spanLine(state, ids, { start, end }) + this.#metricsLine(measurementsOf(record));
+  }
+
+  #writeDraft(record: CompactionRecord, span: OpenSpan): void {
+    const draft = span.draft ?? draftPath(this.#folder, this.#writer, hex(8));
+    span.draft = draft;
+    this.#attempt(() => writeFileSync(draft, this.#linesOf(record, span), OWNER_FILE));
+  }
+
+  #discardDraft(span: OpenSpan | undefined): void {
+    const draft = span?.draft;
+    if (!draft) return;
+    span.draft = undefined;
+    this.#attempt(() => rmSync(draft, { force: true }));
+  }
+
+  #writeEvent({ name, attributes }: LogEvent): void {
+    const span = ifValid(trace.getActiveSpan()?.spanContext());
+    this.#write(() => eventLine(name, bounded(attributes), span, this.#now()));
   }
 
   #metricsLine(measurements: readonly Measurement[]): string {

@@ -84,7 +84,7 @@ const followed = (calls: number, isLowerBound: boolean): string =>
 export function describePayoff(payoff: Payoff): string {
   const { unit, cost, savingPerCall, breakEvenCalls, breakEvenCallsIfCached, callsAfter } = payoff;
   const money = join([
-    cost === undefined ? "the summariser's bill is unknown" : `cost ${formatAmount(cost, unit)}`,
+    cost === undefined ? "the summariser's cost is unknown" : `cost ${formatAmount(cost, unit)}`,
     savingPerCall > 0 ? `saves ${formatAmount(savingPerCall, unit)} a call` : 'saves nothing',
   ]);
   const calls = join([

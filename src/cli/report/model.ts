@@ -147,7 +147,7 @@ export interface Payoff {
   /** What `cost`, `savingPerCall` and `net` are in: tokens, all alike, where a price is unknown. */
   unit: 'usd' | 'tokens';
   tokensSavedPerCall: number;
-  /** The summariser's bill plus the cold prompt cache. Absent where a summariser ran and its bill is unknown. */
+  /** The summariser's cost plus the cold prompt cache. Absent where a summariser ran and its usage is unknown. */
   cost?: number;
   summarizerCost?: number;
   coldCacheCost?: number;

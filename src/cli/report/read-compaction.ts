@@ -40,7 +40,7 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
   const summarizer = defined<Summarizer>({
     model: text(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_MODEL),
     type: text(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_TYPE),
-    // ADK for Go puts the summariser's bill in the span's usage.
+    // ADK for Go puts the summariser's tokens in the span's usage.
     inputTokens: count(
       isAdk ? semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS : semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
     ),

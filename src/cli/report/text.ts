@@ -102,7 +102,7 @@ function payoff({ payoff }: Totals): string[] {
     ...format.describePayoffTotals(payoff),
     payoff.tokens ? 'Tokens are counted alike, cached or not. For dollars, give --price.' : '',
     payoff.verdicts.unknown > 0
-      ? "An unknown one lacks a size, the summariser's bill or a count of later calls, or paid only if there is no prompt cache."
+      ? "An unknown one lacks a size, the summariser's cost or a count of later calls, or paid only if there is no prompt cache."
       : '',
     format.PAYOFF_CAVEAT,
   ].flatMap((text) => paragraph(text, 2));

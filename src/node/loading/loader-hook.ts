@@ -1,6 +1,5 @@
 import Module from 'node:module';
 import { isMainThread, parentPort } from 'node:worker_threads';
-import { noteLoaderHook } from './missed-sdks.js';
 import { ownRequire } from './own-require.js';
 import { syncHook } from './sync-hook.js';
 import type { Targets } from './targets.js';
@@ -16,7 +15,6 @@ export function installLoaderHook({ specifiers, files }: Targets, asyncHook: URL
   } else {
     Module.register(asyncHook, { data: { include } });
   }
-  noteLoaderHook();
 }
 
 /** Matches the file in any installed copy of its package. Another loader may have added a query. */

@@ -4,10 +4,17 @@ import type { Adapter, ModuleExports } from '../../observer/adapter.js';
 export interface Loader {
   /** Whether any instance is on. */
   readonly isEnabled: boolean;
+  /** Whether `fetch` is watched. */
+  readonly infers: boolean;
+  /** Whether any model call or compactor has been seen. */
+  readonly hasObserved: boolean;
+  /** Whether a hook or the user has handed this SDK over. */
+  hasReached(adapter: Adapter): boolean;
   /** Whether the user expects this SDK's compactions to be reported. */
   isWanted(adapter: Adapter): boolean;
   /** Never throws, and may be handed the same module again. Returns replacements for exported functions. */
   patch(adapter: Adapter, exports: ModuleExports): ModuleExports | undefined;
+  /** For a version that is too old to patch. `false` if its requests would get past `fetch`. */
   watchOlder(adapter: Adapter, exports: ModuleExports): boolean;
   /** Tells the user, once per message. */
   cannotInstrument(message: string, isExiting?: boolean): void;

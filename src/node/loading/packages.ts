@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Adapter } from '../../observer/adapter.js';
 
 /** `@scope/name/subpath` belongs to `@scope/name`. */
 export const packageOf = (specifier: string): string =>
@@ -8,8 +7,6 @@ export const packageOf = (specifier: string): string =>
 
 /** Adapters name files with slashes, on Windows too. */
 export const withSlashes = (name: string): string => name.replaceAll('\\', '/');
-
-export const entryOf = (adapter: Adapter): string => adapter.entry ?? adapter.modules[0] ?? adapter.name;
 
 /** The folder of the installed copy of a package to which a file path or URL belongs, if it belongs to one. */
 export function packageFolder(file: string, packageName: string): string | undefined {

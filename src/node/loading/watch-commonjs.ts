@@ -24,12 +24,8 @@ export function watchRequires({ specifiers, files }: Targets, onModule: OnModule
   );
 }
 
-/** Patches each copy of the targets that was required before us, and loads none. `onCopy`: its exports were final. */
-export function patchRequireCache(
-  { specifiers, files }: Targets,
-  onModule: OnModule,
-  onCopy: (target: string) => void,
-): void {
+/** Patches each copy of the targets that was required before us, and loads none. */
+export function patchRequireCache({ specifiers, files }: Targets, onModule: OnModule): void {
   const { cache } = ownRequire();
   const required = Object.keys(cache);
   for (const target of [...specifiers, ...files]) {
@@ -42,9 +38,7 @@ export function patchRequireCache(
           : createRequire(join(folder, 'package.json')).resolve(target);
         const module = cache[file];
         if (!module?.loaded) return;
-        const held = module.exports;
-        module.exports = patched(held, target, folder, onModule);
-        if (module.exports !== held) onCopy(target);
+        module.exports = patched(module.exports, target, folder, onModule);
       });
     }
   }

@@ -29,6 +29,6 @@ export function watchImports({ specifiers, files }: Targets, onModule: OnModule)
   listenTo(ownRequire()(LIBRARY));
   // One hook wraps a module, and tells only its own copy of the library. Another instrumentation may bring its own.
   const copies = { specifiers: [LIBRARY], files: [] };
-  patchRequireCache(copies, listenTo, () => {});
+  patchRequireCache(copies, listenTo);
   watchRequires(copies, listenTo);
 }

@@ -1,4 +1,3 @@
-import { isPromise } from 'node:util/types';
 import { guard } from '../../base/guard.js';
 import { fieldsOf } from '../../base/values.js';
 import { observeThenable, type Settling } from './observe-thenable.js';
@@ -80,9 +79,22 @@ function settleOnce(): (hook: () => unknown, next: () => unknown) => unknown {
   };
 }
 
-// By name, since a test runner's sandbox has a `Promise` of its own.
-export const isPlainPromise = (value: unknown): value is Promise<unknown> =>
-  isPromise(value) && value.constructor.name === 'Promise';
+const ignore = (): void => {};
+
+/**
+ * Judged by name, since a test runner's sandbox has a `Promise` of its own. A promise that passes counts as handled,
+ * so the caller must hand its rejection on.
+ */
+export function isPlainPromise(value: unknown): value is Promise<unknown> {
+  try {
+    if (fieldsOf(value).constructor?.name !== 'Promise') return false;
+    // This throws for a library's promise and for a proxy, and runs none of their code.
+    Promise.prototype.then.call(value, ignore, ignore);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 /** How to watch an async iterator. Each hook is guarded, and at most one of `ended` and `threw` is called, once. */
 export interface IteratorObserver<Value> {

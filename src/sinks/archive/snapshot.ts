@@ -25,7 +25,7 @@ export class Snapshot {
     }
   }
 
-  /** Where JSON cannot hold the entry, the text that was read from it stands in. */
+  /** Where JSON cannot hold the entry, the text that was read from it takes its place. */
   of(item: Item): { item: unknown; truncated?: true } {
     this.take([item]);
     const json = this.#json.get(item.source);

@@ -1,9 +1,14 @@
 import type { Attributes } from '@opentelemetry/api';
 import type { CompactionRecord, CompactionStart } from '../../model/record.js';
 import * as semconv from '../../semconv.js';
-import { bounded } from './bounds.js';
+import type { Kind } from '../sink.js';
+import { bounded, boundedValue } from './bounds.js';
 
-export type Kind = Pick<CompactionStart, 'framework' | 'trigger' | 'strategy' | 'effect'>;
+export function spanName(start: CompactionStart): string {
+  const operation = semconv.GEN_AI_OPERATION_NAME_VALUE_COMPACT_CONTEXT;
+  const trigger = boundedValue(semconv.ATTR_GEN_AI_COMPACTION_TRIGGER, start.trigger);
+  return trigger ? `${operation} ${trigger}` : operation;
+}
 
 /** What kind of compaction it is: the only attributes of few enough values for a metric. */
 export function kindAttributes(kind: Kind): Attributes {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hashOf } from '../../analysis/hash.js';
 import { REGISTRY } from '../../model/registry.js';
 import * as semconv from '../../semconv.js';
 
@@ -12,7 +12,7 @@ export function shortened(text: string, limit = MAX_LENGTH): string {
   if (text.length <= limit) return text;
   const start = text.slice(0, limit - HASH_LENGTH - 1).replace(/[\ud800-\udbff]$/, '');
   // Copied, since a slice keeps the whole text in memory.
-  return `${Buffer.from(start)}~${createHash('sha256').update(text).digest('hex').slice(0, HASH_LENGTH)}`;
+  return `${structuredClone(start)}~${hashOf(text).toString(16).padStart(HASH_LENGTH, '0')}`;
 }
 
 /**

@@ -5,8 +5,12 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
 import type { Instances } from '../instances.js';
 import { bounded } from './bounds.js';
-import { tapEvent } from './recording-only.js';
-import { isStandIn } from './stand-in.js';
+import { isPlaceholder } from './placeholder.js';
+
+export interface LogEvent {
+  readonly name: string;
+  readonly attributes: Record<string, unknown>;
+}
 
 /** A logger provider of either line of the SDK, whose types come from different packages. */
 export interface EventProvider {
@@ -19,7 +23,7 @@ export const logsOfApi = Reflect.get(api, 'logs') as typeof logs | undefined;
 /** SDK 2 registers with the separate logs API, whichever version of the main one we were given. */
 export function globalLoggerProvider(): LoggerProvider {
   const provider = logsOfApi?.getLoggerProvider();
-  return provider && !isStandIn(provider) ? provider : logs.getLoggerProvider();
+  return provider && !isPlaceholder(provider) ? provider : logs.getLoggerProvider();
 }
 
 /** Where a log record had its event name before OTLP gave it a field. */
@@ -36,8 +40,7 @@ function forOlderSdk(eventName: string, attributes: Record<string, unknown>): ob
 }
 
 /** Emits an event in the active context. */
-export function emitEvent(instances: Instances, eventName: string, given: Record<string, unknown>): void {
-  tapEvent(eventName, () => given);
+export function emitEvent(instances: Instances, { name: eventName, attributes: given }: LogEvent): void {
   guard(() => {
     const provider = instances.setting((instance) => instance.loggerProvider) ?? globalLoggerProvider();
     const logger = provider.getLogger(PACKAGE_NAME, PACKAGE_VERSION);

@@ -1,11 +1,10 @@
 import { type Attributes, type MeterProvider, type MetricOptions, metrics } from '@opentelemetry/api';
-import { guard } from '../../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type { CompactionRecord } from '../../model/record.js';
 import * as semconv from '../../semconv.js';
 import type { Instances } from '../instances.js';
-import { type Kind, kindAttributes } from './attributes.js';
-import { tap } from './tap.js';
+import type { Kind } from '../sink.js';
+import { kindAttributes } from './attributes.js';
 
 export interface Metric {
   readonly type: 'counter' | 'histogram';
@@ -60,14 +59,9 @@ function instrumentOf(provider: MeterProvider, metric: Metric): Instrument {
 }
 
 /** The provider is looked up on each use: a meter taken before the app registers one would stay a no-op for good. */
-function exportMeasurements(instances: Instances, measurements: readonly Measurement[]): void {
+export function exportMeasurements(instances: Instances, measurements: readonly Measurement[]): void {
   const provider = instances.setting((instance) => instance.meterProvider) ?? metrics.getMeterProvider();
   for (const [metric, value, attributes] of measurements) instrumentOf(provider, metric)(value, attributes);
-}
-
-function measure(instances: Instances, measurement: Measurement): void {
-  tap()?.measured([measurement]);
-  guard(() => exportMeasurements(instances, [measurement]));
 }
 
 export const evaluationAttributes = (kind: Kind, outcome: semconv.CompactionOutcome): Attributes => ({
@@ -75,29 +69,33 @@ export const evaluationAttributes = (kind: Kind, outcome: semconv.CompactionOutc
   [semconv.ATTR_GEN_AI_COMPACTION_OUTCOME]: outcome,
 });
 
-const oneWarning = (kind: Kind, warning: semconv.CompactionWarning): Measurement => [
+export const oneWarning = (kind: Kind, warning: semconv.CompactionWarning): Measurement => [
   WARNINGS,
   1,
   { ...kindAttributes(kind), [semconv.ATTR_GEN_AI_COMPACTION_WARNING]: warning },
 ];
 
-export function countDeclined(instances: Instances, kind: Kind): void {
-  measure(instances, [EVALUATIONS, 1, evaluationAttributes(kind, semconv.GEN_AI_COMPACTION_OUTCOME_VALUE_DECLINED)]);
-}
+export const oneDeclined = (kind: Kind): Measurement => [
+  EVALUATIONS,
+  1,
+  evaluationAttributes(kind, semconv.GEN_AI_COMPACTION_OUTCOME_VALUE_DECLINED),
+];
 
-export function countWarning(instances: Instances, kind: Kind, warning: semconv.CompactionWarning): void {
-  measure(instances, oneWarning(kind, warning));
-}
-
-export function countMiss(instances: Instances, type: semconv.CompactionMissType): void {
-  measure(instances, [MISSES, 1, { [semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE]: type }]);
-}
+export const oneMiss = (type: semconv.CompactionMissType): Measurement => [
+  MISSES,
+  1,
+  { [semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE]: type },
+];
 
 export function measurementsOf(record: CompactionRecord): Measurement[] {
   const kind = kindAttributes(record);
   const withOutcome = evaluationAttributes(record, record.outcome);
   const all: Measurement[] = [
-    [EVALUATIONS, 1, withOutcome],
+    [
+      EVALUATIONS,
+      1,
+      record.inferred ? { ...withOutcome, [semconv.ATTR_GEN_AI_COMPACTION_INFERRED]: true } : withOutcome,
+    ],
     ...record.warnings.map((each) => oneWarning(record, each)),
   ];
   if (record.durationSeconds !== undefined) all.push([DURATION, record.durationSeconds, withOutcome]);
@@ -113,9 +111,4 @@ export function measurementsOf(record: CompactionRecord): Measurement[] {
   if (record.outcome === 'applied' && record.tokensBefore !== undefined && record.tokensAfter !== undefined)
     all.push([TOKENS_BEFORE, record.tokensBefore, kind], [TOKENS_AFTER, record.tokensAfter, kind]);
   return all;
-}
-
-/** The tap gets these with the span, so that a recording has both or neither. */
-export function recordMetrics(instances: Instances, record: CompactionRecord): void {
-  guard(() => exportMeasurements(instances, measurementsOf(record)));
 }

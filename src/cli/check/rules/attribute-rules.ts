@@ -1,3 +1,4 @@
+import type { AttributeDefinition, SignalDefinition } from '../../../model/definitions.js';
 import { REGISTRY } from '../../../model/registry.js';
 import {
   ATTR_GEN_AI_COMPACTION_WARNING,
@@ -5,7 +6,6 @@ import {
   ATTR_GEN_AI_CONVERSATION_COMPACTED,
 } from '../../../semconv.js';
 import { hasType } from './attribute-type.js';
-import type { AttributeDefinition, SignalDefinition } from './definitions.js';
 import type { UncheckedAttributes, Violation } from './violation.js';
 
 const DEFINITIONS = new Map(Object.entries(REGISTRY.attributes));

@@ -1,4 +1,4 @@
-import type { AttributeType, ScalarType } from './definitions.js';
+import type { AttributeType, ScalarType } from '../../../model/definitions.js';
 
 const SCALAR_TESTS: Record<ScalarType, (value: unknown) => boolean> = {
   string: (value) => typeof value === 'string',

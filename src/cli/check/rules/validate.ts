@@ -106,7 +106,7 @@ function* checkSpanName({ name, attributes }: Signal): Iterable<Violation> {
 function* checkForbidden(attributes: UncheckedAttributes): Iterable<Violation> {
   for (const key of presentKeys(attributes)) {
     if (REGISTRY.span.forbiddenAttributes.some((pattern) => matches(pattern, key))) {
-      yield { rule: 'forbidden-attribute', message: `${key} would make a backend bill the summarizer twice` };
+      yield { rule: 'forbidden-attribute', message: `${key} would make a backend count the summarizer's cost twice` };
     }
   }
 }

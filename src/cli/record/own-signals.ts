@@ -1,0 +1,43 @@
+// What a recording holds beyond the convention.
+
+import type { Attributes } from '@opentelemetry/api';
+import { count } from '../../analysis/accounting/make-record.js';
+import { hashOf } from '../../analysis/hash.js';
+import type { ConversationRef } from '../../model/observation.js';
+import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
+import * as semconv from '../../semconv.js';
+import type { LogEvent } from '../../sinks/otel/events.js';
+import { evaluationAttributes } from '../../sinks/otel/metrics.js';
+import type { SinkEvent } from '../../sinks/sink.js';
+
+export function ownerAttributes({ appName, userId }: Pick<ConversationRef, 'appName' | 'userId'> = {}): Attributes {
+  if ((appName ?? userId) === undefined) return {};
+  const hash = hashOf(`${appName ?? ''}\0${userId ?? ''}`) >>> 0;
+  return { [ATTR_OWNER]: hash.toString(16).padStart(8, '0') };
+}
+
+const conversationAttributes = (conversation: ConversationRef | undefined): Attributes => ({
+  [semconv.ATTR_GEN_AI_CONVERSATION_ID]: conversation?.id,
+  ...ownerAttributes(conversation),
+});
+
+export function ownEventOf(event: SinkEvent): LogEvent | undefined {
+  if (event.type === 'declined') {
+    const attributes = {
+      ...conversationAttributes(event.facts.conversation),
+      ...evaluationAttributes(event.facts, semconv.GEN_AI_COMPACTION_OUTCOME_VALUE_DECLINED),
+    };
+    return { name: EVENT_DECLINED, attributes };
+  }
+  if (event.type !== 'model_call') return undefined;
+  const attributes = {
+    ...conversationAttributes(event.conversation),
+    [semconv.ATTR_GEN_AI_RESPONSE_MODEL]: event.model,
+    [semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS]: count(event.usage?.inputTokens),
+    [semconv.ATTR_GEN_AI_USAGE_OUTPUT_TOKENS]: count(event.usage?.outputTokens),
+    [semconv.ATTR_GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS]: count(event.usage?.cacheReadTokens),
+    [semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED]: event.isCompacted || undefined,
+    [semconv.ATTR_GEN_AI_COMPACTION_ID]: event.compactionId,
+  };
+  return { name: EVENT_MODEL_CALL, attributes };
+}

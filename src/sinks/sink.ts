@@ -1,0 +1,59 @@
+import type { Span, SpanContext } from '@opentelemetry/api';
+import type { CompactionFacts, ConversationRef, TokenUsage } from '../model/observation.js';
+import type { CompactionRecord, CompactionStart } from '../model/record.js';
+import type { CompactionMissType } from '../semconv.js';
+import type { Instances } from './instances.js';
+
+/**
+ * A destination of what is observed. It is called in the context of the compaction's span or of the model call, and
+ * what it throws reaches neither the host nor another sink. `instances` have the options and the providers.
+ */
+export interface Sink {
+  record(record: CompactionRecord, place: TracePlace, instances: Instances): void;
+  event(event: SinkEvent, instances: Instances): void;
+}
+
+/** Where a compaction is in the app's trace. It is the same object from the compaction's start to its record. */
+export interface TracePlace {
+  /** From the app's tracer. One that does nothing gives no ids, or the parent's. */
+  readonly span: Span | undefined;
+  readonly parent: SpanContext | undefined;
+  /** Epoch milliseconds, if it began before it was seen. */
+  readonly startTime: number | undefined;
+}
+
+export type Kind = Pick<CompactionStart, 'framework' | 'trigger' | 'strategy' | 'effect'>;
+
+export type SinkEvent =
+  | { readonly type: 'started'; readonly start: CompactionStart; readonly place: TracePlace }
+  /** It has ended, and its record waits for the archive. This is the record as it stands. */
+  | { readonly type: 'waiting'; readonly record: CompactionRecord; readonly place: TracePlace }
+  /** Nothing more will be told of it. After a fault of ours, there was no record. */
+  | { readonly type: 'closed'; readonly place: TracePlace }
+  | { readonly type: 'declined'; readonly facts: CompactionFacts }
+  | {
+      readonly type: 'miss';
+      readonly missType: CompactionMissType;
+      readonly compactionId: string | undefined;
+      readonly conversationId: string | undefined;
+      readonly toolName?: string | undefined;
+    }
+  | {
+      readonly type: 'next_call';
+      readonly compactionId: string;
+      readonly conversationId: string | undefined;
+      readonly usage: TokenUsage | undefined;
+      /** The kind of the compaction, if the request still holds what it removed. */
+      readonly notApplied: Kind | undefined;
+    }
+  /** It was answered, and is no announced summariser's. */
+  | {
+      readonly type: 'model_call';
+      readonly conversation: ConversationRef | undefined;
+      readonly isCompacted: boolean;
+      readonly compactionId: string | undefined;
+      readonly model: string | undefined;
+      readonly usage: TokenUsage | undefined;
+    }
+  /** Something cannot be observed. */
+  | { readonly type: 'problem'; readonly message: string };
