@@ -22,7 +22,7 @@ describe('what it records', () => {
     app.uninstall('@opentelemetry/sdk-metrics', '@opentelemetry/sdk-trace-base');
     app.write('telemetry.cjs', 'exports.start = exports.report = () => {};');
     const { code, stderr } = await record(app, ['--', NODE, app.write(`app.${format}`, appSource(format, used))]);
-    expect(stderr).toMatch(/^otel-compaction: Recorded 3 compactions in 3 decisions.*\n$/);
+    expect(stderr).toMatch(/^otel-compaction: Recorded \d model calls?, 3 compactions in 3 decisions.*\n$/);
     expect(code).toBe(0);
     const { spans, files, text } = await recording(app);
     expect(spans.map(attribute('framework'))).toEqual(['openai', 'anthropic', 'vercel_ai']);
@@ -218,8 +218,8 @@ describe('however the app ends', () => {
 describe('why it saw nothing', () => {
   test.each([
     [['true'], 0, 'started no Node process'],
-    [[NODE, '-e', ''], 0, 'no supported SDK was loaded'],
-    [[NODE, '-e', 'require("openai")'], 0, 'but consulted no compactor'],
+    [[NODE, '-e', ''], 0, 'no answered model call was seen'],
+    [[NODE, '-e', 'require("openai")'], 0, 'hand its SDK to manuallyInstrument()'],
     [[NODE, '-e', `${LOOP} compaction.recordDeclined()`], 0, '1 decision and none compacted'],
     [[NODE, '-e', 'globalThis[Symbol.for("otel-compaction@9.0.0.hub")] = {}'], 0, 'uses otel-compaction 9.0.0'],
     [['no-such-command'], 127, 'command not found: no-such-command'],
@@ -235,9 +235,11 @@ describe('why it saw nothing', () => {
 
   test('an SDK that could not be instrumented', async () => {
     const app = newApp();
-    app.write('node_modules/openai/package.json', '{ "name": "openai", "version": "3.0.0" }');
+    app.write('node_modules/openai/package.json', '{ "name": "openai", "version": "99.0.0" }');
     app.write('node_modules/openai/index.js', '');
     const { stderr } = await record(app, [NODE, '--no-warnings', '-e', 'require("openai")']);
-    expect(stderr).toMatch(/^otel-compaction: No compaction was recorded\. .* 3\.0\.0 is not instrumented/);
+    expect(stderr).toMatch(
+      /^otel-compaction: No model call or compaction was recorded\. OpenAI is not shaped as expected/,
+    );
   });
 });

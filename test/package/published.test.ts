@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { bedrock } from '../../instrumentations/bedrock/index.js';
 import { adapters } from '../../instrumentations/index.js';
 import { PACKAGE_VERSION } from '../../src/base/version.js';
 import { packageOf } from '../../src/node/loading/packages.js';
@@ -18,10 +19,13 @@ test("only OpenTelemetry's API is a peer, so that no SDK's version can stop an i
   expect(Object.keys(MANIFEST.peerDependencies)).toEqual(['@opentelemetry/api']);
 });
 
-test.each(adapters)('$name is no dependency, and has a test app', (adapter) => {
-  const name = packageOf(entryOf(adapter));
-  expect(MANIFEST.dependencies).not.toHaveProperty([name]);
-  expect(SDKS.map((sdk) => packageOf(sdk.module))).toContain(name);
+test.each(adapters)('$name is no dependency', (adapter) => {
+  expect(MANIFEST.dependencies).not.toHaveProperty([packageOf(entryOf(adapter))]);
+});
+
+// Bedrock's client is too heavy to install here, and is run from the matrix alone.
+test.each(adapters.filter((adapter) => adapter !== bedrock))('$name has a test app', (adapter) => {
+  expect(SDKS.map((sdk) => packageOf(sdk.module))).toContain(packageOf(entryOf(adapter)));
 });
 
 test.each(['js', 'cjs'])('semconv.%s imports nothing', (extension) => {

@@ -135,12 +135,6 @@ describe('manuallyInstrument', () => {
     expect(await app.run(main)).toEqual(oneEach(SDKS));
   });
 
-  test('draws none for the client that the Agents SDK loads for itself', async () => {
-    const app = newApp(ONE);
-    const main = app.write('app.mjs', appSource('mjs', ONE, { first: instrumentation('mjs'), loaded: BY_HAND }));
-    expect(await app.run(main)).toEqual(oneEach(ONE));
-  });
-
   /** Bundles the package and the SDK, then runs the bundle in a folder that has neither. */
   function runBundled(format, loaded) {
     const app = newApp(ONE);
@@ -165,66 +159,24 @@ describe('manuallyInstrument', () => {
     expect(await runBundled(format, BY_HAND)).toEqual(oneEach(ONE));
   });
 
-  test('is what a bundle that lacks it is told to call', async () => {
-    const { stderr } = await runBundled('mjs', 'telemetry.start(); new CompactionInstrumentation();');
-    expect(stderr).toContain(`manuallyInstrument(await import('${ONE[0].module}'))`);
+  test('is what a bundle that lacks it is told to call, if inference is off', async () => {
+    const { stderr } = await runBundled('mjs', 'telemetry.start(); new CompactionInstrumentation({ infer: false });');
+    expect(stderr.match(/they went unseen.*--import otel-compaction\/register.*manuallyInstrument/g)).toHaveLength(1);
   });
 });
 
 describe('an SDK that no hook saw', () => {
-  const timesSaid = (stderr, sdk) => stderr.split(`manuallyInstrument(await import('${sdk.module}'))`).length - 1;
-
-  test('is named once, with the remedy, when an ESM app has no loader hook', async () => {
-    const app = newApp(SDKS);
-    const loaded =
-      'telemetry.start(); new CompactionInstrumentation(); new CompactionInstrumentation({ inferGeminiLive: true });';
-    const main = app.write('app.mjs', appSource('mjs', SDKS, { first: instrumentation('mjs'), loaded }));
-    const { stderr } = await app.run(main);
-    expect(SDKS.map((sdk) => timesSaid(stderr, sdk))).toEqual(SDKS.map(() => 1));
-    expect(stderr).toContain('--import otel-compaction/register');
-  });
-
-  test('is named when the app imports the register entry beside it', async () => {
-    const sdk = SDKS.at(-1);
-    const app = newApp([sdk]);
-    const { stderr } = await app.node(
-      app.write('app.mjs', `import 'otel-compaction/register'; import '${sdk.module}';`),
-    );
-    expect(timesSaid(stderr, sdk)).toBe(1);
-  });
-
-  test('is named when an earlier preload has imported it', async () => {
+  const run = (turnOn: string) => {
     const app = newApp(ONE);
-    app.write('early.mjs', `import '${ONE[0].module}';`);
-    const { stderr } = await app.node('--import', './early.mjs', ...REGISTER, app.write('app.mjs', ''));
-    expect(timesSaid(stderr, ONE[0])).toBe(1);
-  });
+    return app.node(app.write('app.mjs', `import '${ONE[0].module}'; ${instrumentation('mjs')} ${turnOn}`));
+  };
 
-  test('is named while the app still runs', async () => {
-    const app = newApp(ONE);
-    const main = app.write(
-      'app.mjs',
-      `import '${ONE[0].module}';
-      ${instrumentation('mjs')}
-      const timers = [];
-      globalThis.setTimeout = (work) => { timers.push(work); return { unref() {} }; };
-      new CompactionInstrumentation();
-      for (const work of timers) work();
-      setImmediate(() => console.error('still running'));`,
-    );
-    expect((await app.node(main)).stderr).toMatch(/no module hook saw it.*still running/s);
-  });
-
-  test('is not mentioned once the instrumentation is off', async () => {
-    const app = newApp(ONE);
-    const source = `import '${ONE[0].module}'; ${instrumentation('mjs')} new CompactionInstrumentation().disable();`;
-    expect((await app.node(app.write('app.mjs', source))).stderr).toBe('');
-  });
-
-  test('is not mentioned if it is installed and never loaded', async () => {
-    const app = newApp(SDKS);
-    const main = app.write('app.mjs', `${instrumentation('mjs')} new CompactionInstrumentation();`);
-    expect((await app.node(main)).stderr).toBe('');
+  test.each([
+    ['while fetch is watched', 'new CompactionInstrumentation();'],
+    ['once the instrumentation is off', 'new CompactionInstrumentation({ infer: false }).disable();'],
+    ['to an app that reports by hand', 'new CompactionInstrumentation({ infer: false }).recordDeclined();'],
+  ])('is not mentioned %s', async (_, turnOn) => {
+    expect((await run(turnOn)).stderr).toBe('');
   });
 });
 

@@ -10,18 +10,20 @@ const newApp = scratchApps();
 const OPENAI = SDKS.filter((sdk) => sdk.module === 'openai');
 
 describe.each(FORMATS)('in an .%s app', (format) => {
-  test('the real SDK is reported under a newer version than we have tested, and left alone under an older', async () => {
+  test('the real SDK is reported under a newer version than we have tested, and an older is named only if inference is off', async () => {
     const app = newApp();
     const filter = (path: string) => !/\.(map|m?ts)$/.test(path);
     cpSync(join(ROOT, 'node_modules/openai'), join(app.folder, 'node_modules/openai'), { recursive: true, filter });
     const manifest = JSON.parse(readFileSync(join(ROOT, 'node_modules/openai/package.json'), 'utf8'));
-    const runAs = (version: string) => {
+    const runAs = (version: string, ...preloads: string[]) => {
       app.write('node_modules/openai/package.json', JSON.stringify({ ...manifest, version }));
-      return app.run(...REGISTER, app.write(`app.${format}`, appSource(format, OPENAI)));
+      return app.run(...REGISTER, ...preloads, app.write(`app.${format}`, appSource(format, OPENAI)));
     };
 
     expect(await runAs('10.0.0-beta.1')).toEqual(oneEach(OPENAI));
-    const { spans, stderr } = await runAs('4.104.0');
+    expect((await runAs('4.104.0')).stderr).toBe('');
+    app.write('off.cjs', "require('otel-compaction/register').compaction.setConfig({ infer: false });");
+    const { spans, stderr } = await runAs('4.104.0', '--import', './off.cjs');
     expect(spans).toEqual([]);
     expect(stderr.match(/OpenAI 4\.104\.0 is not instrumented\. Upgrade it to 5\.0\.0/g)).toHaveLength(1);
   });

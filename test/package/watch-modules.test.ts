@@ -16,9 +16,9 @@ function appWithFunctionExport() {
     "Object.defineProperty(exports, 'reply', { enumerable: true, get: () => () => 'original' }); exports.kept = 1;",
   );
   const contents = `
-    import { watchModules } from './src/loading/watch-modules.ts';
+    import { watchModules } from './src/node/loading/watch-modules.ts';
     const adapter = { name: 'Acme', modules: ['@acme/sdk/chat'], oldestVersion: '1.9.0' };
-    watchModules([adapter], { isEnabled: true, isWanted: () => true, patch: () => ({ reply: () => 'replaced' }), cannotInstrument: console.error });`;
+    watchModules([adapter], { isEnabled: true, infers: true, isWanted: () => true, patch: () => ({ reply: () => 'replaced' }), cannotInstrument: console.error });`;
   const outfile = join(app.folder, 'watch.cjs');
   buildSync({ stdin: { contents, resolveDir: ROOT }, outfile, bundle: true, platform: 'node', logLevel: 'error' });
   return app;

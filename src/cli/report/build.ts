@@ -50,6 +50,7 @@ export function buildReport(collector: Collector, input: Report['input'], prices
     {
       decisions: decisionsOf(spans, overall.declined) ?? countedDecisions(counters),
       compactedCalls: bestCalls(overall.calls)?.compacted || undefined,
+      modelCalls: overall.calls.event?.count,
     },
   );
   return { version: 1, input, overall: totals, findings, conversations };

@@ -94,7 +94,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags): Co
 /** Without one "not yet", nothing shows that they are reported. ADK's own spans come with none. */
 export function decisionsOf(spans: readonly CompactionSpan[], declined: number | undefined): Decisions | undefined {
   if (!declined) return undefined;
-  const decided = spans.filter(({ isAdk }) => !isAdk);
+  const decided = spans.filter(({ isAdk, compaction }) => !isAdk && !compaction.inferred);
   const applied = decided.filter(({ compaction }) => compaction.outcome === 'applied').length;
   return { total: declined + decided.length, applied, source: 'events' };
 }

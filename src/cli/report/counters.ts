@@ -18,7 +18,8 @@ export class Counters {
 
   add({ name, attributes, resource, isCumulative, start, value }: PointSignal): void {
     const label = asText(attributes[SPLIT_BY.get(name) ?? '']);
-    if (label === undefined) return;
+    // The counters are read for decisions, and an inferred compaction is none.
+    if (label === undefined || attributes[semconv.ATTR_GEN_AI_COMPACTION_INFERRED] === true) return;
     const key = JSON.stringify(isCumulative ? [name, start, inOrder(attributes), inOrder(resource)] : [name, label]);
     const [earlier, added] = [this.#series.get(key)?.value ?? 0, asCount(value) ?? 0];
     // A cumulative point includes the earlier ones of its series.

@@ -52,7 +52,12 @@ export function describeSizes({ tokensBefore, tokensAfter, tokensSource }: Compa
 /** What one compaction did and why, without its time, warnings or pay-off. */
 export function describeCompaction(compaction: Compaction): string {
   const { outcome, itemsBefore, itemsRemoved, itemsNewlyRemoved, itemsModified, eventCount } = compaction;
-  const why = join([describeTrigger(compaction), compaction.strategy, compaction.effect]);
+  const why = join([
+    compaction.inferred && 'inferred',
+    describeTrigger(compaction),
+    compaction.strategy,
+    compaction.effect,
+  ]);
   const cause = compaction.errorType ?? compaction.skipReason;
   const outOf = itemsRemoved !== undefined && itemsBefore !== undefined;
   const what = join([
@@ -122,13 +127,15 @@ export const PAYOFF_CAVEAT =
   'All estimates: sizes marked ~ are approximate, prices are list prices or your flags, and the agent is taken to make the same calls either way.';
 
 /** How often: `3 compactions in 40 decisions (8%), 1 skipped`. */
-export function describeRate({ applied, skipped, failed, decisions }: Totals): string {
+export function describeRate({ applied, inferred = 0, skipped, failed, decisions }: Totals): string {
   const percent = decisions?.total ? (100 * decisions.applied) / decisions.total : 0;
   const share = percent > 0 && percent < 1 ? '<1' : formatNumber(percent);
   const outOf = decisions && `${formatCount(decisions.total, 'decision')} (${share}%)`;
-  const agrees = decisions?.applied === applied;
+  const agrees = decisions?.applied === applied - inferred;
+  const announced = `${formatCount(applied - inferred, 'compaction')}${agrees ? ` in ${outOf}` : ''}`;
   return join([
-    `${formatCount(applied, 'compaction')}${agrees ? ` in ${outOf}` : ''}`,
+    inferred > 0 && formatCount(inferred, 'inferred compaction'),
+    (inferred === 0 || applied > inferred || agrees) && announced,
     skipped > 0 && `${formatNumber(skipped)} skipped`,
     failed > 0 && `${formatNumber(failed)} failed`,
     decisions &&
@@ -136,6 +143,10 @@ export function describeRate({ applied, skipped, failed, decisions }: Totals): s
       `the ${decisions.source === 'metric' ? 'metric counts' : 'events count'} ${formatNumber(decisions.applied)} in ${outOf}`,
   ]);
 }
+
+/** Whether the input has announced compactions, or none at all, and does not say out of how many decisions. */
+export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }: Totals): boolean =>
+  !decisions && applied + skipped + failed !== inferred;
 
 /** How much: `removed 30 items (20 tool_result, 10 user_message)`. Empty if no compaction says. */
 export function describeLoss({ itemsRemoved, removed, uncounted }: Totals): string {

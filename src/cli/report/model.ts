@@ -18,6 +18,8 @@ export interface Totals {
   applied: number;
   skipped: number;
   failed: number;
+  /** The applied ones that nothing announced. They are no decisions. */
+  inferred?: number;
   /** Every decision, the declined ones too. Absent where the input has no denominator. */
   decisions?: Decisions;
   /** Of the applied ones that say. A transient compaction adds only its new loss. */
@@ -32,6 +34,8 @@ export interface Totals {
   thrashing: number;
   /** Model calls whose inference span or event says that they ran on a compacted context. */
   compactedCalls?: number;
+  /** The answered model calls that a recording holds. Only in `overall`. */
+  modelCalls?: number;
   payoff?: PayoffTotals;
 }
 
@@ -92,6 +96,8 @@ export interface Compaction {
   time?: number;
   durationMs?: number;
   outcome: 'applied' | 'skipped' | 'failed';
+  /** Nothing announced it, so it has no duration. */
+  inferred?: true;
   skipReason?: string;
   errorType?: string;
   framework?: string;

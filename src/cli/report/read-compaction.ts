@@ -51,12 +51,14 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     cacheWriteTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS),
   });
   const [start, end] = [asTime(span.start), asTime(span.end)];
+  const inferred = attributes[semconv.ATTR_GEN_AI_COMPACTION_INFERRED] === true || undefined;
   const compaction = defined<Compaction>({
     id: text(semconv.ATTR_GEN_AI_COMPACTION_ID),
     traceId: span.traceId,
     spanId: span.spanId,
     time: start,
-    durationMs: start && end && asCount(end - start),
+    durationMs: inferred ? undefined : start && end && asCount(end - start),
+    inferred,
     outcome: outcomeOf(span, isAdk),
     skipReason: text(semconv.ATTR_GEN_AI_COMPACTION_SKIP_REASON) ?? text(semconv.ATTR_GEN_AI_COMPACTION_DECLINED),
     errorType: text(semconv.ATTR_ERROR_TYPE),

@@ -32,6 +32,10 @@ export function renderText(report: Report, isWhole: boolean): string {
   const read = `${formatCount(input.spans, 'span')} in ${formatCount(input.files, 'file')}`;
   const hasSpans = overall.applied + overall.skipped + overall.failed > 0;
   if (!hasSpans && !overall.decisions && !overall.compactedCalls && findings.length === 0) {
+    if (overall.modelCalls)
+      return paragraph(`The recording has ${formatCount(overall.modelCalls, 'model call')} and no compaction.`).join(
+        '\n',
+      );
     const advice = 'That does not show that nothing was forgotten: check that the instrumentation was on.';
     return paragraph(`There is no compaction telemetry among ${read}. ${advice}`).join('\n');
   }
@@ -79,7 +83,9 @@ function forgotten({ overall, conversations }: Report): string[] {
   const stalled = conversations.filter(({ isStalled }) => isStalled);
   return [
     summary(overall),
-    overall.decisions ? '' : 'Out of how many decisions is unknown: the input has no count of the declined ones.',
+    format.lacksDecisions(overall)
+      ? 'Out of how many decisions is unknown: the input has no count of the declined ones.'
+      : '',
     who(
       'Thrashing',
       thrashing.sort((a, b) => b.totals.thrashing - a.totals.thrashing),

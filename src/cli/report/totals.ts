@@ -10,7 +10,7 @@ const newLoss = (compaction: Compaction): number | undefined =>
 export function totalsOf(
   compactions: readonly Compaction[],
   findings: readonly Finding[],
-  others: Pick<Totals, 'decisions' | 'compactedCalls'>,
+  others: Pick<Totals, 'decisions' | 'compactedCalls' | 'modelCalls'>,
 ): Totals {
   const having = (outcome: Compaction['outcome']): Compaction[] => compactions.filter((c) => c.outcome === outcome);
   const found = (kind: Finding['kind']): number => sum(findings.map((f) => (f.kind === kind ? f.count : 0)));
@@ -24,6 +24,7 @@ export function totalsOf(
     applied: applied.length,
     skipped: having('skipped').length,
     failed: having('failed').length,
+    inferred: applied.filter(({ inferred }) => inferred).length || undefined,
     itemsRemoved: losses.length > 0 ? sum(losses) : undefined,
     removed,
     uncounted: applied.length - losses.length,

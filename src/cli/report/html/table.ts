@@ -27,7 +27,7 @@ function what(compaction: Compaction): Content {
   const tags = [...warnings, ...misses.map(describeMiss), ...(isThrashing ? ['thrashing'] : [])];
   return [
     words.filter(Boolean).join(', '),
-    detail(describeTrigger(compaction)),
+    detail(describeTrigger(compaction) || (compaction.inferred && 'inferred')),
     detail(summarizer?.model && `by ${summarizer.model}`),
     tags.map(tag),
   ];

@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { scratchApps } from '../package/scratch-app.js';
+import { CLI, LOOP, NODE, record, start } from './record-support.js';
+
+const newApp = scratchApps();
+
+/** Five turns over bare `fetch` with a model in the same process, each sending the last `keep` messages. */
+const chat = (keep: number, first = '') => `${LOOP} ${first}
+  let replies = 0;
+  const server = require('node:http').createServer((request, response) => {
+    const message = { role: 'assistant', content: 'Dish number ' + ++replies + ' takes an hour, and serves four people.' };
+    response.setHeader('content-type', 'application/json');
+    request.resume().on('end', () => response.end(JSON.stringify({ choices: [{ index: 0, message, finish_reason: 'stop' }] })));
+  });
+  server.listen(0, '127.0.0.1', async () => {
+    const history = [];
+    for (let turn = 0; turn < 5; turn++) {
+      history.push({ role: 'user', content: 'What shall I cook on day ' + turn + '?' });
+      const body = JSON.stringify({ model: 'cook', messages: history.slice(-${keep}) });
+      const response = await fetch('http://127.0.0.1:' + server.address().port + '/v1/chat/completions', { method: 'POST', body });
+      history.push((await response.json()).choices[0].message);
+    }
+    server.close();
+  });`;
+
+async function recorded(source: string) {
+  const app = newApp();
+  const { stderr } = await record(app, [NODE, app.write('app.cjs', source)]);
+  const run = (...args: string[]) => start(app, [NODE, CLI, ...args]).ended;
+  return { lastLine: stderr, run };
+}
+
+test('a window that nobody announced is one conversation of inferred compactions, and no decisions', async () => {
+  const { lastLine, run } = await recorded(chat(5));
+  expect(lastLine).toContain('Recorded 5 model calls, 2 compactions (inferred). Next:');
+
+  const { stdout } = await run('report');
+  expect(stdout).toContain('2 inferred compactions. Removed 4 items');
+  expect(stdout.match(/^CONVERSATION/gm)).toHaveLength(1);
+  expect(stdout).not.toContain('decision');
+  expect(await run('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('2 compaction spans') });
+});
+
+test('beside decisions, the inferred ones are left out of the rate', async () => {
+  const { lastLine, run } = await recorded(chat(5, 'compact(); compaction.recordDeclined();'));
+  expect(lastLine).toContain('Recorded 5 model calls, 3 compactions (2 inferred).');
+  expect((await run('report')).stdout).toContain('2 inferred compactions, 1 compaction in 2 decisions (50%)');
+});
+
+test('a loop that keeps everything is told so', async () => {
+  const { lastLine, run } = await recorded(chat(99));
+  expect(lastLine).toBe('otel-compaction: Recorded 5 model calls. No call forgot anything.\n');
+  expect((await run('report')).stdout).toContain('5 model calls and no compaction');
+});
+
+test('with inference off, a window gets no all-clear', async () => {
+  const { lastLine } = await recorded(chat(5, 'compaction.setConfig({ infer: false });'));
+  expect(lastLine).toMatch(/infer/);
+  expect(lastLine).not.toContain('No call forgot');
+});
