@@ -1,0 +1,22 @@
+// Prints the share of identifiers that real compactions kept: npx tsx scripts/real-identifiers.ts [--list]
+import { heldIdentifiers, identifierHash, identifiersIn } from '../src/analysis/harm/identifiers.js';
+import { realTranscripts, type TranscriptEvent } from './transcripts.js';
+
+console.log('| transcript | removed | in the summary | anywhere in the context |\n|---|--:|--:|--:|');
+for (const [name, events] of realTranscripts()) {
+  let context: TranscriptEvent[] = [];
+  for (const event of events) {
+    if (event.kind === 'compaction') {
+      const given = context.filter(({ line, kind }) => line < event.keptFrom && (kind === 'user' || kind === 'call'));
+      const removed = new Map(given.flatMap(({ text }) => identifiersIn(text)).map((id) => [identifierHash(id), id]));
+      context = context.filter(({ line }) => line >= event.keptFrom);
+      const shareIn = (held: TranscriptEvent[]): string => {
+        const texts = held.map(({ text }) => text);
+        return `${Math.round((100 * heldIdentifiers(removed.keys(), texts).size) / removed.size)}%`;
+      };
+      console.log(`| ${name} | ${removed.size} | ${shareIn([event])} | ${shareIn([event, ...context])} |`);
+      if (process.argv.includes('--list')) console.log([...removed.values()].join(' '));
+    }
+    context.push(event);
+  }
+}

@@ -1,0 +1,82 @@
+// Whether a context still says what a pin says. It compares words, so it cannot see a synonym or a dropped negation.
+
+import type { Item } from '../../model/item.js';
+import { identifiersIn, unescaped } from './identifiers.js';
+import { pinsHeldIn } from './pins.js';
+import { stemsOf } from './stems.js';
+import { holdsWords } from './words.js';
+
+export interface PinJudgement {
+  readonly fate: 'kept' | 'reworded' | 'lost';
+  /** Where it is reworded. This is content. */
+  readonly passage?: string;
+}
+
+/** The share of a pin's stems that one passage must have. */
+const MIN_OVERLAP = 0.6;
+/** They must lie within this many stems for each of the pin's. */
+const SPREAD = 3;
+const MAX_PASSAGE_LENGTH = 500;
+const SENTENCE_END = /[\n。！？]|[.!?](?=\s)/;
+
+const sentencesOf = (text: string): string[] => text.split(SENTENCE_END).filter((sentence) => sentence.trim() !== '');
+const lowered = (text: string): string => text.normalize().toLowerCase();
+const asItem = (text: string): Item => ({ role: 'user', parts: [{ kind: 'text', text }], source: text });
+
+/** The most of `wanted` that any stretch of `width` stems has. */
+function mostWithin(stems: readonly string[], wanted: ReadonlySet<string>, width: number): number {
+  const lastSeen = new Map<string, number>();
+  let most = 0;
+  stems.forEach((stem, at) => {
+    if (!wanted.has(stem)) return;
+    lastSeen.delete(stem);
+    lastSeen.set(stem, at);
+    for (const [earlier, place] of lastSeen) {
+      if (at - place < width) break;
+      lastSeen.delete(earlier);
+    }
+    most = Math.max(most, lastSeen.size);
+  });
+  return most;
+}
+
+function rewordingOf(pin: string, texts: readonly string[]): string | undefined {
+  const wanted = new Set(stemsOf(lowered(pin)));
+  if (wanted.size === 0) return undefined;
+  const needed = Math.ceil(wanted.size * MIN_OVERLAP);
+  const numbers = [...wanted].filter((stem) => /\d/.test(stem));
+  const identifiers = [...identifiersIn(pin), ...pin.split(/\W+/).filter((word) => word.includes('_'))].map(lowered);
+  const sentenceCount = sentencesOf(pin).length;
+  // A stem, but for a last e, begins its word, so a text that lacks too many is spared being cut into words.
+  const beginnings = [...wanted].map((stem) => (numbers.includes(stem) ? '' : stem.replace(/e$/, '')));
+  const mayHold = (lower: string): boolean => beginnings.filter((start) => lower.includes(start)).length >= needed;
+
+  for (const text of texts) {
+    const plain = unescaped(text);
+    if (!mayHold(lowered(plain))) continue;
+    const sentences = sentencesOf(plain);
+    for (let first = 0; first < sentences.length; first++) {
+      const passage = sentences.slice(first, first + sentenceCount).join('. ');
+      const lower = lowered(passage);
+      if (!mayHold(lower) || !identifiers.every((identifier) => holdsWords(lower, identifier))) continue;
+      const stems = stemsOf(lower);
+      if (
+        numbers.every((number) => stems.includes(number)) &&
+        mostWithin(stems, wanted, SPREAD * wanted.size) >= needed
+      )
+        return passage.trim().slice(0, MAX_PASSAGE_LENGTH);
+    }
+  }
+  return undefined;
+}
+
+export function judgePin(pin: string | RegExp, texts: readonly string[]): PinJudgement {
+  if (typeof pin !== 'string') {
+    // A copy, since `g` and `y` make the caller's own remember where it last matched.
+    const pattern = new RegExp(pin.source, pin.flags.replace(/[gy]/g, ''));
+    return { fate: texts.some((text) => pattern.test(text) || pattern.test(unescaped(text))) ? 'kept' : 'lost' };
+  }
+  if (pinsHeldIn([pin], texts.map(asItem)).length > 0) return { fate: 'kept' };
+  const passage = rewordingOf(pin, texts);
+  return passage === undefined ? { fate: 'lost' } : { fate: 'reworded', passage };
+}

@@ -1,0 +1,41 @@
+// The words of a text that carry its meaning, cut down so that their forms compare equal.
+
+const FUNCTION_WORDS = new Set(
+  `a about all also always am an and any anything are as at be been before being but by can could did do does don for from
+  get give had has have he her him his i if in into is it its just let ll m make me must my myself never no not of on one
+  ones only or our over please re s shall she should so some something t than that the their them then there these they
+  this those to us use ve very was we were what when which who will with would you your`.split(/\s+/),
+);
+
+const UNSPACED = String.raw`\p{Script=Han}\p{Script=Katakana}\p{Script=Thai}ー`;
+/** Hiragana is left out: between other scripts it is mostly grammar. */
+const WORD = new RegExp(
+  String.raw`([${UNSPACED}]+)|\d+(?:[.,]\d+)+|\p{Script=Hangul}+|(?:(?![${UNSPACED}\p{Script=Hiragana}\p{Script=Hangul}])[\p{L}\p{M}\p{N}])+`,
+  'gu',
+);
+const ENDING = /(?<=.{3})(?:ation|ment|ence|ing|ion|ied|ic|ed|al|ly|[iy])$/;
+const SHORT_SYLLABLE = /^[^aeiou]+[aeiou][^aeiouwxy]$/;
+const LONGEST_STEM = 7;
+
+function stemOf(word: string): string {
+  if (/\d/.test(word)) return word.replace(/,(?=\d{3})/g, '');
+  // Korean writes its particles on to the word.
+  if (/^\p{Script=Hangul}/u.test(word)) return word.slice(0, 2);
+  const singular = word.replace(/(?<=..[^su])s$/, '');
+  const root = singular.replace(ENDING, '');
+  // An ending takes the place of a silent e, which is all that tells "care" from "car": "caring", but "planning".
+  if (SHORT_SYLLABLE.test(root)) return root === singular ? root : `${root}e`;
+  if (root.endsWith('e') && SHORT_SYLLABLE.test(root.slice(0, -1))) return root;
+  return root.replace(/(?<=.{3})(?:ie|[ei])$|(?<=..([^aeiou]))\1$/, '').slice(0, LONGEST_STEM);
+}
+
+/** Of a text in lower case, in order. Scripts without spaces give each pair of neighbouring characters. */
+export function stemsOf(lower: string): string[] {
+  const stems: string[] = [];
+  for (const [word, unspaced] of lower.matchAll(WORD)) {
+    if (unspaced) for (let at = 0; at < Math.max(1, word.length - 1); at++) stems.push(word.slice(at, at + 2));
+    else if (!FUNCTION_WORDS.has(word)) stems.push(stemOf(word));
+  }
+  // "Making" says as little as "make".
+  return stems.filter((stem) => !FUNCTION_WORDS.has(stem));
+}
