@@ -1,0 +1,65 @@
+// What a tool result says, apart from how the tool has wrapped it.
+
+const MAX_LENGTH = 1 << 20;
+const MAX_STATUS_LENGTH = 300;
+/** Runners end with their totals. */
+const TOTALS_LENGTH = 400;
+
+const LINE_NUMBER = /^ {0,8}\d{1,7}(?:[→\t]| ?\||:(?!\d\d))/gm;
+/** Shell tools put such lines as "Wall time: 0.2 seconds" before "Output:". */
+const SHELL_HEADER = /^(?:.{1,80}\n){1,6}Output:\n/;
+/** A line that a tool puts around a range: a note in brackets, a tag, a path, or "lines 1-200 of 950". */
+const FRAME =
+  /^(?:[[(<].*[\])>]|```\w*|(?:file|path): .*|[\w.-]*\/\S+|.*(?:\blines? \d|\d (?:more )?lines\b|`cat -n`).*|)$/i;
+const [MAX_FRAME_LENGTH, MAX_FRAME_LINES] = [300, 4];
+/** Claude Code appends these to what a tool gave. */
+const REMINDER = '<system-reminder>';
+
+const ACKNOWLEDGEMENT = /\b(?:successfully|(?:has|have) been \w+ed|no (?:\w+ )?(?:output|matches|found))\b/i;
+const WAITING = /\b(?:pending|queued|running|in[ _]progress)\b/i;
+/** Jest, Vitest, pytest, Mocha and Cargo; ExUnit and RSpec; unittest; Node; Go. */
+const TOTALS =
+  /\b\d+ (?:tests? )?(?:passed|failed|passing|failing)\b|\b\d+ (?:tests?|examples?), \d+ failures?\b|^Ran \d+ tests? in |^[#ℹ] pass \d|^(?:ok|FAIL) *\t/m;
+
+function longestStringIn(value: unknown, depth: number): string {
+  if (typeof value === 'string') return value;
+  if (typeof value !== 'object' || value === null || depth === 0) return '';
+  return Object.values(value)
+    .map((member) => longestStringIn(member, depth - 1))
+    .reduce((longest, text) => (text.length > longest.length ? text : longest), '');
+}
+
+/** The text inside JSON that is little more than an envelope for it. */
+function unwrapped(text: string): string {
+  if (!/^\s*["[{]/.test(text)) return text;
+  try {
+    const inner = longestStringIn(JSON.parse(text), 4);
+    return JSON.stringify(inner).length > 0.75 * text.length ? unwrapped(inner) : text;
+  } catch {
+    return text;
+  }
+}
+
+function unframed(text: string): string {
+  const lines = text.split('\n');
+  const isFrame = (line = ''): boolean => line.length <= MAX_FRAME_LENGTH && FRAME.test(line.trimEnd());
+  if (lines.length <= 2 * MAX_FRAME_LINES) return text;
+  let [first, last] = [0, 0];
+  while (first < MAX_FRAME_LINES && isFrame(lines[first])) first++;
+  while (last < MAX_FRAME_LINES && isFrame(lines.at(-1 - last))) last++;
+  return lines.slice(first, lines.length - last).join('\n');
+}
+
+export function bodyOf(text: string): string {
+  const inner = unwrapped(text.slice(0, MAX_LENGTH)).trimEnd();
+  const end = inner.endsWith('</system-reminder>') ? inner.lastIndexOf(REMINDER) : -1;
+  const output = (end === -1 ? inner : inner.slice(0, end)).replace(SHELL_HEADER, '');
+  return unframed(output.replace(LINE_NUMBER, ''));
+}
+
+/** A few words on whether something was done. */
+export const isStatus = (body: string): boolean =>
+  body.length <= MAX_STATUS_LENGTH && (ACKNOWLEDGEMENT.test(body) || WAITING.test(body));
+
+/** A test run is news even if it prints just what the last one did. */
+export const isRunReport = (body: string): boolean => TOTALS.test(body.slice(-TOTALS_LENGTH));

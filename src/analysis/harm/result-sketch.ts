@@ -1,0 +1,245 @@
+// Whether a tool result brings back what a compaction took. As in rsync, an old text is kept as the hashes of its
+// blocks, and these are looked for at every offset of the new text, which lines the two up.
+
+import { bodyOf, isRunReport, isStatus } from './result-body.js';
+
+/**
+ * UTF-16 code units, since a string is the smallest array there is: a mark, the body's length in two, and two for each
+ * block. It holds lone surrogates, so it survives JSON but not UTF-8.
+ */
+export type ResultSketch = string;
+
+/** The results that one compaction took, oldest first. */
+export interface LostResults<Compaction> {
+  readonly compaction: Compaction;
+  readonly sketches: readonly ResultSketch[];
+}
+
+export interface Refetch<Compaction> {
+  /** The one that took most of it. */
+  readonly compaction: Compaction;
+  /** How much of the result had been lost: over 0.5, and at most 1. */
+  readonly share: number;
+}
+
+const [ORDINARY, ROUTINE] = ['o', 'r'];
+const HEADER = 3;
+const MAX_BLOCKS = 128;
+/** Lengths are of bodies, which have no white space. A shorter one is an acknowledgement. */
+const MIN_LENGTH = 24;
+/** A longer result that comes twice is a file read twice, and no poll. */
+const MAX_ROUTINE_LENGTH = 1024;
+/** Two different results of one template may have this much in common. */
+const MIN_OVERLAP = 384;
+const MIN_SHIFT = 128;
+const BASE = 0x01000193;
+
+function blockSizeOf(length: number): number {
+  let size = length <= 1024 ? 128 : 256;
+  while (size * MAX_BLOCKS < length) size *= 2;
+  return Math.min(size, length);
+}
+
+const pack = (value: number): number[] => [value >>> 16, value & 0xffff];
+const unpack = (sketch: ResultSketch, at: number): number => (sketch.charCodeAt(at) << 16) | sketch.charCodeAt(at + 1);
+const lengthOf = (sketch: ResultSketch): number => unpack(sketch, 1);
+const blockCountOf = (sketch: ResultSketch): number => (sketch.length - HEADER) / 2;
+const blockHashOf = (sketch: ResultSketch, block: number): number => unpack(sketch, HEADER + 2 * block);
+/** The last block overlaps the one before it, so that all are of one size. */
+const startOf = (block: number, size: number, length: number): number => Math.min(block * size, length - size);
+
+function sketchOfBody(body: string, mark: string): ResultSketch {
+  const size = blockSizeOf(body.length);
+  const units = [mark.charCodeAt(0), ...pack(body.length)];
+  for (let block = 0; block * size < body.length; block++) {
+    const start = startOf(block, size, body.length);
+    let hash = 0;
+    for (let at = start; at < start + size; at++) hash = (Math.imul(hash, BASE) + body.charCodeAt(at)) | 0;
+    units.push(...pack(hash));
+  }
+  return String.fromCharCode(...units);
+}
+
+/** Empty for a result that says how things stand now: getting it again is never a miss. */
+function lastingBodyOf(text: string): string {
+  const body = bodyOf(text);
+  const tight = body.replace(/\s+/g, '');
+  return tight.length < MIN_LENGTH || isStatus(body) || isRunReport(body) ? '' : tight;
+}
+
+/**
+ * Of a result that has just come, if it is one that can be missed. A short one that the agent got again while it still
+ * `held` it is marked as routine, as a poll is, and the mark is handed on from `held` and `lost` to its repeats.
+ */
+export function sketchResult(
+  text: string,
+  lost: readonly LostResults<unknown>[] = [],
+  held: readonly ResultSketch[] = [],
+): ResultSketch | undefined {
+  const body = lastingBodyOf(text);
+  if (body === '') return undefined;
+  const sketch = sketchOfBody(body, ORDINARY);
+  if (body.length > MAX_ROUTINE_LENGTH) return sketch;
+  const routine = sketchOfBody(body, ROUTINE);
+  const isRoutine =
+    held.includes(sketch) || held.includes(routine) || lost.some(({ sketches }) => sketches.includes(routine));
+  return isRoutine ? routine : sketch;
+}
+
+/** The new result, ready to be asked for any block. */
+interface Searchable {
+  readonly length: number;
+  hashAt(start: number, size: number): number;
+  /** Where each of the old blocks first occurs, by its hash. */
+  readonly places: ReadonlyMap<number, number>;
+  /** Those that occur more than once, and so cannot line the texts up. */
+  readonly repeated: ReadonlySet<number>;
+}
+
+function searchable(body: string, sketches: readonly ResultSketch[]): Searchable {
+  const prefixes = new Int32Array(body.length + 1);
+  for (let at = 0; at < body.length; at++)
+    prefixes[at + 1] = Math.imul(prefixes[at] as number, BASE) + body.charCodeAt(at);
+
+  const powers = new Map<number, number>();
+  const wanted = new Set<number>();
+  // Spares most offsets the look-up in the set.
+  const mayBeWanted = new Uint8Array(1 << 16);
+  for (const sketch of sketches) {
+    const size = blockSizeOf(lengthOf(sketch));
+    if (!powers.has(size)) {
+      let power = 1;
+      for (let count = 0; count < size; count++) power = Math.imul(power, BASE);
+      powers.set(size, power);
+    }
+    for (let block = 0; block < blockCountOf(sketch); block++) {
+      wanted.add(blockHashOf(sketch, block));
+      mayBeWanted[blockHashOf(sketch, block) >>> 16] = 1;
+    }
+  }
+
+  const hashAt = (start: number, size: number, power = powers.get(size) as number): number =>
+    ((prefixes[start + size] as number) - Math.imul(prefixes[start] as number, power)) | 0;
+  const places = new Map<number, number>();
+  const repeated = new Set<number>();
+  for (const [size, power] of powers)
+    for (let start = 0; start + size <= body.length; start++) {
+      const hash = hashAt(start, size, power);
+      if (!mayBeWanted[hash >>> 16] || !wanted.has(hash)) continue;
+      if (places.has(hash)) repeated.add(hash);
+      else places.set(hash, start);
+    }
+  return { length: body.length, hashAt, places, repeated };
+}
+
+type Range = readonly [start: number, end: number];
+
+const sizeOf = (ranges: readonly Range[]): number => ranges.reduce((sum, [start, end]) => sum + end - start, 0);
+
+/** How the result stands to an old one: as a range of the same text, as a later version of it, or as another text. */
+interface Comparison {
+  readonly shared: readonly Range[];
+  readonly changes: readonly Range[];
+  readonly isSameText: boolean;
+}
+
+const UNRELATED: Comparison = { shared: [], changes: [], isSameText: false };
+
+function compare(result: Searchable, sketch: ResultSketch): Comparison {
+  const length = lengthOf(sketch);
+  const size = blockSizeOf(length);
+  const shared: Range[] = [];
+  const shifts: number[] = [];
+  const sureShifts = new Set(length === result.length ? [0] : []);
+  for (let block = 0; block < blockCountOf(sketch); block++) {
+    const place = result.places.get(blockHashOf(sketch, block));
+    if (place === undefined) continue;
+    shared.push([place, place + size]);
+    const shift = place - startOf(block, size, length);
+    shifts.push(shift);
+    if (!result.repeated.has(blockHashOf(sketch, block))) sureShifts.add(shift);
+  }
+  if (shared.length === 0) return UNRELATED;
+  for (const shift of sureShifts)
+    if (agreesAt(result, sketch, shift))
+      return { shared: [[Math.max(shift, 0), Math.min(shift + length, result.length)]], changes: [], isSameText: true };
+
+  // What lies between the blocks that were found has changed, and so has what lies beyond them, if a block fits there.
+  const [start, end] = [Math.max(shifts[0] as number, 0), Math.min((shifts.at(-1) as number) + length, result.length)];
+  const changes: Range[] = [];
+  let at = start;
+  for (const [from, to] of [...shared, [end, end] as const]) {
+    const isCutOff = (at === 0 || from === result.length) && from - at < size;
+    if (from > at && !isCutOff) changes.push([at, from]);
+    at = to;
+  }
+  const isSameText = changes.length > 0 && sizeOf(changes) < sizeOf(shared);
+  return { shared, changes: isSameText ? changes : [], isSameText };
+}
+
+/** Whether the old text, moved by `shift`, is the same as the result wherever that can be checked. */
+function agreesAt(result: Searchable, sketch: ResultSketch, shift: number): boolean {
+  const length = lengthOf(sketch);
+  const size = blockSizeOf(length);
+  let checked = 0;
+  for (let block = 0; block < blockCountOf(sketch); block++) {
+    const start = startOf(block, size, length) + shift;
+    if (start < 0 || start + size > result.length) continue;
+    if (result.hashAt(start, size) !== blockHashOf(sketch, block)) return false;
+    checked += size;
+  }
+  const isIdentical = shift === 0 && length === result.length;
+  // Nearly the same stretch is seldom asked for: more likely it has changed at one end.
+  const isSameStretch = Math.abs(shift) + Math.abs(shift + length - result.length) < MIN_SHIFT;
+  return isIdentical || (!isSameStretch && checked >= Math.min(MIN_OVERLAP, length));
+}
+
+/** Gives the number of characters that nothing had claimed yet. */
+function claim(claimed: Uint8Array, ranges: readonly Range[]): number {
+  let count = 0;
+  for (const [start, end] of ranges) {
+    for (let at = start; at < end; at++) count += 1 - (claimed[at] as number);
+    claimed.fill(1, start, end);
+  }
+  return count;
+}
+
+/**
+ * Whether most of a result that has just come is what compactions took, and the context no longer holds.
+ * `lost` is oldest first. `held` is of the other results in the context.
+ */
+export function refetched<Compaction>(
+  text: string,
+  lost: readonly LostResults<Compaction>[],
+  held: readonly ResultSketch[],
+): Refetch<Compaction> | undefined {
+  const body = lost.length > 0 ? lastingBodyOf(text) : '';
+  if (body === '') return undefined;
+  // An old result of less than a block can only come back whole.
+  const mayMatch = (sketch: ResultSketch): boolean => lengthOf(sketch) >= 128 || lengthOf(sketch) === body.length;
+  const [kept, taken] = [held.filter(mayMatch), lost.map(({ sketches }) => sketches.filter(mayMatch))];
+  const result = searchable(body, [...kept, ...taken.flat()]);
+  if (result.places.size === 0) return undefined;
+
+  // If this very result was lost, one that is only like it is of another file.
+  const own = sketchOfBody(body, ORDINARY);
+  const wasLostWhole = taken.some((sketches) => sketches.includes(own));
+  // Each character counts for the last result that had it.
+  const claimed = new Uint8Array(body.length);
+  const isNews = ([start, end]: Range): boolean => !claimed.subarray(start, end).includes(1);
+  const counts = lost.map(() => 0);
+  for (let index = lost.length; index >= 0; index--)
+    for (const sketch of (taken[index] ?? kept).reverse()) {
+      const { shared, changes, isSameText } = compare(result, sketch);
+      if (wasLostWhole && (changes.length > 0 || !isSameText)) continue;
+      // A change that no later result has shown is a reason to read the file, whatever else comes with it.
+      if (changes.some(isNews)) return undefined;
+      const count = claim(claimed, shared);
+      if (index < lost.length && isSameText && sketch[0] === ORDINARY)
+        counts[index] = (counts[index] as number) + count;
+    }
+
+  const share = counts.reduce((sum, count) => sum + count, 0) / body.length;
+  const most = lost[counts.lastIndexOf(Math.max(...counts))];
+  return most && share > 0.5 ? { compaction: most.compaction, share } : undefined;
+}
