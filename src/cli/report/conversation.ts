@@ -81,6 +81,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags): Co
     totals: totalsOf(compactions, findings, {
       decisions: decisionsOf(spans, activity?.declined),
       compactedCalls: sum(calls.map(({ compacted }) => compacted)) || undefined,
+      modelCalls: activity?.calls.event?.count,
     }),
     findings,
     isStalled: isStalled(compactions),

@@ -34,7 +34,7 @@ export interface Totals {
   thrashing: number;
   /** Model calls whose inference span or event says that they ran on a compacted context. */
   compactedCalls?: number;
-  /** The answered model calls that a recording holds. Only in `overall`. */
+  /** The answered model calls that a recording holds. Absent for a conversation that has no id. */
   modelCalls?: number;
   payoff?: PayoffTotals;
 }
