@@ -16,7 +16,7 @@ export function followBorrowedStream(
   { patcher, reporter, hasThreads }: ClientKit,
   lender: unknown,
   observer: ReplyObserver,
-  onBorrowed: () => void,
+  sender: { isThread: boolean },
 ): void {
   // Another instrumentation, further in, may have swapped it for an ordinary promise.
   if (!hasThreads || !('asResponse' in fieldsOf(lender))) return;
@@ -29,7 +29,7 @@ export function followBorrowedStream(
     return;
   }
   patcher.method<object, [], Promise<object>>(fieldsOf(lender), '_responseProps', (self) => {
-    onBorrowed();
+    sender.isThread = true;
     patcher.method(Object.getPrototypeOf(self), 'parseResponseRetrying', watchParse);
     return { returned: (response) => void borrowed.set(response, { lender: self, observer }) };
   });

@@ -1,9 +1,8 @@
 // A thread, and so the tool runner, answers some refusals by sending the request again at once: under a new thread, or
 // without one. To the app that is one compaction.
 
-import { setImmediate } from 'node:timers';
-import { isDeepStrictEqual } from 'node:util';
 import { type Compaction, type Fields, fieldsOf, listOf } from '../../src/observer/index.js';
+import { nextTurn } from '../shared/next-turn.js';
 
 /** After these a thread always replays its history. */
 const THREAD_LOST = new Set<unknown>(['thread_not_found', 'thread_already_continued', 'thread_continue_in_flight']);
@@ -21,7 +20,7 @@ export function mayBeResent(body: Fields, error: unknown): boolean {
 export function awaitResending(body: Fields, compaction: Compaction, otherwise: () => void): void {
   const refusal = { body, compaction };
   refusals.add(refusal);
-  setImmediate(() => refusals.delete(refusal) && otherwise());
+  nextTurn(() => refusals.delete(refusal) && otherwise());
 }
 
 /** The compaction that this request takes up again, if that is certain. */
@@ -37,6 +36,6 @@ function repeats(body: Fields, refused: Fields): boolean {
   return (
     body.compaction === refused.compaction &&
     fieldsOf(body.thread).type !== 'continue' &&
-    isDeepStrictEqual(messages.slice(messages.length - earlier.length), earlier)
+    JSON.stringify(messages.slice(messages.length - earlier.length)) === JSON.stringify(earlier)
   );
 }

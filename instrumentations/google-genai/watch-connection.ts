@@ -1,5 +1,4 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { randomUUID } from 'node:crypto';
 import type { ContextWindowCompressionConfig, LiveCallbacks, LiveServerMessage } from '@google/genai';
 import { type AdapterKit, type CompactionFacts, readUsage } from '../../src/observer/index.js';
 import { SlidingWindow } from './window.js';
@@ -13,7 +12,7 @@ export function watchConnection(
   const window = new SlidingWindow(compression);
   const origin = { framework: 'google_genai', thread: window } as const;
   // Two connections in one named conversation have a context each, and only this tells them apart.
-  const handle = randomUUID();
+  const handle = crypto.randomUUID();
   const facts: CompactionFacts = {
     ...origin,
     follows: handle,

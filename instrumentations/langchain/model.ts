@@ -1,14 +1,11 @@
-import type { AIMessage, BaseMessage } from 'langchain';
+import type { BaseMessage } from 'langchain';
+import { readChatReply, readChatRequest } from '../../src/formats/langchain-model.js';
 import {
   type AdapterKit,
   type CallObserver,
   fieldsOf,
-  historyOf,
-  isLangChainSummary,
   type ModelCall,
   type Reporter,
-  readItem,
-  readUsage,
   stringOf,
 } from '../../src/observer/index.js';
 import { originOf } from './origin.js';
@@ -20,7 +17,7 @@ interface ChatModel {
 }
 
 type Args = [prompts: BaseMessage[][], options?: { readonly metadata?: unknown }];
-type Result = Promise<{ generations: { message: AIMessage }[][] }>;
+type Result = Promise<{ generations: { message: BaseMessage }[][] }>;
 
 /** The node of `createAgent`'s graph that calls the model. */
 const MODEL_NODE = 'model_request';
@@ -30,20 +27,17 @@ const MODEL_NODE = 'model_request';
  * the same calls, but would add a channel to the agent's state.
  */
 export function watchChatModels(prototype: object, { patcher, reporter }: AdapterKit): void {
-  patcher.method<ChatModel, Args, Result>(prototype, 'generate', (model, [[messages = []], options = {}]) => {
+  patcher.method<ChatModel, Args, Result>(prototype, 'generate', (model, [prompts, options = {}]) => {
+    // Several prompts are several requests, which are left to the layers below.
+    const [messages] = prompts;
+    if (!messages || prompts.length > 1) return undefined;
     const { langgraph_node: node, lc_source: source } = fieldsOf(options.metadata);
     if (source === 'summarization') return watchSummarizer(model, messages, reporter);
     // Other middleware, such as the tool selector, names itself as the source of its own calls.
     if (node !== MODEL_NODE || source !== undefined) return undefined;
 
-    // Only the system prompt comes before a summary.
-    const summary = messages.slice(0, 2).find(isLangChainSummary);
-    const call = reporter.modelCall({
-      ...originOf(options),
-      model: stringOf(model.model),
-      history: historyOf(messages),
-      summary: summary && readItem(summary),
-    });
+    const request = readChatRequest(messages, fieldsOf(options));
+    const call = reporter.modelCall({ ...originOf(options), ...request, model: stringOf(model.model) });
     return observerOf(call);
   });
 }
@@ -63,23 +57,13 @@ function watchSummarizer(
   }
   compaction.learn({ summarizerType: model.getName() });
   compaction.start();
-  const call = reporter.modelCall({ model: stringOf(model.model), history: historyOf(messages) });
+  const call = reporter.modelCall({ ...readChatRequest(messages, {}), model: stringOf(model.model) });
   // The middleware's own scope was entered before there was a span to make active.
   return { ...observerOf(call), scope: { run: (work) => compaction.run(() => call.run(work)) } };
 }
 
 const observerOf = (call: ModelCall): CallObserver<Result> => ({
   scope: call,
-  returned({ generations }) {
-    const message = generations[0]?.[0]?.message;
-    const metadata = fieldsOf(message?.response_metadata);
-    const usage = readUsage(message?.usage_metadata);
-    call.replied({
-      model: stringOf(metadata.model_name ?? metadata.model),
-      // LangChain fills in zeros where the provider gave no bill.
-      usage: usage?.inputTokens ? usage : undefined,
-      output: message && historyOf([message]),
-    });
-  },
+  returned: ({ generations }) => call.replied(readChatReply(generations[0]?.[0]?.message)),
   threw: () => call.failed(),
 });

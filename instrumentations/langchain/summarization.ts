@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import type { BaseMessage } from 'langchain';
+import { factsInSummary } from '../../src/formats/langchain-model.js';
 import {
   type AdapterKit,
   AsyncSlot,
@@ -8,7 +8,6 @@ import {
   noteSummaryHeading,
   readItems,
 } from '../../src/observer/index.js';
-import { factsInSummary } from './messages.js';
 import { originOf } from './origin.js';
 import { judge, type Trigger } from './trigger.js';
 
@@ -83,7 +82,7 @@ export function watchSummarization(
         const kept = update.messages.filter((message) => message.type !== 'remove');
         // The summary takes the id of the first message that it replaces, which may be the summary before it.
         const [summary, ...rest] = readItems(kept);
-        const after = summary && [{ ...summary, id: randomUUID() }, ...rest];
+        const after = summary && [{ ...summary, id: crypto.randomUUID() }, ...rest];
         const { signal } = runtime;
         // The middleware turns an abort into a summary like any other error, but the graph drops the update.
         compaction.learn(signal?.aborted ? { summarizerFailed: false } : factsInSummary(summary));

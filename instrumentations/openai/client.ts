@@ -3,14 +3,9 @@
 
 import { type AdapterKit, type Fields, isFields, type Reporter, type Scope } from '../../src/observer/index.js';
 import { observeApiPromise, type ReplyObserver } from '../shared/api-promise.js';
+import type { RequestPlan } from '../shared/client-call.js';
 
-export interface RequestPlan {
-  readonly scope: Scope;
-  /** Left out where the reply is of no use to us. */
-  readonly reply?: ReplyObserver | undefined;
-}
-
-/** Gives nothing for a request that has nothing to do with compaction, which then passes untouched. */
+/** Gives nothing for a body of another shape, which then passes untouched. */
 type Planner = (body: Fields, reporter: Reporter) => RequestPlan | undefined;
 
 type PatchEndpoint = (prototype: object, method: string, plan: Planner) => void;
@@ -29,7 +24,7 @@ export function patchClient(client: object, { patcher, reporter }: AdapterKit): 
       const planned = isFields(body) ? plan(body, reporter) : undefined;
       if (!planned) return undefined;
       const { scope, reply } = planned;
-      let unwatched = reply;
+      let unwatched: ReplyObserver | undefined = reply;
       const watch = <Result>(result: Result): Result => {
         const observer = unwatched;
         unwatched = undefined;
@@ -45,6 +40,6 @@ export function patchClient(client: object, { patcher, reporter }: AdapterKit): 
         }
       };
       // A wrapper in between may put the request off until later, so the result is watched here if it is not yet.
-      return { scope: { run }, wrapResult: watch, threw: (error) => reply?.threw(error) };
+      return { scope: { run }, wrapResult: watch, threw: (error) => reply.threw(error) };
     });
 }

@@ -1,3 +1,5 @@
+import { isCompactionItem, responses } from '../../src/formats/wire/responses.js';
+import { noteCompacted } from '../../src/formats/wire/retained.js';
 import {
   type Fields,
   fieldsOf,
@@ -6,21 +8,21 @@ import {
   type Reporter,
   readItems,
   readUsage,
-  stringOf,
 } from '../../src/observer/index.js';
-import { isAbort } from '../shared/abort.js';
-import type { RequestPlan } from './client.js';
-import { contextOf, inputOf, isCompactionItem, originOf, serverHoldsHistory } from './read.js';
-import { noteCompacted } from './retained.js';
+import { isAbort } from '../../src/observer/provider-compactions.js';
+import { type RequestPlan, readBody } from '../shared/client-call.js';
 
 /** `responses.compact`. Its whole output, with the items that it retains, is the next context. */
 export function planCompact(body: Fields, reporter: Reporter): RequestPlan {
-  const before = serverHoldsHistory(body) ? undefined : itemsOf(contextOf(inputOf(body)).history);
+  const { history, conversation, follows, model } = readBody(responses, body) ?? {};
+  const before = history && itemsOf(history);
   const compaction = reporter.evaluate({
-    ...originOf(body),
+    framework: 'openai',
+    conversation,
+    follows,
     trigger: 'manual',
     strategy: 'summarize',
-    summarizerModel: stringOf(body.model),
+    summarizerModel: model,
   });
   if (before) compaction.setBefore(before);
   compaction.start();

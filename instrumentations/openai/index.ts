@@ -1,8 +1,8 @@
+import { chatCompletions, responses } from '../../src/formats/wire/index.js';
 import type { Adapter, ModuleExports } from '../../src/observer/index.js';
-import { planChat } from './chat.js';
+import { planTurn } from '../shared/client-call.js';
 import { patchClient } from './client.js';
 import { planCompact } from './compact.js';
-import { planResponse } from './responses.js';
 
 interface Class {
   readonly prototype: object;
@@ -13,6 +13,8 @@ interface ClientClass extends Class {
   readonly Chat: { readonly Completions: Class };
   readonly Beta?: { readonly Responses?: Class };
 }
+
+const ORIGIN = { framework: 'openai' } as const;
 
 /** The provider compacts on request, in `responses.compact`, or inside a reply of `responses.create`. */
 export const openai: Adapter = {
@@ -29,12 +31,13 @@ export const openai: Adapter = {
     const { prototype, Responses, Chat, Beta } = clientOf(exports);
     const patchEndpoint = patchClient(prototype, kit);
     // The helpers, such as `parse`, `stream` and `runTools`, all go through `create`.
-    for (const responses of Beta?.Responses ? [Responses, Beta.Responses] : [Responses]) {
-      patchEndpoint(responses.prototype, 'create', planResponse);
-      // It came with 6.10.
-      if ('compact' in responses.prototype) patchEndpoint(responses.prototype, 'compact', planCompact);
+    for (const endpoint of Beta?.Responses ? [Responses, Beta.Responses] : [Responses]) {
+      patchEndpoint(endpoint.prototype, 'create', (body) => planTurn(kit.reporter, responses, body, ORIGIN));
+      if ('compact' in endpoint.prototype) patchEndpoint(endpoint.prototype, 'compact', planCompact);
     }
-    patchEndpoint(Chat.Completions.prototype, 'create', planChat);
+    patchEndpoint(Chat.Completions.prototype, 'create', (body) =>
+      planTurn(kit.reporter, chatCompletions, body, ORIGIN),
+    );
     return undefined;
   },
 };

@@ -1,8 +1,8 @@
 // The `openai` and `@anthropic-ai/sdk` clients return a promise that reads its body only when it is awaited. A `then`
 // on the side would consume that body, so it is watched in place, as the host itself uses it.
 
-import { setImmediate } from 'node:timers';
 import { fieldsOf, guard, observeIterator } from '../../src/observer/index.js';
+import { nextTurn } from './next-turn.js';
 import { readAhead } from './read-ahead.js';
 
 /**
@@ -69,7 +69,7 @@ class Reply {
   watch(promise: ApiPromise): void {
     // This takes the place of the request's own promise as the one whose rejection is unhandled if the host ignores it.
     this.#arrival = promise.responsePromise.then((arrival) => {
-      if (this.#observer.holdsSpan) setImmediate(() => this.#readUnlessTaken(arrival));
+      if (this.#observer.holdsSpan) nextTurn(() => this.#readUnlessTaken(arrival));
       return arrival;
     }, this.#rethrow);
     promise.responsePromise = this.#arrival;
@@ -118,7 +118,7 @@ class Reply {
   /** A host may look at the headers first, and ask for the body straight after. */
   #takenRaw(): void {
     this.#isRaw = true;
-    if (!this.#isBeingRead && !this.#isReadAhead) setImmediate(() => this.#endUnlessRead());
+    if (!this.#isBeingRead && !this.#isReadAhead) nextTurn(() => this.#endUnlessRead());
   }
 
   #readUnlessTaken({ response, controller }: Arrival): void {

@@ -1,20 +1,18 @@
+import { modelReply } from '../../src/formats/vercel-ai-reply.js';
+import { editsAllowedIn, type Messages, readModelRequest } from '../../src/formats/vercel-ai-request.js';
 import {
   type AdapterKit,
   type CallObserver,
   type Fields,
   fieldsOf,
   guard,
-  historyOf,
-  listOf,
+  itemsOf,
   numberOf,
   type Origin,
-  readItem,
   stringOf,
 } from '../../src/observer/index.js';
-import { summaryAskedIn } from '../shared/anthropic-edits.js';
-import { asSent, fromLastCompaction, holdsCompaction, type Messages } from './messages.js';
-import { askedIn, serverHistoryOf } from './providers.js';
-import { reportRefusal, reportReply } from './reply.js';
+import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
+import { observeTurn } from '../shared/client-call.js';
 import { watchStream } from './stream.js';
 
 export interface Provider {
@@ -39,10 +37,7 @@ interface Attempts {
 
 type ModelMethod = (request: Fields) => PromiseLike<Fields>;
 
-/**
- * A stand-in for the model that only the SDK sees. It is called inside the inference span, and apart from the tools.
- * `messages` are those that `prepareStep` left, since the SDK's prompt holds files in another shape.
- */
+/** A proxy of the model that only the SDK sees. It is called inside the inference span, and apart from the tools. */
 export function watchModel(given: unknown, run: Run, { maxRetries }: Fields, messages?: Messages): unknown {
   const provider: Provider = Reflect.get(globalThis, 'AI_SDK_DEFAULT_PROVIDER') ?? run.gateway;
   const model = fieldsOf(typeof given === 'string' ? provider.languageModel(given) : given);
@@ -66,37 +61,37 @@ export function watchModel(given: unknown, run: Run, { maxRetries }: Fields, mes
 
 function watchCall(
   model: Fields,
-  { prompt, providerOptions }: Fields,
+  options: Fields,
   { reporter, origin }: Run,
   attempts: Attempts,
   messages: Messages | undefined,
 ): CallObserver<PromiseLike<Fields>> {
-  const asked = askedIn(providerOptions);
-  const onServer = serverHistoryOf(providerOptions);
-  const context = messages ? asSent(messages) : fromLastCompaction(listOf(prompt));
-  const history = onServer ? undefined : historyOf(context);
+  const allowed = editsAllowedIn(options);
+  const request = readModelRequest(options, messages);
   const call = reporter.modelCall({
     ...origin,
-    ...onServer,
+    ...request,
     model: stringOf(model.modelId),
-    history,
-    summary: holdsCompaction(context[0]) ? readItem(context[0]) : undefined,
-    reportsCompactions: asked.length > 0,
+    // A provider's model is of a class. `wrapLanguageModel` gives a plain object.
+    mayBeEdited: model.constructor?.name === 'Object',
+    reportsCompactions: allowed.length > 0,
   });
+  const items = () => request.history && itemsOf(request.history);
+  const instructions = () => items()?.filter(({ role }) => role === 'instruction') ?? [];
+  // The SDK reaches providers without their clients, so no other adapter sees what they did in a reply.
+  const reply = observeTurn(call, modelReply, new ProviderCompactions(call, allowed, { items, instructions }));
 
   function failed(error: unknown): void {
     // The SDK retries above the model, and all the attempts are one compaction.
     const isRetried = fieldsOf(error).isRetryable === true && attempts.failed++ < attempts.maxRetries;
-    if (!isRetried) reportRefusal(call, summaryAskedIn(asked), error, history);
-    call.failed();
+    if (isRetried) call.failed();
+    else reply.threw(error);
   }
 
   function answered(result: Fields): Fields {
     attempts.failed = 0;
-    const replied = (reply: Fields): void => reportReply(call, reply, asked, history);
-    const keepsText = summaryAskedIn(asked) !== undefined;
-    if (result.stream) return { ...result, stream: watchStream(result.stream as ReadableStream, keepsText, replied) };
-    replied(result);
+    if (result.stream) return { ...result, stream: watchStream(result.stream as ReadableStream, reply) };
+    reply.parsed(result);
     return result;
   }
 

@@ -1,7 +1,7 @@
+import { Snapshot } from '../../src/formats/snapshot.js';
+import { asSent, type Messages, serverHistoryOf } from '../../src/formats/vercel-ai-request.js';
 import { type Compaction, type Fields, fieldsOf, guard, readItems } from '../../src/observer/index.js';
-import { asSent, isIntact, keepsAll, type Messages, snapshot } from './messages.js';
 import { type Run, watchModel } from './model.js';
-import { serverHistoryOf } from './providers.js';
 
 type PrepareStep = (step: { messages: Messages; model: unknown }) => unknown;
 
@@ -11,8 +11,7 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
   let hasSetMessages = false;
   let hasSetOthers = false;
   return run.patcher.wrap(options.prepareStep as PrepareStep, (_self, [{ messages, model }]) => {
-    const given = [...messages];
-    const before = given.map((message) => snapshot(message));
+    const before = new Snapshot(messages);
     const compaction = run.reporter.evaluate({ ...run.origin, trigger: 'custom' });
 
     function prepared(result: Fields): Fields {
@@ -20,17 +19,17 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
       const after = [...((result.messages ?? messages) as Messages)];
       // To send only what is new, where the server holds the rest, is not to forget.
       const isOnServer = [result, options].some(({ providerOptions }) => serverHistoryOf(providerOptions));
-      const isLoss = !isOnServer && !keepsAll(before, after);
+      const isLoss = !isOnServer && !before.isKeptIn(after);
       hasSetMessages ||= isLoss || result.messages !== undefined;
       hasSetOthers ||= Object.values(result).some((value) => value !== undefined);
-      if (isLoss) report(compaction, given, before, after);
+      if (isLoss) report(compaction, before, after);
       else if (hasSetOthers && !hasSetMessages) compaction.conclude(() => compaction.dismiss());
       else compaction.decline();
       return { __proto__: result, ...result, model: watchModel(result.model ?? model, run, options, after) };
     }
 
     function threw(error: unknown): void {
-      guard(() => compaction.setBefore(readItems(asSent(before))));
+      guard(() => compaction.setBefore(readItems(asSent(before.restore().entries))));
       compaction.fail(error);
     }
 
@@ -53,10 +52,10 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
   });
 }
 
-function report(compaction: Compaction, given: Messages, before: Messages, after: Messages): void {
+function report(compaction: Compaction, before: Snapshot<unknown>, after: Messages): void {
+  const { entries, wereEdited } = before.restore();
   // The message objects are the caller's too, so an edit to one may well reach its store.
-  const areUntouched = given.every((message, index) => isIntact(before[index], message));
-  if (areUntouched) compaction.learn({ effect: 'transient' });
-  compaction.setBefore(readItems(asSent(areUntouched ? given : before)));
+  if (!wereEdited) compaction.learn({ effect: 'transient' });
+  compaction.setBefore(readItems(asSent(entries)));
   compaction.apply(readItems(asSent(after)));
 }

@@ -1,33 +1,19 @@
 // Anthropic's Messages, also as Vertex AI and Bedrock serve it.
 
 import { type Fields, fieldsOf, listOf, stringOf } from '../../base/values.js';
+import { iterationsOf, readBlocks, readClearings, readEdits, withCosts } from '../anthropic-edits.js';
 import { historyOf } from '../history.js';
-import { readItem } from '../read-item.js';
+import { type EditsMade, summariesIn } from '../provider-edits.js';
+import { readEnding } from '../read-ending.js';
 import { readUsage } from '../read-usage.js';
-import {
-  type Outcome,
-  parseJson,
-  type ReplyEnding,
-  type StreamAssembler,
-  toolInput,
-  toolNames,
-  type WireFormat,
-} from './wire-format.js';
-
-const ENDINGS = new Map<unknown, ReplyEnding>([
-  ['end_turn', 'complete'],
-  ['stop_sequence', 'complete'],
-  ['max_tokens', 'length'],
-  ['model_context_window_exceeded', 'length'],
-  ['refusal', 'filtered'],
-  ['tool_use', 'tool_call'],
-]);
+import { type Outcome, parseJson, type StreamAssembler, toolInput, toolNames, type WireFormat } from './wire-format.js';
 
 const blocksOf = (message: unknown): readonly unknown[] => listOf(fieldsOf(message).content);
 
+const isCompaction = (block: unknown): boolean => fieldsOf(block).type === 'compaction';
+
 /** A compaction block without content is one that failed, and the server ignores it. */
-export const isSummary = (block: unknown): boolean =>
-  fieldsOf(block).type === 'compaction' && Boolean(fieldsOf(block).content);
+const isSummary = (block: unknown): boolean => isCompaction(block) && Boolean(fieldsOf(block).content);
 
 export const anthropicMessages: WireFormat = {
   // Vertex AI counts tokens at a model of that name.
@@ -47,11 +33,13 @@ export const anthropicMessages: WireFormat = {
     return {
       ...request,
       history: historyOf([{ role: fieldsOf(messages[start]).role, content: kept }, ...messages.slice(start + 1)]),
-      summary: readItem({ role: 'assistant', content: kept.slice(0, 1) }),
+      summary: readBlocks(kept.slice(0, 1))[0],
     };
   },
 
+  editsAllowedIn: (request) => readEdits(fieldsOf(request.context_management).edits),
   readReply,
+  editsIn,
   assembler: () => new StreamedMessage(),
 };
 
@@ -61,15 +49,24 @@ function readReply({ type, role, id, model, content, usage, stop_reason: reason 
   const types = content.map((block) => String(fieldsOf(block).type));
   // A compaction, or a tool loop on the server, adds up several readings of the request.
   const isSeveralReadings =
-    listOf(fieldsOf(usage).iterations).length > 1 ||
-    types.some((name) => name === 'compaction' || name.endsWith('_tool_result'));
+    iterationsOf(usage).length > 1 || types.some((name) => name === 'compaction' || name.endsWith('_tool_result'));
   return {
     // After a fallback, two models have had a hand in the reply.
     model: types.includes('fallback') ? undefined : stringOf(model),
     usage: isSeveralReadings ? undefined : readUsage(usage),
     handle: stringOf(id),
     output: historyOf([{ role: 'assistant', content }]),
-    ending: ENDINGS.get(reason),
+    ending: readEnding(reason),
+  };
+}
+
+function editsIn(message: Fields): EditsMade {
+  const reply = readReply({ ...message, type: 'message' });
+  const { model, usage } = typeof reply === 'object' ? reply : {};
+  return {
+    summaries: withCosts(summariesIn(blocksOf(message), isCompaction, readBlocks, isSummary), message.usage, model),
+    clearings: readClearings(fieldsOf(message.context_management).applied_edits, usage?.inputTokens),
+    isWhole: Boolean(message.stop_reason),
   };
 }
 
@@ -84,13 +81,16 @@ class StreamedMessage implements StreamAssembler {
   /** The usage is final only here: a stream may open with the summariser's. */
   #closing: Fields = { usage: undefined };
   #hasFailed = false;
+  #open: StreamedBlock | undefined;
 
   add(wrapped: Fields): boolean {
     const event = unwrap(wrapped);
     const { type, index } = event;
     if (type === 'content_block_delta') this.#extend(index, fieldsOf(event.delta));
-    else if (type === 'content_block_start')
-      this.#blocks.set(index, { fields: { ...fieldsOf(event.content_block) }, input: '' });
+    else if (type === 'content_block_start') {
+      this.#open = { fields: { ...fieldsOf(event.content_block) }, input: '' };
+      this.#blocks.set(index, this.#open);
+    } else if (type === 'content_block_stop') this.#open = undefined;
     else if (type === 'message_start') {
       const { id, model, usage, content } = fieldsOf(event.message);
       this.#opening = { type: 'message', id, model, usage: { ...fieldsOf(usage) } };
@@ -100,17 +100,29 @@ class StreamedMessage implements StreamAssembler {
       // A count that is null here still has its opening value.
       const counts = Object.entries(fieldsOf(event.usage)).filter(([, count]) => count !== null);
       const usage = { ...fieldsOf(this.#opening?.usage), ...Object.fromEntries(counts) };
-      this.#closing = { stop_reason: fieldsOf(event.delta).stop_reason, usage };
+      this.#closing = {
+        stop_reason: fieldsOf(event.delta).stop_reason,
+        context_management: event.context_management,
+        usage,
+      };
     } else if (event.error) this.#hasFailed = true;
     return this.#hasFailed || type === 'message_stop';
   }
 
   outcome(): Outcome {
     if (this.#hasFailed) return 'failed';
-    const content = [...this.#blocks.values()].map(({ fields, input }) =>
-      input ? { ...fields, input: toolInput(input) } : fields,
-    );
-    return this.#opening && readReply({ ...this.#opening, ...this.#closing, content });
+    return this.#opening && readReply(this.#message());
+  }
+
+  edits(): EditsMade {
+    return { ...editsIn(this.#message(this.#open)), wasCompacting: isCompaction(this.#open?.fields) };
+  }
+
+  #message(without?: StreamedBlock): Fields {
+    const content = [...this.#blocks.values()]
+      .filter((block) => block !== without)
+      .map(({ fields, input }) => (input ? { ...fields, input: toolInput(input) } : fields));
+    return { ...this.#opening, ...this.#closing, content };
   }
 
   #extend(index: unknown, { type, ...delta }: Fields): void {

@@ -2,24 +2,9 @@
 
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
 import { historyOf } from '../history.js';
+import { readEnding } from '../read-ending.js';
 import { readUsage } from '../read-usage.js';
-import {
-  type Outcome,
-  parseJson,
-  type ReplyEnding,
-  type StreamAssembler,
-  toolNames,
-  type WireFormat,
-} from './wire-format.js';
-
-const ENDINGS = new Map<unknown, ReplyEnding>([
-  ['stop', 'complete'],
-  ['length', 'length'],
-  ['model_length', 'length'],
-  ['content_filter', 'filtered'],
-  ['tool_calls', 'tool_call'],
-  ['function_call', 'tool_call'],
-]);
+import { type Outcome, parseJson, type StreamAssembler, toolNames, type WireFormat } from './wire-format.js';
 
 export const chatCompletions: WireFormat = {
   path: /\/chat\/completions\/?$/,
@@ -46,7 +31,7 @@ function readReply({ model, choices, usage, error }: Fields): Outcome {
   const { message, finish_reason: reason } = firstChoice(choices);
   if (error || reason === 'error') return 'failed';
   if (!isFields(message)) return undefined;
-  let ending = ENDINGS.get(reason);
+  let ending = readEnding(reason);
   // A call that was forced ends with `stop`, and so does every call on some servers.
   if (ending === 'complete' && listOf(message.tool_calls).length > 0) ending = 'tool_call';
   else if (ending === 'complete' && message.refusal) ending = 'filtered';

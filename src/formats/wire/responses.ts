@@ -1,10 +1,12 @@
 // OpenAI's Responses API.
 
-import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
+import { type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from '../../base/values.js';
 import type { Item } from '../../model/item.js';
 import { historyOf, readItems } from '../history.js';
+import { compactionStrategyIn, type Edit, type EditsMade, summariesIn, summarizing } from '../provider-edits.js';
 import { readItem } from '../read-item.js';
 import { readUsage } from '../read-usage.js';
+import { noteCompacted, retainedBefore } from './retained.js';
 import {
   type Outcome,
   type ReplyEnding,
@@ -19,6 +21,8 @@ const SETTINGS = new Set<unknown>(['additional_tools', 'configuration_update']);
 /** The calls that the app must answer. The provider runs the others itself. */
 const APP_CALL = /^(?:function|custom_tool|computer|local_shell|shell|apply_patch)_call$/;
 const LAST_EVENTS = new Set<unknown>(['response.completed', 'response.incomplete', 'response.failed']);
+/** In the background, a reply comes back before the provider has decided anything. */
+const UNDECIDED = new Set<unknown>(['queued', 'in_progress', 'cancelled', 'failed']);
 const INCOMPLETE = new Map<unknown, ReplyEnding>([
   ['max_output_tokens', 'length'],
   ['content_filter', 'filtered'],
@@ -27,8 +31,11 @@ const INCOMPLETE = new Map<unknown, ReplyEnding>([
 export const responses: WireFormat = {
   path: /\/responses\/?$/,
   listField: 'input',
-  readRequest: readResponsesRequest,
+  readRequest,
+  editsAllowedIn,
   readReply,
+  editsIn,
+  completesSummary: ({ type, item }) => type === 'response.output_item.done' && isCompactionItem(item),
   assembler: () => new StreamedResponse(),
 };
 
@@ -40,18 +47,15 @@ export function isCompactionItem(entry: unknown): boolean {
   return type === 'compaction' || (type === 'item_reference' && String(id).startsWith('cmp_'));
 }
 
-/**
- * The model reads nothing before the last compaction item, but for the messages that `compact` returned with it.
- * `retained` holds their number by the item's id, for a caller that saw the item made.
- */
-export function readResponsesRequest(body: Fields, retained?: ReadonlyMap<unknown, number>): WireRequest | undefined {
+/** The model reads nothing before the last compaction item, but for the items that `compact` returned with it. */
+function readRequest(body: Fields): WireRequest | undefined {
   const model = stringOf(body.model);
   if (model === undefined && !fieldsOf(body.prompt).id) return undefined;
   const input = typeof body.input === 'string' ? [{ role: 'user', content: body.input }] : listOf(body.input);
   const id = stringOf(body.conversation) ?? stringOf(fieldsOf(body.conversation).id);
   const follows = stringOf(body.previous_response_id) || undefined;
   const last = input.findLastIndex(isCompactionItem);
-  const read = last < 0 ? input : input.slice(last - retainedBefore(input, last, retained));
+  const read = last < 0 ? input : input.slice(last - retainedBefore(input, last));
   return {
     model,
     conversation: id ? { id } : undefined,
@@ -63,15 +67,25 @@ export function readResponsesRequest(body: Fields, retained?: ReadonlyMap<unknow
   };
 }
 
-function retainedBefore(input: readonly unknown[], position: number, retained?: ReadonlyMap<unknown, number>): number {
-  const known = retained?.get(fieldsOf(input[position]).id);
-  let count = 0;
-  for (; count < (known ?? position); count++) {
-    const { role, id, status } = fieldsOf(input[position - count - 1]);
-    // The server gives an id and a status to each message that it hands back. An app may give ids of its own.
-    if (role !== 'user' || (known === undefined && !(id && status))) break;
-  }
-  return count;
+function editsAllowedIn(request: Fields): Edit[] {
+  // The server's own copy of the history keeps every item.
+  const effect = request.conversation || request.previous_response_id ? 'view' : undefined;
+  if (fieldsOf(listOf(request.input).at(-1)).type === 'compaction_trigger')
+    return summarizing({ trigger: 'manual', effect });
+  const strategy = compactionStrategyIn(request.context_management);
+  const tokenThreshold = numberOf(strategy?.compact_threshold);
+  return strategy ? summarizing({ trigger: 'token_threshold', tokenThreshold, effect }) : [];
+}
+
+/** The reply's usage mixes the summariser's tokens with the model's, so it is neither a cost nor a size. */
+function editsIn({ output, status }: Fields): EditsMade {
+  for (const item of listOf(output).filter(isCompactionItem)) noteCompacted([item]);
+  const summaries = summariesIn(listOf(output), isCompactionItem, readItems);
+  return {
+    // A stream gives the item before it shows whether anything follows.
+    summaries: summaries.map((each) => ({ ...each, precedesReply: each.written.length === 0 })),
+    isWhole: Array.isArray(output) && !UNDECIDED.has(status),
+  };
 }
 
 function readReply(response: Fields): Outcome {
@@ -121,6 +135,12 @@ class StreamedResponse implements StreamAssembler {
     // Some servers do not repeat the output in their last event.
     const reply = readReply({ ...this.#response, output: last.length > 0 ? last : [...this.#finished, ...open] });
     return typeof reply === 'object' ? { ...reply, repeatedSummaries: this.#repeatedIn(last) } : reply;
+  }
+
+  edits(): EditsMade {
+    const last = this.#isWhole ? listOf(this.#response?.output) : [];
+    const status = this.#isWhole ? this.#response?.status : 'in_progress';
+    return editsIn({ status, output: last.length > 0 ? last : this.#finished });
   }
 
   /** A stream encrypts each compaction item anew for its last event. */

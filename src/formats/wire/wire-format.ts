@@ -1,5 +1,6 @@
 import { type Fields, fieldsOf, stringOf } from '../../base/values.js';
 import type { ModelReply, ModelRequest } from '../../model/observation.js';
+import type { Edit, EditsMade } from '../provider-edits.js';
 
 export type ReplyEnding = NonNullable<ModelReply['ending']>;
 
@@ -17,18 +18,27 @@ export interface StreamAssembler {
   add(event: Fields): boolean;
   /** As much as the events have told so far. */
   outcome(): Outcome;
+  edits?(): EditsMade;
+}
+
+/** The optional members are those of an API whose provider may compact inside a reply. */
+export interface ReplyFormat {
+  readReply(body: Fields): Outcome;
+  assembler(): StreamAssembler;
+  editsIn?(body: Fields): EditsMade;
+  /** Whether this event tells all that the stream ever will of a summary. */
+  completesSummary?(event: Fields): boolean;
 }
 
 /** One model API, read from parsed bodies and events. */
-export interface WireFormat {
+export interface WireFormat extends ReplyFormat {
   /** Matches the path of a URL that calls a model. Its first group, if any, is the model's name. */
   readonly path: RegExp;
   /** The field of a request that holds the history. */
   readonly listField: string;
   /** `undefined` for a body of another shape. */
   readRequest(body: Fields): WireRequest | undefined;
-  readReply(body: Fields): Outcome;
-  assembler(): StreamAssembler;
+  editsAllowedIn?(request: Fields): Edit[];
 }
 
 /** The names of those tools that have one. A tool that the provider runs is known by its type. */

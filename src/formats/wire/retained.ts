@@ -1,7 +1,7 @@
 // `compact` returns what it retains in front of its item, and the model reads that. It reads nothing in front of an
 // item that was made inside a reply. The two items look alike, so it helps to have seen one made.
 
-import { fieldsOf, stringOf } from '../../src/observer/index.js';
+import { fieldsOf, stringOf } from '../../base/values.js';
 
 const MAX_REMEMBERED = 10_000;
 /** By the id of a compaction item: a letter for each entry that came in front of it. */

@@ -1,0 +1,102 @@
+// A model call as a client has it: parsed bodies and events, which the format reads.
+
+import type { EditsMade } from '../../src/formats/provider-edits.js';
+import type { Outcome, ReplyFormat, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
+import {
+  type Fields,
+  fieldsOf,
+  type Item,
+  itemsOf,
+  type ModelCall,
+  type Origin,
+  type Reporter,
+  type Scope,
+  stringOf,
+} from '../../src/observer/index.js';
+import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
+import type { ReplyObserver } from './api-promise.js';
+
+export interface RequestPlan {
+  readonly scope: Scope;
+  readonly reply: ReplyObserver;
+}
+
+/** The endpoint vouches for the API, so the body need not name a model. The host may add to its list later. */
+export function readBody(format: WireFormat, body: Fields): WireRequest | undefined {
+  const list = body[format.listField];
+  const request = format.readRequest({
+    ...body,
+    model: '',
+    [format.listField]: Array.isArray(list) ? [...list] : list,
+  });
+  return request && { ...request, model: stringOf(body.model) };
+}
+
+/** A model call, in whose reply the provider may compact. `lasting` reads the instructions that outlast a summary. */
+export function planTurn(
+  reporter: Reporter,
+  format: WireFormat,
+  body: Fields,
+  origin: Origin,
+  lasting = (): Item[] => [],
+): RequestPlan | undefined {
+  const request = readBody(format, body);
+  if (!request) return undefined;
+  const call = reporter.modelCall({ ...origin, ...request });
+  const allowed = format.editsAllowedIn?.(body) ?? [];
+  const items = () => request.history && [...lasting(), ...itemsOf(request.history)];
+  const compactions =
+    allowed.length > 0 ? new ProviderCompactions(call, allowed, { items, instructions: lasting }) : undefined;
+  return { scope: call, reply: observeTurn(call, format, compactions) };
+}
+
+export const observeTurn = (call: ModelCall, format: ReplyFormat, compactions?: ProviderCompactions): ReplyObserver =>
+  observeReply(format, {
+    summarized: compactions && ((made) => compactions.summarized(made)),
+    ended({ outcome, edits, failure, isUnread }) {
+      if (isUnread) compactions?.unread();
+      else if (compactions) {
+        const made = edits();
+        compactions.ended(made, failure ?? (outcome === 'failed' ? { error: made.error } : undefined));
+      }
+      if (failure || outcome === 'failed') call.failed();
+      else call.replied(outcome ?? {});
+    },
+  });
+
+interface ReplyEnd {
+  readonly outcome: Outcome;
+  edits(): EditsMade;
+  readonly failure?: { readonly error: unknown };
+  /** The request succeeded, but its body was not ours to see. */
+  readonly isUnread?: boolean;
+}
+
+interface ReplyListener {
+  readonly summarized?: ((made: EditsMade) => void) | undefined;
+  ended(end: ReplyEnd): void;
+}
+
+const NO_EDITS: EditsMade = { summaries: [], isWhole: false };
+
+/** Tells `ended` once, with as much of the reply as was read, whether it came whole or as a stream. */
+export function observeReply(format: ReplyFormat, listener: ReplyListener | undefined): ReplyObserver {
+  let stream = listener && format.assembler();
+  const end = (known: Partial<ReplyEnd>): void => {
+    const [told, read] = [listener, stream];
+    // The host may keep its promise, and these hold the conversation's content.
+    listener = stream = undefined;
+    told?.ended({ outcome: read?.outcome(), edits: () => read?.edits?.() ?? NO_EDITS, ...known });
+  };
+  return {
+    parsed: (body) =>
+      end({ outcome: format.readReply(fieldsOf(body)), edits: () => format.editsIn?.(fieldsOf(body)) ?? NO_EDITS }),
+    event(event) {
+      // By the end of the stream, the SDK's own span has ended and can no longer be marked.
+      if (stream?.add(fieldsOf(event))) end({});
+      else if (format.completesSummary?.(fieldsOf(event))) listener?.summarized?.(stream?.edits?.() ?? NO_EDITS);
+    },
+    ended: (isUnread) => end({ isUnread }),
+    threw: (error) => end({ failure: { error } }),
+  };
+}
