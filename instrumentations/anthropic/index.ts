@@ -1,4 +1,5 @@
-import { type Adapter, fieldsOf } from '../../src/observer/index.js';
+import { type Adapter, fieldsOf, type ModuleExports } from '../../src/observer/index.js';
+import { watchOlderClient } from '../shared/older-client.js';
 import { watchCreate } from './watch-create.js';
 
 interface ClientClass {
@@ -19,8 +20,7 @@ export const anthropic: Adapter = {
 
   patch(exports, shared) {
     const { patcher, reporter } = shared;
-    // It may be handed the default export, a class whose own `Anthropic` is only its base.
-    const client = ('Beta' in exports ? exports : exports.Anthropic) as ClientClass;
+    const client = clientOf(exports);
     const kit = { ...shared, hasThreads: 'thread' in client.Beta.Messages.prototype };
     for (const { prototype } of [client.Messages, client.Beta.Messages]) {
       patcher.method(prototype, 'create', (_, [body, options]) => watchCreate(kit, fieldsOf(body), fieldsOf(options)));
@@ -29,4 +29,10 @@ export const anthropic: Adapter = {
     patcher.method(Object.getPrototypeOf(client.prototype), 'makeRequest', () => void reporter.noteActiveSpan());
     return undefined;
   },
+
+  watchOlder: (exports, kit) => watchOlderClient(clientOf(exports), kit),
 };
+
+/** It may be handed the default export, a class whose own `Anthropic` is only its base. */
+const clientOf = (exports: ModuleExports): ClientClass =>
+  ('Beta' in exports ? exports : exports.Anthropic) as ClientClass;

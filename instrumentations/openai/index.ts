@@ -1,6 +1,7 @@
 import { chatCompletions, responses } from '../../src/formats/wire/index.js';
 import type { Adapter, ModuleExports } from '../../src/observer/index.js';
 import { planTurn } from '../shared/client-call.js';
+import { watchOlderClient } from '../shared/older-client.js';
 import { patchClient } from './client.js';
 import { planCompact } from './compact.js';
 
@@ -22,7 +23,7 @@ export const openai: Adapter = {
   modules: ['openai'],
   // The clients for Azure and Bedrock extend the class in here.
   files: ['openai/client.mjs', 'openai/client.js'],
-  oldestVersion: '5.0.0',
+  oldestVersion: '6.10.0',
 
   // Other packages export an `OpenAI` too.
   recognizes: (exports) => 'Chat' in Object(clientOf(exports)),
@@ -40,6 +41,8 @@ export const openai: Adapter = {
     );
     return undefined;
   },
+
+  watchOlder: (exports, kit) => watchOlderClient(clientOf(exports), kit),
 };
 
 /** The ESM namespace, the CommonJS export, the class itself and its subclasses all have it under this name. */

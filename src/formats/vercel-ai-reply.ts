@@ -13,13 +13,14 @@ import type { Outcome, ReplyFormat, StreamAssembler } from './wire/wire-format.j
 
 export const modelReply: ReplyFormat = { readReply, editsIn, assembler: () => new StreamedReply() };
 
-/** The parts that the SDK sends back. */
+/** A source is a note for the app, and is never sent back. */
 const contentOf = (reply: Fields): unknown[] =>
-  listOf(reply.content).filter((part) => fieldsOf(part).type !== 'source' && fieldsOf(part).text !== '');
+  listOf(reply.content).filter((part) => fieldsOf(part).type !== 'source');
 
 function readReply(reply: Fields): Outcome {
   const { modelId, id } = fieldsOf(reply.response);
-  const content = contentOf(reply);
+  // Nor is an empty text.
+  const content = contentOf(reply).filter((part) => fieldsOf(part).text !== '');
   return {
     model: stringOf(modelId),
     handle: stringOf(id),

@@ -90,9 +90,10 @@ export class ProviderCompactions {
     const context = replacesRequest ? this.#sent.items() : instructions;
     if (context) compaction.setBefore([...context, ...written]);
     // The request does not show the size where the server holds part of the context, or has cleared part of it.
-    if ('tokensAfter' in attempt && (!context || wasCleared))
-      compaction.learn({ providerTokens: { after: tokensAfter } });
-    if (summary) compaction.apply([...instructions, summary]);
+    const isSizedByProvider = 'tokensAfter' in attempt && (!context || wasCleared);
+    if (isSizedByProvider) compaction.learn({ providerTokens: { after: tokensAfter } });
+    // A server that holds the history may hold instructions too, which its own size takes in.
+    if (summary) compaction.apply(isSizedByProvider && !context ? undefined : [...instructions, summary]);
     else compaction.fail(undefined);
   }
 }

@@ -12,7 +12,7 @@ const PROJECT = ['src', 'instrumentations', 'examples', 'test', 'tsconfig.json',
 // Where the oldest is also the newest, `npm test` has run it.
 const older = OLDEST.filter(({ module, version }) => version !== MANIFEST.devDependencies[module]);
 
-describe.each(older)('$module $version', ({ module, version, beside, smokeApp }) => {
+describe.each(older)('$module $version', ({ module, version, beside }) => {
   // The tests borrow the checkout's OpenTelemetry SDK, so the API is the one that goes with that.
   const api = { '@opentelemetry/api': MANIFEST.devDependencies['@opentelemetry/api'] };
   const app = installedApp({ [module]: version, ...beside, ...api }, { borrows: true });
@@ -34,10 +34,7 @@ describe.each(older)('$module $version', ({ module, version, beside, smokeApp })
     });
 
     test.each(FORMATS)('both are reached by the register entry in an .%s app', async (format) => {
-      const copies = [
-        { ...sdk, app: smokeApp ?? sdk.app },
-        { ...sdk, module: `./library/index.${format}` },
-      ];
+      const copies = [sdk, { ...sdk, module: `./library/index.${format}` }];
       const main = app.write(`app.${format}`, appSource(format, copies));
       expect(await app.run(...REGISTER, main)).toEqual(oneEach(copies));
     });

@@ -4,7 +4,7 @@
 export const OLDEST = [
   { module: '@openai/agents', version: '0.20.0' },
   { module: '@google/adk', version: '1.5.0' },
-  { module: 'openai', version: '5.0.0', smokeApp: 'openai-inline' },
+  { module: 'openai', version: '6.10.0' },
   { module: '@anthropic-ai/sdk', version: '0.73.0' },
   { module: '@google/genai', version: '1.0.1' },
   { module: 'ai', version: '6.0.0', beside: { '@ai-sdk/openai': '3.0.0' } },

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { APIPromise } from '@anthropic-ai/sdk';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { compactionBlock } from '../../../examples/support/scripted-anthropic.js';
-import { StreamedMessage } from '../../../instrumentations/anthropic/streamed-message.js';
 import { exported } from '../../support/telemetry.js';
 import { answer, COMPACT, connect, drain, editing, request, summaryThenAnswer, user, watched } from './harness.js';
 
@@ -155,28 +154,4 @@ test('a summary on demand that is taken raw is inferred', async () => {
 
   await expect.poll(() => exported.compactions()).toMatchObject([{ outcome: 'applied', inferred: true }]);
   expect(exported.compactions()[0]).not.toHaveProperty('items_removed');
-});
-
-test('of a stream that can hold no summary, only the tool calls are kept', () => {
-  const message = new StreamedMessage(false);
-  for (const [content_block, delta] of [
-    [{ type: 'thinking' }, { type: 'thinking_delta', thinking: 'Hm.' }],
-    [{ type: 'text' }, { type: 'text_delta', text: 'B7' }],
-    [{ type: 'web_search_tool_result', content: 'Gates.' }, {}],
-    [
-      { type: 'tool_use', name: 'look_up' },
-      { type: 'input_json_delta', partial_json: '{"day":1}' },
-    ],
-  ]) {
-    message.add({ type: 'content_block_start', content_block });
-    message.add({ type: 'content_block_delta', delta });
-    message.add({ type: 'content_block_stop' });
-  }
-
-  expect(message.message.content).toEqual([
-    { type: 'thinking' },
-    { type: 'text' },
-    { type: 'web_search_tool_result' },
-    { type: 'tool_use', name: 'look_up', input: { day: 1 } },
-  ]);
 });

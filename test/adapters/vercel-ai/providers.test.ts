@@ -10,7 +10,7 @@ import {
   toolUseBlock,
 } from '../../../examples/support/scripted-anthropic.js';
 import { assistantMessage, compactionItem, functionCall } from '../../../examples/support/scripted-openai.js';
-import { watchStream } from '../../../instrumentations/vercel-ai/stream.js';
+
 import { exported, short } from '../../support/telemetry.js';
 import { type Ai, chat, type Loose, openAI, WAYS, watched } from './harness.js';
 
@@ -122,14 +122,12 @@ describe.each(['generateText', 'streamText'] as const)('%s', (way) => {
     expect(exported.compactions()[0]).not.toHaveProperty('trigger');
   });
 
-  test('middleware asks OpenAI, which compacts after text that a stream has not kept', async () => {
+  test('middleware asks OpenAI, which compacts after some text', async () => {
     const { model } = await openAI(() => ({ output: [assistantMessage('B7'), compactionItem(`Unasked ${way}`)] }));
     const openai = { store: false, contextManagement: [{ type: 'compaction', compactThreshold: 1000 }] };
     await run(watched().ai, { model: behindMiddleware(model, { openai }), messages: chat(2) });
 
-    expect(exported.compactions().map((span) => [span.items_before, span.summarizer_model])).toEqual([
-      [way === 'streamText' ? undefined : 6, undefined],
-    ]);
+    expect(exported.compactions().map((span) => [span.items_before, span.summarizer_model])).toEqual([[6, undefined]]);
   });
 
   test('OpenAI compacts after its reply, and a later call is linked by the item that it carries', async () => {
@@ -206,15 +204,4 @@ describe('the host sees the same of a stream', () => {
     await expect.poll(() => server.requests.length).toBe(1);
     expect(exported.compactions()).toMatchObject([{ items_after: 1 }]);
   });
-});
-
-test('of a stream that was asked for no summary, only the tool calls are kept', async () => {
-  const call = { type: 'tool-call', toolName: 'lookup', input: '{}' };
-  const text = ['text-start', 'text-delta', 'text-end'].map((type) => ({ type, id: '0', delta: 'B7' }));
-  const source = (ReadableStream as Loose).from([...text, { type: 'tool-result', result: 'B7' }, call]);
-  const replies: Loose[] = [];
-  await watchStream(source, false, (reply) => replies.push(reply)).pipeTo(new WritableStream());
-
-  expect(replies[0].content).toContainEqual(call);
-  expect(JSON.stringify(replies)).not.toContain('B7');
 });

@@ -1,6 +1,4 @@
 import { vi } from 'vitest';
-import { watchFetch } from '../../../instrumentations/fetch/index.js';
-import { notingKit } from '../../adapters/fetch/harness.js';
 import type { Driver } from '../compare.js';
 import { anthropicModel, chatModel, geminiModel, openAIModel } from '../models.js';
 import { BASE_URL, fetchOf } from '../network.js';
@@ -31,7 +29,10 @@ export const bareFetch: Driver = (world, _, compaction) => {
   const api = world.script.pick('api', APIS);
   vi.stubGlobal('fetch', fetchOf(world, api.model));
   // A stub takes the place of the function that was watched.
-  if (compaction.isEnabled()) watchFetch(notingKit().kit);
+  if (compaction.isEnabled()) {
+    compaction.disable();
+    compaction.enable();
+  }
 
   const take = (response: Response, turn) =>
     world.choose('taken', [
