@@ -91,6 +91,10 @@ export function openingOf(text: string, from = 0): { opening: number; offset: nu
 /** A few openings from all along a text, since an app may keep only a part of it. */
 export function landmarksOf(text: string): { openings: number[]; lead: number } {
   const { opening, offset } = openingOf(text);
-  const later = [text.length >> 1, Math.max(0, text.length - HEAD / 2)].map((from) => openingOf(text, from).opening);
+  let last = 0;
+  scan(text, Math.max(0, text.length - HEAD), text.length, (each) => {
+    if (isFull(each)) last = each;
+  });
+  const later = [...[0.5, 0.75].map((share) => openingOf(text, Math.floor(share * text.length)).opening), last];
   return { openings: [...new Set([opening, ...later.filter(isFull)])].filter(Boolean), lead: offset };
 }

@@ -4,7 +4,7 @@ import { isModelPart, type SeenPart } from '../analysis/digest.js';
 import type { Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
 import { asksAboutConversation, asksForSummary, type Likeness, likenessOf } from './instructions.js';
-import { findMatch, isTelling, type Match, matchOf } from './match.js';
+import { findMatch, isTelling, type Match, matchOf, showsNewLoss } from './match.js';
 import { mayBeSameOwner, ownerOf, type RequestObservation } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesShownTo, type Quote, quotesIn, shownTo, summarizersOf } from './summarizer.js';
@@ -60,7 +60,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
 
   const found = findMatch(store, request, rate);
   const match = found && withoutSummarizer(store, found, parts, inInstructions);
-  if (!match?.isNext) {
+  if (!match || !showsNewLoss(match) || match.shared === 0) {
     const unlinked = resetOf(store, request, inInstructions) ?? handoffOf(store, request);
     if (unlinked || !match) return unlinked;
   }
@@ -178,7 +178,8 @@ function resetOf(
         .filter(({ id }) => id !== call.id)
         .map((other) => (endsAside(other, isShown) ? beforeLastQuestion(other) : other));
       // Any reply can be pasted into a new conversation, so a history's own last reply counts only if it was asked for.
-      return [...others, ...(isAsked ? [beforeLastQuestion(call)] : [])].flatMap((manifest) => {
+      const wasTurn = call.revision > 0 && !call.instructions?.isChanging;
+      return [...others, ...(isAsked && wasTurn ? [beforeLastQuestion(call)] : [])].flatMap((manifest) => {
         const seen = likenessOf(manifest.instructions, instructions);
         const likeness = at === undefined ? 'same' : seen;
         const isHistory = turnEndsIn(manifest.parts).length >= (manifest.id === call.id ? 1 : 2);
@@ -211,7 +212,8 @@ function handoffOf(store: ManifestReader, { origin, bound, parts = [] }: Request
 function replacedBy(manifest: Manifest, parts: readonly SeenPart[], summaryAt = -1): Match {
   const places = new Map(manifest.parts.map(({ hash }, index) => [hash, index]));
   const origins = parts.map(({ hash, kind }, index) => {
-    const place = kind === 'user' && index !== summaryAt ? (places.get(hash) ?? -1) : -1;
+    const isNewQuestion = index === parts.length - 1 && manifest.parts.at(-1)?.kind === 'reply';
+    const place = kind === 'user' && index !== summaryAt && !isNewQuestion ? (places.get(hash) ?? -1) : -1;
     places.delete(hash);
     return place;
   });

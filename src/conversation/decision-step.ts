@@ -16,7 +16,7 @@ import { advance, isOpening, seenAtOf } from './advance.js';
 import { lastCompaction, momentOf, summaryWith, withSummary } from './compacted.js';
 import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';
 import { type Miss, type ResultFate, withLostCalls } from './lost-calls.js';
-import { findByIds, findMatch, type Match, matchOf } from './match.js';
+import { findByIds, findMatch, type Match, matchOf, showsNewLoss } from './match.js';
 import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesEndingIn } from './summarizer.js';
@@ -129,7 +129,7 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
     const origin = match?.manifest.parts[match.origins[index] as number];
     return origin ? !origin.isUnsent : index >= (match?.end ?? 0);
   };
-  const isNewnessKnown = match ? match.isNext || (match.isRewound && match.addedTurns === 0) : isOpening(parts);
+  const isNewnessKnown = match ? showsNewLoss(match) : isOpening(parts);
   const loss =
     change && facts.effect === 'transient' ? newLossIn(change, parts, match, wasSent, isNewnessKnown) : change;
   const size = ending.before?.length ?? old.parts.length;

@@ -63,6 +63,10 @@ export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
   };
 }
 
+/** Whether what it lacks is a new loss. It may also go on from before the last question, which was refused, edited or a side call's. */
+export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }: Match): boolean =>
+  isNext || (isRewound && addedTurns === 0 && turnEndsIn(manifest.parts, oldEnd).length <= 1);
+
 /** Whether what the two share shows that they are one history. An id is no evidence by itself. */
 function isConvincing(
   { manifest, origins, oldEnd, end, undoesLast, shared }: Match,
@@ -127,7 +131,9 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
       // Where only one side has an id, nothing less than the very next step joins the two.
       if (!isNamed && (owner ?? manifest.owner) && manifest.id !== bound && !(match.isNext && !match.undoesLast))
         return [];
-      const scores = [+(manifest.id === bound), +isNamed, +match.isNext, rating, +!match.isRewound, match.shared];
+      // A side call that was shown the whole history has a shorter past of its own.
+      const past = match.isRewound ? manifest.revision : 0;
+      const scores = [+(manifest.id === bound), +isNamed, +match.isNext, rating, +!match.isRewound, match.shared, past];
       return [{ match, isNamed, scores }];
     });
     const compare = (one: (typeof ranked)[0], other: (typeof ranked)[0]): number =>

@@ -7,14 +7,13 @@ import { defined } from '../base/defined.js';
 import type { LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
 import type { CompactionRecord } from '../model/record.js';
 import { advance } from './advance.js';
-import { turnEndsIn } from './align.js';
 import { summaryInInstructions, summaryWith } from './compacted.js';
 import { type Continuation, continuationOf } from './continuation.js';
 import { type Inference, inferCompaction } from './infer.js';
 import { asksAboutConversation, asksForSummary, digestOfInstructions } from './instructions.js';
 import { removedKey, withKeys } from './keys.js';
 import type { Miss } from './lost-calls.js';
-import { findByIds, type Match } from './match.js';
+import { findByIds, type Match, showsNewLoss } from './match.js';
 import { type Environment, mayBeSameOwner, newManifest, ownerOf, type RequestObservation } from './observation.js';
 import { notePins } from './pins.js';
 import type { ManifestReader } from './store.js';
@@ -143,10 +142,6 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   const retired = step.retired.filter((id) => id !== manifest.id);
   return { ...step, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
 }
-
-/** It may also go on from before the last question, which was refused, edited or a side call's. */
-const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }: Match): boolean =>
-  isNext || (isRewound && addedTurns === 0 && turnEndsIn(manifest.parts, oldEnd).length <= 1);
 
 function withInstructions(manifest: Manifest, { instructions }: RequestObservation): Manifest {
   const standing = summaryInInstructions(manifest);

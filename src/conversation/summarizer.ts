@@ -29,13 +29,15 @@ export function quotesIn(store: ManifestReader, text: string): Quote[] {
     if (found.length > 0) offsets.set(opening, offset);
     for (const call of found) calls.set(call.id, call as Quote['call']);
   });
-  const quotes = [...calls.values()].map((call) => {
+  const quotes = [...calls.values()].flatMap((call) => {
     const { openings, lead, at } = call.reply;
     const written = call.parts.slice(at).findLast(({ kind }) => kind === 'reply');
     const start = (offsets.get(openings[0] as number) ?? Number.NaN) - lead;
     const passage = start >= 0 ? text.slice(start, start + (written?.length ?? 0)) : '';
     const isWordForWord = hashOfText(passage, { role: 'assistant' }) === written?.hash;
     const there = openings.filter((opening) => offsets.has(opening));
+    // Many replies open alike.
+    if (!isWordForWord && there.length < Math.min(2, openings.length)) return [];
     const quoted = isWordForWord ? passage.trim() : text;
     return { call, text: quoted, isWordForWord, hits: there.length, isLong: there.some(isFull) };
   });

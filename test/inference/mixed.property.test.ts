@@ -71,17 +71,18 @@ test('users who forget in every way, among side calls, each get exactly their ow
 
         chats.forEach(({ losses }, index) => {
           const records = told[index];
+          const story = `${JSON.stringify(people[index])}: ${script.flatMap(([who, what]) => (who % chats.length === index ? what : []))}`;
           const { isAnnounced } = people[index];
           const counts = losses.map(({ itemsRemoved, itemsModified, itemsAfter }) => ({
             itemsRemoved,
             itemsModified,
             itemsAfter,
           }));
-          expect(records, JSON.stringify(people[index])).toMatchObject(isAnnounced ? counts : losses);
+          expect(records, story).toMatchObject(isAnnounced ? counts : losses);
           expect(records.filter(({ inferred }) => inferred)).toHaveLength(isAnnounced ? 0 : records.length);
           expect(
             records.slice(1).map(({ previousId }) => previousId),
-            JSON.stringify(people[index]),
+            story,
           ).toEqual(records.slice(0, -1).map(({ id }) => id));
         });
       } finally {
