@@ -36,7 +36,16 @@ export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
   const { parts: old, reply, source, ending, last } = manifest;
   // A reply that ends a request is the start of the next one, written by the app.
   const isPrefilled = parts.length > end && source === 'request' && parts.at(-1)?.kind === 'reply';
-  const addedTurns = turnEndsIn(parts, end, parts.length - Number(isPrefilled)).length;
+  // A side call may end on the same prompt each time, so the turns are counted from the last one that is shared.
+  const lastShared = parts.findLastIndex((part, index) => index < end && isModelPart(part) && origins[index] !== -1);
+  const from = lastShared < 0 ? end : lastShared + 1;
+  const turnEnds = turnEndsIn(parts, from, parts.length - Number(isPrefilled));
+  // What follows the reply with no question between is the rest of it.
+  const addedTurns =
+    turnEnds.length -
+    Number(
+      lastShared >= 0 && turnEndsIn(parts, lastShared, (turnEnds[0] ?? 0) + 1).length === 1 && turnEnds.length > 0,
+    );
   const requestEnd = reply?.at ?? old.length;
   const holdsReply = oldEnd > requestEnd;
   const holdsRequest = old
@@ -44,7 +53,7 @@ export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
     .every((part) => !isModelPart(part) && part.kind !== 'result' && part.kind !== 'summary');
   const dropsQuestion = old.slice(oldEnd, requestEnd).some((part) => part.kind === 'user');
   // The app may send a reply back in other words, or we may not have seen it.
-  const hasOtherReply = !holdsReply && addedTurns === 1 && ending !== 'failed';
+  const hasOtherReply = !holdsReply && addedTurns === 1 && ending !== 'failed' && !dropsQuestion;
   const isNext = holdsReply ? addedTurns === 0 : holdsRequest && (hasOtherReply || (addedTurns === 0 && !reply));
 
   const sample = last?.awaitsNextCall && parts.length > (last.requestLength ?? 0) ? last.removedSample : [];

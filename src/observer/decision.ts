@@ -16,6 +16,7 @@ import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary, type Past, pastOf, stepForDecision } from '../conversation/decision-step.js';
 import type { Clues } from '../conversation/observation.js';
 import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
+import { lossBefore } from '../conversation/unannounced.js';
 import { asSummary, type Item, wholeText } from '../model/item.js';
 import type { Origin } from '../model/observation.js';
 import type { Instances } from '../sinks/instances.js';
@@ -33,7 +34,7 @@ export const cluesOf = (observer: Observer, origin: Origin, items: readonly Item
 export class AnnouncedDecision {
   readonly #observer: Observer;
   readonly #call: TrackedCall | undefined;
-  readonly #past: Past;
+  #past: Past;
 
   /** `call` is the model call in whose reply it was made. */
   constructor(observer: Observer, { facts, before, appended = [] }: Ending, call: TrackedCall | undefined) {
@@ -61,6 +62,18 @@ export class AnnouncedDecision {
     const summary = outcome === 'applied' ? (change?.summary ?? facts.summary) : undefined;
     const kind = { ...facts, strategy: facts.strategy ?? (change && strategyOf(change)) };
     const clues = cluesOf(this.#observer, facts, before && [...before, ...appended]);
+
+    // Your own code may name just a part of its list.
+    const isWholeList = facts.framework !== undefined && facts.effect === 'transient' && !this.#call;
+    const infers = outcome === 'applied' && isWholeList && instances.option('infer') !== false;
+    const earlier = infers ? lossBefore(this.#past, clues, before ?? [], environmentOf(instances)) : undefined;
+    if (earlier) {
+      this.#observer.inferred(earlier.record, Date.now(), facts);
+      this.#past = pastOf(this.#observer.histories.store, clues, {
+        ...earlier.manifest,
+        last: earlier.manifest.last && { ...earlier.manifest.last, awaitsNextCall: false },
+      });
+    }
 
     const decision = { id, ending, kind, change, summary, clues, isInReply: this.#call !== undefined };
     const { manifest, continuity, misses } = stepForDecision(this.#past, decision, environmentOf(instances));

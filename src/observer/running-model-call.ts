@@ -120,10 +120,10 @@ export class RunningModelCall implements ModelCall {
       if (this.#outer) {
         // A summariser's model may ask several others, and each of them is paid.
         const usage = this.#summarizing ? sumOfUsage(this.#outer.#innerReply.usage, reply.usage) : reply.usage;
-        const { model, handle, repeatedSummaries } = reply;
+        const { model, handle, ending, repeatedSummaries } = reply;
         // The reply is read in the shape in which the request was.
         const output = this.#isInner || this.#summarizing ? undefined : reply.output;
-        this.#outer.#innerReply = defined({ model, usage, handle, repeatedSummaries, output });
+        this.#outer.#innerReply = defined({ model, usage, handle, ending, repeatedSummaries, output });
       } else if (this.#tracked) this.#tracked.replied(reply);
       else
         this.#summarizing?.summarizerAnswered({

@@ -1,0 +1,22 @@
+import type { Item } from '../model/item.js';
+import { advance } from './advance.js';
+import type { Past } from './decision-step.js';
+import { type Inference, inferCompaction } from './infer.js';
+import { instructionsOf } from './instructions.js';
+import type { Clues, Environment } from './observation.js';
+
+/**
+ * What was already gone from the list that an SDK showed its compactor. The next request cannot tell it, since that
+ * follows the announced compaction.
+ */
+export function lossBefore(
+  { match }: Past,
+  clues: Clues,
+  items: readonly Item[],
+  environment: Environment,
+): Inference | undefined {
+  if (!match?.isNext || match.manifest.source !== 'request' || match.shared === match.oldEnd) return undefined;
+  const { manifest } = advance(match, clues, environment);
+  const request = { ...clues, items, instructions: instructionsOf([]), pins: [], infers: true };
+  return inferCompaction({ match, isDoubtful: false }, manifest, request, environment);
+}
