@@ -98,3 +98,12 @@ export function landmarksOf(text: string): { openings: number[]; lead: number } 
   const later = [...[0.5, 0.75].map((share) => openingOf(text, Math.floor(share * text.length)).opening), last];
   return { openings: [...new Set([opening, ...later.filter(isFull)])].filter(Boolean), lead: offset };
 }
+
+/** The whole lines of a text from the first of these openings to the last; `undefined` if it has none of them. */
+export function passageWith(openings: readonly number[], text: string): string | undefined {
+  const offsets = new Map<number, number>();
+  visitOpenings(text, (opening, offset) => openings.includes(opening) && offsets.set(opening, offset));
+  if (offsets.size === 0) return undefined;
+  const end = text.indexOf('\n', Math.max(...offsets.values()));
+  return text.slice(text.lastIndexOf('\n', Math.min(...offsets.values())) + 1, end < 0 ? undefined : end);
+}

@@ -34,7 +34,7 @@ function once<Value>(compute: () => Value): () => Value {
 
 export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
   const { parts = [], instructions, origin, bound } = request;
-  const inInstructions = once(() => instructions.texts.flatMap((text) => quotesIn(store, text)));
+  const inInstructions = once(() => instructions.texts.flatMap((text) => quotesIn(store, text, true)));
   const summarizersInInstructions = ({ instructions: old, parts: history }: Manifest): Quote[] =>
     old?.hash === instructions.hash ? [] : summarizersOf(store, inInstructions(), history);
 
@@ -72,7 +72,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const question = parts.length > match.end && parts.at(-1)?.kind === 'user' ? parts.at(-1)?.part.text : undefined;
   const mayBeSideCall = isWeak || (question !== undefined && asksAboutConversation(question));
   const isDoubtful = likeness(match) !== 'same' || (gone.length > 0 && !summary && mayBeSideCall);
-  return { match: summary ? withSummaryUnpaired(match, summary) : match, isDoubtful, summary };
+  return { match: summary ? withSummaryUnpaired(store, match, parts, summary) : match, isDoubtful, summary };
 }
 
 function goneIn({ manifest, origins, oldEnd, shared }: Match): PartDigest[] {
@@ -109,11 +109,20 @@ function summaryIn(
   return at < 0 ? undefined : { at, summarizers: [] };
 }
 
-/** A summary may open as the message that it replaces does. One that is added to a message leaves that in place. */
-function withSummaryUnpaired(match: Match, { at }: FoundSummary): Match {
-  const old = at === undefined ? undefined : match.manifest.parts[match.origins[at] as number];
-  if (at === undefined || !old) return match;
-  return { ...match, origins: match.origins.with(at, -1), shared: match.shared - 1 };
+/** A summary may open as the message that it replaces does, and a note may stand where a summarised question stood. */
+function withSummaryUnpaired(
+  store: ManifestReader,
+  match: Match,
+  parts: readonly SeenPart[],
+  { at, summarizers }: FoundSummary,
+): Match {
+  const wasShown = summarizers.map(({ call }) => shownTo(store, call));
+  const origins = match.origins.map((origin, index) => {
+    const old = match.manifest.parts[origin];
+    const isReplaced = old?.kind === 'user' && old.hash !== parts[index]?.hash && wasShown.some((test) => test(old));
+    return index === at || isReplaced ? -1 : origin;
+  });
+  return { ...match, origins, shared: origins.filter((origin) => origin >= 0).length };
 }
 
 /** Its last request was refused or was a side call, and the app has not kept that question. */
@@ -208,12 +217,12 @@ function handoffOf(store: ManifestReader, { origin, bound, parts = [] }: Request
   return { match: { ...match, oldEnd: manifest.parts.length, isNext: true, isRewound: false }, isDoubtful: false };
 }
 
-/** The match of a context in which only some of the user's messages can be left of a history. */
+/** The match of a context in which a few messages at most are left of a history, in any order. */
 function replacedBy(manifest: Manifest, parts: readonly SeenPart[], summaryAt = -1): Match {
   const places = new Map(manifest.parts.map(({ hash }, index) => [hash, index]));
-  const origins = parts.map(({ hash, kind }, index) => {
+  const origins = parts.map(({ hash }, index) => {
     const isNewQuestion = index === parts.length - 1 && manifest.parts.at(-1)?.kind === 'reply';
-    const place = kind === 'user' && index !== summaryAt && !isNewQuestion ? (places.get(hash) ?? -1) : -1;
+    const place = index !== summaryAt && !isNewQuestion ? (places.get(hash) ?? -1) : -1;
     places.delete(hash);
     return place;
   });

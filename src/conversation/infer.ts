@@ -84,7 +84,7 @@ export function inferCompaction(
     sum(old.parts.filter((_, index) => fates[index] === 'removed' || fates[index] === 'shortened')) +
     sum(standing ? [standing] : []);
   const tokensAfter = sum(parts) + sum(inInstructions);
-  const itemsAfter = itemsAmong(parts) + inInstructions.length;
+  const itemsAfter = itemsAmong(parts) + Math.min(1, inInstructions.length);
   const itemsAdded = parts.filter((part) => part.startsItem).length - itemsAmong(onBothSides);
   const modified = lost.length - types.length;
 

@@ -171,7 +171,7 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
     if (best?.isNext && (!owner || best.manifest.owner)) return best;
     if (best && isBetter(best, fallback, owner !== undefined)) fallback = best;
     // It is, word for word, an earlier stage of that history, which explains it better than a loss from another.
-    if (best?.isRewound && best.shared === best.end && best.shared === best.oldEnd && !owner) {
+    if (best?.isRewound && best.addedTurns === 0 && best.shared === best.end && best.shared === best.oldEnd && !owner) {
       if (candidates[0] !== own) return best;
     }
   }
@@ -181,7 +181,12 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
 function isBetter(match: Match, other: Match | undefined, hasOwner: boolean): boolean {
   if (!other) return true;
   const isNamed = ({ manifest }: Match): number => Number(hasOwner && manifest.owner !== undefined);
-  return (isNamed(match) - isNamed(other) || +match.isNext - +other.isNext || match.shared - other.shared) > 0;
+  return (
+    (isNamed(match) - isNamed(other) ||
+      +showsNewLoss(match) - +showsNewLoss(other) ||
+      +match.isNext - +other.isNext ||
+      match.shared - other.shared) > 0
+  );
 }
 
 /** The history of a request or a compaction that shows no items. `isNext` where nothing can have come between. */

@@ -2,11 +2,12 @@
 
 import { isModelPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
-import { openingsIn } from '../analysis/openings.js';
+import { openingsIn, passageWith } from '../analysis/openings.js';
 import { defined } from '../base/defined.js';
 import type { LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
 import type { CompactionRecord } from '../model/record.js';
 import { advance } from './advance.js';
+import { turnEndsIn } from './align.js';
 import { summaryInInstructions, summaryWith } from './compacted.js';
 import { type Continuation, continuationOf } from './continuation.js';
 import { type Inference, inferCompaction } from './infer.js';
@@ -107,8 +108,8 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
     const parent = store.get(old.unconfirmed.parent.id);
     if (parent && parent.revision !== old.unconfirmed.parent.revision) manifest = { ...manifest, last: undefined };
     else {
-      step.inferred.push(confirmed(old.unconfirmed, request));
-      step.retired.push(old.unconfirmed.parent.id);
+      step.inferred.push(confirmed(old.unconfirmed, manifest, request));
+      step.retired.push(old.unconfirmed.parent.id, ...old.unconfirmed.summarizers);
     }
   }
 
@@ -121,16 +122,17 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   const mayInfer = request.infers && old.source === 'request' && showsNewLoss(match) && isTurn && hasLost;
   const inference = mayInfer ? inferCompaction(continuation, manifest, request, environment) : undefined;
   const announced = inference && announcementOf(store, inference, request);
+  const summarizers = continuation.summary?.summarizers.map(({ call }) => call.id) ?? [];
   if (announced) {
     const { last, summaries, lostCalls } = announced;
     manifest = { ...manifest, last, summaries, lostCalls };
     step.retired.push(announced.id);
   } else if (inference && continuation.isDoubtful) {
-    manifest = { ...inference.manifest, unconfirmed: unconfirmed(inference.record, old, environment) };
+    manifest = { ...inference.manifest, unconfirmed: unconfirmed(inference.record, old, summarizers, environment) };
   } else if (inference) {
     manifest = inference.manifest;
     step.inferred.push({ record: inference.record, time: environment.now });
-    step.retired.push(...(continuation.summary?.summarizers.map(({ call }) => call.id) ?? []));
+    step.retired.push(...summarizers);
   } else if (manifest.last && !isStillInForce(match, manifest, hasLost)) {
     manifest = { ...manifest, last: { ...manifest.last, isInForce: false } };
   }
@@ -170,7 +172,11 @@ function isStillInForce({ manifest: old, origins, end }: Match, next: Manifest, 
 function isBranch({ match, isDoubtful }: Continuation, { parts = [] }: RequestObservation, isLook: boolean): boolean {
   const { manifest, isNext, oldEnd, end, shared } = match;
   const isRetry = oldEnd === manifest.reply?.at && end === parts.length && shared === oldEnd;
-  return !match.undoesLast && (isDoubtful || (isLook && manifest.source === 'request') || !(isNext || isRetry));
+  const leavesRefusal = manifest.ending === 'failed' && turnEndsIn(manifest.parts, oldEnd).length === 0;
+  return (
+    !match.undoesLast &&
+    (isDoubtful || (isLook && manifest.source === 'request') || !(isNext || isRetry || leavesRefusal))
+  );
 }
 
 /** An announcement that did not find this history, or found a branch of it, has left a manifest of its own. */
@@ -187,7 +193,12 @@ function announcementOf(store: ManifestReader, { lost }: Inference, request: Req
 }
 
 /** It waits in the manifest, which holds no content and no readable id. */
-function unconfirmed(told: CompactionRecord, { id, revision }: Manifest, { now }: Environment): UnconfirmedCompaction {
+function unconfirmed(
+  told: CompactionRecord,
+  { id, revision }: Manifest,
+  summarizers: readonly string[],
+  { now }: Environment,
+): UnconfirmedCompaction {
   const { conversationId, userId, appName, lostPins = [], part, ...record } = told;
   const { content, ...facts } = part;
   return {
@@ -195,12 +206,22 @@ function unconfirmed(told: CompactionRecord, { id, revision }: Manifest, { now }
     time: now,
     lostPins: lostPins.map((pin) => hashOf(pin)),
     parent: { id, revision },
+    summarizers,
   };
 }
 
-function confirmed({ record, time, lostPins }: UnconfirmedCompaction, request: RequestObservation): InferredCompaction {
-  const { conversation } = request.origin;
-  const pins = request.pins.filter((pin) => lostPins.includes(hashOf(pin)));
+function confirmed(
+  { record, time, lostPins }: UnconfirmedCompaction,
+  manifest: Manifest,
+  { origin: { conversation }, pins, parts = [], instructions }: RequestObservation,
+): InferredCompaction {
+  const lost = pins.filter((pin) => lostPins.includes(hashOf(pin)));
   const ids = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
-  return { record: defined({ ...record, ...ids, lostPins: pins.length > 0 ? pins : undefined }), time };
+  // This request has the summary too.
+  const summary = manifest.summaries.find(({ compactionId }) => compactionId === record.id);
+  const content = summary?.openings
+    ? passageWith(summary.openings, instructions.texts.join('\n'))
+    : parts.find(({ hash }) => hash === summary?.hash)?.part.text;
+  const part = defined({ ...record.part, content });
+  return { record: defined({ ...record, ...ids, lostPins: lost.length > 0 ? lost : undefined, part }), time };
 }

@@ -1,7 +1,7 @@
 // A call that was shown a history, and whose reply then turns up in place of it, was that history's summariser.
 
 import { hashOfText, isModelPart } from '../analysis/digest.js';
-import { isFull, visitOpenings } from '../analysis/openings.js';
+import { isFull, passageWith, visitOpenings } from '../analysis/openings.js';
 import type { Manifest, PartDigest, ReplyDigest } from '../model/manifest.js';
 import { branchPoints, keysAt, replyKey, tailKey } from './keys.js';
 import type { ManifestReader } from './store.js';
@@ -9,7 +9,7 @@ import type { ManifestReader } from './store.js';
 /** An earlier call whose reply is in a text. */
 export interface Quote {
   readonly call: Manifest & { readonly reply: ReplyDigest };
-  /** Its reply, where that is there word for word; otherwise all of the text. */
+  /** Its reply, where that is there word for word; otherwise the message, or the lines of the instructions. */
   readonly text: string;
   readonly isWordForWord: boolean;
   /** How many of the reply's openings are there, and whether any is too long to be there by chance. */
@@ -20,7 +20,7 @@ export interface Quote {
 const MAX_CANDIDATES = 64;
 
 /** The calls that a text quotes, the best quoted first. */
-export function quotesIn(store: ManifestReader, text: string): Quote[] {
+export function quotesIn(store: ManifestReader, text: string, isInstructions = false): Quote[] {
   const offsets = new Map<number, number>();
   const calls = new Map<string, Quote['call']>();
   visitOpenings(text, (opening, offset) => {
@@ -38,7 +38,7 @@ export function quotesIn(store: ManifestReader, text: string): Quote[] {
     const there = openings.filter((opening) => offsets.has(opening));
     // Many replies open alike.
     if (!isWordForWord && there.length < Math.min(2, openings.length)) return [];
-    const quoted = isWordForWord ? passage.trim() : text;
+    const quoted = isWordForWord ? passage.trim() : (isInstructions && passageWith(openings, text)) || text;
     return { call, text: quoted, isWordForWord, hits: there.length, isLong: there.some(isFull) };
   });
   // Summaries open and close with stock phrases, so one that is there word for word rules out those that only resemble it.

@@ -107,6 +107,8 @@ export interface UnconfirmedCompaction {
   readonly lostPins: readonly Hash[];
   /** The history as it was. If that has gone on instead, the request was a side call. */
   readonly parent: Pick<Manifest, 'id' | 'revision'>;
+  /** The ids of its summarisers' manifests. */
+  readonly summarizers: readonly string[];
 }
 
 /** Hashes of a conversation's ids. */

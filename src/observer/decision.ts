@@ -17,7 +17,7 @@ import { hashOfSummary, type Past, pastOf, stepForDecision } from '../conversati
 import type { Clues } from '../conversation/observation.js';
 import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
 import { lossBefore } from '../conversation/unannounced.js';
-import { asSummary, type Item, wholeText } from '../model/item.js';
+import { asSummary, type Item, summaryText, wholeText } from '../model/item.js';
 import type { Origin } from '../model/observation.js';
 import type { Instances } from '../sinks/instances.js';
 import { checked, environmentOf } from './histories.js';
@@ -79,6 +79,10 @@ export class AnnouncedDecision {
     const { manifest, continuity, misses } = stepForDecision(this.#past, decision, environmentOf(instances));
     this.#observer.histories.save(manifest, facts.thread);
     this.#call?.adopt(manifest);
+    // A summariser that was called beforehand must not be taken for that of another compaction.
+    const { store } = this.#observer.histories;
+    for (const { call, isWordForWord } of summary ? quotesIn(store, summaryText(summary)) : [])
+      if (isWordForWord && call.id !== manifest.id) store.delete(call.id);
     this.#observer.missedCalls(misses, facts.conversation?.id);
     return {
       ...continuity,
