@@ -150,6 +150,8 @@ tests:
         values: 0+1x40
       - series: gen_ai_compaction_evaluations_total{job="short", gen_ai_compaction_outcome="declined"}
         values: 0+6x40
+      - series: gen_ai_compaction_evaluations_total{job="short", gen_ai_compaction_outcome="applied", gen_ai_compaction_inferred="true"}
+        values: 0+6x40
       - series: gen_ai_compaction_evaluations_total{job="idle", gen_ai_compaction_outcome="applied"}
         values: 7x40
       - series: gen_ai_compaction_misses_total{job="idle", gen_ai_compaction_miss_type="repeated_tool_call"}

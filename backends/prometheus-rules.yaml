@@ -35,14 +35,18 @@ groups:
             or increase(gen_ai_compaction_misses_total[15m])
           )
 
-      # The compaction rate: the share of decisions that ended in a compaction.
+      # The compaction rate: the share of decisions that ended in a compaction. An inferred one is no decision.
       - record: job:gen_ai_compaction_applied:ratio15m
         expr: |
           sum by (job, gen_ai_compaction_framework) (
-            job:gen_ai_compaction_evaluations:increase15m{gen_ai_compaction_outcome="applied"}
+            job:gen_ai_compaction_evaluations:increase15m{gen_ai_compaction_outcome="applied", gen_ai_compaction_inferred=""}
             or 0 * job:gen_ai_compaction_evaluations:increase15m
           )
-          / (sum by (job, gen_ai_compaction_framework) (job:gen_ai_compaction_evaluations:increase15m) > 0)
+          / (
+            sum by (job, gen_ai_compaction_framework) (
+              job:gen_ai_compaction_evaluations:increase15m{gen_ai_compaction_inferred=""}
+            ) > 0
+          )
 
       # The miss rate: misses for each compaction.
       - record: job:gen_ai_compaction_misses:ratio15m

@@ -67,6 +67,7 @@ describe.each(MANAGERS)('$manager', ({ add, locked }) => {
     expect(code, stderr).toBe(0);
     const { spans } = await recording(app);
     expect(spans.map((span) => span.attributes['gen_ai.compaction.framework'])).toEqual([sdk.framework]);
-    for (const name of tooOld) expect(stderr).toContain(` ${versions[name]} is not instrumented`);
+    // Their requests are still seen.
+    expect(stderr).not.toContain('is not instrumented');
   });
 });

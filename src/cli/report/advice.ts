@@ -47,7 +47,8 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
     remedy: 'Keep less, cut large tool results, or raise the limit.',
   },
   no_reduction: {
-    meaning: 'The context is no smaller than before.',
+    meaning:
+      'The context is no smaller than before. Dropping an image, a file or encrypted reasoning counts as smaller.',
     remedy: 'Compact later, keep fewer items, or ask for a shorter summary.',
   },
   archive_failed: {
