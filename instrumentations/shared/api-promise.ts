@@ -18,6 +18,8 @@ export interface ReplyObserver {
   event(event: unknown): void;
   /** The stream is over, whole or not. `isUnread`: the request succeeded, but its body was not ours to see. */
   ended(isUnread: boolean): void;
+  /** In place of `ended`, where the host takes the response to read it itself. */
+  takenRaw?(response: Response): void;
   /** The request failed after its retries, or its body or stream did. */
   threw(error: unknown): void;
 }
@@ -100,7 +102,7 @@ class Reply {
       this.#markHandled();
       const response = await asResponse.call(promise);
       // Another instrumentation asks for the response only to see errors, and hands the host a derived promise.
-      if (!isHandedOn) this.#takenRaw();
+      if (!isHandedOn) this.#takenRaw(response);
       return response;
     });
     replace(promise, '_thenUnwrap', (transform: Transform) => {
@@ -116,9 +118,11 @@ class Reply {
   }
 
   /** A host may look at the headers first, and ask for the body straight after. */
-  #takenRaw(): void {
+  #takenRaw(response: Response): void {
+    if (this.#isRaw || this.#isBeingRead || this.#isReadAhead) return;
     this.#isRaw = true;
-    if (!this.#isBeingRead && !this.#isReadAhead) nextTurn(() => this.#endUnlessRead());
+    if (this.#observer.takenRaw) guard(() => this.#observer.takenRaw?.(response));
+    else nextTurn(() => this.#endUnlessRead());
   }
 
   #readUnlessTaken({ response, controller }: Arrival): void {

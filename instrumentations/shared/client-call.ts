@@ -14,7 +14,9 @@ import {
   stringOf,
 } from '../../src/observer/index.js';
 import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
+import { watchResponse } from '../fetch/watch-response.js';
 import type { ReplyObserver } from './api-promise.js';
+import { endCall } from './wire-call.js';
 
 export interface RequestPlan {
   readonly scope: Scope;
@@ -44,11 +46,16 @@ export function planTurn(
   if (!request) return undefined;
   const call = reporter.modelCall({ ...origin, ...request });
   const allowed = format.editsAllowedIn?.(body) ?? [];
+  if (allowed.length === 0) return { scope: call, reply: { ...observeTurn(call, format), ...readsRaw(call, format) } };
   const items = () => request.history && [...lasting(), ...itemsOf(request.history)];
-  const compactions =
-    allowed.length > 0 ? new ProviderCompactions(call, allowed, { items, instructions: lasting }) : undefined;
+  const compactions = new ProviderCompactions(call, allowed, { items, instructions: lasting });
   return { scope: call, reply: observeTurn(call, format, compactions) };
 }
+
+/** A route may pass the response on as it is, and the next request will still hold its reply. */
+const readsRaw = (call: ModelCall, format: WireFormat): Pick<ReplyObserver, 'takenRaw'> => ({
+  takenRaw: (response) => watchResponse(response, format, (outcome) => endCall(call, outcome ?? {})),
+});
 
 export const observeTurn = (call: ModelCall, format: ReplyFormat, compactions?: ProviderCompactions): ReplyObserver =>
   observeReply(format, {

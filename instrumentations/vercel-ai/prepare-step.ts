@@ -1,9 +1,12 @@
-import { Snapshot } from '../../src/formats/snapshot.js';
+import { Snapshot, WHOLE_MESSAGE } from '../../src/formats/snapshot.js';
 import { asSent, type Messages, serverHistoryOf } from '../../src/formats/vercel-ai-request.js';
 import { type Compaction, type Fields, fieldsOf, guard, readItems } from '../../src/observer/index.js';
 import { type Run, watchModel } from './model.js';
 
 type PrepareStep = (step: { messages: Messages; model: unknown }) => unknown;
+
+/** An app that trims on each request hands over its whole past each time. What the model no longer reads is not copied. */
+const leftOut = new WeakSet<object>();
 
 /** Each step consults it. What it leaves carries into the run's later steps, but not into the caller's own list. */
 export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
@@ -11,7 +14,7 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
   let hasSetMessages = false;
   let hasSetOthers = false;
   return run.patcher.wrap(options.prepareStep as PrepareStep, (_self, [{ messages, model }]) => {
-    const before = new Snapshot(messages);
+    const before = new Snapshot(messages, WHOLE_MESSAGE, leftOut);
     const compaction = run.reporter.evaluate({ ...run.origin, trigger: 'custom' });
 
     function prepared(result: Fields): Fields {
@@ -22,6 +25,7 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
       const isLoss = !isOnServer && !before.isKeptIn(after);
       hasSetMessages ||= isLoss || result.messages !== undefined;
       hasSetOthers ||= Object.values(result).some((value) => value !== undefined);
+      for (const message of after) leftOut.delete(fieldsOf(message));
       if (isLoss) report(compaction, before, after);
       else if (hasSetOthers && !hasSetMessages) compaction.conclude(() => compaction.dismiss());
       else compaction.decline();
@@ -56,6 +60,8 @@ function report(compaction: Compaction, before: Snapshot<unknown>, after: Messag
   const { entries, wereEdited } = before.restore();
   // The message objects are the caller's too, so an edit to one may well reach its store.
   if (!wereEdited) compaction.learn({ effect: 'transient' });
+  const kept = new Set(after);
+  for (const message of entries) if (!kept.has(message)) leftOut.add(fieldsOf(message));
   compaction.setBefore(readItems(asSent(entries)));
   compaction.apply(readItems(asSent(after)));
 }

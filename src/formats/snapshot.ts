@@ -3,17 +3,19 @@
 import { type Fields, isFields, listOf } from '../base/values.js';
 
 /** A message, its content, a part, a tool's output, and the value of that. */
-const WHOLE_MESSAGE = 5;
+export const WHOLE_MESSAGE = 5;
 
 export class Snapshot<Entry> {
   readonly #originals: readonly Entry[];
   readonly #copies: readonly unknown[];
   readonly #depth: number;
 
-  /** `depth` is how far into an entry an edit is noticed: 1 for its own fields. */
-  constructor(entries: readonly Entry[], depth = WHOLE_MESSAGE) {
+  /** `depth` is how far into an entry an edit is noticed: 1 for its own fields. None is in an `unwatched` entry. */
+  constructor(entries: readonly Entry[], depth = WHOLE_MESSAGE, unwatched?: WeakSet<object>) {
     this.#originals = [...entries];
-    this.#copies = entries.map((entry) => (isFields(entry) ? copyFields(entry, depth) : entry));
+    this.#copies = entries.map((entry) =>
+      isFields(entry) && !unwatched?.has(entry) ? copyFields(entry, depth) : entry,
+    );
     this.#depth = depth;
   }
 

@@ -133,6 +133,8 @@ class StreamedMessage implements StreamAssembler {
     else if (type === 'thinking_delta') fields.thinking = `${fields.thinking ?? ''}${delta.thinking ?? ''}`;
     else if (type === 'input_json_delta') block.input += stringOf(delta.partial_json) ?? '';
     else if (type === 'compaction_delta' || type === 'signature_delta') Object.assign(fields, delta);
+    // A summary comes whole, and the host may stop reading there.
+    if (type === 'compaction_delta') this.#open = undefined;
   }
 }
 

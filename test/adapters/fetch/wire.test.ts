@@ -129,9 +129,14 @@ test("the model reads from a provider's last compaction on", async () => {
   expect(said((await exchange('/messages', { model: 'small', messages })).request.history)).toEqual(['Summary', 'New']);
 });
 
+test.each([
+  ['/api/messages', { to: 'Ann', text: 'Hi' }, '{"role":"assistant","content":[]}'],
+  ['/survey/responses', { input: ['Yes'] }, '{"output":[]}'],
+])('a request of another shape to %s is no model call', async (path, body, reply) => {
+  expect(await exchange(path, body, [reply])).toBeUndefined();
+});
+
 test.each<[string, string, object, (string | Uint8Array)[]]>([
-  ['dismissed', '/api/messages', { to: 'Ann', text: 'Hi' }, ['{"role":"assistant","content":[]}']],
-  ['dismissed', '/survey/responses', { input: ['Yes'] }, ['{"output":[]}']],
   ['dismissed', '/chat/completions', QUESTION, ['{"ok":true}']],
   ['dismissed', '/chat/completions', QUESTION, ['<html>Sign in</html>']],
   ['dismissed', '/messages', QUESTION, sse({ type: 'text-delta', delta: 'Hi' })],

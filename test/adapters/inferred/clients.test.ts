@@ -15,6 +15,12 @@ const ASK = {
     return (await (stream ? completions.stream(body).finalChatCompletion() : completions.create(body))).choices[0]
       .message;
   },
+  async 'Chat Completions, taken raw'(options, messages, stream) {
+    const response = await new OpenAI(options).chat.completions.create({ model, messages, stream }).asResponse();
+    if (!stream) return (await response.json()).choices[0].message;
+    const chunks = (await response.text()).match(/{.*}/g).map((line) => JSON.parse(line));
+    return { role: 'assistant', content: chunks.map(({ choices }) => choices[0]?.delta.content ?? '').join('') };
+  },
   async Responses(options, input, stream) {
     const { responses } = new OpenAI(options);
     const body = { model, instructions: SYSTEM, input };
@@ -102,6 +108,7 @@ test('what an app trims from Anthropic’s tool runner is inferred', async () =>
     max_tokens: 99,
     messages: [{ role: 'user', content: question(0) }],
     tools: [tool],
+    thread: false,
   });
   for await (const { role, content } of runner) {
     const results = await runner.generateToolResponse();
