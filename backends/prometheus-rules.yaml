@@ -7,7 +7,7 @@ groups:
       # the window counts in full. Looking five minutes further back keeps a failed scrape from making an old one new.
       - record: job:gen_ai_compaction_evaluations:increase15m
         expr: |
-          sum by (job, gen_ai_compaction_framework, gen_ai_compaction_trigger, gen_ai_compaction_effect, gen_ai_compaction_outcome) (
+          sum by (job, gen_ai_compaction_framework, gen_ai_compaction_trigger, gen_ai_compaction_effect, gen_ai_compaction_outcome, gen_ai_compaction_inferred) (
             (
               max_over_time(gen_ai_compaction_evaluations_total[15m])
               unless last_over_time(gen_ai_compaction_evaluations_total[5m] offset 15m)

@@ -158,11 +158,6 @@ describe('manuallyInstrument', () => {
   test.each(FORMATS)('works inside an .%s bundle', async (format) => {
     expect(await runBundled(format, BY_HAND)).toEqual(oneEach(ONE));
   });
-
-  test('is what a bundle that lacks it is told to call, if inference is off', async () => {
-    const { stderr } = await runBundled('mjs', 'telemetry.start(); new CompactionInstrumentation({ infer: false });');
-    expect(stderr.match(/they went unseen.*--import otel-compaction\/register.*manuallyInstrument/g)).toHaveLength(1);
-  });
 });
 
 describe('an SDK that no hook saw', () => {
@@ -170,6 +165,11 @@ describe('an SDK that no hook saw', () => {
     const app = newApp(ONE);
     return app.node(app.write('app.mjs', `import '${ONE[0].module}'; ${instrumentation('mjs')} ${turnOn}`));
   };
+
+  test('draws one warning, with the remedy, if inference is off', async () => {
+    const { stderr } = await run('new CompactionInstrumentation({ infer: false });');
+    expect(stderr.match(/they went unseen.*--import otel-compaction\/register.*manuallyInstrument/g)).toHaveLength(1);
+  });
 
   test.each([
     ['while fetch is watched', 'new CompactionInstrumentation();'],
