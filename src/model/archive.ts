@@ -47,14 +47,17 @@ export interface WriteOptions {
   readonly signal: AbortSignal;
   /** Epoch milliseconds at which the compaction began. If its conversation has been deleted since, store nothing. */
   readonly startedAt?: number;
+  /** For an entry whose owner is in doubt, and which so has no ids. Delete it with any of these, and show it to none. */
+  readonly possibleOwners?: readonly ArchiveScope[];
 }
 
 /** Where removed items are kept. Implement it to keep them in a store of your own. */
 export interface Archive {
   /**
-   * Resolves with the entry's ref once it is safely stored. A later entry of the same compaction replaces it.
+   * Resolves with the entry's ref once it is safely stored, or with `null` if its conversation has been deleted. A
+   * later entry of the same compaction replaces it.
    */
-  write(entry: ArchiveEntry, options: WriteOptions): Promise<string>;
+  write(entry: ArchiveEntry, options: WriteOptions): Promise<string | null>;
   read(ref: string): Promise<ArchiveEntry | undefined>;
   /** The items that hold `text`, whatever its letter case and white space; those of the newest compaction first. */
   search(text: string, where?: ArchiveSearch): Promise<ArchiveHit[]>;

@@ -1,6 +1,7 @@
 // What adapters observe: whose context it is, a request with its reply, and the facts of a compaction.
 
 import type { CompactionEffect, CompactionFramework, CompactionStrategy, CompactionTrigger } from '../semconv.js';
+import type { ArchiveScope } from './archive.js';
 import type { History, Item } from './item.js';
 
 /** A session id may be unique only within its app and user. */
@@ -19,6 +20,8 @@ export interface Origin {
   readonly framework?: CompactionFramework | undefined;
   /** By default that of the model call further out, or else of `withConversation`. */
   readonly conversation?: ConversationRef | undefined;
+  /** Set by the observer where it is not certain whose it is. What it loses is then archived with no owner. */
+  readonly possibleOwners?: readonly ArchiveScope[] | undefined;
   readonly agentName?: string | undefined;
   /** Where there may be no id: an object that lasts as long as one run or connection, to keep its state by. */
   readonly thread?: object | undefined;

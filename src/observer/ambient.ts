@@ -32,8 +32,8 @@ export class Ambient {
     return this.#storage.run({ ...this.current, ...change }, work);
   }
 
-  /** The facts, with the conversation and the user that the app has named for them, if that is certain. */
+  /** The facts, with the conversation and the user that the app has named for them. */
   named<Facts extends Origin>(facts: Facts): Facts {
-    return { ...facts, conversation: this.#owners.conversationOf(facts, this.isInnerLayer) };
+    return { ...facts, ...this.#owners.ownerOf(facts, this.isInnerLayer) };
   }
 }

@@ -38,6 +38,7 @@ export interface Witnesses {
 export class Observer implements Reporter {
   readonly owners = new Owners(
     () => this.#adapters.flatMap(({ modules }) => modules),
+    () => this.option('archive') !== undefined,
     (message) => this.cannotInstrument(message),
   );
   readonly ambient = new Ambient(this.owners);
@@ -147,12 +148,12 @@ export class Observer implements Reporter {
     const { compaction } = this.ambient.current;
     const named = this.ambient.named(facts);
     const instances = caller ? this.#instances.with(caller) : this.#instances;
-    return this.owners.noteWork(new RunningCompaction(this, instances, named, { outer: compaction?.asOuterOf(named) }));
+    return new RunningCompaction(this, instances, named, { outer: compaction?.asOuterOf(named) });
   }
 
   modelCall(request: ModelRequest): ModelCall {
     this.#hasObserved = true;
-    return this.owners.noteWork(new RunningModelCall(this, this.#instances, request));
+    return new RunningModelCall(this, this.#instances, request);
   }
 
   get isReportingCall(): boolean {

@@ -73,11 +73,7 @@ export class ReportedCompaction {
     guard(() => {
       const change = writer && new AnnouncedDecision(this.#observer, foreseen, this.#place.call).changeOf(foreseen);
       if (!writer || !change) return;
-      writer[isOfStore ? 'keepStored' : 'keepAlso'](
-        this.#idNow(),
-        foreseen.facts.conversation,
-        lostItemsOf(change, change),
-      );
+      writer[isOfStore ? 'keepStored' : 'keepAlso'](this.#idNow(), foreseen.facts, lostItemsOf(change, change));
     });
     return writer?.waitForWrites();
   }
@@ -137,6 +133,8 @@ export class ReportedCompaction {
     }
 
     const id = this.#idNow();
+    // A history whose owner is in doubt may be taken for another user's, until its own run has been seen.
+    const isUnplaced = facts.possibleOwners && this.#observer.histories.boundTo(facts.thread) === undefined;
     const findings = decision.settle(id, ending, change, this.#instances);
     const harm = harmOf(ending, findings, () => this.#instances.pinsOf(facts.conversation?.id));
     const record = makeRecord(id, ending, findings, harm, durationSeconds);
@@ -144,9 +142,10 @@ export class ReportedCompaction {
     if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? Date.now() - (durationSeconds ?? 0) * 1000);
 
     const writer = this.#writer;
-    const { loss } = findings;
+    // Where it is unknown what a transient compaction has hidden before, all that it hides is kept.
+    const loss = isUnplaced ? change : (findings.loss ?? change);
     // Where the outcome was not seen, what was kept beforehand stays.
-    if (change && loss) guard(() => writer?.keepExactly(id, facts.conversation, lostItemsOf(change, loss)));
+    if (change && loss) guard(() => writer?.keepExactly(id, facts, lostItemsOf(change, loss)));
     return record;
   }
 

@@ -88,8 +88,8 @@ export class RunningCompaction implements Compaction {
     const known = this.#facts.conversation;
     // An SDK that repeats its id does not know whose conversation `withConversation` said it is.
     const isRepeated = !facts.conversation || (known?.id === facts.conversation.id && !facts.conversation.userId);
-    const told = isRepeated ? known : this.#observer.ambient.named(facts).conversation;
-    this.#facts = { ...this.#facts, ...defined(facts), conversation: told };
+    const { conversation, possibleOwners } = isRepeated ? this.#facts : this.#observer.ambient.named(facts);
+    this.#facts = { ...this.#facts, ...defined(facts), conversation, possibleOwners };
   }
 
   setBefore(items: readonly Item[]): void {

@@ -40,12 +40,14 @@ export class RunningModelCall implements ModelCall {
   constructor(observer: Observer, instances: Instances, request: ModelRequest) {
     const { call, compaction } = observer.ambient.current;
     const outer = call && !call.#hasEnded ? call : undefined;
-    const { framework, conversation, agentName, thread, follows, followsHandoff } = observer.ambient.named(request);
+    const { framework, conversation, possibleOwners, agentName, thread, follows, followsHandoff } =
+      observer.ambient.named(request);
     this.#observer = observer;
     this.#instances = instances;
     this.#origin = {
       framework,
       conversation,
+      possibleOwners,
       agentName,
       thread,
       follows,

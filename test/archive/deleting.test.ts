@@ -145,6 +145,7 @@ describe('a deletion is not undone', () => {
     await compaction.flush();
     expect(files()).toEqual([]);
     expect(records[0].warnings).not.toContain('archive_failed');
+    expect(records[0].archiveRef).toBeUndefined();
 
     await compaction.traceCompaction({ items: turns(1), ...ids }, async () => []);
     expect(files()).toHaveLength(1);
@@ -168,6 +169,7 @@ describe('a deletion is not undone', () => {
     await compaction.flush();
 
     expect(records).toMatchObject([{ itemsRemoved: 6 }]);
+    expect(records[0].archiveRef).toBeUndefined();
     expect(files()).toEqual([]);
   });
 });

@@ -11,6 +11,7 @@ import * as openaiSdk from 'openai';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startScriptedAnthropic } from '../../examples/support/scripted-anthropic.js';
 import { assistantMessage, compactionItem, startScriptedOpenAI } from '../../examples/support/scripted-openai.js';
+import type { WriteOptions } from '../../src/model/archive.js';
 import type { ArchiveEntry, CompactionInstrumentation } from '../../src/node/index.js';
 import { newId } from '../core/messages.js';
 import { instrument } from '../support/telemetry.js';
@@ -84,37 +85,51 @@ const APPS: Record<string, App> = {
 
 function setUp(ids: 'equal' | 'different' = 'different') {
   const entries = new Map<string, ArchiveEntry>();
-  const write = async (entry: ArchiveEntry) => (entries.set(entry.compactionId, entry) && entry.compactionId) as string;
-  const { compaction } = instrument({ archive: { write, read: async () => undefined, search: async () => [] } });
+  const options = new Map<string, WriteOptions>();
+  const write = async (entry: ArchiveEntry, given: WriteOptions) => {
+    entries.set(entry.compactionId, entry);
+    options.set(entry.compactionId, given);
+    return entry.compactionId;
+  };
+  const { compaction, records } = instrument({
+    archive: { write, read: async () => undefined, search: async () => [] },
+  });
   const id = newId();
   const owners = ['ann', 'bob', 'cy'].map((userId) => ({ id: ids === 'equal' ? id : newId(), userId }));
-  /** Whose secret each entry holds, and where it is filed. */
-  const filed = async () => {
+  const bySecret = async <Place>(placeOf: (entry: ArchiveEntry) => Place) => {
     await compaction.flush();
     return [...entries.values()]
-      .map(({ items, userId, conversationId }) => ({
-        of: /secret of (\w+)/.exec(JSON.stringify(items))?.[1],
-        userId,
-        id: conversationId,
-      }))
+      .map((entry) => ({ of: /secret of (\w+)/.exec(JSON.stringify(entry.items))?.[1], ...placeOf(entry) }))
       .sort((one, other) => String(one.of).localeCompare(String(other.of)));
   };
-  return { compaction, owners, filed, rightly: owners.map((owner) => ({ of: owner.userId, ...owner })) };
+  /** Whose secret each entry holds, and where it is filed. */
+  const filed = () => bySecret(({ userId, conversationId }) => ({ userId, id: conversationId }));
+  /** The same for the compactions' records. */
+  const reported = () =>
+    bySecret(({ compactionId }) => {
+      const record = records.find(({ id }) => id === compactionId);
+      return { userId: record?.userId, id: record?.conversationId };
+    });
+  /** Each entry is its user's, or nobody's and to be deleted with that user's conversation. */
+  const expectSafe = async (expected = owners) => {
+    const all = await bySecret((entry) => ({ entry }));
+    expect(all.map(({ of }) => of)).toEqual(expected.map(({ userId }) => userId));
+    all.forEach(({ entry: { compactionId, conversationId, userId } }, index) => {
+      const scope = { conversationId: expected[index].id, userId: expected[index].userId };
+      const possibleOwners = options.get(compactionId)?.possibleOwners;
+      expect({ conversationId, userId }).toEqual(possibleOwners ? {} : scope);
+      if (possibleOwners) expect(possibleOwners).toContainEqual(scope);
+    });
+  };
+  const rightly = owners.map((owner) => ({ of: owner.userId, ...owner }));
+  return { compaction, owners, filed, reported, expectSafe, rightly };
 }
 
-function expectNoneMisfiled(filed: { of?: string; userId?: string; id?: string }[], owners: Owner[]) {
-  expect(filed.map(({ of }) => of)).toEqual(owners.map(({ userId }) => userId));
-  filed.forEach(({ userId, id }, index) => {
-    expect([owners[index].userId, undefined]).toContain(userId);
-    expect([owners[index].id, undefined]).toContain(id);
-  });
-}
-
-describe.each(Object.entries(APPS))('%s', (_, app) => {
+describe.each(Object.entries(APPS))('%s', (name, app) => {
   describe.each(['equal', 'different'] as const)('with %s ids', (ids) => {
     describe.each(Object.entries(QUEUES))('behind %s', (shape, makeQueue) => {
       test.each(['ends with its job', 'stays open'])('files nothing under another user whose scope %s', async (how) => {
-        const { compaction, owners, filed, rightly } = setUp(ids);
+        const { compaction, owners, filed, expectSafe, rightly } = setUp(ids);
         const queue = makeQueue();
         const jobs: Promise<unknown>[] = [];
         const serve = async (owner: Owner) => {
@@ -125,7 +140,7 @@ describe.each(Object.entries(APPS))('%s', (_, app) => {
         };
         await Promise.all(owners.map((owner) => compaction.withConversation(owner, () => serve(owner))));
 
-        expectNoneMisfiled(await filed(), owners);
+        await expectSafe();
         // That one begins even the first job later, where nothing shows whose it is.
         if (shape !== 'a limiter that awaits each job') expect((await filed())[0]).toEqual(rightly[0]);
       });
@@ -146,14 +161,17 @@ describe.each(Object.entries(APPS))('%s', (_, app) => {
     });
 
     test.each(['at once', 'after loading something'])('keeps the owners of concurrent runs begun %s', async (when) => {
-      const { compaction, owners, filed, rightly } = setUp(ids);
+      const { compaction, owners, filed, reported, expectSafe, rightly } = setUp(ids);
       const serve = async (owner: Owner, index: number) => {
         if (when !== 'at once') await setTimeout(6 - 2 * index);
         await app(compaction, owner).run();
       };
       await Promise.all(owners.map((owner, index) => compaction.withConversation(owner, () => serve(owner, index))));
 
-      expect(await filed()).toEqual(rightly);
+      expect(await reported()).toEqual(rightly);
+      await expectSafe();
+      const hasOwnId = ids === 'different' && ['the Agents SDK', 'LangChain'].includes(name);
+      expect(await filed()).toEqual(when === 'at once' || hasOwnId ? rightly : rightly.map(({ of }) => ({ of })));
     });
   });
 
@@ -167,20 +185,20 @@ describe.each(Object.entries(APPS))('%s', (_, app) => {
   });
 
   test('files nothing under a user inside whose compaction the worker was started', async () => {
-    const { compaction, owners, filed } = setUp();
+    const { compaction, owners, expectSafe } = setUp();
     const [ann, bob] = owners;
     const queue = QUEUES['a worker loop that the first caller started']();
     const items = historyOf(ann);
     await compaction.withConversation(ann, () => compaction.traceCompaction({ items }, () => queue(async () => [])));
     await compaction.withConversation(bob, () => queue(app(compaction, bob).run));
 
-    expectNoneMisfiled(await filed(), [ann, bob]);
+    await expectSafe([ann, bob]);
   });
 
   test.each(['equal', 'different'] as const)(
     'files nothing under an open scope whose job called no model (%s ids)',
     async (ids) => {
-      const { compaction, owners, filed } = setUp(ids);
+      const { compaction, owners, expectSafe } = setUp(ids);
       const [ann, bob] = owners;
       const queue = QUEUES['a worker on an EventEmitter']();
       let bobs: Promise<unknown> | undefined;
@@ -188,7 +206,7 @@ describe.each(Object.entries(APPS))('%s', (_, app) => {
       bobs = compaction.withConversation(bob, () => queue(app(compaction, bob).run));
       await anns;
 
-      expectNoneMisfiled(await filed(), [bob]);
+      await expectSafe([bob]);
     },
   );
 });
@@ -199,8 +217,8 @@ test('a loop keeps its owner from turn to turn while other users wait for their 
   const loop = async (owner: Owner) => {
     let input: openaiSdk.OpenAI.Responses.ResponseInput = historyOf(owner);
     for (const content of ['one', 'two']) {
-      await setTimeout(2);
       await openai.client.responses.create({ model: 'gpt-5', input });
+      await setTimeout(2);
       input = [...input, { role: 'user', content }];
     }
     await openai.client.responses.compact({ model: 'gpt-5', input });
@@ -264,13 +282,21 @@ describe('what withConversation returns keeps its owner when it is read outside'
 
   test.each(Object.entries(LAZY))('%s', async (_, read) => {
     const { compaction, owners, filed, rightly } = setUp();
-    await Promise.all(owners.map((owner) => read(compaction, owner)));
+    for (const owner of owners) await read(compaction, owner);
 
     expect(await filed()).toEqual(rightly);
   });
 
+  test.each(Object.entries(LAZY))('%s, beside other users', async (_, read) => {
+    const { compaction, owners, reported, expectSafe, rightly } = setUp();
+    await Promise.all(owners.map((owner) => read(compaction, owner)));
+
+    expect(await reported()).toEqual(rightly);
+    await expectSafe();
+  });
+
   test.each(Object.entries(LAZY))('%s, also if it is awaited in a scope further out', async (_, read) => {
-    const { compaction, owners, filed, rightly } = setUp();
+    const { compaction, owners, reported, expectSafe, rightly } = setUp();
     // The stream itself is then begun after an await, with no withConversation of its own.
     const plain = Object.assign(Object.create(null), {
       manuallyInstrument: (sdk: object) => compaction.manuallyInstrument(sdk),
@@ -283,7 +309,8 @@ describe('what withConversation returns keeps its owner when it is read outside'
     };
     await Promise.all(owners.map((owner) => compaction.withConversation(owner, () => serve(owner))));
 
-    expect(await filed()).toEqual(rightly);
+    expect(await reported()).toEqual(rightly);
+    await expectSafe();
   });
 
   test('and lends it to nothing that its reader does', async () => {
@@ -297,12 +324,17 @@ describe('what withConversation returns keeps its owner when it is read outside'
   });
 });
 
-test('doubt is told once, with the remedy', async () => {
+test.each([
+  ['once where there is an archive', "{ archive: { write: async () => 'ref' } }", 'first', 1],
+  ['once where an id is dropped', '{}', 'second', 1],
+  ['not at all where nothing is lost by it', '{}', 'first', 0],
+])('doubt is told %s', async (_, config, run, times) => {
   const program = `
-    import { CompactionInstrumentation } from './src/index.ts';
-    const compaction = new CompactionInstrumentation();
-    const forget = () => compaction.traceCompaction({ items: [{ role: 'user', content: 'hi' }] }, () => []);
-    for (const id of ['a', 'b']) compaction.withConversation(id, () => void setTimeout(forget));`;
+    import { CompactionInstrumentation } from './src/node/index.ts';
+    const compaction = new CompactionInstrumentation(${config});
+    const first = () => compaction.traceCompaction({ items: [{ role: 'user', content: 'hi' }] }, () => []);
+    const second = () => (first(), first());
+    for (const id of ['a', 'b', 'c']) compaction.withConversation(id, () => void setTimeout(${run}));`;
   const { stderr } = await promisify(execFile)(process.execPath, [
     '--import=tsx',
     '--input-type=module',
@@ -310,5 +342,5 @@ test('doubt is told once, with the remedy', async () => {
     program,
   ]);
 
-  expect(stderr.match(/compaction\.setOwner/g)).toHaveLength(1);
+  expect(stderr.match(/compaction\.setOwner/g) ?? []).toHaveLength(times);
 });

@@ -69,7 +69,7 @@ test('sdk.shutdown() exports the span and the metrics that wait for the archive'
   const program = `
     import { setTimeout } from 'node:timers/promises';
     import { NodeSDK, metrics } from '@opentelemetry/sdk-node';
-    import { CompactionInstrumentation } from './src/index.ts';
+    import { CompactionInstrumentation } from './src/node/index.ts';
     const printing = (namesOf) => ({
       export: (batch, done) => (console.log(namesOf(batch).join('\\n')), done({ code: 0 })),
       forceFlush: async () => {},

@@ -25,7 +25,12 @@ export class Deletions {
     if (Date.now() - this.#sweptAt > KEPT_MS) await this.#sweep();
   }
 
-  async hasOneSince(folder: string, time: number): Promise<boolean> {
+  async hasOneSince(folders: readonly string[], time: number): Promise<boolean> {
+    for (const folder of folders) if (await this.#isDeletedSince(folder, time)) return true;
+    return false;
+  }
+
+  async #isDeletedSince(folder: string, time: number): Promise<boolean> {
     const deletedAt = await readFile(join(this.#dir, folder), 'utf8').catch(unlessMissing);
     // It is empty while it is being written.
     return deletedAt !== undefined && Number(deletedAt || Date.now()) >= time;

@@ -22,7 +22,11 @@ const lineOf = ({ fate, type, truncated }: ArchivedItem, json: string): string =
   `${JSON.stringify({ fate, type, truncated }).slice(0, -1)},"item":${json}}\n`;
 
 /** The lines of an entry's file. The smallest items are kept whole, and those that do not fit share what is left. */
-export async function encode(entry: ArchiveEntry, maxBytes: number): Promise<string[]> {
+export async function encode(
+  entry: ArchiveEntry,
+  maxBytes: number,
+  possibleOwners?: readonly string[],
+): Promise<string[]> {
   const pace = pacer();
   const rows: { archived: ArchivedItem; line: string; size: number }[] = [];
   for (const archived of entry.items) {
@@ -46,6 +50,16 @@ export async function encode(entry: ArchiveEntry, maxBytes: number): Promise<str
   const { compactionId, conversationId, userId, appName, archivedAt } = entry;
   const truncated = entry.truncated || tooLarge.length > 0 || entry.items.some((item) => item.truncated) || undefined;
   const isApp = appName !== undefined || undefined;
-  const facts = { compactionId, conversationId, userId, appName, isApp, archivedAt, itemCount: rows.length, truncated };
+  const facts = {
+    compactionId,
+    conversationId,
+    userId,
+    appName,
+    isApp,
+    possibleOwners,
+    archivedAt,
+    itemCount: rows.length,
+    truncated,
+  };
   return [`${JSON.stringify({ format: FORMAT, version: VERSION, ...facts })}\n`, ...rows.map(({ line }) => line)];
 }

@@ -7,6 +7,7 @@ import { Deletions } from './deletions.js';
 import { removeIfEmpty, writeWhole } from './disk.js';
 import { encode } from './encode.js';
 import { readEntry } from './format.js';
+import { deleteInDoubt } from './in-doubt.js';
 import { folderOf, isRef, pathOf, refOf, refsIn } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import { checkOptions, type FileArchiveOptions } from './options.js';
@@ -18,10 +19,14 @@ const DEFAULT_MAX_ENTRY_BYTES = 32 * 2 ** 20;
 
 export interface FileArchive extends Archive {
   /** It finishes even if it has been given up: a late entry is better than none. */
-  write(entry: ArchiveEntry, options?: WriteOptions): Promise<string>;
+  write(
+    entry: ArchiveEntry,
+    options?: Pick<WriteOptions, 'signal'> & { readonly startedAt?: undefined },
+  ): Promise<string>;
+  write(entry: ArchiveEntry, options: WriteOptions): Promise<string | null>;
   /**
-   * All three ids must agree, so that no other user's conversation goes with it. A compaction that is under way stores
-   * nothing afterwards. Gives the number of entries deleted.
+   * All three ids must agree, so that no other user's conversation goes with it. Entries with no owner that may be its
+   * own go too, and a compaction that is under way stores nothing afterwards. Gives the number of entries deleted.
    */
   deleteConversation(conversation: ArchiveScope & { readonly conversationId: string }): Promise<number>;
   /** Applies `maxAgeMs` and `maxTotalBytes` now. Writes do so by themselves from time to time. */
@@ -42,12 +47,16 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
   const deletions = new Deletions(root);
 
   /** Gives the bytes stored. A deletion is looked for again afterwards, since another process may make one meanwhile. */
-  async function storeUnlessDeleted(entry: ArchiveEntry, startedAt: number): Promise<number> {
+  async function storeUnlessDeleted(
+    entry: ArchiveEntry,
+    startedAt: number,
+    possibleOwners?: string[],
+  ): Promise<number> {
     const [folder, path] = [folderOf(entry), pathOf(root, refOf(entry))];
-    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(folder, startedAt);
+    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(possibleOwners ?? [folder], startedAt);
     if (await isDeleted()) return 0;
     try {
-      const bytes = await writeWhole(path, await encode(entry, maxEntryBytes));
+      const bytes = await writeWhole(path, await encode(entry, maxEntryBytes, possibleOwners));
       if (!(await isDeleted())) return bytes;
     } catch (error) {
       if (!(await isDeleted())) throw error;
@@ -57,21 +66,25 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
     return 0;
   }
 
+  async function write(given: ArchiveEntry, options?: WriteOptions): Promise<string | null> {
+    const startedAt = options?.startedAt ?? Date.now();
+    const entry = withPlainIds(given);
+    const ref = refOf(entry);
+    const possibleOwners = options?.possibleOwners?.map((owner) => folderOf(withPlainIds(owner)));
+    const store = (): Promise<number> => inTurn(() => storeUnlessDeleted(entry, startedAt, possibleOwners));
+    const writing = writes.get(ref)?.then(store, store) ?? store();
+    writes.set(ref, writing);
+    try {
+      const bytes = await writing;
+      retention.wrote(bytes);
+      return bytes === 0 && options?.startedAt !== undefined ? null : ref;
+    } finally {
+      if (writes.get(ref) === writing) writes.delete(ref);
+    }
+  }
+
   return {
-    async write(given, options) {
-      const startedAt = options?.startedAt ?? Date.now();
-      const entry = withPlainIds(given);
-      const ref = refOf(entry);
-      const store = (): Promise<number> => inTurn(() => storeUnlessDeleted(entry, startedAt));
-      const writing = writes.get(ref)?.then(store, store) ?? store();
-      writes.set(ref, writing);
-      try {
-        retention.wrote(await writing);
-        return ref;
-      } finally {
-        if (writes.get(ref) === writing) writes.delete(ref);
-      }
-    },
+    write: write as FileArchive['write'],
 
     read: async (ref) => (isRef(ref) ? readEntry(pathOf(root, ref)) : undefined),
 
@@ -90,7 +103,7 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
         count += (await refsIn(root, each)).length;
         await rm(join(root, each), { recursive: true, force: true, maxRetries: 2 });
       }
-      return count;
+      return count + (await deleteInDoubt(root, folder));
     },
 
     prune: () => retention.prune(),

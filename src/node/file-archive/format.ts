@@ -14,6 +14,8 @@ export type Header = Omit<ArchiveEntry, 'items'> & {
   readonly itemCount: number;
   /** Its `appName` is certain to be an app's. */
   readonly isApp?: true;
+  /** The folders of the conversations whose it may be, where it has no owner for that reason. */
+  readonly possibleOwners?: readonly unknown[];
 };
 
 async function* linesOf(path: string): AsyncGenerator<Buffer> {
@@ -61,7 +63,8 @@ function headerOf(value: unknown): Header {
     Number.isFinite(archivedAt) &&
     Number.isInteger(itemCount);
   if (!isValid) throw new Error('it is damaged: a field of its header is missing or wrong');
-  const scope = { conversationId, userId, appName, isApp: value.isApp === true || undefined };
+  const possibleOwners = Array.isArray(value.possibleOwners) ? value.possibleOwners : undefined;
+  const scope = { conversationId, userId, appName, possibleOwners, isApp: value.isApp === true || undefined };
   return defined({ compactionId, ...scope, archivedAt, itemCount, truncated: truncated ? true : undefined }) as Header;
 }
 
@@ -96,7 +99,7 @@ async function wholeOf(path: string): Promise<ArchiveEntry> {
     else header = headerOf(value);
   }
   if (!header) throw new Error(EMPTY);
-  const { itemCount, isApp: _, ...facts } = header;
+  const { itemCount, isApp: _, possibleOwners: __, ...facts } = header;
   if (items.length !== itemCount) throw new Error(`it is damaged: it has ${items.length} of ${itemCount} items`);
   return { ...facts, items };
 }

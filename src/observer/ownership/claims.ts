@@ -2,22 +2,27 @@ import { AsyncSlot } from '../../base/async-slot.js';
 import { guard } from '../../base/guard.js';
 import { fieldsOf } from '../../base/values.js';
 import type { ConversationRef } from '../../model/observation.js';
-import { isPlainPromise } from '../patching/observe.js';
-import { awaitAs } from './call-stack.js';
+import { awaitAs, isNativePromise } from './call-stack.js';
 import { Claim, isSameOwner } from './claim.js';
 import { isLazy, routeSteps } from './lazy-result.js';
 
 /** A function that never settles would stay for ever. */
 const MAX_WAITING = 10_000;
+const MAX_PAUSED = 1000;
 
 /** The calls of `withConversation`, each from its start until its result is finished. */
 export class Claims {
   readonly #slot = new AsyncSlot<Claim | undefined>();
   readonly #waiting = new Set<Claim>();
+  /** When each last stopped waiting, oldest first. A job that it queued may not have run yet. */
+  readonly #paused = new Map<Claim, number>();
+  readonly #named = new WeakSet<Claim>();
   #starting: Claim | undefined;
-  /** The last to end with no run of its own, whose job may still be queued, and the newest claim at that time. */
-  #unserved: { readonly claim: Claim; readonly newest: number } | undefined;
-  #newest = 0;
+  #clock = 0;
+
+  get now(): number {
+    return this.#clock;
+  }
 
   get current(): Claim | undefined {
     return this.#slot.getStore();
@@ -30,27 +35,38 @@ export class Claims {
 
   open<Result>(ref: ConversationRef | undefined, work: () => Result): Result {
     if (!ref) return this.#slot.run(undefined, work);
-    const outer = this.current;
-    const claim = new Claim(ref, outer && this.#waiting.has(outer) ? outer : undefined);
-    this.#newest = claim.number;
+    const claim = new Claim(ref, ++this.#clock);
     return this.#wait(claim, work, true, (result) => {
-      if (!isLazy(result)) return this.#end(claim);
+      claim.hasEnded = !isLazy(result);
+      if (!isLazy(result)) return;
       let steps = 0;
       routeSteps(result, (step) =>
         this.#wait(claim, step, steps++ === 0, (taken) => {
-          if (taken === undefined || fieldsOf(taken).done) this.#end(claim);
+          claim.hasEnded ||= taken === undefined || Boolean(fieldsOf(taken).done);
         }),
       );
     });
   }
 
-  /** Whether another owner, whose job could be running in the context of `claim`, passes the test. */
-  hasRival(claim: Claim, test: (rival: Claim) => boolean): boolean {
-    const isRival = (other: Claim): boolean =>
-      !isSameOwner(other.ref, claim.ref) && !claim.isWithin(other) && test(other);
-    for (const other of this.#waiting) if (isRival(other)) return true;
-    const unserved = this.#unserved;
-    return unserved !== undefined && unserved.newest >= claim.number && isRival(unserved.claim);
+  /** For a run that `setOwner` named. Its end is not seen. */
+  named(ref: ConversationRef): Claim {
+    const claim = new Claim(ref, ++this.#clock);
+    this.#named.add(claim);
+    this.#pause(claim, claim.openedAt);
+    return claim;
+  }
+
+  /**
+   * The other owners whose job could be running in the context of `claim`: those that were open at some time between
+   * its start and `until`. The ones that have waited longest come first, as they do in a queue.
+   */
+  *rivalsOf(claim: Claim, until: number): Generator<Claim, undefined> {
+    const isRival = (other: Claim): boolean => other.openedAt <= until && !isSameOwner(other.ref, claim.ref);
+    for (const other of this.#waiting) if (isRival(other)) yield other;
+    // An earlier named run may still be going on, and share a queue with this one's sub-agents.
+    const isNamed = this.#named.has(claim);
+    for (const [other, pausedAt] of this.#paused)
+      if ((pausedAt > claim.openedAt || (isNamed && this.#named.has(other))) && isRival(other)) yield other;
   }
 
   /** `settled` gets nothing if the work failed. */
@@ -59,6 +75,7 @@ export class Claims {
     if (this.#waiting.size > MAX_WAITING) this.#waiting.delete(this.#waiting.values().next().value as Claim);
     const settle = (result?: unknown): void => {
       this.#waiting.delete(claim);
+      this.#pause(claim, ++this.#clock);
       guard(() => settled(result));
     };
     const starting = this.#starting;
@@ -72,13 +89,14 @@ export class Claims {
     } finally {
       this.#starting = starting;
     }
-    if (isPlainPromise(result)) return awaitAs(claim, result, settle) as Result;
+    if (isNativePromise(result)) return awaitAs(claim, result, settle) as Result;
     settle(result);
     return result;
   }
 
-  #end(claim: Claim): void {
-    if (!claim.hasEnded && claim.runs === 0) this.#unserved = { claim, newest: this.#newest };
-    claim.hasEnded = true;
+  #pause(claim: Claim, time: number): void {
+    this.#paused.delete(claim);
+    this.#paused.set(claim, time);
+    if (this.#paused.size > MAX_PAUSED) this.#paused.delete(this.#paused.keys().next().value as Claim);
   }
 }

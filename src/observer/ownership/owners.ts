@@ -1,16 +1,25 @@
 import { AsyncSlot } from '../../base/async-slot.js';
 import { guard } from '../../base/guard.js';
 import { idOf } from '../../base/ids.js';
+import type { ArchiveScope } from '../../model/archive.js';
 import type { ConversationRef, Origin } from '../../model/observation.js';
 import { mayBeAwaitedBy } from './call-stack.js';
-import { Claim, isSameOwner } from './claim.js';
+import { type Claim, isSameOwner } from './claim.js';
 import { Claims } from './claims.js';
 import { type Handed, listIn, NamedOwners, sessionIn } from './handed.js';
 
+const MAX_POSSIBLE_OWNERS = 32;
+
 const IN_DOUBT =
-  'Some work may not belong to the withConversation in whose async context it ran, as happens behind a queue, so it ' +
-  'was given neither that user nor that id, and recall and deleteConversation will not find it under them. Call ' +
-  'compaction.setOwner(x, { id, userId }) with the session, message list or LangChain config that the SDK is handed.';
+  'Some work may not belong to the withConversation in whose async context it ran, since a queue may run other ' +
+  "callers' jobs there. It may lack that conversation's id, and what it loses is archived with no owner, so recall " +
+  'will not find it. Call compaction.setOwner(x, { id, userId }) with the session, message list or LangChain config ' +
+  'that the SDK is handed.';
+
+/**
+ * Whether a run is its claim's. Only `certain` files content under that owner; `likely` is enough for an id on a span.
+ */
+type Verdict = 'certain' | 'likely' | 'unlikely';
 
 /** A call from the app into an SDK, with what was known as it was made. It holds no content. */
 interface Run {
@@ -23,16 +32,19 @@ interface Run {
   readonly proof: 'named' | 'synchronous' | undefined;
   /** Its claim had ended. */
   readonly isLate: boolean;
-  readonly mayBeAwaited: boolean;
-  /** How many runs have begun inside it since its last model call or compaction. */
-  innerRuns: number;
-  hasThread?: boolean;
+  /** By the clock of `Claims`. */
+  readonly begunAt: number;
+  /** Its claim seems to wait for it. */
+  readonly isAwaited: boolean;
   isFirst?: boolean;
+  hasThread?: boolean;
   id?: string | undefined;
-  isOwn?: boolean;
+  verdict?: Verdict;
+  /** Unless it is certain: its claim's owner, and the others whose job it could be. */
+  possibleOwners?: readonly ConversationRef[] | undefined;
 }
 
-/** Decides whose work it is. Content is filed under an owner only where nothing speaks against it. */
+/** Decides whose work it is. */
 export class Owners {
   readonly #claims = new Claims();
   readonly #named = new NamedOwners();
@@ -40,10 +52,12 @@ export class Owners {
   readonly #byThread = new WeakMap<object, Run>();
   readonly #bySession = new WeakMap<object, ConversationRef>();
   readonly #sdks: () => readonly string[];
+  readonly #isArchiving: () => boolean;
   readonly #warn: (message: string) => void;
   #entering: Run | undefined;
 
-  constructor(sdks: () => readonly string[], warn: (message: string) => void) {
+  constructor(sdks: () => readonly string[], isArchiving: () => boolean, warn: (message: string) => void) {
+    this.#isArchiving = isArchiving;
     this.#sdks = sdks;
     this.#warn = warn;
   }
@@ -72,33 +86,31 @@ export class Owners {
   /** A compaction has given the current run's history a new list. */
   continuesIn(list: unknown): void {
     const run = this.#run.getStore();
-    if (run?.isOwn && Array.isArray(list)) run.claim.sent(list);
-  }
-
-  /** An owner whose work is under way is not waiting in a queue. */
-  noteWork<Work extends { readonly isRunning: boolean }>(work: Work): Work {
-    const run = this.#run.getStore();
-    if (run?.isOwn && !run.claim.work?.isRunning) run.claim.work = work;
-    return work;
+    if (run?.verdict === 'certain' && Array.isArray(list)) run.claim.sent(list);
   }
 
   /** An SDK's own ids come first. `isInnerLayer`: a model call or a compaction further out is under way. */
-  conversationOf(origin: Origin, isInnerLayer: boolean): ConversationRef | undefined {
+  ownerOf(origin: Origin, isInnerLayer: boolean): Pick<Origin, 'conversation' | 'possibleOwners'> {
     const { conversation } = origin;
     const id = idOf(conversation?.id);
     const [userId, appName, branch] = [conversation?.userId, conversation?.appName, conversation?.branch].map(idOf);
     const own = id === undefined ? undefined : { id, userId, appName, branch };
     const run = userId === undefined ? this.#runOf(origin, id, isInnerLayer) : undefined;
-    if (!run) return own;
+    if (!run) return { conversation: own };
+
+    // It is judged again if its SDK's id turns up later.
+    if (run.verdict === undefined || (id !== undefined && run.id === undefined)) this.#settle(run, id);
+    // Where nobody has a user, the SDK's id says all that there is to say.
+    if (own && run.possibleOwners?.every((each) => each.userId === undefined)) return { conversation: own };
+    const possibleOwners = run.possibleOwners?.map(
+      (each): ArchiveScope => ({ conversationId: id ?? each.id, userId: each.userId, appName }),
+    );
+    if (possibleOwners && (this.#isArchiving() || (run.verdict === 'unlikely' && !own))) this.#warn(IN_DOUBT);
+    if (run.verdict === 'unlikely') return { conversation: own, possibleOwners };
 
     const { ref } = run.claim;
-    if (run.isOwn === undefined || (run.isOwn && id !== undefined && run.id === undefined)) this.#settle(run, id);
-    if (!run.isOwn) {
-      if (!own || ref.userId !== undefined) this.#warn(IN_DOUBT);
-      return own;
-    }
-    if (!own || (id === ref.id && appName === undefined && branch === undefined)) return ref;
-    return { ...own, userId: ref.userId };
+    const isRef = !own || (id === ref.id && appName === undefined && branch === undefined);
+    return { conversation: isRef ? ref : { ...own, userId: ref.userId }, possibleOwners };
   }
 
   #runFor(handed: Handed, isRun: boolean): Run | undefined {
@@ -108,29 +120,30 @@ export class Owners {
     const named = this.#named.find(handed);
     if (named) {
       if (outer?.claim.ref === named && outer.proof) return undefined;
-      return this.#begin(new Claim(named), undefined, handed, 'named');
+      return this.#begin(this.#claims.named(named), undefined, handed, 'named');
     }
     if (!outer)
       return (
         context && this.#begin(context, undefined, handed, this.#claims.isStarting(context) ? 'synchronous' : undefined)
       );
     const session = sessionIn(handed);
-    const isNew = (isRun && outer.isOwn !== undefined) || (session && session !== outer.session?.deref());
+    const isNew = (isRun && outer.verdict !== undefined) || (session && session !== outer.session?.deref());
     return isNew ? this.#begin(outer.claim, outer, handed) : undefined;
   }
 
   #begin(claim: Claim, outer: Run | undefined, handed: Handed, proof?: Run['proof']): Run {
     const [session, list] = [sessionIn(handed), listIn(handed)];
-    const needsStack = !proof && !outer && !claim.hasEnded && claim.runs === 0;
+    const needsStack =
+      !proof && !outer && !claim.hasEnded && !this.#claims.rivalsOf(claim, this.#claims.now).next().done;
     return {
       claim,
       outer,
       session: session && new WeakRef(session),
       list: list && new WeakRef(list),
       proof,
-      isLate: claim.hasEnded && !outer?.isOwn,
-      mayBeAwaited: needsStack && guard(() => mayBeAwaitedBy(claim, this.#sdks())) === true,
-      innerRuns: 0,
+      isLate: outer ? outer.isLate : claim.hasEnded,
+      begunAt: this.#claims.now,
+      isAwaited: needsStack && guard(() => mayBeAwaitedBy(claim, this.#sdks())) === true,
     };
   }
 
@@ -138,55 +151,71 @@ export class Owners {
     const thread = origin.run ?? origin.thread;
     const current = this.#run.getStore();
     const known = thread && this.#byThread.get(thread);
-    if (known && (known.claim.ref === current?.claim.ref || !current?.proof)) {
-      if (!isInnerLayer) known.innerRuns = 0;
-      return known;
-    }
+    if (known && (known.claim.ref === current?.claim.ref || !current?.proof)) return known;
     const claim = current?.claim ?? this.#claims.current;
     if (!claim) return undefined;
 
     const isSame =
       current &&
-      (current.isOwn === undefined ||
+      (current.verdict === undefined ||
         current === this.#entering ||
         (id === undefined ? isInnerLayer : id === current.id && (isInnerLayer || current.hasThread)));
-    const run = isSame ? current : this.#begin(claim, current, []);
+    const proof = !current && this.#claims.isStarting(claim) ? 'synchronous' : undefined;
+    const run = isSame ? current : this.#begin(claim, current, [], proof);
     if (thread) this.#byThread.set(thread, run);
     run.hasThread ||= thread !== undefined;
     return run;
   }
 
-  /** It is judged again if its SDK's id turns up later. */
   #settle(run: Run, id: string | undefined): void {
-    const { claim, outer } = run;
-    run.isFirst ??= (outer?.isOwn ? outer.innerRuns++ : claim.runs++) === 0;
-    run.id = id;
-    run.isOwn = this.#isOwn(run, id);
-    if (!run.isOwn || outer) return;
+    const { claim } = run;
     const [session, list] = [run.session?.deref(), run.list?.deref()];
+    const earlier = session && this.#bySession.get(session);
+    run.id = id;
+    run.isFirst ??= !claim.hasRun;
+    claim.hasRun = true;
+    run.verdict = this.#judge(run, id, earlier);
+    run.possibleOwners = run.verdict === 'certain' ? undefined : this.#possibleOwners(run, id, earlier);
+    if (run.verdict !== 'certain' || run.outer) return;
     if (session) this.#bySession.set(session, claim.ref);
     if (list) claim.sent(list);
     claim.sdkId = id ?? claim.sdkId;
   }
 
-  #isOwn(run: Run, id: string | undefined): boolean {
-    const { claim, outer } = run;
-    const hasRival = (test: (rival: Claim) => boolean): boolean => this.#claims.hasRival(claim, test);
-    const isOtherId = id !== undefined && id !== claim.ref.id && id !== claim.sdkId;
-    if (run.proof === 'named') return true;
-    if (isOtherId && hasRival(({ ref }) => ref.id === id)) return false;
-    if (run.proof) return true;
-    if (run.isLate || outer?.isOwn === false) return false;
+  /** `earlier` is the owner to whom its session is tied. */
+  #judge(run: Run, id: string | undefined, earlier: ConversationRef | undefined): Verdict {
+    const { claim } = run;
+    if (run.proof === 'named') return 'certain';
+    const isOwnId = id !== undefined && claim.hasId(id);
+    const isRivalsId = id !== undefined && !this.#rivals(run, id).next().done;
+    if (isRivalsId && !isOwnId) return 'unlikely';
+    if (run.proof) return 'certain';
+    if (earlier && earlier.userId !== claim.ref.userId) return 'unlikely';
 
-    const [session, list] = [run.session?.deref(), run.list?.deref()];
-    const earlier = session && this.#bySession.get(session);
-    if (earlier && earlier.userId !== claim.ref.userId) return false;
-    if (earlier && isSameOwner(earlier, claim.ref)) return true;
-    if (list && claim.isContinuedBy(list)) return true;
+    const list = run.list?.deref();
+    const continues = (earlier && isSameOwner(earlier, claim.ref)) || (list && claim.isContinuedBy(list));
+    if (continues || (isOwnId && !isRivalsId)) return 'certain';
+    // A worker that outlives the claim in which it began may also be given jobs from outside any.
+    if (!run.isLate && this.#rivals(run).next().done) return 'certain';
+    // A context is handed on to another's job by a job that has run in it, so its first run tends to be its own.
+    const isExpected = run.isFirst || run.isAwaited || (run.outer && run.outer.verdict !== 'unlikely');
+    return isExpected ? 'likely' : 'unlikely';
+  }
 
-    // A context is handed on to another's job by a job that has run in it, so its first run is its own.
-    if (run.isFirst && (outer ? !hasRival(({ runs }) => runs === 0) : run.mayBeAwaited)) return true;
-    if (isOtherId) return outer !== undefined && (run.isFirst === true || !hasRival(({ work }) => !work?.isRunning));
-    return !hasRival(({ ref, sdkId, work }) => (id === undefined ? !work?.isRunning : ref.id === id || sdkId === id));
+  /** All, or those that have this id. */
+  *#rivals(run: Run, id?: string): Generator<Claim, undefined> {
+    for (const rival of this.#claims.rivalsOf(run.claim, run.begunAt))
+      if (id === undefined || rival.hasId(id)) yield rival;
+  }
+
+  #possibleOwners(run: Run, id: string | undefined, earlier: ConversationRef | undefined): ConversationRef[] {
+    const owners = earlier ? [run.claim.ref, earlier] : [run.claim.ref];
+    // Where some have the SDK's id, it is not the job of any other.
+    const isKnown = id !== undefined && !this.#rivals(run, id).next().done;
+    for (const { ref } of this.#rivals(run, isKnown ? id : undefined)) {
+      if (owners.length === MAX_POSSIBLE_OWNERS) break;
+      if (!owners.some((owner) => isSameOwner(owner, ref))) owners.push(ref);
+    }
+    return owners;
   }
 }

@@ -1,4 +1,4 @@
-import type { Archive, ArchiveEntry } from '../../model/archive.js';
+import type { Archive, ArchiveEntry, WriteOptions } from '../../model/archive.js';
 
 /** An archive that has answered nobody for this long is taken to be down. */
 const SILENCE_MS = 10_000;
@@ -7,9 +7,7 @@ const LONGEST_MS = 300_000;
 
 const lastAnswers = new WeakMap<Archive, number>();
 
-export interface WriteTimes {
-  /** Epoch milliseconds at which the compaction began. */
-  readonly startedAt: number;
+export interface BoundedWriteOptions extends Omit<WriteOptions, 'signal'> {
   /** Since when this compaction has had no answer, by `performance.now()`. */
   readonly waitingSince: number;
   /** It is never given up sooner. */
@@ -17,8 +15,12 @@ export interface WriteTimes {
 }
 
 /** Gives the entry's ref. A write that is only slow, or waits its turn behind others, is not given up. */
-export async function boundedWrite(archive: Archive, entry: ArchiveEntry, times: WriteTimes): Promise<string> {
-  const { startedAt, waitingSince, timeoutMs } = times;
+export async function boundedWrite(
+  archive: Archive,
+  entry: ArchiveEntry,
+  options: BoundedWriteOptions,
+): Promise<string | null> {
+  const { waitingSince, timeoutMs, ...told } = options;
   const abort = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   const givenUp = new Promise<never>((_, reject) => {
@@ -34,8 +36,9 @@ export async function boundedWrite(archive: Archive, entry: ArchiveEntry, times:
     timer = setTimeout(check, timeLeft());
   });
   try {
-    const ref: unknown = await Promise.race([givenUp, archive.write(entry, { signal: abort.signal, startedAt })]);
-    if (typeof ref !== 'string') throw new TypeError('an archive’s write must resolve with the entry’s ref');
+    const ref: unknown = await Promise.race([givenUp, archive.write(entry, { signal: abort.signal, ...told })]);
+    if (typeof ref !== 'string' && ref !== null)
+      throw new TypeError('an archive’s write must resolve with the entry’s ref');
     lastAnswers.set(archive, performance.now());
     return ref;
   } catch (fault) {

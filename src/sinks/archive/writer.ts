@@ -2,9 +2,9 @@ import type { Change, Loss } from '../../analysis/accounting/change.js';
 import { fingerprint, sameContent } from '../../analysis/fingerprint.js';
 import { defined } from '../../base/defined.js';
 import { reportFault } from '../../base/guard.js';
-import type { Archive, ArchivedItem, ArchiveEntry } from '../../model/archive.js';
+import type { Archive, ArchivedItem, ArchiveEntry, WriteOptions } from '../../model/archive.js';
 import { type Item, itemType } from '../../model/item.js';
-import type { ConversationRef } from '../../model/observation.js';
+import type { Origin } from '../../model/observation.js';
 import type { CompactionRecord } from '../../model/record.js';
 import { GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED } from '../../semconv.js';
 import type { Instances } from '../instances.js';
@@ -108,19 +108,19 @@ export class ArchiveWriter {
   }
 
   /** Before a write, when what will be lost is only foreseen. It adds to what is kept. */
-  keepAlso(id: string, conversation: ConversationRef | undefined, lost: readonly LostItem[]): void {
-    this.keepExactly(id, conversation, [...this.#ofContext, ...notAmong(this.#ofContext, lost)]);
+  keepAlso(id: string, origin: Origin, lost: readonly LostItem[]): void {
+    this.keepExactly(id, origin, [...this.#ofContext, ...notAmong(this.#ofContext, lost)]);
   }
 
   /** What the store loses. It may hold items that the model was not sent, so these stay whatever the context lost. */
-  keepStored(id: string, conversation: ConversationRef | undefined, lost: readonly LostItem[]): void {
+  keepStored(id: string, origin: Origin, lost: readonly LostItem[]): void {
     this.snapshot.take(lost.map(({ item }) => item));
     this.#ofStore = lost;
-    this.keepExactly(id, conversation, this.#ofContext);
+    this.keepExactly(id, origin, this.#ofContext);
   }
 
   /** What the context loses. Writes only if that changes what is kept. */
-  keepExactly(compactionId: string, conversation: ConversationRef | undefined, ofContext: readonly LostItem[]): void {
+  keepExactly(compactionId: string, origin: Origin, ofContext: readonly LostItem[]): void {
     this.#ofContext = ofContext;
     const lost = [...this.#ofStore, ...notAmong(this.#ofStore, ofContext)];
     const isKept = ({ item, fate }: LostItem, index: number): boolean =>
@@ -128,6 +128,8 @@ export class ArchiveWriter {
     if (lost.length === this.#kept.length && lost.every(isKept)) return;
     this.#kept = lost;
 
+    const { possibleOwners } = origin;
+    const conversation = possibleOwners ? undefined : origin.conversation;
     const entry = (): ArchiveEntry => {
       const items = lost.map(({ item, fate }) => ({ fate, type: itemType(item), ...this.snapshot.of(item) }));
       const scope = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
@@ -135,7 +137,7 @@ export class ArchiveWriter {
       return defined({ compactionId, ...scope, archivedAt: Date.now() / 1000, items, truncated });
     };
     for (const target of this.#targets) {
-      const next = (): Promise<void> => write(target, entry, this.#startedAt);
+      const next = (): Promise<void> => write(target, entry, defined({ startedAt: this.#startedAt, possibleOwners }));
       target.writing = this.#pending && target.writing ? target.writing.then(next) : next();
     }
     const pending = Promise.all(this.#targets.map(({ writing }) => writing)).then(() => {
@@ -145,12 +147,12 @@ export class ArchiveWriter {
   }
 }
 
-async function write(target: Target, entry: () => ArchiveEntry, startedAt: number): Promise<void> {
+async function write(target: Target, entry: () => ArchiveEntry, options: Omit<WriteOptions, 'signal'>): Promise<void> {
   const { archive, timeoutMs } = target;
   target.waitingSince ??= performance.now();
   try {
-    const ref = await boundedWrite(archive, entry(), { startedAt, waitingSince: target.waitingSince, timeoutMs });
-    Object.assign(target, { ref, hasFailed: false, waitingSince: undefined });
+    const ref = await boundedWrite(archive, entry(), { ...options, waitingSince: target.waitingSince, timeoutMs });
+    Object.assign(target, { ref: ref ?? undefined, hasFailed: false, waitingSince: undefined });
   } catch (fault) {
     target.hasFailed = true;
     reportFault(fault);
