@@ -1,6 +1,6 @@
 import type { BaseContextCompactor, Event, InvocationContext } from '@google/adk';
+import { isSummaryEvent } from '../../src/formats/google-adk.js';
 import { type CompactionFacts, type Fields, fieldsOf, numberOf } from '../../src/observer/index.js';
-import { isSummaryEvent } from './items.js';
 
 type Trigger = Pick<CompactionFacts, 'trigger' | 'tokenThreshold' | 'itemThreshold'>;
 
@@ -43,7 +43,8 @@ export const BUILT_INS: readonly BuiltIn[] = [
 export function originOf(invocation: InvocationContext): CompactionFacts {
   const { session, agent } = invocation;
   const { appName } = outermostOf(invocation).session;
-  const branch = session.appName === appName ? undefined : session.appName;
+  // Each agent of a session is sent its own view of the events.
+  const branch = `${session.appName}/${agent?.name}`;
   const conversation = { id: session.id, userId: session.userId, appName, branch };
   return { framework: 'google_adk', conversation, agentName: agent?.name };
 }

@@ -1,6 +1,6 @@
 import type { ContentRequestProcessor, Event, InvocationContext, LlmRequest } from '@google/adk';
+import { type Content, contentItem, isSummaryEvent, summaryItem } from '../../src/formats/google-adk.js';
 import { fieldsOf, type Item, numberOf } from '../../src/observer/index.js';
-import { type Content, contentItem, isSummaryEvent, summaryItem } from './items.js';
 
 const MARK = 'otelCompactionEventIndex';
 

@@ -1,17 +1,8 @@
 import type { BaseLlm, InvocationContext, LLMRegistry, LlmAgent, LlmRequest, LlmResponse } from '@google/adk';
-import {
-  type AdapterKit,
-  AsyncSlot,
-  fieldsOf,
-  historyOf,
-  isFields,
-  observeIterator,
-  readUsage,
-  stringOf,
-} from '../../src/observer/index.js';
+import { readAdkReply, readAdkRequest } from '../../src/formats/google-adk.js';
+import { type AdapterKit, AsyncSlot, fieldsOf, isFields, observeIterator, stringOf } from '../../src/observer/index.js';
 import { classWith } from './classes.js';
 import { originOf } from './compactors.js';
-import { type Content, readRequest } from './items.js';
 
 /** What was seen of the summariser during one compaction. */
 export interface SummarizerWork {
@@ -52,34 +43,38 @@ function modelOf(agent: unknown): unknown {
 
 export function watchModelClass(prototype: object, { patcher, reporter }: AdapterKit): void {
   type Responses = AsyncGenerator<LlmResponse>;
-  patcher.method<BaseLlm, [LlmRequest], Responses>(prototype, 'generateContentAsync', (llm, [request]) => {
-    const work = summarizing.getStore();
-    const invocation = agentRequests.get(request);
-    if (!work && !invocation) return undefined;
-    const call = reporter.modelCall({
-      model: stringOf(request.model ?? llm.model),
-      instructions: request.config?.systemInstruction,
-      ...(invocation && originOf(invocation)),
-      ...readRequest(request.contents, invocation?.session.events ?? []),
-    });
+  patcher.method<BaseLlm, [LlmRequest, boolean?], Responses>(
+    prototype,
+    'generateContentAsync',
+    (llm, [request, isStreamed]) => {
+      const work = summarizing.getStore();
+      const invocation = agentRequests.get(request);
+      if (!work && !invocation) return undefined;
+      const call = reporter.modelCall({
+        model: stringOf(request.model ?? llm.model),
+        ...(invocation && originOf(invocation)),
+        ...readAdkRequest(request, invocation?.session.events ?? []),
+      });
 
-    const output: Content[] = [];
-    let usage: LlmResponse['usageMetadata'];
-    const yielded = (response: LlmResponse): void => {
-      if (work) work.failure = undefined;
-      // In a stream, each count is the total so far, and the partial responses are repeated whole.
-      usage = response.usageMetadata ?? usage;
-      if (response.content && !response.partial) output.push(response.content);
-    };
-    const ended = (): void => call.replied({ usage: readUsage(usage), output: historyOf(output) });
-    const threw = (error: unknown): void => {
-      if (work) work.failure = { error };
-      if (usage) ended();
-      else call.failed();
-    };
-    work?.callEnders.unshift(ended);
-    // ADK runs tools between the steps, so they stay outside the call.
-    const steps = { scope: call, yielded, ended, threw };
-    return { scope: call, threw, wrapResult: (responses) => observeIterator(responses, steps) };
-  });
+      const responses: LlmResponse[] = [];
+      const ended = (): void => call.replied(readAdkReply(responses));
+      const yielded = (response: LlmResponse): void => {
+        if (work) work.failure = undefined;
+        const { partial, content, usageMetadata, finishReason } = response;
+        if (!partial) responses.push(response);
+        else if (usageMetadata) responses.push({ usageMetadata });
+        // ADK runs the tool before it asks for more, and after a transfer that may bring this agent's next request.
+        if (!partial && (!isStreamed || finishReason) && content?.parts?.some((part) => part.functionCall)) ended();
+      };
+      const threw = (error: unknown): void => {
+        if (work) work.failure = { error };
+        if (responses.some((response) => response.usageMetadata)) ended();
+        else call.failed();
+      };
+      work?.callEnders.unshift(ended);
+      // ADK runs tools between the steps, so they stay outside the call.
+      const steps = { scope: call, yielded, ended, threw };
+      return { scope: call, threw, wrapResult: (stream) => observeIterator(stream, steps) };
+    },
+  );
 }

@@ -2,6 +2,7 @@
 // what it replaced, so the steps inside it are watched as well.
 
 import type { OpenAIResponsesCompactionArgs, Session } from '@openai/agents';
+import { type Entries, fromLastCompaction, isCompactionItem } from '../../src/formats/openai-agents.js';
 import {
   type AdapterKit,
   type CallObserver,
@@ -17,19 +18,17 @@ import {
 } from '../../src/observer/index.js';
 import {
   type Activity,
-  type Compacting,
   compactionActivity,
   contextIn,
   currentActivity,
-  isHistoryLost,
   originOf,
   preserveStore,
   release,
+  type SessionCalls,
   scopeOf,
 } from './activity.js';
 import { identify } from './conversation.js';
-import { type Entries, fromLastCompaction, isCompactionItem } from './read.js';
-import { watchStore } from './store.js';
+import { learnIfLost, watchSessionCalls } from './session-calls.js';
 
 type Predicate = (context: { compactionCandidateItems: Entries }) => unknown;
 
@@ -58,7 +57,7 @@ type RunCompactionArguments = [
 /** How far one `runCompaction` has come. */
 interface Attempt {
   readonly session: CompactionSession;
-  readonly activity: Activity & { compacting: Compacting };
+  readonly activity: Activity;
   readonly compaction: Compaction;
   sessionChanged?: boolean;
   reachedTrigger?: boolean;
@@ -73,8 +72,7 @@ const patchedPrototypes = new WeakSet<object>();
 
 export const isPatchedCompactionSession = (prototype: object): boolean => patchedPrototypes.has(prototype);
 
-export function patchCompactionSession(SessionClass: SessionClass, kit: AdapterKit): void {
-  const { patcher, reporter } = kit;
+export function patchCompactionSession(SessionClass: SessionClass, { patcher, reporter }: AdapterKit): void {
   const { prototype } = SessionClass;
   // The SDK exports neither its default predicate nor its limit. An idle session has the one, which gives the other.
   const defaultPredicate = new SessionClass({ client: {}, underlyingSession: {} }).shouldTriggerCompaction;
@@ -93,25 +91,24 @@ export function patchCompactionSession(SessionClass: SessionClass, kit: AdapterK
   });
   patchStep(patcher, prototype, 'replaceUnderlyingSessionItems', (attempt, argument) => {
     const { activity, session } = attempt;
-    activity.compacting.store = session.underlyingSession;
-    activity.borrowed = [];
-    guard(() => watchStore(session.underlyingSession, kit, activity));
-    return observeReplacement(attempt, argument);
+    const calls = { session: session.underlyingSession };
+    Object.assign(activity, { calls, borrowed: [] });
+    guard(() => watchSessionCalls(calls.session, patcher, activity));
+    return observeReplacement(attempt, argument, calls);
   });
 
   patcher.method<CompactionSession, RunCompactionArguments>(prototype, 'runCompaction', (session, args) => {
     const force = args[0]?.force === true;
     const activity = compactionActivity(session, force);
     // Forced by a session that was not forced itself, it is that session's own rule that fired.
-    let trigger: CompactionFacts = { trigger: force && activity.compacting.forced ? 'manual' : 'custom' };
+    let trigger: CompactionFacts = { trigger: force && activity.isForced ? 'manual' : 'custom' };
     if (!force && session.shouldTriggerCompaction === defaultPredicate) {
       trigger = { trigger: 'item_threshold', itemThreshold };
     }
-    void identify(activity.session ?? session);
+    void identify(activity.session);
     const compaction = reporter.evaluate({ ...originOf(activity), ...trigger, strategy: 'summarize', effect: 'write' });
     return observeAttempt({ session, activity, compaction }, args);
   });
-  watchStore(prototype, kit);
   patchedPrototypes.add(prototype);
 }
 
@@ -189,7 +186,7 @@ function observeSummarizer(attempt: Attempt, request: unknown): CallObserver {
   };
 }
 
-function observeReplacement(attempt: Attempt, argument: unknown): CallObserver {
+function observeReplacement(attempt: Attempt, argument: unknown, calls: SessionCalls): CallObserver {
   const { previousItems, outputItems } = argument as { previousItems: Entries; outputItems: Entries };
   // Read afresh by the SDK, so truer than what it had when it called the summariser.
   setBefore(attempt, previousItems);
@@ -201,7 +198,7 @@ function observeReplacement(attempt: Attempt, argument: unknown): CallObserver {
     async threw() {
       const left = await attempt.session.getAllUnderlyingSessionItems().catch(() => undefined);
       attempt.left = contextFor(attempt, left) ?? 'unknown';
-      attempt.compaction.learn({ historyLost: isHistoryLost(attempt.activity.mirror, previousItems, left) });
+      learnIfLost(attempt.compaction, calls, previousItems, left);
     },
   };
 }

@@ -1,10 +1,10 @@
 // `sessionInputCallback` and `callModelInputFilter`: the app's functions that choose what the model is sent.
 
+import { contextOf, type Entries, fromLastCompaction } from '../../src/formats/openai-agents.js';
 import { type AdapterKit, fieldsOf, type Item, listOf, readItems } from '../../src/observer/index.js';
 import { instructionItems } from '../shared/instructions.js';
 import { type Activity, originOf } from './activity.js';
-import { confirmInline } from './inline.js';
-import { contextOf, type Entries, fromLastCompaction, keepsAll, snapshotOf } from './read.js';
+import { keepsAll, snapshotOf } from './snapshot.js';
 
 type Filter = (...args: unknown[]) => unknown;
 
@@ -47,7 +47,7 @@ export function watchFilters(filters: Filters, isOnServer: boolean, activity: Ac
 
 function watchFilter(filter: Filter, activity: Activity, { patcher, reporter }: AdapterKit, shape: Shape): Filter {
   const wrapper = patcher.wrap(filter, (_self, args) => {
-    confirmInline(activity);
+    activity.writes?.confirm?.();
     // It may edit the items in place.
     const given = snapshotOf(shape.given(args));
     const compaction = reporter.evaluate({ ...originOf(activity), trigger: 'custom', effect: 'transient' });

@@ -2,7 +2,6 @@ import type { Adapter } from '../../src/observer/index.js';
 import { patchCompactionSession, type SessionClass } from './compaction-session.js';
 import { watchModel } from './model.js';
 import { patchRunner } from './runner.js';
-import { watchStore } from './store.js';
 
 /**
  * The SDK compacts in three ways: through its compaction session, through a user's own session, and inline, where the
@@ -19,10 +18,7 @@ export const openaiAgents: Adapter = {
 
   patch(exports, kit) {
     if (!isCore(exports) && !isOpenAI(exports)) throw new TypeError('it exports no runner and no model');
-    if (isCore(exports)) {
-      patchRunner(prototypeOf(exports.Runner), kit);
-      watchStore(prototypeOf(exports.MemorySession), kit);
-    }
+    if (isCore(exports)) patchRunner(prototypeOf(exports.Runner), kit);
     if (isOpenAI(exports)) {
       watchModel(prototypeOf(exports.OpenAIResponsesModel), kit);
       patchCompactionSession(exports.OpenAIResponsesCompactionSession as SessionClass, kit);

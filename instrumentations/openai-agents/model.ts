@@ -1,36 +1,32 @@
-import type { ModelRequest, ModelResponse, StreamEvent } from '@openai/agents';
+import type { ModelRequest, StreamEvent } from '@openai/agents';
+import { readAgentsReply, readAgentsRequest } from '../../src/formats/openai-agents.js';
 import {
   type AdapterKit,
   type CallObserver,
   fieldsOf,
-  historyOf,
   observeIterator,
   type Reporter,
-  readItem,
   type Scope,
   stringOf,
 } from '../../src/observer/index.js';
-import { instructionsOf } from '../shared/instructions.js';
 import { type Activity, currentActivity, originOf, scopeOf } from './activity.js';
 import { watchMethod } from './host.js';
-import { confirmInline, reportInline } from './inline.js';
-import { billOf, type Entries, inputOf, isCompactionItem, serverHoldsHistory } from './read.js';
+import { reportInline } from './inline.js';
 
 interface Call {
   readonly scope: Scope;
-  replied(reply: { output: Entries; usage: unknown }, handle: string | undefined): void;
+  replied(reply: { output: readonly unknown[] }): void;
   failed(): void;
 }
 
 /** A model that hands its request on to another makes one call, not two. */
-const IN_MODEL: Activity = { mirror: {} };
+const IN_MODEL: Activity = {};
 
 /** Any `Model`, or the prototype of one. */
 export function watchModel(model: object, { patcher, reporter }: AdapterKit, run?: Activity): void {
   watchMethod(patcher, run, model, 'getResponse', (self, [request]) => {
     const call = beginCall(self, request as ModelRequest, reporter);
-    const returned = (reply: ModelResponse): void => call?.replied(reply, reply.responseId);
-    return call && { scope: call.scope, returned, threw: call.failed };
+    return call && { scope: call.scope, returned: call.replied, threw: call.failed };
   });
 
   watchMethod(patcher, run, model, 'getStreamedResponse', (self, [request]) => {
@@ -41,8 +37,7 @@ export function watchModel(model: object, { patcher, reporter }: AdapterKit, run
 
 function observeStream({ scope, replied, failed }: Call): CallObserver {
   // The runner keeps nothing of a reply that breaks off before this event.
-  const yielded = (event: StreamEvent): unknown =>
-    event.type === 'response_done' && replied(event.response, event.response.id);
+  const yielded = (event: StreamEvent): unknown => event.type === 'response_done' && replied(event.response);
   return {
     scope,
     threw: failed,
@@ -56,26 +51,22 @@ function observeStream({ scope, replied, failed }: Call): CallObserver {
 function beginCall(model: unknown, request: ModelRequest, reporter: Reporter): Call | undefined {
   const activity = currentActivity();
   if (activity === IN_MODEL) return undefined;
-  confirmInline(activity);
+  activity?.writes?.confirm?.();
   const sentAt = Date.now();
-  const input = inputOf(request);
+  const sent = readAgentsRequest(request);
   const call = reporter.modelCall({
     ...originOf(activity),
-    ...(request.conversationId && { conversation: { id: request.conversationId } }),
-    follows: request.previousResponseId,
+    ...sent,
     followsHandoff: activity?.followsHandoff,
     model: stringOf(fieldsOf(model)._model),
-    history: serverHoldsHistory(request) ? undefined : historyOf(input),
-    instructions: instructionsOf(request.systemInstructions, request.prompt),
-    summary: isCompactionItem(input[0]) ? readItem(input[0]) : undefined,
     reportsCompactions: true,
   });
   if (activity) activity.followsHandoff = false;
   return {
     scope: scopeOf(IN_MODEL, call),
-    replied({ output, usage }, handle) {
-      reportInline(call, request, sentAt, output, activity);
-      call.replied({ usage: billOf(usage), handle, output: historyOf(output) });
+    replied(reply) {
+      reportInline(call, { request, history: sent.history, sentAt, output: reply.output }, activity, reporter);
+      call.replied(readAgentsReply(reply));
     },
     failed: () => call.failed(),
   };

@@ -1,21 +1,12 @@
-// A user's own session with `runCompaction`. Only its writes and its result show what it did.
+// A user's own session with `runCompaction`. Only its calls on itself and its result show what it did.
 
 import type { OpenAIResponsesCompactionArgs, Session } from '@openai/agents';
+import { type Entries, isCompactionItem, readAgentsUsage } from '../../src/formats/openai-agents.js';
 import { type AdapterKit, type CallObserver, fieldsOf, type Reporter } from '../../src/observer/index.js';
-import {
-  type Activity,
-  compactionActivity,
-  contextIn,
-  isHistoryLost,
-  originOf,
-  preserveStore,
-  release,
-  scopeOf,
-} from './activity.js';
+import { type Activity, compactionActivity, contextIn, originOf, preserveStore, release, scopeOf } from './activity.js';
 import { isPatchedCompactionSession } from './compaction-session.js';
 import { ownerOf } from './host.js';
-import { readStore } from './inline.js';
-import { billOf, type Entries, isCompactionItem } from './read.js';
+import { learnIfLost, readStore } from './session-calls.js';
 
 type RunCompactionArguments = [args?: OpenAIResponsesCompactionArgs, runContext?: unknown];
 
@@ -42,81 +33,73 @@ function observeRunCompaction(
   reporter: Reporter,
 ): CallObserver {
   const activity = compactionActivity(session, args?.force === true);
-  const { mirror, compacting, session: outermost = session } = activity;
-  const storedAtEntry = mirror.entries;
+  const { calls, session: outermost } = activity;
   // The trigger is left open, for a session that it delegates to may know better.
   const compaction = reporter.evaluate({ ...originOf(activity), startTime: Date.now() });
-  const trigger = compacting.forced ? 'manual' : 'custom';
+  let stored = calls.entries;
   let wrote = false;
   let destroyed = false;
-  let storedBefore: Entries | undefined;
   let archiving: Promise<unknown> | undefined;
 
-  const describe = (stored?: Entries): void => {
-    compaction.learn({ trigger });
+  const describe = (): void => {
+    compaction.learn({ trigger: activity.isForced ? 'manual' : 'custom' });
     const before = contextIn(outermost, stored);
     if (before?.length) compaction.setBefore(before);
   };
-  compacting.beforeWrite = (destructive) => {
-    compaction.learn({ ...originOf(activity), ...(destructive && { effect: 'write' }) });
-    // Its own read is the fresher one, but it may have edited those items in place since.
-    if (!wrote) {
-      storedBefore = mirror.entries?.length === storedAtEntry?.length ? storedAtEntry : mirror.entries;
-      describe(storedBefore);
-    }
-    compaction.start();
-    // What it will put back is not known yet.
-    if (destructive && !destroyed)
-      archiving = preserveStore(compaction, storedBefore, [])?.then(() => (archiving = undefined));
-    wrote = true;
-    destroyed ||= destructive;
-    return archiving;
-  };
-  const correctArchive = (left: Entries | undefined): void => {
-    if (destroyed && left) void preserveStore(compaction, storedBefore, left);
+  activity.writes = {
+    before(write) {
+      const destroys = write === 'clear' || write === 'edit';
+      compaction.learn({ ...originOf(activity), ...(destroys && { effect: 'write' }) });
+      if (!wrote) {
+        // Its own read is the fresher one, but it may have edited those items in place since.
+        if (calls.entries?.length !== stored?.length) stored = calls.entries;
+        describe();
+      }
+      compaction.start();
+      // What it will put back is not known yet.
+      if (destroys && !destroyed)
+        archiving = preserveStore(compaction, stored, [])?.then(() => (archiving = undefined));
+      wrote = true;
+      destroyed ||= destroys;
+      return archiving;
+    },
   };
 
-  /** An append alone, or a clear by one that has paid for a summary, is half of a rewrite that went by unseen. */
-  const storedAfter = (result: unknown): Entries | undefined => {
-    const { entries } = mirror;
-    if (entries?.length === 0) return result ? undefined : entries;
-    return destroyed || entries?.slice(storedAtEntry?.length).some(isCompactionItem) ? entries : undefined;
+  const contextLeft = (left: Entries | undefined): ReturnType<typeof contextIn> => {
+    if (destroyed && left) void preserveStore(compaction, stored, left);
+    return contextIn(outermost, left);
+  };
+  const apply = (result: unknown): void => {
+    // An append alone, or a clear alone, may be half of a rewrite that went past the session.
+    const isWhole = destroyed ? calls.entries?.length : calls.entries?.slice(stored?.length).some(isCompactionItem);
+    compaction.learn({ summarizerUsage: readAgentsUsage(fieldsOf(result).usage) });
+    compaction.apply(wrote && isWhole ? contextLeft(calls.entries) : undefined);
   };
   const failAfterWrite = async (error: unknown): Promise<void> => {
-    const left = mirror.failedWrite ? await readStore(session, runContext) : mirror.entries;
-    correctArchive(left);
-    compaction.learn({ historyLost: isHistoryLost(mirror, storedBefore, left) });
-    compaction.fail(error, contextIn(outermost, left) ?? 'unknown');
+    const left = await readStore(calls, runContext);
+    learnIfLost(compaction, calls, stored, left);
+    compaction.fail(error, contextLeft(left) ?? 'unknown');
   };
   const end = (): void => {
     compaction.learn(originOf(activity));
     release(activity);
   };
-
   return {
     scope: scopeOf(activity, compaction),
     returned(result) {
       end();
-      if (wrote && mirror.failedWrite) return failAfterWrite(mirror.failedWrite.error);
-      const apply = (): void => {
-        compaction.learn({ summarizerUsage: billOf(fieldsOf(result).usage) });
-        correctArchive(storedAfter(result));
-        compaction.apply(wrote ? contextIn(outermost, storedAfter(result)) : undefined);
-      };
-      if (wrote) return apply();
+      if (wrote) return calls.hasLastWriteFailed ? failAfterWrite(calls.failure?.error) : apply(result);
       return compaction.conclude(() => {
-        describe(result ? storedAtEntry : undefined);
-        if (!result) return compaction.decline();
-        // It wrote where we cannot see.
-        mirror.entries = undefined;
-        apply();
+        if (!result) stored = undefined;
+        describe();
+        return result ? apply(result) : compaction.decline();
       });
     },
     threw(error) {
       end();
       if (wrote) return failAfterWrite(error);
       return compaction.conclude(() => {
-        describe(storedAtEntry);
+        describe();
         compaction.fail(error);
       });
     },

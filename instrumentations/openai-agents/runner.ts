@@ -1,13 +1,12 @@
 import type { Session } from '@openai/agents';
+import { serverHoldsHistory } from '../../src/formats/openai-agents.js';
 import { type AdapterKit, fieldsOf, guard, isFields, stringOf } from '../../src/observer/index.js';
 import { type Activity, currentActivity, noteFiltered, release, scopeOf } from './activity.js';
 import { type Filters, watchFilters } from './filters.js';
 import { watchMethod } from './host.js';
-import { abandonInline } from './inline.js';
 import { watchModel } from './model.js';
 import { watchOwnSession } from './own-session.js';
-import { serverHoldsHistory } from './read.js';
-import { watchStore } from './store.js';
+import { watchSessionCalls } from './session-calls.js';
 
 interface Runner {
   readonly config: Filters & { readonly model?: unknown; readonly modelProvider: object };
@@ -25,7 +24,7 @@ export function patchRunner(prototype: object, kit: AdapterKit): void {
   kit.patcher.method<Runner, RunArguments, Promise<RunResult>>(prototype, 'run', ({ config }, args) => {
     const [agent, input, options] = args;
     const session = options?.session;
-    const activity: Activity = { session, agentName: nameOf(agent), mirror: {}, borrowed: [] };
+    const activity: Activity = { session, agentName: nameOf(agent), calls: session && { session }, borrowed: [] };
     const chosen: Filters = {
       sessionInputCallback: options?.sessionInputCallback ?? config.sessionInputCallback,
       callModelInputFilter: options?.callModelInputFilter ?? config.callModelInputFilter,
@@ -42,7 +41,7 @@ export function patchRunner(prototype: object, kit: AdapterKit): void {
     if (session) guard(() => watchSession(session, isFiltered, activity, kit));
 
     const end = (): Promise<void> | undefined => {
-      const reading = guard(() => abandonInline(activity, kit.reporter));
+      const reading = guard(() => activity.writes?.abandon?.());
       release(activity);
       return reading;
     };
@@ -86,7 +85,7 @@ function watchModels(run: Activity | undefined, kit: AdapterKit, ...models: unkn
 function watchSession(session: Session, isFiltered: boolean, run: Activity, kit: AdapterKit): void {
   noteFiltered(session, isFiltered);
   if (typeof fieldsOf(session).runCompaction === 'function') watchOwnSession(session, kit, run);
-  watchStore(session, kit, run);
+  watchSessionCalls(session, kit.patcher, run);
 }
 
 const nameOf = (agent: unknown): string | undefined => stringOf(fieldsOf(agent).name);

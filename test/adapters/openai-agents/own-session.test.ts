@@ -123,15 +123,17 @@ test('a failed write reports what is left', async () => {
   expect(exported.compactions()).toMatchObject([{ outcome: 'failed', items_before: 8, items_after: 0 }]);
 });
 
-test('a wrapper that rewrites the store behind it is followed there', async () => {
-  const { turns } = await watchAgent();
+test('a wrapper that rewrites the store behind it is left to the next request', async () => {
+  const { turns, historySentNext } = await watchAgent();
   const inner = memory();
-  await turns(
-    1,
-    wrapperOf(inner, async () => rewrite(inner, (await inner.getItems()).slice(-1))),
-  );
+  const session = wrapperOf(inner, async () => {
+    const items = await inner.getItems();
+    if (items.length === 8) await rewrite(inner, items.slice(-4));
+  });
+  await turns(2, session);
 
-  expect(exported.compactions()).toMatchObject([{ items_before: 4, items_after: 1, 'gen_ai.conversation.id': 'chat' }]);
+  expect(await historySentNext(session)).toHaveLength(4);
+  expect(exported.compactions()).toMatchObject([{ inferred: true, items_removed: 4, 'gen_ai.conversation.id': 'chat' }]);
 });
 
 test.each([
@@ -167,24 +169,6 @@ test('a subclass of the shipped session makes one span for each outcome', async 
   ]);
 });
 
-test.each([
-  ['a copy', (items) => [...items], { items_before: 8, items_after: 4 }],
-  ['only the last items', (items) => items.slice(-3), {}],
-])('a wrapper whose getItems returns %s is seen to rewrite the store behind it', async (name, view, counts) => {
-  const { turns } = await watchAgent();
-  const inner = memory(name);
-  const session = wrapperOf(inner, async () => {
-    const items = await inner.getItems();
-    if (items.length === 8) await rewrite(inner, items.slice(-4));
-  });
-  await turns(2, { ...session, getItems: async () => view(await inner.getItems()) });
-
-  // A `getItems` that shows only some items is a window of its own, which the requests show.
-  const announced = exported.compactions().filter((span) => !span.inferred);
-  expect(announced).toMatchObject([{ outcome: 'applied', effect: 'write', ...counts }]);
-  expect(announced[0].items_after).toBe(counts.items_after);
-});
-
 test('each "not yet" is counted at once, the last one too', async () => {
   const { turns } = await watchAgent();
   await turns(
@@ -196,11 +180,15 @@ test('each "not yet" is counted at once, the last one too', async () => {
   expect(exported.compactions()).toEqual([]);
 });
 
-test('one that only clears has removed everything', async () => {
+test('a clear has no after by itself, for the rest of the rewrite may go past the session', async () => {
   const { turns, historySentNext } = await watchAgent();
-  const session = sessionThat((self) => self.clearSession());
+  const session = sessionThat(async (self, items) => {
+    await self.clearSession();
+    self.items.push(...items.slice(4));
+  });
   await turns(2, session);
 
-  expect(exported.compactions()).toMatchObject([{ items_before: 8, items_after: 0, items_removed: 8 }]);
-  expect(await historySentNext(session)).toEqual([]);
+  expect(await historySentNext(session)).toHaveLength(4);
+  expect(exported.compactions()).toMatchObject([{ outcome: 'applied', effect: 'write', items_before: 8 }]);
+  expect(exported.compactions()[0]).not.toHaveProperty('items_removed');
 });

@@ -1,5 +1,12 @@
-import type { CompactedEvent, Event } from '@google/adk';
-import { asSummary, historyOf, type Item, type ModelRequest, readItem } from '../../src/observer/index.js';
+// The events, requests and replies of Google's ADK. Their contents are Gemini's.
+
+import type { CompactedEvent, Event, LlmRequest, LlmResponse } from '@google/adk';
+import { asSummary, type Item } from '../model/item.js';
+import type { ModelReply, ModelRequest } from '../model/observation.js';
+import { historyOf } from './history.js';
+import { readItem } from './read-item.js';
+import { readUsage } from './read-usage.js';
+import { gemini } from './wire/gemini.js';
 
 export type Content = NonNullable<Event['content']>;
 
@@ -37,17 +44,38 @@ export function summaryItem(content: Content, summary: CompactedEvent, events: r
 }
 
 /** A request's contents, read lazily. ADK puts the last summary first, under a heading. */
-export function readRequest(
-  contents: readonly Content[],
-  events: readonly Event[],
-): Pick<ModelRequest, 'history' | 'summary'> {
+export function readAdkRequest({ contents, config }: LlmRequest, events: readonly Event[]): ModelRequest {
   const [head] = contents;
   const event = events.findLast(isSummaryEvent);
   const isSummary = head && event && head.parts?.[0]?.text?.endsWith(`\n${event.compactedContent}`);
   const summary = isSummary ? summaryItem(head, event, events) : undefined;
   const read = (content: Content): Item | undefined => (summary && content === head ? summary : readItem(content));
-  return { summary, history: historyOf([...contents], read) };
+  const { instructions, tools } = gemini.readRequest({ ...config, contents }) ?? {};
+  return { summary, history: historyOf([...contents], read), instructions, tools };
 }
+
+/** The responses of one call, less the contents of partial ones, which come again. Each count is the total so far. */
+export function readAdkReply(responses: readonly LlmResponse[]): ModelReply {
+  const contents = responses.flatMap(({ content }) => content ?? []);
+  const finishReason = responses.findLast((response) => response.finishReason)?.finishReason;
+  const parts = contents.flatMap((content) => content.parts ?? []);
+  const whole = gemini.readReply({ candidates: [{ content: { parts }, finishReason }] });
+  return {
+    usage: readUsage(responses.findLast((response) => response.usageMetadata)?.usageMetadata),
+    output: historyOf(contents, (content) => readItem(asSentBack(content))),
+    ending: typeof whole === 'object' ? whole.ending : undefined,
+  };
+}
+
+/** ADK gives a call without an id one of its own, and takes it off again for each request. */
+const asSentBack = (content: Content): Content => ({
+  ...content,
+  parts: (content.parts ?? []).map((part) =>
+    part.functionCall?.id?.startsWith('adk-')
+      ? ({ ...part, functionCall: { ...part.functionCall, id: undefined } } as object)
+      : part,
+  ),
+});
 
 /**
  * The `startTime` of a summary that absorbed another is only when that one was written. The events that it hides tell

@@ -1,0 +1,131 @@
+import * as agents from '@openai/agents';
+import { removeAllTools } from '@openai/agents-core/extensions';
+import OpenAI from 'openai';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
+import { type Received, type Scripted, startModelServer } from '../../support/model-server.js';
+import { exported, instrument } from '../../support/telemetry.js';
+import { memory } from './harness.js';
+
+/** A question is looked up, each time with other arguments, and then answered. */
+function lookUpOnce({ entries, number }: Received): Scripted {
+  const last = entries.at(-1);
+  if (last.kind !== 'user') return `Answer ${number}.`;
+  return last.text === 'hand over' ? { tool: 'transfer_to_expert' } : { tool: 'look_up', args: { query: `${number}` } };
+}
+
+async function start(script = lookUpOnce, Model = agents.OpenAIResponsesModel) {
+  instrument().compaction.manuallyInstrument(agents);
+  const server = await startModelServer(script);
+  onTestFinished(server.close);
+  const client = new OpenAI({ baseURL: `${server.url}/v1`, apiKey: 'scripted' });
+  const parameters = z.object({ query: z.string() });
+  const lookUp = agents.tool({ name: 'look_up', description: '', parameters, execute: ({ query }) => `On ${query}.` });
+  const agentNamed = (name: string, config = {}) =>
+    new agents.Agent({ name, instructions: `You are the ${name}.`, model: new Model(client, name), tools: [lookUp], ...config });
+  /** Each request adds two items, a reply and what follows it, so the last one lacks all that was ever lost. */
+  const lostBy = (requests = server.requests) => 2 * requests.length - 1 - requests.at(-1).entries.length;
+  return { agentNamed, requests: server.requests, lostBy };
+}
+
+const lastTurns = (items, count: number) =>
+  items.slice(items.flatMap((item, at) => (item.role === 'user' ? [at] : [])).at(-count));
+const windowOf = (count: number) => ({
+  callModelInputFilter: ({ modelData }) => ({ ...modelData, input: lastTurns(modelData.input, count) }),
+});
+
+describe.each([
+  ['Responses', agents.OpenAIResponsesModel, false],
+  ['Responses, streamed', agents.OpenAIResponsesModel, true],
+  ['Chat Completions', agents.OpenAIChatCompletionsModel, false],
+  ['Chat Completions, streamed', agents.OpenAIChatCompletionsModel, true],
+])('a handoff on %s', (_, Model, stream) => {
+  async function handOver(inputFilter) {
+    const { agentNamed, requests, lostBy } = await start(lookUpOnce, Model);
+    const triage = agentNamed('triage', { handoffs: [agents.handoff(agentNamed('expert'), { inputFilter })] });
+    const session = memory();
+    const script = ['Which gate?', 'Which seat?', 'hand over'];
+    for (const text of script) await (await agents.run(triage, text, { session, stream })).completed;
+    const first = requests.findIndex(({ model }) => model === 'expert');
+    return { lost: lostBy(requests.slice(0, first + 1)), received: requests[first].entries };
+  }
+
+  test.each([
+    ['a slice', (data) => ({ ...data, inputHistory: data.inputHistory.slice(4) }), [1, 1, 1, 1]],
+    ['removeAllTools', removeAllTools, [0, 0, 3, 3]],
+  ])('with %s is one inferred span', async (_, inputFilter, counts) => {
+    const { lost, received } = await handOver(inputFilter);
+
+    // No request held the result of the transfer, so one that is dropped at once is never seen.
+    const unseen = received.at(-1).kind === 'tool_result' ? 0 : 1;
+    const [span, ...others] = exported.compactions();
+    expect(others).toEqual([]);
+    expect(span).toMatchObject({ inferred: true, items_removed: lost - unseen, items_after: received.length, 'gen_ai.agent.name': 'expert' });
+    const types = ['user_message', 'assistant_message', 'tool_call', 'tool_result'];
+    expect(types.map((type) => span[`removed.${type}`] ?? 0)).toEqual(counts.with(3, counts[3] - unseen));
+  });
+
+  test('with no filter is none', async () => {
+    expect(await handOver(undefined)).toMatchObject({ lost: 0 });
+    expect(exported.compactions()).toEqual([]);
+  });
+});
+
+test.each([
+  ['one filter', windowOf(2)],
+  ['both filters', { ...windowOf(2), sessionInputCallback: (history, added) => lastTurns([...history, ...added], 4) }],
+])('behind %s, a user who repeats a word causes no miss, and each loss counts once', async (_, options) => {
+  const { agentNamed, lostBy } = await start();
+  const [agent, session] = [agentNamed('helper'), memory()];
+  for (const text of ['Fix it.', 'continue', 'Why?', 'thanks', 'continue', 'continue', 'And then?', 'thanks', 'continue'])
+    await agents.run(agent, text, { session, ...options });
+
+  expect(await exported.count('removed_items')).toBe(lostBy());
+  expect(exported.compactions().filter((span) => span.inferred)).toEqual([]);
+  expect(exported.events('miss')).toEqual([]);
+});
+
+test.each([
+  ['regenerates the last answer', 4, 'question 5'],
+  ['edits an earlier question', 12, 'question 3, reworded'],
+])('a user who %s causes no compaction', async (_, dropped, text) => {
+  const { agentNamed } = await start();
+  const [agent, session] = [agentNamed('helper'), memory()];
+  for (let turn = 1; turn <= 5; turn++) await agents.run(agent, `question ${turn}`, { session });
+  for (let count = 0; count < dropped; count++) await session.popItem();
+  for (const each of [text, 'One more.']) await agents.run(agent, each, { session });
+
+  expect(exported.compactions()).toEqual([]);
+});
+
+test('behind a window, asking again after an edit is no miss', async () => {
+  const { agentNamed } = await start(({ entries, number }) =>
+    entries.at(-1).kind === 'user' ? { tool: 'look_up', args: { query: entries.at(-1).text } } : `Answer ${number}.`,
+  );
+  const [agent, session] = [agentNamed('helper'), memory()];
+  const ask = async (...turns: number[]) => {
+    for (const turn of turns) await agents.run(agent, `question ${turn}`, { session, ...windowOf(2) });
+  };
+  await ask(1, 2, 3, 4, 5, 6, 7);
+  for (let count = 0; count < 20; count++) await session.popItem();
+  await ask(30, 4, 5);
+  expect(exported.events('miss')).toEqual([]);
+
+  await ask(1);
+  expect(exported.events('miss')).toHaveLength(1);
+});
+
+test('an agent that is a tool has histories of its own', async () => {
+  const { agentNamed, requests, lostBy } = await start((request) =>
+    request.model === 'boss' && request.entries.at(-1).kind === 'user'
+      ? { tool: 'delegate', args: { input: `job ${request.number}` } }
+      : lookUpOnce(request),
+  );
+  const delegate = agentNamed('clerk').asTool({ toolName: 'delegate', toolDescription: '' });
+  const [boss, session] = [agentNamed('boss', { tools: [delegate] }), memory()];
+  for (let turn = 1; turn <= 5; turn++) await agents.run(boss, `question ${turn}`, { session, ...windowOf(2) });
+
+  expect(await exported.count('removed_items')).toBe(lostBy(requests.filter(({ model }) => model === 'boss')));
+  expect(new Set(exported.compactions().map((span) => span['gen_ai.agent.name']))).toEqual(new Set(['boss']));
+  expect(exported.events('next_call').filter((event) => event.warnings)).toEqual([]);
+});
