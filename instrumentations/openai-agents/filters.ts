@@ -1,10 +1,10 @@
 // `sessionInputCallback` and `callModelInputFilter`: the app's functions that choose what the model is sent.
 
 import { contextOf, type Entries, fromLastCompaction } from '../../src/formats/openai-agents.js';
+import { Snapshot } from '../../src/formats/snapshot.js';
 import { type AdapterKit, fieldsOf, type Item, listOf, readItems } from '../../src/observer/index.js';
 import { instructionItems } from '../shared/instructions.js';
 import { type Activity, originOf } from './activity.js';
-import { keepsAll, snapshotOf } from './snapshot.js';
 
 type Filter = (...args: unknown[]) => unknown;
 
@@ -49,11 +49,11 @@ function watchFilter(filter: Filter, activity: Activity, { patcher, reporter }: 
   const wrapper = patcher.wrap(filter, (_self, args) => {
     activity.writes?.confirm?.();
     // It may edit the items in place.
-    const given = snapshotOf(shape.given(args));
+    const given = new Snapshot(shape.given(args));
     const compaction = reporter.evaluate({ ...originOf(activity), trigger: 'custom', effect: 'transient' });
     const describe = (instructions: readonly Item[] = []): void => {
       compaction.learn(originOf(activity));
-      const before = shape.sent(given);
+      const before = shape.sent(given.restore().entries);
       if (before) compaction.setBefore([...instructions, ...before]);
     };
     const threw = (error: unknown): void => {
@@ -66,7 +66,7 @@ function watchFilter(filter: Filter, activity: Activity, { patcher, reporter }: 
       returned(result) {
         const kept = shape.returned(result);
         if (!Array.isArray(kept)) return threw(new TypeError('The filter returned no list.'));
-        if (keepsAll(given, kept)) return compaction.decline();
+        if (given.isKeptIn(kept)) return compaction.decline();
         const instructions = instructionItems(shape.instructions?.(result));
         const after = shape.sent(kept);
         describe(instructions);

@@ -2,6 +2,7 @@
 
 import type { ModelRequest, Session } from '@openai/agents';
 import { type Entries, isCompactionItem } from '../../src/formats/openai-agents.js';
+import { compactionStrategyIn, summariesIn } from '../../src/formats/provider-edits.js';
 import {
   type CompactionFacts,
   fieldsOf,
@@ -13,7 +14,6 @@ import {
   type Reporter,
   readItems,
 } from '../../src/observer/index.js';
-import { compactionStrategyIn } from '../shared/openai-strategy.js';
 import { type Activity, originOf } from './activity.js';
 import { isRemoteConversation } from './conversation.js';
 import { Unstored } from './unstored.js';
@@ -40,24 +40,21 @@ export function reportInline(
     strategy: 'summarize',
     effect: effectOn(calls?.session),
   };
-  const positions = output.flatMap((entry, position) => (isCompactionItem(entry) ? [position] : []));
-  if (trigger && positions.length === 0) call.evaluate(facts).decline();
+  const summaries = summariesIn(output, isCompactionItem, readItems);
+  if (trigger && summaries.length === 0) call.evaluate(facts).decline();
 
-  positions.forEach((position, index) => {
+  for (const { summary, written, replacesRequest, precedesReply } of summaries) {
     run?.writes?.confirm?.();
-    const after = readItems([output[position]]);
-    const precedesReply = position < output.length - 1;
-    const compaction = call.evaluate({ ...facts, summary: after[0] }, { precedesReply });
-    const previous = positions[index - 1];
-    const replyItems = readItems(output.slice(previous, position)).map((item) => seenAt(item, Date.now()));
-    if (previous !== undefined) compaction.setBefore(replyItems);
-    else if (history) compaction.setBefore([...itemsSent(history, sentAt), ...replyItems]);
-
-    if (!run || !calls || Object.isFrozen(calls.session)) return void compaction.apply(after);
-    const unstored = run.writes instanceof Unstored ? run.writes : new Unstored(run, calls, facts, reporter);
-    run.writes = unstored;
-    unstored.hold(compaction, after);
-  });
+    const compaction = call.evaluate({ ...facts, summary }, { precedesReply });
+    const sent = replacesRequest ? history && itemsSent(history, sentAt) : [];
+    if (sent) compaction.setBefore([...sent, ...written.map((item) => seenAt(item, Date.now()))]);
+    const after = summary ? [summary] : [];
+    if (run && calls && !Object.isFrozen(calls.session)) {
+      const unstored = run.writes instanceof Unstored ? run.writes : new Unstored(run, calls, facts, reporter);
+      run.writes = unstored;
+      unstored.hold(compaction, after);
+    } else compaction.apply(after);
+  }
 }
 
 /** The last item is what set this call off, and the store is told of it only when the run ends. */

@@ -18,12 +18,19 @@ function startChat(config = {}, queryFor = (_question: string, _number: number):
       const number = model.doGenerateCalls.length;
       const last = prompt.at(-1);
       const query = last.role === 'user' ? queryFor(last.content[0].text, number) : undefined;
-      const call = { type: 'tool-call', toolCallId: `call_${number}`, toolName: 'look_up', input: JSON.stringify({ query }) };
+      const call = {
+        type: 'tool-call',
+        toolCallId: `call_${number}`,
+        toolName: 'look_up',
+        input: JSON.stringify({ query }),
+      };
       const content = [query ? call : { type: 'text', text: `Answer ${number}.` }];
       return { content, finishReason: { unified: query ? 'tool-calls' : 'stop' }, usage, warnings: [] };
     },
   });
-  const tools = { look_up: ai.tool({ inputSchema: z.object({ query: z.string() }), execute: ({ query }) => `On ${query}.` }) };
+  const tools = {
+    look_up: ai.tool({ inputSchema: z.object({ query: z.string() }), execute: ({ query }) => `On ${query}.` }),
+  };
   const prepareStep = ({ messages, stepNumber }) => (stepNumber > 0 ? {} : { messages: messages.slice(-5) });
   return {
     compaction,
@@ -41,7 +48,8 @@ function startChat(config = {}, queryFor = (_question: string, _number: number):
   };
 }
 
-const questions = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, at) => `question ${from + at}`);
+const questions = (from: number, to: number) =>
+  Array.from({ length: to - from + 1 }, (_, at) => `question ${from + at}`);
 const warningsOf = (records) => records.flatMap(({ warnings }) => warnings);
 
 test('a window with no id archives each item once, and warns once', async () => {
@@ -60,7 +68,8 @@ test('once its state is evicted, nothing is counted, warned of or archived again
   const messages = [];
   const sayAsAna = (...texts: string[]) => compaction.withConversation('ana', () => say(messages, ...texts));
   await sayAsAna(`Please ${PIN}.`, ...questions(2, 8));
-  for (let user = 0; user < 40; user++) await compaction.withConversation(`${user}`, () => say([], `I am user ${user}.`));
+  for (let user = 0; user < 40; user++)
+    await compaction.withConversation(`${user}`, () => say([], `I am user ${user}.`));
   const known = records.length;
   await sayAsAna(...questions(9, 11));
 

@@ -20,7 +20,9 @@ async function start(callOf = (_request: GeminiRequest, _number: number) => unde
       new adk.LlmAgent({ name, model: server.model(adk.Gemini, name), tools: [lookUp], ...config }),
     /** What one request of this agent's held, and its next did not. */
     lostBy(name: string) {
-      const sent = server.requests.filter(({ model }) => model === name).map(({ body }) => body.contents.map((each) => JSON.stringify(each.parts)));
+      const sent = server.requests
+        .filter(({ model }) => model === name)
+        .map(({ body }) => body.contents.map((each) => JSON.stringify(each.parts)));
       return sent.slice(1).flatMap((now, index) => sent[index].filter((content) => !now.includes(content))).length;
     },
   };
@@ -67,7 +69,9 @@ describe.each([adk.StreamingMode.NONE, adk.StreamingMode.SSE])('with streaming m
   test('transfers back and forth forget nothing', async () => {
     const { agentNamed } = await start(({ model, body }) => {
       const isNew = body.contents.at(-1).parts[0].text.startsWith('question');
-      return isNew ? { name: 'transfer_to_agent', args: { agentName: model === 'desk' ? 'expert' : 'desk' } } : undefined;
+      return isNew
+        ? { name: 'transfer_to_agent', args: { agentName: model === 'desk' ? 'expert' : 'desk' } }
+        : undefined;
     });
     const chat = await chatWith(agentNamed('desk', { subAgents: [agentNamed('expert')] }));
     for (const text of questions(5)) await chat.run(text, options);

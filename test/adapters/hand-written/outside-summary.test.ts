@@ -14,7 +14,9 @@ async function converse({ namesSummary = true, summaryFor = summaryAt, afterward
   let summary = '';
   await compaction.withConversation('ana', async () => {
     for (let turn = 1; turn <= 8; turn++) {
-      list.push(user(turn === 1 ? 'My order is B-20417.' : `Dinner idea ${turn}, please. ${'Nothing heavy. '.repeat(9)}`));
+      list.push(
+        user(turn === 1 ? 'My order is B-20417.' : `Dinner idea ${turn}, please. ${'Nothing heavy. '.repeat(9)}`),
+      );
       const system = `You are the shop's assistant.${summary && `\nEarlier: ${summary}`}`;
       list.push((await send(list, { system })).reply);
       if (list.length <= 6) continue;
@@ -48,7 +50,9 @@ test('a summary that is kept outside the list is named, and the next one takes i
 });
 
 test('a pinned text that only the old summary held is lost with it', async () => {
-  const { records } = await converse({ summaryFor: (turn) => (turn === 4 ? summaryAt(turn) : 'They spoke of dinners.') });
+  const { records } = await converse({
+    summaryFor: (turn) => (turn === 4 ? summaryAt(turn) : 'They spoke of dinners.'),
+  });
 
   expect(records.map(({ warnings }) => warnings)).toEqual([[], ['pinned_text_lost']]);
 });

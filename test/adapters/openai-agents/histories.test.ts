@@ -8,9 +8,9 @@ import { exported, instrument } from '../../support/telemetry.js';
 import { memory } from './harness.js';
 
 /** A question is looked up, each time with other arguments, and then answered. */
-function lookUpOnce({ entries, number }: Received): Scripted {
+function lookUpOnce({ entries, model, number }: Received): Scripted {
   const last = entries.at(-1);
-  if (last.kind !== 'user') return `Answer ${number}.`;
+  if (last.kind !== 'user' || model === 'expert') return `Answer ${number}.`;
   return last.text === 'hand over' ? { tool: 'transfer_to_expert' } : { tool: 'look_up', args: { query: `${number}` } };
 }
 
@@ -22,7 +22,13 @@ async function start(script = lookUpOnce, Model = agents.OpenAIResponsesModel) {
   const parameters = z.object({ query: z.string() });
   const lookUp = agents.tool({ name: 'look_up', description: '', parameters, execute: ({ query }) => `On ${query}.` });
   const agentNamed = (name: string, config = {}) =>
-    new agents.Agent({ name, instructions: `You are the ${name}.`, model: new Model(client, name), tools: [lookUp], ...config });
+    new agents.Agent({
+      name,
+      instructions: `You are the ${name}.`,
+      model: new Model(client, name),
+      tools: [lookUp],
+      ...config,
+    });
   /** Each request adds two items, a reply and what follows it, so the last one lacks all that was ever lost. */
   const lostBy = (requests = server.requests) => 2 * requests.length - 1 - requests.at(-1).entries.length;
   return { agentNamed, requests: server.requests, lostBy };
@@ -60,7 +66,12 @@ describe.each([
     const unseen = received.at(-1).kind === 'tool_result' ? 0 : 1;
     const [span, ...others] = exported.compactions();
     expect(others).toEqual([]);
-    expect(span).toMatchObject({ inferred: true, items_removed: lost - unseen, items_after: received.length, 'gen_ai.agent.name': 'expert' });
+    expect(span).toMatchObject({
+      inferred: true,
+      items_removed: lost - unseen,
+      items_after: received.length,
+      'gen_ai.agent.name': 'expert',
+    });
     const types = ['user_message', 'assistant_message', 'tool_call', 'tool_result'];
     expect(types.map((type) => span[`removed.${type}`] ?? 0)).toEqual(counts.with(3, counts[3] - unseen));
   });
@@ -77,7 +88,17 @@ test.each([
 ])('behind %s, a user who repeats a word causes no miss, and each loss counts once', async (_, options) => {
   const { agentNamed, lostBy } = await start();
   const [agent, session] = [agentNamed('helper'), memory()];
-  for (const text of ['Fix it.', 'continue', 'Why?', 'thanks', 'continue', 'continue', 'And then?', 'thanks', 'continue'])
+  for (const text of [
+    'Fix it.',
+    'continue',
+    'Why?',
+    'thanks',
+    'continue',
+    'continue',
+    'And then?',
+    'thanks',
+    'continue',
+  ])
     await agents.run(agent, text, { session, ...options });
 
   expect(await exported.count('removed_items')).toBe(lostBy());

@@ -133,7 +133,9 @@ test('a wrapper that rewrites the store behind it is left to the next request', 
   await turns(2, session);
 
   expect(await historySentNext(session)).toHaveLength(4);
-  expect(exported.compactions()).toMatchObject([{ inferred: true, items_removed: 4, 'gen_ai.conversation.id': 'chat' }]);
+  expect(exported.compactions()).toMatchObject([
+    { inferred: true, items_removed: 4, 'gen_ai.conversation.id': 'chat' },
+  ]);
 });
 
 test.each([
