@@ -58,12 +58,12 @@ describe.each([
 
   test.each([
     ['a slice', (data) => ({ ...data, inputHistory: data.inputHistory.slice(4) }), [1, 1, 1, 1]],
-    ['removeAllTools', removeAllTools, [0, 0, 3, 3]],
+    ['removeAllTools', removeAllTools, [0, 0, 2, 2]],
   ])('with %s is one inferred span', async (_, inputFilter, counts) => {
     const { lost, received } = await handOver(inputFilter);
 
-    // No request held the result of the transfer, so one that is dropped at once is never seen.
-    const unseen = received.at(-1).kind === 'tool_result' ? 0 : 1;
+    // A transfer and its result that are dropped at once were in no request, so no model has lost them.
+    const unseen = received.at(-1).kind === 'tool_result' ? 0 : 2;
     const [span, ...others] = exported.compactions();
     expect(others).toEqual([]);
     expect(span).toMatchObject({
@@ -73,7 +73,7 @@ describe.each([
       'gen_ai.agent.name': 'expert',
     });
     const types = ['user_message', 'assistant_message', 'tool_call', 'tool_result'];
-    expect(types.map((type) => span[`removed.${type}`] ?? 0)).toEqual(counts.with(3, counts[3] - unseen));
+    expect(types.map((type) => span[`removed.${type}`] ?? 0)).toEqual(counts);
   });
 
   test('with no filter is none', async () => {
