@@ -88,7 +88,9 @@ function plainSession(id: string) {
   const methods = ['getSessionId', 'getItems', 'addItems', 'popItem', 'clearSession'];
   return {
     ...Object.fromEntries(methods.map((name) => [name, vi.fn((...args) => store[name](...args))])),
-    runCompaction: async () => void (await store.clearSession()),
+    async runCompaction() {
+      await this.clearSession();
+    },
   };
 }
 
