@@ -3,12 +3,12 @@ import { contextOf, type Entries } from '../../src/formats/openai-agents.js';
 import { AsyncSlot, type Compaction, type Item, type Origin, readItems, type Scope } from '../../src/observer/index.js';
 import { conversationOf } from './conversation.js';
 
-export type Write = 'append' | 'clear' | 'replace' | 'edit' | 'transact';
+export type Write = 'append' | 'clear' | 'pop' | 'replace' | 'edit' | 'transact';
 
 /** What the host's calls on one session have shown. */
 export interface SessionCalls {
   readonly session: Session;
-  /** What it last gave, or was cleared to, and what has been added since. Any other write makes this unknown. */
+  /** What it last gave, with what was added, popped or cleared since. Any other write makes this unknown. */
   entries?: Entries | undefined;
   /** It was cleared, and no write has succeeded since. */
   isEmptied?: boolean;

@@ -48,7 +48,7 @@ function observeRunCompaction(
   };
   activity.writes = {
     before(write) {
-      const destroys = write === 'clear' || write === 'edit';
+      const destroys = ['clear', 'pop', 'edit'].includes(write);
       compaction.learn({ ...originOf(activity), ...(destroys && { effect: 'write' }) });
       if (!wrote) {
         // Its own read is the fresher one, but it may have edited those items in place since.

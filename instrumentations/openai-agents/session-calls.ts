@@ -17,7 +17,7 @@ const PLANS: Record<string, Plan> = {
   addItemsWithCompactionOwnership: (calls, [items]) => observeWrite(calls, 'append', items),
   clearSession: (calls) => observeWrite(calls, 'clear'),
   replaceHistoryWithCompaction: (calls, [items]) => observeWrite(calls, 'replace', items),
-  popItem: (calls) => observeWrite(calls, 'edit'),
+  popItem: (calls) => observeWrite(calls, 'pop'),
   applyHistoryMutations: (calls) => observeWrite(calls, 'edit'),
   applyHistoryTransaction: (calls, [args]) =>
     observeWrite(calls, 'transact', Object.values(fieldsOf(fieldsOf(args).transaction)).flat()),
@@ -51,6 +51,7 @@ function observeWrite(calls: SessionCalls, write: Write, items?: unknown): CallO
       calls.isEmptied = write === 'clear';
       calls.hasLastWriteFailed = false;
       if (write === 'clear') calls.entries = [];
+      else if (write === 'pop') calls.entries = calls.entries?.slice(0, -1);
       else calls.entries = write === 'append' ? calls.entries?.concat(added) : undefined;
       listener?.after?.(added);
     },

@@ -190,7 +190,7 @@ test('a clear has no after by itself, for the rest of the rewrite may go past th
   });
   await turns(2, session);
 
-  expect(await historySentNext(session)).toHaveLength(4);
   expect(exported.compactions()).toMatchObject([{ outcome: 'applied', effect: 'write', items_before: 8 }]);
   expect(exported.compactions()[0]).not.toHaveProperty('items_removed');
+  expect(await historySentNext(session)).toHaveLength(4);
 });
