@@ -25,7 +25,7 @@ export class RunningModelCall implements ModelCall {
   readonly #outer: RunningModelCall | undefined;
   /** Set where this is a summariser's call, which is no turn of any conversation. */
   readonly #summarizing: RunningCompaction | undefined;
-  readonly #tracked: TrackedCall | undefined;
+  #tracked: TrackedCall | undefined;
   /** The outermost layer that reports the reply's compactions itself. */
   readonly #reporter: RunningModelCall | undefined;
   /** The compactions that a layer below has seen in the reply, and this one has yet to report. */
@@ -34,6 +34,9 @@ export class RunningModelCall implements ModelCall {
   readonly #isInner: boolean = false;
   /** A request that middleware may yet edit, until a layer further down shows what was sent. */
   #unsent: ModelRequest | undefined;
+  readonly #mayBeEdited: boolean;
+  /** A layer below its middleware has had a reply. If another call follows, that was the middleware's own. */
+  #wasAnsweredBelow = false;
   #innerReply: ModelReply = {};
   #hasEnded = false;
 
@@ -56,6 +59,7 @@ export class RunningModelCall implements ModelCall {
     };
     this.#model = request.model;
     this.#outer = outer;
+    this.#mayBeEdited = request.mayBeEdited === true;
     this.#summarizing = compaction?.isRunning ? compaction : undefined;
     this.#reporter = (outer ? outer.#reporter : undefined) ?? (request.reportsCompactions ? this : undefined);
     if (this.#summarizing) {
@@ -63,9 +67,10 @@ export class RunningModelCall implements ModelCall {
       return;
     }
 
+    this.#isInner = outer?.hasFinalRequest === true;
+    if (outer) outer.#endSideCall();
     const tracked = (outer ? outer.#tracked : undefined) ?? new TrackedCall(observer, instances, this.#origin);
     this.#tracked = tracked;
-    this.#isInner = outer?.hasFinalRequest === true;
     if (outer) outer.#unsent = undefined;
     if (this.#isInner) guard(() => tracked.carries(request));
     else if (request.mayBeEdited) this.#unsent = request;
@@ -75,11 +80,19 @@ export class RunningModelCall implements ModelCall {
 
   /** Whether the layers below have nothing to add to its request. A summariser's model may ask several others. */
   get hasFinalRequest(): boolean {
-    return !this.#hasEnded && this.#unsent === undefined && !this.#summarizing;
+    return !this.#hasEnded && this.#unsent === undefined && !this.#wasAnsweredBelow && !this.#summarizing;
   }
 
   get isRunning(): boolean {
     return !this.#hasEnded;
+  }
+
+  #endSideCall(): void {
+    if (!this.#wasAnsweredBelow) return;
+    guard(() => this.#tracked?.replied(this.#innerReply));
+    this.#tracked = new TrackedCall(this.#observer, this.#instances, this.#origin);
+    this.#innerReply = {};
+    this.#wasAnsweredBelow = false;
   }
 
   /** No layer further down has seen the request. */
@@ -126,6 +139,7 @@ export class RunningModelCall implements ModelCall {
         // The reply is read in the shape in which the request was.
         const output = this.#isInner || this.#summarizing ? undefined : reply.output;
         this.#outer.#innerReply = defined({ model, usage, handle, ending, repeatedSummaries, output });
+        this.#outer.#wasAnsweredBelow = this.#outer.#mayBeEdited && !this.#summarizing;
       } else if (this.#tracked) this.#tracked.replied(reply);
       else
         this.#summarizing?.summarizerAnswered({

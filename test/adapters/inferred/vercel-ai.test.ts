@@ -69,3 +69,27 @@ describe.each(Object.entries(MODELS))('on %s', (_, modelOf) => {
     });
   });
 });
+
+test('a summary that middleware has written is inferred, with its summariser', async () => {
+  const { compaction, records } = instrument();
+  const ai = compaction.manuallyInstrument(sdk);
+  const summary = 'The user is planning a trip, and has asked three things.';
+  const { options } = await startModel(({ model, number }) => (model === 'small' ? summary : `Answer ${number}.`));
+  const provider = createOpenAI(options);
+  async function transformParams({ params }) {
+    if (params.prompt.length < 7) return params;
+    const messages = [...params.prompt.slice(0, -1), { role: 'user', content: 'Summarise the conversation so far.' }];
+    const { text } = await ai.generateText({ model: provider.chat('small'), messages });
+    return { ...params, prompt: [{ role: 'user', content: [{ type: 'text', text }] }, ...params.prompt.slice(-3)] };
+  }
+  const model = sdk.wrapLanguageModel({ model: provider.chat('main'), middleware: { transformParams } });
+  const messages = [];
+  for (let turn = 0; turn < 4; turn++) {
+    messages.push({ role: 'user', content: question(turn) });
+    messages.push(...(await ai.generateText({ model, messages })).responseMessages);
+  }
+
+  expect(records).toMatchObject([
+    { inferred: true, itemsRemoved: 4, summarizerModel: 'small', part: { content: summary } },
+  ]);
+});
