@@ -23,6 +23,9 @@ export type Script = (request: Received) => Scripted | Promise<Scripted>;
  */
 export async function startModelServer(script: Script = ({ number }) => `Answer ${number}.`, { http2 = false } = {}) {
   const requests: Received[] = [];
+  /** Responses stores what it writes, and a request may refer to that by id. */
+  const stored = new Map<string, object>();
+  const resolved = (item) => (item.type === 'item_reference' && stored.get(item.id)) || item;
 
   async function serve(incoming: IncomingMessage, outgoing: ServerResponse) {
     const path = incoming.url;
@@ -31,7 +34,8 @@ export async function startModelServer(script: Script = ({ number }) => `Answer 
     if (!api) return void outgoing.writeHead(404).end();
     const body = JSON.parse(raw);
     const number = requests.length + 1;
-    const request: Received = { api, number, path, body, ...APIS[api].read(body, path) };
+    const read = Array.isArray(body.input) ? { ...body, input: body.input.map(resolved) } : body;
+    const request: Received = { api, number, path, body, ...APIS[api].read(read, path) };
     requests.push(request);
 
     const scripted = await script(request);
@@ -53,6 +57,7 @@ export async function startModelServer(script: Script = ({ number }) => `Answer 
       outputTokens: Math.ceil(JSON.stringify(scripted).length / 4),
     };
     request.usage = { inputTokens: answer.inputTokens, outputTokens: answer.outputTokens };
+    if (api === 'responses') for (const item of APIS[api].reply(answer).output) stored.set(item.id, item);
     if (!request.isStreamed) return json(200, APIS[api].reply(answer));
     const { type, frames } = APIS[api].stream(answer, request);
     outgoing.writeHead(200, { 'content-type': type });
