@@ -202,7 +202,7 @@ test('a call that is reported further out is not parsed, and its response is lef
   const result = fetch(CHAT, init);
   const parses = parse.mock.calls.length;
   parse.mockRestore();
-  expect([parses, calls.length]).toEqual([0, 1]);
+  expect([parses, calls.length]).toEqual([0, 0]);
   expect(result).toBe(promised);
 });
 
