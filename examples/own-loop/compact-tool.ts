@@ -10,11 +10,10 @@ export async function compactTool({ client, compaction, conversationId }: Setup)
 
   function compact({ summary, keep }: { summary: string; keep: unknown[] }): Message[] {
     const kept = history.filter((item) => 'call_id' in item && keep.includes(item.call_id));
-    return compaction.traceCompaction({ items: history, trigger: 'agent_controlled', effect: 'write' }, () => [
-      task,
-      { role: 'user', content: summary },
-      ...kept,
-    ]);
+    return compaction.traceCompaction({ items: history, trigger: 'agent_controlled', effect: 'write' }, (step) => {
+      step.setSummary(summary);
+      return [task, { role: 'user' as const, content: summary }, ...kept];
+    });
   }
 
   await compaction.withConversation(conversationId, async () => {
