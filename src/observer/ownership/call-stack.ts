@@ -1,13 +1,8 @@
-import { types } from 'node:util';
 import type { Claim } from './claim.js';
 
 const MAX_FRAMES = 100;
 
 const frameNameOf = (claim: Claim): string => `withConversation#${claim.openedAt}`;
-
-/** It must not call `then`: V8's async stack ends at a promise that has two listeners. */
-export const isNativePromise = (value: unknown): value is Promise<unknown> =>
-  types.isPromise(value) && Object.getPrototypeOf(value)?.constructor?.name === 'Promise';
 
 /** Settles as `promise` does, from a function that V8 names in the async stack of all that `promise` waits for. */
 export function awaitAs<Value>(

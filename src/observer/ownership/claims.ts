@@ -2,7 +2,8 @@ import { AsyncSlot } from '../../base/async-slot.js';
 import { guard } from '../../base/guard.js';
 import { fieldsOf } from '../../base/values.js';
 import type { ConversationRef } from '../../model/observation.js';
-import { awaitAs, isNativePromise } from './call-stack.js';
+import { isPlainPromise } from '../patching/observe.js';
+import { awaitAs } from './call-stack.js';
 import { Claim, isSameOwner } from './claim.js';
 import { isLazy, routeSteps } from './lazy-result.js';
 
@@ -89,7 +90,7 @@ export class Claims {
     } finally {
       this.#starting = starting;
     }
-    if (isNativePromise(result)) return awaitAs(claim, result, settle) as Result;
+    if (isPlainPromise(result)) return awaitAs(claim, result, settle) as Result;
     settle(result);
     return result;
   }

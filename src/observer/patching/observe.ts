@@ -79,22 +79,16 @@ function settleOnce(): (hook: () => unknown, next: () => unknown) => unknown {
   };
 }
 
-const ignore = (): void => {};
+/** Only Node's own check can tell a promise from a proxy of one without calling `then`. */
+const isPromise: (value: unknown) => boolean =
+  globalThis.process?.getBuiltinModule?.('node:util').types.isPromise ?? ((value) => value instanceof Promise);
 
 /**
- * Judged by name, since a test runner's sandbox has a `Promise` of its own. A promise that passes counts as handled,
- * so the caller must hand its rejection on.
+ * By name, since a test runner's sandbox has a `Promise` of its own. It must not call `then`: V8's async stack ends at
+ * a promise that has two listeners.
  */
-export function isPlainPromise(value: unknown): value is Promise<unknown> {
-  try {
-    if (fieldsOf(value).constructor?.name !== 'Promise') return false;
-    // This throws for a library's promise and for a proxy, and runs none of their code.
-    Promise.prototype.then.call(value, ignore, ignore);
-    return true;
-  } catch {
-    return false;
-  }
-}
+export const isPlainPromise = (value: unknown): value is Promise<unknown> =>
+  isPromise(value) && Object.getPrototypeOf(value)?.constructor?.name === 'Promise';
 
 /** How to watch an async iterator. Each hook is guarded, and at most one of `ended` and `threw` is called, once. */
 export interface IteratorObserver<Value> {
