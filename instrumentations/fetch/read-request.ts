@@ -3,13 +3,6 @@ import { parseJson } from '../../src/formats/wire/wire-format.js';
 import { type Fields, fieldsOf, type History, listOf } from '../../src/observer/index.js';
 import { RecentLists } from './recent-lists.js';
 
-export interface KeyedHistory extends History {
-  /** Histories with one key have the same entries. */
-  readonly key?: string | undefined;
-  /** Its first `length` entries are all those of an earlier history with this key. Asking for one is costly. */
-  readonly known?: { readonly key: string; readonly length: number } | undefined;
-}
-
 /** A shorter body is parsed in less time than it takes to look for its beginning. */
 const MIN_REMEMBERED_CHARACTERS = 8192;
 const recent = new RecentLists();
@@ -57,7 +50,7 @@ function readRemembering(format: WireFormat, text: string, start: number): WireR
   const key =
     end === undefined ? undefined : recent.remember(text, start, end + text.length - parsed.length, length, match);
   let whole: History | undefined;
-  const history: KeyedHistory = {
+  const history: History = {
     length,
     key,
     known: match && { key: match.list.key, length: match.list.entries },

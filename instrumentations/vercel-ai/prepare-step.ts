@@ -1,6 +1,6 @@
 import { Snapshot, WHOLE_MESSAGE } from '../../src/formats/snapshot.js';
 import { asSent, type Messages, serverHistoryOf } from '../../src/formats/vercel-ai-request.js';
-import { type Compaction, type Fields, fieldsOf, guard, readItems } from '../../src/observer/index.js';
+import { type Compaction, type Fields, fieldsOf, guard, historyOf, readItems } from '../../src/observer/index.js';
 import { type Run, watchModel } from './model.js';
 
 type PrepareStep = (step: { messages: Messages; model: unknown }) => unknown;
@@ -62,6 +62,6 @@ function report(compaction: Compaction, before: Snapshot<unknown>, after: Messag
   if (!wereEdited) compaction.learn({ effect: 'transient' });
   const kept = new Set(after);
   for (const message of entries) if (!kept.has(message)) leftOut.add(fieldsOf(message));
-  compaction.setBefore(readItems(asSent(entries)));
+  compaction.setBefore(wereEdited ? readItems(asSent(entries)) : historyOf(asSent(entries)));
   compaction.apply(readItems(asSent(after)));
 }

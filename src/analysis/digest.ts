@@ -46,7 +46,7 @@ function compactJson(text: string): string {
 function hashOfContent(part: Part, item: Item): Hash {
   const { kind, text, blob, id = '' } = part;
   if (kind === 'text' || (kind === 'summary' && text !== '')) return hashOfText(text, item);
-  if (kind === 'tool_call') return hashOf(compactJson(text), hashOf(`${id} ${part.toolName}`));
+  if (kind === 'tool_call') return hashOf(compactJson(text), hashOf(id, hashOf(part.toolName ?? '')));
   const seed = kind === 'tool_result' ? hashOf(id) : SEEDS.other;
   if (blob === undefined) return hashOf(text, seed);
   return hashOf(blob, text === '' ? seed : hashOf(text, seed));
@@ -91,7 +91,8 @@ export function partsOf(items: readonly Item[], isReread = false): SeenPart[] {
     if (item.role === 'instruction') continue;
     let startsItem = true;
     for (const part of joinedParts(item)) {
-      if (part.text === '' && !part.blob && ['text', 'summary', 'other'].includes(part.kind)) continue;
+      if (part.text === '' && !part.blob && (part.kind === 'text' || part.kind === 'summary' || part.kind === 'other'))
+        continue;
       const hash = isReread ? hashOfPart(part, item) : hashOfContent(part, item);
       seen.push({ hash, kind: kindOf(part, item), part, item, startsItem });
       startsItem = false;

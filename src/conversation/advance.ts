@@ -81,10 +81,9 @@ export function advance(match: Match | undefined, { origin, parts = [] }: Clues,
 
   const { manifest: old, end, undoesLast } = match;
   const known = undoesLast && old.last ? withoutCallsOf(old.lostCalls, old.last.id) : old.lostCalls;
-  const calls = parts.flatMap(({ kind, part }, index) =>
-    index >= end && kind === 'call' && match.isNext
-      ? [{ opening: digests[index]?.opening ?? 0, toolName: part.toolName }]
-      : [],
+  const added = match.isNext ? parts.slice(end) : [];
+  const calls = added.flatMap(({ kind, part }, index) =>
+    kind === 'call' ? [{ opening: digests[end + index]?.opening ?? 0, toolName: part.toolName }] : [],
   );
   const { misses, lostCalls } = missesIn(known, digests.slice(0, end), calls);
   const manifest: Manifest = {
@@ -96,6 +95,7 @@ export function advance(match: Match | undefined, { origin, parts = [] }: Clues,
     reply: undefined,
     aliases: [],
     asks: undefined,
+    list: undefined,
     last: lastAfter(match),
     lostCalls,
     unconfirmed: match.isNext && old.reply ? undefined : old.unconfirmed,

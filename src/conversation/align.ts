@@ -13,6 +13,8 @@ export interface Alignment {
   readonly oldEnd: number;
   /** The parts of the context from here on were added since. */
   readonly end: number;
+  /** It is the manifest, unchanged, and then one step more. */
+  readonly isExtension?: boolean;
 }
 
 /** Keeps the search for a changed part linear. */
@@ -36,12 +38,16 @@ export function turnEndsIn(parts: readonly Kinded[], from = 0, to = parts.length
 
 export function align(manifest: Manifest, parts: readonly SeenPart[]): Alignment {
   const old = manifest.parts;
+  const isSame = (part: PartDigest, hash: Hash | undefined): boolean =>
+    part.hash === hash || manifest.aliases.some((pair) => pair[0] === hash && pair[1] === part.hash);
+  const isExtension = old.every((part, index) => isSame(part, parts[index]?.hash));
+  if (isExtension && turnEndsIn(parts, old.length).length <= (manifest.reply ? 0 : 1)) {
+    const origins = parts.map((_, index) => (index < old.length ? index : -1));
+    return { origins, oldEnd: old.length, end: old.length, isExtension };
+  }
+
   const aliases = new Map(manifest.aliases);
   const hashes = parts.map(({ hash }) => aliases.get(hash) ?? hash);
-  const isExtension = old.every(({ hash }, index) => hash === hashes[index]);
-  if (isExtension && turnEndsIn(parts, old.length).length <= (manifest.reply ? 0 : 1))
-    return { origins: parts.map((_, index) => (index < old.length ? index : -1)), oldEnd: old.length, end: old.length };
-
   const origins = parts.map(() => -1);
   const places = placesBy(old, ({ hash }) => hash);
   const anchor = uniqueAnchor(places, hashes) ?? repeatedAnchor(manifest, parts, hashes);

@@ -1,6 +1,7 @@
 // How a request stands to the histories that are known: which one it continues, on what evidence, and with what summary.
 
 import { isModelPart, type SeenPart } from '../analysis/digest.js';
+import { once } from '../base/once.js';
 import type { Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
 import { asksAboutConversation, asksForSummary, type Likeness, likenessOf } from './instructions.js';
@@ -26,11 +27,6 @@ export interface Continuation {
 const SUMMARY_SEARCH_DEPTH = 4;
 
 const isText = ({ kind }: Pick<SeenPart, 'kind'>): boolean => kind === 'user' || kind === 'reply' || kind === 'summary';
-
-function once<Value>(compute: () => Value): () => Value {
-  let value: Value | undefined;
-  return () => (value ??= compute());
-}
 
 export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
   const { parts = [], instructions, origin, bound } = request;
@@ -64,6 +60,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     const unlinked = resetOf(store, request, inInstructions) ?? handoffOf(store, request);
     if (unlinked || !match) return unlinked;
   }
+
+  if (match.isExtension) return { match, isDoubtful: likeness(match) !== 'same' };
 
   const gone = goneIn(match);
   const summary = gone.length > 0 ? summaryIn(store, match, parts, gone, summarizersInInstructions) : undefined;

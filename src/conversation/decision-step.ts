@@ -158,6 +158,7 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
     owner: ownerOf(facts.conversation) ?? old.owner,
     revision: old.revision + 1,
     unconfirmed: undefined,
+    list: undefined,
   };
   const isUnsent = (index: number): boolean => facts.effect === 'transient' && match !== undefined && !wasSent(index);
   const manifest = compacted(base, decision, continuity, { places, seenAt, isUnsent, match }, environment);

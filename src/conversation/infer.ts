@@ -89,7 +89,7 @@ export function inferCompaction(
   const modified = lost.length - types.length;
 
   const pins = notePins([], request.pins, request.items);
-  const lostPins = isOpaque(request.items) ? [] : pinsLostBetween(old.pins, pins, request.pins);
+  const lostPins = isOpaque(request.items()) ? [] : pinsLostBetween(old.pins, pins, request.pins);
   const hasUnsized = lost.some((item) => item.parts.some(({ tokens, length }) => tokens === 0 && length > 0));
   const raised: Partial<Record<CompactionWarning, boolean>> = {
     no_reduction: found !== undefined && tokensAfter >= tokensBefore && !hasUnsized,

@@ -15,10 +15,10 @@ export interface Instructions {
 const EDGE = 240;
 const PAIRS_AT_EACH_END = 16;
 
-export function instructionsOf(texts: readonly string[], model = '', tools: readonly string[] = []): Instructions {
-  const hash = texts.reduce((all, text) => hashOf(text, all), 0);
-  return { texts, hash, setup: hashOf(`${model} ${tools.join()}`) };
-}
+export const hashOfTexts = (texts: readonly string[], earlier: Hash = 0): Hash =>
+  texts.reduce((all, text) => hashOf(text, all), earlier);
+
+export const setupOf = (model = '', tools: readonly string[] = []): Hash => hashOf(`${model} ${tools.join()}`);
 
 /** Digits are left out, since a date or a count changes nothing. */
 function sketchOf({ texts }: Instructions): number[] {

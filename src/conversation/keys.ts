@@ -9,11 +9,12 @@ type Keyed = Pick<PartDigest, 'hash' | 'kind'>;
 
 /** A key takes in this many messages, up to a reply. Many users may share the last two, and few the last four. */
 const DEPTHS = [1, 2, 4];
+const MAX_DEPTH = 24;
 
 const salted =
-  (name: string) =>
+  (name: string, salt = hashOf(name)) =>
   (hash: Hash): Hash =>
-    combine(hashOf(name), hash);
+    combine(salt, hash);
 
 export const ownerKey = salted('owner');
 export const handleKey = salted('handle');
@@ -29,7 +30,7 @@ export function keysAt(parts: readonly Keyed[], end: number): Hash[] {
   const keys: Hash[] = [];
   let key = (parts[end] as Keyed).hash;
   let depth = 1;
-  for (let index = end - 1; index >= 0; index--) {
+  for (let index = end - 1; index >= 0 && depth < MAX_DEPTH; index--) {
     const { kind, hash } = parts[index] as Keyed;
     if (kind !== 'user' && kind !== 'reply' && kind !== 'summary') continue;
     if (DEPTHS.includes(depth++)) keys.unshift(key);
@@ -40,7 +41,8 @@ export function keysAt(parts: readonly Keyed[], end: number): Hash[] {
 
 /** Where a later context can take this one up: after its last turn, or, if it drops that, after the one before. */
 export function branchPoints(parts: readonly Keyed[]): number[] {
-  const [last, previous] = turnEndsIn(parts).slice(-2).reverse();
+  const recent = turnEndsIn(parts, Math.max(0, parts.length - MAX_DEPTH));
+  const [last, previous] = (recent.length > 1 ? recent : turnEndsIn(parts)).slice(-2).reverse();
   if (last === undefined) return parts.length > 0 ? [parts.length - 1] : [];
   const opener = parts.findLastIndex((part, index) => index < last && part.kind === 'user');
   return [last, previous ?? opener].filter((index) => index >= 0);
@@ -48,7 +50,7 @@ export function branchPoints(parts: readonly Keyed[]): number[] {
 
 /** The same manifest, filed under the keys that fit it now and under `more`. */
 export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manifest {
-  const { parts, owner, handle, reply, aliases, summaries } = manifest;
+  const { parts, owner, handle, reply, aliases, summaries, list } = manifest;
   const tail = parts.slice(-4).filter((part) => part.opening !== 0 && !(isModelPart(part) && part.callId !== 0));
   const keys = [
     ...branchPoints(parts).flatMap((end) => keysAt(parts, end)),
@@ -56,6 +58,7 @@ export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manife
     ...summaries.slice(-1).map(({ hash }) => hash),
     ...aliases.map(([alias]) => alias),
     ...(owner ? [ownerKey(owner.conversation)] : []),
+    ...(list ? [list.key] : []),
     ...(handle === undefined ? [] : [handleKey(handle)]),
     ...(reply?.openings.map(replyKey) ?? []),
     ...tail.map(({ opening }) => tailKey(opening)),

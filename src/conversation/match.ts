@@ -2,7 +2,7 @@
 
 import { isModelPart, type SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
-import type { Hash, Manifest } from '../model/manifest.js';
+import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
 import { type Alignment, align, turnEndsIn } from './align.js';
 import { branchPoints, handleKey, keysAt, ownerKey } from './keys.js';
 import { type Clues, mayBeSameOwner, ownerOf } from './observation.js';
@@ -78,12 +78,12 @@ export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }
 
 /** Whether what the two share shows that they are one history. An id is no evidence by itself. */
 function isConvincing(
-  { manifest, origins, oldEnd, end, undoesLast, shared }: Match,
+  { manifest, origins, oldEnd, end, undoesLast, shared, isExtension }: Match,
   parts: readonly SeenPart[],
 ): boolean {
-  if (undoesLast) return true;
+  if (undoesLast || (isExtension && manifest.reply)) return true;
   const old = manifest.parts;
-  const kept = origins.flatMap((origin) => old[origin] ?? []);
+  const kept = origins.filter((origin) => origin >= 0).map((origin) => old[origin] as PartDigest);
   const isWhole = shared > 0 && shared === (manifest.reply?.at ?? old.length) && oldEnd === shared;
   // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
   if (!kept.some((part) => isModelPart(part) || part.kind === 'summary'))

@@ -30,7 +30,7 @@ export class MemoryStore implements StateStore {
   readonly #shown: LRUCache<string, Int32Array>;
   /** Most keys lead to one manifest. */
   readonly #index = new Map<Hash, string | Set<string>>();
-  /** The next request is most often the next turn of the last one. */
+  /** Kept as it is, since what comes next is most often its reply or its next turn. */
   #newest: Manifest | undefined;
 
   constructor(maxBytes = DEFAULT_MAX_STATE_BYTES) {
@@ -45,17 +45,19 @@ export class MemoryStore implements StateStore {
   }
 
   get(id: string): Manifest | undefined {
+    if (this.#newest?.id === id) return this.#newest;
     const entry = this.#entries.peek(id);
-    if (!entry || this.#newest?.id === id) return entry && this.#newest;
     let parts: readonly PartDigest[] | undefined;
-    return {
-      ...entry.manifest,
-      // Most candidates are ruled out before their parts are looked at.
-      get parts() {
-        parts ??= unpackParts(entry.packed);
-        return parts;
-      },
-    };
+    return (
+      entry && {
+        ...entry.manifest,
+        // Most candidates are ruled out before their parts are looked at.
+        get parts() {
+          parts ??= unpackParts(entry.packed);
+          return parts;
+        },
+      }
+    );
   }
 
   find(key: Hash, limit: number): Manifest[] {
@@ -70,26 +72,39 @@ export class MemoryStore implements StateStore {
   }
 
   save(manifest: Manifest, shown?: readonly number[]): void {
-    const { id, keys, parts } = manifest;
-    this.#entries.set(id, { manifest: { ...manifest, parts: [] }, packed: packParts(parts) });
-    if (!this.#entries.has(id)) return;
+    const { id, keys } = manifest;
+    if (this.#newest?.id !== id) {
+      this.#putNewestAway();
+      this.#entries.delete(id);
+    } else this.#unfile({ id, keys: this.#newest.keys.filter((key) => !keys.includes(key)) });
     this.#newest = manifest;
     if (shown?.length) this.#shown.set(id, Int32Array.from(shown));
     for (const key of keys) {
       const ids = this.#index.get(key);
       if (ids === undefined) this.#index.set(key, id);
-      else if (typeof ids === 'string') this.#index.set(key, new Set([ids, id]));
+      else if (typeof ids === 'string') ids === id || this.#index.set(key, new Set([ids, id]));
       else if (ids.add(id).size > MAX_UNDER_KEY) ids.delete(ids.values().next().value as string);
     }
   }
 
   delete(id: string): void {
+    if (this.#newest?.id === id) {
+      this.#unfile(this.#newest);
+      this.#newest = undefined;
+    }
     this.#entries.delete(id);
     this.#shown.delete(id);
   }
 
-  #unfile({ id, keys }: Manifest): void {
-    if (this.#newest?.id === id) this.#newest = undefined;
+  #putNewestAway(): void {
+    const manifest = this.#newest;
+    if (!manifest) return;
+    this.#entries.set(manifest.id, { manifest: { ...manifest, parts: [] }, packed: packParts(manifest.parts) });
+    // One that is larger than the cap is not taken.
+    if (!this.#entries.has(manifest.id)) this.#unfile(manifest);
+  }
+
+  #unfile({ id, keys }: Pick<Manifest, 'id' | 'keys'>): void {
     for (const key of keys) {
       const ids = this.#index.get(key);
       if (ids === id || (ids instanceof Set && ids.delete(id) && ids.size === 0)) this.#index.delete(key);

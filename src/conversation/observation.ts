@@ -28,7 +28,9 @@ export interface Clues {
 }
 
 export interface RequestObservation extends Clues {
-  readonly items: readonly Item[];
+  /** With the instructions. Reading them all may be costly. */
+  items(): readonly Item[];
+  readonly list?: Manifest['list'];
   readonly instructions: Instructions;
   readonly pins: readonly string[];
   /** Whether a loss that nobody announced is to be told. */

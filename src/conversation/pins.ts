@@ -9,16 +9,15 @@ import type { Manifest } from '../model/manifest.js';
 export function notePins(
   known: Manifest['pins'],
   pins: readonly string[],
-  added: readonly Item[],
-  all: readonly Item[] = added,
+  added: () => readonly Item[],
+  all = added,
 ): Manifest['pins'] {
   if (pins.length === 0) return known;
   const wasHeld = new Map(known);
-  const heldIn = (items: readonly Item[], was: boolean | undefined): string[] =>
-    pinsHeldIn(
-      pins.filter((pin) => wasHeld.get(hashOf(pin)) === was),
-      items,
-    );
+  const heldIn = (items: typeof all, was: boolean | undefined): string[] => {
+    const sought = pins.filter((pin) => wasHeld.get(hashOf(pin)) === was);
+    return sought.length > 0 ? pinsHeldIn(sought, items()) : [];
+  };
   const found = new Set([...heldIn(added, false), ...heldIn(all, undefined)]);
   return pins.map((pin) => [hashOf(pin), wasHeld.get(hashOf(pin)) === true || found.has(pin)]);
 }

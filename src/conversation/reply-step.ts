@@ -56,7 +56,7 @@ export function stepForReply(
     reply: digests.length > 0 ? { at: old.parts.length, ...landmarksOf(text), model, usage } : undefined,
     aliases: [...again, ...referencesTo(written)],
     handle: handle === undefined ? old.handle : hashOf(handle),
-    pins: notePins(old.pins, pins, items ?? []),
+    pins: notePins(old.pins, pins, () => items ?? []),
     lostCalls,
   };
   // After a compaction in the reply, the next request may still bring the context that it replaced.

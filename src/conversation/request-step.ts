@@ -4,6 +4,7 @@ import { isModelPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
 import { openingsIn, passageWith } from '../analysis/openings.js';
 import { defined } from '../base/defined.js';
+import type { Item } from '../model/item.js';
 import type { LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
 import type { CompactionRecord } from '../model/record.js';
 import { advance } from './advance.js';
@@ -71,6 +72,7 @@ function stepOnServer(store: ManifestReader, request: RequestObservation, { newI
     revision: old.revision + 1,
     source: 'unseen',
     parts: [],
+    list: undefined,
     reply: undefined,
     last: last && {
       ...last,
@@ -86,18 +88,19 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   const continuation = continuationOf(store, request);
   const match = continuation?.match;
   const advanced = advance(match, request, environment);
-  const question = parts.findLast(({ kind }) => kind === 'user');
+  const question = parts.slice(match?.end).findLast(({ kind }) => kind === 'user');
   const isTextOnly = !parts.some(isModelPart);
   const prompts = [question?.part.text ?? '', ...(match ? [] : instructions.texts)];
   let manifest: Manifest = {
     ...withInstructions(advanced.manifest, request),
     source: 'request',
+    list: request.list,
     asks: prompts.some(asksForSummary)
       ? 'summary'
       : asksAboutConversation(prompts[0] ?? '')
         ? 'about conversation'
         : undefined,
-    pins: notePins(advanced.manifest.pins, request.pins, newItemsIn(request, match), request.items),
+    pins: notePins(advanced.manifest.pins, request.pins, () => newItemsIn(request, match), request.items),
   };
   const step = { retired: [] as string[], inferred: [] as InferredCompaction[], misses: advanced.misses };
   const shown = isTextOnly ? [...instructions.texts, ...parts.map(({ part }) => part.text)].flatMap(openingsIn) : [];
@@ -113,7 +116,7 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
     }
   }
 
-  const hasLost = match.shared < match.oldEnd || match.origins.some((origin, index) => isChanged(origin, index));
+  const hasLost = !match.isExtension && (match.shared < match.oldEnd || match.origins.some(isChanged));
   function isChanged(origin: number, index: number): boolean {
     return origin >= 0 && old.parts[origin]?.hash !== parts[index]?.hash;
   }
@@ -157,9 +160,12 @@ function withInstructions(manifest: Manifest, { instructions }: RequestObservati
   };
 }
 
-function newItemsIn({ items, parts = [], instructions }: RequestObservation, match: Match | undefined): typeof items {
-  if (match?.manifest.instructions?.hash !== instructions.hash) return items;
-  return [...new Set(parts.flatMap(({ item }, index) => (match.origins[index] === -1 ? [item] : [])))];
+function newItemsIn(
+  { items, parts = [], instructions }: RequestObservation,
+  match: Match | undefined,
+): readonly Item[] {
+  if (match?.manifest.instructions?.hash !== instructions.hash) return items();
+  return [...new Set(parts.filter((_, index) => match.origins[index] === -1).map(({ item }) => item))];
 }
 
 function isStillInForce({ manifest: old, origins, end }: Match, next: Manifest, hasLost: boolean): boolean {

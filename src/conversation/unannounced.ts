@@ -2,7 +2,6 @@ import type { Item } from '../model/item.js';
 import { advance } from './advance.js';
 import type { Past } from './decision-step.js';
 import { type Inference, inferCompaction } from './infer.js';
-import { instructionsOf } from './instructions.js';
 import type { Clues, Environment } from './observation.js';
 
 /**
@@ -17,6 +16,12 @@ export function lossBefore(
 ): Inference | undefined {
   if (!match?.isNext || match.manifest.source !== 'request' || match.shared === match.oldEnd) return undefined;
   const { manifest } = advance(match, clues, environment);
-  const request = { ...clues, items, instructions: instructionsOf([]), pins: [], infers: true };
+  const request = {
+    ...clues,
+    items: () => items,
+    instructions: { texts: [], hash: 0, setup: 0 },
+    pins: [],
+    infers: true,
+  };
   return inferCompaction({ match, isDoubtful: false }, manifest, request, environment);
 }

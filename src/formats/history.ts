@@ -16,9 +16,9 @@ export function historyOf<Entry>(entries: readonly Entry[], read: ItemReader<Ent
   };
 }
 
-export function itemsOf(history: History): Item[] {
+export function itemsOf(history: History, from = 0, to = history.length): Item[] {
   const items: Item[] = [];
-  for (let index = 0; index < history.length; index++) {
+  for (let index = from; index < to; index++) {
     const item = history.at(index);
     if (item) items.push(item);
   }

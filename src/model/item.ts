@@ -88,4 +88,8 @@ export const summaryText = ({ parts }: Item): string =>
 export interface History {
   readonly length: number;
   at(index: number): Item | undefined;
+  /** Histories with one key have the same entries. */
+  readonly key?: string | undefined;
+  /** Its first `length` entries are all those of an earlier history with this key. Asking for one is costly. */
+  readonly known?: { readonly key: string; readonly length: number } | undefined;
 }

@@ -137,6 +137,8 @@ export interface Manifest {
    */
   readonly source: 'request' | 'decision' | 'unseen';
   readonly parts: readonly PartDigest[];
+  /** The last request's list as it went over the wire: its key, how many parts it has, and the hash of its instructions. */
+  readonly list?: { readonly key: Hash; readonly parts: number; readonly instructions: Hash } | undefined;
   /** Unknown until a request has been seen. */
   readonly instructions?: InstructionsDigest | undefined;
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */

@@ -1,5 +1,5 @@
 import type { CompactionInstrumentationConfig } from '../model/config.js';
-import type { Item } from '../model/item.js';
+import type { History, Item } from '../model/item.js';
 import type { CompactionFacts, ModelReply, ModelRequest } from '../model/observation.js';
 import type { CompactionSkipReason } from '../semconv.js';
 
@@ -36,8 +36,8 @@ export interface Compaction {
   run<Result>(work: () => Result): Result;
   /** Adds facts; they replace earlier ones. */
   learn(facts: CompactionFacts): void;
-  /** What the model would be sent without this compaction. Give it before the SDK edits anything. */
-  setBefore(items: readonly Item[]): void;
+  /** What the model would be sent without this compaction. Give it before the SDK edits anything, or, for a transient one that edits nothing, as a `History` just before it ends. */
+  setBefore(items: readonly Item[] | History): void;
   /** What entered the history while it ran. These follow both contexts and are in neither: only their times are kept. */
   setAppended(items: readonly Item[]): void;
   /**

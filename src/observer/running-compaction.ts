@@ -1,10 +1,13 @@
 import { type Ending, errorTypeOf } from '../analysis/accounting/ending.js';
 import { defined } from '../base/defined.js';
 import { guard } from '../base/guard.js';
-import type { Item } from '../model/item.js';
+import { itemsOf } from '../formats/history.js';
+import type { History, Item } from '../model/item.js';
 import type { CompactionFacts, ConversationRef, Origin } from '../model/observation.js';
 import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
 import type { Instances } from '../sinks/instances.js';
+import { withoutHidden } from './hidden-history.js';
+import { environmentOf } from './histories.js';
 import { InnerLayers, type OuterLayer } from './inner-layers.js';
 import type { Observer } from './observer.js';
 import { type Place, ReportedCompaction } from './reported-compaction.js';
@@ -21,6 +24,7 @@ export class RunningCompaction implements Compaction {
   #listener: OuterLayer | undefined;
   #facts: CompactionFacts;
   #before: readonly Item[] | undefined;
+  #unread: History | undefined;
   #appended: readonly Item[] | undefined;
   #hasStarted = false;
 
@@ -92,8 +96,12 @@ export class RunningCompaction implements Compaction {
     this.#facts = { ...this.#facts, ...defined(facts), conversation, possibleOwners };
   }
 
-  setBefore(items: readonly Item[]): void {
+  setBefore(items: readonly Item[] | History): void {
     if (!this.isRunning) return;
+    if (!Array.isArray(items)) {
+      this.#unread = items;
+      return;
+    }
     this.#before = items;
     guard(() => this.#reported?.snapshot(items));
   }
@@ -148,8 +156,22 @@ export class RunningCompaction implements Compaction {
   }
 
   #end(verdict: Verdict): void {
-    const known = { facts: this.#facts, before: this.#before, appended: this.#appended };
+    const known = {
+      facts: this.#facts,
+      appended: this.#appended,
+      before: this.#before,
+      ...guard(() => this.#read(verdict.after)),
+    };
     this.#report(this.#inner.complete({ after: undefined, ...verdict, ...known }));
+  }
+
+  #read(after: readonly Item[] | undefined): Pick<Ending, 'before' | 'hidden'> | undefined {
+    const history = this.#unread;
+    if (!history) return undefined;
+    if (!after || !this.#reported) return { before: itemsOf(history) };
+    const { histories } = this.#observer;
+    const clues = { origin: this.#facts, bound: histories.boundTo(this.#facts.thread) };
+    return withoutHidden(history, after, histories.store, clues, environmentOf(this.#instances));
   }
 
   #report(ending: Ending): void {
@@ -163,7 +185,7 @@ export class RunningCompaction implements Compaction {
     this.#listener = undefined;
     guard(() => tell(listener));
     this.#facts = {};
-    this.#before = this.#appended = undefined;
+    this.#before = this.#unread = this.#appended = undefined;
     this.#inner.clear();
   }
 }

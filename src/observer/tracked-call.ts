@@ -1,15 +1,12 @@
 import { type Context, context, type Span } from '@opentelemetry/api';
-import { partsOf } from '../analysis/digest.js';
 import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary } from '../conversation/decision-step.js';
-import { instructionsOf } from '../conversation/instructions.js';
 import { findByIds } from '../conversation/match.js';
 import type { RequestObservation } from '../conversation/observation.js';
+import { readContext } from '../conversation/read-context.js';
 import { stepForReply } from '../conversation/reply-step.js';
 import { stepForRequest } from '../conversation/request-step.js';
 import { itemsOf } from '../formats/history.js';
-import { readContent } from '../formats/read-content.js';
-import { type Item, wholeText } from '../model/item.js';
 import type { LastCompaction, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } from '../model/observation.js';
 import { emit } from '../sinks/dispatch.js';
@@ -149,17 +146,13 @@ export class TrackedCall {
     histories.save(this.#manifest, isBranch ? undefined : this.#origin.thread);
   }
 
-  #observationOf({ history, instructions, summary, model, tools }: ModelRequest): RequestObservation {
-    const beside: Item = { role: 'instruction', parts: readContent(instructions), source: instructions };
-    const items = [...(beside.parts.length > 0 ? [beside] : []), ...(history ? itemsOf(history) : [])];
-    const texts = items.flatMap((item) => (item.role === 'instruction' && wholeText(item)) || []);
+  #observationOf(request: ModelRequest): RequestObservation {
+    const { histories } = this.#observer;
     return {
+      ...readContext(request, histories.store),
       origin: this.#origin,
-      items,
-      parts: history && partsOf(items),
-      instructions: instructionsOf(texts, model, tools),
-      summary: summary && hashOfSummary(summary),
-      bound: this.#observer.histories.boundTo(this.#origin.thread),
+      summary: request.summary && hashOfSummary(request.summary),
+      bound: histories.boundTo(this.#origin.thread),
       pins: this.#pins(),
       infers: this.#instances.option('infer') !== false,
     };

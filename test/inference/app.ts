@@ -123,7 +123,7 @@ const REQUESTS: Record<Api, (list: Message[], call: Call) => [string, object]> =
 export async function startApp(defaults: Call = {}) {
   const answers = new Map<string, Scripted>();
   const ticketOf = ({ path }: Received) => path.split('/')[1];
-  const server = await startModelServer((request) => answers.get(ticketOf(request)));
+  const server = await startModelServer((request) => answers.get(ticketOf(request)) ?? `Answer ${request.number - 1}.`);
   onTestFinished(server.close);
   let tickets = 0;
 

@@ -191,3 +191,15 @@ test('a greeting that the app wrote itself counts when it is dropped', async () 
   expect(records).toMatchObject(chat.losses);
   expect(records).toHaveLength(1);
 });
+
+test('long requests, whose repeated start is not parsed again, are as exact', async () => {
+  const { records } = instrument({ pinned: ['Question 0'] });
+  const chat = converse(await startApp(), DROPPING['trims in steps'], { system: SYSTEM });
+  for (let turn = 0; turn < 12; turn++) await chat.turn(`Question ${turn}: ${'and so on, '.repeat(800)}`);
+
+  expect(records).toMatchObject(chat.losses);
+  expect(records.map(({ lostPins }) => lostPins)).toEqual([
+    ['Question 0'],
+    ...chat.losses.slice(1).map(() => undefined),
+  ]);
+});

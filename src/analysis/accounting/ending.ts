@@ -1,13 +1,22 @@
 import type { Item } from '../../model/item.js';
 import type { CompactionFacts } from '../../model/observation.js';
 import type { CompactionRecord } from '../../model/record.js';
-import { ERROR_TYPE_VALUE_OTHER } from '../../semconv.js';
+import { type CompactionItemType, ERROR_TYPE_VALUE_OTHER } from '../../semconv.js';
+
+/** Items that were removed, and are only counted: earlier requests lacked them too. */
+export interface HiddenItems {
+  readonly types: Readonly<Partial<Record<CompactionItemType | 'unknown', number>>>;
+  /** NaN if unknown. */
+  readonly tokens: number;
+}
 
 /** All that the layers of one compaction told us, by the time it ended. */
 export interface Ending {
   readonly outcome: CompactionRecord['outcome'];
   readonly facts: CompactionFacts;
   readonly before: readonly Item[] | undefined;
+  /** What the context before held beside `before`. */
+  readonly hidden?: HiddenItems | undefined;
   readonly after: readonly Item[] | undefined;
   /** What entered the history while it ran, and so is on neither side. */
   readonly appended?: readonly Item[] | undefined;

@@ -6,7 +6,7 @@ import type { CompactionItemType, CompactionPart, CompactionTokensSource } from 
 import type { ToolPair } from '../harm/tool-pairs.js';
 import type { Harm } from '../harm/warnings.js';
 import { type Change, type Loss, strategyOf } from './change.js';
-import type { Ending } from './ending.js';
+import type { Ending, HiddenItems } from './ending.js';
 import type { Sizes } from './sizes.js';
 
 /** What only a history's past can say of a compaction. */
@@ -71,7 +71,9 @@ export function makeRecord(
     ? { ...ending.facts, summarizerModel: undefined, summarizerUsage: undefined }
     : ending.facts;
   const removed = ending.isUnchanged ? [] : change?.removed;
-  const tokensBefore = count(sizes.before);
+  const { types: hidden = {}, tokens: hiddenTokens = 0 } = ending.hidden ?? {};
+  const hiddenItems = Object.values(hidden).reduce((all, each) => all + each, 0);
+  const tokensBefore = count((sizes.before ?? Number.NaN) + hiddenTokens);
   const tokensAfter = count(sizes.after);
   const fields = defined({
     ...makeStart(id, facts),
@@ -81,11 +83,11 @@ export function makeRecord(
     skipReason: ending.skipReason,
     errorType: ending.errorType,
     durationSeconds,
-    itemsBefore: findings.itemsBefore,
+    itemsBefore: findings.itemsBefore && findings.itemsBefore + hiddenItems,
     itemsAfter: findings.itemsAfter,
-    itemsRemoved: removed?.length,
+    itemsRemoved: removed && removed.length + hiddenItems,
     itemsModified: ending.isUnchanged ? 0 : change?.modified.length,
-    removed: removed && countByType(removed.map(knownTypeOf)),
+    removed: removed && countByType(removed.map(knownTypeOf), hidden),
     itemsNewlyRemoved: findings.newlyRemoved?.length,
     newlyRemoved: findings.newlyRemoved && countByType(findings.newlyRemoved.map(knownTypeOf)),
     callsSincePrevious: findings.callsSincePrevious,
@@ -109,8 +111,11 @@ export function makeRecord(
 }
 
 /** Absent if any type is unknown, since the others would then read as all that there was. */
-export function countByType(types: readonly (CompactionItemType | undefined)[]): CompactionRecord['removed'] {
-  if (types.includes(undefined)) return undefined;
+export function countByType(
+  types: readonly (CompactionItemType | undefined)[],
+  { unknown, ...more }: HiddenItems['types'] = {},
+): CompactionRecord['removed'] {
+  if (unknown || types.includes(undefined)) return undefined;
   const counts = {
     user_message: 0,
     assistant_message: 0,
@@ -119,6 +124,7 @@ export function countByType(types: readonly (CompactionItemType | undefined)[]):
     reasoning: 0,
     summary: 0,
     other: 0,
+    ...more,
   };
   for (const type of types) counts[type as CompactionItemType]++;
   return counts;
