@@ -117,7 +117,10 @@ function withSummaryUnpaired(
   const wasShown = summarizers.map(({ call }) => shownTo(store, call));
   const origins = match.origins.map((origin, index) => {
     const old = match.manifest.parts[origin];
-    const isReplaced = old?.kind === 'user' && old.hash !== parts[index]?.hash && wasShown.some((test) => test(old));
+    const isReplaced =
+      old?.kind === 'user' &&
+      old.hash !== parts[index]?.hash &&
+      (old.length < (parts[index]?.part.text.length ?? 0) || wasShown.some((test) => test(old)));
     return index === at || isReplaced ? -1 : origin;
   });
   return { ...match, origins, shared: origins.filter((origin) => origin >= 0).length };

@@ -16,7 +16,7 @@ import { advance, isOpening, seenAtOf } from './advance.js';
 import { lastCompaction, momentOf, summaryWith, withSummary } from './compacted.js';
 import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';
 import { type Miss, type ResultFate, withLostCalls } from './lost-calls.js';
-import { findByIds, findMatch, type Match, matchOf, showsNewLoss } from './match.js';
+import { findByIds, findMatch, isTelling, type Match, matchOf, showsNewLoss } from './match.js';
 import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesEndingIn } from './summarizer.js';
@@ -34,16 +34,21 @@ export interface Past {
 
 const isReadable = ({ parts = [] }: Clues): boolean => parts.some(({ kind }) => kind !== 'other');
 
+/** A list that only ends in the same few words may be another user's. Without an id, so may the same list again. */
+function mayBeAnotherUsers({ manifest, undoesLast, origins }: Match, { bound, parts = [] }: Clues): boolean {
+  if (manifest.id === bound) return false;
+  if (undoesLast) return !manifest.owner;
+  const shared = origins.reduce((length, origin) => length + (manifest.parts[origin]?.length ?? 0), 0);
+  return origins[0] === -1 && parts[0]?.hash !== manifest.hiddenHead && !isTelling(shared);
+}
+
 /** `known` is the history of the model call in whose reply it was made. */
 export function pastOf(store: ManifestReader, clues: Clues, known?: Manifest): Past {
   const { parts } = clues;
   if (known)
     return { manifest: known, match: parts && isReadable(clues) ? matchOf(known, parts) : undefined, isNext: true };
   if (isReadable(clues)) {
-    // Without an id, the same list again may be another user's, who has the same words.
-    const match = findMatch(store, clues, ({ undoesLast, manifest }) =>
-      undoesLast && !manifest.owner && manifest.id !== clues.bound ? undefined : 0,
-    );
+    const match = findMatch(store, clues, (each) => (mayBeAnotherUsers(each, clues) ? undefined : 0));
     return { manifest: match?.manifest, match, isNext: match?.isNext ?? false };
   }
   // Items of a shape that we cannot read still hold the words that went over the wire.
@@ -267,6 +272,7 @@ function compacted(
   const manifest: Manifest = {
     ...old,
     source: 'decision',
+    hiddenHead: facts.effect === 'transient' ? before[0]?.hash : undefined,
     parts: [...digests, ...rest],
     reply: rest.length > 0 && old.reply ? { ...old.reply, at: digests.length } : undefined,
     ending: inReply < 0 ? undefined : old.ending,

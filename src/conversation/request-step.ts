@@ -121,7 +121,11 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
     return origin >= 0 && old.parts[origin]?.hash !== parts[index]?.hash;
   }
   // With nothing new to answer, it is a look at what was said, unless it is the retry of one that was refused.
-  const isTurn = parts.length > match.end || old.ending === 'failed' || continuation.summary !== undefined;
+  const isTurn =
+    parts.length > match.end ||
+    request.origin.followsHandoff === true ||
+    old.ending === 'failed' ||
+    continuation.summary !== undefined;
   const mayInfer = request.infers && old.source === 'request' && showsNewLoss(match) && isTurn && hasLost;
   const inference = mayInfer ? inferCompaction(continuation, manifest, request, environment) : undefined;
   const announced = inference && announcementOf(store, inference, request);

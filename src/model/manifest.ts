@@ -137,6 +137,8 @@ export interface Manifest {
    */
   readonly source: 'request' | 'decision' | 'unseen';
   readonly parts: readonly PartDigest[];
+  /** Under a transient compaction, the first part of the list that the app keeps. */
+  readonly hiddenHead?: Hash | undefined;
   /** The last request's list as it went over the wire: its key, how many parts it has, and the hash of its instructions. */
   readonly list?: { readonly key: Hash; readonly parts: number; readonly instructions: Hash } | undefined;
   /** Unknown until a request has been seen. */

@@ -11,6 +11,7 @@ import {
   GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
   GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE,
 } from '../semconv.js';
+import { notArchivedBefore } from '../sinks/archive/archived-before.js';
 import { ArchiveWriter, lostItemsOf } from '../sinks/archive/writer.js';
 import { emit, publish } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
@@ -133,8 +134,6 @@ export class ReportedCompaction {
     }
 
     const id = this.#idNow();
-    // A history whose owner is in doubt may be taken for another user's, until its own run has been seen.
-    const isUnplaced = facts.possibleOwners && this.#observer.histories.boundTo(facts.thread) === undefined;
     const findings = decision.settle(id, ending, change, this.#instances);
     const harm = harmOf(ending, findings, () => this.#instances.pinsOf(facts.conversation?.id));
     const record = makeRecord(id, ending, findings, harm, durationSeconds);
@@ -142,10 +141,19 @@ export class ReportedCompaction {
     if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? Date.now() - (durationSeconds ?? 0) * 1000);
 
     const writer = this.#writer;
-    // Where it is unknown what a transient compaction has hidden before, all that it hides is kept.
-    const loss = isUnplaced ? change : (findings.loss ?? change);
+    const archive = this.#instances.option('archive');
     // Where the outcome was not seen, what was kept beforehand stays.
-    if (change && loss) guard(() => writer?.keepExactly(id, facts, lostItemsOf(change, loss)));
+    if (!change || !archive) return record;
+    guard(() => {
+      const unarchived = (items: readonly Item[]): readonly Item[] =>
+        notArchivedBefore(archive, facts.conversation, items);
+      const isRepeated = facts.effect === 'transient' && !ending.hidden;
+      const unseen = isRepeated
+        ? { removed: unarchived(change.removed), modified: unarchived(change.modified) }
+        : change;
+      const loss = findings.loss ?? unseen;
+      writer?.keepExactly(id, facts, lostItemsOf(change, loss));
+    });
     return record;
   }
 
