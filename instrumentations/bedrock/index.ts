@@ -10,7 +10,7 @@ import {
   observeIterator,
   type Patcher,
 } from '../../src/observer/index.js';
-import { beginCall, endCall } from '../shared/wire-call.js';
+import { beginCall, endCall } from '../fetch/wire-call.js';
 
 const COMMANDS = ['ConverseCommand', 'ConverseStreamCommand'];
 

@@ -10,11 +10,11 @@ import {
   type Reporter,
   stringOf,
 } from '../../src/observer/index.js';
-import { beginCall, endCall } from '../shared/wire-call.js';
 import { afterNextResetsFetch } from './next-reset.js';
 import { readRequest } from './read-request.js';
 import { type BodyCopy, copyBody, textOf } from './request-body.js';
 import { watchResponse } from './watch-response.js';
+import { beginCall, endCall } from './wire-call.js';
 
 /** Set below our wrapper. Another library's may lead a request back to ours before the response is there. */
 const passage = new AsyncSlot<{ isOpen: boolean }>();

@@ -15,8 +15,8 @@ import {
 } from '../../src/observer/index.js';
 import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
 import { watchResponse } from '../fetch/watch-response.js';
+import { endCall } from '../fetch/wire-call.js';
 import type { ReplyObserver } from './api-promise.js';
-import { endCall } from './wire-call.js';
 
 export interface RequestPlan {
   readonly scope: Scope;

@@ -49,7 +49,7 @@ export function readClearings(appliedEdits: unknown, tokensRead = Number.NaN): C
 export const readBlocks = (content: readonly unknown[]): Item[] =>
   readItems(content.length > 0 ? [{ role: 'assistant', content }] : []);
 
-/** The API bills each pass over the context apart. */
+/** The API charges for each pass over the context apart. */
 export const iterationsOf = (usage: unknown): Fields[] => listOf(fieldsOf(usage).iterations).map(fieldsOf);
 
 /** Adds what each summary cost, unless summaries and iterations cannot be paired. */

@@ -1,21 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { exported } from '../../support/telemetry.js';
-import {
-  answer,
-  chat,
-  drain,
-  INLINE,
-  model,
-  openStream,
-  sendJson,
-  serve,
-  serveRaw,
-  sse,
-  summary,
-  user,
-  watch,
-} from './harness.js';
+import { answer, chat, drain, INLINE, openStream, sendJson, serve, serveRaw, sse, summary, watch } from './harness.js';
 
 const body = () => ({ ...INLINE, input: chat() });
 const streamed = (client) => client.responses.create({ ...body(), stream: true });
