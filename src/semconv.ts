@@ -328,6 +328,13 @@ export const GEN_AI_COMPACTION_TOKENS_SOURCE_VALUE_TOKENIZER = 'tokenizer' as co
 export const GEN_AI_COMPACTION_TOKENS_SOURCE_VALUE_ESTIMATE = 'estimate' as const;
 
 /**
+ * The input tokens that the provider reported for the last model call before a compaction, cached ones included.
+ *
+ * @example 54870
+ */
+export const ATTR_GEN_AI_COMPACTION_PREVIOUS_INPUT_TOKENS = 'gen_ai.compaction.previous_input_tokens' as const;
+
+/**
  * The time of the earliest removed item, in seconds since the Unix epoch.
  *
  * The range includes that of an absorbed summary. An item that carries no time has the time at which it was first
@@ -429,6 +436,32 @@ export const ATTR_GEN_AI_COMPACTION_INFERRED = 'gen_ai.compaction.inferred' as c
 export const ATTR_GEN_AI_COMPACTION_ITEMS_UNSUMMARIZED = 'gen_ai.compaction.items_unsummarized' as const;
 
 /**
+ * The distinct identifiers that the user gave, or the agent passed to a tool, in what was removed.
+ *
+ * An identifier is an order number, a hash, a path, a URL, an e-mail address or the like. Identifiers are content,
+ * so only their number is exported. For a transient compaction, only those in newly removed items count.
+ *
+ * @example 12
+ */
+export const ATTR_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED = 'gen_ai.compaction.identifiers_removed' as const;
+
+/**
+ * Those of the removed identifiers that the context no longer holds anywhere.
+ *
+ * A healthy summary loses some, so this raises no warning. Absent where the summary cannot be read.
+ *
+ * @example 7
+ */
+export const ATTR_GEN_AI_COMPACTION_IDENTIFIERS_LOST = 'gen_ai.compaction.identifiers_lost' as const;
+
+/**
+ * The number of images, audio clips and files that were removed.
+ *
+ * @example 2
+ */
+export const ATTR_GEN_AI_COMPACTION_MEDIA_REMOVED = 'gen_ai.compaction.media_removed' as const;
+
+/**
  * What went wrong, as values of `gen_ai.compaction.warning`. A healthy compaction has none.
  *
  * @example ["unsummarized_content","pinned_text_lost"]
@@ -442,7 +475,7 @@ export const ATTR_GEN_AI_COMPACTION_WARNINGS = 'gen_ai.compaction.warnings' as c
  */
 export const ATTR_GEN_AI_COMPACTION_WARNING = 'gen_ai.compaction.warning' as const;
 
-/** The context is no smaller than before. */
+/** The context is no smaller than before. On `next_call`, it is so by the provider's count. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_NO_REDUCTION = 'no_reduction' as const;
 
 /** The context is still over the limit that set the compaction off. */
@@ -451,16 +484,16 @@ export const GEN_AI_COMPACTION_WARNING_VALUE_OVER_THRESHOLD = 'over_threshold' a
 /** The summary has no text. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_EMPTY_SUMMARY = 'empty_summary' as const;
 
-/** The summarizer failed, also where the framework hides that. */
+/** The summarizer failed, refused or was filtered, also where the framework hides that. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_SUMMARIZER_FAILED = 'summarizer_failed' as const;
 
 /** Items were removed that the summarizer was never shown. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_UNSUMMARIZED_CONTENT = 'unsummarized_content' as const;
 
-/** A tool call or a result lost its partner. */
+/** A tool call, a result, an approval or a reasoning item lost its partner. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_BROKEN_TOOL_PAIR = 'broken_tool_pair' as const;
 
-/** Text that must survive word for word is gone. */
+/** Text that must survive is gone, and not merely reworded. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_PINNED_TEXT_LOST = 'pinned_text_lost' as const;
 
 /** The write failed, and the history was not put back. */
@@ -472,8 +505,23 @@ export const GEN_AI_COMPACTION_WARNING_VALUE_STALLED = 'stalled' as const;
 /** The removed items could not be archived. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED = 'archive_failed' as const;
 
-/** The next request still holds what was removed. Raised on `next_call` only. */
+/** A request after the compaction holds what was removed. Raised on `next_call` only. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED = 'not_applied' as const;
+
+/** The summary was cut off at the summarizer's output limit. */
+export const GEN_AI_COMPACTION_WARNING_VALUE_SUMMARY_TRUNCATED = 'summary_truncated' as const;
+
+/** A system or developer message was dropped. */
+export const GEN_AI_COMPACTION_WARNING_VALUE_INSTRUCTIONS_LOST = 'instructions_lost' as const;
+
+/** The user's current request is gone, and no summary stands for it. */
+export const GEN_AI_COMPACTION_WARNING_VALUE_REQUEST_LOST = 'request_lost' as const;
+
+/** By the provider's count, the context was below about half of the compaction's own token limit. */
+export const GEN_AI_COMPACTION_WARNING_VALUE_FIRED_EARLY = 'fired_early' as const;
+
+/** The provider rejected the first request on the compacted context. Raised on `next_call` only. */
+export const GEN_AI_COMPACTION_WARNING_VALUE_NEXT_CALL_REFUSED = 'next_call_refused' as const;
 
 /**
  * How it showed that the agent needed something that was removed.
@@ -482,11 +530,23 @@ export const GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED = 'not_applied' as cons
  */
 export const ATTR_GEN_AI_COMPACTION_MISS_TYPE = 'gen_ai.compaction.miss_type' as const;
 
-/** The agent made a tool call again whose result a compaction had taken away. */
+/** A tool call brought back mostly what a compaction had taken away, whatever its arguments. */
 export const GEN_AI_COMPACTION_MISS_TYPE_VALUE_REPEATED_TOOL_CALL = 'repeated_tool_call' as const;
 
 /** The agent read removed items back from the archive. */
 export const GEN_AI_COMPACTION_MISS_TYPE_VALUE_ARCHIVE_READ = 'archive_read' as const;
+
+/** The user gave an identifier again that they had given before and a compaction had lost. */
+export const GEN_AI_COMPACTION_MISS_TYPE_VALUE_REPEATED_BY_USER = 'repeated_by_user' as const;
+
+/**
+ * The tokens that a miss brought back into the context.
+ *
+ * It is an estimate, of only that part of a result which a compaction had taken.
+ *
+ * @example 1840
+ */
+export const ATTR_GEN_AI_COMPACTION_REFETCHED_TOKENS = 'gen_ai.compaction.refetched_tokens' as const;
 
 /**
  * The handle under which an archive keeps what was removed or modified.
@@ -508,6 +568,37 @@ export const ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS = 'gen_ai.compaction.next_
  * @example 0
  */
 export const ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS = 'gen_ai.compaction.next_cache_read_tokens' as const;
+
+/**
+ * The input tokens that this call would have had without the compaction.
+ *
+ * It is the provider's count for the last call before the compaction, plus what has entered the context since.
+ * Less `gen_ai.compaction.next_input_tokens`, it is what the compaction saves on each call.
+ *
+ * @example 55420
+ */
+export const ATTR_GEN_AI_COMPACTION_NEXT_UNCOMPACTED_TOKENS = 'gen_ai.compaction.next_uncompacted_tokens' as const;
+
+/**
+ * The number of answered model calls that ran on the compacted context before the old history came back.
+ *
+ * @example 3
+ */
+export const ATTR_GEN_AI_COMPACTION_CALLS_SERVED = 'gen_ai.compaction.calls_served' as const;
+
+/**
+ * The size in tokens of a request that was too long, as the provider gave it.
+ *
+ * @example 210433
+ */
+export const ATTR_GEN_AI_COMPACTION_OVERFLOW_TOKENS = 'gen_ai.compaction.overflow_tokens' as const;
+
+/**
+ * The most tokens that the model takes, as the provider gave it in refusing a request.
+ *
+ * @example 200000
+ */
+export const ATTR_GEN_AI_COMPACTION_CONTEXT_LIMIT = 'gen_ai.compaction.context_limit' as const;
 
 /**
  * The number of session events selected for the summary.
@@ -760,6 +851,33 @@ export const METRIC_GEN_AI_COMPACTION_MISSES_OPTIONS = {
   unit: '{miss}',
 };
 
+/** The number of identifiers in what compactions removed, where it is known how many were lost. */
+export const METRIC_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED = 'gen_ai.compaction.identifiers_removed' as const;
+
+/** The options for creating the counter {@link METRIC_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED}. */
+export const METRIC_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED_OPTIONS = {
+  description: 'The number of identifiers in what compactions removed, where it is known how many were lost.',
+  unit: '{identifier}',
+};
+
+/** The number of removed identifiers that the context no longer held. */
+export const METRIC_GEN_AI_COMPACTION_IDENTIFIERS_LOST = 'gen_ai.compaction.identifiers_lost' as const;
+
+/** The options for creating the counter {@link METRIC_GEN_AI_COMPACTION_IDENTIFIERS_LOST}. */
+export const METRIC_GEN_AI_COMPACTION_IDENTIFIERS_LOST_OPTIONS = {
+  description: 'The number of removed identifiers that the context no longer held.',
+  unit: '{identifier}',
+};
+
+/** The number of requests that a provider refused as too long. */
+export const METRIC_GEN_AI_COMPACTION_OVERFLOWS = 'gen_ai.compaction.overflows' as const;
+
+/** The options for creating the counter {@link METRIC_GEN_AI_COMPACTION_OVERFLOWS}. */
+export const METRIC_GEN_AI_COMPACTION_OVERFLOWS_OPTIONS = {
+  description: 'The number of requests that a provider refused as too long.',
+  unit: '{request}',
+};
+
 /**
  * The `CompactionPart` of one compaction, which may hold the text of the summary.
  *
@@ -767,11 +885,23 @@ export const METRIC_GEN_AI_COMPACTION_MISSES_OPTIONS = {
  */
 export const EVENT_GEN_AI_COMPACTION_DETAILS = 'gen_ai.compaction.details' as const;
 
-/** The first model call after a compaction, with what the provider says that it read. */
+/**
+ * The first model call after a compaction, with what the provider says that it read.
+ *
+ * It is emitted again for the call that is answered after one was refused, and for a later call in which the old
+ * history comes back.
+ */
 export const EVENT_GEN_AI_COMPACTION_NEXT_CALL = 'gen_ai.compaction.next_call' as const;
 
 /** The agent needed something that a compaction had removed. */
 export const EVENT_GEN_AI_COMPACTION_MISS = 'gen_ai.compaction.miss' as const;
+
+/**
+ * The provider refused a request as too long.
+ *
+ * No compaction came in time. One that follows has the trigger `context_overflow`.
+ */
+export const EVENT_GEN_AI_COMPACTION_OVERFLOW = 'gen_ai.compaction.overflow' as const;
 
 /** The SDK through which the compaction ran. */
 export type CompactionFramework =
@@ -825,10 +955,15 @@ export type CompactionWarning =
   | 'history_lost'
   | 'stalled'
   | 'archive_failed'
-  | 'not_applied';
+  | 'not_applied'
+  | 'summary_truncated'
+  | 'instructions_lost'
+  | 'request_lost'
+  | 'fired_early'
+  | 'next_call_refused';
 
 /** How it showed that the agent needed something that was removed. */
-export type CompactionMissType = 'repeated_tool_call' | 'archive_read';
+export type CompactionMissType = 'repeated_tool_call' | 'archive_read' | 'repeated_by_user';
 
 /** The compaction message part of the GenAI conventions, extended with what was lost. An unknown value is absent. */
 export interface CompactionPart {

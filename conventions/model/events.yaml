@@ -21,6 +21,9 @@ events:
 
   - name: gen_ai.compaction.next_call
     brief: The first model call after a compaction, with what the provider says that it read.
+    note: >
+      It is emitted again for the call that is answered after one was refused, and for a later call in which the old
+      history comes back.
     requirement_level: recommended
     stability: development
     attributes:
@@ -33,9 +36,14 @@ events:
         requirement_level: recommended
       - ref: gen_ai.compaction.next_cache_read_tokens
         requirement_level: recommended
+      - ref: gen_ai.compaction.next_uncompacted_tokens
+        requirement_level: recommended
+      - ref: gen_ai.compaction.calls_served
+        requirement_level:
+          conditionally_required: If the old history came back after the first call.
       - ref: gen_ai.compaction.warnings
         requirement_level:
-          conditionally_required: If the request still holds what was removed.
+          conditionally_required: If the request was refused, was no smaller, or holds what was removed.
 
   - name: gen_ai.compaction.miss
     brief: The agent needed something that a compaction had removed.
@@ -50,4 +58,27 @@ events:
         requirement_level:
           conditionally_required: If the conversation has a known id.
       - ref: gen_ai.tool.name
+        requirement_level: recommended
+      - ref: gen_ai.compaction.refetched_tokens
+        requirement_level: recommended
+
+  - name: gen_ai.compaction.overflow
+    brief: The provider refused a request as too long.
+    note: No compaction came in time. One that follows has the trigger `context_overflow`.
+    requirement_level: recommended
+    stability: development
+    attributes:
+      - ref: gen_ai.conversation.id
+        requirement_level:
+          conditionally_required: If the conversation has a known id.
+      - ref: gen_ai.compaction.id
+        requirement_level:
+          conditionally_required: If the request ran on the context that a known compaction left.
+      - ref: gen_ai.compaction.framework
+        requirement_level: recommended
+      - ref: gen_ai.request.model
+        requirement_level: recommended
+      - ref: gen_ai.compaction.overflow_tokens
+        requirement_level: recommended
+      - ref: gen_ai.compaction.context_limit
         requirement_level: recommended

@@ -95,3 +95,28 @@ metrics:
     attributes:
       - ref: gen_ai.compaction.miss_type
         requirement_level: required
+
+  - name: gen_ai.compaction.identifiers_removed
+    instrument: counter
+    unit: "{identifier}"
+    brief: The number of identifiers in what compactions removed, where it is known how many were lost.
+    stability: development
+    attributes:
+      - ref_group: gen_ai.compaction.metric_attributes
+
+  - name: gen_ai.compaction.identifiers_lost
+    instrument: counter
+    unit: "{identifier}"
+    brief: The number of removed identifiers that the context no longer held.
+    stability: development
+    attributes:
+      - ref_group: gen_ai.compaction.metric_attributes
+
+  - name: gen_ai.compaction.overflows
+    instrument: counter
+    unit: "{request}"
+    brief: The number of requests that a provider refused as too long.
+    stability: development
+    attributes:
+      - ref: gen_ai.compaction.framework
+        requirement_level: recommended

@@ -361,6 +361,12 @@ attributes:
     stability: development
     examples: [estimate]
 
+  - key: gen_ai.compaction.previous_input_tokens
+    type: int
+    brief: The input tokens that the provider reported for the last model call before a compaction, cached ones included.
+    stability: development
+    examples: [54870]
+
   - key: gen_ai.compaction.start_timestamp
     type: double
     brief: The time of the earliest removed item, in seconds since the Unix epoch.
@@ -447,6 +453,29 @@ attributes:
     stability: development
     examples: [8]
 
+  - key: gen_ai.compaction.identifiers_removed
+    type: int
+    brief: The distinct identifiers that the user gave, or the agent passed to a tool, in what was removed.
+    note: >
+      An identifier is an order number, a hash, a path, a URL, an e-mail address or the like. Identifiers are content, so
+      only their number is exported. For a transient compaction, only those in newly removed items count.
+    stability: development
+    examples: [12]
+
+  - key: gen_ai.compaction.identifiers_lost
+    type: int
+    brief: Those of the removed identifiers that the context no longer holds anywhere.
+    note: >
+      A healthy summary loses some, so this raises no warning. Absent where the summary cannot be read.
+    stability: development
+    examples: [7]
+
+  - key: gen_ai.compaction.media_removed
+    type: int
+    brief: The number of images, audio clips and files that were removed.
+    stability: development
+    examples: [2]
+
   - key: gen_ai.compaction.warnings
     type: string[]
     brief: What went wrong, as values of `gen_ai.compaction.warning`. A healthy compaction has none.
@@ -459,7 +488,7 @@ attributes:
       members:
         - id: no_reduction
           value: no_reduction
-          brief: The context is no smaller than before.
+          brief: The context is no smaller than before. On `next_call`, it is so by the provider's count.
           stability: development
         - id: over_threshold
           value: over_threshold
@@ -471,7 +500,7 @@ attributes:
           stability: development
         - id: summarizer_failed
           value: summarizer_failed
-          brief: The summarizer failed, also where the framework hides that.
+          brief: The summarizer failed, refused or was filtered, also where the framework hides that.
           stability: development
         - id: unsummarized_content
           value: unsummarized_content
@@ -479,11 +508,11 @@ attributes:
           stability: development
         - id: broken_tool_pair
           value: broken_tool_pair
-          brief: A tool call or a result lost its partner.
+          brief: A tool call, a result, an approval or a reasoning item lost its partner.
           stability: development
         - id: pinned_text_lost
           value: pinned_text_lost
-          brief: Text that must survive word for word is gone.
+          brief: Text that must survive is gone, and not merely reworded.
           stability: development
         - id: history_lost
           value: history_lost
@@ -499,7 +528,27 @@ attributes:
           stability: development
         - id: not_applied
           value: not_applied
-          brief: The next request still holds what was removed. Raised on `next_call` only.
+          brief: A request after the compaction holds what was removed. Raised on `next_call` only.
+          stability: development
+        - id: summary_truncated
+          value: summary_truncated
+          brief: The summary was cut off at the summarizer's output limit.
+          stability: development
+        - id: instructions_lost
+          value: instructions_lost
+          brief: A system or developer message was dropped.
+          stability: development
+        - id: request_lost
+          value: request_lost
+          brief: The user's current request is gone, and no summary stands for it.
+          stability: development
+        - id: fired_early
+          value: fired_early
+          brief: By the provider's count, the context was below about half of the compaction's own token limit.
+          stability: development
+        - id: next_call_refused
+          value: next_call_refused
+          brief: The provider rejected the first request on the compacted context. Raised on `next_call` only.
           stability: development
     brief: One thing that went wrong.
     stability: development
@@ -510,15 +559,27 @@ attributes:
       members:
         - id: repeated_tool_call
           value: repeated_tool_call
-          brief: The agent made a tool call again whose result a compaction had taken away.
+          brief: A tool call brought back mostly what a compaction had taken away, whatever its arguments.
           stability: development
         - id: archive_read
           value: archive_read
           brief: The agent read removed items back from the archive.
           stability: development
+        - id: repeated_by_user
+          value: repeated_by_user
+          brief: The user gave an identifier again that they had given before and a compaction had lost.
+          stability: development
     brief: How it showed that the agent needed something that was removed.
     stability: development
     examples: [repeated_tool_call]
+
+  - key: gen_ai.compaction.refetched_tokens
+    type: int
+    brief: The tokens that a miss brought back into the context.
+    note: >
+      It is an estimate, of only that part of a result which a compaction had taken.
+    stability: development
+    examples: [1840]
 
   - key: gen_ai.compaction.archive_ref
     type: string
@@ -542,6 +603,33 @@ attributes:
     brief: The part of that call's input tokens that was read from the provider's cache.
     stability: development
     examples: [0]
+
+  - key: gen_ai.compaction.next_uncompacted_tokens
+    type: int
+    brief: The input tokens that this call would have had without the compaction.
+    note: >
+      It is the provider's count for the last call before the compaction, plus what has entered the context since. Less
+      `gen_ai.compaction.next_input_tokens`, it is what the compaction saves on each call.
+    stability: development
+    examples: [55420]
+
+  - key: gen_ai.compaction.calls_served
+    type: int
+    brief: The number of answered model calls that ran on the compacted context before the old history came back.
+    stability: development
+    examples: [3]
+
+  - key: gen_ai.compaction.overflow_tokens
+    type: int
+    brief: The size in tokens of a request that was too long, as the provider gave it.
+    stability: development
+    examples: [210433]
+
+  - key: gen_ai.compaction.context_limit
+    type: int
+    brief: The most tokens that the model takes, as the provider gave it in refusing a request.
+    stability: development
+    examples: [200000]
 
   # Keys that ADK for Python and Go put on their `compact_events` spans
 

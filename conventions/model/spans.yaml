@@ -89,6 +89,8 @@ spans:
         requirement_level: recommended
       - ref: gen_ai.compaction.tokens_after
         requirement_level: recommended
+      - ref: gen_ai.compaction.previous_input_tokens
+        requirement_level: recommended
       - ref: gen_ai.compaction.start_timestamp
         requirement_level: recommended
       - ref: gen_ai.compaction.end_timestamp
@@ -114,6 +116,12 @@ spans:
         requirement_level:
           conditionally_required: If the compaction was inferred.
       - ref: gen_ai.compaction.items_unsummarized
+        requirement_level: recommended
+      - ref: gen_ai.compaction.identifiers_removed
+        requirement_level: recommended
+      - ref: gen_ai.compaction.identifiers_lost
+        requirement_level: recommended
+      - ref: gen_ai.compaction.media_removed
         requirement_level: recommended
       - ref: gen_ai.compaction.warnings
         requirement_level:

@@ -53,6 +53,7 @@ export interface CompactionRecord extends CompactionStart {
   readonly tokensBefore?: number;
   readonly tokensAfter?: number;
   readonly tokensSource?: CompactionTokensSource;
+  readonly previousInputTokens?: number;
   /** Epoch seconds. */
   readonly startTimestamp?: number;
   readonly endTimestamp?: number;
@@ -61,10 +62,17 @@ export interface CompactionRecord extends CompactionStart {
   readonly summarizerCacheReadTokens?: number;
   readonly summarizerCacheWriteTokens?: number;
   readonly itemsUnsummarized?: number;
+  readonly identifiersRemoved?: number;
+  readonly identifiersLost?: number;
+  /** Those that `identifiersLost` counts. They are content, and are not exported. */
+  readonly lostIdentifiers?: readonly string[];
+  readonly mediaRemoved?: number;
   /** Empty for a healthy compaction. */
   readonly warnings: readonly CompactionWarning[];
   /** The pins that `pinned_text_lost` is about. They are content, and are not exported. */
   readonly lostPins?: readonly string[];
+  /** The pins that the context now holds only in other words. They raise no warning, and are not exported. */
+  readonly rewordedPins?: readonly string[];
   readonly archiveRef?: string;
   /** Holds the summary's text whatever `captureContent` says. */
   readonly part: CompactionPart;

@@ -9,5 +9,8 @@ export const EVENT_DECLINED = 'otel_compaction.declined';
  */
 export const EVENT_MODEL_CALL = 'otel_compaction.model_call';
 
-/** On those two and on a recording's spans: a short hash of the app and the user, since users may share a session id. */
+/** One answered call of an announced summariser. It has no attributes: the compaction's span has its cost. */
+export const EVENT_SUMMARIZER_CALL = 'otel_compaction.summarizer_call';
+
+/** On the first two and on a recording's spans: a short hash of the app and the user, since users may share a session id. */
 export const ATTR_OWNER = 'otel_compaction.owner';

@@ -135,7 +135,8 @@ export class TrackedCall {
         compactionId: id,
         conversationId: this.#origin.conversation?.id,
         usage,
-        notApplied,
+        warnings: notApplied ? ['not_applied'] : [],
+        kind: notApplied,
       });
     }
     const { last } = manifest;

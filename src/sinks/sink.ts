@@ -1,7 +1,7 @@
 import type { Span, SpanContext } from '@opentelemetry/api';
 import type { CompactionFacts, ConversationRef, TokenUsage } from '../model/observation.js';
 import type { CompactionRecord, CompactionStart } from '../model/record.js';
-import type { CompactionMissType } from '../semconv.js';
+import type { CompactionFramework, CompactionMissType, CompactionWarning } from '../semconv.js';
 import type { Instances } from './instances.js';
 
 /**
@@ -37,15 +37,37 @@ export type SinkEvent =
       readonly compactionId: string | undefined;
       readonly conversationId: string | undefined;
       readonly toolName?: string | undefined;
+      readonly refetchedTokens?: number | undefined;
     }
   | {
       readonly type: 'next_call';
       readonly compactionId: string;
       readonly conversationId: string | undefined;
       readonly usage: TokenUsage | undefined;
-      /** The kind of the compaction, if the request still holds what it removed. */
-      readonly notApplied: Kind | undefined;
+      /** The input tokens that it would have had without the compaction. */
+      readonly uncompactedTokens?: number | undefined;
+      /** What this call shows to be wrong. One that the compaction's record has is not given again. */
+      readonly warnings: readonly CompactionWarning[];
+      /** Of the compaction, for the counter of warnings. */
+      readonly kind: Kind | undefined;
+      /** Where the old history comes back later: the answered calls that ran on the compacted context. */
+      readonly callsServed?: number | undefined;
     }
+  /** The provider refused a request as too long. The sizes are those that its error gives. */
+  | {
+      readonly type: 'overflow';
+      readonly conversationId: string | undefined;
+      /** The compaction on whose context the request ran. */
+      readonly compactionId?: string | undefined;
+      readonly framework?: CompactionFramework | undefined;
+      readonly model?: string | undefined;
+      readonly tokens?: number | undefined;
+      readonly limit?: number | undefined;
+    }
+  /** A pin was first looked for in a context, or first found in one. It is content. */
+  | { readonly type: 'pin'; readonly pin: string; readonly isMatched: boolean }
+  /** An announced summariser's call was answered. */
+  | { readonly type: 'summarizer_call' }
   /** It was answered, and is no announced summariser's. */
   | {
       readonly type: 'model_call';
@@ -54,6 +76,8 @@ export type SinkEvent =
       readonly compactionId: string | undefined;
       readonly model: string | undefined;
       readonly usage: TokenUsage | undefined;
+      /** The server holds some of its history, so what that forgets cannot be seen. */
+      readonly isHistoryHidden?: boolean | undefined;
     }
   /** Something cannot be observed. */
   | { readonly type: 'problem'; readonly message: string };

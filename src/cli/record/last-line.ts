@@ -1,14 +1,19 @@
 import { statSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { EVENT_MODEL_CALL } from '../../model/recording-events.js';
+import { EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { readSignals } from '../otlp/read.js';
 import { formatCount, formatNumber } from '../report/format.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
-type Tally = Record<semconv.CompactionOutcome | 'calls' | 'decisions' | 'inferred' | 'warnings' | 'misses', number>;
+type Tally = Record<
+  semconv.CompactionOutcome | 'calls' | 'decisions' | 'inferred' | 'warnings' | 'misses' | 'overflows',
+  number
+>;
 type Notes = ReturnType<typeof takeNotes>;
+
+const CALLS: readonly string[] = [EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL];
 
 async function tallyOf(files: readonly string[]): Promise<Tally> {
   const tally: Tally = {
@@ -21,15 +26,17 @@ async function tallyOf(files: readonly string[]): Promise<Tally> {
     declined: 0,
     warnings: 0,
     misses: 0,
+    overflows: 0,
   };
   const written = files.filter((file) => statSync(file).size > 0);
   if (written.length === 0) return tally;
   await readSignals(written, (signal) => {
-    if (signal.kind === 'event' && signal.name === EVENT_MODEL_CALL) tally.calls++;
+    if (signal.kind === 'event' && CALLS.includes(signal.name)) tally.calls++;
     if (signal.kind !== 'point') return;
     const { name, attributes, value = 0 } = signal;
     if (name === semconv.METRIC_GEN_AI_COMPACTION_WARNINGS) tally.warnings += value;
     if (name === semconv.METRIC_GEN_AI_COMPACTION_MISSES) tally.misses += value;
+    if (name === semconv.METRIC_GEN_AI_COMPACTION_OVERFLOWS) tally.overflows += value;
     if (name !== semconv.METRIC_GEN_AI_COMPACTION_EVALUATIONS) return;
     tally[attributes[semconv.ATTR_GEN_AI_COMPACTION_INFERRED] === true ? 'inferred' : 'decisions'] += value;
     tally[attributes[semconv.ATTR_GEN_AI_COMPACTION_OUTCOME] as semconv.CompactionOutcome] += value;
@@ -45,8 +52,8 @@ function compactionsOf({ decisions, inferred, applied }: Tally): string | false 
   return decisions > 0 && (applied > 0 ? `${compactions} in ${outOf}` : `${outOf} and none compacted`);
 }
 
-function whatItSaw(tally: Tally, { problem, uninferred }: Notes, isIncomplete: boolean): string {
-  const { calls, applied, skipped, failed, warnings, misses } = tally;
+function whatItSaw(tally: Tally, { problem, uninferred, hidden }: Notes, isIncomplete: boolean): string {
+  const { calls, applied, skipped, failed, warnings, misses, overflows } = tally;
   const parts = [
     calls > 0 && formatCount(calls, 'model call'),
     compactionsOf(tally),
@@ -54,11 +61,21 @@ function whatItSaw(tally: Tally, { problem, uninferred }: Notes, isIncomplete: b
     failed > 0 && `${formatNumber(failed)} failed`,
     warnings > 0 && formatCount(warnings, 'warning'),
     misses > 0 && formatCount(misses, 'miss', 'misses'),
+    overflows > 0 && `${formatCount(overflows, 'request')} refused as too long`,
   ];
   const seen = `Recorded ${parts.filter(Boolean).join(', ')}.`;
   // A compaction that failed may have lost something too.
   if (calls === 0 || applied + failed > 0 || problem || isIncomplete) return seen;
-  return `${seen} ${uninferred ? 'With infer set to false, forgetting that no SDK announces is not seen.' : 'No call forgot anything.'}`;
+  if (uninferred) return `${seen} With infer set to false, forgetting that no SDK announces is not seen.`;
+  if (hidden) return `${seen} The server holds the history of some calls, and what it drops from that cannot be seen.`;
+  return `${seen} No call forgot anything.`;
+}
+
+/** A pin that was never in a context checks nothing, and its silence would read as "kept". */
+function unmatchedPins({ pinned = [], matched = [] }: Notes): string | false {
+  const pins = pinned.filter((pin) => !matched.includes(pin)).map((pin) => JSON.stringify(pin));
+  const [subject, them] = pins.length === 1 ? ['The pin', 'it'] : ['The pins', 'them'];
+  return pins.length > 0 && `${subject} ${pins.join(', ')} never matched anything, so nothing was checked for ${them}.`;
 }
 
 function whyItSawNothing({ process, problem }: Notes, isIncomplete: boolean): string {
@@ -84,12 +101,13 @@ export async function lastLine(folder: string, isDefaultFolder: boolean): Promis
   // A disk that is quite full does not even take the note that says so.
   const isIncomplete = notes.unwritten !== undefined || !isWritable(folder);
   const cause = notes.unwritten?.filter(Boolean).join(', ');
-  const hasCompactor = tally.decisions + tally.inferred > 0;
+  const hasReport = tally.decisions + tally.inferred + tally.overflows > 0;
   const sentences = [
-    hasCompactor || tally.calls > 0 ? whatItSaw(tally, notes, isIncomplete) : whyItSawNothing(notes, isIncomplete),
+    hasReport || tally.calls > 0 ? whatItSaw(tally, notes, isIncomplete) : whyItSawNothing(notes, isIncomplete),
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
     ...(notes.problem ?? []),
-    hasCompactor && `Next: ${reportCommand(folder, isDefaultFolder)}`,
+    unmatchedPins(notes),
+    hasReport && `Next: ${reportCommand(folder, isDefaultFolder)}`,
   ];
   return sentences.filter(Boolean).join(' ');
 }

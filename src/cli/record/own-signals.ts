@@ -4,7 +4,7 @@ import type { Attributes } from '@opentelemetry/api';
 import { count } from '../../analysis/accounting/make-record.js';
 import { hashOf } from '../../analysis/hash.js';
 import type { ConversationRef } from '../../model/observation.js';
-import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
+import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import type { LogEvent } from '../../sinks/otel/events.js';
 import { evaluationAttributes } from '../../sinks/otel/metrics.js';
@@ -29,6 +29,7 @@ export function ownEventOf(event: SinkEvent): LogEvent | undefined {
     };
     return { name: EVENT_DECLINED, attributes };
   }
+  if (event.type === 'summarizer_call') return { name: EVENT_SUMMARIZER_CALL, attributes: {} };
   if (event.type !== 'model_call') return undefined;
   const attributes = {
     ...conversationAttributes(event.conversation),

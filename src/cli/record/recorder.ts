@@ -79,10 +79,13 @@ export class Recorder implements Sink {
         return void this.#discardDraft(this.#spans.get(event.place));
       case 'problem':
         return void this.note('problem', event.message);
+      case 'pin':
+        return void this.note(event.isMatched ? 'matched' : 'pinned', event.pin);
     }
     if (event.type === 'model_call' && instances.option('infer') === false) this.note('uninferred', '');
-    const { measurement, logEvent = ownEventOf(event) } = signalsOf(event);
-    if (measurement) this.#write(() => this.#metricsLine([measurement]));
+    if (event.type === 'model_call' && event.isHistoryHidden) this.note('hidden', '');
+    const { measurements, logEvent = ownEventOf(event) } = signalsOf(event);
+    if (measurements.length > 0) this.#write(() => this.#metricsLine(measurements));
     if (logEvent) this.#writeEvent(logEvent);
   }
 

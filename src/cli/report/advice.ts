@@ -9,9 +9,22 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
     meaning: 'The write failed, and the history was not put back.',
     remedy: 'Restore it from the archive, and replace history in one transaction.',
   },
+  next_call_refused: {
+    meaning: 'The provider rejected the first request on the compacted context.',
+    remedy:
+      "See the provider's error in the application's log. Cut at the start of a turn, and keep each call with its result.",
+  },
   not_applied: {
     meaning: 'On the `next_call` event: the next request still holds most of what was removed.',
     remedy: "Send the compacted history. Keep the provider's compaction item or block when you append a reply.",
+  },
+  instructions_lost: {
+    meaning: 'A system or developer message was dropped.',
+    remedy: 'Keep system and developer messages out of the cut.',
+  },
+  request_lost: {
+    meaning: "The user's current request is gone, and no summary stands for it.",
+    remedy: "Always keep the user's last message, however many tool calls follow it.",
   },
   pinned_text_lost: {
     meaning: 'Text that you pinned was in the context and is not now.',
@@ -32,6 +45,10 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
     remedy:
       "Raise the summariser's output limit, which reasoning may have used up, and keep the history when the reply is empty.",
   },
+  summary_truncated: {
+    meaning: "The summary was cut off at the summariser's output limit.",
+    remedy: 'Raise that limit, or ask for a shorter summary.',
+  },
   unsummarized_content: {
     meaning: 'Items were removed that the summariser was never shown; `items_unsummarized` says how many.',
     remedy:
@@ -51,6 +68,11 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
       'The context is no smaller than before. Dropping an image, a file or encrypted reasoning counts as smaller.',
     remedy: 'Compact later, keep fewer items, or ask for a shorter summary.',
   },
+  fired_early: {
+    meaning: "By the provider's count, the context was below about half of the token limit.",
+    remedy:
+      "Have the trigger use the provider's count of the last request, not a sum over calls or a count of characters.",
+  },
   archive_failed: {
     meaning: 'The archive threw, or stopped answering. The compaction went ahead.',
     remedy: 'The cause is in `diag`. Check the disk or the store.',
@@ -61,6 +83,10 @@ const MISSES: Readonly<Record<CompactionMissType, Advice>> = {
   repeated_tool_call: {
     meaning: 'The agent made a tool call again whose result a compaction had taken away.',
     remedy: "Keep that tool's results out of the compaction, or have the summary state them.",
+  },
+  repeated_by_user: {
+    meaning: 'The user gave an identifier again that a compaction had lost.',
+    remedy: 'Tell the summariser to keep identifiers exactly, or keep them in the instructions.',
   },
   archive_read: {
     meaning: 'The agent read removed items back through a history tool.',

@@ -27,6 +27,18 @@ const REMOVED_ITEMS = counter(
 );
 const WARNINGS = counter(semconv.METRIC_GEN_AI_COMPACTION_WARNINGS, semconv.METRIC_GEN_AI_COMPACTION_WARNINGS_OPTIONS);
 const MISSES = counter(semconv.METRIC_GEN_AI_COMPACTION_MISSES, semconv.METRIC_GEN_AI_COMPACTION_MISSES_OPTIONS);
+const OVERFLOWS = counter(
+  semconv.METRIC_GEN_AI_COMPACTION_OVERFLOWS,
+  semconv.METRIC_GEN_AI_COMPACTION_OVERFLOWS_OPTIONS,
+);
+const IDENTIFIERS_REMOVED = counter(
+  semconv.METRIC_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED,
+  semconv.METRIC_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED_OPTIONS,
+);
+const IDENTIFIERS_LOST = counter(
+  semconv.METRIC_GEN_AI_COMPACTION_IDENTIFIERS_LOST,
+  semconv.METRIC_GEN_AI_COMPACTION_IDENTIFIERS_LOST_OPTIONS,
+);
 const DURATION = histogram(
   semconv.METRIC_GEN_AI_COMPACTION_DURATION,
   semconv.METRIC_GEN_AI_COMPACTION_DURATION_OPTIONS,
@@ -87,6 +99,8 @@ export const oneMiss = (type: semconv.CompactionMissType): Measurement => [
   { [semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE]: type },
 ];
 
+export const oneOverflow = ({ framework }: Kind): Measurement => [OVERFLOWS, 1, kindAttributes({ framework })];
+
 export function measurementsOf(record: CompactionRecord): Measurement[] {
   const kind = kindAttributes(record);
   const withOutcome = evaluationAttributes(record, record.outcome);
@@ -107,6 +121,9 @@ export function measurementsOf(record: CompactionRecord): Measurement[] {
   for (const [type, count] of Object.entries(removed ?? {})) {
     if (count > 0) all.push([REMOVED_ITEMS, count, { ...kind, [semconv.ATTR_GEN_AI_COMPACTION_ITEM_TYPE]: type }]);
   }
+  // Only in pairs, so that the ratio of the two sums is the share that was lost.
+  if (record.identifiersRemoved && record.identifiersLost !== undefined)
+    all.push([IDENTIFIERS_REMOVED, record.identifiersRemoved, kind], [IDENTIFIERS_LOST, record.identifiersLost, kind]);
   // Only in pairs, so that the difference of the two sums is what was saved.
   if (record.outcome === 'applied' && record.tokensBefore !== undefined && record.tokensAfter !== undefined)
     all.push([TOKENS_BEFORE, record.tokensBefore, kind], [TOKENS_AFTER, record.tokensAfter, kind]);

@@ -23,8 +23,8 @@ export const openTelemetry: Sink = {
   },
 
   event(event, instances) {
-    const { measurement, logEvent } = signalsOf(event);
-    if (measurement) guard(() => exportMeasurements(instances, [measurement]));
+    const { measurements, logEvent } = signalsOf(event);
+    if (measurements.length > 0) guard(() => exportMeasurements(instances, measurements));
     if (logEvent) emitEvent(instances, logEvent);
   },
 };
