@@ -26,6 +26,8 @@ export interface Continuation {
 /** A summary stands at the head of a context, perhaps after the first question. */
 const SUMMARY_SEARCH_DEPTH = 4;
 
+const NOTE_OF_THE_APP = /^\s*<system[-_]/;
+
 const isText = ({ kind }: Pick<SeenPart, 'kind'>): boolean => kind === 'user' || kind === 'reply' || kind === 'summary';
 
 export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
@@ -117,10 +119,12 @@ function withSummaryUnpaired(
   const wasShown = summarizers.map(({ call }) => shownTo(store, call));
   const origins = match.origins.map((origin, index) => {
     const old = match.manifest.parts[origin];
+    const text = parts[index]?.part.text ?? '';
+    // A shorter message may be the same question without the passages that came with it.
     const isReplaced =
       old?.kind === 'user' &&
       old.hash !== parts[index]?.hash &&
-      (old.length < (parts[index]?.part.text.length ?? 0) || wasShown.some((test) => test(old)));
+      (old.length < text.length || NOTE_OF_THE_APP.test(text) || wasShown.some((test) => test(old)));
     return index === at || isReplaced ? -1 : origin;
   });
   return { ...match, origins, shared: origins.filter((origin) => origin >= 0).length };

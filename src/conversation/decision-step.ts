@@ -97,8 +97,9 @@ export interface DecisionStep {
 export function stepForDecision(past: Past, decision: Decision, environment: Environment): DecisionStep {
   const { ending, change, clues } = decision;
   const { facts, outcome } = ending;
-  const { match } = past;
   const old = past.manifest ?? newManifest(environment.newId(), facts);
+  // A transient compaction leaves the list whole, so the next one is rightly shown what it removed.
+  const match = past.match && old.last?.kind.effect === 'transient' ? { ...past.match, undoesLast: false } : past.match;
   const parts = clues.parts ?? [];
   // Only what was added is read: under a window, the rest of the list may be long.
   const start = match

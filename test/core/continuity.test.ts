@@ -111,3 +111,17 @@ test('without an id, a conversation is known by its items, even where another ha
   expect(shared.records[3]).not.toHaveProperty('conversationId');
   expect(shared.records[4]).toMatchObject({ previousId: shared.records[1]?.id });
 });
+
+test('transient compactions are chained where no request is seen between them', () => {
+  const { compaction, records } = instrument();
+  const items = [];
+  for (let turn = 0; turn < 6; turn++) {
+    items.push(user(`Question ${turn}`));
+    compaction.traceCompaction({ conversationId: 'ana', items, effect: 'transient' }, () => items.slice(-3));
+    items.push(assistant(`Answer ${turn}`));
+  }
+
+  const applied = records.filter(({ outcome }) => outcome === 'applied');
+  expect(applied.map(({ previousId }) => previousId)).toEqual([undefined, ...applied.slice(0, -1).map(({ id }) => id)]);
+  expect(applied.slice(1).map(({ itemsNewlyRemoved }) => itemsNewlyRemoved)).toEqual([2, 2, 2]);
+});

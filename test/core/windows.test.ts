@@ -74,8 +74,9 @@ test('once its state is evicted, nothing is counted, warned of or archived again
   await sayAsAna(...questions(9, 11));
 
   expect(records.slice(known).map((record) => record.itemsNewlyRemoved)).toEqual([undefined, 2, 2]);
-  expect(archived()).toHaveLength(14);
-  expect(new Set(archived()).size).toBe(14);
+  // The two items that went with the first of these requests are archived, though not counted.
+  expect(archived()).toHaveLength(16);
+  expect(new Set(archived()).size).toBe(16);
   expect(await exported.count('removed_items')).toBe(14);
   expect(warningsOf(records)).toEqual(['pinned_text_lost']);
 });

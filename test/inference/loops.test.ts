@@ -48,6 +48,21 @@ test('a summary that is put in the instructions is found there, and absorbed by 
   expect(records[1]).toMatchObject({ previousId: records[0].id, callsSincePrevious: 3, summarizerModel: 'main' });
 });
 
+test('a note of the app’s does not pass for the question that a summary replaced', async () => {
+  const { records } = instrument();
+  const { send } = await startApp();
+  const history = [];
+  for (let turn = 0; turn < 3; turn++) {
+    history.push(user(`Dinner idea ${turn}, for a table of six, two of whom eat no meat at all.`));
+    history.push((await send(history, { system: 'You cook.' })).reply);
+    if (turn === 1) await send([...history, user('Summarise:')], { answer: 'They want dinners for six.' });
+  }
+  const note = user('<system-reminder>Go on.</system-reminder>');
+  await send([note, history.at(-1), user('And a dessert?')], { system: 'You cook.\nThey want dinners for six.' });
+
+  expect(records).toMatchObject([{ itemsRemoved: 5, removed: { user_message: 3 } }]);
+});
+
 test('a message that no summariser was seen to write is no summary', async () => {
   const { records } = instrument();
   const chat = converse(await startApp(), (history) =>
