@@ -26,6 +26,32 @@ export interface ArchiveEntry extends ArchiveScope {
   readonly items: readonly ArchivedItem[];
   /** Set where any of its items is. */
   readonly truncated?: true;
+  /** The last compaction of the same history that was archived. */
+  readonly previousId?: string;
+  /** The text that took the items' place, if there is one and it can be read. */
+  readonly summary?: string;
+  /** The indexes of the items that the summariser was not shown. Absent where its request was not seen. */
+  readonly unsummarized?: readonly number[];
+  /** The pins, and the identifiers in its items, that the context no longer held. */
+  readonly lostPins?: readonly string[];
+  readonly lostIdentifiers?: readonly string[];
+  /** The entry was written beforehand, and the compaction then failed or was skipped. */
+  readonly unapplied?: true;
+}
+
+/** An item of a context, as the model reads it. */
+export interface ContextItem {
+  readonly type: CompactionItemType | 'instructions';
+  readonly text: string;
+}
+
+/** The context that a compaction left. */
+export interface ContextLeft {
+  readonly items: readonly ContextItem[];
+  /** It also holds something that cannot be read, such as an encrypted summary. */
+  readonly isPartial: boolean;
+  /** The text of each of the entry's items, as an earlier context had it. */
+  readonly lostTexts: readonly string[];
 }
 
 /** An archived item, with the compaction that removed it. */
@@ -49,6 +75,8 @@ export interface WriteOptions {
   readonly startedAt?: number;
   /** For an entry whose owner is in doubt, and which so has no ids. Delete it with any of these, and show it to none. */
   readonly possibleOwners?: readonly ArchiveScope[];
+  /** Where it is known. It is no part of the entry, since most of it comes again with the next one. */
+  readonly context?: ContextLeft;
 }
 
 /** Where removed items are kept. Implement it to keep them in a store of your own. */

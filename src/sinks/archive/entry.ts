@@ -1,0 +1,71 @@
+// What an archive is given for one compaction.
+
+import { heldIdentifiers, identifierHash, identifiersIn } from '../../analysis/harm/identifiers.js';
+import { isOpaque } from '../../analysis/harm/pins.js';
+import { defined } from '../../base/defined.js';
+import type { ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
+import { type Item, isUnread, itemType, wholeText } from '../../model/item.js';
+
+const MAX_IDENTIFIERS = 256;
+
+/** What a compaction left, as far as it is known. */
+export interface Aftermath {
+  readonly previousId?: string | undefined;
+  readonly summary?: string | undefined;
+  /** With its instructions and the summary. */
+  readonly context?: readonly Item[] | undefined;
+  /** The sources of the lost items that the summariser was not shown, if its request was seen. */
+  readonly unsummarized?: ReadonlySet<unknown> | undefined;
+  readonly lostPins?: readonly string[] | undefined;
+  readonly unapplied?: true | undefined;
+}
+
+export type EntryDetails = Pick<
+  ArchiveEntry,
+  'previousId' | 'summary' | 'unsummarized' | 'lostPins' | 'lostIdentifiers' | 'unapplied'
+>;
+
+const contextItem = (item: Item): ContextItem => ({
+  type: item.role === 'instruction' && itemType(item) === 'other' ? 'instructions' : itemType(item),
+  text: wholeText(item),
+});
+
+const unlessEmpty = <Value>(list: readonly Value[] | undefined): readonly Value[] | undefined =>
+  list?.length ? list : undefined;
+
+/** Of those that the user gave or the agent passed to a tool. */
+function identifiersLost(lost: readonly Item[], context: readonly ContextItem[]): string[] {
+  const byHash = new Map<number, string>();
+  for (const { role, parts } of lost) {
+    for (const part of parts) {
+      const isGiven = part.kind === 'tool_call' || (role === 'user' && part.kind === 'text' && !isUnread(part));
+      for (const identifier of isGiven ? identifiersIn(part.text) : [])
+        byHash.set(identifierHash(identifier), identifier);
+    }
+  }
+  const held = heldIdentifiers(
+    byHash.keys(),
+    context.map(({ text }) => text),
+  );
+  return [...byHash].flatMap(([hash, identifier]) => (held.has(hash) ? [] : identifier)).slice(0, MAX_IDENTIFIERS);
+}
+
+export function detailsOf(
+  lost: readonly Item[],
+  { previousId, summary, context, unsummarized, lostPins, unapplied }: Aftermath,
+): { details: EntryDetails; left: ContextLeft | undefined } {
+  const left = context && {
+    items: context.map(contextItem).filter(({ text }) => text.trim() !== ''),
+    isPartial: isOpaque(context),
+    lostTexts: lost.map(wholeText),
+  };
+  const details = defined({
+    previousId,
+    summary,
+    unsummarized: unsummarized && lost.flatMap((item, index) => (unsummarized.has(item.source) ? index : [])),
+    lostPins: unlessEmpty(lostPins),
+    lostIdentifiers: left && !left.isPartial ? unlessEmpty(identifiersLost(lost, left.items)) : undefined,
+    unapplied,
+  });
+  return { details, left };
+}

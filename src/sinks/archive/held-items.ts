@@ -1,0 +1,57 @@
+import type { SeenPart } from '../../analysis/digest.js';
+import type { Item } from '../../model/item.js';
+import type { Hash } from '../../model/manifest.js';
+import type { HeldItem } from './held-requests.js';
+import { jsonCopy } from './json-copy.js';
+
+const BYTES_PER_VALUE = 64;
+
+function bytesOf(value: unknown): number {
+  let bytes = 0;
+  for (const stack = [value]; stack.length > 0; bytes += BYTES_PER_VALUE) {
+    const next = stack.pop();
+    if (typeof next === 'string') bytes += 2 * next.length;
+    else if (typeof next === 'object' && next !== null) for (const inner of Object.values(next)) stack.push(inner);
+  }
+  return bytes;
+}
+
+/** It stands for an entry that JSON cannot hold, and fails in the same way. */
+const NOT_JSON = {
+  toJSON(): never {
+    throw new TypeError('JSON cannot hold this entry');
+  },
+};
+
+function copyOf(source: unknown): unknown {
+  try {
+    return jsonCopy(source);
+  } catch {
+    return NOT_JSON;
+  }
+}
+
+export function heldItem({ role, parts, source, id }: Item, hashes: readonly Hash[] = []): HeldItem {
+  const item = { role, parts, id, source: copyOf(source) };
+  return { item, hashes, bytes: bytesOf(item) };
+}
+
+export const hasHashes = (held: HeldItem | undefined, parts: readonly { readonly hash: Hash }[]): held is HeldItem =>
+  held?.hashes.length === parts.length && parts.every(({ hash }, index) => hash === held.hashes[index]);
+
+/** Those with which `earlier` begins too are not read or copied again. */
+export function heldItems(parts: readonly SeenPart[], earlier: readonly HeldItem[] = []): HeldItem[] {
+  const items: HeldItem[] = [];
+  let isShared = true;
+  for (let at = 0, end = 1; at < parts.length; at = end++) {
+    while (end < parts.length && !parts[end]?.startsItem) end++;
+    const own = parts.slice(at, end);
+    const known = earlier[items.length];
+    isShared &&= hasHashes(known, own);
+    const hashes = own.map(({ hash }) => hash);
+    items.push(isShared && known ? known : heldItem((own[0] as SeenPart).item, hashes));
+  }
+  return items;
+}
+
+export const bytesIn = (items: readonly HeldItem[]): number => items.reduce((sum, { bytes }) => sum + bytes, 0);

@@ -1,0 +1,103 @@
+// Only the next request shows an inferred compaction, and by then the app may have thrown away what it lost. So, with
+// an archive, the last request and reply of each history are held in memory.
+
+import { LRUCache } from 'lru-cache';
+import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
+import type { ArchiveScope } from '../../model/archive.js';
+import type { Item } from '../../model/item.js';
+import type { Hash } from '../../model/manifest.js';
+import type { Origin } from '../../model/observation.js';
+import type { Aftermath } from './entry.js';
+import type { LostItem } from './writer.js';
+
+const MAX_BYTES = 64 * 2 ** 20;
+/** An archive remembers a deletion for a day, and must still know of one when this is written. */
+const MAX_AGE_MS = 12 * 3_600_000;
+
+/** A copy that the app cannot reach. */
+export interface HeldItem {
+  readonly item: Item;
+  /** Of its parts, as a manifest has them. */
+  readonly hashes: readonly Hash[];
+  readonly bytes: number;
+}
+
+interface Held {
+  readonly owner: Pick<Origin, 'conversation' | 'possibleOwners'>;
+  /** Epoch milliseconds. If its conversation has been deleted since, none of it is stored. */
+  readonly sentAt: number;
+  readonly bytes: number;
+}
+
+export interface HeldRequest extends Held {
+  readonly instructionsHash: Hash;
+  readonly instructions: readonly HeldItem[];
+  readonly items: readonly HeldItem[];
+  readonly reply: readonly HeldItem[];
+}
+
+/** What an inferred compaction lost, until it is reported, which may be a request later. */
+export interface HeldLoss extends Held {
+  readonly lost: readonly LostItem[];
+  readonly aftermath: Aftermath;
+}
+
+export const scopesOf = ({ conversation, possibleOwners }: Held['owner']): readonly ArchiveScope[] =>
+  possibleOwners ??
+  (conversation
+    ? [{ conversationId: conversation.id, userId: conversation.userId, appName: conversation.appName }]
+    : []);
+
+export const isSameScope = (one: ArchiveScope, other: ArchiveScope): boolean =>
+  one.conversationId === other.conversationId && one.userId === other.userId && one.appName === other.appName;
+
+class HeldRequests {
+  /** Requests by the id of their manifest, and losses by that of their compaction. */
+  readonly #held = new LRUCache<string, HeldRequest | HeldLoss>({
+    maxSize: MAX_BYTES,
+    sizeCalculation: ({ bytes }) => Math.ceil(bytes) + 512,
+  });
+
+  request(manifestId: string): HeldRequest | undefined {
+    const held = this.#fresh(manifestId);
+    return held && 'items' in held ? held : undefined;
+  }
+
+  takeLoss(compactionId: string): HeldLoss | undefined {
+    const held = this.#fresh(compactionId);
+    this.#held.delete(compactionId);
+    return held && 'lost' in held ? held : undefined;
+  }
+
+  set(id: string, held: HeldRequest | HeldLoss): void {
+    this.#held.set(id, held);
+  }
+
+  delete(id: string): void {
+    this.#held.delete(id);
+  }
+
+  /** Also what only may be its own. */
+  deleteConversation(scope: ArchiveScope): void {
+    for (const [id, { owner }] of [...this.#held.entries()])
+      if (scopesOf(owner).some((each) => isSameScope(each, scope))) this.#held.delete(id);
+  }
+
+  clear(): void {
+    if (this.#held.size > 0) this.#held.clear();
+  }
+
+  #fresh(id: string): HeldRequest | HeldLoss | undefined {
+    const held = this.#held.get(id);
+    if (held && Date.now() - held.sentAt < MAX_AGE_MS) return held;
+    return void this.#held.delete(id);
+  }
+}
+
+/** Global and versioned like the observer, so that a deletion through any copy of this package reaches it. */
+const KEY = Symbol.for(`${PACKAGE_NAME}@${PACKAGE_VERSION}.held`);
+
+export function heldRequests(): HeldRequests {
+  if (!(KEY in globalThis)) Object.defineProperty(globalThis, KEY, { value: new HeldRequests() });
+  return Reflect.get(globalThis, KEY);
+}
