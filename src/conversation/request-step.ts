@@ -33,6 +33,8 @@ export interface RequestStep {
   /** Manifests that nothing will continue. */
   readonly retired: readonly string[];
   readonly inferred: readonly InferredCompaction[];
+  /** The inferred compaction that this request is the first to show, even if it is not reported yet. */
+  readonly loss?: { readonly continuation: Continuation; readonly inference: Inference } | undefined;
   readonly misses: readonly Miss[];
   /** The id of the compaction on whose context it runs. */
   readonly runsOn?: string | undefined;
@@ -149,7 +151,8 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   if (continuation.isDoubtful && manifest.last)
     manifest = { ...manifest, last: { ...manifest.last, awaitsNextCall: false } };
   const retired = step.retired.filter((id) => id !== manifest.id);
-  return { ...step, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
+  const loss = inference && !announced ? { continuation, inference } : undefined;
+  return { ...step, loss, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
 }
 
 function withInstructions(manifest: Manifest, { instructions }: RequestObservation): Manifest {

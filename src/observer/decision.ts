@@ -19,6 +19,7 @@ import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
 import { lossBefore } from '../conversation/unannounced.js';
 import { asSummary, type Item, summaryText, wholeText } from '../model/item.js';
 import type { Origin } from '../model/observation.js';
+import { holdLossBefore } from '../sinks/archive/inferred.js';
 import type { Instances } from '../sinks/instances.js';
 import { checked, environmentOf } from './histories.js';
 import type { Observer } from './observer.js';
@@ -68,6 +69,7 @@ export class AnnouncedDecision {
     const infers = outcome === 'applied' && isWholeList && instances.option('infer') !== false;
     const earlier = infers ? lossBefore(this.#past, clues, before ?? [], environmentOf(instances)) : undefined;
     if (earlier) {
+      guard(() => holdLossBefore(this.#observer.histories.store, this.#past, earlier, before ?? [], facts));
       this.#observer.inferred(earlier.record, Date.now(), facts);
       this.#past = pastOf(this.#observer.histories.store, clues, {
         ...earlier.manifest,

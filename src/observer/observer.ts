@@ -12,6 +12,7 @@ import {
   type CompactionMissType,
   GEN_AI_COMPACTION_MISS_TYPE_VALUE_REPEATED_TOOL_CALL as REPEATED_TOOL_CALL,
 } from '../semconv.js';
+import { heldRequests } from '../sinks/archive/held-requests.js';
 import { PendingRecords } from '../sinks/archive/pending-records.js';
 import { emit } from '../sinks/dispatch.js';
 import { type Instance, Instances } from '../sinks/instances.js';
@@ -99,6 +100,7 @@ export class Observer implements Reporter {
 
   leave(instance: Instance): void {
     this.#instances = this.#instances.without(instance);
+    if (!this.option('archive')) heldRequests().clear();
     if (this.isEnabled) return;
     this.#patcher.setActive(false);
     // What happens from now on goes unseen, so nothing that is known could be trusted later.

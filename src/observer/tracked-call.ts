@@ -1,4 +1,5 @@
 import { type Context, context, type Span } from '@opentelemetry/api';
+import { guard } from '../base/guard.js';
 import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary } from '../conversation/decision-step.js';
 import { findByIds } from '../conversation/match.js';
@@ -9,6 +10,7 @@ import { stepForRequest } from '../conversation/request-step.js';
 import { itemsOf } from '../formats/history.js';
 import type { LastCompaction, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } from '../model/observation.js';
+import { holdReply, holdRequest } from '../sinks/archive/inferred.js';
 import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { activeInferenceSpan, markCompacted } from '../sinks/otel/inference-span.js';
@@ -24,6 +26,7 @@ export class TrackedCall {
   readonly #spans = new Set<Span>();
   /** The history as this call last left it. */
   #manifest: Manifest | undefined;
+  #held: ReturnType<typeof holdRequest>;
   #undone: LastCompaction | undefined;
   #isCompacted = false;
   #compactionId: string | undefined;
@@ -53,6 +56,7 @@ export class TrackedCall {
     const { histories } = this.#observer;
     const observation = this.#observationOf(request);
     const step = stepForRequest(histories.store, observation, environmentOf(this.#instances));
+    this.#held = guard(() => holdRequest(this.#instances, histories.store, observation, step));
     for (const id of step.retired) histories.store.delete(id);
     histories.save(step.manifest, this.#origin.thread, step.shown);
     this.#manifest = step.manifest;
@@ -103,6 +107,7 @@ export class TrackedCall {
       this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (manifest) => {
         const step = stepForReply(manifest, observation, environmentOf(this.#instances));
         this.#observer.missedCalls(step.misses, conversation?.id);
+        guard(() => holdReply(this.#held, step.manifest, observation.items ?? []));
         return step.manifest;
       });
     });
