@@ -14,8 +14,12 @@ interface Entry {
 }
 
 /** An estimate of the heap that an entry holds, with its places in the index. */
-const bytesOf = ({ manifest: { keys, summaries, lostCalls, pins, aliases, unconfirmed }, packed }: Entry): number =>
+const bytesOf = ({
+  manifest: { keys, summaries, last, lostCalls, pins, aliases, unconfirmed },
+  packed,
+}: Entry): number =>
   1600 +
+  (last ? 1500 : 0) +
   packed.byteLength +
   80 * (keys.length + pins.length + aliases.length) +
   300 * summaries.length +
