@@ -166,3 +166,66 @@ tests:
         eval_time: 30m
         exp_samples:
           - { labels: '{job="busy"}', value: 0.5 }
+
+  - name: overflows and repeats by users alert when they recur
+    interval: 1m
+    input_series:
+      - series: gen_ai_compaction_overflows_total{job="late"}
+        values: _x30 3x30
+      - series: gen_ai_compaction_overflows_total{job="once"}
+        values: _x30 1x30
+      - series: gen_ai_compaction_overflows_total{job="old"}
+        values: 9x60
+      - series: gen_ai_compaction_misses_total{job="repeating", gen_ai_compaction_miss_type="repeated_by_user"}
+        values: _x30 3x30
+      - series: gen_ai_compaction_misses_total{job="once", gen_ai_compaction_miss_type="repeated_by_user"}
+        values: _x30 1x30
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 32m
+        exp_samples:
+          - { labels: '{alertname="CompactionTooLate", job="late"}', value: 1 }
+          - { labels: '{alertname="CompactionUsersRepeatThemselves", job="repeating"}', value: 1 }
+
+  - name: grave warnings alert at once, and the others when they recur
+    interval: 1m
+    input_series:
+      - series: gen_ai_compaction_warnings_total{job="refused", gen_ai_compaction_warning="next_call_refused"}
+        values: _x30 1x30
+      - series: gen_ai_compaction_warnings_total{job="no-rules", gen_ai_compaction_warning="instructions_lost"}
+        values: _x30 1x30
+      - series: gen_ai_compaction_warnings_total{job="no-request", gen_ai_compaction_warning="request_lost"}
+        values: _x30 1x30
+      - series: gen_ai_compaction_warnings_total{job="cut-off", gen_ai_compaction_warning="summary_truncated"}
+        values: _x30 3x30
+      - series: gen_ai_compaction_warnings_total{job="once", gen_ai_compaction_warning="summary_truncated"}
+        values: _x30 1x30
+      - series: gen_ai_compaction_warnings_total{job="early", gen_ai_compaction_warning="fired_early"}
+        values: _x30 10x30
+      - series: gen_ai_compaction_warnings_total{job="once", gen_ai_compaction_warning="fired_early"}
+        values: _x30 1x30
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 32m
+        exp_samples:
+          - { labels: '{alertname="CompactionBreaksRequests", job="refused"}', value: 1 }
+          - { labels: '{alertname="CompactionDropsEssentials", job="no-rules"}', value: 1 }
+          - { labels: '{alertname="CompactionDropsEssentials", job="no-request"}', value: 1 }
+          - { labels: '{alertname="CompactionSummariesDamaged", job="cut-off"}', value: 1 }
+          - { labels: '{alertname="CompactionWasted", job="early"}', value: 1 }
+
+  - name: lost identifiers give a share and no alert
+    interval: 1m
+    input_series:
+      - series: gen_ai_compaction_identifiers_removed_total{job="shop"}
+        values: _x30 40x30
+      - series: gen_ai_compaction_identifiers_lost_total{job="shop"}
+        values: _x30 30x30
+    promql_expr_test:
+      - expr: job:gen_ai_compaction_identifiers_kept:ratio15m
+        eval_time: 32m
+        exp_samples:
+          - { labels: 'job:gen_ai_compaction_identifiers_kept:ratio15m{job="shop"}', value: 0.25 }
+      - expr: ALERTS
+        eval_time: 32m
+        exp_samples: []

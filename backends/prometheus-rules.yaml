@@ -35,6 +35,40 @@ groups:
             or increase(gen_ai_compaction_misses_total[15m])
           )
 
+      - record: job:gen_ai_compaction_overflows:increase15m
+        expr: |
+          sum by (job, gen_ai_compaction_framework) (
+            (
+              max_over_time(gen_ai_compaction_overflows_total[15m])
+              unless last_over_time(gen_ai_compaction_overflows_total[5m] offset 15m)
+            )
+            or increase(gen_ai_compaction_overflows_total[15m])
+          )
+
+      - record: job:gen_ai_compaction_identifiers_removed:increase15m
+        expr: |
+          sum by (job, gen_ai_compaction_framework) (
+            (
+              max_over_time(gen_ai_compaction_identifiers_removed_total[15m])
+              unless last_over_time(gen_ai_compaction_identifiers_removed_total[5m] offset 15m)
+            )
+            or increase(gen_ai_compaction_identifiers_removed_total[15m])
+          )
+
+      - record: job:gen_ai_compaction_identifiers_lost:increase15m
+        expr: |
+          sum by (job, gen_ai_compaction_framework) (
+            (
+              max_over_time(gen_ai_compaction_identifiers_lost_total[15m])
+              unless last_over_time(gen_ai_compaction_identifiers_lost_total[5m] offset 15m)
+            )
+            or increase(gen_ai_compaction_identifiers_lost_total[15m])
+          )
+
+      # The share of identifiers that compactions kept. Healthy summaries lose many, so this is for a graph, not an alert.
+      - record: job:gen_ai_compaction_identifiers_kept:ratio15m
+        expr: 1 - job:gen_ai_compaction_identifiers_lost:increase15m / (job:gen_ai_compaction_identifiers_removed:increase15m > 0)
+
       # The compaction rate: the share of decisions that ended in a compaction. An inferred one is no decision.
       - record: job:gen_ai_compaction_applied:ratio15m
         expr: |
@@ -82,7 +116,7 @@ groups:
         annotations:
           summary: Most decisions end in a compaction. Keep less after each, cut large tool results, or raise the limit.
 
-      # Reading the archive is the remedy at work, so only repeated calls alert.
+      # Reading the archive is the remedy at work, so it does not alert.
       - alert: CompactionMissRateHigh
         expr: |
           job:gen_ai_compaction_misses:ratio15m{gen_ai_compaction_miss_type="repeated_tool_call"} > 0.5
@@ -92,6 +126,13 @@ groups:
           severity: warning
         annotations:
           summary: Agents repeat tool calls whose results were removed. Show the summariser those results, or keep more.
+
+      - alert: CompactionUsersRepeatThemselves
+        expr: job:gen_ai_compaction_misses:increase15m{gen_ai_compaction_miss_type="repeated_by_user"} >= 3
+        labels:
+          severity: warning
+        annotations:
+          summary: Users give identifiers again that compactions lost. Tell the summariser to keep them exactly.
 
       - alert: CompactionStalled
         expr: job:gen_ai_compaction_warnings:increase15m{gen_ai_compaction_warning="stalled"} > 0
@@ -120,3 +161,38 @@ groups:
           severity: critical
         annotations:
           summary: A write failed and the history was not put back. Restore it from the archive.
+
+      - alert: CompactionTooLate
+        expr: job:gen_ai_compaction_overflows:increase15m >= 3
+        labels:
+          severity: warning
+        annotations:
+          summary: The provider refuses requests as too long. Lower the limit, and count instructions and tools in it.
+
+      - alert: CompactionBreaksRequests
+        expr: job:gen_ai_compaction_warnings:increase15m{gen_ai_compaction_warning=~"next_call_refused"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The provider rejected a compacted context. Cut at the start of a turn, and keep each call with its result.
+
+      - alert: CompactionDropsEssentials
+        expr: job:gen_ai_compaction_warnings:increase15m{gen_ai_compaction_warning=~"instructions_lost|request_lost"} > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Instructions or the user's current request were dropped. Keep them out of the cut.
+
+      - alert: CompactionSummariesDamaged
+        expr: job:gen_ai_compaction_warnings:increase15m{gen_ai_compaction_warning=~"summary_truncated|empty_summary"} >= 3
+        labels:
+          severity: warning
+        annotations:
+          summary: Summaries are cut off or empty. Raise the summariser's output limit.
+
+      - alert: CompactionWasted
+        expr: job:gen_ai_compaction_warnings:increase15m{gen_ai_compaction_warning=~"not_applied|no_reduction|fired_early"} >= 10
+        labels:
+          severity: warning
+        annotations:
+          summary: Compactions are undone, free nothing or come far too early. Run otel-compaction report on the traces.

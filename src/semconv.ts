@@ -889,17 +889,23 @@ export const EVENT_GEN_AI_COMPACTION_DETAILS = 'gen_ai.compaction.details' as co
  * The first model call after a compaction, with what the provider says that it read.
  *
  * It is emitted again for the call that is answered after one was refused, and for a later call in which the old
- * history comes back.
+ * history comes back. One with warnings is repeated as a span, as a miss is.
  */
 export const EVENT_GEN_AI_COMPACTION_NEXT_CALL = 'gen_ai.compaction.next_call' as const;
 
-/** The agent needed something that a compaction had removed. */
+/**
+ * The agent needed something that a compaction had removed.
+ *
+ * Many backends take only traces, so it is repeated as an internal span with the event's name and attributes, a
+ * child of the active span if there is one. A reader that has both counts it once.
+ */
 export const EVENT_GEN_AI_COMPACTION_MISS = 'gen_ai.compaction.miss' as const;
 
 /**
  * The provider refused a request as too long.
  *
- * No compaction came in time. One that follows has the trigger `context_overflow`.
+ * No compaction came in time. One that follows has the trigger `context_overflow`. It is repeated as a span, as a
+ * miss is.
  */
 export const EVENT_GEN_AI_COMPACTION_OVERFLOW = 'gen_ai.compaction.overflow' as const;
 

@@ -23,7 +23,7 @@ events:
     brief: The first model call after a compaction, with what the provider says that it read.
     note: >
       It is emitted again for the call that is answered after one was refused, and for a later call in which the old
-      history comes back.
+      history comes back. One with warnings is repeated as a span, as a miss is.
     requirement_level: recommended
     stability: development
     attributes:
@@ -47,6 +47,9 @@ events:
 
   - name: gen_ai.compaction.miss
     brief: The agent needed something that a compaction had removed.
+    note: >
+      Many backends take only traces, so it is repeated as an internal span with the event's name and attributes, a
+      child of the active span if there is one. A reader that has both counts it once.
     requirement_level: recommended
     stability: development
     attributes:
@@ -64,7 +67,7 @@ events:
 
   - name: gen_ai.compaction.overflow
     brief: The provider refused a request as too long.
-    note: No compaction came in time. One that follows has the trigger `context_overflow`.
+    note: No compaction came in time. One that follows has the trigger `context_overflow`. It is repeated as a span, as a miss is.
     requirement_level: recommended
     stability: development
     attributes:

@@ -550,6 +550,9 @@ attributes:
           value: next_call_refused
           brief: The provider rejected the first request on the compacted context. Raised on `next_call` only.
           stability: development
+          annotations:
+            otel_compaction:
+              only_on: [gen_ai.compaction.next_call, gen_ai.compaction.warnings]
     brief: One thing that went wrong.
     stability: development
     examples: [unsummarized_content]

@@ -99,6 +99,7 @@ export const REGISTRY: Registry = {
         'fired_early',
         'next_call_refused',
       ],
+      onlyOn: { next_call_refused: ['gen_ai.compaction.next_call', 'gen_ai.compaction.warnings'] },
     },
     'gen_ai.compaction.miss_type': {
       type: 'string',

@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { readSignals } from '../otlp/read.js';
+import { repeatFinder } from '../otlp/repeats.js';
 import { formatCount } from '../report/format.js';
 import { Findings } from './findings.js';
 import { COMPACTIONS, judge, PARTLY_CHECKED, type Subject } from './judge.js';
@@ -27,10 +28,11 @@ export async function run(args: string[]): Promise<number> {
 
   const findings = new Findings();
   const checked = new Map<Subject, number>();
+  const isRepeat = repeatFinder();
   const { files, spans, skippedLines, isIncomplete } = await readSignals(positionals, (signal) => {
     const [subject, violations = []] = judge(signal) ?? [];
     if (!subject) return;
-    checked.set(subject, (checked.get(subject) ?? 0) + 1);
+    checked.set(subject, (checked.get(subject) ?? 0) + Number(!isRepeat(signal)));
     for (const violation of violations) findings.add(violation, signal);
   });
 

@@ -1,3 +1,4 @@
+import type { SignalDefinition } from '../../model/definitions.js';
 import { REGISTRY } from '../../model/registry.js';
 import {
   ATTR_GEN_AI_CONVERSATION_COMPACTED,
@@ -25,6 +26,9 @@ export const isCompactionSpan = (span: Named): boolean => isOperation(span, OPER
 
 /** The span of ADK for Python and Go, which is older than the convention. */
 export const isAdkSpan = (span: Named): boolean => isOperation(span, ADK_OPERATION) && !isCompactionSpan(span);
+
+export const eventNamed = (name: string): SignalDefinition | undefined =>
+  REGISTRY.events.find((event) => event.name === name);
 
 export const isOurName = (name: string): boolean =>
   name.startsWith(REGISTRY.namespace) || name.startsWith(RECORDING_NAMESPACE);

@@ -2,6 +2,7 @@ import { stringOf } from '../../base/values.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
 import { childrenOf, LAYOUTS } from './layout.js';
 import {
+  eventNamed,
   isAdkSpan,
   isCompactionSpan,
   isOurName,
@@ -9,10 +10,11 @@ import {
   isWorthKeeping,
   mentionsCompaction,
 } from './relevance.js';
-import type { Attributes, Signal } from './signals.js';
+import type { Attributes, EventSignal, Signal } from './signals.js';
 import { decodeAttributes, enumOf, type Fields, fieldsOf, idOf, listOf, numberOf, timeOf } from './values.js';
 
 type Origin = Pick<Signal, 'resource' | 'source'>;
+type EventOrigin = Origin & Pick<EventSignal, 'isInTrace'>;
 
 export const SPAN_KINDS = ['UNSPECIFIED', 'INTERNAL', 'SERVER', 'CLIENT', 'PRODUCER', 'CONSUMER'];
 const STATUS_CODES = ['UNSET', 'OK', 'ERROR'];
@@ -22,7 +24,7 @@ const EVENT_NAME_KEY = 'event.name';
 
 const only = (fields: Fields, name: string): Attributes => decodeAttributes(fields.attributes, (key) => key === name);
 
-function* readEvent(event: Fields, name: string, within: Fields, origin: Origin): Iterable<Signal> {
+function* readEvent(event: Fields, name: string, within: Fields, origin: EventOrigin): Iterable<Signal> {
   const attributes = decodeAttributes(event.attributes, isWorthKeeping);
   if (!isOurName(name) && !mentionsCompaction(attributes)) return;
   yield {
@@ -38,6 +40,8 @@ function* readEvent(event: Fields, name: string, within: Fields, origin: Origin)
 
 function* readSpan(span: Fields, origin: Origin): Iterable<Signal> {
   const name = stringOf(span.name) ?? '';
+  const inTrace = { ...origin, isInTrace: true };
+  if (eventNamed(name)) return yield* readEvent({ ...span, timeUnixNano: span.startTimeUnixNano }, name, span, inTrace);
   const attributes = decodeAttributes(span.attributes, isWorthKeeping);
   const isOurs = isCompactionSpan({ name, attributes });
   if (isOurs || isAdkSpan({ name, attributes }) || mentionsCompaction(attributes) || isSizedInference(attributes)) {
@@ -55,7 +59,7 @@ function* readSpan(span: Fields, origin: Origin): Iterable<Signal> {
       ...origin,
     };
   }
-  for (const event of listOf(span.events)) yield* readEvent(event, stringOf(event.name) ?? '', span, origin);
+  for (const event of listOf(span.events)) yield* readEvent(event, stringOf(event.name) ?? '', span, inTrace);
 }
 
 function readLogRecord(record: Fields, origin: Origin): Iterable<Signal> {

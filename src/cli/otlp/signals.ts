@@ -22,9 +22,11 @@ export interface SpanSignal extends Located {
   readonly isError: boolean;
 }
 
-/** A log record or a span's event. `name` is its event name. */
+/** A log record, a span's event, or a span that repeats an event. `name` is its event name. */
 export interface EventSignal extends Located {
   readonly kind: 'event';
+  /** It came with the traces, so a log record may tell of it too. */
+  readonly isInTrace?: boolean;
   readonly traceId: string | undefined;
   readonly spanId: string | undefined;
   readonly time: number | undefined;

@@ -1,10 +1,21 @@
-import { type Context, context, type Span, type SpanContext, SpanKind, trace } from '@opentelemetry/api';
+import {
+  type Context,
+  context,
+  type Span,
+  type SpanContext,
+  SpanKind,
+  type TracerProvider,
+  trace,
+} from '@opentelemetry/api';
 import { guard } from '../../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type { CompactionStart } from '../../model/record.js';
 import type { Instances } from '../instances.js';
 import type { TracePlace } from '../sink.js';
 import { spanName, startAttributes } from './attributes.js';
+
+export const tracerProviderOf = (instances: Instances): TracerProvider =>
+  instances.setting((instance) => instance.tracerProvider) ?? trace.getTracerProvider();
 
 /** The span of a compaction that may yet be declined, and then never opens. No method throws a fault of its own. */
 export class CompactionSpan implements TracePlace {
@@ -25,7 +36,7 @@ export class CompactionSpan implements TracePlace {
   open(start: CompactionStart, startTime: number | undefined): void {
     this.startTime = startTime;
     guard(() => {
-      const provider = this.#instances.setting((instance) => instance.tracerProvider) ?? trace.getTracerProvider();
+      const provider = tracerProviderOf(this.#instances);
       const options = {
         kind: SpanKind.INTERNAL,
         attributes: startAttributes(start),

@@ -3,6 +3,10 @@ import type { SinkEvent } from '../sink.js';
 import type { LogEvent } from './events.js';
 import { type Measurement, oneDeclined, oneMiss, oneOverflow, oneWarning } from './metrics.js';
 
+/** Whether it shows harm, which a backend that takes only traces must see too. */
+export const showsHarm = (event: SinkEvent): boolean =>
+  event.type === 'miss' || event.type === 'overflow' || (event.type === 'next_call' && event.warnings.length > 0);
+
 /** What the convention makes of an event. */
 export function signalsOf(event: SinkEvent): { measurements: readonly Measurement[]; logEvent?: LogEvent } {
   switch (event.type) {

@@ -3,9 +3,10 @@ import { guard } from '../../base/guard.js';
 import type { Sink } from '../sink.js';
 import { spanAttributes, spanName } from './attributes.js';
 import { contentOf } from './content.js';
+import { emitAsSpan } from './event-span.js';
 import { emitEvent } from './events.js';
 import { exportMeasurements, measurementsOf } from './metrics.js';
-import { signalsOf } from './signals.js';
+import { showsHarm, signalsOf } from './signals.js';
 
 /** The app's providers. Each signal is guarded apart, so that a broken provider costs only its own. */
 export const openTelemetry: Sink = {
@@ -26,5 +27,6 @@ export const openTelemetry: Sink = {
     const { measurements, logEvent } = signalsOf(event);
     if (measurements.length > 0) guard(() => exportMeasurements(instances, measurements));
     if (logEvent) emitEvent(instances, logEvent);
+    if (logEvent && showsHarm(event)) emitAsSpan(instances, logEvent);
   },
 };

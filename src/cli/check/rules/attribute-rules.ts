@@ -73,9 +73,10 @@ function allowedValues(signal: SignalDefinition, key: string, definition: Attrib
   const fixedValue = signal.fixedValues?.[key];
   if (fixedValue) return [fixedValue];
   // The format has no arrays of an enum, so the list takes its values from the metric's attribute.
-  if (key === ATTR_GEN_AI_COMPACTION_WARNINGS) return DEFINITIONS.get(ATTR_GEN_AI_COMPACTION_WARNING)?.members?.slice();
-  if (definition.open) return undefined;
-  return definition.members?.filter((member) => definition.onlyOn?.[member]?.includes(signal.name) ?? true);
+  const { open, members, onlyOn } =
+    (key === ATTR_GEN_AI_COMPACTION_WARNINGS && DEFINITIONS.get(ATTR_GEN_AI_COMPACTION_WARNING)) || definition;
+  if (open) return undefined;
+  return members?.filter((member) => onlyOn?.[member]?.includes(signal.name) ?? true);
 }
 
 /** A value of the wrong type could be conversation content, so only numbers are quoted. */
