@@ -18,7 +18,8 @@ test.skipIf(skipsWithout('promtool')).each([
 
 test('the rules match only on values that the convention defines', () => {
   const defined = parse(readFileSync('conventions/model/registry.yaml', 'utf8')).attributes.flatMap(({ key, type }) =>
-    (type.members ?? []).map(({ value }) => `${key.replaceAll('.', '_')}=${value}`),
+    // The empty value matches a series without the attribute.
+    [{ value: '' }, ...(type.members ?? [])].map(({ value }) => `${key.replaceAll('.', '_')}=${value}`),
   );
   const used = [...rules.matchAll(/(\w+)(?:=~|!~|!=|=)"(.*?)"/g)].flatMap(([, label, values]) =>
     values.split('|').map((value) => `${label}=${value}`),

@@ -17,6 +17,7 @@ export type Rule =
   | 'time-range'
   | 'removed-sum'
   | 'item-counts'
+  | 'identifier-counts'
   | 'cached-tokens';
 
 export interface Violation {
