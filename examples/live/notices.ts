@@ -1,19 +1,14 @@
-import type { ServerResponse } from 'node:http';
 import type { CompactionInstrumentationConfig, CompactionRecord, CompactionStart } from 'otel-compaction';
+import type { Stream } from './stream.js';
 
-/** The open event stream of each conversation, by its id. */
-export type Streams = Map<string, ServerResponse>;
-
-/** As JSON, so that a line break in the data cannot end the event. */
-export function send(stream: ServerResponse | undefined, event: string, data: unknown): void {
-  stream?.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
-}
+/** The event stream of each conversation, by its id. */
+export type Streams = Map<string, Stream>;
 
 /** Options for `CompactionInstrumentation` that tell each page of its own conversation's compactions. */
 export function noticesTo(streams: Streams): CompactionInstrumentationConfig {
   // Never send the record itself: it holds the summary.
   const notify = ({ id, conversationId }: CompactionStart, text: string): void => {
-    if (conversationId) send(streams.get(conversationId), 'compaction', { id, text });
+    if (conversationId) streams.get(conversationId)?.send('compaction', { id, text });
   };
   return {
     onCompactionStart: (start) => notify(start, 'Compacting…'),

@@ -4,9 +4,11 @@ import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { type Streams, send } from './notices.js';
+import type { Streams } from './notices.js';
+import { Stream } from './stream.js';
 
 const MAX_MESSAGE_BYTES = 16_384;
+const WAIT_FOR_PAGE_MS = 5 * 60_000;
 
 /** Runs the agent for one message, and gives its reply. */
 export type Chat = (conversationId: string, message: string) => Promise<string>;
@@ -19,25 +21,34 @@ export interface ChatServer {
 export async function startChatServer(streams: Streams, chat: Chat): Promise<ChatServer> {
   const page = await readFile(new URL('page.html', import.meta.url));
 
-  /** Each stream is a new conversation, named here, so a client has no way to ask for another's events. */
-  function openStream(response: ServerResponse): void {
-    const conversationId = randomUUID();
-    streams.set(conversationId, response);
-    response.on('close', () => streams.delete(conversationId));
-    response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' });
-    send(response, 'conversation', conversationId);
+  /**
+   * A browser that lost its connection comes back with the id of its last event. Any other gets a new conversation,
+   * named here, so a client cannot guess its way to another's events.
+   */
+  function openStream(response: ServerResponse, lastEventId: string): void {
+    const [claimedId = '', lastSeen] = lastEventId.split('/');
+    const known = streams.get(claimedId);
+    const conversationId = known ? claimedId : randomUUID();
+    const stream = known ?? new Stream(conversationId);
+    streams.set(conversationId, stream);
+    stream.open(response, known ? Number(lastSeen) : 0);
+    if (!known) stream.send('conversation', conversationId);
+    response.on('close', () =>
+      setTimeout(() => stream.isOpen || streams.delete(conversationId), WAIT_FOR_PAGE_MS).unref(),
+    );
   }
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const { method, url = '', headers } = request;
     if (method === 'GET' && url === '/') return response.setHeader('content-type', 'text/html').end(page);
-    if (method === 'GET' && url === '/events') return openStream(response);
+    if (method === 'GET' && url === '/events') return openStream(response, String(headers['last-event-id']));
 
     const conversationId = url.replace('/messages/', '');
     if (method !== 'POST' || !streams.has(conversationId)) return response.writeHead(404).end();
     if (!headers['content-length']) return response.writeHead(411).end();
     if (Number(headers['content-length']) > MAX_MESSAGE_BYTES) return response.writeHead(413).end();
-    send(streams.get(conversationId), 'reply', await chat(conversationId, await text(request)));
+    const reply = await chat(conversationId, await text(request));
+    streams.get(conversationId)?.send('reply', reply);
     return response.writeHead(204).end();
   }
 

@@ -14,3 +14,9 @@ export const EVENT_SUMMARIZER_CALL = 'otel_compaction.summarizer_call';
 
 /** On the first two and on a recording's spans: a short hash of the app and the user, since users may share a session id. */
 export const ATTR_OWNER = 'otel_compaction.owner';
+
+/** On a model call, before an item type: the tokens that its request holds of that type, by our own count. */
+export const ATTR_PREFIX_CONTEXT_TOKENS = 'otel_compaction.context_tokens.';
+
+/** On a model call that names no conversation: an id that the calls of one history share. */
+export const ATTR_HISTORY = 'otel_compaction.history';

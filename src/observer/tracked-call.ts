@@ -103,7 +103,7 @@ export class TrackedCall {
     };
     context.with(this.#context, () => {
       const ranOn = { isCompacted: this.#isCompacted, compactionId: this.#compactionId };
-      emit(this.#instances, { type: 'model_call', conversation, model, usage, ...ranOn });
+      emit(this.#instances, { type: 'model_call', conversation, model, usage, manifest: this.#manifest, ...ranOn });
       this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (manifest) => {
         const step = stepForReply(manifest, observation, environmentOf(this.#instances));
         this.#observer.missedCalls(step.misses, conversation?.id);

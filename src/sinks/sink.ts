@@ -1,4 +1,5 @@
 import type { Span, SpanContext } from '@opentelemetry/api';
+import type { Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ConversationRef, TokenUsage } from '../model/observation.js';
 import type { CompactionRecord, CompactionStart } from '../model/record.js';
 import type { CompactionFramework, CompactionMissType, CompactionWarning } from '../semconv.js';
@@ -75,6 +76,8 @@ export type SinkEvent =
       readonly isCompacted: boolean;
       readonly compactionId: string | undefined;
       readonly model: string | undefined;
+      /** Its history, without the reply. */
+      readonly manifest: Manifest | undefined;
       readonly usage: TokenUsage | undefined;
       /** The server holds some of its history, so what that forgets cannot be seen. */
       readonly isHistoryHidden?: boolean | undefined;

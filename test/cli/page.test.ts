@@ -53,7 +53,7 @@ describe.skipIf(!CHROMIUM_PATH)('the page in Chromium', () => {
   ])('%i conversations of %i compactions fit a phone, with a drop for each', async (conversations, each) => {
     const { count, overflow } = await open(sizedReport(conversations, each));
 
-    expect(await count('.conversation > figure:first-of-type .drop')).toBe(Math.min(conversations, 50) * each);
+    expect(await count('.conversation figure:first-of-type .drop')).toBe(Math.min(conversations, 50) * each);
     expect(await count('.conversation, .others li')).toBe(conversations);
     expect(await count('#overall .drop')).toBe(conversations > 1 ? conversations * each : 0);
     expect(await count('.conversation[open]')).toBe(Math.min(conversations, 3));
@@ -87,10 +87,69 @@ describe.skipIf(!CHROMIUM_PATH)('the page in Chromium', () => {
   });
 
   test('a long table keeps the compactions in trouble, and says what it leaves out', async () => {
-    const { texts } = await open(sizedReport(1, 100));
+    const { texts } = await open(sizedReport(2, 100));
 
-    expect(await texts('tbody th')).toEqual(['4!', ...Array.from({ length: 49 }, (_, index) => `${52 + index}`)]);
-    expect(await texts('table + p')).toEqual([expect.stringContaining('50 of 100')]);
+    expect(await texts('#c1 tbody th')).toEqual(['4!', ...Array.from({ length: 50 }, (_, index) => `${51 + index}`)]);
+    expect(await texts('#c1 table + p')).toEqual([expect.stringContaining('51 of 100')]);
+  });
+
+  test('a link opens the closed card that has its row', async () => {
+    const warned = (index: number) => conversationOf([compactionAt(index, { warnings: ['empty_summary'] })]);
+    const { page } = await open(reportOf(Array.from({ length: 60 }, (_, index) => warned(index))));
+    await page.click('.places summary');
+    await page.locator('.places a').last().click();
+
+    expect(await page.locator('#c60-1').isVisible()).toBe(true);
+  });
+
+  test.each([768, 1280])('no word is broken at %i px', async (width) => {
+    const odd = {
+      warnings: ['unsummarized_content'],
+      misses: [{ type: 'repeated_tool_call', tool: 'get_fare_rules', count: 1 }],
+    };
+    const { page, overflow } = await open(reportOf([conversationOf([compactionAt(0, odd)])]), {
+      viewport: { width, height: 800 },
+    });
+    const broken = await page.evaluate(() => {
+      const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+      const words = [];
+      for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+        for (const { 0: word, index } of node.data.matchAll(/\w+/g)) {
+          const range = new Range();
+          range.setStart(node, index);
+          range.setEnd(node, index + word.length);
+          if (range.getClientRects().length > 1) words.push(word);
+        }
+      }
+      return words;
+    });
+
+    expect(broken).toEqual([]);
+    expect(await overflow()).toBe(0);
+  });
+
+  test("each call is a bar as high as the provider's count, split by item type", async () => {
+    const byType = { user_message: 100, tool_result: 600 };
+    const series = [1000, 350].map((tokens, at) => ({
+      time: START + 2 * at - 1,
+      tokens,
+      kind: 'call' as const,
+      byType,
+    }));
+    const { page } = await open(reportOf([conversationOf([compactionAt(0)], { series })]));
+    const bars = await page.$$eval('.call', (calls) =>
+      calls.map((call) =>
+        Object.fromEntries(
+          [...call.querySelectorAll('rect')].map((rect) => [rect.classList[0], rect.getAttribute('height')]),
+        ),
+      ),
+    );
+
+    expect(bars).toEqual([
+      { rest: '30%', user_message: '10%', tool_result: '60%' },
+      { user_message: '5%', tool_result: '30%' },
+    ]);
+    expect(await page.getAttribute('.cut', 'x1')).toBe('50%');
   });
 
   test('unknown is blank and draws no drop, and only an estimate is marked as one', async () => {

@@ -44,7 +44,9 @@ test('a window that nobody announced is one conversation of inferred compactions
 test('beside decisions, the inferred ones are left out of the rate', async () => {
   const { lastLine, run } = await recorded(chat(5, 'compact(); compaction.recordDeclined();'));
   expect(lastLine).toContain('Recorded 5 model calls, 3 compactions (2 inferred).');
-  expect((await run('report')).stdout).toContain('2 inferred compactions, 1 compaction in 2 decisions (50%)');
+  expect((await run('report')).stdout).toContain(
+    '2 inferred compactions, 1 compaction in 2 checks of whether to compact (50%)',
+  );
 });
 
 test('a loop that keeps everything is told so', async () => {

@@ -18,8 +18,8 @@ test('the demo prints a write beside a view, follows a lost fact, and writes a r
 
   expect(output).toMatch(/\.compaction\/demo\/report\.html\n$/);
   const page = readFileSync('.compaction/demo/report.html', 'utf8');
-  expect(page).toMatch(/2 compactions in \d+ decisions.*unsummarized_content.*repeated_tool_call/s);
-  expect(page.match(/class="drop /g)).toHaveLength(2);
+  expect(page).toMatch(/2 compactions in \d+ checks.*unsummarized_content.*repeated_tool_call/s);
+  expect(page.match(/class="cut"/g)).toHaveLength(2);
 });
 
 test('the demo fails if a step did not happen', async () => {

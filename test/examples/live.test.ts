@@ -19,22 +19,25 @@ async function serve(script: (isSummary: boolean) => GeminiReply | Promise<Gemin
   return server.url;
 }
 
-async function connect(url: string) {
-  const reader = (await fetch(`${url}/events`)).body.pipeThrough(new TextDecoderStream()).getReader();
+async function connect(url: string, lastEventId?: string) {
+  const headers = lastEventId ? { 'last-event-id': lastEventId } : {};
+  const reader = (await fetch(`${url}/events`, { headers })).body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = '';
   async function next() {
     while (!unread.includes('\n\n')) unread += (await reader.read()).value;
-    const [whole, event, data] = /^event: (.*)\ndata: (.*)\n\n/.exec(unread);
+    const [whole, id, event, data] = /^id: (.*)\nevent: (.*)\ndata: (.*)\n\n/.exec(unread);
+    lastEventId = id;
     unread = unread.slice(whole.length);
     return { [event]: JSON.parse(data) };
   }
-  const { conversation } = await next();
+  const conversation = lastEventId?.split('/')[0] ?? (await next()).conversation;
   const say = async (body: string) => (await fetch(`${url}/messages/${conversation}`, { method: 'POST', body })).status;
   async function turn() {
     await say('Go on');
     expect(await next()).toEqual({ reply: REPLY });
   }
-  return { next, say, turn };
+  const drop = () => reader.cancel().then(() => lastEventId);
+  return { next, say, turn, drop };
 }
 
 test('a page hears of its own compaction, and of no other, while the run goes on', async () => {
@@ -66,6 +69,30 @@ test('a page hears of its own compaction, and of no other, while the run goes on
   expect(await page.next()).toEqual({ reply: REPLY });
   // The first that it hears is its own reply.
   await otherPage.turn();
+});
+
+test('a page that loses its connection during a compaction gets the end of it and the reply', async () => {
+  let finish = () => {};
+  const held = new Promise<void>((resume) => {
+    finish = resume;
+  });
+  const url = await serve(async (isSummary) => {
+    if (isSummary) await held;
+    return says(isSummary ? SUMMARY : REPLY);
+  });
+  const page = await connect(url);
+  await page.turn();
+  await page.turn();
+
+  const run = page.say('And then?');
+  const { compaction } = await page.next();
+  const lastEventId = await page.drop();
+  finish();
+  await run;
+
+  const again = await connect(url, lastEventId);
+  expect(await again.next()).toEqual({ compaction: { id: compaction.id, text: expect.stringContaining('compacted') } });
+  expect(await again.next()).toEqual({ reply: REPLY });
 });
 
 test('a failed summariser ends the notice, and its error stays on the server', async () => {

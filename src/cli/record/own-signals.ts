@@ -3,8 +3,16 @@
 import type { Attributes } from '@opentelemetry/api';
 import { count } from '../../analysis/accounting/make-record.js';
 import { hashOf } from '../../analysis/hash.js';
+import type { Manifest } from '../../model/manifest.js';
 import type { ConversationRef } from '../../model/observation.js';
-import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-events.js';
+import {
+  ATTR_HISTORY,
+  ATTR_OWNER,
+  ATTR_PREFIX_CONTEXT_TOKENS,
+  EVENT_DECLINED,
+  EVENT_MODEL_CALL,
+  EVENT_SUMMARIZER_CALL,
+} from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import type { LogEvent } from '../../sinks/otel/events.js';
 import { evaluationAttributes } from '../../sinks/otel/metrics.js';
@@ -20,6 +28,17 @@ const conversationAttributes = (conversation: ConversationRef | undefined): Attr
   [semconv.ATTR_GEN_AI_CONVERSATION_ID]: conversation?.id,
   ...ownerAttributes(conversation),
 });
+
+/** A type is left out if any of its parts has no known size. */
+function contextAttributes(manifest: Manifest | undefined): Attributes {
+  const tokensByType = new Map<string, number>();
+  for (const { itemType = 'other', tokens, isUnsent } of manifest?.source === 'request' ? manifest.parts : []) {
+    if (!isUnsent) tokensByType.set(itemType, (tokensByType.get(itemType) ?? 0) + tokens);
+  }
+  return Object.fromEntries(
+    [...tokensByType].map(([type, tokens]) => [ATTR_PREFIX_CONTEXT_TOKENS + type, count(Math.round(tokens))]),
+  );
+}
 
 export function ownEventOf(event: SinkEvent): LogEvent | undefined {
   if (event.type === 'declined') {
@@ -39,6 +58,8 @@ export function ownEventOf(event: SinkEvent): LogEvent | undefined {
     [semconv.ATTR_GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS]: count(event.usage?.cacheReadTokens),
     [semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED]: event.isCompacted || undefined,
     [semconv.ATTR_GEN_AI_COMPACTION_ID]: event.compactionId,
+    [ATTR_HISTORY]: event.conversation?.id ? undefined : event.manifest?.root,
+    ...contextAttributes(event.manifest),
   };
   return { name: EVENT_MODEL_CALL, attributes };
 }

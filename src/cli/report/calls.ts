@@ -1,8 +1,10 @@
+import { ATTR_PREFIX_CONTEXT_TOKENS } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { showsCache } from '../otlp/relevance.js';
 import type { Attributes } from '../otlp/signals.js';
 import type { SizePoint } from './model.js';
-import { asCount, asText } from './values.js';
+import { ITEM_TYPES } from './terms.js';
+import { asCount, asText, sum } from './values.js';
 
 export const MAX_CALL_POINTS = 200;
 
@@ -28,9 +30,9 @@ export class Calls {
     this.usesCache ||= showsCache(attributes);
     if (attributes[semconv.ATTR_GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS] === 0) this.cold++;
 
-    const tokens = asCount(attributes[semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS]);
-    if (time === undefined || !tokens || this.#sized++ % this.#stride !== 0) return;
-    this.points.push(callPoint(time, tokens));
+    const point = time === undefined ? undefined : pointOf(attributes, time);
+    if (!point || this.#sized++ % this.#stride !== 0) return;
+    this.points.push(point);
     if (this.points.length <= MAX_CALL_POINTS) return;
     this.points = this.points.filter((_, index) => index % 2 === 0);
     this.#stride *= 2;
@@ -43,6 +45,20 @@ export const callPoint = (time: number, tokens: number): SizePoint => ({
   kind: 'call',
   source: semconv.GEN_AI_COMPACTION_TOKENS_SOURCE_VALUE_PROVIDER,
 });
+
+/** Where the provider gave no count, our own stands in. */
+function pointOf(attributes: Attributes, time: number): SizePoint | undefined {
+  const byType: Record<string, number> = {};
+  for (const type of ITEM_TYPES) {
+    const tokens = asCount(attributes[ATTR_PREFIX_CONTEXT_TOKENS + type]);
+    if (tokens) byType[type] = tokens;
+  }
+  const own = sum(Object.values(byType));
+  const tokens = asCount(attributes[semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS]);
+  if (tokens) return { ...callPoint(time, tokens), ...(own > 0 && { byType }) };
+  const source = semconv.GEN_AI_COMPACTION_TOKENS_SOURCE_VALUE_ESTIMATE;
+  return own > 0 ? { time, tokens: own, kind: 'call', source, byType } : undefined;
+}
 
 /** A recording's events and flagged inference spans tell of the same calls, so they are kept apart. */
 export interface CallsBySource<Tally = Calls> {

@@ -4,7 +4,7 @@ import * as semconv from '../../semconv.js';
 import { spanFinder } from './aftermaths.js';
 import { type Compaction, THRASHING_CALLS } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
-import { entryOf, keyOf } from './values.js';
+import { entryOf, keyOf, sum } from './values.js';
 
 export const isTransient = ({ effect }: Compaction): boolean =>
   effect === semconv.GEN_AI_COMPACTION_EFFECT_VALUE_TRANSIENT;
@@ -50,6 +50,23 @@ export function markThrashing(applied: readonly CompactionSpan[]): void {
     const calls = (sinceSummary.get(previousId) ?? Infinity) + (compaction.callsSincePrevious ?? Infinity);
     compaction.isThrashing = isLastingSummary(compaction) && calls <= THRASHING_CALLS;
     if (compaction.id) sinceSummary.set(compaction.id, isLastingSummary(compaction) ? 0 : calls);
+  }
+}
+
+/** A window counts all that it leaves out each time, so its new loss is what it has beyond the one before it. */
+export function typeNewLoss(applied: readonly CompactionSpan[]): void {
+  let earlier: Compaction['removed'] = {};
+  for (const { compaction } of applied) {
+    const { removed, itemsRemoved, itemsNewlyRemoved } = compaction;
+    if (isTransient(compaction) && itemsNewlyRemoved && itemsNewlyRemoved !== itemsRemoved) {
+      const gains = Object.keys({ ...earlier, ...removed }).map(
+        (type) => [type, (removed[type] ?? 0) - (earlier[type] ?? 0)] as const,
+      );
+      const counts = gains.map(([, count]) => count);
+      if (sum(counts) === itemsNewlyRemoved && counts.every((count) => count >= 0))
+        compaction.newlyRemoved = Object.fromEntries(gains.filter(([, count]) => count > 0));
+    }
+    if (isTransient(compaction)) earlier = removed;
   }
 }
 

@@ -1,4 +1,4 @@
-import { ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
+import { ATTR_HISTORY, ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { showsCache } from '../otlp/relevance.js';
 import type { Attributes, EventSignal, PointSignal, Signal, SpanSignal } from '../otlp/signals.js';
@@ -43,6 +43,8 @@ export class Collector {
   readonly activities = new Map<string, Activity>();
   readonly overall: Activity = { declined: 0, calls: {}, unclaimed: {} };
   readonly counters = new Counters();
+  /** By history: its calls before its first compaction, where it has no conversation id. */
+  readonly #earlyCalls = new Map<string, Calls>();
   readonly #seen = new RecentKeys();
   readonly #caching = new RecentKeys();
   readonly #files = new Map<string, number>();
@@ -130,6 +132,17 @@ export class Collector {
       conversation.unclaimed[source] ??= [];
       conversation.unclaimed[source].push(time);
     }
+    if (!conversation) this.#plotEarlyCalls(attributes, asTime(time));
+  }
+
+  /** Only a later call of the same history tells which compaction they led up to. */
+  #plotEarlyCalls(attributes: Attributes, time: number | undefined): void {
+    const history = asText(attributes[ATTR_HISTORY]);
+    if (!history) return;
+    if (asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID])) {
+      this.#aftermathOf(attributes).calls.event?.points.unshift(...(this.#earlyCalls.get(history)?.points ?? []));
+      this.#earlyCalls.delete(history);
+    } else entryOf(this.#earlyCalls, history, () => new Calls()).add(attributes, time);
   }
 
   #activitiesOf(attributes: Attributes): [Activity, ...Activity[]] {

@@ -2,7 +2,7 @@ import { defined } from '../../base/defined.js';
 import * as semconv from '../../semconv.js';
 import { countByTime } from './aftermaths.js';
 import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS } from './calls.js';
-import { countCallsAfter, isTransient, markThrashing } from './chain.js';
+import { countCallsAfter, isTransient, markThrashing, typeNewLoss } from './chain.js';
 import type { Activity, Aftermath } from './collector.js';
 import { findingsOf, type Occurrence, occurrencesIn } from './findings.js';
 import type { Compaction, Conversation, Decisions, Payoff, SizePoint } from './model.js';
@@ -46,6 +46,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags): Co
 
   const applied = spans.filter(({ compaction }) => compaction.outcome === 'applied');
   markThrashing(applied);
+  typeNewLoss(applied);
   const unclaimed = countByTime(
     applied.map(({ compaction }) => compaction),
     activity?.unclaimed[source] ?? [],

@@ -22,6 +22,8 @@ export function occurrencesIn(compaction: Pick<Compaction, 'warnings' | 'misses'
   ];
 }
 
+export const isTroubled = (compaction: Compaction): boolean => occurrencesIn(compaction).length > 0;
+
 /** Adds up those of one kind and name. */
 export function findingsOf(occurrences: readonly Occurrence[]): Finding[] {
   const findings = new Map<string, Finding>();

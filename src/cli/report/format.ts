@@ -1,6 +1,7 @@
 // The words and numbers that the terminal and the page share. The results are raw text: the caller escapes them.
 
-import type { Compaction, Miss, Payoff, PayoffSum, PayoffTotals, Report, Totals } from './model.js';
+import type { Compaction, Miss, Payoff, Report, Totals } from './model.js';
+import { itemWords, plainWords } from './terms.js';
 
 const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 const DOLLARS = { style: 'currency', currency: 'USD' } as const;
@@ -17,29 +18,45 @@ export const formatTime = (time: number): string => `${new Date(time).toISOStrin
 export const formatCount = (count: number, one: string, many = `${one}s`): string =>
   `${formatNumber(count)} ${count === 1 ? one : many}`;
 
-const formatAmount = (amount: number, unit: Payoff['unit']): string =>
+export const formatAmount = (amount: number, unit: Payoff['unit']): string =>
   unit === 'usd' ? formatMoney(amount) : formatCount(amount, 'token');
 
-const join = (parts: readonly (string | false | undefined)[], separator = ', '): string =>
+export const join = (parts: readonly (string | false | undefined)[], separator = ', '): string =>
   parts.filter(Boolean).join(separator);
 
-/** `4 tool_result, 2 user_message`, most first. Empty if there are none. */
+export const sentence = (text: string): string => text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+
+/** `4 tool results, 2 user messages`, most first. Empty if there are none. */
 export const describeRemoved = (removed: Readonly<Record<string, number>>): string =>
   join(
     Object.entries(removed)
       .sort(([, a], [, b]) => b - a)
-      .map(([type, count]) => count > 0 && `${formatNumber(count)} ${type}`),
+      .map(([type, count]) => count > 0 && formatCount(count, ...itemWords(type))),
   );
 
 export const describeMiss = ({ type, tool, count }: Miss): string =>
   join([type, tool && `(${tool})`, count > 1 && `×${formatNumber(count)}`], ' ');
 
-/** Why it ran: `token_threshold 2,000`. Empty if unknown. */
+/** Why it ran: `at a limit of 2,000 tokens`. Empty if unknown. */
 export function describeTrigger({ trigger, tokenThreshold, itemThreshold }: Compaction): string {
-  const limit =
-    trigger === 'token_threshold' ? tokenThreshold : trigger === 'item_threshold' ? itemThreshold : undefined;
-  return join([trigger, limit !== undefined && formatNumber(limit)], ' ');
+  const [limit, unit] =
+    trigger === 'token_threshold'
+      ? [tokenThreshold, 'token']
+      : [trigger === 'item_threshold' ? itemThreshold : undefined, 'item'];
+  return limit === undefined ? plainWords('trigger', trigger) : `at a limit of ${formatCount(limit, unit)}`;
 }
+
+/** `skipped: it changed nothing`. */
+export const describeOutcome = ({ outcome, errorType, skipReason }: Compaction): string =>
+  join([outcome, errorType ?? plainWords('skipReason', skipReason)], ': ');
+
+/** How and why it ran, a phrase each. */
+export const describeKind = (compaction: Compaction): string[] =>
+  [
+    compaction.outcome === 'applied' && plainWords('strategy', compaction.strategy),
+    compaction.inferred ? 'inferred from the requests' : describeTrigger(compaction),
+    compaction.outcome === 'applied' && plainWords('effect', compaction.effect),
+  ].flatMap((phrase) => phrase || []);
 
 /** `~5,200 → ~300 tokens`, where `~` marks an estimate. Empty if neither size is known. */
 export function describeSizes({ tokensBefore, tokensAfter, tokensSource }: Compaction): string {
@@ -52,20 +69,14 @@ export function describeSizes({ tokensBefore, tokensAfter, tokensSource }: Compa
 /** What one compaction did and why, without its time, warnings or pay-off. */
 export function describeCompaction(compaction: Compaction): string {
   const { outcome, itemsBefore, itemsRemoved, itemsNewlyRemoved, itemsModified, eventCount } = compaction;
-  const why = join([
-    compaction.inferred && 'inferred',
-    describeTrigger(compaction),
-    compaction.strategy,
-    compaction.effect,
-  ]);
-  const cause = compaction.errorType ?? compaction.skipReason;
+  const why = join(describeKind(compaction), '; ');
   const outOf = itemsRemoved !== undefined && itemsBefore !== undefined;
   const what = join([
-    outcome !== 'applied' && join([outcome, cause], ': '),
+    outcome !== 'applied' && describeOutcome(compaction),
     itemsRemoved !== undefined &&
       (outcome === 'applied' || itemsRemoved > 0) &&
       `removed ${outOf ? `${formatNumber(itemsRemoved)} of ` : ''}${formatCount(itemsBefore ?? itemsRemoved, 'item')}`,
-    itemsNewlyRemoved !== undefined && `${formatNumber(itemsNewlyRemoved)} newly`,
+    itemsNewlyRemoved !== undefined && `${formatNumber(itemsNewlyRemoved)} for the first time`,
     !!itemsModified && `shortened ${formatCount(itemsModified, 'item')}`,
     outcome === 'applied' && eventCount !== undefined && `summarised ${formatCount(eventCount, 'event')}`,
     outcome === 'applied' && describeSizes(compaction),
@@ -73,64 +84,11 @@ export function describeCompaction(compaction: Compaction): string {
   return join([what || outcome, why && `(${why})`], ' ');
 }
 
-const VERDICTS: Readonly<Record<Payoff['verdict'], string>> = {
-  paid: 'paid',
-  not_yet: 'not paid yet',
-  did_not_pay: 'did not pay',
-  unknown: 'unknown',
-};
-
-const NO_CACHE = 'assuming no prompt cache';
-
-const followed = (calls: number, isLowerBound: boolean): string =>
-  isLowerBound && calls === 0 ? 'none seen yet' : `${formatNumber(calls)}${isLowerBound ? ' or more' : ''} followed`;
-
-/** `paid: cost $0.012, saves $0.004 a call; breaks even after 3 calls, 14 followed`. */
-export function describePayoff(payoff: Payoff): string {
-  const { unit, cost, savingPerCall, breakEvenCalls, breakEvenCallsIfCached, callsAfter } = payoff;
-  const money = join([
-    cost === undefined ? "the summariser's cost is unknown" : `cost ${formatAmount(cost, unit)}`,
-    savingPerCall > 0 ? `saves ${formatAmount(savingPerCall, unit)} a call` : 'saves nothing',
-  ]);
-  const calls = join([
-    breakEvenCalls !== undefined && `breaks even after ${formatCount(breakEvenCalls, 'call')}`,
-    callsAfter === undefined ? 'later calls unknown' : followed(callsAfter, payoff.isLowerBound),
-  ]);
-  const ifCached = breakEvenCallsIfCached && `with one it takes ${formatCount(breakEvenCallsIfCached, 'call')}`;
-  return `${payoff.verdict === 'unknown' ? '' : `${VERDICTS[payoff.verdict]}: `}${money}; ${calls}${unit === 'usd' && payoff.cache === 'assumed' ? ` (${join([NO_CACHE, ifCached || undefined], '; ')})` : ''}`;
-}
-
-function describeSum(sum: PayoffSum, unit: Payoff['unit']): string {
-  const { compactions, cost, saved, breakEvenCalls, callsAfter, isLowerBound } = sum;
-  const amounts = `cost ${formatAmount(cost, unit)} and saved ${isLowerBound && saved > 0 && !sum.assumesNoCache ? 'at least ' : ''}${formatAmount(saved, unit)}`;
-  const calls = join([
-    breakEvenCalls !== undefined && `${formatCount(breakEvenCalls, 'call')} to break even`,
-    followed(callsAfter, isLowerBound),
-  ]);
-  const which = `${formatCount(compactions, 'compaction')}${unit === 'tokens' ? ' with no known price' : ''}`;
-  return `${which} ${amounts}${sum.assumesNoCache ? `, ${NO_CACHE} where none shows` : ''}. ${compactions > 1 ? 'Median:' : 'It takes'} ${calls}.`;
-}
-
-/** Up to three sentences: the verdicts, then the sums in money and in tokens. */
-export const describePayoffTotals = ({ verdicts, usd, tokens }: PayoffTotals): string[] => [
-  `${join(
-    Object.entries(VERDICTS).map(([verdict, words]) => {
-      const count = verdicts[verdict as Payoff['verdict']];
-      return count > 0 && `${formatNumber(count)} ${words}`;
-    }),
-  )}.`,
-  ...(usd ? [describeSum(usd, 'usd')] : []),
-  ...(tokens ? [describeSum(tokens, 'tokens')] : []),
-];
-
-export const PAYOFF_CAVEAT =
-  'All estimates: sizes marked ~ are approximate, prices are list prices or your flags, and the agent is taken to make the same calls either way.';
-
-/** How often: `3 compactions in 40 decisions (8%), 1 skipped`. */
-export function describeRate({ applied, inferred = 0, skipped, failed, decisions }: Totals): string {
+/** How often: `3 compactions in 40 checks of whether to compact (8%), 1 skipped`. */
+function describeRate({ applied, inferred = 0, skipped, failed, decisions }: Totals): string {
   const percent = decisions?.total ? (100 * decisions.applied) / decisions.total : 0;
   const share = percent > 0 && percent < 1 ? '<1' : formatNumber(percent);
-  const outOf = decisions && `${formatCount(decisions.total, 'decision')} (${share}%)`;
+  const outOf = decisions && `${formatCount(decisions.total, 'check')} of whether to compact (${share}%)`;
   const agrees = decisions?.applied === applied - inferred;
   const announced = `${formatCount(applied - inferred, 'compaction')}${agrees ? ` in ${outOf}` : ''}`;
   return join([
@@ -144,11 +102,22 @@ export function describeRate({ applied, inferred = 0, skipped, failed, decisions
   ]);
 }
 
+/** How often it compacted. Calls that are only flagged as compacted do not tell. */
+export function describeCount(totals: Totals): string {
+  const { applied, compactedCalls, decisions, skipped, failed } = totals;
+  if (applied > 0 || !compactedCalls) return describeRate(totals);
+  const flagged = `${formatCount(compactedCalls, 'model call')} ran on a compacted context; how often it was compacted and what it lost is unknown`;
+  return join([flagged, !!(decisions || skipped || failed) && `apart from those, ${describeRate(totals)}`], '; ');
+}
+
+export const UNKNOWN_RATE =
+  'How often it checked whether to compact is unknown: the input does not count the checks that said no.';
+
 /** Whether the input has announced compactions, or none at all, and does not say out of how many decisions. */
 export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }: Totals): boolean =>
   !decisions && applied + skipped + failed !== inferred;
 
-/** How much: `removed 30 items (20 tool_result, 10 user_message)`. Empty if no compaction says. */
+/** How much: `removed 30 items (20 tool results, 10 user messages)`. Empty if no compaction says. */
 export function describeLoss({ itemsRemoved, removed, uncounted }: Totals): string {
   if (itemsRemoved === undefined) return '';
   const untyped = itemsRemoved - Object.values(removed).reduce((sum, count) => sum + count, 0);
@@ -163,3 +132,23 @@ export function describeLoss({ itemsRemoved, removed, uncounted }: Totals): stri
 /** Whether no findings means that all is well. ADK's own spans and upstream's flag cannot carry a warning. */
 export const canWarn = ({ overall, conversations }: Report): boolean =>
   overall.decisions !== undefined || conversations.some(({ compactions }) => compactions.some(({ id }) => id));
+
+export const INCOMPLETE = 'The input is incomplete: part of it could not be read, so this may not be all.';
+
+/** What it means that a report has no findings. */
+export function describeNoFindings(report: Report): string {
+  if (!canWarn(report)) return 'Unknown: this telemetry cannot carry warnings or misses.';
+  return `No warnings, misses or failures${report.input.isIncomplete ? ' in the part that could be read' : ''}.`;
+}
+
+export const describeInput = ({ spans, files, skippedLines }: Report['input']): string =>
+  `read ${formatCount(spans, 'span')} in ${formatCount(files, 'file')}${skippedLines ? `; skipped ${formatCount(skippedLines, 'line')}` : ''}`;
+
+/** All that there is to say of a report with no compaction telemetry. `undefined` for any other. */
+export function describeEmpty({ overall, findings, input }: Report): string | undefined {
+  const { applied, skipped, failed, decisions, compactedCalls, modelCalls } = overall;
+  if (applied + skipped + failed > 0 || decisions || compactedCalls || findings.length > 0) return undefined;
+  if (modelCalls) return `The recording has ${formatCount(modelCalls, 'model call')} and no compaction.`;
+  const read = `${formatCount(input.spans, 'span')} in ${formatCount(input.files, 'file')}`;
+  return `There is no compaction telemetry among ${read}. That does not show that nothing was forgotten: check that the instrumentation was on.`;
+}

@@ -24,7 +24,7 @@ export interface Totals {
   decisions?: Decisions;
   /** Of the applied ones that say. A transient compaction adds only its new loss. */
   itemsRemoved?: number;
-  /** By item type, of the applied ones that say. Transient ones are left out unless all their loss is new. */
+  /** By item type, of the applied ones that say. A transient one adds only its new loss. */
   removed: Record<string, number>;
   /** Applied compactions that do not say how many items they (newly) removed, so `itemsRemoved` lacks them. */
   uncounted: number;
@@ -85,6 +85,8 @@ export interface SizePoint {
   kind: 'call' | 'before' | 'after';
   /** `provider`, `tokenizer` or `estimate`. */
   source?: string;
+  /** For a `call` in a recording: the tokens of its items by type. They are our own count, so need not add up to `tokens`. */
+  byType?: Record<string, number>;
   /** For `before` and `after`, an index into the conversation's `compactions`. */
   compaction?: number;
 }
@@ -116,6 +118,8 @@ export interface Compaction {
   eventCount?: number;
   /** By item type. */
   removed: Record<string, number>;
+  /** For a transient one that also removes earlier losses again, the types of `itemsNewlyRemoved`, if they can be told. */
+  newlyRemoved?: Record<string, number>;
   /** The time range of what was removed. */
   removedFrom?: number;
   removedTo?: number;

@@ -1,11 +1,15 @@
 // The report for a terminal. Every line goes through `paragraph`, which makes it safe and makes it fit.
 
 import { plain } from '../terminal.js';
+import { isTroubled, occurrencesIn } from './findings.js';
 import * as format from './format.js';
 import type { Compaction, Conversation, Finding, Report, Totals } from './model.js';
+import { describeOwnWorth, describeWorth, PAYOFF_CAVEAT } from './payoff-words.js';
+import { describeWindow, isWindow, type Row, rowsOf, totalsOfRow } from './rows.js';
+import { newLossByType } from './totals.js';
 import { sum } from './values.js';
 
-const { formatCount, formatNumber, formatTime } = format;
+const { formatCount, formatNumber, formatTime, sentence } = format;
 
 const WIDTH = 80;
 const MAX_FINDINGS = 15;
@@ -24,39 +28,27 @@ function paragraph(text: string | readonly string[], indent = 0, hang = 0): stri
   return lines;
 }
 
-const sentence = (text: string): string => text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
-
 /** `isWhole` lists every compaction. */
 export function renderText(report: Report, isWhole: boolean): string {
-  const { overall, findings, conversations, input } = report;
-  const read = `${formatCount(input.spans, 'span')} in ${formatCount(input.files, 'file')}`;
-  const hasSpans = overall.applied + overall.skipped + overall.failed > 0;
-  if (!hasSpans && !overall.decisions && !overall.compactedCalls && findings.length === 0) {
-    if (overall.modelCalls)
-      return paragraph(`The recording has ${formatCount(overall.modelCalls, 'model call')} and no compaction.`).join(
-        '\n',
-      );
-    const advice = 'That does not show that nothing was forgotten: check that the instrumentation was on.';
-    return paragraph(`There is no compaction telemetry among ${read}. ${advice}`).join('\n');
-  }
+  const { overall, conversations, input } = report;
+  const incomplete = input.isIncomplete ? paragraph(format.INCOMPLETE) : [];
+  const empty = format.describeEmpty(report);
+  if (empty) return [...paragraph(empty), ...incomplete].join('\n');
   const sections = [
     ['WAS IT SAFE?', ...safety(report)],
     ['WHAT WAS FORGOTTEN?', ...forgotten(report)],
-    overall.applied > 0 ? ['DID IT PAY?', ...payoff(overall)] : [],
+    overall.applied > 0 ? ['DID IT PAY?', ...payoff(report)] : [],
     ...conversations.slice(0, MAX_CONVERSATIONS).map((conversation) => conversationLines(conversation, isWhole)),
     rest(conversations.slice(MAX_CONVERSATIONS)),
-    paragraph(`Read ${read}${input.skippedLines ? `; skipped ${formatCount(input.skippedLines, 'line')}` : ''}.`),
-    input.isIncomplete ? paragraph('Part of the input could not be read, so this may not be all.') : [],
+    paragraph(sentence(format.describeInput(input))),
+    incomplete,
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
 }
 
 function safety(report: Report): string[] {
   const { findings } = report;
-  if (findings.length === 0) {
-    const unknown = 'Unknown: this telemetry cannot carry warnings or misses.';
-    return paragraph(format.canWarn(report) ? 'No warnings, misses or failures.' : unknown, 2);
-  }
+  if (findings.length === 0) return paragraph(format.describeNoFindings(report), 2);
   const more = findings.length - MAX_FINDINGS;
   return [
     ...findings.slice(0, MAX_FINDINGS).flatMap(findingLines),
@@ -83,9 +75,7 @@ function forgotten({ overall, conversations }: Report): string[] {
   const stalled = conversations.filter(({ isStalled }) => isStalled);
   return [
     summary(overall),
-    format.lacksDecisions(overall)
-      ? 'Out of how many decisions is unknown: the input has no count of the declined ones.'
-      : '',
+    format.lacksDecisions(overall) ? format.UNKNOWN_RATE : '',
     who(
       'Thrashing',
       thrashing.sort((a, b) => b.totals.thrashing - a.totals.thrashing),
@@ -94,58 +84,67 @@ function forgotten({ overall, conversations }: Report): string[] {
   ].flatMap((text) => paragraph(text, 2));
 }
 
-function summary(totals: Totals): string {
-  const { applied, compactedCalls } = totals;
-  if (applied > 0 || !compactedCalls)
-    return `${sentence(format.describeRate(totals))} ${sentence(format.describeLoss(totals))}`;
-  const others = totals.decisions || totals.skipped || totals.failed ? sentence(format.describeRate(totals)) : '';
-  return `${formatCount(compactedCalls, 'model call')} ran on a compacted context; no span says what it lost. ${others}`;
+const summary = (totals: Totals): string =>
+  `${sentence(format.describeCount(totals))} ${sentence(format.describeLoss(totals))}`;
+
+function payoff({ overall, conversations }: Report): string[] {
+  const { verdict, details } = describeWorth(
+    overall,
+    conversations.flatMap(({ compactions }) => compactions),
+  );
+  return [verdict, ...details, overall.payoff ? PAYOFF_CAVEAT : ''].flatMap((text) => paragraph(text, 2));
 }
 
-function payoff({ payoff }: Totals): string[] {
-  if (!payoff) return paragraph('Unknown: no compaction has both of its sizes.', 2);
-  return [
-    ...format.describePayoffTotals(payoff),
-    payoff.tokens ? 'Tokens are counted alike, cached or not. For dollars, give --price.' : '',
-    payoff.verdicts.unknown > 0
-      ? "An unknown one lacks a size, the summariser's cost or a count of later calls, or paid only if there is no prompt cache."
-      : '',
-    format.PAYOFF_CAVEAT,
-  ].flatMap((text) => paragraph(text, 2));
-}
-
-const trouble = ({ warnings, misses, outcome, isThrashing }: Compaction): number =>
-  2 * (warnings.length + misses.length) + Number(outcome === 'failed') + Number(isThrashing);
+const trouble = ({ compactions }: Row): number =>
+  sum(compactions.map((compaction) => occurrencesIn(compaction).length));
 
 function conversationLines({ label, agent, totals, compactions }: Conversation, isWhole: boolean): string[] {
-  const worst = new Set([...compactions].sort((a, b) => trouble(b) - trouble(a)).slice(0, MAX_COMPACTIONS));
-  const shown = compactions.filter((compaction) => isWhole || worst.has(compaction));
-  const more = compactions.length - shown.length;
+  const rows = rowsOf(compactions);
+  const worst = new Set(rows.toSorted((a, b) => trouble(b) - trouble(a)).slice(0, MAX_COMPACTIONS));
+  const shown = rows.filter((row) => isWhole || worst.has(row));
+  const more = rows.length - shown.length;
   return [
     ...paragraph([`CONVERSATION ${label}`, agent ? `(${agent})` : ''], 0, 2),
     ...paragraph(summary(totals), 2),
-    ...shown.flatMap((compaction) => compactionLines(compaction, isWhole)),
+    ...shown.flatMap((row) =>
+      isWindow(row) ? windowLines(row, isWhole) : compactionLines(row.compactions[0], isWhole),
+    ),
     ...(more > 0 ? paragraph(`${formatNumber(more)} more: see --conversation.`, 2) : []),
   ];
 }
 
-function compactionLines(compaction: Compaction, isWhole: boolean): string[] {
-  const { time, warnings, misses, isThrashing, payoff, removedFrom, removedTo, archiveRef, id } = compaction;
+/** Its steps that have a finding follow it. */
+function windowLines(row: Row, isWhole: boolean): string[] {
+  const { compactions } = row;
+  const [{ time }] = compactions;
+  const totals = totalsOfRow(row);
+  const troubled = compactions.filter(isTroubled);
+  const shown = troubled.slice(0, isWhole ? undefined : 1);
+  const kind = format.describeKind(compactions[0]).join('; ');
+  const what = format.join([describeWindow(row), format.describeLoss(totals)], ': ');
+  return [
+    ...paragraph(`- ${time ? formatTime(time) : ''} ${what}${kind && ` (${kind})`}`, 2, 2),
+    ...paragraph(describeWorth(totals, compactions).verdict, 4),
+    ...shown.flatMap((compaction) => compactionLines(compaction, isWhole, 4)),
+    ...(troubled.length > shown.length
+      ? paragraph(`${formatNumber(troubled.length - shown.length)} more with a finding: see --conversation.`, 4)
+      : []),
+  ];
+}
+
+function compactionLines(compaction: Compaction, isWhole: boolean, indent = 2): string[] {
+  const { time, warnings, misses, isThrashing, payoff, removedFrom, removedTo, archiveRef, id, traceId } = compaction;
   const problems = [...warnings, ...misses.map(format.describeMiss), ...(isThrashing ? ['thrashing'] : [])];
   const range = removedFrom && removedTo && `items date from ${formatTime(removedFrom)} to ${formatTime(removedTo)}`;
-  const details = [
-    format.describeRemoved(compaction.removed),
-    range,
-    id && [`id ${id}`],
-    archiveRef && [`archive ${archiveRef}`],
-  ];
+  const details = [range, id && [`id ${id}`], archiveRef && [`archive ${archiveRef}`], traceId && [`trace ${traceId}`]];
   return [
-    ...paragraph(`- ${time ? formatTime(time) : ''} ${format.describeCompaction(compaction)}`, 2, 2),
+    ...paragraph(`- ${time ? formatTime(time) : ''} ${format.describeCompaction(compaction)}`, indent, 2),
     ...[
       problems[0] && `! ${problems.join(', ')}`,
+      (isWhole || problems[0]) && format.describeRemoved(newLossByType(compaction)),
       ...(isWhole ? details : []),
-      payoff && format.describePayoff(payoff),
-    ].flatMap((text) => paragraph(text || '', 4)),
+      (isWhole || (payoff && payoff.verdict !== 'unknown')) && describeOwnWorth(compaction),
+    ].flatMap((text) => paragraph(text || '', indent + 2)),
   ];
 }
 

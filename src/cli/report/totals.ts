@@ -7,6 +7,9 @@ import { sum } from './values.js';
 const newLoss = (compaction: Compaction): number | undefined =>
   isTransient(compaction) && compaction.itemsRemoved !== 0 ? compaction.itemsNewlyRemoved : compaction.itemsRemoved;
 
+export const newLossByType = (compaction: Compaction): Compaction['removed'] =>
+  newLoss(compaction) === compaction.itemsRemoved ? compaction.removed : (compaction.newlyRemoved ?? {});
+
 export function totalsOf(
   compactions: readonly Compaction[],
   findings: readonly Finding[],
@@ -17,8 +20,8 @@ export function totalsOf(
   const applied = having('applied');
   const losses = applied.flatMap((compaction) => newLoss(compaction) ?? []);
   const removed: Totals['removed'] = {};
-  for (const compaction of applied.filter((c) => newLoss(c) === c.itemsRemoved)) {
-    for (const [type, count] of Object.entries(compaction.removed)) removed[type] = (removed[type] ?? 0) + count;
+  for (const compaction of applied) {
+    for (const [type, count] of Object.entries(newLossByType(compaction))) removed[type] = (removed[type] ?? 0) + count;
   }
   return defined<Totals>({
     applied: applied.length,

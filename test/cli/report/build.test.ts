@@ -72,7 +72,7 @@ describe('decisions', () => {
   });
 
   test('are said to be unknown where there are neither', () => {
-    expect(renderText(reportOf([compaction({ id: 'a' })]), false)).toContain('how many decisions is unknown');
+    expect(renderText(reportOf([compaction({ id: 'a' })]), false)).toContain('checked whether to compact is unknown');
   });
 });
 
@@ -116,7 +116,7 @@ describe('counting', () => {
     const cut = (id: string, items_removed: number, items_newly_removed?: number) =>
       compaction({ id, effect: 'transient', items_removed, items_newly_removed, 'removed.tool_call': items_removed });
     const { overall } = reportOf([cut('a', 4, 4), cut('b', 6, 2), cut('c', 9)]);
-    expect(overall).toMatchObject({ itemsRemoved: 6, removed: { tool_call: 4 }, uncounted: 1 });
+    expect(overall).toMatchObject({ itemsRemoved: 6, removed: { tool_call: 6 }, uncounted: 1 });
   });
 
   test('spans without a conversation id are together only as previous_id chains them', () => {
@@ -169,7 +169,7 @@ describe('other emitters', () => {
     const report = reportOf([adk(kept), adk({}), adk({ ...kept, declined: 'stale' }), adk({}, { isError: true })]);
     expect(report.overall).toMatchObject({ applied: 1, skipped: 2, failed: 1, uncounted: 1 });
     expect(report.overall).not.toHaveProperty('itemsRemoved');
-    expect(renderText(report, true)).toContain('summarised 12 events (sliding_window)');
+    expect(renderText(report, true)).toContain('summarised 12 events (aged out of a window)');
     expect(renderText(report, true)).toContain('skipped: stale');
   });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describePayoff, describePayoffTotals } from '../../../src/cli/report/format.js';
+import { describePayoff, describeWorth } from '../../../src/cli/report/payoff-words.js';
 import { listRates, parseRates } from '../../../src/cli/report/prices.js';
 import { calls, compaction, compactionsOf, event, named, reportOf, span, T0 } from './signals.js';
 
@@ -78,8 +78,8 @@ test.each([
   const payoff = payoffOf(signals, ONE_PRICE);
   expect(payoff).toMatchObject({ cache: 'assumed', breakEvenCalls: 2, breakEvenCallsIfCached: 14, verdict });
   expect(describePayoff(payoff)).toContain('with one it takes 14 calls');
-  const totals = reportOf(signals, ONE_PRICE).overall.payoff ?? expect.unreachable();
-  expect(describePayoffTotals(totals).join()).not.toContain('at least');
+  const [{ totals, compactions }] = reportOf(signals, ONE_PRICE).conversations;
+  expect(describeWorth(totals, compactions).verdict).toContain('if there is no prompt cache');
 });
 
 test("flagged calls with no id go to the conversation's latest compaction, but not its summariser's", () => {

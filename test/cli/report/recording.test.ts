@@ -65,7 +65,10 @@ test('a recorded Agents SDK run is reported as the model saw it', async () => {
   });
 
   const text = await report('--fail-on', 'miss');
-  expect(text).toMatchObject({ code: 1, stdout: expect.stringContaining('1 compaction in 5 decisions (20%)') });
+  expect(text).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('1 compaction in 5 checks of whether to compact (20%)'),
+  });
 });
 
 test('two users with one session id are kept apart, and neither is named or exported', async () => {

@@ -1,12 +1,18 @@
-import { describeRate, formatCount, formatNumber } from '../format.js';
+import { describeCount, formatCount, formatNumber } from '../format.js';
 import type { Conversation, SizePoint } from '../model.js';
+import { type Row, rowsOf } from '../rows.js';
+import { contextPlot } from './context-plot.js';
 import { tag } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
-import { MAX_SPARSE, type Numbered, plot } from './plot.js';
-import { compactionTable } from './table.js';
+import { anchorOf } from './places.js';
+import { MAX_DROPS, MAX_SPARSE, type Numbered, plot } from './plot.js';
+import { compactionTable, type Setting } from './table.js';
 import { lossAndPayoff } from './totals.js';
 
 const CLOSE_UP = 20;
+
+/** `table` is for one that only has a card because a finding links to it. */
+export type Detail = 'open' | 'closed' | 'table';
 
 /** Thousands of drops merge into a band, so the last few are drawn again. */
 function closeUp(compactions: readonly Numbered[], series: readonly SizePoint[]): Content {
@@ -16,30 +22,34 @@ function closeUp(compactions: readonly Numbered[], series: readonly SizePoint[])
   return plot(`The last ${CLOSE_UP}`, last, recent);
 }
 
-function body({ totals, series, compactions: all }: Conversation): Content {
-  const compactions = all.map((compaction, index) => ({ ...compaction, number: index + 1 }));
-  const { compactedCalls } = totals;
-  return [
-    plot('Context size', compactions, series),
-    compactions.length > MAX_SPARSE && closeUp(compactions, series),
-    lossAndPayoff(totals),
-    !!compactedCalls &&
-      html`<p class="quiet">${formatCount(compactedCalls, 'model call')} ran on a compacted context.</p>`,
-    compactions.length > 0 &&
-      html`<details class="list"><summary>Each compaction</summary>${compactionTable(compactions)}</details>`,
-  ];
+function sizePlots({ series, compactions: all }: Conversation): Content {
+  const compactions = all
+    .slice(-MAX_DROPS)
+    .map((compaction, index, { length }) => ({ ...compaction, number: all.length - length + index + 1 }));
+  const caption = all.length > MAX_DROPS ? `The last ${formatNumber(MAX_DROPS)} compactions` : 'Context size';
+  return [plot(caption, compactions, series), compactions.length > MAX_SPARSE && closeUp(compactions, series)];
+}
+
+function overview(conversation: Conversation, rows: readonly Row[]): Content {
+  const { totals, series, compactions } = conversation;
+  return [contextPlot(rows, series, totals.modelCalls) || sizePlots(conversation), lossAndPayoff(totals, compactions)];
 }
 
 function headline({ label, agent, totals, findings, isStalled }: Conversation): Markup {
   const tags = findings.map(({ name, count }) => (count > 1 ? `${name} ×${formatNumber(count)}` : name));
-  return html`<b>${label}</b> <span class="quiet">${agent && `${agent} · `}${describeRate(totals)}</span>
+  return html`<b>${label}</b> <span class="quiet">${agent && `${agent} · `}${describeCount(totals)}</span>
     ${isStalled && tag('still stalled')}${tags.map(tag)}`;
 }
 
-export const conversationCard = (conversation: Conversation, isOpen: boolean): Markup =>
-  html`<details class="card conversation" ${isOpen && html`open`}>
-    <summary>${headline(conversation)}</summary>${body(conversation)}
+export function conversationCard(conversation: Conversation, detail: Detail, setting: Setting): Markup {
+  const rows = rowsOf(conversation.compactions);
+  return html`<details class="card conversation" ${detail === 'open' && html`open`}>
+    <summary>${headline(conversation)}</summary>
+    <div id="${anchorOf(setting.conversationIndex)}">${detail !== 'table' && overview(conversation, rows)}${
+      rows.length > 0 && html`<div class="list"><h3>Each compaction</h3>${compactionTable(rows, setting)}</div>`
+    }</div>
   </details>`;
+}
 
 export const conversationList = (conversations: readonly Conversation[]): Markup =>
   html`<details class="card others">

@@ -1,26 +1,53 @@
-import { formatCount, formatNumber } from '../format.js';
-import type { Finding } from '../model.js';
+import { describeNoFindings, formatCount, formatNumber } from '../format.js';
+import type { Finding, Report } from '../model.js';
 import { type Content, html, type Markup } from './markup.js';
+import type { Place, Places } from './places.js';
 
-const withCode = (text: string): Content =>
+const MAX_OPEN_PLACES = 3;
+
+export const withCode = (text: string): Content =>
   text.split('`').map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
 
-export const tag = (text: string): Markup => html`<span class="tag">${text}</span> `;
+/** With spaces, so that a line can break between its words. */
+export const inWords = (name: string): string => name.replaceAll('_', ' ');
 
-const finding = ({ kind, name, count, conversations, meaning, remedy }: Finding): Markup =>
-  html`<li class="finding">
+export const tag = (name: string): Markup => html`<span class="tag">${inWords(name)}</span> `;
+
+export const traceOf = (traceId: string | undefined): Content =>
+  traceId && html`<span class="id">trace <code>${traceId}</code></span> `;
+
+const link = ({ conversation, anchor, compaction, number }: Place): Markup =>
+  html`<li><a href="#${anchor}">${conversation.label}${number !== undefined && `, compaction ${formatNumber(number)}`}</a>
+    ${traceOf(compaction?.traceId)}</li>`;
+
+function links(finding: Finding, places: Places): Content {
+  const all = places.of(finding);
+  const more = all.slice(MAX_OPEN_PLACES);
+  return [
+    html`<ul class="places">${all.slice(0, MAX_OPEN_PLACES).map(link)}</ul>`,
+    more.length > 0 &&
+      html`<details class="places"><summary>${formatNumber(more.length)} more</summary><ul>${more.map(link)}</ul>
+        ${places.isFull(finding) && html`<p><code>--json</code> has any others.</p>`}</details>`,
+  ];
+}
+
+function entry(finding: Finding, places: Places): Markup {
+  const { kind, name, count, conversations, meaning, remedy } = finding;
+  return html`<li class="finding">
     <div>
-      <h3><code>${name}</code></h3>
-      <p class="quiet">${kind !== name && tag(kind)}${count === 1 ? 'once' : `${formatNumber(count)} times`}${
+      <h3>${inWords(name)}</h3>
+      <p class="quiet">${kind !== name && `${kind}, `}${count === 1 ? 'once' : `${formatNumber(count)} times`}${
         conversations > 1 && `, in ${formatCount(conversations, 'conversation')}`
-      }</p>
+      }${name.includes('_') && html`<br><code>${name}</code>`}</p>
     </div>
-    <div>${meaning && html`<p>${withCode(meaning)}</p>`}${remedy && html`<p><b>Remedy:</b> ${withCode(remedy)}</p>`}</div>
+    <div>${meaning && html`<p>${withCode(meaning)}</p>`}${remedy && html`<p><b>Remedy:</b> ${withCode(remedy)}</p>`}
+      ${links(finding, places)}</div>
   </li>`;
+}
 
-export const findingsSection = (findings: readonly Finding[]): Markup =>
-  html`<section><h2>Warnings and misses</h2>${
-    findings.length > 0
-      ? html`<ul class="card findings">${findings.map(finding)}</ul>`
-      : html`<p class="card">None was reported.</p>`
+export const findingsSection = (report: Report, places: Places): Markup =>
+  html`<section><h2>Was it safe?</h2>${
+    report.findings.length > 0
+      ? html`<ul class="card findings">${report.findings.map((finding) => entry(finding, places))}</ul>`
+      : html`<p class="card">${describeNoFindings(report)}</p>`
   }</section>`;

@@ -1,19 +1,25 @@
 import { createHash } from 'node:crypto';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../../base/version.js';
-import { describeRate, formatCount, formatNumber, PAYOFF_CAVEAT } from '../format.js';
+import * as format from '../format.js';
 import type { Conversation, Report } from '../model.js';
+import { PAYOFF_CAVEAT } from '../payoff-words.js';
 import { conversationCard, conversationList } from './conversation.js';
 import { findingsSection } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
-import { ARROWHEADS, plot } from './plot.js';
+import { Places } from './places.js';
+import { ARROWHEADS, MAX_DROPS, plot } from './plot.js';
 import { STYLE } from './style.js';
 import { lossAndPayoff } from './totals.js';
+
+const { formatCount, formatNumber, sentence } = format;
 
 const MAX_OPEN = 3;
 /** A thousand cards take a browser seconds to read, even closed. */
 const MAX_CARDS = 50;
 const MAX_CONVERSATIONS = 1_000;
-const MAX_OVERALL_DROPS = 10_000;
+const MAX_ROWS = 50;
+/** For a page of one conversation. */
+const MAX_OWN_ROWS = 1_000;
 
 /** The page has no script, and may load nothing but its own style sheet and its empty icon. */
 const POLICY = [
@@ -24,26 +30,38 @@ const POLICY = [
   "form-action 'none'",
 ].join('; ');
 
-function header({ input, overall, conversations }: Report): Markup {
-  const { itemsRemoved, uncounted } = overall;
-  const facts = [
-    formatCount(conversations.length, 'conversation'),
-    itemsRemoved !== undefined && `${uncounted > 0 ? 'at least ' : ''}${formatCount(itemsRemoved, 'item')} removed`,
-    `read ${formatCount(input.spans, 'span')} in ${formatCount(input.files, 'file')}`,
-    input.skippedLines > 0 && `${formatCount(input.skippedLines, 'line')} could not be read`,
-  ];
+/** It gives no count where the input could not have shown one. */
+function titleOf(report: Report): string {
+  const { applied, compactedCalls, modelCalls } = report.overall;
+  const { isIncomplete } = report.input;
+  if (applied > 0) return `${isIncomplete ? 'at least ' : ''}${formatCount(applied, 'compaction')}`;
+  const isKnown = !isIncomplete && !compactedCalls && (modelCalls || !format.describeEmpty(report));
+  return isKnown ? 'nothing was compacted' : 'how often it compacted is unknown';
+}
+
+function header(report: Report): Markup {
+  const { input, overall, conversations } = report;
+  const title = sentence(titleOf(report)).slice(0, -1);
+  const where =
+    overall.applied > 0 && conversations.length > 1 && ` in ${formatCount(conversations.length, 'conversation')}`;
+  const count = format.describeCount(overall);
+  const facts = format.describeEmpty(report)
+    ? []
+    : [count === titleOf(report) ? '' : count, format.describeLoss(overall)];
   return html`<header>
     <p class="brand">Compaction report</p>
-    <h1>${describeRate(overall)}</h1>
-    <p class="quiet">${facts.filter(Boolean).join(' · ')}</p>
+    <h1>${title}${where}</h1>
+    <p>${facts.map((fact) => [sentence(fact), ' '])}</p>
+    <p class="quiet">A compaction is where an agent's history is summarised or cut, so that the model no longer sees all of it.</p>
+    ${input.isIncomplete && html`<p class="notice">${format.INCOMPLETE}</p>`}
   </header>`;
 }
 
 function overallPlot(conversations: readonly Conversation[]): Content {
   const all = conversations.flatMap(({ compactions }) => compactions);
-  if (all.length <= MAX_OVERALL_DROPS) return plot('Every compaction', all);
-  const latest = all.sort((a, b) => (a.time ?? 0) - (b.time ?? 0)).slice(-MAX_OVERALL_DROPS);
-  return plot(`The last ${formatNumber(MAX_OVERALL_DROPS)} compactions`, latest);
+  if (all.length <= MAX_DROPS) return plot('Every compaction', all);
+  const latest = all.sort((a, b) => (a.time ?? 0) - (b.time ?? 0)).slice(-MAX_DROPS);
+  return plot(`The last ${formatNumber(MAX_DROPS)} compactions`, latest);
 }
 
 /** With one conversation, its own card says all this. */
@@ -51,33 +69,52 @@ const overallSection = ({ overall, conversations }: Report): Content =>
   conversations.length > 1 &&
   overall.applied > 0 &&
   html`<section id="overall"><h2>Overall</h2><div class="card">
-    ${conversations.length > MAX_OPEN && overallPlot(conversations)}${lossAndPayoff(overall)}
+    ${conversations.length > MAX_OPEN && overallPlot(conversations)}${lossAndPayoff(
+      overall,
+      conversations.flatMap(({ compactions }) => compactions),
+    )}
   </div></section>`;
 
-const conversationsSection = (conversations: readonly Conversation[]): Markup =>
-  html`<section><h2>Conversations ${conversations.length > 1 && html`<span class="quiet">worst first</span>`}</h2>
-    ${conversations.slice(0, MAX_CARDS).map((each, index) => conversationCard(each, index < MAX_OPEN))}
-    ${conversations.length > MAX_CARDS && conversationList(conversations.slice(MAX_CARDS, MAX_CONVERSATIONS))}
-    ${
-      conversations.length > MAX_CONVERSATIONS &&
-      html`<p class="quiet">And ${formatNumber(conversations.length - MAX_CONVERSATIONS)} more, which
-        <code>--json</code> lists.</p>`
-    }
+function conversationsSection(conversations: readonly Conversation[], places: Places): Markup {
+  const hasCard = (conversation: Conversation, index: number): boolean =>
+    index < MAX_CARDS || places.isLinked(conversation);
+  const cards = conversations.map((conversation, index) => {
+    const detail = index < MAX_OPEN ? 'open' : index < MAX_CARDS ? 'closed' : 'table';
+    const maxRows = conversations.length === 1 ? MAX_OWN_ROWS : detail === 'table' ? 1 : MAX_ROWS;
+    return (
+      hasCard(conversation, index) &&
+      conversationCard(conversation, detail, { conversationIndex: index, places, maxRows })
+    );
+  });
+  const others = conversations.filter((conversation, index) => !hasCard(conversation, index));
+  const unlisted = others.length - (MAX_CONVERSATIONS - MAX_CARDS);
+  return html`<section><h2>What was forgotten? ${conversations.length > 1 && html`<span class="quiet">worst conversation first</span>`}</h2>
+    ${cards}${others.length > 0 && conversationList(others.slice(0, MAX_CONVERSATIONS - MAX_CARDS))}
+    ${unlisted > 0 && html`<p class="quiet">And ${formatNumber(unlisted)} more, which <code>--json</code> lists.</p>`}
   </section>`;
+}
 
 /** The totals follow a few conversations, but would never be reached after hundreds. */
 function sections(report: Report): Content {
-  const [each, overall] = [conversationsSection(report.conversations), overallSection(report)];
-  return [findingsSection(report.findings), report.conversations.length > MAX_OPEN ? [overall, each] : [each, overall]];
+  const { conversations } = report;
+  const places = new Places(report);
+  const [each, overall] = [
+    conversations.length > 0 && conversationsSection(conversations, places),
+    overallSection(report),
+  ];
+  return [findingsSection(report, places), conversations.length > MAX_OPEN ? [overall, each] : [each, overall]];
 }
 
-const NOTHING = html`<p class="card">The input holds no compaction. Either no context reached its limit, or the
-  instrumentation was not on: <code>${PACKAGE_NAME} record -- node app.js</code> says which.</p>`;
+const nothing = (words: string): Markup =>
+  html`<p class="card">${words} <code>${PACKAGE_NAME} record -- node app.js</code> says what can be seen of an app.</p>`;
+
+const GLOSSARY = html`<p>The <b>context</b> is what the model is sent. An <b>item</b> is one message, tool call or tool result in it.
+  A <b>miss</b> is a sign that something removed was needed later. An <b>inferred</b> compaction is one that no framework
+  announced: a request lacked what the one before it held. A blank is unknown, not zero.</p>`;
 
 /** One page that needs no other file and makes no request. */
 export function renderPage(report: Report): string {
-  const { findings, conversations } = report;
-  const isEmpty = findings.length === 0 && conversations.length === 0;
+  const empty = format.describeEmpty(report);
   return html`<!doctype html>
     <html lang="en">
     <head>
@@ -90,10 +127,10 @@ export function renderPage(report: Report): string {
     </head>
     <body>
       ${ARROWHEADS}${header(report)}
-      <main>${isEmpty ? NOTHING : sections(report)}</main>
+      <main>${empty ? nothing(empty) : sections(report)}</main>
       <footer class="quiet">
-        ${!isEmpty && html`<p>A blank is unknown, not zero. ${report.overall.payoff && PAYOFF_CAVEAT}</p>`}
-        <p>${PACKAGE_NAME} ${PACKAGE_VERSION}</p>
+        ${!empty && GLOSSARY}${report.overall.payoff && html`<p>${PAYOFF_CAVEAT}</p>`}
+        <p>${sentence(format.describeInput(report.input))} ${PACKAGE_NAME} ${PACKAGE_VERSION}</p>
       </footer>
     </body>
     </html>

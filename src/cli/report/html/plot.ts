@@ -1,9 +1,10 @@
 // Context size over time. Positions are percentages, so the plot fits any width and its text keeps its size.
 
+import { isTroubled } from '../findings.js';
 import { describeCompaction, describeSizes, formatCount } from '../format.js';
 import type { Compaction, SizePoint } from '../model.js';
 import { type Content, html, type Markup } from './markup.js';
-import { type Axis, type Scale, timeAxis, tokenAxis } from './scale.js';
+import { type Scale, type Tick, timeAxis, tokenAxis } from './scale.js';
 
 export interface Numbered extends Compaction {
   /** Its place in its conversation, from 1. */
@@ -16,8 +17,9 @@ type Scales = { readonly x: Scale; readonly y: Scale };
 
 /** With more compactions than this, each is a hairline with no arrow or label. */
 export const MAX_SPARSE = 40;
+export const MAX_DROPS = 10_000;
 /** One character of a label on a phone, in percent of the plot's width. */
-const CHARACTER_WIDTH = 3;
+export const CHARACTER_WIDTH = 3;
 
 /** Drawn once for all the plots of a page. */
 export const ARROWHEADS = html`<svg class="defs" aria-hidden="true">${['fine', 'trouble'].map(
@@ -26,9 +28,6 @@ export const ARROWHEADS = html`<svg class="defs" aria-hidden="true">${['fine', '
       orient="auto"><path d="M0 0L10 5L0 10z"/></marker>`,
 )}</svg>`;
 
-export const isTroubled = ({ outcome, warnings, misses, isThrashing }: Compaction): boolean =>
-  outcome === 'failed' || warnings.length > 0 || misses.length > 0 || isThrashing;
-
 const isTimed = (compaction: Numbered): compaction is Timed => compaction.time !== undefined;
 
 const isDrop = (compaction: Timed): compaction is Drop =>
@@ -36,15 +35,14 @@ const isDrop = (compaction: Timed): compaction is Drop =>
 
 const tone = (compaction: Compaction): string => (isTroubled(compaction) ? 'trouble' : 'fine');
 
-function axes(time: Axis, tokens: Axis): Markup {
-  const anchors = time.ticks.length === 1 ? ['middle'] : ['start', 'middle', 'end'];
-  return html`${tokens.ticks.map(
+export function axes(times: readonly Tick[], tokens: readonly Tick[]): Markup {
+  const anchor = (at: number): string => (at < 50 ? 'start' : at > 50 ? 'end' : 'middle');
+  return html`${tokens.map(
     ({ at, label }) =>
       html`<line class="grid" x2="100%" y1="${at}%" y2="${at}%"/>
         <text x="-8" y="${at}%" dy="4" text-anchor="end">${label}</text>`,
-  )}${time.ticks.map(
-    ({ at, label }, index) =>
-      html`<text class="time" x="${at}%" y="100%" dy="24" text-anchor="${anchors[index]}">${label}</text>`,
+  )}${times.map(
+    ({ at, label }) => html`<text class="time" x="${at}%" y="100%" dy="24" text-anchor="${anchor(at)}">${label}</text>`,
   )}`;
 }
 
@@ -151,7 +149,7 @@ export function plot(caption: string, compactions: readonly Numbered[], series?:
   return html`<figure class="${isSparse ? 'sparse' : 'dense'}">
     <figcaption>${caption} <span class="quiet">tokens over time, UTC</span></figcaption>
     <div class="frame"><svg role="img" aria-label="${caption}: ${formatCount(drops.length, 'drop')}">
-      ${axes(time, tokens)}<g class="band">${marks(false)}</g>${marks(true)}${lines(grown, calls, drops, scales)}
+      ${axes(time.ticks, tokens.ticks)}<g class="band">${marks(false)}</g>${marks(true)}${lines(grown, calls, drops, scales)}
       ${labels(timed, scales, isSparse)}${only && annotation(only, scales)}
     </svg></div>
     ${legend(timed, grown.length > 0, calls.length > 0)}

@@ -31,11 +31,19 @@ export function tokenAxis(sizes: readonly number[]): Axis {
   return { scale, ticks: values.map((tokens) => ({ at: scale(tokens), label: SHORT.format(tokens) })) };
 }
 
-/** In UTC, as precise as the range needs. */
-function clock(time: number, range: number): string {
-  const iso = new Date(time).toISOString();
-  if (range >= DAY_MS) return iso.slice(-19, -8).replace('T', ' ');
-  return iso.slice(-13, range > 0 && range < 10_000 ? -1 : -5);
+/** In UTC, as precise as their range needs. The first has its date, and all do if they lie in different days. */
+export function timeTicks(points: readonly { readonly at: number; readonly time: number }[]): Tick[] {
+  const times = points.map(({ time }) => time);
+  const range = Math.max(...times) - Math.min(...times);
+  const isOneDay = new Set(times.map((time) => Math.floor(time / DAY_MS))).size === 1;
+  const end = range >= DAY_MS ? -8 : range > 0 && range < 10_000 ? -1 : -5;
+  return points.map(({ at, time }, index) => ({
+    at,
+    label: new Date(time)
+      .toISOString()
+      .replace('T', ' ')
+      .slice(isOneDay && index > 0 ? -13 : 0, end),
+  }));
 }
 
 export function timeAxis(times: readonly number[]): Axis {
@@ -44,5 +52,5 @@ export function timeAxis(times: readonly number[]): Axis {
   const scale: Scale = (time) =>
     range === 0 ? 50 : percent((MARGIN + ((100 - 2 * MARGIN) * (time - first)) / range) / 100);
   const values = (range === 0 ? [0] : [0, 0.5, 1]).map((share) => first + share * range);
-  return { scale, ticks: values.map((time) => ({ at: scale(time), label: clock(time, range) })) };
+  return { scale, ticks: timeTicks(values.map((time) => ({ at: scale(time), time }))) };
 }

@@ -14,13 +14,14 @@ export const STYLE = html`
   }
   * { box-sizing: border-box; margin: 0; padding: 0; min-width: 0; }
   body {
-    max-width: 66rem; margin: auto; padding: clamp(.75rem, 3vw, 2rem); overflow-wrap: anywhere;
+    max-width: 66rem; margin: auto; padding: clamp(.75rem, 3vw, 2rem); overflow-wrap: break-word;
     background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif;
     font-variant-numeric: tabular-nums;
   }
   h1 { font-size: clamp(1.35rem, 4vw, 1.9rem); line-height: 1.25; letter-spacing: -.02em; margin: .15rem 0 .3rem; }
   h2 { font-size: 1.1rem; margin-bottom: .5rem; }
   h3, figcaption { font-size: .93rem; font-weight: 600; }
+  a { color: var(--fine); }
   ul { list-style: none; }
   code { font: .92em ui-monospace, monospace; }
   section, footer, main > .card { margin-top: 1.5rem; }
@@ -30,23 +31,30 @@ export const STYLE = html`
   small { display: block; font-size: .78rem; }
   .card { padding: .9rem clamp(.75rem, 2vw, 1.25rem); background: var(--card); border: 1px solid var(--rule); border-radius: 10px; }
   .card + .card, .card + p { margin-top: .5rem; }
-  .card > * + * { margin-top: 1rem; }
+  .card > * + *, .conversation > div > * + * { margin-top: 1rem; }
   .tag {
     display: inline-block; padding: 0 .45rem; border-radius: 5px; background: var(--tint); color: var(--trouble);
     font-size: .78rem; font-weight: 600;
   }
 
+  .notice { margin-top: .75rem; padding: .5rem .9rem; border-radius: 8px; background: var(--tint); color: var(--trouble); font-weight: 600; }
+  .id { display: inline-block; max-width: 100%; margin-right: .6rem; color: var(--quiet); font-size: .78rem; }
+  .id code { user-select: all; }
+
   .findings { border-left: 4px solid var(--trouble); font-size: .93rem; }
-  .finding { display: grid; grid-template-columns: 16rem 1fr; gap: .3rem 1rem; }
+  .finding { display: grid; grid-template-columns: 13rem 1fr; gap: .3rem 1rem; }
   .finding + .finding { margin-top: .75rem; padding-top: .75rem; border-top: 1px solid var(--rule); }
-  .finding h3 code { font-size: 1em; font-weight: 700; }
+  .finding h3::first-letter { text-transform: uppercase; }
+  .places { margin-top: .3rem; font-size: .85rem; }
+  .places a { margin-right: .4rem; }
 
   .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem 2.5rem; }
   .pair h3 { margin-bottom: .3rem; }
   .pair p { font-size: .85rem; }
-  .bars { display: grid; grid-template-columns: 9rem 1fr auto; gap: .1rem .6rem; align-items: center; margin: .3rem 0; font-size: .85rem; }
+  .bars { display: grid; grid-template-columns: auto 1fr auto; gap: .1rem .6rem; align-items: center; margin: .3rem 0; font-size: .85rem; }
   .bars dd { min-width: 2rem; text-align: right; }
-  .bars svg { display: block; width: 100%; height: 10px; fill: var(--fine); }
+  .bars svg { display: block; width: 100%; height: 10px; }
+  rect { fill: currentColor; }
 
   summary { cursor: pointer; }
   summary::marker { color: var(--quiet); }
@@ -57,11 +65,20 @@ export const STYLE = html`
   th, td { padding: .45rem .75rem .45rem 0; text-align: left; vertical-align: top; }
   thead th { color: var(--quiet); font-weight: 400; }
   thead th:first-child { width: 3.8rem; }
-  tbody tr { border-top: 1px solid var(--rule); }
+  thead th:nth-child(2) { width: 10.5rem; }
+  tbody { border-top: 1px solid var(--rule); }
+  .notes { padding: 0 0 .45rem; }
+  :target { scroll-margin-top: 4rem; }
+  tbody:target, p:target { outline: 2px solid var(--trouble); outline-offset: 2px; }
 
   .defs { position: absolute; width: 0; height: 0; }
   .fine { color: var(--fine); }
   .trouble { color: var(--trouble); }
+  .rest { color: #b4b8bf; } .summary { color: #9467bd; } .user_message { color: #2f7ed8; } .assistant_message { color: #8ec3ee; }
+  .tool_call { color: #1b7f5c; } .tool_result { color: #6cc59b; } .reasoning { color: #d9a521; } .other { color: #d583a8; }
+  .rest { opacity: .6; }
+  .cut { stroke: currentColor; stroke-width: 2; stroke-dasharray: 4 3; }
+  .window { stroke: currentColor; stroke-width: 3; }
   marker { fill: currentColor; }
   .frame { padding: 1.6rem .25rem 2rem 2.75rem; }
   .frame > svg { display: block; width: 100%; height: 170px; }
@@ -84,16 +101,19 @@ export const STYLE = html`
   .unsized { fill: currentColor; }
   .unapplied { fill: var(--card); stroke: currentColor; stroke-width: 1.5; }
   .legend { display: flex; flex-wrap: wrap; gap: 0 1.25rem; color: var(--quiet); font-size: .78rem; }
-  .legend b { color: var(--ink); }
+  .legend b:not([class]) { color: var(--ink); }
 
+  @media (max-width: 58rem) {
+    thead, td:empty { display: none; }
+    table, tbody, tr, th, td { display: block; }
+    tbody { padding: .4rem 0; }
+    th, td { padding: .1rem 0; }
+    td[data-name] { position: relative; min-height: 1.5em; padding-left: 7rem; }
+    td[data-name]::before { content: attr(data-name); position: absolute; left: 0; color: var(--quiet); }
+  }
   @media (max-width: 44rem) {
     .finding, .pair { grid-template-columns: 1fr; }
     text { font-size: 11px; }
-    .time[text-anchor=start] + .time, .sizes, thead, td:empty { display: none; }
-    table, tbody, tr, th, td { display: block; }
-    tr { padding: .4rem 0; }
-    th, td { padding: .1rem 0; }
-    td { position: relative; min-height: 1.5em; padding-left: 6.5rem; }
-    td::before { content: attr(data-name); position: absolute; left: 0; width: 6rem; color: var(--quiet); line-height: 1.2; }
+    .time[text-anchor=start] + .time[text-anchor=middle], .sizes { display: none; }
   }
 `;

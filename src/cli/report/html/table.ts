@@ -1,46 +1,45 @@
-import {
-  describeMiss,
-  describePayoff,
-  describeRemoved,
-  describeSizes,
-  describeTrigger,
-  formatCount,
-  formatNumber,
-  formatTime,
-} from '../format.js';
+import { isTroubled } from '../findings.js';
+import * as format from '../format.js';
 import type { Compaction } from '../model.js';
-import { tag } from './findings.js';
+import { describeOwnWorth, describeWorth } from '../payoff-words.js';
+import { describeWindow, isWindow, type Row, totalsOfRow } from '../rows.js';
+import { newLossByType } from '../totals.js';
+import { tag, traceOf } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
-import { isTroubled, type Numbered } from './plot.js';
+import { anchorOf, type Places } from './places.js';
 
-const MAX_ROWS = 50;
+const { formatCount, formatNumber, formatTime } = format;
+
+/** What a conversation's table needs to know of the page around it. */
+export interface Setting {
+  readonly conversationIndex: number;
+  readonly places: Places;
+  /** The rows that a finding links to come on top of these. */
+  readonly maxRows: number;
+}
+
+const COLUMNS = ['When', 'What and why', 'Items removed', 'Size', 'Did it pay?'] as const;
+type Cells = Readonly<Record<(typeof COLUMNS)[number], Content>>;
 
 const detail = (text: string | false | undefined): Content => !!text && html`<small>${text}</small>`;
 
-function when({ time, traceId }: Compaction): Content {
-  return [time !== undefined && formatTime(time), detail(traceId && `trace ${traceId}`)];
-}
-
-function what(compaction: Compaction): Content {
-  const { outcome, strategy, effect, errorType, skipReason, warnings, misses, isThrashing, summarizer } = compaction;
-  const words = outcome === 'applied' ? [strategy ?? outcome, effect] : [outcome, errorType ?? skipReason];
-  const tags = [...warnings, ...misses.map(describeMiss), ...(isThrashing ? ['thrashing'] : [])];
-  return [
-    words.filter(Boolean).join(', '),
-    detail(describeTrigger(compaction) || (compaction.inferred && 'inferred')),
-    detail(summarizer?.model && `by ${summarizer.model}`),
-    tags.map(tag),
-  ];
-}
+const when = (time: number | undefined): Content => time !== undefined && formatTime(time);
 
 function loss(compaction: Compaction): Content {
   const { itemsBefore, itemsRemoved, itemsNewlyRemoved, itemsModified, itemsUnsummarized } = compaction;
   const { eventCount, removedFrom, removedTo } = compaction;
   const outOf = itemsBefore === undefined ? '' : ` of ${formatNumber(itemsBefore)}`;
+  const isRepeated = itemsNewlyRemoved !== undefined && itemsNewlyRemoved !== itemsRemoved;
   return [
     itemsRemoved !== undefined && `${formatNumber(itemsRemoved)}${outOf}`,
-    detail(describeRemoved(compaction.removed)),
-    detail(itemsNewlyRemoved !== undefined && `${formatNumber(itemsNewlyRemoved)} newly`),
+    detail(format.describeRemoved(compaction.removed)),
+    detail(
+      isRepeated &&
+        format.join(
+          [`${formatNumber(itemsNewlyRemoved)} for the first time`, format.describeRemoved(newLossByType(compaction))],
+          ': ',
+        ),
+    ),
     detail(!!itemsModified && `${formatNumber(itemsModified)} shortened`),
     detail(!!itemsUnsummarized && `${formatNumber(itemsUnsummarized)} never shown to the summariser`),
     detail(eventCount !== undefined && `${formatCount(eventCount, 'event')} given to the summariser`),
@@ -49,31 +48,84 @@ function loss(compaction: Compaction): Content {
   ];
 }
 
-const COLUMNS: readonly (readonly [string, (compaction: Compaction) => Content])[] = [
-  ['When', when],
-  ['What and why', what],
-  ['Items removed', loss],
-  ['Size', describeSizes],
-  ['Pay-off, estimated', ({ payoff }) => payoff && describePayoff(payoff)],
-];
-
-const row = (compaction: Numbered): Markup =>
-  html`<tr><th scope="row">${compaction.number}${isTroubled(compaction) && '!'}</th>${COLUMNS.map(
-    ([name, cell]) => html`<td data-name="${name}">${cell(compaction)}</td>`,
-  )}</tr>`;
-
-/** The latest, with those in trouble chosen first, in their own order. */
-function choose(compactions: readonly Numbered[]): Numbered[] {
-  const chosen = new Set(compactions.toSorted((a, b) => +isTroubled(a) - +isTroubled(b)).slice(-MAX_ROWS));
-  return compactions.filter((compaction) => chosen.has(compaction));
+function cellsOfOne(compaction: Compaction): Cells {
+  const { outcome, summarizer } = compaction;
+  const [what = outcome, ...why] = [
+    ...(outcome === 'applied' ? [] : [format.describeOutcome(compaction)]),
+    ...format.describeKind(compaction),
+  ];
+  return {
+    When: when(compaction.time),
+    'What and why': [what, why.map(detail), detail(summarizer?.model && `summarised by ${summarizer.model}`)],
+    'Items removed': loss(compaction),
+    Size: format.describeSizes(compaction),
+    'Did it pay?': describeOwnWorth(compaction),
+  };
 }
 
-export const compactionTable = (compactions: readonly Numbered[]): Markup =>
-  html`<table>
-    <thead><tr><th>#</th>${COLUMNS.map(([name]) => html`<th>${name}</th>`)}</tr></thead>
-    <tbody>${choose(compactions).map(row)}</tbody>
+function cellsOfWindow(row: Row): Cells {
+  const [first] = row.compactions;
+  const last = row.compactions.at(-1) ?? first;
+  const totals = totalsOfRow(row);
+  const sizes = format.describeSizes(last);
+  return {
+    When: [when(first.time), detail(last.time !== undefined && `to ${formatTime(last.time)}`)],
+    'What and why': [describeWindow(row), format.describeKind(first).map(detail)],
+    'Items removed': format.describeLoss(totals).replace(/^removed /, ''),
+    Size: [sizes, detail(sizes && 'the last time')],
+    'Did it pay?': describeWorth(totals, row.compactions).verdict,
+  };
+}
+
+function notes(compaction: Compaction): Content {
+  const { warnings, misses, isThrashing, traceId, id } = compaction;
+  const tags = [
+    ...warnings.map(tag),
+    ...misses.map(
+      (miss) =>
+        html`<span class="tag">${format.describeMiss({ ...miss, type: miss.type.replaceAll('_', ' ') })}</span> `,
+    ),
+    isThrashing && tag('thrashing'),
+  ];
+  return [tags, traceOf(traceId), id && html`<span class="id">id <code>${id}</code></span>`];
+}
+
+/** A window's steps have no rows, so a link to one of them leads to a line in the window's. */
+const stepNotes = ({ number, compactions }: Row, { conversationIndex, places }: Setting): Content =>
+  compactions.map(
+    (step, index) =>
+      places.isLinked(step) &&
+      html`<p id="${anchorOf(conversationIndex, number + index)}">${number + index}!
+        ${format.describeRemoved(newLossByType(step))} ${notes(step)}</p>`,
+  );
+
+function rowMarkup(row: Row, setting: Setting): Markup {
+  const { number, compactions } = row;
+  const [first] = compactions;
+  const cells = isWindow(row) ? cellsOfWindow(row) : cellsOfOne(first);
+  return html`<tbody ${!isWindow(row) && html`id="${anchorOf(setting.conversationIndex, number)}"`}>
+    <tr><th scope="row" rowspan="2">${number}${isWindow(row) && html`–<wbr>${number + compactions.length - 1}`}${
+      compactions.some(isTroubled) && '!'
+    }</th>${COLUMNS.map((name) => html`<td data-name="${name}">${cells[name]}</td>`)}</tr>
+    <tr><td class="notes" colspan="${COLUMNS.length}">${isWindow(row) ? stepNotes(row, setting) : notes(first)}</td></tr>
+  </tbody>`;
+}
+
+/** Those that a finding links to, and then the latest, in their own order. */
+function choose(rows: readonly Row[], { places, maxRows }: Setting): Row[] {
+  const linked = new Set(rows.filter(({ compactions }) => compactions.some((each) => places.isLinked(each))));
+  const latest = new Set(rows.slice(-maxRows));
+  return rows.filter((row) => linked.has(row) || latest.has(row));
+}
+
+export function compactionTable(rows: readonly Row[], setting: Setting): Markup {
+  const chosen = choose(rows, setting);
+  return html`<table>
+    <thead><tr><th>#</th>${COLUMNS.map((name) => html`<th>${name}</th>`)}</tr></thead>
+    ${chosen.map((row) => rowMarkup(row, setting))}
   </table>${
-    compactions.length > MAX_ROWS &&
-    html`<p class="quiet">These are ${MAX_ROWS} of ${formatNumber(compactions.length)}: the latest, and those with a
-      finding before others. <code>--json</code> has them all.</p>`
+    chosen.length < rows.length &&
+    html`<p class="quiet">These are ${formatNumber(chosen.length)} of ${formatCount(rows.length, 'row')}: the latest, and
+      those that a finding links to. <code>--json</code> has them all.</p>`
   }`;
+}

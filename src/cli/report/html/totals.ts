@@ -1,25 +1,35 @@
 // What was removed and whether it paid, for one conversation or for all.
 
-import { describePayoffTotals, formatCount, formatNumber } from '../format.js';
-import type { PayoffSum, Totals } from '../model.js';
+import { formatAmount, formatCount, formatNumber } from '../format.js';
+import type { Compaction, Totals } from '../model.js';
+import { describeWorth, sumsOf } from '../payoff-words.js';
+import { itemWords } from '../terms.js';
+import { colorClass } from './context-plot.js';
 import { type Content, html, type Markup } from './markup.js';
 import { largest, percent } from './scale.js';
 
-type Bar = readonly [label: string, value: number, prefix?: string];
+interface Bar {
+  readonly label: string;
+  readonly value: number;
+  readonly text: string;
+  readonly color: string;
+}
 
 function bars(rows: readonly Bar[]): Markup {
-  const most = Math.max(largest(rows.map(([, value]) => value)), 1);
+  const most = largest(rows.map(({ value }) => value)) || 1;
   return html`<dl class="bars">${rows.map(
-    ([label, value, prefix]) =>
-      html`<dt>${label}</dt><dd><svg aria-hidden="true"><rect width="${percent(Math.max(value, 0) / most)}%"
-        height="100%" rx="2"/></svg></dd><dd>${prefix}${formatNumber(value)}</dd>`,
+    ({ label, value, text, color }) =>
+      html`<dt>${label}</dt><dd><svg aria-hidden="true"><rect class="${color}" width="${percent(value / most)}%"
+        height="100%" rx="2"/></svg></dd><dd>${text}</dd>`,
   )}</dl>`;
 }
 
 function removedByType({ itemsRemoved, removed, uncounted }: Totals): Content {
   const typed = Object.entries(removed).sort(([, a], [, b]) => b - a);
   const untyped = (itemsRemoved ?? 0) - typed.reduce((sum, [, count]) => sum + count, 0);
-  const rows = [...typed, ['of unknown type', untyped] as const].filter(([, count]) => count > 0);
+  const rows = [...typed, ['of unknown type', untyped] as const]
+    .filter(([, count]) => count > 0)
+    .map(([type, value]) => ({ label: itemWords(type)[1], value, text: formatNumber(value), color: colorClass(type) }));
   return [
     rows.length > 0 && bars(rows),
     itemsRemoved === 0 && html`<p>No whole item was removed.</p>`,
@@ -27,25 +37,24 @@ function removedByType({ itemsRemoved, removed, uncounted }: Totals): Content {
   ];
 }
 
-const breakEven = ({ breakEvenCalls, callsAfter, isLowerBound }: PayoffSum): Content =>
-  breakEvenCalls !== undefined &&
-  bars([
-    ['calls to break even', breakEvenCalls, '~'],
-    ['calls that followed', callsAfter, isLowerBound ? '≥' : ''],
-  ]);
-
-function payoffOf({ payoff }: Totals): Content {
-  if (!payoff) return html`<p class="quiet">Unknown.</p>`;
-  const [verdicts, ...sentences] = describePayoffTotals(payoff);
-  const sums = [payoff.usd, payoff.tokens].filter((sum) => sum !== undefined);
-  return html`<p><b>${verdicts}</b></p>${sums.map(
-    (sum, index) => html`${breakEven(sum)}<p class="quiet">${sentences[index]}</p>`,
-  )}`;
+/** The bars are the two amounts whose difference is the verdict. */
+function worth(totals: Totals, compactions: readonly Compaction[]): Content {
+  const { verdict, details } = describeWorth(totals, compactions);
+  const amounts = sumsOf(totals.payoff).map(
+    ([{ cost, saved }, unit]) =>
+      cost > 0 &&
+      saved >= 0 &&
+      bars([
+        { label: 'cost', value: cost, text: formatAmount(cost, unit), color: 'trouble' },
+        { label: 'saved', value: saved, text: formatAmount(saved, unit), color: 'fine' },
+      ]),
+  );
+  return html`<p class="verdict"><b>${verdict}</b></p>${amounts}<p class="quiet">${details.map((text) => [text, ' '])}</p>`;
 }
 
-export const lossAndPayoff = (totals: Totals): Content =>
+export const lossAndPayoff = (totals: Totals, compactions: readonly Compaction[]): Content =>
   totals.applied > 0 &&
   html`<div class="pair">
     <div><h3>Items removed, by type</h3>${removedByType(totals)}</div>
-    <div><h3>Did it pay? <span class="quiet">estimated</span></h3>${payoffOf(totals)}</div>
+    <div><h3>Did it pay? <span class="quiet">estimated</span></h3>${worth(totals, compactions)}</div>
   </div>`;

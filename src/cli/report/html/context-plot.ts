@@ -1,0 +1,91 @@
+// What fills the context: a bar for each model call, split by item type, with the compactions between the bars.
+
+import { isTroubled } from '../findings.js';
+import { describeCompaction, formatCount, formatTime, join } from '../format.js';
+import type { SizePoint } from '../model.js';
+import { describeWindow, isWindow, type Row } from '../rows.js';
+import { ITEM_TYPES, itemWords } from '../terms.js';
+import { sum } from '../values.js';
+import { type Content, html, type Markup } from './markup.js';
+import { axes, CHARACTER_WIDTH } from './plot.js';
+import { percent, type Scale, timeTicks, tokenAxis } from './scale.js';
+
+const REST = 'rest';
+const LAYERS = [REST, ...ITEM_TYPES];
+/** Of a bar's place, the share that stays empty on each side. */
+const GAP = 0.08;
+const MAX_MARKS = 200;
+
+export const colorClass = (type: string): string => (LAYERS.includes(type) ? type : REST);
+
+const nameOf = (layer: string): string => (layer === REST ? 'instructions, tools and the rest' : itemWords(layer)[1]);
+
+/** By `LAYERS`. The bar is as high as the provider's count, so our own shares shrink if they come to more. */
+function layersOf({ tokens, byType = {} }: SizePoint): number[] {
+  const counted = sum(Object.values(byType));
+  const scale = Math.min(1, tokens / (counted || 1));
+  return LAYERS.map((layer) => (layer === REST ? Math.max(0, tokens - counted) : (byType[layer] ?? 0) * scale));
+}
+
+function bar(call: SizePoint, index: number, count: number, y: Scale): Markup {
+  const layers = layersOf(call);
+  const shares = LAYERS.map((layer, at) => !!layers[at] && `${nameOf(layer)} ~${formatCount(layers[at], 'token')}`);
+  const [x, width] = [percent((index + GAP) / count), percent((1 - 2 * GAP) / count)];
+  return html`<g class="call"><title>${formatTime(call.time)}: ${join(shares)}</title>${LAYERS.map((layer, at) => {
+    const [bottom, top] = [y(sum(layers.slice(0, at))), y(sum(layers.slice(0, at + 1)))];
+    return (
+      bottom > top &&
+      html`<rect class="${layer}" x="${x}%" width="${width}%" y="${top}%" height="${percent((bottom - top) / 100)}%"/>`
+    );
+  })}</g>`;
+}
+
+/** A line for a compaction and a bracket for a window, with the table's numbers where there is room. */
+function marks(rows: readonly Row[], x: Scale): Content {
+  const taken: number[] = [];
+  const hasTrouble = ({ compactions }: Row): boolean => compactions.some(isTroubled);
+  const timed = rows.filter(({ compactions: [{ time, outcome }] }) => time !== undefined && outcome === 'applied');
+  const chosen = [...timed.filter(hasTrouble), ...timed.filter((row) => !hasTrouble(row)).reverse()];
+  return chosen.slice(0, MAX_MARKS).map((row) => {
+    const [first] = row.compactions;
+    const [from, to] = [x(first.time ?? 0), x(row.compactions.at(-1)?.time ?? first.time ?? 0)];
+    const label = `${isWindow(row) ? 'window' : row.number}${hasTrouble(row) ? '!' : ''}`;
+    const middle = (from + to) / 2;
+    const hasRoom = taken.every((other) => Math.abs(other - middle) >= (label.length + 0.5) * CHARACTER_WIDTH);
+    if (hasRoom) taken.push(middle);
+    return html`<g class="${hasTrouble(row) ? 'trouble' : 'fine'}">
+      <title>${isWindow(row) ? describeWindow(row) : describeCompaction(first)}</title>
+      <line class="cut" x1="${from}%" x2="${from}%" y2="100%"/>
+      ${isWindow(row) && html`<line class="window" x1="${from}%" x2="${to}%"/>`}
+      ${hasRoom && html`<text class="label" x="${middle}%" dy="-7">${label}</text>`}</g>`;
+  });
+}
+
+/** `false` unless the input tells what the calls held, as a recording does. */
+export function contextPlot(rows: readonly Row[], series: readonly SizePoint[], modelCalls = 0): Markup | false {
+  const calls = series.filter(({ kind }) => kind === 'call');
+  const [first, last] = [calls[0], calls.at(-1)];
+  if (!first || !last || !calls.some(({ byType }) => byType)) return false;
+
+  const tokens = tokenAxis(calls.map((call) => call.tokens));
+  const between: Scale = (time) => percent(calls.filter((call) => call.time <= time).length / calls.length);
+  const ends =
+    calls.length === 1
+      ? [{ at: 50, time: first.time }]
+      : [
+          { at: 0, time: first.time },
+          { at: 100, time: last.time },
+        ];
+  const used = LAYERS.filter((_, at) => calls.some((call) => layersOf(call)[at]));
+  const which =
+    modelCalls > calls.length ? `${formatCount(calls.length, 'call')} out of ${modelCalls}` : 'each model call';
+  return html`<figure>
+    <figcaption>What fills the context <span class="quiet">tokens in ${which}; the shares are estimates; UTC</span></figcaption>
+    <div class="frame"><svg role="img" aria-label="The tokens of ${formatCount(calls.length, 'model call')}, by item type">
+      ${axes(timeTicks(ends), tokens.ticks)}${calls.map((call, index) => bar(call, index, calls.length, tokens.scale))}
+      ${marks(rows, between)}
+    </svg></div>
+    <ul class="legend">${used.map((layer) => html`<li><b class="${layer}">■</b> ${nameOf(layer)}</li>`)}
+      <li><b>┆</b> a compaction</li></ul>
+  </figure>`;
+}

@@ -1,0 +1,150 @@
+// Whether it paid, in the sentences that the terminal and the page share.
+
+import { formatAmount, formatCount, formatNumber, join, sentence } from './format.js';
+import type { Compaction, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
+
+const VERDICTS: Readonly<Record<Payoff['verdict'], string>> = {
+  paid: 'paid',
+  not_yet: 'not paid yet',
+  did_not_pay: 'did not pay',
+  unknown: 'unknown',
+};
+
+const NO_CACHE = 'assuming no prompt cache';
+const NO_PRICE = 'No price is known for the model, so tokens are counted, all alike. For dollars, give --price.';
+
+export const PAYOFF_CAVEAT =
+  'All estimates: sizes marked ~ are approximate, prices are list prices or your flags, and the agent is taken to make the same calls either way.';
+
+const followed = (calls: number, isLowerBound: boolean): string =>
+  isLowerBound && calls === 0 ? 'none seen yet' : `${formatNumber(calls)}${isLowerBound ? ' or more' : ''} followed`;
+
+/** `paid: cost $0.012, saves $0.004 a call; breaks even after 3 calls, 14 followed`. */
+export function describePayoff(payoff: Payoff): string {
+  const { unit, cost, savingPerCall, breakEvenCalls, breakEvenCallsIfCached, callsAfter } = payoff;
+  const money = join([
+    cost !== undefined && `cost ${formatAmount(cost, unit)}`,
+    savingPerCall > 0 && `saves ${formatAmount(savingPerCall, unit)} a call`,
+    savingPerCall === 0 && 'saves nothing',
+    savingPerCall < 0 && `the context grew, which adds ${formatAmount(-savingPerCall, unit)} to each call`,
+  ]);
+  const calls = join([
+    breakEvenCalls !== undefined && `breaks even after ${formatCount(breakEvenCalls, 'call')}`,
+    breakEvenCalls !== undefined && callsAfter !== undefined && followed(callsAfter, payoff.isLowerBound),
+  ]);
+  const ifCached = !!breakEvenCallsIfCached && `with one it takes ${formatCount(breakEvenCallsIfCached, 'call')}`;
+  const cache = unit === 'usd' && payoff.cache === 'assumed' ? ` (${join([NO_CACHE, ifCached], '; ')})` : '';
+  const verdict = payoff.verdict === 'unknown' ? `unknown, since ${whyUnknown(payoff)}` : VERDICTS[payoff.verdict];
+  return `${verdict}: ${join([money, calls], '; ')}${cache}`;
+}
+
+function whyUnknown(payoff: Payoff | undefined): string {
+  if (!payoff) return 'the size before or after was not reported';
+  if (payoff.cost === undefined) return "the summariser's cost was not reported";
+  if (payoff.callsAfter === undefined) return 'the input does not show how many calls followed';
+  return 'it paid only if there is no prompt cache, and the input does not show that';
+}
+
+const isHarmful = ({ warnings, misses }: Compaction): boolean => warnings.length + misses.length > 0;
+
+/** Of one compaction. A saving is never told without the harm that came with it. */
+export function describeOwnWorth(compaction: Compaction): string {
+  const { outcome, payoff, warnings, misses } = compaction;
+  if (outcome !== 'applied') return '';
+  if (!payoff) return sentence(`unknown, since ${whyUnknown(payoff)}`);
+  const words = describePayoff(payoff);
+  if (payoff.verdict !== 'paid' || !isHarmful(compaction)) return sentence(words);
+  const harm =
+    warnings.length > 0
+      ? formatCount(warnings.length, 'warning')
+      : formatCount(misses.length, 'kind of miss', 'kinds of miss');
+  return sentence(words.replace(VERDICTS.paid, `cheaper, but with ${harm}`));
+}
+
+/** `down $0.54 so far`. */
+function describeNet({ cost, saved, isLowerBound, assumesNoCache }: PayoffSum, unit: Payoff['unit']): string {
+  const net = saved - cost;
+  const amount = net === 0 ? 'even' : `${net > 0 ? 'up' : 'down'} ${formatAmount(Math.abs(net), unit)}`;
+  return join(
+    [amount, isLowerBound && saved > 0 && 'so far', assumesNoCache && net > 0 && 'if there is no prompt cache'],
+    ' ',
+  );
+}
+
+function describeSum(sum: PayoffSum, unit: Payoff['unit']): string {
+  const { compactions, cost, saved, breakEvenCalls, callsAfter, isLowerBound } = sum;
+  const saving =
+    saved < 0
+      ? `left the context larger, which added ${formatAmount(-saved, unit)} to later calls`
+      : `saved ${saved === 0 ? 'nothing' : formatAmount(saved, unit)}`;
+  const amounts = `${formatCount(compactions, 'compaction')} cost ${cost === 0 ? 'nothing' : formatAmount(cost, unit)} and ${saving}`;
+  const calls =
+    compactions === 1 &&
+    cost > 0 &&
+    breakEvenCalls !== undefined &&
+    `it takes ${formatCount(breakEvenCalls, 'call')} to break even, and ${followed(callsAfter, isLowerBound)}`;
+  return join(
+    [sentence(join([amounts, sum.assumesNoCache && `${NO_CACHE} where none shows`])), calls && sentence(calls)],
+    ' ',
+  );
+}
+
+export const sumsOf = (totals: PayoffTotals | undefined): (readonly [PayoffSum, Payoff['unit']])[] =>
+  (['usd', 'tokens'] as const).flatMap((unit) => (totals?.[unit] ? [[totals[unit], unit] as const] : []));
+
+export interface Worth {
+  /** The net of all, which a count of those that paid could contradict. */
+  readonly verdict: string;
+  readonly details: readonly string[];
+}
+
+/** Of several compactions, whose totals these are. */
+export function describeWorth({ payoff, applied }: Totals, compactions: readonly Compaction[]): Worth {
+  const sums = sumsOf(payoff);
+  const unknown = new Map<string, number>();
+  let harmful = 0;
+  for (const compaction of compactions) {
+    if (compaction.outcome !== 'applied') continue;
+    if (isHarmful(compaction)) harmful++;
+    if ((compaction.payoff?.verdict ?? 'unknown') !== 'unknown') continue;
+    const why = whyUnknown(compaction.payoff);
+    unknown.set(why, (unknown.get(why) ?? 0) + 1);
+  }
+  const reasons = [...unknown].map(([why, count]) =>
+    sentence(`unknown${count < applied ? ` for ${formatCount(count, 'compaction')}` : ''}, since ${why}`),
+  );
+  const verdicts = (['paid', 'not_yet', 'did_not_pay'] as const).map(
+    (verdict) => !!payoff?.verdicts[verdict] && `${formatNumber(payoff.verdicts[verdict])} ${VERDICTS[verdict]}`,
+  );
+  const counts = sentence(join(verdicts) && `one by one: ${join(verdicts)}`);
+  if (sums.length === 0) {
+    const futile = payoff?.verdicts.did_not_pay;
+    const noSaving = futile
+      ? `${formatCount(futile, 'compaction')} did not pay, since later calls were no smaller.`
+      : '';
+    const [verdict = 'Unknown.', ...details] = [noSaving, ...reasons].filter(Boolean);
+    return { verdict, details };
+  }
+
+  const summed = sums.reduce((count, [sum]) => count + sum.compactions, 0);
+  const net = join(
+    sums.map(([sum, unit]) => describeNet(sum, unit)),
+    ' and ',
+  );
+  const isUp = sums.some(([{ saved, cost }]) => saved > cost);
+  return {
+    verdict: sentence(
+      join([
+        `net: ${net}`,
+        summed < applied && `for ${formatNumber(summed)} of ${formatCount(applied, 'compaction')}`,
+        isUp && harmful > 0 && `but ${applied === 1 ? 'it' : formatNumber(harmful)} had a warning or a miss`,
+      ]),
+    ),
+    details: [
+      ...sums.map(([sum, unit]) => describeSum(sum, unit)),
+      applied > 1 && !(isUp && harmful > 0) ? counts : '',
+      ...reasons,
+      payoff?.tokens ? NO_PRICE : '',
+    ].filter(Boolean),
+  };
+}
