@@ -8,13 +8,25 @@ const filesIn = (folder: string, extension: string) =>
     .filter((name) => name.endsWith(extension))
     .map((name) => join(folder, name));
 const unindented = (code: string) => code.replace(/^ +/gm, '');
+/** The anchors that GitHub gives a page's headings. */
+const anchorsOf = (path: string) =>
+  [
+    ...read(path)
+      .replace(/^```.*?^```/gms, '')
+      .matchAll(/^#+ (.+)$/gm),
+  ].map(([, heading = '']) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 // Tests run these files, so a block that is quoted from one of them is run too.
 const runCode = ['examples', 'instrumentations']
   .flatMap((folder) => filesIn(folder, '.ts'))
   .map((path) => unindented(read(path)));
 
-describe.each(['README.md', ...filesIn('docs', '.md')])('%s', (page) => {
+describe.each(['README.md', 'CONTRIBUTING.md', ...filesIn('docs', '.md')])('%s', (page) => {
   test('quotes its TypeScript from code that is run', () => {
     const blocks = [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code = '']) => unindented(code));
 
@@ -27,5 +39,13 @@ describe.each(['README.md', ...filesIn('docs', '.md')])('%s', (page) => {
     );
 
     expect(links.filter((path) => !existsSync(path))).toEqual([]);
+  });
+
+  test('links to headings that exist', () => {
+    const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)/g)].filter(
+      ([, target, anchor = '']) => !anchorsOf(target ? join(dirname(page), target) : page).includes(anchor),
+    );
+
+    expect(broken.map(([link]) => link)).toEqual([]);
   });
 });

@@ -9,3 +9,7 @@ test.each([
 ])('the %s recipe runs against a scripted model, and forgets twice', async (recipe, output) => {
   expect(await runExample('recipes/main.ts', recipe)).toBe(output);
 });
+
+test('the agent SDK recipe has its compaction announced, with the trigger', async () => {
+  expect(await runExample('recipes/main.ts', 'agent-sdk')).toBe('summarize: forgot 6 of 6 items (trigger: custom)\n');
+});

@@ -8,7 +8,7 @@ import { entryOf } from '../../src/observer/adapter.js';
 import { MANIFEST, ROOT } from '../package/scratch-app.js';
 import { OLDEST } from './versions.js';
 
-const manual = readFileSync(join(ROOT, 'docs/compatibility.md'), 'utf8');
+const manual = readFileSync(join(ROOT, 'docs/setup.md'), 'utf8');
 
 // Bedrock's client is too heavy to install here, and is run from the matrix alone.
 test.each(adapters.filter((adapter) => adapter !== bedrock))(

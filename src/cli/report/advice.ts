@@ -3,7 +3,7 @@ import { type Finding, THRASHING_CALLS } from './model.js';
 
 type Advice = Required<Pick<Finding, 'meaning' | 'remedy'>>;
 
-/** Gravest first. The words are those of docs/warnings.md. */
+/** Gravest first. The words are those of docs/harm.md. */
 export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
   history_lost: {
     meaning: 'The write failed, and the history was not put back.',

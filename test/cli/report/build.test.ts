@@ -6,7 +6,7 @@ import { calls, compaction, compactionsOf, declined, event, named, point, report
 
 describe('findings', () => {
   test('have the words of the manual', () => {
-    const manual = readFileSync('docs/warnings.md', 'utf8').replace(/\[(.+?)\]\(.+?\)/g, '$1');
+    const manual = readFileSync('docs/harm.md', 'utf8').replace(/\[(.+?)\]\(.+?\)/g, '$1');
     const rows = [...manual.matchAll(/^\| `(\w+)` \| (.+?) \| (.+) \|$/gm)];
     expect(WARNINGS).toEqual(Object.fromEntries(rows.map(([, name, meaning, remedy]) => [name, { meaning, remedy }])));
   });

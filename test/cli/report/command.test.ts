@@ -64,7 +64,8 @@ test('--conversation narrows the JSON, the page and the gate alike', async () =>
 
 test('--help names every option that the manual uses', async () => {
   const { stdout } = await runCli(['report', '--help']);
-  expect(new Set(stdout.match(/--(?!help)[a-z-]+/g))).toEqual(
-    new Set(readFileSync('docs/report.md', 'utf8').match(/--[a-z][a-z-]+/g)),
-  );
+  const manual = readFileSync('docs/report.md', 'utf8')
+    .split(/^## /m)
+    .find((section) => section.startsWith('The report'));
+  expect(new Set(stdout.match(/--(?!help)[a-z-]+/g))).toEqual(new Set(manual?.match(/--[a-z][a-z-]+/g)));
 });
