@@ -1,2 +1,2 @@
 export const PACKAGE_NAME = 'otel-compaction';
-export const PACKAGE_VERSION = '0.1.0';
+export const PACKAGE_VERSION = '0.2.0';
