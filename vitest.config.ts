@@ -18,6 +18,7 @@ const project = (name: string, files: { include: string[]; exclude?: string[] })
     alias: {
       'otel-compaction/semconv': source('semconv.ts'),
       'otel-compaction/register': source('node/register.ts'),
+      'otel-compaction/testing': source('node/testing.ts'),
       'otel-compaction': source('node/index.ts'),
     },
   },

@@ -16,13 +16,15 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
     'report',
     { summary: 'Say what was forgotten, what went wrong and what it cost', load: () => import('./report/command.js') },
   ],
+  ['explain', { summary: 'Follow a fact to the compaction that lost it', load: () => import('./explain/command.js') }],
+  ['show', { summary: 'Print a summary beside what it replaced', load: () => import('./show/command.js') }],
   ['search', { summary: 'Find the compaction that removed some text', load: () => import('./search/command.js') }],
   ['check', { summary: 'Validate telemetry against the convention', load: () => import('./check/command.js') }],
 ]);
 
 const HELP = `Usage: ${PACKAGE_NAME} <command> [options]
 
-${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(8)}${summary}`).join('\n')}
+${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(9)}${summary}`).join('\n')}
 
 Each command has --help. Exit codes: 0 fine, 1 a finding, 2 it could not do its job.`;
 

@@ -5,6 +5,8 @@ export type {
   ArchiveHit,
   ArchiveScope,
   ArchiveSearch,
+  ContextItem,
+  ContextLeft,
   WriteOptions,
 } from '../model/archive.js';
 export type { CaptureContent, CompactionInstrumentationConfig } from '../model/config.js';

@@ -4,6 +4,7 @@ import type { Ending } from '../analysis/accounting/ending.js';
 import { makeRecord, makeStart } from '../analysis/accounting/make-record.js';
 import { harmOf } from '../analysis/harm/warnings.js';
 import { guard } from '../base/guard.js';
+import { pastOf } from '../conversation/decision-step.js';
 import type { Item } from '../model/item.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
@@ -11,12 +12,14 @@ import {
   GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
   GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE,
 } from '../semconv.js';
+import { aftermathOf, lastArchived, passOver } from '../sinks/archive/aftermath.js';
 import { notArchivedBefore } from '../sinks/archive/archived-before.js';
+import { heldRequests } from '../sinks/archive/held-requests.js';
 import { ArchiveWriter, lostItemsOf } from '../sinks/archive/writer.js';
 import { emit, publish } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { CompactionSpan } from '../sinks/otel/compaction-span.js';
-import { AnnouncedDecision } from './decision.js';
+import { AnnouncedDecision, cluesOf } from './decision.js';
 import type { Observer } from './observer.js';
 import type { TrackedCall } from './tracked-call.js';
 
@@ -74,6 +77,9 @@ export class ReportedCompaction {
     guard(() => {
       const change = writer && new AnnouncedDecision(this.#observer, foreseen, this.#place.call).changeOf(foreseen);
       if (!writer || !change) return;
+      // With this the entry is mostly final, and need not be written again. An empty list is one that is not known yet.
+      if (foreseen.after?.length)
+        writer.describe(aftermathOf(foreseen, change, change, { previousId: this.#previousId(foreseen) }));
       writer[isOfStore ? 'keepStored' : 'keepAlso'](this.#idNow(), foreseen.facts, lostItemsOf(change, change));
     });
     return writer?.waitForWrites();
@@ -86,33 +92,48 @@ export class ReportedCompaction {
 
   ended(ending: Ending): void {
     const record = guard(() => this.#settle(ending));
-    const { pendingRecords } = this.#observer;
-    const archiving = this.#writer?.pending;
-    const finish = (endTime?: Date): void => {
-      if (record) guard(() => this.#publish(this.#writer?.addedTo(record) ?? record));
-      this.#close(endTime);
-    };
-    if (!record || !(archiving || pendingRecords.has(ending.facts))) return void finish();
-    // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
-    const endTime = new Date();
-    const asItStands: CompactionRecord = archiving
-      ? { ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }
-      : (this.#writer?.addedTo(record) ?? record);
-    emit(this.#instances, { type: 'waiting', record: asItStands, place: this.#span });
-    pendingRecords.add(ending.facts, archiving, () => finish(endTime));
+    this.#publishWhenArchived(record, ending.facts, this.#writer);
   }
 
   /** For one that a request shows. `time` is when that was made. */
   inferred(record: CompactionRecord, time: number, origin: Origin): void {
     this.#span.open(record, time);
-    const finish = (): void => {
-      guard(() => this.#publish(record));
-      this.#close(new Date(time));
-    };
+    const held = this.#writer && heldRequests().takeLoss(record.id);
+    const writer = held && ArchiveWriter.for(this.#instances, held.sentAt);
+    guard(() => {
+      if (!held || !writer) return;
+      writer.describe({ ...held.aftermath, previousId: lastArchived(record.previousId) });
+      writer.keepExactly(record.id, held.owner, held.lost);
+    });
+    this.#publishWhenArchived(record, origin, writer, new Date(time));
+  }
+
+  #publishWhenArchived(
+    record: CompactionRecord | undefined,
+    origin: Origin,
+    writer: ArchiveWriter | undefined,
+    endedAt?: Date,
+  ): void {
     const { pendingRecords } = this.#observer;
-    if (!pendingRecords.has(origin)) return void finish();
-    emit(this.#instances, { type: 'waiting', record, place: this.#span });
-    pendingRecords.add(origin, undefined, finish);
+    const archiving = writer?.pending;
+    const finish = (endTime?: Date): void => {
+      if (record) guard(() => this.#publish(writer?.addedTo(record) ?? record));
+      this.#close(endTime);
+    };
+    if (record && this.#writer && !writer?.hasEntry) passOver(record);
+    if (!record || !(archiving || pendingRecords.has(origin))) return void finish(endedAt);
+    // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
+    const endTime = endedAt ?? new Date();
+    const asItStands: CompactionRecord = archiving
+      ? { ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }
+      : (writer?.addedTo(record) ?? record);
+    emit(this.#instances, { type: 'waiting', record: asItStands, place: this.#span });
+    pendingRecords.add(origin, archiving, () => finish(endTime));
+  }
+
+  #previousId({ facts, before }: Ending): string | undefined {
+    const clues = cluesOf(this.#observer, facts, before);
+    return pastOf(this.#observer.histories.store, clues, this.#place.call?.manifest).manifest?.last?.id;
   }
 
   #idNow(): string {
@@ -143,6 +164,7 @@ export class ReportedCompaction {
     const writer = this.#writer;
     const archive = this.#instances.option('archive');
     // Where the outcome was not seen, what was kept beforehand stays.
+    if (!change && record.outcome !== 'applied') guard(() => writer?.markUnapplied(id, facts));
     if (!change || !archive) return record;
     guard(() => {
       const unarchived = (items: readonly Item[]): readonly Item[] =>
@@ -152,6 +174,7 @@ export class ReportedCompaction {
         ? { removed: unarchived(change.removed), modified: unarchived(change.modified) }
         : change;
       const loss = findings.loss ?? unseen;
+      writer?.describe(aftermathOf(ending, change, loss, record));
       writer?.keepExactly(id, facts, lostItemsOf(change, loss));
     });
     return record;

@@ -51,7 +51,7 @@ test.each<[string, (text: string) => string]>([
 });
 
 test.each<[string, (text: string) => string | Buffer]>([
-  ['format version 2 and this release reads 1: upgrade', (text) => text.replace('"version":1', '"version":2')],
+  ['format version 3 and this release reads 2: upgrade', (text) => text.replace('"version":1', '"version":3')],
   ['it is empty', () => ''],
   ['does not begin with a header', () => '{"resourceSpans":[]}'],
   ['a field of its header', (text) => text.replace('"ada"', '7')],

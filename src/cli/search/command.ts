@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { fileArchive } from '../../node/file-archive/file-archive.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
-import { plain, say } from '../terminal.js';
+import { requireArchive } from '../show/archive-folder.js';
+import { jsonLines } from '../show/words.js';
+import { say } from '../terminal.js';
 import { linesOf } from './print.js';
 
 const DEFAULT_LIMIT = 20;
@@ -11,6 +11,7 @@ const DEFAULT_LIMIT = 20;
 const HELP = `Usage: otel-compaction search "text" [options]
 
 Says which compaction removed the text, and prints the items, from the archive.
+A summary may have carried it on: "otel-compaction explain" says whether it was lost.
 Letter case and white space are ignored. Put -- before a text that starts with -.
 
   --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
@@ -42,11 +43,7 @@ export async function run(args: string[]): Promise<number> {
   if (text.trim() === '') throw new UserError('search needs the text to look for: otel-compaction search "text"');
   if (!Number.isSafeInteger(limit) || limit < 1)
     throw new UserError(`--limit takes a whole number above 0, not "${values.limit}"`);
-  if (!existsSync(join(dir, 'archive'))) {
-    throw new UserError(
-      `There is no archive in ${dir}. Keep one with "otel-compaction record --archive -- node app.js", or give --dir the folder that the app passes to fileArchive.`,
-    );
-  }
+  requireArchive(dir);
 
   const archive = fileArchive(dir, { onUnreadable: ({ message }) => say(message) });
   // One more than is printed, to know whether there are more.
@@ -56,8 +53,7 @@ export async function run(args: string[]): Promise<number> {
     limit: limit + 1,
   });
   const hits = found.slice(0, limit);
-  // What `plain` writes in a JSON string is a JSON escape.
-  const lines = values.json ? JSON.stringify(hits, undefined, 2).split('\n').map(plain) : linesOf(hits, text);
+  const lines = values.json ? jsonLines(hits) : linesOf(hits, text);
   for (const line of lines) console.log(line);
   if (found.length > limit) say(`There are more than ${limit}. Raise --limit to see them.`);
   if (hits.length > 0) return 0;

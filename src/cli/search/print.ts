@@ -1,8 +1,7 @@
-import { fieldsOf } from '../../base/values.js';
-import { readItem } from '../../formats/read-item.js';
 import type { ArchiveHit } from '../../model/archive.js';
+import { spokenIn } from '../../node/file-archive/item-text.js';
 import { folded, wordsOf } from '../../node/file-archive/words.js';
-import { formatTime } from '../report/format.js';
+import { headingOf } from '../show/words.js';
 import { plain } from '../terminal.js';
 
 const MAX_CHARACTERS = 600;
@@ -20,15 +19,6 @@ function positionOf(text: string, whole: string): number {
   return position;
 }
 
-/** What the model read of an item, without the SDK's ids and labels. ADK and LangChain wrap their messages. */
-function spokenIn(item: unknown): unknown[] {
-  const { content, kwargs, data } = fieldsOf(item);
-  const wrapped = { role: 'assistant', ...fieldsOf(kwargs ?? data ?? item) };
-  const readings = [item, content, wrapped].map((entry) => (entry === undefined ? [] : (readItem(entry)?.parts ?? [])));
-  const parts = readings.find((parts) => parts.some(({ kind, text }) => kind !== 'other' && text)) ?? [];
-  return parts.flatMap(({ toolName, text }) => [toolName, text]);
-}
-
 /** The item's text, and of a long one the part around the match. */
 function excerptOf(item: unknown, text: string): string {
   const spoken = spokenIn(item);
@@ -41,19 +31,6 @@ function excerptOf(item: unknown, text: string): string {
   const start = Math.max(0, positionOf(text, whole) - MAX_CHARACTERS / 2);
   const end = start + MAX_CHARACTERS;
   return `${start > 0 ? '…' : ''}${whole.slice(start, end)}${end < whole.length ? '…' : ''}`;
-}
-
-function headingOf({ compactionId, conversationId, userId, appName, archivedAt }: ArchiveHit): string {
-  const isDate = !Number.isNaN(new Date(archivedAt * 1000).getTime());
-  return [
-    `Compaction ${compactionId}`,
-    conversationId && `conversation ${conversationId}`,
-    userId && `user ${userId}`,
-    appName && `app ${appName}`,
-    isDate && formatTime(archivedAt * 1000),
-  ]
-    .filter(Boolean)
-    .join(', ');
 }
 
 /** The hits under their compactions. Those of one compaction come together. */

@@ -8,7 +8,8 @@ export const OWNER_FOLDER = 0o700;
 const BATCH_LENGTH = 1 << 20;
 const IGNORE_FILE = '.gitignore';
 
-export const isTemporaryFile = (name: string): boolean => /^[0-9a-f]{32}\.jsonl\.[0-9a-f-]{36}\.tmp$/.test(name);
+export const isTemporaryFile = (name: string): boolean =>
+  /^[0-9a-f]{32}\.(?:jsonl|kept)\.[0-9a-f-]{36}\.tmp$/.test(name);
 
 /** In a conversation's folder, since the folders above it may hold the user's own files. */
 export async function keepOutOfGit(folder: string): Promise<void> {

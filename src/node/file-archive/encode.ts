@@ -1,5 +1,4 @@
-import type { ArchivedItem, ArchiveEntry } from '../../model/archive.js';
-import { FORMAT, VERSION } from './format.js';
+import { FORMAT, type StoredFile, type StoredItem, VERSION } from './format.js';
 import { pacer } from './pace.js';
 import { wordsOf } from './words.js';
 
@@ -18,18 +17,14 @@ function beginningOf(item: unknown, bytes: number): string {
   }
 }
 
-const lineOf = ({ fate, type, truncated }: ArchivedItem, json: string): string =>
-  `${JSON.stringify({ fate, type, truncated }).slice(0, -1)},"item":${json}}\n`;
+const lineOf = ({ fate, type, truncated, survived }: StoredItem, json: string): string =>
+  `${JSON.stringify({ fate, type, truncated, survived }).slice(0, -1)},"item":${json}}\n`;
 
 /** The lines of an entry's file. The smallest items are kept whole, and those that do not fit share what is left. */
-export async function encode(
-  entry: ArchiveEntry,
-  maxBytes: number,
-  possibleOwners?: readonly string[],
-): Promise<string[]> {
+export async function encode({ header, items }: StoredFile, maxBytes: number): Promise<string[]> {
   const pace = pacer();
-  const rows: { archived: ArchivedItem; line: string; size: number }[] = [];
-  for (const archived of entry.items) {
+  const rows: { archived: StoredItem; line: string; size: number }[] = [];
+  for (const archived of items) {
     const json = JSON.stringify(archived.item) ?? 'null';
     rows.push({ archived, line: lineOf(archived, json), size: Buffer.byteLength(json) });
     await pace();
@@ -47,19 +42,7 @@ export async function encode(
     await pace();
   }
 
-  const { compactionId, conversationId, userId, appName, archivedAt } = entry;
-  const truncated = entry.truncated || tooLarge.length > 0 || entry.items.some((item) => item.truncated) || undefined;
-  const isApp = appName !== undefined || undefined;
-  const facts = {
-    compactionId,
-    conversationId,
-    userId,
-    appName,
-    isApp,
-    possibleOwners,
-    archivedAt,
-    itemCount: rows.length,
-    truncated,
-  };
-  return [`${JSON.stringify({ format: FORMAT, version: VERSION, ...facts })}\n`, ...rows.map(({ line }) => line)];
+  const truncated = header.truncated || tooLarge.length > 0 || items.some((item) => item.truncated) || undefined;
+  const facts = { format: FORMAT, version: VERSION, ...header, itemCount: rows.length, truncated };
+  return [`${JSON.stringify(facts)}\n`, ...rows.map(({ line }) => line)];
 }

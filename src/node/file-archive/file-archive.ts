@@ -3,11 +3,13 @@ import { join, resolve } from 'node:path';
 import { guard } from '../../base/guard.js';
 import { withPlainIds } from '../../base/ids.js';
 import type { Archive, ArchiveEntry, ArchiveScope, WriteOptions } from '../../model/archive.js';
+import { heldRequests } from '../../sinks/archive/held-requests.js';
 import { Deletions } from './deletions.js';
 import { removeIfEmpty, writeWhole } from './disk.js';
 import { encode } from './encode.js';
 import { readEntry } from './format.js';
 import { deleteInDoubt } from './in-doubt.js';
+import { filesOf } from './kept.js';
 import { folderOf, isRef, pathOf, refOf, refsIn } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import { checkOptions, type FileArchiveOptions } from './options.js';
@@ -47,21 +49,23 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
   const deletions = new Deletions(root);
 
   /** Gives the bytes stored. A deletion is looked for again afterwards, since another process may make one meanwhile. */
-  async function storeUnlessDeleted(
-    entry: ArchiveEntry,
-    startedAt: number,
-    possibleOwners?: string[],
-  ): Promise<number> {
-    const [folder, path] = [folderOf(entry), pathOf(root, refOf(entry))];
+  async function storeUnlessDeleted(entry: ArchiveEntry, startedAt: number, options?: WriteOptions): Promise<number> {
+    const possibleOwners = options?.possibleOwners?.map((owner) => folderOf(withPlainIds(owner)));
+    const folder = folderOf(entry);
     const isDeleted = (): Promise<boolean> => deletions.hasOneSince(possibleOwners ?? [folder], startedAt);
     if (await isDeleted()) return 0;
+    const files = await filesOf(root, entry, options?.context, possibleOwners);
     try {
-      const bytes = await writeWhole(path, await encode(entry, maxEntryBytes, possibleOwners));
+      let bytes = 0;
+      for (const [path, file] of files) {
+        if (file) bytes += await writeWhole(path, await encode(file, maxEntryBytes));
+        else await rm(path, { force: true });
+      }
       if (!(await isDeleted())) return bytes;
     } catch (error) {
       if (!(await isDeleted())) throw error;
     }
-    await rm(path, { force: true });
+    for (const [path] of files) await rm(path, { force: true });
     await removeIfEmpty(join(root, folder));
     return 0;
   }
@@ -70,9 +74,11 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
     const startedAt = options?.startedAt ?? Date.now();
     const entry = withPlainIds(given);
     const ref = refOf(entry);
-    const possibleOwners = options?.possibleOwners?.map((owner) => folderOf(withPlainIds(owner)));
-    const store = (): Promise<number> => inTurn(() => storeUnlessDeleted(entry, startedAt, possibleOwners));
-    const writing = writes.get(ref)?.then(store, store) ?? store();
+    const store = (): Promise<number> => inTurn(() => storeUnlessDeleted(entry, startedAt, options));
+    // It takes over what the compaction before it kept, so that must be on disk first.
+    const previous = entry.previousId && writes.get(refOf({ ...entry, compactionId: entry.previousId }));
+    const earlier = [writes.get(ref), previous].filter(Boolean);
+    const writing = earlier.length > 0 ? Promise.allSettled(earlier).then(store) : store();
     writes.set(ref, writing);
     try {
       const bytes = await writing;
@@ -95,6 +101,7 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
       const conversation = withPlainIds({ ...given });
       if (!conversation.conversationId)
         throw new TypeError('deleteConversation needs { conversationId }, with userId and appName where it has them');
+      heldRequests().deleteConversation(conversation);
       const folder = folderOf(conversation);
       await Promise.allSettled([...writes].filter(([ref]) => ref.startsWith(folder)).map(([, writing]) => writing));
       await deletions.note(folder);

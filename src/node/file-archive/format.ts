@@ -1,14 +1,15 @@
-import { createReadStream } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { defined } from '../../base/defined.js';
 import { isFields } from '../../base/values.js';
-import type { ArchivedItem, ArchiveEntry } from '../../model/archive.js';
+import type { ArchivedItem, ArchiveEntry, ContextItem } from '../../model/archive.js';
 import { unlessMissing } from './layout.js';
 
-// docs/archive.md describes the format. Every later release must read version 1.
+// docs/archive.md describes the format. Every later release must read versions 1 and 2.
 export const FORMAT = 'otel-compaction-archive';
-export const VERSION = 1;
+export const VERSION = 2;
 
 const NEWLINE = 0x0a;
+const CHUNK_BYTES = 65_536;
 
 export type Header = Omit<ArchiveEntry, 'items'> & {
   readonly itemCount: number;
@@ -16,11 +17,42 @@ export type Header = Omit<ArchiveEntry, 'items'> & {
   readonly isApp?: true;
   /** The folders of the conversations whose it may be, where it has no owner for that reason. */
   readonly possibleOwners?: readonly unknown[];
+  /** How many items the context was left with, if that is known. */
+  readonly keptCount?: number;
+  /** That context also held something that cannot be read. */
+  readonly isPartial?: true;
 };
+
+/** A line of an entry's file, or of the file with what its compaction kept. */
+export interface StoredItem extends Omit<ArchivedItem, 'fate' | 'type'> {
+  readonly fate: ArchivedItem['fate'] | 'kept';
+  readonly type: ContextItem['type'];
+  /** How many of the compactions before this one, going by `previousId`, left it in the context. */
+  readonly survived?: number;
+}
+
+export interface StoredFile {
+  readonly header: Omit<Header, 'itemCount'>;
+  readonly items: readonly StoredItem[];
+}
+
+/** Most files are one chunk, and a stream takes longer to set up than that takes to read. */
+async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+  const file = await open(path);
+  try {
+    for (;;) {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES);
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await file.close();
+  }
+}
 
 async function* linesOf(path: string): AsyncGenerator<Buffer> {
   let pieces: Buffer[] = [];
-  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+  for await (const chunk of chunksOf(path)) {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       yield Buffer.concat([...pieces, chunk.subarray(start, end)]);
@@ -57,7 +89,7 @@ function headerOf(value: unknown): Header {
   if (typeof version === 'number' && version > VERSION)
     throw new Error(`it has format version ${version} and this release reads ${VERSION}: upgrade otel-compaction`);
   const isValid =
-    version === VERSION &&
+    (version === 1 || version === VERSION) &&
     typeof compactionId === 'string' &&
     [conversationId, userId, appName].every((id) => id === undefined || typeof id === 'string') &&
     Number.isFinite(archivedAt) &&
@@ -65,14 +97,42 @@ function headerOf(value: unknown): Header {
   if (!isValid) throw new Error('it is damaged: a field of its header is missing or wrong');
   const possibleOwners = Array.isArray(value.possibleOwners) ? value.possibleOwners : undefined;
   const scope = { conversationId, userId, appName, possibleOwners, isApp: value.isApp === true || undefined };
-  return defined({ compactionId, ...scope, archivedAt, itemCount, truncated: truncated ? true : undefined }) as Header;
+  const facts = { compactionId, ...scope, archivedAt, itemCount, truncated: truncated ? true : undefined };
+  return defined({ ...facts, ...detailsIn(value) }) as Header;
 }
 
-function itemOf(value: unknown, line: number): ArchivedItem {
-  const { fate, type, item, truncated } = isFields(value) ? value : ({} as Record<string, unknown>);
-  if ((fate !== 'removed' && fate !== 'modified') || typeof type !== 'string' || item === undefined)
+const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
+const isText = (value: unknown): value is string => typeof value === 'string';
+const isTrue = (value: unknown): boolean => value === true;
+const isListOf =
+  (isEach: (value: unknown) => boolean) =>
+  (value: unknown): boolean =>
+    Array.isArray(value) && value.every(isEach);
+
+/** The fields that version 2 added. All are optional. */
+const DETAILS = {
+  previousId: isText,
+  summary: isText,
+  unsummarized: isListOf(isCount),
+  lostPins: isListOf(isText),
+  lostIdentifiers: isListOf(isText),
+  unapplied: isTrue,
+  keptCount: isCount,
+  isPartial: isTrue,
+};
+
+function detailsIn(header: Record<string, unknown>): object {
+  const present = Object.entries(DETAILS).filter(([name]) => header[name] !== undefined);
+  if (present.some(([name, isValid]) => !isValid(header[name])))
+    throw new Error('it is damaged: a field of its header is missing or wrong');
+  return Object.fromEntries(present.map(([name]) => [name, header[name]]));
+}
+
+function itemOf(value: unknown, line: number, fates: readonly unknown[]): StoredItem {
+  const { fate, type, item, truncated, survived } = isFields(value) ? value : ({} as Record<string, unknown>);
+  if (!fates.includes(fate) || !isCount(survived ?? 0) || typeof type !== 'string' || item === undefined)
     throw new Error(`it is damaged: line ${line} is not an archived item`);
-  return defined({ fate, type, item, truncated: truncated ? true : undefined }) as ArchivedItem;
+  return defined({ fate, type, item, truncated: truncated ? true : undefined, survived }) as StoredItem;
 }
 
 /** A file that is not there is no fault. Any other error gets the file's name. */
@@ -91,19 +151,29 @@ async function firstOf(path: string): Promise<Header> {
   throw new Error(EMPTY);
 }
 
-async function wholeOf(path: string): Promise<ArchiveEntry> {
+async function wholeOf(path: string, fates: readonly StoredItem['fate'][]): Promise<StoredFile> {
   let header: Header | undefined;
-  const items: ArchivedItem[] = [];
+  const items: StoredItem[] = [];
   for await (const [value, line] of valuesOf(path)) {
-    if (header) items.push(itemOf(value, line));
+    if (header) items.push(itemOf(value, line, fates));
     else header = headerOf(value);
   }
   if (!header) throw new Error(EMPTY);
-  const { itemCount, isApp: _, possibleOwners: __, ...facts } = header;
+  const { itemCount } = header;
   if (items.length !== itemCount) throw new Error(`it is damaged: it has ${items.length} of ${itemCount} items`);
-  return { ...facts, items };
+  return { header, items };
 }
 
 export const readHeader = (path: string): Promise<Header | undefined> => naming(path, firstOf(path));
 
-export const readEntry = (path: string): Promise<ArchiveEntry | undefined> => naming(path, wholeOf(path));
+export const readStored = (path: string): Promise<StoredFile | undefined> =>
+  naming(path, wholeOf(path, ['removed', 'modified']));
+
+export const readKept = (path: string): Promise<StoredFile | undefined> => naming(path, wholeOf(path, ['kept']));
+
+export async function readEntry(path: string): Promise<ArchiveEntry | undefined> {
+  const stored = await readStored(path);
+  if (!stored) return undefined;
+  const { itemCount, isApp, possibleOwners, keptCount, isPartial, ...facts } = stored.header as Header;
+  return { ...facts, items: stored.items.map(({ survived, ...item }) => item as ArchivedItem) };
+}

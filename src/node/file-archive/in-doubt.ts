@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isTemporaryFile, removeIfEmpty } from './disk.js';
 import { readHeader } from './format.js';
-import { folderOf, isEntryFile, namesIn } from './layout.js';
+import { folderOf, isEntryFile, isKeptFile, namesIn } from './layout.js';
 
 /** Deletes the entries with no owner that may be of the conversation in `folder`. Gives their number. */
 export async function deleteInDoubt(root: string, folder: string): Promise<number> {
@@ -10,7 +10,7 @@ export async function deleteInDoubt(root: string, folder: string): Promise<numbe
   let count = 0;
   for (const name of await namesIn(ownerless)) {
     // What a killed process left half written holds the conversation too.
-    if (!isEntryFile(name) && !isTemporaryFile(name)) continue;
+    if (!isEntryFile(name) && !isKeptFile(name) && !isTemporaryFile(name)) continue;
     const path = join(ownerless, name);
     const header = await readHeader(path).catch(unlessDamaged);
     if (!header?.possibleOwners?.includes(folder)) continue;

@@ -21,6 +21,11 @@ export const refOf = (entry: ArchiveScope & { compactionId: string }): string =>
 
 export const pathOf = (root: string, ref: string): string => join(root, `${ref}.jsonl`);
 
+/** Beside an entry's file, the one with what its compaction kept. */
+export const keptPathOf = (entryPath: string): string => entryPath.replace(/\.jsonl$/, '.kept');
+
+export const isKeptFile = (name: string): boolean => /^[0-9a-f]{32}\.kept$/.test(name);
+
 export const isFolder = (name: string): boolean => FOLDER.test(name);
 
 export const isEntryFile = (name: string): boolean => ENTRY_FILE.test(name);

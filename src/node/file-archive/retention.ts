@@ -2,7 +2,7 @@ import { rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { reportFault } from '../../base/guard.js';
 import { isTemporaryFile, removeIfEmpty } from './disk.js';
-import { foldersIn, isEntryFile, namesIn, unlessMissing } from './layout.js';
+import { foldersIn, isEntryFile, isKeptFile, keptPathOf, namesIn, unlessMissing } from './layout.js';
 import type { FileArchiveOptions } from './options.js';
 
 const HOUR_MS = 3_600_000;
@@ -20,11 +20,16 @@ async function filesIn(root: string): Promise<StoredFile[]> {
   const now = Date.now();
   const files: StoredFile[] = [];
   for (const folder of await foldersIn(root)) {
-    for (const name of await namesIn(join(root, folder))) {
+    const names = new Set(await namesIn(join(root, folder)));
+    for (const name of names) {
       const path = join(root, folder, name);
-      const isTemporary = isTemporaryFile(name);
+      const isOrphan = isKeptFile(name) && !names.has(name.replace('.kept', '.jsonl'));
+      const isTemporary = isTemporaryFile(name) || isOrphan;
       const stats = isTemporary || isEntryFile(name) ? await stat(path).catch(unlessMissing) : undefined;
-      if (stats?.isFile()) files.push({ path, size: stats.size, ageMs: now - stats.mtimeMs, isTemporary });
+      if (!stats?.isFile()) continue;
+      const hasKept = !isTemporary && names.has(keptPathOf(name));
+      const kept = hasKept ? await stat(keptPathOf(path)).catch(unlessMissing) : undefined;
+      files.push({ path, size: stats.size + (kept?.size ?? 0), ageMs: now - stats.mtimeMs, isTemporary });
     }
   }
   return files;
@@ -75,6 +80,7 @@ export class Retention {
       const isOverSize = total > 0 && total + size > this.#maxBytes * (1 - SLACK);
       if (!isTemporary) total += size;
       if (isTemporary ? ageMs > HOUR_MS : isOverSize || ageMs > this.#maxAgeMs) {
+        await rm(keptPathOf(path), { force: true });
         await rm(path, { force: true });
         await removeIfEmpty(dirname(path));
       }

@@ -9,6 +9,7 @@ import type { CompactionRecord } from '../../model/record.js';
 import { GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED } from '../../semconv.js';
 import type { Instances } from '../instances.js';
 import { boundedWrite } from './bounded-write.js';
+import { type Aftermath, detailsOf } from './entry.js';
 import { Snapshot } from './snapshot.js';
 
 const DEFAULT_TIMEOUT_MS = 2000;
@@ -65,6 +66,8 @@ export class ArchiveWriter {
   #ofContext: readonly LostItem[] = [];
   #ofStore: readonly LostItem[] = [];
   #kept: readonly LostItem[] = [];
+  #aftermath: Aftermath = {};
+  #described: ReturnType<typeof detailsOf> | undefined;
   #pending: Promise<unknown> | undefined;
 
   private constructor(targets: readonly Target[], startedAt: number) {
@@ -107,6 +110,21 @@ export class ArchiveWriter {
     return this.#pending && Promise.all(this.#targets.map(waitFor));
   }
 
+  get hasEntry(): boolean {
+    return this.#kept.length > 0;
+  }
+
+  /** It goes into the entry with the next of the calls below. */
+  describe(aftermath: Aftermath): void {
+    this.#aftermath = aftermath;
+  }
+
+  /** What was kept beforehand stays, since the store may be half overwritten. */
+  markUnapplied(id: string, origin: Origin): void {
+    this.describe({ ...this.#aftermath, unapplied: true });
+    this.keepExactly(id, origin, this.#ofContext);
+  }
+
   /** Before a write, when what will be lost is only foreseen. It adds to what is kept. */
   keepAlso(id: string, origin: Origin, lost: readonly LostItem[]): void {
     this.keepExactly(id, origin, [...this.#ofContext, ...notAmong(this.#ofContext, lost)]);
@@ -119,25 +137,33 @@ export class ArchiveWriter {
     this.keepExactly(id, origin, this.#ofContext);
   }
 
-  /** What the context loses. Writes only if that changes what is kept. */
+  /** What the context loses. Writes only if that changes the entry. */
   keepExactly(compactionId: string, origin: Origin, ofContext: readonly LostItem[]): void {
     this.#ofContext = ofContext;
     const lost = [...this.#ofStore, ...notAmong(this.#ofStore, ofContext)];
     const isKept = ({ item, fate }: LostItem, index: number): boolean =>
       this.#kept[index]?.fate === fate && sameContent(this.#kept[index].item, item);
-    if (lost.length === this.#kept.length && lost.every(isKept)) return;
+    if (lost.length === 0 && this.#kept.length === 0) return;
+    const described = detailsOf(
+      lost.map(({ item }) => item),
+      this.#aftermath,
+    );
+    if (lost.length === this.#kept.length && lost.every(isKept) && isSame(described, this.#described)) return;
     this.#kept = lost;
+    this.#described = described;
 
     const { possibleOwners } = origin;
     const conversation = possibleOwners ? undefined : origin.conversation;
     const entry = (): ArchiveEntry => {
       const items = lost.map(({ item, fate }) => ({ fate, type: itemType(item), ...this.snapshot.of(item) }));
       const scope = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
+      const details = structuredClone(described.details);
       const truncated = items.some((item) => item.truncated) || undefined;
-      return defined({ compactionId, ...scope, archivedAt: Date.now() / 1000, items, truncated });
+      return defined({ compactionId, ...scope, archivedAt: Date.now() / 1000, items, truncated, ...details });
     };
+    const options = defined({ startedAt: this.#startedAt, possibleOwners, context: described.left });
     for (const target of this.#targets) {
-      const next = (): Promise<void> => write(target, entry, defined({ startedAt: this.#startedAt, possibleOwners }));
+      const next = (): Promise<void> => write(target, entry, options);
       target.writing = this.#pending && target.writing ? target.writing.then(next) : next();
     }
     const pending = Promise.all(this.#targets.map(({ writing }) => writing)).then(() => {
@@ -145,6 +171,18 @@ export class ArchiveWriter {
     });
     this.#pending = pending;
   }
+}
+
+function isSame(
+  { details, left }: ReturnType<typeof detailsOf>,
+  other: ReturnType<typeof detailsOf> | undefined,
+): boolean {
+  const [items = [], others = []] = [left?.items, other?.left?.items];
+  return (
+    JSON.stringify(details) === JSON.stringify(other?.details) &&
+    items.length === others.length &&
+    items.every(({ text }, index) => text === others[index]?.text)
+  );
 }
 
 async function write(target: Target, entry: () => ArchiveEntry, options: Omit<WriteOptions, 'signal'>): Promise<void> {

@@ -1,0 +1,59 @@
+import { parseArgs } from 'node:util';
+import { type Trace, traceFact } from '../../node/facts/trace.js';
+import { ArchiveReader } from '../../node/file-archive/reader.js';
+import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { requireArchive } from '../show/archive-folder.js';
+import { jsonLines } from '../show/words.js';
+import { say } from '../terminal.js';
+import { traceLines } from './print.js';
+
+const HELP = `Usage: otel-compaction explain "text" [options]
+
+Follows a fact through each conversation in the archive that held it: who said it, and whether each compaction kept,
+summarized or lost it. It compares words, so "allergy" finds "allergic", but no synonym.
+
+  --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
+  --conversation ID  Only this conversation
+  --user ID          Only this user's
+  --json             Print { conversations: [{ conversationId, saidIn, lostIn, steps }] }
+
+Exit codes: 0 found, 1 no conversation held it, 2 no archive or a bad option.`;
+
+const OPTIONS = {
+  dir: { type: 'string' },
+  conversation: { type: 'string' },
+  user: { type: 'string' },
+  json: { type: 'boolean' },
+  help: { type: 'boolean', short: 'h' },
+} as const;
+
+const timeOfFirst = ({ steps }: Trace): number => steps[0]?.archivedAt ?? 0;
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
+  if (values.help) {
+    console.log(HELP);
+    return 0;
+  }
+  const fact = positionals.join(' ');
+  const dir = values.dir || DEFAULT_FOLDER;
+  if (fact.trim() === '') throw new UserError('explain needs the fact to follow: otel-compaction explain "text"');
+  requireArchive(dir);
+
+  const archive = new ArchiveReader(dir, ({ message }) => say(message));
+  const conversations: Trace[] = [];
+  for await (const compactions of archive.byOwner({ conversationId: values.conversation, userId: values.user }))
+    for (const trace of traceFact(fact, compactions)) conversations.push(trace);
+  // Those that lost it come first.
+  conversations.sort((one, other) => +!one.lostIn - +!other.lostIn || timeOfFirst(one) - timeOfFirst(other));
+
+  if (values.json) console.log(jsonLines({ conversations }).join('\n'));
+  else if (conversations.length > 0)
+    console.log(conversations.map((trace) => [...traceLines(fact, trace)].join('\n')).join('\n\n'));
+  if (conversations.length > 0) return 0;
+  const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
+  say(
+    `Nothing archived${scope} in ${dir} holds "${fact}". The archive cannot tell what was said after a conversation's last compaction, or in other words.`,
+  );
+  return 1;
+}

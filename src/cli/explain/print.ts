@@ -1,0 +1,48 @@
+import type { Step, Trace } from '../../node/facts/trace.js';
+import { placeOf, whatToChange, whoSaid, whyLost, whyUnknown } from '../../node/facts/wording.js';
+import { counted, ownerOf, quoted, timeOf } from '../show/words.js';
+import { plain } from '../terminal.js';
+
+const INDENT = ' '.repeat(4);
+
+const nameOf = ({ compactionId, archivedAt }: Step): string =>
+  [`compaction ${compactionId}`, timeOf(archivedAt)].filter(Boolean).join(', ');
+
+/** A sliding window keeps a fact through one compaction for each request. */
+function runsOf(steps: readonly Step[]): [Step, ...Step[]][] {
+  const runs: [Step, ...Step[]][] = [];
+  for (const step of steps) {
+    const run = runs.at(-1);
+    if (run?.[0].fate === 'kept' && step.fate === 'kept' && run[0].passage === step.passage) run.push(step);
+    else runs.push([step]);
+  }
+  return runs;
+}
+
+function detailOf(step: Step): string {
+  const { fate, heldIn = 'other', passage, isReworded } = step;
+  if (fate === 'kept') return `Still in ${placeOf(heldIn)}: "${passage}"`;
+  if (fate === 'summarized') return `In the summary, ${isReworded ? 'reworded' : 'word for word'}: "${passage}"`;
+  return fate === 'lost' ? whyLost(step) : whyUnknown(step);
+}
+
+export function* traceLines(fact: string, trace: Trace): Iterable<string> {
+  const { steps } = trace;
+  const owner = ownerOf(trace);
+  yield plain(owner ? `In ${owner}:` : 'In a conversation with no id:');
+  yield plain(`  ${whoSaid(trace)}`);
+  for (const [step, ...more] of runsOf(steps)) {
+    if (step.cameBack) yield '  It came back into the context.';
+    const others = more.length > 0 ? `, and by ${counted(more.length, 'compaction')} after it` : '';
+    yield plain(`  ${step.fate}${step.fate === 'unknown' ? ' after' : ' by'} ${nameOf(step)}${others}`);
+    yield plain(INDENT + detailOf(step));
+    if (step.summary !== undefined) yield* [`${INDENT}The summary:`, ...quoted(step.summary, INDENT)];
+  }
+
+  const loss = steps.find(({ fate }) => fate === 'lost');
+  if (!loss) return;
+  if (steps.at(-1)?.fate === 'lost') yield "  It had not come back by the archive's last compaction.";
+  yield `  What to change: ${whatToChange(loss)}`;
+  yield plain(`  To be warned next time, set the option pinned: [${JSON.stringify(fact)}].`);
+  yield plain(`  To read all that was removed: otel-compaction show ${loss.compactionId}`);
+}

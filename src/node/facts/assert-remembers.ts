@@ -1,0 +1,79 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Archive } from '../../model/archive.js';
+import { CompactionInstrumentation } from '../instrumentation.js';
+import { type PastCompaction, pastCompaction } from './past-compaction.js';
+import { type Fact, traceFact } from './trace.js';
+import { whatToChange, whoSaid, whyLost, whyUnknown } from './wording.js';
+
+type Compactions = Map<string, PastCompaction>;
+
+/** The assertions whose work this is. Tests may run at the same time. */
+const running = new AsyncLocalStorage<readonly Compactions[]>();
+
+/** It gives no ref, so that a span has that of the app's own archive, or none. */
+const archiveInto = (compactions: Compactions): Archive => ({
+  async write(entry, { context }) {
+    // Work in no assertion's context may be this one's, as in a server that was started before the test.
+    if (running.getStore()?.includes(compactions) === false) return null;
+    const gap = context ? (context.isPartial ? 'unreadable' : undefined) : 'unrecorded';
+    compactions.set(entry.compactionId, { ...pastCompaction(entry), context: context?.items ?? [], gap });
+    return null;
+  },
+  read: async () => undefined,
+  search: async () => [],
+});
+
+const summaryOf = (summary: string | undefined): string[] =>
+  summary === undefined ? [] : [summary.trim() === '' ? 'The summary was empty.' : `The summary was:\n${summary}`];
+
+function faultIn(fact: Fact, compactions: readonly PastCompaction[]): string[] | undefined {
+  const name = typeof fact === 'string' ? `"${fact}"` : String(fact);
+  if (compactions.length === 0) {
+    return [
+      `Nothing was compacted, or what was removed could not be seen, so nothing shows that ${name} is remembered.`,
+      'Make the conversation long enough to compact, and import otel-compaction/testing before the app.',
+    ];
+  }
+  const traces = traceFact(fact, compactions);
+  if (traces.length === 0)
+    return [`${name} was never in a context that was compacted.`, ...summaryOf(compactions.at(-1)?.summary)];
+  for (const fate of ['lost', 'unknown']) {
+    for (const trace of traces) {
+      const step = trace.steps.find((each) => each.fate === fate);
+      if (!step) continue;
+      const verdict =
+        fate === 'lost'
+          ? [`${name} was lost in compaction ${step.compactionId}.`, whyLost(step), whatToChange(step)]
+          : [`${name} may have been lost in compaction ${step.compactionId}.`, whyUnknown(step)];
+      return [...verdict, whoSaid(trace), ...summaryOf(step.summary)];
+    }
+  }
+  return undefined;
+}
+
+/**
+ * Runs `work`, and rejects if a compaction in it lost the fact, if no context that was compacted held the fact, or if
+ * nothing was compacted. A string may be reworded; a `RegExp` must match. Resolves with the result of `work`.
+ */
+export async function assertRemembers<Result>(fact: string | RegExp, work: () => Result): Promise<Awaited<Result>> {
+  const isFact =
+    typeof fact === 'string' ? fact.trim() !== '' : Object.prototype.toString.call(fact) === '[object RegExp]';
+  if (!isFact || typeof work !== 'function')
+    throw new TypeError('assertRemembers needs a text or a RegExp, and a function that runs the conversation');
+
+  const compactions: Compactions = new Map();
+  const instrumentation = new CompactionInstrumentation({ archive: archiveInto(compactions) });
+  let result: Awaited<Result>;
+  try {
+    result = await running.run([...(running.getStore() ?? []), compactions], work);
+    await instrumentation.flush();
+  } finally {
+    instrumentation.disable();
+  }
+  const fault = faultIn(
+    fact,
+    [...compactions.values()].filter(({ unapplied }) => !unapplied),
+  );
+  if (fault) throw new Error(fault.join('\n'));
+  return result;
+}

@@ -1,0 +1,59 @@
+import { judgePin } from '../../analysis/harm/pin-match.js';
+import type { PastCompaction } from './past-compaction.js';
+
+export interface Stretch {
+  readonly text: string;
+  /** The context no longer held this. */
+  readonly lost?: 'identifier' | 'pin';
+}
+
+type Range = readonly [start: number, end: number, lost: 'identifier' | 'pin'];
+
+const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/** Whatever the letter case and white space. */
+const patternOf = (words: string): RegExp => new RegExp(words.trim().split(/\s+/).map(escaped).join('\\s+'), 'gi');
+
+/** A pin that is a `RegExp` is recorded as it is written. */
+function asPin(recorded: string): string | RegExp {
+  const [, source, flags = ''] = /^\/(.+)\/([dgimsuvy]*)$/s.exec(recorded) ?? [];
+  try {
+    return source ? new RegExp(source, `${flags.replace(/[gy]/g, '')}g`) : recorded;
+  } catch {
+    return recorded;
+  }
+}
+
+const rangesOf = (text: string, pattern: RegExp, lost: Range[2]): Range[] =>
+  [...text.matchAll(pattern)].map(({ 0: match, index }) => [index, index + match.length, lost]);
+
+function pinRanges(text: string, pin: string | RegExp): Range[] {
+  if (typeof pin !== 'string') return rangesOf(text, pin, 'pin');
+  const { fate, passage = pin } = judgePin(pin, [text]);
+  if (fate === 'lost') return [];
+  const ranges = rangesOf(text, patternOf(passage), 'pin');
+  return ranges.length > 0 ? ranges : [[0, text.length, 'pin']];
+}
+
+/** Gives a function that cuts a removed item's text into stretches, which join to that text again. */
+export function markerOf(compaction: PastCompaction): (text: string) => Stretch[] {
+  const { lostPins = [], lostIdentifiers = [] } = compaction.unapplied ? {} : compaction;
+  const pins = lostPins.map(asPin);
+  const longestFirst = lostIdentifiers.toSorted((one, other) => other.length - one.length);
+  const identifiers = new RegExp(`(?<![A-Za-z\\d])(?:${longestFirst.map(escaped).join('|')})(?![A-Za-z\\d])`, 'gi');
+  return (text) => {
+    const ranges = [
+      ...pins.flatMap((pin) => pinRanges(text, pin)),
+      ...(longestFirst.length > 0 ? rangesOf(text, identifiers, 'identifier') : []),
+    ];
+    const stretches: Stretch[] = [];
+    let at = 0;
+    for (const [start, end, lost] of ranges.sort(([one], [other]) => one - other)) {
+      if (end <= Math.max(at, start)) continue;
+      if (start > at) stretches.push({ text: text.slice(at, start) });
+      stretches.push({ text: text.slice(Math.max(at, start), end), lost });
+      at = end;
+    }
+    return at < text.length ? [...stretches, { text: text.slice(at) }] : stretches;
+  };
+}

@@ -1,0 +1,36 @@
+import type { ArchivedItem, ArchiveEntry, ContextItem } from '../../model/archive.js';
+import type { StoredItem } from '../file-archive/format.js';
+import { textOf } from '../file-archive/item-text.js';
+
+export interface RemovedText extends ContextItem {
+  readonly fate: ArchivedItem['fate'];
+  /** Only the beginning was archived. */
+  readonly truncated: boolean;
+  /** Whether the summariser was shown it, if only its beginning. Absent where unknown. */
+  readonly wasShown: boolean | undefined;
+}
+
+/** An archived compaction, as text. */
+export interface PastCompaction extends Omit<ArchiveEntry, 'items' | 'unsummarized'> {
+  readonly ref?: string | undefined;
+  readonly removed: readonly RemovedText[];
+  /** What it left, with the summary, in no order. */
+  readonly context: readonly ContextItem[];
+  /** Why `context` may not be all that it left. */
+  readonly gap: 'unreadable' | 'unrecorded' | undefined;
+}
+
+/** An entry does not hold its context. */
+export function pastCompaction(
+  entry: Omit<ArchiveEntry, 'items'> & { readonly items: readonly StoredItem[] },
+): PastCompaction {
+  const { items, unsummarized, ...facts } = entry;
+  const unshown = unsummarized && new Set(unsummarized);
+  const removed = items.map(({ fate, type, item, truncated = false }, index): RemovedText => {
+    // Nobody looks for these in a summariser's request.
+    const isLookedFor = fate === 'removed' && type !== 'other' && type !== 'reasoning';
+    const wasShown = unshown && isLookedFor ? !unshown.has(index) : undefined;
+    return { fate: fate as RemovedText['fate'], type, text: textOf(item), truncated, wasShown };
+  });
+  return { ...facts, removed, context: [], gap: 'unrecorded' };
+}

@@ -1,0 +1,142 @@
+// Follows a fact through the compactions of a conversation. It compares words, as pins are judged.
+
+import { judgePin } from '../../analysis/harm/pin-match.js';
+import { defined } from '../../base/defined.js';
+import { once } from '../../base/once.js';
+import type { ArchiveScope, ContextItem } from '../../model/archive.js';
+import type { PastCompaction } from './past-compaction.js';
+
+export type Fact = string | RegExp;
+
+export interface Step {
+  readonly compactionId: string;
+  readonly ref?: string;
+  readonly archivedAt: number;
+  readonly fate: 'kept' | 'summarized' | 'lost' | 'unknown';
+  /** Why the fate is `unknown`. */
+  readonly reason?: 'unreadable' | 'unrecorded';
+  /** Where the context holds it now. */
+  readonly passage?: string;
+  readonly heldIn?: ContextItem['type'];
+  readonly isReworded?: boolean;
+  /** It had been lost, and was in the context again before this compaction. */
+  readonly cameBack?: true;
+  /** Where it is not `kept`: whether the summariser was shown an item that held it. */
+  readonly wasShown?: boolean;
+  readonly summary?: string;
+}
+
+export interface Trace extends ArchiveScope {
+  /** The first item that held it. */
+  readonly saidIn: { readonly type: ContextItem['type']; readonly passage: string };
+  /** The first compaction that lost it. */
+  readonly lostIn?: string;
+  /** The compactions before which the context held it. */
+  readonly steps: readonly Step[];
+}
+
+interface Sighting {
+  readonly type: ContextItem['type'];
+  readonly isReworded: boolean;
+  passage(): string;
+}
+
+const MAX_PASSAGE_LENGTH = 300;
+const SENTENCE_END = /\n|(?<=[。！？])|(?<=[.!?])\s/;
+
+function passageOf(fact: Fact, text: string): string {
+  const passage = (text.split(SENTENCE_END).find((each) => judgePin(fact, [each]).fate === 'kept') ?? text).trim();
+  if (passage.length <= MAX_PASSAGE_LENGTH) return passage;
+  const at = typeof fact === 'string' ? passage.toLowerCase().indexOf(fact.toLowerCase()) : passage.search(fact);
+  const start = Math.max(0, at - MAX_PASSAGE_LENGTH / 3);
+  const end = start + MAX_PASSAGE_LENGTH;
+  return `${start > 0 ? '…' : ''}${passage.slice(start, end)}${end < passage.length ? '…' : ''}`;
+}
+
+/** An item is in many contexts, and is judged once. */
+function finderOf(fact: Fact): (item: ContextItem) => Sighting | undefined {
+  const seen = new Map<ContextItem, Sighting | undefined>();
+  return (item) => {
+    if (seen.has(item)) return seen.get(item);
+    const { type, text } = item;
+    const { fate, passage } = judgePin(fact, [text]);
+    const sighting = { type, isReworded: fate === 'reworded', passage: once(() => passage ?? passageOf(fact, text)) };
+    seen.set(item, fate === 'lost' ? undefined : sighting);
+    return seen.get(item);
+  };
+}
+
+/** The new summary is in the context too, perhaps in one message with other text. */
+function besideSummary({ context, summary }: PastCompaction): readonly ContextItem[] {
+  if (!summary) return context;
+  const holdsSummary = ({ type, text }: ContextItem): boolean =>
+    (type === 'summary' || type === 'instructions') && text.includes(summary);
+  return context.map((item) => (holdsSummary(item) ? { ...item, text: item.text.replace(summary, '') } : item));
+}
+
+function trace(fact: Fact, compactions: readonly PastCompaction[]): Trace | undefined {
+  const find = finderOf(fact);
+  const steps: Step[] = [];
+  /** What had become of it after each compaction, for the next one of the same history. */
+  const fates = new Map<string | undefined, Step['fate'] | undefined>();
+  let said: Sighting | undefined;
+  for (const compaction of compactions) {
+    const { compactionId, previousId, ref, archivedAt, summary, gap } = compaction;
+    const before = fates.get(previousId);
+    fates.set(compactionId, before);
+    if (compaction.unapplied) continue;
+    const removed = compaction.removed.filter(find);
+    const holders = besideSummary(compaction).filter(find).map(find);
+    const kept = holders.find((each) => !each?.isReworded) ?? holders[0];
+    const summarized = summary === undefined ? undefined : find({ type: 'summary', text: summary });
+    const held = kept ?? summarized;
+    if (!held && removed.length === 0 && before !== 'kept' && before !== 'summarized') continue;
+
+    said ??= removed.map(find)[0] ?? holders[0] ?? summarized;
+    const fate = kept ? 'kept' : summarized ? 'summarized' : gap ? 'unknown' : 'lost';
+    const shown = removed.map(({ wasShown }) => wasShown);
+    const wasShown = shown.includes(true) || (shown.length > 0 && !shown.includes(undefined) ? false : undefined);
+    fates.set(compactionId, fate);
+    steps.push(
+      defined({
+        compactionId,
+        ref,
+        archivedAt,
+        fate,
+        reason: fate === 'unknown' ? gap : undefined,
+        passage: held?.passage(),
+        heldIn: held?.type,
+        isReworded: held?.isReworded,
+        cameBack: before === 'lost' || undefined,
+        wasShown: kept ? undefined : wasShown,
+        summary: held ? undefined : summary,
+      }),
+    );
+  }
+  const { conversationId, userId, appName } = compactions[0] ?? {};
+  const lostIn = steps.find(({ fate }) => fate === 'lost')?.compactionId;
+  const saidIn = said && { type: said.type, passage: said.passage() };
+  return saidIn && defined({ conversationId, userId, appName, saidIn, lostIn, steps });
+}
+
+/** Those with no id are of one conversation only where one names the other as the one before it. */
+function conversationsAmong(compactions: readonly PastCompaction[]): PastCompaction[][] {
+  const byKey = new Map<string, PastCompaction[]>();
+  const keys = new Map<string | undefined, string>();
+  for (const compaction of compactions) {
+    const { compactionId, previousId, conversationId, userId, appName } = compaction;
+    const key =
+      conversationId === undefined
+        ? (keys.get(previousId) ?? compactionId)
+        : JSON.stringify([conversationId, userId, appName]);
+    if (conversationId === undefined) keys.set(compactionId, key);
+    const conversation = byKey.get(key) ?? [];
+    byKey.set(key, conversation);
+    conversation.push(compaction);
+  }
+  return [...byKey.values()];
+}
+
+/** One for each conversation that held the fact. `compactions` are oldest first. */
+export const traceFact = (fact: Fact, compactions: readonly PastCompaction[]): Trace[] =>
+  conversationsAmong(compactions).flatMap((conversation) => trace(fact, conversation) ?? []);

@@ -1,0 +1,81 @@
+// What a compaction kept is stored beside its entry, and moves on to the next compaction of that history: into its
+// entry if that removes it, and else beside it. Each item counts the compactions that it has survived. So it is on disk
+// once, an entry needs no older file, and every context can be put together again.
+
+import { defined } from '../../base/defined.js';
+import type { ArchiveEntry, ContextLeft } from '../../model/archive.js';
+import { readKept, readStored, type StoredFile, type StoredItem } from './format.js';
+import { textOf } from './item-text.js';
+import { keptPathOf, pathOf, refOf } from './layout.js';
+
+/** A file that cannot be read is left as it is, and must not cost a new entry. */
+const ignore = (): undefined => undefined;
+
+/** The files to write for an entry, in order. One without content is to be removed. */
+export async function filesOf(
+  root: string,
+  entry: ArchiveEntry,
+  context: ContextLeft | undefined,
+  possibleOwners: readonly string[] | undefined,
+): Promise<[path: string, file: StoredFile | undefined][]> {
+  const { compactionId, conversationId, userId, appName, archivedAt, previousId } = entry;
+  const { summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } = entry;
+  const isApp = appName !== undefined || undefined;
+  const ids = defined({ compactionId, conversationId, userId, appName, isApp, possibleOwners, archivedAt });
+  const header = defined({
+    ...ids,
+    ...{ previousId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated },
+    keptCount: context?.items.length,
+    isPartial: context?.isPartial || undefined,
+  });
+  const path = pathOf(root, refOf(entry));
+  if (!context) return [[path, { header, items: entry.items }]];
+
+  const previousPath = previousId && keptPathOf(pathOf(root, refOf({ ...entry, compactionId: previousId })));
+  const previous = previousPath ? await readKept(previousPath).catch(ignore) : undefined;
+  const replaced = await readStored(path).catch(ignore);
+  const takenBefore =
+    replaced && replaced.header.previousId === previousId ? await takenBy(replaced, path, entry, context) : [];
+
+  const waiting = new Map<unknown, StoredItem[]>();
+  for (const stored of [...(previous?.items ?? []), ...takenBefore]) {
+    const equals = waiting.get(stored.item) ?? [];
+    waiting.set(stored.item, equals);
+    equals.push(stored);
+  }
+  const takeOver = (text: string | undefined): Pick<StoredItem, 'survived'> => {
+    const stored = waiting.get(text)?.shift();
+    return stored ? { survived: (stored.survived ?? 0) + 1 } : {};
+  };
+  const items = entry.items.map((item, index) => ({ ...item, ...takeOver(context.lostTexts[index]) }));
+  const kept = context.items.map(
+    ({ type, text }): StoredItem => ({ fate: 'kept', type, item: text, ...takeOver(text) }),
+  );
+  const left = [...waiting.values()].flat();
+
+  const files: [string, StoredFile | undefined][] = [
+    [path, { header, items }],
+    [keptPathOf(path), kept.length > 0 ? { header: ids, items: kept } : undefined],
+  ];
+  if (!previousPath || (!previous && left.length === 0)) return files;
+  const previousHeader = previous?.header ?? { ...ids, compactionId: previousId };
+  return [...files, [previousPath, left.length > 0 ? { header: previousHeader, items: left } : undefined]];
+}
+
+/** What an earlier entry of the same compaction took over, as the compaction before had kept it. */
+async function takenBy(
+  replaced: StoredFile,
+  path: string,
+  { items }: ArchiveEntry,
+  { lostTexts }: ContextLeft,
+): Promise<StoredItem[]> {
+  const kept = await readKept(keptPathOf(path)).catch(ignore);
+  const taken = [...replaced.items, ...(kept?.items ?? [])].filter(({ survived }) => survived);
+  const texts = new Map(taken.length > 0 ? items.map(({ item }, at) => [JSON.stringify(item), lostTexts[at]]) : []);
+  return taken.map(({ item, survived = 1, ...stored }) => ({
+    ...stored,
+    fate: 'kept',
+    item: stored.fate === 'kept' ? item : (texts.get(JSON.stringify(item)) ?? textOf(item)),
+    ...(survived > 1 && { survived: survived - 1 }),
+  }));
+}
