@@ -1,7 +1,7 @@
 import type { CompactionMissType, CompactionWarning } from '../../semconv.js';
 import { type Finding, THRASHING_CALLS } from './model.js';
 
-type Advice = Required<Pick<Finding, 'meaning' | 'remedy'>>;
+export type Advice = Required<Pick<Finding, 'meaning' | 'remedy'>>;
 
 /** Gravest first. The words are those of docs/harm.md. */
 export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
@@ -15,8 +15,8 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
       "See the provider's error in the application's log. Cut at the start of a turn, and keep each call with its result.",
   },
   not_applied: {
-    meaning: 'On the `next_call` event: the next request still holds most of what was removed.',
-    remedy: "Send the compacted history. Keep the provider's compaction item or block when you append a reply.",
+    meaning: 'A later request holds most of what was removed, so the saving ends there.',
+    remedy: 'Store the compacted history, and send that from then on.',
   },
   instructions_lost: {
     meaning: 'A system or developer message was dropped.',
@@ -27,21 +27,20 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
     remedy: "Always keep the user's last message, however many tool calls follow it.",
   },
   pinned_text_lost: {
-    meaning: 'Text that you pinned was in the context and is not now.',
+    meaning: 'Text that you pinned was in the context and is not now, even in other words.',
     remedy: 'Move it to the instructions, or keep its message out of the compaction.',
   },
   broken_tool_pair: {
-    meaning: 'A call or a result lost its partner. Providers refuse such a request.',
+    meaning: 'A call, a result, an approval or a reasoning item lost its partner. Providers refuse such a request.',
     remedy: 'Cut at the start of a turn, not at a fixed index.',
   },
   summarizer_failed: {
-    meaning:
-      'The summariser threw or gave nothing, even where the framework hides it. LangChain stores the error as the summary.',
+    meaning: 'The summariser threw, refused or was filtered, even where the framework hides it.',
     remedy:
       "See the summariser's own span. Give it retries or a fallback model, and check that the history fits its window.",
   },
   empty_summary: {
-    meaning: 'The history was replaced by a summary with no text.',
+    meaning: 'The summariser gave no text, and the history was replaced all the same.',
     remedy:
       "Raise the summariser's output limit, which reasoning may have used up, and keep the history when the reply is empty.",
   },
@@ -50,23 +49,20 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
     remedy: 'Raise that limit, or ask for a shorter summary.',
   },
   unsummarized_content: {
-    meaning: 'Items were removed that the summariser was never shown; `items_unsummarized` says how many.',
-    remedy:
-      "ADK's `LlmSummarizer` is shown text only: write one that renders tool calls and results. LangChain's sees the last 4,000 tokens: raise `trimTokensToSummarize`.",
+    meaning: 'Items were removed that the summariser was not shown, or was shown little of.',
+    remedy: 'Show the summariser all that is removed, tool results and images too, or summarise in several parts.',
   },
   stalled: {
     meaning: 'It was skipped three times running while the context grew.',
-    remedy:
-      'See `skip_reason`. For `history_not_covered` in the Agents SDK, call `runCompaction({ force: true })` yourself, or use `contextManagement`.',
+    remedy: 'Remove the cause of the skips, or force a compaction.',
   },
   over_threshold: {
     meaning: 'It is still over the limit, so the next turn compacts again. An estimate must be 20% over.',
     remedy: 'Keep less, cut large tool results, or raise the limit.',
   },
   no_reduction: {
-    meaning:
-      'The context is no smaller than before. Dropping an image, a file or encrypted reasoning counts as smaller.',
-    remedy: 'Compact later, keep fewer items, or ask for a shorter summary.',
+    meaning: "The context is no smaller than before, by our count or by the provider's for the next request.",
+    remedy: 'Compact later, keep fewer items, ask for a shorter summary, or attach less after it.',
   },
   fired_early: {
     meaning: "By the provider's count, the context was below about half of the token limit.",
@@ -81,7 +77,7 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
 
 const MISSES: Readonly<Record<CompactionMissType, Advice>> = {
   repeated_tool_call: {
-    meaning: 'The agent made a tool call again whose result a compaction had taken away.',
+    meaning: 'A tool call brought back what a compaction had taken away.',
     remedy: "Keep that tool's results out of the compaction, or have the summary state them.",
   },
   repeated_by_user: {
@@ -99,14 +95,24 @@ const FAILURE: Advice = {
   remedy: "Find the span by the compaction's `traceId` in `--json`, and see its children and the application's log.",
 };
 
-const THRASHING: Advice = {
-  meaning: `A summary followed another within ${THRASHING_CALLS} model calls.`,
-  remedy: 'Raise the limit or keep less, so that a summary leaves room for more calls.',
+const OTHERS: Readonly<Record<Exclude<Finding['kind'], 'warning' | 'miss' | 'failure'>, Advice>> = {
+  overflow: {
+    meaning: 'The provider refused a request as too long: the trigger came too late.',
+    remedy: "Compact sooner. Leave room for the instructions, the tools and the reply, and go by the provider's count.",
+  },
+  thrashing: {
+    meaning: `A summary followed another within ${THRASHING_CALLS} model calls, or one after another freed almost nothing.`,
+    remedy: 'Raise the limit, keep less or ask for a shorter summary, so that each leaves room for more calls.',
+  },
+  cache_busted: {
+    meaning: 'A window moves on almost every call, so the prompt cache does not hit.',
+    remedy: 'Trim in steps: let the history grow to the limit, then cut it by a third or more at once.',
+  },
 };
 
 const BY_NAME = { warning: new Map(Object.entries(WARNINGS)), miss: new Map(Object.entries(MISSES)) };
 
 export function adviceFor(kind: Finding['kind'], name: string): Advice | undefined {
   if (kind === 'failure') return FAILURE;
-  return kind === 'thrashing' ? THRASHING : BY_NAME[kind].get(name);
+  return kind === 'warning' || kind === 'miss' ? BY_NAME[kind].get(name) : OTHERS[kind];
 }

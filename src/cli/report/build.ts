@@ -1,30 +1,33 @@
 import * as semconv from '../../semconv.js';
-import { byCompaction } from './aftermaths.js';
+import type { Aftermath } from './aftermath.js';
+import { byCompaction } from './attribution.js';
 import { bestCalls } from './calls.js';
 import { groupByConversation } from './chain.js';
-import type { Aftermath, Collector } from './collector.js';
+import type { Collector } from './collector.js';
 import { conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
-import { byGravity, findingsOf, type Occurrence, occurrencesIn } from './findings.js';
+import { byGravity, type Occurrence, occurrencesAfter, overflowsAs, Tally } from './findings.js';
 import type { Conversation, Decisions, Finding, Report } from './model.js';
 import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { totalsOf } from './totals.js';
 import { entryOf, keyOf, sum } from './values.js';
 
+/** Takes the spans and events out of the collector. */
 export function buildReport(collector: Collector, input: Report['input'], prices: PriceFlags): Report {
   const { activities, aftermaths, overall, counters } = collector;
-  const spans = withoutAdkTwins([...collector.spans.values()]);
+  const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
   const groups = groupByConversation(spans);
-  const aftermathsOf = byCompaction(aftermaths.values(), spans);
+  const aftermathsOf = byCompaction(aftermaths.drain(), spans);
   const strays = straysOf(aftermathsOf.get(undefined) ?? []);
   const names = namesOf(spans, collector, strays.keys());
   for (const key of names.keys()) entryOf(groups, key, () => []);
 
+  const tally = new Tally();
   const conversations = [...groups]
     .map(([key, spans]) => {
       const name = typeof key === 'string' ? names.get(key) : undefined;
-      return conversationOf(
+      const conversation = conversationOf(
         {
           id: name?.id,
           label: name?.label,
@@ -32,18 +35,22 @@ export function buildReport(collector: Collector, input: Report['input'], prices
           activity: typeof key === 'string' ? activities.get(key) : undefined,
           hasCache: name !== undefined && collector.hasCache(name.id),
           aftermathsOf: (compaction) => aftermathsOf.get(compaction) ?? [],
-          strays: (name && !name.owner && strays.get(name.id)) || [],
+          strays: (name && name.label === name.id && strays.get(name.id)) || [],
         },
         prices,
+        tally,
       );
+      for (const { compaction } of spans) aftermathsOf.delete(compaction);
+      return conversation;
     })
     .filter(
       ({ compactions, findings, totals }) => compactions[0] || findings[0] || totals.decisions || totals.compactedCalls,
     )
     .sort(worstFirst);
 
-  const seen = [...conversations.flatMap(({ findings }) => findings), ...(strays.get(undefined) ?? [])];
-  const findings = findingsOf([...seen, ...onlyCounted(counters, seen)]);
+  tally.add(strays.get(undefined) ?? []);
+  tally.add(onlyCounted(counters, tally.totals));
+  const { findings } = tally;
   const totals = totalsOf(
     spans.map(({ compaction }) => compaction),
     findings,
@@ -77,7 +84,8 @@ function namesOf(
     // The app's own inference spans name no owner. Beside a recording, they repeat its calls.
     if (calls.event || declined || !ownersById.has(conversationId)) add(conversationId, owner);
   }
-  for (const id of strayIds) add(id);
+  // An event names no owner. Where only one has the id, it is that one's.
+  for (const id of strayIds) if (id && ownersById.get(id)?.size !== 1) add(id);
 
   const names = new Map<string, Name>();
   for (const [id, owners] of ownersById) {
@@ -88,7 +96,8 @@ function namesOf(
 }
 
 /** Where ADK's span is directly around or inside one of the convention's, both tell of one compaction. */
-function withoutAdkTwins(spans: readonly CompactionSpan[]): CompactionSpan[] {
+function withoutAdkTwins(spans: readonly CompactionSpan[]): readonly CompactionSpan[] {
+  if (!spans.some(({ isAdk }) => isAdk)) return spans;
   const own = spans.filter(({ isAdk }) => !isAdk);
   const ids = new Set(own.flatMap(({ compaction }) => compaction.spanId ?? []));
   const parents = new Set(own.flatMap(({ parentSpanId }) => parentSpanId ?? []));
@@ -98,11 +107,11 @@ function withoutAdkTwins(spans: readonly CompactionSpan[]): CompactionSpan[] {
   );
 }
 
-/** By conversation id, the warnings and misses of compactions whose spans are not in the input. */
+/** By conversation id, the findings of events that have no compaction's span in the input. */
 function straysOf(aftermaths: readonly Aftermath[]): Map<string | undefined, Occurrence[]> {
   const strays = new Map<string | undefined, Occurrence[]>();
-  for (const { conversationId, nextCall, misses } of aftermaths) {
-    const found = occurrencesIn({ warnings: nextCall?.warnings ?? [], misses });
+  for (const { conversationId, warnings = [], misses = [], overflows } of aftermaths) {
+    const found = [...occurrencesAfter({ warnings, misses }), ...(overflows ? [overflowsAs(overflows)] : [])];
     if (found.length > 0) entryOf(strays, conversationId, () => []).push(...found);
   }
   return strays;
@@ -118,6 +127,7 @@ function onlyCounted(counters: Counters, seen: readonly Occurrence[]): Occurrenc
   return [
     ...[...counters.totals(semconv.METRIC_GEN_AI_COMPACTION_WARNINGS)].flatMap((entry) => beyond('warning', ...entry)),
     ...[...counters.totals(semconv.METRIC_GEN_AI_COMPACTION_MISSES)].flatMap((entry) => beyond('miss', ...entry)),
+    ...beyond('overflow', 'overflow', counters.totals(semconv.METRIC_GEN_AI_COMPACTION_OVERFLOWS).get('')),
     ...beyond('failure', 'failed', counters.totals(semconv.METRIC_GEN_AI_COMPACTION_EVALUATIONS).get('failed')),
   ];
 }

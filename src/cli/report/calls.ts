@@ -2,6 +2,7 @@ import { ATTR_PREFIX_CONTEXT_TOKENS } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { showsCache } from '../otlp/relevance.js';
 import type { Attributes } from '../otlp/signals.js';
+import { NONE } from './lean.js';
 import type { SizePoint } from './model.js';
 import { ITEM_TYPES } from './terms.js';
 import { asCount, asText, sum } from './values.js';
@@ -14,25 +15,34 @@ export class Calls {
   compacted = 0;
   model: string | undefined;
   usesCache = false;
-  /** Those that say that they read nothing from the prompt cache. */
+  /** Those that read nothing from the prompt cache. */
   cold = 0;
-  points: SizePoint[] = [];
+  points: readonly SizePoint[] = NONE;
   #sized = 0;
   /** One call in this many becomes a point. */
   #stride = 1;
 
+  /** Takes over what the calls before these show of the cache and the size. They are not counted. */
+  follow(earlier: Calls): void {
+    this.usesCache ||= earlier.usesCache;
+    this.cold += earlier.cold;
+    this.points = [...earlier.points, ...this.points];
+  }
+
   /** Without a `time` it adds no point. */
-  add(attributes: Attributes, time?: number): void {
+  add(attributes: Attributes, time: number | undefined, isRecorded: boolean): void {
     this.count++;
     if (attributes[semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED] === true) this.compacted++;
     this.model ??=
       asText(attributes[semconv.ATTR_GEN_AI_RESPONSE_MODEL]) ?? asText(attributes[semconv.ATTR_GEN_AI_REQUEST_MODEL]);
     this.usesCache ||= showsCache(attributes);
-    if (attributes[semconv.ATTR_GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS] === 0) this.cold++;
+    // Gemini and Bedrock leave out a count of 0. A recording has all that the provider said, where a span may not.
+    const unsaid = isRecorded && semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS in attributes ? 0 : undefined;
+    if ((attributes[semconv.ATTR_GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS] ?? unsaid) === 0) this.cold++;
 
     const point = time === undefined ? undefined : pointOf(attributes, time);
     if (!point || this.#sized++ % this.#stride !== 0) return;
-    this.points.push(point);
+    this.points = this.points.concat(point);
     if (this.points.length <= MAX_CALL_POINTS) return;
     this.points = this.points.filter((_, index) => index % 2 === 0);
     this.#stride *= 2;

@@ -1,8 +1,8 @@
 // How compactions follow one another: which are one conversation, and how many calls lie between them.
 
 import * as semconv from '../../semconv.js';
-import { spanFinder } from './aftermaths.js';
-import { type Compaction, THRASHING_CALLS } from './model.js';
+import { spanFinder } from './attribution.js';
+import { type Compaction, THRASHING_CALLS, THRASHING_SHARE_LEFT } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { entryOf, keyOf, sum } from './values.js';
 
@@ -42,13 +42,21 @@ function inOrder(spans: readonly CompactionSpan[]): Set<CompactionSpan> {
   return ordered;
 }
 
+const freesLittle = ({ tokensBefore, tokensAfter }: Compaction): boolean =>
+  !!tokensBefore && tokensAfter !== undefined && tokensAfter > THRASHING_SHARE_LEFT * tokensBefore;
+
 /** Takes one conversation's applied compactions, in order. */
 export function markThrashing(applied: readonly CompactionSpan[]): void {
   /** At each compaction, the calls since the last summary, where every link in between counted them. */
   const sinceSummary = new Map<string | undefined, number>();
+  let lastSummary: Compaction | undefined;
   for (const { compaction, previousId } of applied) {
     const calls = (sinceSummary.get(previousId) ?? Infinity) + (compaction.callsSincePrevious ?? Infinity);
-    compaction.isThrashing = isLastingSummary(compaction) && calls <= THRASHING_CALLS;
+    if (isLastingSummary(compaction)) {
+      const isFutileAgain = !!lastSummary && freesLittle(lastSummary) && freesLittle(compaction);
+      compaction.isThrashing = calls <= THRASHING_CALLS || isFutileAgain;
+      lastSummary = compaction;
+    }
     if (compaction.id) sinceSummary.set(compaction.id, isLastingSummary(compaction) ? 0 : calls);
   }
 }

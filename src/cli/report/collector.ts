@@ -1,22 +1,15 @@
 import { ATTR_HISTORY, ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { showsCache } from '../otlp/relevance.js';
+import { repeatFinder } from '../otlp/repeats.js';
 import type { Attributes, EventSignal, PointSignal, Signal, SpanSignal } from '../otlp/signals.js';
+import { type Aftermath, addEvent } from './aftermath.js';
 import { Calls, type CallsBySource } from './calls.js';
 import { Counters, isCounter } from './counters.js';
-import type { Miss } from './model.js';
+import { IdMap } from './lean.js';
 import { type CompactionSpan, readCompaction } from './read-compaction.js';
 import { RecentKeys } from './recent-keys.js';
-import { asCount, asText, asTexts, asTime, entryOf, keyOf } from './values.js';
-
-/** What other signals say of one compaction, whose span may come later or never. */
-export interface Aftermath {
-  readonly conversationId: string | undefined;
-  readonly id: string | undefined;
-  readonly calls: CallsBySource;
-  nextCall?: { time?: number; inputTokens?: number; cacheReadTokens?: number; warnings: string[] };
-  readonly misses: Miss[];
-}
+import { asText, asTime, entryOf, keyOf } from './values.js';
 
 export interface Activity {
   readonly conversationId?: string;
@@ -32,13 +25,22 @@ const EVENTS = new Set<string>([
   EVENT_MODEL_CALL,
   semconv.EVENT_GEN_AI_COMPACTION_NEXT_CALL,
   semconv.EVENT_GEN_AI_COMPACTION_MISS,
+  semconv.EVENT_GEN_AI_COMPACTION_OVERFLOW,
 ]);
+
+const idsOfSpan = ({ compaction: { spanId, id, traceId }, conversationId }: CompactionSpan) => [
+  spanId ?? id,
+  traceId,
+  id,
+  conversationId,
+];
 
 /** Keeps what a report needs of a stream of signals, which come in any order. */
 export class Collector {
-  readonly spans = new Map<string, CompactionSpan>();
-  /** By conversation id and compaction id. */
-  readonly aftermaths = new Map<string, Aftermath>();
+  readonly spans = new IdMap(idsOfSpan);
+  /** Those with neither a span id nor a compaction id, of which no two can be told to be copies. */
+  readonly namelessSpans: CompactionSpan[] = [];
+  readonly aftermaths = new IdMap<Aftermath>(({ id, conversationId }) => [id, conversationId]);
   /** By conversation id and owner. */
   readonly activities = new Map<string, Activity>();
   readonly overall: Activity = { declined: 0, calls: {}, unclaimed: {} };
@@ -47,12 +49,13 @@ export class Collector {
   readonly #earlyCalls = new Map<string, Calls>();
   readonly #seen = new RecentKeys();
   readonly #caching = new RecentKeys();
+  readonly #isRepeat = repeatFinder();
   readonly #files = new Map<string, number>();
 
   add(signal: Signal): void {
     if (signal.kind === 'span') this.#addSpan(signal);
     else if (signal.kind === 'event') {
-      if (EVENTS.has(signal.name) && !this.#isCopy(signal)) this.#addEvent(signal);
+      if (EVENTS.has(signal.name) && !this.#isCopy(signal) && !this.#isRepeat(signal)) this.#addEvent(signal);
     } else if (isCounter(signal) && (signal.isCumulative || !this.#isCopy(signal))) this.counters.add(signal);
   }
 
@@ -62,13 +65,13 @@ export class Collector {
   }
 
   #addSpan(span: SpanSignal): void {
-    const { attributes, traceId, spanId } = span;
+    const { attributes } = span;
     const read = readCompaction(span);
     if (read) {
-      const { id } = read.compaction;
-      const key = (spanId ?? id) ? keyOf(traceId, spanId, read.conversationId, id) : `#${this.spans.size}`;
+      const ids = idsOfSpan(read);
+      if (ids[0] === undefined) this.namelessSpans.push(read);
       // Of a recording's span and the app's export of it, only the first names the owner.
-      if (!this.spans.get(key)?.owner) this.spans.set(key, read);
+      else if (!this.spans.get(ids)?.owner) this.spans.set(read);
       return;
     }
     const conversationId = asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]);
@@ -96,33 +99,17 @@ export class Collector {
     return firstFile !== file;
   }
 
-  #addEvent({ name, attributes, time }: EventSignal): void {
+  #addEvent(event: EventSignal): void {
+    const { name, attributes, time } = event;
     if (name === EVENT_MODEL_CALL) this.#addCall('event', attributes, time);
     else if (name === EVENT_DECLINED) for (const activity of this.#activitiesOf(attributes)) activity.declined++;
-    else if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) this.#addMiss(attributes);
-    else {
-      this.#aftermathOf(attributes).nextCall = {
-        time: asTime(time),
-        inputTokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS]),
-        cacheReadTokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS]),
-        warnings: asTexts(attributes[semconv.ATTR_GEN_AI_COMPACTION_WARNINGS]),
-      };
-    }
-  }
-
-  #addMiss(attributes: Attributes): void {
-    const { misses } = this.#aftermathOf(attributes);
-    const type = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE]) ?? 'unknown';
-    const tool = asText(attributes[semconv.ATTR_GEN_AI_TOOL_NAME]);
-    const same = misses.find((miss) => miss.type === type && miss.tool === tool);
-    if (same) same.count++;
-    else misses.push({ type, ...(tool && { tool }), count: 1 });
+    else addEvent(this.#aftermathOf(attributes), event);
   }
 
   #addCall(source: keyof CallsBySource, attributes: Attributes, time: number | undefined): void {
     const add = ({ calls }: Activity | Aftermath, isPlotted: boolean): void => {
       calls[source] ??= new Calls();
-      calls[source].add(attributes, isPlotted ? asTime(time) : undefined);
+      calls[source].add(attributes, isPlotted ? asTime(time) : undefined, source === 'event');
     };
     const [overall, conversation] = this.#activitiesOf(attributes);
     add(overall, false);
@@ -140,9 +127,10 @@ export class Collector {
     const history = asText(attributes[ATTR_HISTORY]);
     if (!history) return;
     if (asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID])) {
-      this.#aftermathOf(attributes).calls.event?.points.unshift(...(this.#earlyCalls.get(history)?.points ?? []));
+      const early = this.#earlyCalls.get(history);
+      if (early) this.#aftermathOf(attributes).calls.event?.follow(early);
       this.#earlyCalls.delete(history);
-    } else entryOf(this.#earlyCalls, history, () => new Calls()).add(attributes, time);
+    } else entryOf(this.#earlyCalls, history, () => new Calls()).add(attributes, time, true);
   }
 
   #activitiesOf(attributes: Attributes): [Activity, ...Activity[]] {
@@ -156,6 +144,6 @@ export class Collector {
   #aftermathOf(attributes: Attributes): Aftermath {
     const conversationId = asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]);
     const id = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]);
-    return entryOf(this.aftermaths, keyOf(conversationId, id), () => ({ conversationId, id, calls: {}, misses: [] }));
+    return this.aftermaths.get([id, conversationId]) ?? this.aftermaths.set({ conversationId, id, calls: {} });
   }
 }

@@ -1,16 +1,18 @@
 import { defined } from '../../base/defined.js';
 import * as semconv from '../../semconv.js';
-import { countByTime } from './aftermaths.js';
+import type { Aftermath, NextCall } from './aftermath.js';
+import { countByTime } from './attribution.js';
 import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS } from './calls.js';
 import { countCallsAfter, isTransient, markThrashing, typeNewLoss } from './chain.js';
-import type { Activity, Aftermath } from './collector.js';
-import { findingsOf, type Occurrence, occurrencesIn } from './findings.js';
+import type { Activity } from './collector.js';
+import { type Occurrence, occurrencesIn, overflowsAs, Tally } from './findings.js';
 import type { Compaction, Conversation, Decisions, Payoff, SizePoint } from './model.js';
-import { payoffOf } from './payoff.js';
+import { payoffOf, uncachedOf } from './payoff.js';
 import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { totalsOf } from './totals.js';
 import { sum } from './values.js';
+import { carriesSaving, markCacheBusting } from './window.js';
 
 export interface ConversationInput {
   readonly id: string | undefined;
@@ -21,18 +23,19 @@ export interface ConversationInput {
   /** One of its inference spans shows a prompt cache. */
   readonly hasCache: boolean;
   readonly aftermathsOf: (compaction: Compaction) => readonly Aftermath[];
-  /** Warnings and misses of compactions whose spans are not in the input. */
+  /** The findings of events that have no compaction's span in the input. */
   readonly strays: readonly Occurrence[];
 }
 
-export function conversationOf(input: ConversationInput, prices: PriceFlags): Conversation {
+/** Adds its findings to `overall`. */
+export function conversationOf(input: ConversationInput, prices: PriceFlags, overall: Tally): Conversation {
   const { id, label, spans, activity, aftermathsOf, strays } = input;
   const compactions = spans.map(({ compaction }) => compaction);
   const ofConversation = bestCalls(activity?.calls);
   const callsOf = (compaction: Compaction, source: keyof CallsBySource): Calls[] =>
     aftermathsOf(compaction).flatMap(({ calls }) => calls[source] ?? []);
   const source = activity?.calls.event || compactions.some((c) => callsOf(c, 'event')[0]) ? 'event' : 'span';
-  const nextCallOf = (compaction: Compaction): Aftermath['nextCall'] =>
+  const nextCallOf = (compaction: Compaction): NextCall | undefined =>
     aftermathsOf(compaction).find(({ nextCall }) => nextCall)?.nextCall;
   const calls = ofConversation ? [ofConversation] : compactions.flatMap((compaction) => callsOf(compaction, source));
   const nextCalls = compactions.flatMap((compaction) => nextCallOf(compaction) ?? []);
@@ -58,24 +61,45 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags): Co
   };
   const callsAfter = countCallsAfter(applied, seenCalls);
 
+  let carriedTokens = 0;
   for (const compaction of compactions) {
-    const nextCall = nextCallOf(compaction);
-    compaction.warnings = [...new Set([...compaction.warnings, ...(nextCall?.warnings ?? [])])];
-    compaction.misses = aftermathsOf(compaction).flatMap(({ misses }) => misses);
-    const model = callsOf(compaction, source)[0]?.model ?? calls[0]?.model;
+    for (const aftermath of aftermathsOf(compaction)) absorb(compaction, aftermath);
     const count = callsAfter.get(compaction);
-    const payoff = count && payoffOf(compaction, { ...count, model, cache, nextCall }, prices);
+    if (!count) continue;
+    if (!carriesSaving(compaction)) carriedTokens = 0;
+    const model = callsOf(compaction, source)[0]?.model ?? calls[0]?.model;
+    const payoff = payoffOf(
+      compaction,
+      { ...count, model, cache, nextCall: nextCallOf(compaction), carriedTokens },
+      prices,
+    );
     if (payoff) compaction.payoff = payoff;
+    const goesOn = carriesSaving(compaction) && compaction.callsServed === undefined;
+    carriedTokens = goesOn ? Math.max(0, payoff?.tokensSavedPerCall ?? carriedTokens) : 0;
+  }
+  if (cache === 'used') {
+    const isCold = (compaction: Compaction): boolean => callsOf(compaction, source).some(({ cold }) => cold > 0);
+    markCacheBusting(
+      applied.map(({ compaction }) => compaction),
+      (step) => uncachedOf(step.tokensAfter, nextCallOf(step)) ?? (isCold(step) ? step.tokensAfter : undefined),
+    );
   }
 
-  const findings = findingsOf([...compactions.flatMap(occurrencesIn), ...strays]);
-  for (const finding of findings) finding.conversations = 1;
+  const tally = new Tally();
+  for (const compaction of compactions) {
+    tally.add(occurrencesIn(compaction));
+    tally.add(aftermathsOf(compaction).flatMap(({ overflows }) => (overflows ? overflowsAs(overflows) : [])));
+  }
+  tally.add(strays);
+  for (const total of tally.totals) total.conversations = 1;
+  overall.add(tally.totals);
+  const { findings } = tally;
   const callPoints =
     calls.length > 0
       ? calls.flatMap(({ points }) => points)
       : nextCalls.flatMap(({ time, inputTokens }) => (time && inputTokens ? callPoint(time, inputTokens) : []));
   const stride = Math.ceil(callPoints.length / MAX_CALL_POINTS);
-  return defined<Conversation>({
+  const conversation = defined<Omit<Conversation, 'series'>>({
     id,
     label: label ?? `no-id:${(compactions[0]?.id ?? compactions[0]?.spanId ?? '').slice(0, 16)}`,
     agent: spans.find(({ agent }) => agent)?.agent,
@@ -87,10 +111,26 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags): Co
     findings,
     isStalled: isStalled(compactions),
     compactions,
-    series: [...compactions.flatMap(sizePoints), ...callPoints.filter((_, index) => index % stride === 0)].sort(
-      (a, b) => a.time - b.time,
-    ),
   });
+  return withSeries(
+    conversation,
+    callPoints.filter((_, index) => index % stride === 0),
+  );
+}
+
+/** The series repeats each compaction's sizes, so it is made when it is read. */
+function withSeries(conversation: Omit<Conversation, 'series'>, callPoints: readonly SizePoint[]): Conversation {
+  const get = (): SizePoint[] =>
+    [...conversation.compactions.flatMap(sizePoints), ...callPoints].sort((a, b) => a.time - b.time);
+  return Object.defineProperty(conversation as Conversation, 'series', { get, enumerable: true });
+}
+
+function absorb(compaction: Compaction, { warnings, misses, callsServed, nextCall }: Aftermath): void {
+  if (warnings) compaction.warnings = [...new Set([...compaction.warnings, ...warnings])];
+  if (misses) compaction.misses = [...compaction.misses, ...misses];
+  if (callsServed) compaction.callsServed = callsServed;
+  if (nextCall?.inputTokens && warnings?.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NO_REDUCTION))
+    compaction.grewTo = nextCall.inputTokens;
 }
 
 /** Without one "not yet", nothing shows that they are reported. ADK's own spans come with none. */

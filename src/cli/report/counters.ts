@@ -2,8 +2,9 @@ import * as semconv from '../../semconv.js';
 import type { PointSignal } from '../otlp/signals.js';
 import { asCount, asText } from './values.js';
 
-/** The counters that a report reads, each with the attribute that it is split by. */
-const SPLIT_BY = new Map<string, string>([
+/** The counters that a report reads, each with the attribute that it is split by, if any. */
+const SPLIT_BY = new Map<string, string | undefined>([
+  [semconv.METRIC_GEN_AI_COMPACTION_OVERFLOWS, undefined],
   [semconv.METRIC_GEN_AI_COMPACTION_EVALUATIONS, semconv.ATTR_GEN_AI_COMPACTION_OUTCOME],
   [semconv.METRIC_GEN_AI_COMPACTION_WARNINGS, semconv.ATTR_GEN_AI_COMPACTION_WARNING],
   [semconv.METRIC_GEN_AI_COMPACTION_MISSES, semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE],
@@ -17,7 +18,8 @@ export class Counters {
   readonly #series = new Map<string, { metric: string; label: string; value: number }>();
 
   add({ name, attributes, resource, isCumulative, start, value }: PointSignal): void {
-    const label = asText(attributes[SPLIT_BY.get(name) ?? '']);
+    const splitBy = SPLIT_BY.get(name);
+    const label = splitBy ? asText(attributes[splitBy]) : '';
     // The counters are read for decisions, and an inferred compaction is none.
     if (label === undefined || attributes[semconv.ATTR_GEN_AI_COMPACTION_INFERRED] === true) return;
     const key = JSON.stringify(isCumulative ? [name, start, inOrder(attributes), inOrder(resource)] : [name, label]);

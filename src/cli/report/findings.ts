@@ -1,37 +1,119 @@
-import { adviceFor, WARNINGS } from './advice.js';
+import { WARNINGS } from './advice.js';
+import type { Overflows } from './aftermath.js';
 import type { Compaction, Finding } from './model.js';
+import { fittedAdvice } from './remedies.js';
 import { entryOf } from './values.js';
 
-export type Occurrence = Pick<Finding, 'kind' | 'name' | 'count'> & Partial<Finding>;
+/** What a remedy can quote. */
+export interface Evidence {
+  /** The first that had the finding. */
+  compaction?: Compaction | undefined;
+  frameworks?: Set<string> | undefined;
+  /** How many misses each tool had. */
+  tools?: Map<string, number> | undefined;
+  refetchedTokens?: number | undefined;
+  overflow?: { tokens?: number | undefined; limit?: number | undefined } | undefined;
+  /** What a moving window kept out of the prompt cache, and the dollars that this added. */
+  uncachedTokens?: number | undefined;
+  uncachedCost?: number | undefined;
+}
 
-const KINDS: readonly Finding['kind'][] = ['warning', 'miss', 'failure', 'thrashing'];
+export interface Occurrence extends Pick<Finding, 'kind' | 'name' | 'count'> {
+  conversations?: number;
+  evidence?: Evidence;
+}
+
+const KINDS: readonly Finding['kind'][] = ['warning', 'overflow', 'miss', 'failure', 'thrashing', 'cache_busted'];
 const GRAVEST_LAST = Object.keys(WARNINGS).reverse();
+const SUMMED = ['refetchedTokens', 'uncachedTokens', 'uncachedCost'] as const;
 
-export const byGravity = (a: Finding, b: Finding): number =>
+export const byGravity = (a: Occurrence, b: Occurrence): number =>
   KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) ||
   GRAVEST_LAST.indexOf(b.name) - GRAVEST_LAST.indexOf(a.name) ||
   b.count - a.count;
 
-export function occurrencesIn(compaction: Pick<Compaction, 'warnings' | 'misses'> & Partial<Compaction>): Occurrence[] {
-  const once = (kind: Finding['kind'], name: string): Occurrence => ({ kind, name, count: 1 });
+const frameworksOf = (framework: string | undefined): Evidence['frameworks'] =>
+  framework === undefined ? undefined : new Set([framework]);
+
+/** Of the events that follow a compaction, whose span may not be in the input. */
+export function occurrencesAfter(
+  { warnings, misses }: Pick<Compaction, 'warnings' | 'misses'>,
+  evidence: Evidence = {},
+): Occurrence[] {
   return [
-    ...compaction.warnings.map((name) => once('warning', name)),
-    ...compaction.misses.map(({ type, count }): Occurrence => ({ kind: 'miss', name: type, count })),
-    ...(compaction.outcome === 'failed' ? [once('failure', compaction.errorType ?? 'failed')] : []),
-    ...(compaction.isThrashing ? [once('thrashing', 'thrashing')] : []),
+    ...warnings.map((name): Occurrence => ({ kind: 'warning', name, count: 1, evidence })),
+    ...misses.map(
+      ({ type, tool, count, refetchedTokens }): Occurrence => ({
+        kind: 'miss',
+        name: type,
+        count,
+        evidence: { ...evidence, refetchedTokens, tools: tool === undefined ? undefined : new Map([[tool, count]]) },
+      }),
+    ),
   ];
 }
 
-export const isTroubled = (compaction: Compaction): boolean => occurrencesIn(compaction).length > 0;
+export function overflowsAs({ count, framework, tokens, limit }: Overflows): Occurrence {
+  return {
+    kind: 'overflow',
+    name: 'overflow',
+    count,
+    evidence: { frameworks: frameworksOf(framework), overflow: { tokens, limit } },
+  };
+}
 
-/** Adds up those of one kind and name. */
-export function findingsOf(occurrences: readonly Occurrence[]): Finding[] {
-  const findings = new Map<string, Finding>();
-  for (const { kind, name, count, conversations = 0 } of occurrences) {
-    const blank = (): Finding => ({ kind, name, count: 0, conversations: 0, ...adviceFor(kind, name) });
-    const finding = entryOf(findings, `${kind} ${name}`, blank);
-    finding.count += count;
-    finding.conversations += conversations;
+export function occurrencesIn(compaction: Compaction): Occurrence[] {
+  const { framework, outcome, errorType = 'failed', isThrashing, cacheBustedTokens, payoff } = compaction;
+  const evidence: Evidence = { compaction, frameworks: frameworksOf(framework) };
+  const once = (kind: Finding['kind'], name: string = kind, more?: Evidence): Occurrence[] => [
+    { kind, name, count: 1, evidence: { ...evidence, ...more } },
+  ];
+  const waste = { uncachedTokens: cacheBustedTokens, uncachedCost: payoff?.coldCacheCost };
+  return [
+    ...occurrencesAfter(compaction, evidence),
+    ...(outcome === 'failed' ? once('failure', errorType) : []),
+    ...(isThrashing ? once('thrashing') : []),
+    ...(cacheBustedTokens ? once('cache_busted', 'cache_busted', waste) : []),
+  ];
+}
+
+/** A busted cache is the fault of a whole window, and of no one step. */
+export const isTroubled = (compaction: Compaction): boolean =>
+  occurrencesIn(compaction).some(({ kind }) => kind !== 'cache_busted');
+
+/** Adds up the occurrences of each kind and name as they come, so that none need be kept. */
+export class Tally {
+  readonly #totals = new Map<string, Required<Occurrence>>();
+
+  get totals(): Required<Occurrence>[] {
+    return [...this.#totals.values()];
   }
-  return [...findings.values()].sort(byGravity);
+
+  get findings(): Finding[] {
+    return this.totals.sort(byGravity).map((total) => {
+      const { kind, name, count, conversations } = total;
+      return { kind, name, count, conversations, ...fittedAdvice(total) };
+    });
+  }
+
+  add(occurrences: readonly Occurrence[]): void {
+    for (const { kind, name, count, conversations = 0, evidence = {} } of occurrences) {
+      const blank = (): Required<Occurrence> => ({ kind, name, count: 0, conversations: 0, evidence: {} });
+      const total = entryOf(this.#totals, `${kind} ${name}`, blank);
+      total.count += count;
+      total.conversations += conversations;
+      addEvidence(total.evidence, evidence);
+    }
+  }
+}
+
+function addEvidence(all: Evidence, more: Evidence): void {
+  all.compaction ??= more.compaction;
+  all.overflow ??= more.overflow;
+  for (const key of SUMMED) all[key] = (all[key] ?? 0) + (more[key] ?? 0);
+  for (const framework of more.frameworks ?? []) all.frameworks = (all.frameworks ?? new Set()).add(framework);
+  for (const [tool, count] of more.tools ?? []) {
+    all.tools ??= new Map();
+    all.tools.set(tool, (all.tools.get(tool) ?? 0) + count);
+  }
 }

@@ -118,7 +118,18 @@ export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }
   !decisions && applied + skipped + failed !== inferred;
 
 /** How much: `removed 30 items (20 tool results, 10 user messages)`. Empty if no compaction says. */
-export function describeLoss({ itemsRemoved, removed, uncounted }: Totals): string {
+export function describeLoss(totals: Totals): string {
+  return join([describeItems(totals), describeIdentifiers(totals)], '; ');
+}
+
+function describeIdentifiers({ identifiers }: Totals): string {
+  if (!identifiers) return '';
+  const { removed, lost } = identifiers;
+  const share = Math.floor((100 * (removed - lost)) / removed);
+  return `kept ${formatNumber(removed - lost)} of the ${formatCount(removed, 'identifier')} in them (${share}%)`;
+}
+
+function describeItems({ itemsRemoved, removed, uncounted }: Totals): string {
   if (itemsRemoved === undefined) return '';
   const untyped = itemsRemoved - Object.values(removed).reduce((sum, count) => sum + count, 0);
   const typed = describeRemoved(removed);

@@ -4,7 +4,7 @@ import { canWarn, formatCount } from './format.js';
 import type { Report } from './model.js';
 import { sum } from './values.js';
 
-const GATES = ['warning', 'miss', 'failure'];
+const GATES = ['warning', 'miss', 'failure', 'overflow', 'thrashing', 'cache_busted'];
 
 export function parseGates(values: readonly string[]): string[] {
   const gates = values.flatMap((value) => value.split(','));
@@ -16,7 +16,7 @@ export function parseGates(values: readonly string[]): string[] {
 /** The exit code. Input that could not have shown the finding is no pass. */
 export function judge(report: Report, gates: readonly string[]): number {
   if (gates.length === 0) return 0;
-  const kinds = gates.includes('warning') ? [...gates, 'failure'] : gates;
+  const kinds = gates.includes('warning') ? [...gates, 'failure', 'overflow'] : gates;
   const count = sum(report.findings.map(({ kind, count }) => (kinds.includes(kind) ? count : 0)));
   if (count > 0) {
     say(`--fail-on ${gates.join(',')} failed: ${formatCount(count, 'finding')}`);

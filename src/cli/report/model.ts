@@ -1,6 +1,6 @@
 // What `report --json` prints, and what the terminal output and the page are made from.
 // Unknown is absent, never 0. Times are epoch milliseconds and money is US dollars.
-// Every string except `meaning` and `remedy` may come from a trace, and other emitters use values of their own.
+// Every string except `meaning` may come from a trace, and other emitters use values of their own.
 
 export interface Report {
   /** Raised when a field is removed or changes its meaning. */
@@ -30,8 +30,12 @@ export interface Totals {
   uncounted: number;
   warnings: number;
   misses: number;
-  /** Summaries that followed another within `THRASHING_CALLS` model calls. */
+  /** Summaries that followed another within `THRASHING_CALLS` model calls, or that again freed almost nothing. */
   thrashing: number;
+  /** Requests that the provider refused as too long. */
+  overflows?: number;
+  /** Summed over the applied ones that give both numbers. */
+  identifiers?: { removed: number; lost: number };
   /** Model calls whose inference span or event says that they ran on a compacted context. */
   compactedCalls?: number;
   /** The answered model calls that a recording holds. Absent for a conversation that has no id. */
@@ -47,8 +51,8 @@ export interface Decisions {
 }
 
 export interface Finding {
-  kind: 'warning' | 'failure' | 'miss' | 'thrashing';
-  /** The warning, the miss type, the error type, or `thrashing`. */
+  kind: 'warning' | 'failure' | 'miss' | 'overflow' | 'thrashing' | 'cache_busted';
+  /** The warning, the miss type, the error type, or else the kind. */
   name: string;
   count: number;
   /** How many conversations have it. */
@@ -71,7 +75,7 @@ export interface Conversation {
   /** Oldest first. */
   compactions: Compaction[];
   /** Oldest first. The provider's points are thinned to a bounded number; each compaction adds up to two. */
-  series: SizePoint[];
+  readonly series: SizePoint[];
 }
 
 /**
@@ -114,6 +118,9 @@ export interface Compaction {
   itemsNewlyRemoved?: number;
   itemsModified?: number;
   itemsUnsummarized?: number;
+  identifiersRemoved?: number;
+  identifiersLost?: number;
+  mediaRemoved?: number;
   /** ADK for Python and Go: the session events given to the summariser, which are not items. */
   eventCount?: number;
   /** By item type. */
@@ -126,14 +133,22 @@ export interface Compaction {
   tokensBefore?: number;
   tokensAfter?: number;
   tokensSource?: string;
+  /** The provider's count for the last call before it. */
+  previousInputTokens?: number;
+  /** The provider's count for the next call, where that was no smaller. */
+  grewTo?: number;
+  /** The calls that ran on its context, where the old history came back after them. */
+  callsServed?: number;
+  /** For a step of a window that keeps the prompt cache from hitting: the tokens that missed it. */
+  cacheBustedTokens?: number;
   summarizer?: Summarizer;
   callsSincePrevious?: number;
   isThrashing: boolean;
   archiveRef?: string;
   /** With those of its `next_call` event. */
-  warnings: string[];
-  misses: Miss[];
-  /** Only for an applied one with both sizes. */
+  warnings: readonly string[];
+  misses: readonly Miss[];
+  /** Only for an applied one with both sizes, or with the provider's counts either side. */
   payoff?: Payoff;
 }
 
@@ -150,6 +165,8 @@ export interface Miss {
   type: string;
   tool?: string;
   count: number;
+  /** Of them all. */
+  refetchedTokens?: number;
 }
 
 /** Always an estimate: it compares what happened with what would have. */
@@ -157,16 +174,19 @@ export interface Payoff {
   /** What `cost`, `savingPerCall` and `net` are in: tokens, all alike, where a price is unknown. */
   unit: 'usd' | 'tokens';
   tokensSavedPerCall: number;
-  /** The summariser's cost plus the cold prompt cache. Absent where a summariser ran and its usage is unknown. */
+  /** `tokensSavedPerCall` is from the provider's counts either side, not from the compaction's own sizes. */
+  isMeasured?: true;
+  /** The summariser's cost, the cold prompt cache and what misses fetched again. Absent where a summariser ran and its usage is unknown. */
   cost?: number;
   summarizerCost?: number;
   coldCacheCost?: number;
+  refetchCost?: number;
   savingPerCall: number;
   /** Absent where the cost is unknown, or nothing is saved. */
   breakEvenCalls?: number;
   /** Where `cache` is `assumed`: what it would take with a prompt cache. */
   breakEvenCallsIfCached?: number;
-  /** The model calls that ran on its context, up to the next lasting compaction. A transient one serves one call. */
+  /** The model calls that ran on its context, up to the next lasting compaction. A transient one serves one call, and one that was undone only those before that. */
   callsAfter?: number;
   /** More calls may have followed than the input shows. */
   isLowerBound: boolean;
@@ -204,3 +224,6 @@ export interface PayoffSum {
 
 /** A summary that follows another within this many model calls is thrashing. */
 export const THRASHING_CALLS = 2;
+
+/** So is one that leaves more than this share of the context, if the one before it did too. */
+export const THRASHING_SHARE_LEFT = 0.8;

@@ -1,15 +1,18 @@
 // The formula is in docs/report.md.
 
-import { defined } from '../../base/defined.js';
 import * as semconv from '../../semconv.js';
-import { isTransient } from './chain.js';
-import type { Aftermath } from './collector.js';
+import type { NextCall } from './aftermath.js';
+import { lean } from './lean.js';
 import type { Compaction, Payoff } from './model.js';
 import { listRates, type PriceFlags, type Rates } from './prices.js';
+import { sum } from './values.js';
+import { hasNoSummarizer, movesPrefix } from './window.js';
 
 /** What followed a compaction. */
 export interface Sequel extends Pick<Payoff, 'model' | 'cache' | 'callsAfter' | 'isLowerBound'> {
-  readonly nextCall: Aftermath['nextCall'];
+  readonly nextCall: NextCall | undefined;
+  /** What the earlier steps of its window go on saving in each call. */
+  readonly carriedTokens: number;
 }
 
 const IN_TOKENS: Rates = { input: 1, output: 1, cacheRead: 1, cacheWrite: 1 };
@@ -22,64 +25,92 @@ export function payoffOf(compaction: Compaction, sequel: Sequel, flags: PriceFla
   if (payoff?.cache !== 'assumed' || payoff.unit !== 'usd') return payoff;
   // A cache that the input does not show would make the saving smaller, often tenfold.
   const cached = estimate(compaction, { ...sequel, cache: 'used' }, flags);
-  return defined<Payoff>({
+  return lean<Payoff>({
     ...payoff,
     breakEvenCallsIfCached: cached?.breakEvenCalls,
     verdict: payoff.verdict === 'paid' && cached?.verdict !== 'paid' ? 'unknown' : payoff.verdict,
   });
 }
 
+/** The size that it left, and how far it fell. The provider's counts come first: ours run low. */
+function sizesOf(
+  { tokensBefore, tokensAfter }: Compaction,
+  nextCall: NextCall | undefined,
+): { left: number; drop: number; isMeasured?: true } | undefined {
+  const { inputTokens, uncompactedTokens } = nextCall ?? {};
+  if (inputTokens && uncompactedTokens)
+    return { left: tokensAfter ?? inputTokens, drop: uncompactedTokens - inputTokens, isMeasured: true };
+  return tokensBefore === undefined || tokensAfter === undefined
+    ? undefined
+    : { left: tokensAfter, drop: tokensBefore - tokensAfter };
+}
+
 function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Payoff | undefined {
-  const { tokensBefore, tokensAfter, warnings } = compaction;
-  if (compaction.outcome !== 'applied' || tokensBefore === undefined || tokensAfter === undefined) return undefined;
-  const { model, cache, callsAfter, isLowerBound } = sequel;
-  const tookEffect = !warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED);
+  const { warnings, misses, callsServed } = compaction;
+  const tookEffect =
+    !warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NEXT_CALL_REFUSED) &&
+    (!warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED) || callsServed !== undefined);
+  const isNoSmaller = warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NO_REDUCTION);
+  // A request that grew may have done so by what the app attached, which is not the compaction's doing.
+  const sizes = sizesOf(compaction, tookEffect && !isNoSmaller ? sequel.nextCall : undefined);
+  if (compaction.outcome !== 'applied' || !sizes) return undefined;
+  const { model, cache } = sequel;
+  const { callsAfter, isLowerBound } = callsServed ? { callsAfter: callsServed, isLowerBound: false } : sequel;
+  const drop = isNoSmaller ? Math.min(0, sizes.drop) : sizes.drop + sequel.carriedTokens;
   // A price tier goes by the whole request, whose instructions and tools a compaction's own sizes leave out.
-  const requestAfter = Math.max(tokensAfter, (tookEffect && sequel.nextCall?.inputTokens) || 0);
-  const requestBefore = requestAfter + tokensBefore - tokensAfter;
+  const requestAfter = Math.max(sizes.isMeasured ? 0 : sizes.left, (tookEffect && sequel.nextCall?.inputTokens) || 0);
+  const requestBefore = requestAfter + drop;
   const priced = pricesOf(compaction, model, flags, requestBefore, requestAfter);
   const { before, after, summarizer } = priced ?? { before: IN_TOKENS, after: IN_TOKENS, summarizer: IN_TOKENS };
 
-  const tokensSavedPerCall = tookEffect ? tokensBefore - tokensAfter : 0;
+  const tokensSavedPerCall = tookEffect ? drop : 0;
   const rate = cache === 'used' ? 'cacheRead' : 'input';
   // Below a tier, the tokens that stay get cheaper too.
   const savingPerCall = tookEffect
     ? tokensSavedPerCall * before[rate] + requestAfter * (before[rate] - after[rate])
     : 0;
 
-  const coldTokens = cache === 'used' && tookEffect ? coldTokensOf(compaction, tokensAfter, sequel) : 0;
+  const coldTokens =
+    cache === 'used' && tookEffect && movesPrefix(compaction)
+      ? (uncachedOf(sizes.left, sequel.nextCall) ?? sizes.left)
+      : 0;
   const coldCacheCost = coldTokens * Math.max(0, after.cacheWrite - after.cacheRead);
   const summarizerCost = summarizerCostOf(compaction, summarizer);
-  const cost = summarizerCost === undefined ? undefined : summarizerCost + coldCacheCost;
+  const refetched = sum(misses.map(({ refetchedTokens = 0 }) => refetchedTokens));
+  const refetchCost = refetched * (cache === 'used' ? after.cacheWrite : after.input);
+  const cost = summarizerCost === undefined ? undefined : summarizerCost + coldCacheCost + refetchCost;
 
   const breakEvenCalls =
     cost !== undefined && savingPerCall > 0 ? Math.max(1, Math.ceil(cost / savingPerCall - TOLERANCE)) : undefined;
-  return defined<Payoff>({
+  return lean<Payoff>({
     unit: priced ? 'usd' : 'tokens',
     tokensSavedPerCall,
+    isMeasured: sizes.isMeasured,
     cost,
     summarizerCost,
     coldCacheCost: priced && coldCacheCost,
+    refetchCost: refetchCost || undefined,
     savingPerCall,
     breakEvenCalls,
     callsAfter,
     isLowerBound,
     net: cost === undefined || callsAfter === undefined ? undefined : callsAfter * savingPerCall - cost,
-    verdict: savingPerCall > 0 ? verdictOf(breakEvenCalls, sequel) : 'did_not_pay',
+    verdict: savingPerCall > 0 ? verdictOf(breakEvenCalls, callsAfter, isLowerBound) : 'did_not_pay',
     model,
     prices: priced && (flags.agent || flags.summarizer ? 'flags' : 'library'),
     cache,
   });
 }
 
-function verdictOf(breakEvenCalls: number | undefined, { callsAfter, isLowerBound }: Sequel): Payoff['verdict'] {
+function verdictOf(
+  breakEvenCalls: number | undefined,
+  callsAfter: number | undefined,
+  isLowerBound: boolean,
+): Payoff['verdict'] {
   if (breakEvenCalls === undefined || callsAfter === undefined) return 'unknown';
   if (callsAfter >= breakEvenCalls) return 'paid';
   return isLowerBound ? 'not_yet' : 'did_not_pay';
 }
-
-const hasNoSummarizer = ({ strategy, summarizer }: Compaction): boolean =>
-  !summarizer && (strategy === 'truncate' || strategy === 'prune');
 
 /** The agent's rates for a request of each size, and the summariser's. All or none: dollars and tokens cannot be added. */
 function pricesOf(
@@ -110,10 +141,9 @@ function summarizerCostOf(compaction: Compaction, rates: Rates): number | undefi
   return uncached * rates.input + read * rates.cacheRead + written * rates.cacheWrite + outputTokens * rates.output;
 }
 
-function coldTokensOf(compaction: Compaction, tokensAfter: number, { nextCall }: Sequel): number {
-  // The same cut as in the last request leaves the cached prefix as it was.
-  if (isTransient(compaction) && compaction.itemsNewlyRemoved === 0 && !compaction.itemsModified) return 0;
+/** Of the context that it left, what the next call did not read from the cache, where the provider said. */
+export function uncachedOf(left: number | undefined, nextCall: NextCall | undefined): number | undefined {
   const { inputTokens, cacheReadTokens } = nextCall ?? {};
-  if (inputTokens === undefined || cacheReadTokens === undefined) return tokensAfter;
-  return Math.min(tokensAfter, Math.max(0, inputTokens - cacheReadTokens));
+  if (inputTokens === undefined || cacheReadTokens === undefined) return undefined;
+  return Math.min(left ?? inputTokens, Math.max(0, inputTokens - cacheReadTokens));
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { calcPrice, type Usage } from '@pydantic/genai-prices';
 import { UserError } from '../command.js';
 
@@ -24,9 +25,28 @@ export function parseRates(flag: string, text: string | undefined): Rates | unde
   return { input, output, cacheRead, cacheWrite };
 }
 
+const SIZE_STEP = 4000;
+/** Some prices change with the time of day. */
+const TIME_STEP = 15 * 60_000;
+const MAX_REMEMBERED = 10_000;
+const remembered = new Map<string, Rates | undefined>();
+
 /** From the library's bundled data. Prices change with the date, and some with the size of the request. */
 export function listRates(model: string | undefined, inputTokens: number, time: number | undefined): Rates | undefined {
   if (model === undefined) return undefined;
+  // A look-up is slow, and the sizes either side of this one nearly always agree.
+  const period = time && time - (time % TIME_STEP);
+  const [below, above] = [Math.floor, Math.ceil].map((round) => {
+    const size = round(inputTokens / SIZE_STEP) * SIZE_STEP;
+    const key = `${size} ${period} ${model}`;
+    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+    if (!remembered.has(key)) remembered.set(key, lookUp(model, size, period));
+    return remembered.get(key);
+  });
+  return isDeepStrictEqual(below, above) ? below : lookUp(model, inputTokens, time);
+}
+
+function lookUp(model: string, inputTokens: number, time: number | undefined): Rates | undefined {
   const tokens = Math.max(1, Math.round(inputTokens));
   // Gateways and Gemini put a path before the name.
   const name = model.slice(model.lastIndexOf('/') + 1);

@@ -3,6 +3,7 @@ import { ATTR_OWNER } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';
+import { lean, NONE } from './lean.js';
 import type { Compaction, Summarizer } from './model.js';
 import { asCount, asText, asTexts, asTime } from './values.js';
 
@@ -50,11 +51,12 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     cacheReadTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS),
     cacheWriteTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS),
   });
+  const warnings = asTexts(attributes[semconv.ATTR_GEN_AI_COMPACTION_WARNINGS]);
   const [start, end] = [asTime(span.start), asTime(span.end)];
   const inferred = attributes[semconv.ATTR_GEN_AI_COMPACTION_INFERRED] === true || undefined;
-  const compaction = defined<Compaction>({
+  const compaction = lean<Compaction>({
     id: text(semconv.ATTR_GEN_AI_COMPACTION_ID),
-    traceId: span.traceId,
+    traceId: asText(span.traceId),
     spanId: span.spanId,
     time: start,
     durationMs: inferred ? undefined : start && end && asCount(end - start),
@@ -74,6 +76,9 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     itemsNewlyRemoved: count(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_NEWLY_REMOVED),
     itemsModified: count(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_MODIFIED),
     itemsUnsummarized: count(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_UNSUMMARIZED),
+    identifiersRemoved: count(semconv.ATTR_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED),
+    identifiersLost: count(semconv.ATTR_GEN_AI_COMPACTION_IDENTIFIERS_LOST),
+    mediaRemoved: count(semconv.ATTR_GEN_AI_COMPACTION_MEDIA_REMOVED) || undefined,
     eventCount: count(semconv.ATTR_GEN_AI_COMPACTION_EVENT_COUNT),
     removed: Object.fromEntries(
       Object.entries(REMOVED).flatMap(([type, name]) => {
@@ -86,12 +91,13 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     tokensBefore: count(semconv.ATTR_GEN_AI_COMPACTION_TOKENS_BEFORE),
     tokensAfter: count(semconv.ATTR_GEN_AI_COMPACTION_TOKENS_AFTER),
     tokensSource: text(semconv.ATTR_GEN_AI_COMPACTION_TOKENS_SOURCE),
+    previousInputTokens: count(semconv.ATTR_GEN_AI_COMPACTION_PREVIOUS_INPUT_TOKENS),
     summarizer: Object.keys(summarizer).length > 0 ? summarizer : undefined,
     callsSincePrevious: count(semconv.ATTR_GEN_AI_COMPACTION_CALLS_SINCE_PREVIOUS),
     isThrashing: false,
     archiveRef: text(semconv.ATTR_GEN_AI_COMPACTION_ARCHIVE_REF),
-    warnings: asTexts(attributes[semconv.ATTR_GEN_AI_COMPACTION_WARNINGS]),
-    misses: [],
+    warnings: warnings.length > 0 ? warnings : NONE,
+    misses: NONE,
   });
   return {
     compaction,

@@ -124,6 +124,7 @@ function windowLines(row: Row, isWhole: boolean): string[] {
   const what = format.join([describeWindow(row), format.describeLoss(totals)], ': ');
   return [
     ...paragraph(`- ${time ? formatTime(time) : ''} ${what}${kind && ` (${kind})`}`, 2, 2),
+    ...paragraph(compactions.some(({ cacheBustedTokens }) => cacheBustedTokens) ? '! cache_busted' : '', 4),
     ...paragraph(describeWorth(totals, compactions).verdict, 4),
     ...shown.flatMap((compaction) => compactionLines(compaction, isWhole, 4)),
     ...(troubled.length > shown.length

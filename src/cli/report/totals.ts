@@ -34,9 +34,24 @@ export function totalsOf(
     warnings: found('warning'),
     misses: found('miss'),
     thrashing: found('thrashing'),
+    overflows: found('overflow') || undefined,
+    identifiers: identifiersOf(applied),
     ...others,
     payoff: payoffTotalsOf(applied),
   });
+}
+
+function identifiersOf(applied: readonly Compaction[]): Totals['identifiers'] {
+  const counted = applied.filter(
+    ({ identifiersRemoved, identifiersLost }) => identifiersRemoved && identifiersLost !== undefined,
+  );
+  if (counted.length === 0) return undefined;
+  return {
+    removed: sum(counted.map(({ identifiersRemoved = 0 }) => identifiersRemoved)),
+    lost: sum(
+      counted.map(({ identifiersRemoved = 0, identifiersLost = 0 }) => Math.min(identifiersLost, identifiersRemoved)),
+    ),
+  };
 }
 
 function payoffTotalsOf(applied: readonly Compaction[]): PayoffTotals | undefined {

@@ -1,7 +1,10 @@
 // Anyone may have written the input, so a value of the wrong type is an unknown one.
 
+/** The one copy of a text. V8 keeps property names in a table of its own, from which unused ones are collected. */
+const shared = (text: string): string => Object.keys({ __proto__: null, [text]: 0 })[0] ?? text;
+
 export const asText = (value: unknown): string | undefined =>
-  typeof value === 'string' && value !== '' ? value : undefined;
+  typeof value === 'string' && value !== '' ? shared(value) : undefined;
 
 export const asTexts = (value: unknown): string[] => [value].flat().flatMap((entry) => asText(entry) ?? []);
 

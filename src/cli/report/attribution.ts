@@ -1,21 +1,23 @@
 // Which compaction each later event and call belongs to.
 
-import type { Aftermath } from './collector.js';
+import type { Aftermath } from './aftermath.js';
 import type { Compaction } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
-import { entryOf, keyOf } from './values.js';
+import { keyOf } from './values.js';
 
 export type FindSpan = (conversationId: string | undefined, id: string | undefined) => CompactionSpan | undefined;
 
 /** Other conversations may use an id too. Where either side names no conversation, an id serves only if it is unique. */
 export function spanFinder(spans: readonly CompactionSpan[]): FindSpan {
-  const exact = new Map(spans.map((span) => [keyOf(span.conversationId, span.compaction.id), span]));
   const byId = new Map<string | undefined, CompactionSpan | undefined>();
   for (const span of spans) byId.set(span.compaction.id, byId.has(span.compaction.id) ? undefined : span);
+  const ambiguous = spans.filter(({ compaction: { id } }) => id !== undefined && !byId.get(id));
+  const exact = new Map(ambiguous.map((span) => [keyOf(span.conversationId, span.compaction.id), span]));
   return (conversationId, id) => {
     if (id === undefined) return undefined;
     const only = byId.get(id);
-    return exact.get(keyOf(conversationId, id)) ?? (conversationId && only?.conversationId ? undefined : only);
+    if (!only) return exact.get(keyOf(conversationId, id));
+    return conversationId && only.conversationId && conversationId !== only.conversationId ? undefined : only;
   };
 }
 
@@ -26,8 +28,11 @@ export function byCompaction(
 ): Map<Compaction | undefined, Aftermath[]> {
   const find = spanFinder(spans);
   const groups = new Map<Compaction | undefined, Aftermath[]>();
-  for (const aftermath of aftermaths)
-    entryOf(groups, find(aftermath.conversationId, aftermath.id)?.compaction, () => []).push(aftermath);
+  for (const aftermath of aftermaths) {
+    const compaction = find(aftermath.conversationId, aftermath.id)?.compaction;
+    // An empty list would reserve room for 17 on its first push.
+    if (!groups.get(compaction)?.push(aftermath)) groups.set(compaction, [aftermath]);
+  }
   return groups;
 }
 

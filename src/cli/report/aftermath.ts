@@ -1,0 +1,78 @@
+// What later events say of one compaction, whose span may come after them or never.
+
+import { defined } from '../../base/defined.js';
+import * as semconv from '../../semconv.js';
+import type { Attributes, EventSignal } from '../otlp/signals.js';
+import type { CallsBySource } from './calls.js';
+import type { Miss } from './model.js';
+import { asCount, asText, asTexts, asTime } from './values.js';
+
+export interface NextCall {
+  readonly time: number | undefined;
+  readonly inputTokens: number | undefined;
+  readonly cacheReadTokens: number | undefined;
+  readonly uncompactedTokens: number | undefined;
+}
+
+/** With the sizes of the first. */
+export interface Overflows {
+  count: number;
+  readonly framework: string | undefined;
+  readonly tokens: number | undefined;
+  readonly limit: number | undefined;
+}
+
+export interface Aftermath {
+  readonly conversationId: string | undefined;
+  /** Absent for an overflow that no compaction preceded. */
+  readonly id: string | undefined;
+  readonly calls: CallsBySource;
+  nextCall?: NextCall;
+  warnings?: string[];
+  callsServed?: number;
+  misses?: Miss[];
+  overflows?: Overflows;
+}
+
+export function addEvent(aftermath: Aftermath, { name, attributes, time }: EventSignal): void {
+  if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) addMiss(aftermath, attributes);
+  else if (name === semconv.EVENT_GEN_AI_COMPACTION_OVERFLOW) addOverflow(aftermath, attributes);
+  else addNextCall(aftermath, attributes, asTime(time));
+}
+
+/** There are several where the first was refused, or the old history came back. */
+function addNextCall(aftermath: Aftermath, attributes: Attributes, time: number | undefined): void {
+  const warnings = asTexts(attributes[semconv.ATTR_GEN_AI_COMPACTION_WARNINGS]);
+  if (warnings.length > 0) aftermath.warnings = [...new Set([...(aftermath.warnings ?? []), ...warnings])];
+  const callsServed = asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_CALLS_SERVED]);
+  if (callsServed) aftermath.callsServed = callsServed;
+  if (callsServed || warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NEXT_CALL_REFUSED)) return;
+  aftermath.nextCall = {
+    time,
+    inputTokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS]),
+    cacheReadTokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS]),
+    uncompactedTokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_NEXT_UNCOMPACTED_TOKENS]),
+  };
+}
+
+function addMiss(aftermath: Aftermath, attributes: Attributes): void {
+  const type = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE]) ?? 'unknown';
+  const tool = asText(attributes[semconv.ATTR_GEN_AI_TOOL_NAME]);
+  const tokens = asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_REFETCHED_TOKENS]);
+  const { misses = [] } = aftermath;
+  const same = misses.find((miss) => miss.type === type && miss.tool === tool);
+  const miss = same ?? defined<Miss>({ type, tool, count: 0 });
+  if (!same) aftermath.misses = [...misses, miss];
+  miss.count++;
+  if (tokens !== undefined) miss.refetchedTokens = (miss.refetchedTokens ?? 0) + tokens;
+}
+
+function addOverflow(aftermath: Aftermath, attributes: Attributes): void {
+  aftermath.overflows ??= {
+    count: 0,
+    framework: asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK]),
+    tokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_OVERFLOW_TOKENS]),
+    limit: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_CONTEXT_LIMIT]),
+  };
+  aftermath.overflows.count++;
+}

@@ -1,0 +1,33 @@
+import { plain } from '../terminal.js';
+import type { Report } from './model.js';
+
+const CHUNK_LENGTH = 2 ** 16;
+/** The report, its conversations, one of them, and its lists. Anything deeper is small. */
+const SPLIT_DEPTH = 4;
+
+function* piecesOf(value: unknown, depth: number): Iterable<string> {
+  if (depth === 0 || typeof value !== 'object' || value === null) return yield JSON.stringify(value);
+  const isList = Array.isArray(value);
+  let separator = '';
+  yield isList ? '[' : '{';
+  for (const [key, inner] of isList ? value.entries() : Object.entries(value)) {
+    if (inner === undefined) continue;
+    yield isList ? separator : `${separator}${JSON.stringify(key)}:`;
+    yield* piecesOf(inner, depth - 1);
+    separator = ',';
+  }
+  yield isList ? ']' : '}';
+}
+
+/** In chunks, since the whole text would be larger than the report. */
+export async function printJson(report: Report): Promise<void> {
+  // JSON leaves some control characters as they are. The escapes of `plain` are JSON's own, so the data is the same.
+  let chunk = '';
+  for (const piece of piecesOf(report, SPLIT_DEPTH)) {
+    chunk += piece;
+    if (chunk.length < CHUNK_LENGTH) continue;
+    await new Promise((resolve) => process.stdout.write(plain(chunk), resolve));
+    chunk = '';
+  }
+  console.log(plain(chunk));
+}

@@ -1,0 +1,43 @@
+// A sliding window makes a compaction of every request, so what is kept of each must be small.
+
+import { defined } from '../../base/defined.js';
+import { keyOf } from './values.js';
+
+type Ids = readonly (string | undefined)[];
+
+/** For every list that stays empty. */
+export const NONE: readonly never[] = Object.freeze([]);
+
+/** As `defined`, which leaves a wide object as a hash table. Its copy takes a fifth of the room. */
+export const lean = <Fields extends object>(fields: Fields): Fields => ({ ...defined(fields) });
+
+/** A map for keys whose first id is nearly always enough. It then keeps no key but that id, which the value holds too. */
+export class IdMap<Value> {
+  readonly #values = new Map<string | undefined, Value>();
+  readonly #idsOf: (value: Value) => Ids;
+
+  constructor(idsOf: (value: Value) => Ids) {
+    this.#idsOf = idsOf;
+  }
+
+  get(ids: Ids): Value | undefined {
+    return this.#values.get(this.#keyOf(ids));
+  }
+
+  set(value: Value): Value {
+    this.#values.set(this.#keyOf(this.#idsOf(value)), value);
+    return value;
+  }
+
+  /** Hands over the values, and keeps none. */
+  drain(): Value[] {
+    const values = [...this.#values.values()];
+    this.#values.clear();
+    return values;
+  }
+
+  #keyOf(ids: Ids): string | undefined {
+    const holder = this.#values.get(ids[0]);
+    return !holder || this.#idsOf(holder).every((id, at) => id === ids[at]) ? ids[0] : keyOf(...ids);
+  }
+}
