@@ -54,6 +54,8 @@ describe('a span', () => {
     ['item-counts', own({ items_before: 5, items_removed: 3, items_modified: 3 })],
     ['item-counts', own({ items_before: 16, items_removed: 12, items_after: 3 })],
     ['cached-tokens', own({ summarizer_input_tokens: 100, summarizer_cache_read_tokens: 55096 })],
+    ['identifier-counts', own({ identifiers_removed: 2, identifiers_lost: 3 })],
+    ['enum-value', own({ warnings: ['next_call_refused'] })],
   ])('breaks %s with %j', (rule, attributes) => {
     expect(rules(validate(attributes))).toEqual([rule]);
   });
