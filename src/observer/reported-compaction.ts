@@ -115,7 +115,8 @@ export class ReportedCompaction {
     endedAt?: Date,
   ): void {
     const { pendingRecords } = this.#observer;
-    const archiving = writer?.pending;
+    const archiving = writer?.isAmending ? undefined : writer?.pending;
+    if (writer?.isAmending && writer.pending) pendingRecords.addWrite(writer.pending);
     const finish = (endTime?: Date): void => {
       if (record) guard(() => this.#publish(writer?.addedTo(record) ?? record));
       this.#close(endTime);

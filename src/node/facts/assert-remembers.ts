@@ -1,6 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { once } from '../../base/once.js';
 import type { Archive } from '../../model/archive.js';
 import { CompactionInstrumentation } from '../instrumentation.js';
+import { loadedSdks } from './loaded-sdks.js';
 import { type PastCompaction, pastCompaction } from './past-compaction.js';
 import { type Fact, traceFact } from './trace.js';
 import { whatToChange, whoSaid, whyLost, whyUnknown } from './wording.js';
@@ -9,6 +11,9 @@ type Compactions = Map<string, PastCompaction>;
 
 /** The assertions whose work this is. Tests may run at the same time. */
 const running = new AsyncLocalStorage<readonly Compactions[]>();
+
+/** Those that are imported later pass the module hook. */
+const earlierSdks = once(loadedSdks);
 
 /** It gives no ref, so that a span has that of the app's own archive, or none. */
 const archiveInto = (compactions: Compactions): Archive => ({
@@ -65,6 +70,7 @@ export async function assertRemembers<Result>(fact: string | RegExp, work: () =>
   const instrumentation = new CompactionInstrumentation({ archive: archiveInto(compactions) });
   let result: Awaited<Result>;
   try {
+    for (const sdk of await earlierSdks()) instrumentation.manuallyInstrument(sdk);
     result = await running.run([...(running.getStore() ?? []), compactions], work);
     await instrumentation.flush();
   } finally {

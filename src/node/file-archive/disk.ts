@@ -48,18 +48,18 @@ function* batchesOf(lines: readonly string[]): Generator<string> {
   yield batch;
 }
 
-/** A reader sees all of the file or none of it. Gives its size. */
-export async function writeWhole(path: string, lines: readonly string[]): Promise<number> {
+/** A reader sees all of the file or none of it. Gives its size. `isDurable`: it is to outlast a power cut. */
+export async function writeWhole(path: string, lines: readonly string[], isDurable: boolean): Promise<number> {
   const temporary = `${path}.${randomUUID()}.tmp`;
   const file = await create(temporary);
   try {
     await keepOutOfGit(dirname(path));
     await writeFile(file, batchesOf(lines));
-    await file.sync();
+    if (isDurable) await file.sync();
     const { size } = await file.stat();
     await file.close();
     await rename(temporary, path);
-    await syncFolder(dirname(path));
+    if (isDurable) await syncFolder(dirname(path));
     return size;
   } catch (error) {
     await file.close().catch(() => {});

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { guard } from '../../base/guard.js';
 import { withPlainIds } from '../../base/ids.js';
 import type { Archive, ArchiveEntry, ArchiveScope, WriteOptions } from '../../model/archive.js';
@@ -10,7 +10,7 @@ import { encode } from './encode.js';
 import { readEntry } from './format.js';
 import { deleteInDoubt } from './in-doubt.js';
 import { filesOf } from './kept.js';
-import { folderOf, isRef, pathOf, refOf, refsIn } from './layout.js';
+import { folderOf, isEntryFile, isRef, pathOf, refOf, refsIn } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import { checkOptions, type FileArchiveOptions } from './options.js';
 import { Retention } from './retention.js';
@@ -58,7 +58,9 @@ export function fileArchive(dir: string, options: FileArchiveOptions = {}): File
     try {
       let bytes = 0;
       for (const [path, file] of files) {
-        if (file) bytes += await writeWhole(path, await encode(file, maxEntryBytes));
+        // Only what was removed is nowhere else, and worth the wait for the disk.
+        const isEntry = isEntryFile(basename(path));
+        if (file) bytes += await writeWhole(path, await encode(file, maxEntryBytes), isEntry);
         else await rm(path, { force: true });
       }
       if (!(await isDeleted())) return bytes;

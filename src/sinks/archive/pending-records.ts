@@ -18,7 +18,15 @@ export class PendingRecords {
 
   /** `archiving` must not reject. */
   add(origin: Origin, archiving: Promise<unknown> | undefined, publish: () => void): void {
-    const key = keyOf(origin);
+    this.#add(keyOf(origin), archiving, publish);
+  }
+
+  /** A write for which no record waits, but a flush and a shutdown do. */
+  addWrite(archiving: Promise<unknown>): void {
+    this.#add(archiving, archiving, () => {});
+  }
+
+  #add(key: unknown, archiving: Promise<unknown> | undefined, publish: () => void): void {
     const published = Promise.all([this.#lastOf.get(key), archiving]).then(() => {
       if (this.#lastOf.get(key) === published) this.#lastOf.delete(key);
       guard(publish);

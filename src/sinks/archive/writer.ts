@@ -69,6 +69,7 @@ export class ArchiveWriter {
   #aftermath: Aftermath = {};
   #described: ReturnType<typeof detailsOf> | undefined;
   #pending: Promise<unknown> | undefined;
+  #isAmending = false;
 
   private constructor(targets: readonly Target[], startedAt: number) {
     this.#startedAt = startedAt;
@@ -103,6 +104,11 @@ export class ArchiveWriter {
   /** The writes that are under way, if any. */
   get pending(): Promise<unknown> | undefined {
     return this.#pending;
+  }
+
+  /** Whether those only add details to an entry whose items are safely stored. */
+  get isAmending(): boolean {
+    return this.#isAmending;
   }
 
   /** The same, for the host to wait for: no longer than `archiveTimeoutMs` in all. */
@@ -148,7 +154,10 @@ export class ArchiveWriter {
       lost.map(({ item }) => item),
       this.#aftermath,
     );
-    if (lost.length === this.#kept.length && lost.every(isKept) && isSame(described, this.#described)) return;
+    const hasSameItems = lost.length === this.#kept.length && lost.every(isKept);
+    if (hasSameItems && isSame(described, this.#described)) return;
+    this.#isAmending =
+      hasSameItems && (this.#pending ? this.#isAmending : !this.#targets.some((each) => each.hasFailed));
     this.#kept = lost;
     this.#described = described;
 

@@ -1,0 +1,173 @@
+import { rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { describe, expect, test } from 'vitest';
+import { traceFact } from '../../src/node/facts/trace.js';
+import { ArchiveReader } from '../../src/node/file-archive/reader.js';
+import { ALLERGY, CAREFUL, type Dinner, FORGETFUL, planDinners } from '../archive/incident.js';
+import { scratch } from '../archive/support.js';
+import { startApp, user } from '../inference/app.js';
+import { instrument } from '../support/telemetry.js';
+import { runCli, scratchFolder } from './run-cli.js';
+
+const sample = (name: string) => fileURLToPath(new URL(`../archive/${name}`, import.meta.url));
+
+async function archived(dinners: Record<string, Dinner>, config = {}) {
+  const folder = scratch();
+  const { compaction, records } = instrument({ archive: folder.archive, ...config });
+  const app = await startApp();
+  for (const [id, dinner] of Object.entries(dinners))
+    await compaction.withConversation(id, () => planDinners(app, dinner));
+  await compaction.flush();
+  return { ...folder, records, run: (...args: string[]) => runCli([...args, '--dir', folder.dir]) };
+}
+
+async function traces(dir: string, fact: string) {
+  const found = [];
+  for await (const each of new ArchiveReader(dir, expect.unreachable).byOwner()) found.push(...traceFact(fact, each));
+  return found;
+}
+
+test('explain names the compaction that lost a fact, and tells it from one that summarised it', async () => {
+  const { run, records } = await archived({ careful: { summaries: CAREFUL }, forgetful: { summaries: FORGETFUL } });
+  const [json, text] = await Promise.all([run('explain', 'allergy', '--json'), run('explain', 'allergy')]);
+
+  const { id } = records.find(({ conversationId }) => conversationId === 'forgetful');
+  const { conversations } = JSON.parse(json.stdout);
+  expect(conversations).toMatchObject([
+    { conversationId: 'forgetful', lostIn: id, steps: [{ compactionId: id, fate: 'lost' }] },
+    { conversationId: 'careful', steps: [false, true].map((isReworded) => ({ fate: 'summarized', isReworded })) },
+  ]);
+  expect(conversations[1]).not.toHaveProperty('lostIn');
+  expect(text).toMatchObject({ code: 0, stderr: '' });
+  for (const words of [
+    'The user said: "I\'m allergic to peanuts',
+    'was shown the message',
+    FORGETFUL[0],
+    'not come back',
+  ])
+    expect(text.stdout).toContain(words);
+});
+
+describe('a fact', () => {
+  test.each<[string, Dinner, object[]]>([
+    [
+      'that the summariser was not shown',
+      { summaries: FORGETFUL, show: (all) => all.slice(1) },
+      [{ fate: 'lost', wasShown: false }],
+    ],
+    [
+      'that the second summary drops',
+      { summaries: [CAREFUL[0], FORGETFUL[1]] },
+      [{ fate: 'summarized' }, { fate: 'lost', wasShown: true }],
+    ],
+    [
+      'that the user gives again',
+      { summaries: FORGETFUL, says: { 5: `I told you: ${ALLERGY}` } },
+      [{ fate: 'lost' }, { fate: 'kept', cameBack: true }],
+    ],
+    [
+      'that is in the last messages at first',
+      { summaries: FORGETFUL, says: { 0: 'Hello.', 2: ALLERGY } },
+      [{ fate: 'kept', heldIn: 'user_message' }, { fate: 'lost' }],
+    ],
+    [
+      'that the instructions hold too',
+      { summaries: FORGETFUL, system: 'The guest has a peanut allergy.' },
+      Array(2).fill({ fate: 'kept', heldIn: 'instructions' }),
+    ],
+  ])('%s', async (_, dinner, steps) => {
+    const { dir } = await archived({ dinner });
+    expect(await traces(dir, 'allergy')).toMatchObject([{ steps }]);
+  });
+
+  test('is kept by a window until it slides out, with no id to go by', async () => {
+    const { dir, archive } = scratch();
+    const { compaction, records } = instrument({ archive });
+    const { send } = await startApp();
+    const history = [];
+    for (let turn = 0; turn < 10; turn++) {
+      history.push(user(turn === 3 ? ALLERGY : `Day ${turn}?`));
+      history.push((await send(history.slice(-7))).reply);
+    }
+    await compaction.flush();
+    const steps = ['kept', 'kept', 'kept', 'lost'].map((fate, at) => ({ fate, compactionId: records[at].id }));
+    expect(await traces(dir, 'peanuts')).toMatchObject([{ lostIn: records[3].id, steps }]);
+  });
+
+  test('is followed through announced compactions, whose entries are written again, and past one that failed', async () => {
+    const { dir, archive } = scratch();
+    const { compaction } = instrument({ archive });
+    const said = (content: string) => ({ role: 'user', content });
+    let items = ['Hello.', 'Monday?', ALLERGY, 'Tuesday?'].map(said);
+    const compact = async (count: number, fails = false) => {
+      items = await compaction.traceCompaction({ items, conversationId: 'dinner' }, async (step) => {
+        await step.preserve(items.slice(-1));
+        if (fails) throw new Error('the store is down');
+        return items.slice(count);
+      });
+    };
+    await compact(1);
+    await compact(1);
+    await compact(1, true).catch(() => {});
+    await compact(1);
+    await compaction.flush();
+    expect(await traces(dir, 'peanuts')).toMatchObject([{ steps: ['kept', 'kept', 'lost'].map((fate) => ({ fate })) }]);
+  });
+
+  test('is not called lost once the record of the context is gone', async () => {
+    const { dir, files } = await archived({ dinner: { summaries: FORGETFUL, system: 'Mind the allergy.' } });
+    for (const path of files('.kept')) rmSync(path);
+    expect(await traces(dir, 'allergy')).toMatchObject([{ steps: [{ fate: 'unknown', reason: 'unrecorded' }] }]);
+  });
+});
+
+test('show lists the compactions, and prints one with its lost identifiers and pins marked', async () => {
+  const { run, records } = await archived({ dinner: { summaries: FORGETFUL } }, { pinned: ['allergic to peanuts'] });
+  const [{ id, archiveRef }, second] = records;
+  const [list, byPrefix, byRef, each, none] = await Promise.all(
+    [[], [id.slice(0, 8)], [archiveRef], ['--conversation', 'dinner'], ['nothing']].map((args) => run('show', ...args)),
+  );
+
+  expect(list.stdout).toMatch(new RegExp(`^${id}.*4 items.*\n${second.id}`));
+  expect(byPrefix.stdout).toContain(`Summary:\n  | ${FORGETFUL[0]}`);
+  expect(byPrefix.stdout).toContain("| I'm [[allergic to peanuts]]. My order is [[ORD-48213]].");
+  expect(byRef.stdout).toBe(byPrefix.stdout);
+  expect(each.stdout).toContain(`${byPrefix.stdout}\nCompaction ${second.id}`);
+  expect(none).toMatchObject({ code: 1, stdout: '' });
+});
+
+test('what a conversation holds cannot steer the terminal', async () => {
+  const unsafe = '\u001b[2J\u009b\r\u202e';
+  const { run } = await archived({
+    [`dinner${unsafe}`]: { summaries: FORGETFUL.map((text) => `${text}${unsafe}!`), says: { 0: `${unsafe} peanuts` } },
+  });
+  const commands = [['show'], ['show', '--conversation', `dinner${unsafe}`], ['explain', 'peanuts']];
+  for (const { stdout } of await Promise.all(commands.map((args) => run(...args)))) {
+    expect(stdout).toContain('\\u001b[2J');
+    expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  }
+});
+
+test('of a version 1 entry, explain says that it cannot tell', async () => {
+  const { stdout } = await runCli(['explain', 'stairs', '--dir', sample('version-1')]);
+  expect(stdout).toContain('No stairs, please.');
+  expect(stdout).toContain('The archive cannot tell');
+});
+
+// Users have such files on disk. Never change the sample.
+test('version 2 opens whole', async () => {
+  expect(await traces(sample('version-2'), 'vegetarian')).toMatchObject([
+    { steps: [{ fate: 'kept' }, { fate: 'kept' }] },
+  ]);
+  expect(await traces(sample('version-2'), 'allergy')).toMatchObject([
+    {
+      conversationId: 'dinner',
+      steps: [{ fate: 'summarized' }, { fate: 'lost', wasShown: true, summary: FORGETFUL[1] }],
+    },
+  ]);
+});
+
+test.each([[['show']], [['explain', 'allergy']]])('with no archive, %j says how to keep one', async (args) => {
+  const result = await runCli(args, { cwd: scratchFolder() });
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('record --archive') });
+});
