@@ -1,22 +1,47 @@
-import { relative } from 'node:path';
-import { ATTR_GEN_AI_COMPACTION_OUTCOME } from 'otel-compaction/semconv';
-import { traceLostFact } from './lost-fact.js';
-import { recordDemo, writeReport } from './report.js';
-import { DEMO_FOLDER } from './run.js';
-import { sideBySide } from './side-by-side.js';
+// From "it forgot my allergy" to the compaction that did it, with the commands that a user would type.
 
-console.log('One travel agent books a trip on two real SDKs, against scripted models on loopback.\n');
-const run = await recordDemo();
+import { execFile } from 'node:child_process';
+import { rm } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { startScriptedOpenAI } from '../support/scripted-openai.js';
+import { QUESTIONS, script } from './script.js';
 
-const applied = run.spans.filter((span) => span.attributes[ATTR_GEN_AI_COMPACTION_OUTCOME] === 'applied');
-if (applied.length !== 2) throw new Error(`Each agent should compact once, but there are ${applied.length} spans.`);
-
-console.log(sideBySide(applied));
-console.log(
-  '\nwrite: the store lost the originals. view: the store keeps them, and a marker hides them from the model.',
+const ROOT = fileURLToPath(new URL('../../', import.meta.url));
+const COMMAND = join(
+  dirname(createRequire(import.meta.url).resolve('otel-compaction/package.json')),
+  'dist/cli/main.js',
 );
+const FOLDER = '.compaction/demo';
+const PAGE = `${FOLDER}/report.html`;
 
-console.log('\nDid it hurt? The user asks for a detail that only an earlier tool result held.\n');
-for (const [index, line] of (await traceLostFact(run)).entries()) console.log(`${index + 1}. ${line}`);
-console.log(`\nThe archive is under ${relative('.', DEMO_FOLDER)}.`);
-console.log(`Open the report in a browser: ${relative('.', await writeReport())}`);
+/** Shows the command and runs it, from the build that `npm install` made. */
+async function run(command: string, { input = '', env = {} } = {}): Promise<{ stdout: string; stderr: string }> {
+  console.log(`\n$ npx otel-compaction ${command}\n`);
+  const args = command.split(' ').map((word) => (word === 'node' ? process.execPath : word));
+  const running = promisify(execFile)(process.execPath, [COMMAND, ...args], {
+    cwd: ROOT,
+    env: { ...process.env, ...env },
+  });
+  running.child.stdin?.end(input);
+  return running;
+}
+
+await rm(join(ROOT, FOLDER), { recursive: true, force: true });
+console.log('A trip planner on the OpenAI client, which knows nothing of this package, talks to a scripted model.');
+
+const model = await startScriptedOpenAI(script());
+const { stdout: chat } = await run(`record --archive --dir ${FOLDER} -- node examples/demo/app.mjs`, {
+  input: QUESTIONS.join('\n'),
+  env: { OPENAI_BASE_URL: model.baseURL, OPENAI_API_KEY: 'scripted' },
+}).finally(model.close);
+const lines = chat.trimEnd().split('\n');
+console.log([lines[0], `       … ${QUESTIONS.length - 2} turns later …`, ...lines.slice(-2)].join('\n'));
+console.log('\nIt forgot the allergy, and nothing failed. Where did it go?');
+
+await run(`report --dir ${FOLDER} --html ${PAGE} --with-content`);
+console.log(`Open ${PAGE} in a browser, and search for "allergy". Or ask:`);
+
+console.log((await run(`explain allergy --dir ${FOLDER}`)).stdout.trimEnd());

@@ -11,7 +11,7 @@ import {
 } from '@opentelemetry/sdk-metrics';
 import { BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import type { DemoRun } from '../../examples/demo/run.js';
+import type { DemoRun } from '../../examples/two-sdks/run.js';
 import { startJaeger } from './jaeger.js';
 import { documentedQueries, eventually, serve, skipsWithout } from './programs.js';
 import { startPrometheus } from './prometheus.js';
@@ -37,7 +37,7 @@ describe.skipIf(['jaeger-all-in-one', 'prometheus'].some(skipsWithout))('the dem
   beforeAll(async () => {
     jaeger = await kept(startJaeger());
     await cp('examples', `${copy}/examples`, { recursive: true });
-    const { runDemo } = await import(`${copy}/examples/demo/run.ts`);
+    const { runDemo } = await import(`${copy}/examples/two-sdks/run.ts`);
     demo = await runDemo({
       resource: resourceFromAttributes({ 'service.name': 'demo' }),
       spanProcessors: [new BatchSpanProcessor(new ZipkinExporter({ url: jaeger.zipkinUrl }))],

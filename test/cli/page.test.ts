@@ -80,7 +80,7 @@ describe.skipIf(!CHROMIUM_PATH)('the page in Chromium', () => {
   test('findings come first with their remedies, and are marked by more than colour', async () => {
     const { texts } = await open(sizedReport(1, 4));
 
-    expect(await texts('main > :first-child .finding')).toEqual([
+    expect(await texts('main > section:first-of-type .finding')).toEqual([
       expect.stringMatching(/empty_summary.*Remedy: Raise max_tokens\./s),
     ]);
     expect(await texts('.label')).toEqual(['4!', '1', '2', '3']);
@@ -118,7 +118,7 @@ describe.skipIf(!CHROMIUM_PATH)('the page in Chromium', () => {
           const range = new Range();
           range.setStart(node, index);
           range.setEnd(node, index + word.length);
-          if (range.getClientRects().length > 1) words.push(word);
+          if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) words.push(word);
         }
       }
       return words;

@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { traceLostFact } from '../../examples/demo/lost-fact.js';
+import { traceLostFact } from '../../examples/two-sdks/lost-fact.js';
 import { runExample } from './run-example.js';
 
-test('the demo prints a write beside a view, follows a lost fact, and writes a report', async () => {
-  mkdirSync('.compaction/demo', { recursive: true });
-  writeFileSync('.compaction/demo/stale', '');
-  const output = await runExample('demo/main.ts');
+test('two SDKs print a write beside a view, and follow a lost fact', async () => {
+  mkdirSync('.compaction/two-sdks', { recursive: true });
+  writeFileSync('.compaction/two-sdks/stale', '');
+  const output = await runExample('two-sdks/main.ts');
 
   expect(output).toMatch(/^framework +openai_agents +google_adk$/m);
   expect(output).toMatch(/^effect +write +view$/m);
@@ -14,15 +14,10 @@ test('the demo prints a write beside a view, follows a lost fact, and writes a r
   expect(output).toMatch(
     /Compaction (\S+) took.*\n.*unsummarized_content.*\n.*get_fare_rules.*\n.*compaction \1\.\n.*FLX-7Q4/,
   );
-  expect(existsSync('.compaction/demo/stale')).toBe(false);
-
-  expect(output).toMatch(/\.compaction\/demo\/report\.html\n$/);
-  const page = readFileSync('.compaction/demo/report.html', 'utf8');
-  expect(page).toMatch(/2 compactions in \d+ checks.*unsummarized_content.*repeated_tool_call/s);
-  expect(page.match(/class="cut"/g)).toHaveLength(2);
+  expect(existsSync('.compaction/two-sdks/stale')).toBe(false);
 });
 
-test('the demo fails if a step did not happen', async () => {
+test('following it fails if a step did not happen', async () => {
   await expect(traceLostFact({ spans: [], events: [] })).rejects.toThrow('the agent repeats a tool call');
 });
 

@@ -9,8 +9,8 @@ const TRACE_FILE = /\.(?:json|jsonl|ndjson)(?:\.gz)?$/i;
 
 const isArchiveEntry = (path: string): boolean => isRef(path.split(sep).slice(-2).join('/').replace('.jsonl', ''));
 
-async function lastRecording(): Promise<string> {
-  const folder = join(DEFAULT_FOLDER, RECORDINGS);
+export async function lastRecording(dir = DEFAULT_FOLDER): Promise<string> {
+  const folder = join(dir, RECORDINGS);
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
   const newest = names.sort().at(-1);

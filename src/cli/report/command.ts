@@ -1,12 +1,16 @@
-import { writeFile } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { UserError } from '../command.js';
+import { ArchiveReader } from '../../node/file-archive/reader.js';
+import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
+import { requireArchive } from '../show/archive-folder.js';
 import { plain, say } from '../terminal.js';
 import { buildReport } from './build.js';
 import { Collector } from './collector.js';
+import { type Contents, readContents } from './content.js';
 import { judge, parseGates } from './gate.js';
 import { renderPage } from './html/page.js';
 import type { Report } from './model.js';
@@ -21,6 +25,10 @@ JSON: the last recording by default, or standard input for "-".
   --conversation ID         Only this conversation, with every compaction
   --json                    Print JSON in place of text
   --html FILE               Also write a page that works offline
+  --with-content            Put the removed messages and the summaries on that
+                            page, from the archive. It then holds conversations
+  --dir FOLDER              Where the recordings and the archive are, in place
+                            of ${DEFAULT_FOLDER}
   --fail-on KIND            Exit with 1 on a warning (failures too), miss or
                             failure, and with 2 if the input is damaged or has
                             no telemetry to judge. Repeatable
@@ -31,10 +39,14 @@ JSON: the last recording by default, or standard input for "-".
 RATES is INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] in dollars for a million
 tokens, such as 3,15,0.3.`;
 
+const OWNER_ONLY = 0o600;
+
 const OPTIONS = {
   conversation: { type: 'string' },
   json: { type: 'boolean' },
   html: { type: 'string' },
+  'with-content': { type: 'boolean' },
+  dir: { type: 'string', default: DEFAULT_FOLDER },
   'fail-on': { type: 'string', multiple: true },
   price: { type: 'string' },
   'summarizer-price': { type: 'string' },
@@ -47,31 +59,45 @@ export async function run(args: string[]): Promise<number> {
     console.log(HELP);
     return 0;
   }
+  const { html, dir, 'with-content': hasContent } = values;
+  if (hasContent && html === undefined) throw new UserError('--with-content is for the page: add --html FILE');
+  if (hasContent) requireArchive(dir);
   const gates = parseGates(values['fail-on'] ?? []);
   const prices = {
     agent: parseRates('--price', values.price),
     summarizer: parseRates('--summarizer-price', values['summarizer-price']),
   };
 
+  const paths = positionals.length > 0 ? positionals : [await lastRecording(dir)];
   const collector = new Collector();
-  const { files, spans, skippedLines, isIncomplete } = await readSignals(positionals, (signal) =>
-    collector.add(signal),
-  );
+  const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => collector.add(signal));
   const input = { files: files.length, spans, skippedLines, ...(isIncomplete && { isIncomplete }) };
   const whole = buildReport(collector, input, prices);
   const report = values.conversation === undefined ? whole : only(whole, values.conversation);
 
   console.log(values.json ? renderJson(report) : renderText(report, report !== whole));
-  if (values.html !== undefined) await writePage(values.html, report);
+  const archive = hasContent ? new ArchiveReader(dir, ({ message }) => say(message)) : undefined;
+  if (html !== undefined) await writePage(html, report, archive && (await readContents(report, archive)));
   return judge(report, gates);
 }
 
-async function writePage(file: string, report: Report): Promise<void> {
-  await writeFile(file, renderPage(report)).catch(({ code, message }: NodeJS.ErrnoException) => {
+async function writePage(file: string, report: Report, contents: Contents | undefined): Promise<void> {
+  await write(file, renderPage(report, contents), !!contents).catch(({ code, message }: NodeJS.ErrnoException) => {
     const cause = code === 'ENOENT' ? `there is no folder ${dirname(file)}` : message;
     throw new UserError(`--html cannot write ${file}: ${cause}`);
   });
-  say(`wrote ${file}`);
+  say(`wrote ${file}${contents ? ', which holds conversations' : ''}`);
+}
+
+/** A private file is its owner's alone, as the archive is, even if it was there before. */
+async function write(file: string, text: string, isPrivate: boolean): Promise<void> {
+  const handle = await open(file, 'w', isPrivate ? OWNER_ONLY : undefined);
+  try {
+    if (isPrivate && (await handle.stat()).isFile()) await handle.chmod(OWNER_ONLY);
+    await handle.writeFile(text);
+  } finally {
+    await handle.close();
+  }
 }
 
 function only(report: Report, label: string): Report {

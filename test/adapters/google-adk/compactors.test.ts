@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { runAdkAgent } from '../../../examples/demo/google-adk.js';
+import { runAdkAgent } from '../../../examples/two-sdks/google-adk.js';
 import { exported, instrument } from '../../support/telemetry.js';
 import { adk, agentOn, chatWith, NEVER, onRequest, startGemini, summaryOf, tokenBased } from './harness.js';
 

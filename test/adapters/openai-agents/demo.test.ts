@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runOpenAIAgent } from '../../../examples/demo/openai-agents.js';
+import { runOpenAIAgent } from '../../../examples/two-sdks/openai-agents.js';
 import { exported, instrument } from '../../support/telemetry.js';
 
 test('the demo’s agent compacts, and then stalls', async () => {

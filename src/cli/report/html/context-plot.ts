@@ -40,10 +40,11 @@ function bar(call: SizePoint, index: number, count: number, y: Scale): Markup {
   })}</g>`;
 }
 
+const hasTrouble = ({ compactions }: Row): boolean => compactions.some(isTroubled);
+
 /** A line for a compaction and a bracket for a window, with the table's numbers where there is room. */
 function marks(rows: readonly Row[], x: Scale): Content {
   const taken: number[] = [];
-  const hasTrouble = ({ compactions }: Row): boolean => compactions.some(isTroubled);
   const timed = rows.filter(({ compactions: [{ time, outcome }] }) => time !== undefined && outcome === 'applied');
   const chosen = [...timed.filter(hasTrouble), ...timed.filter((row) => !hasTrouble(row)).reverse()];
   return chosen.slice(0, MAX_MARKS).map((row) => {
@@ -86,6 +87,6 @@ export function contextPlot(rows: readonly Row[], series: readonly SizePoint[], 
       ${marks(rows, between)}
     </svg></div>
     <ul class="legend">${used.map((layer) => html`<li><b class="${layer}">■</b> ${nameOf(layer)}</li>`)}
-      <li><b>┆</b> a compaction</li></ul>
+      <li><b>┆</b> a compaction</li>${rows.some(hasTrouble) && html`<li><b>!</b> with a finding</li>`}</ul>
   </figure>`;
 }

@@ -35,9 +35,9 @@ function overview(conversation: Conversation, rows: readonly Row[]): Content {
   return [contextPlot(rows, series, totals.modelCalls) || sizePlots(conversation), lossAndPayoff(totals, compactions)];
 }
 
-function headline({ label, agent, totals, findings, isStalled }: Conversation): Markup {
+function headline({ id, label, agent, totals, findings, isStalled }: Conversation): Markup {
   const tags = findings.map(({ name, count }) => (count > 1 ? `${name} ×${formatNumber(count)}` : name));
-  return html`<b>${label}</b> <span class="quiet">${agent && `${agent} · `}${describeCount(totals)}</span>
+  return html`<b>${label}</b> <span class="quiet">${id === undefined && 'a conversation with no id · '}${agent && `${agent} · `}${describeCount(totals)}</span>
     ${isStalled && tag('still stalled')}${tags.map(tag)}`;
 }
 
@@ -46,7 +46,8 @@ export function conversationCard(conversation: Conversation, detail: Detail, set
   return html`<details class="card conversation" ${detail === 'open' && html`open`}>
     <summary>${headline(conversation)}</summary>
     <div id="${anchorOf(setting.conversationIndex)}">${detail !== 'table' && overview(conversation, rows)}${
-      rows.length > 0 && html`<div class="list"><h3>Each compaction</h3>${compactionTable(rows, setting)}</div>`
+      rows.length > 0 &&
+      html`<details class="list" open><summary>Each compaction</summary>${compactionTable(rows, setting)}</details>`
     }</div>
   </details>`;
 }

@@ -1,9 +1,12 @@
+import { PACKAGE_NAME } from '../../../base/version.js';
 import { describeNoFindings, formatCount, formatNumber } from '../format.js';
 import type { Finding, Report } from '../model.js';
 import { type Content, html, type Markup } from './markup.js';
 import type { Place, Places } from './places.js';
 
 const MAX_OPEN_PLACES = 3;
+
+const NO_PROOF = html`<span class="quiet">A fact can still be lost without one: <code>${PACKAGE_NAME} explain TEXT</code> follows it.</span>`;
 
 export const withCode = (text: string): Content =>
   text.split('`').map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
@@ -49,5 +52,5 @@ export const findingsSection = (report: Report, places: Places): Markup =>
   html`<section><h2>Was it safe?</h2>${
     report.findings.length > 0
       ? html`<ul class="card findings">${report.findings.map((finding) => entry(finding, places))}</ul>`
-      : html`<p class="card">${describeNoFindings(report)}</p>`
+      : html`<p class="card">${describeNoFindings(report)} ${report.overall.applied > 0 && NO_PROOF}</p>`
   }</section>`;

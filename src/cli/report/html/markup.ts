@@ -13,14 +13,20 @@ export type Content = Markup | string | number | false | undefined | readonly Co
 /** An id in a trace can be of any length. */
 const MAX_TEXT_LENGTH = 1_000;
 
+const escaped = (text: string): string =>
+  plain(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
 function toSource(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (Array.isArray(content)) return content.map(toSource).join('');
   if (content === false || content === undefined) return '';
   const text = String(content);
   const clipped = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
-  return plain(clipped).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escaped(clipped);
 }
+
+/** A text of any length, with its lines and tabs. */
+export const prose = (text: string): Markup => new Markup(text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, escaped));
 
 /** Escapes every value. Put values only between tags or in quoted attributes, and never in a URL or a style. */
 export function html(template: TemplateStringsArray, ...values: Content[]): Markup {

@@ -1,13 +1,16 @@
 import { createHash } from 'node:crypto';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../../base/version.js';
+import type { Contents } from '../content.js';
 import * as format from '../format.js';
 import type { Conversation, Report } from '../model.js';
 import { PAYOFF_CAVEAT } from '../payoff-words.js';
+import { CONTENT_NOTICE, contentHint, contentSection } from './content.js';
 import { conversationCard, conversationList } from './conversation.js';
 import { findingsSection } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
 import { Places } from './places.js';
 import { ARROWHEADS, MAX_DROPS, plot } from './plot.js';
+import { SEARCH } from './search.js';
 import { STYLE } from './style.js';
 import { lossAndPayoff } from './totals.js';
 
@@ -21,14 +24,18 @@ const MAX_ROWS = 50;
 /** For a page of one conversation. */
 const MAX_OWN_ROWS = 1_000;
 
-/** The page has no script, and may load nothing but its own style sheet and its empty icon. */
-const POLICY = [
-  "default-src 'none'",
-  `style-src 'sha256-${createHash('sha256').update(STYLE.source).digest('base64')}'`,
-  'img-src data:',
-  "base-uri 'none'",
-  "form-action 'none'",
-].join('; ');
+const hashOf = ({ source }: Markup): string => `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
+
+/** The page may load nothing but its own style sheet and its empty icon, and run no script but the search box's. */
+const policyOf = (hasSearch: boolean): string =>
+  [
+    "default-src 'none'",
+    `style-src ${hashOf(STYLE)}`,
+    ...(hasSearch ? [`script-src ${hashOf(SEARCH)}`] : []),
+    'img-src data:',
+    "base-uri 'none'",
+    "form-action 'none'",
+  ].join('; ');
 
 /** It gives no count where the input could not have shown one. */
 function titleOf(report: Report): string {
@@ -39,7 +46,7 @@ function titleOf(report: Report): string {
   return isKnown ? 'nothing was compacted' : 'how often it compacted is unknown';
 }
 
-function header(report: Report): Markup {
+function header(report: Report, hasContent: boolean): Markup {
   const { input, overall, conversations } = report;
   const title = sentence(titleOf(report)).slice(0, -1);
   const where =
@@ -53,6 +60,7 @@ function header(report: Report): Markup {
     <h1>${title}${where}</h1>
     <p>${facts.map((fact) => [sentence(fact), ' '])}</p>
     <p class="quiet">A compaction is where an agent's history is summarised or cut, so that the model no longer sees all of it.</p>
+    ${hasContent && html`<p><a href="#content">Read and search what was removed</a></p>`}
     ${input.isIncomplete && html`<p class="notice">${format.INCOMPLETE}</p>`}
   </header>`;
 }
@@ -75,7 +83,11 @@ const overallSection = ({ overall, conversations }: Report): Content =>
     )}
   </div></section>`;
 
-function conversationsSection(conversations: readonly Conversation[], places: Places): Markup {
+function conversationsSection(
+  conversations: readonly Conversation[],
+  places: Places,
+  contents: Contents | undefined,
+): Markup {
   const hasCard = (conversation: Conversation, index: number): boolean =>
     index < MAX_CARDS || places.isLinked(conversation);
   const cards = conversations.map((conversation, index) => {
@@ -83,26 +95,32 @@ function conversationsSection(conversations: readonly Conversation[], places: Pl
     const maxRows = conversations.length === 1 ? MAX_OWN_ROWS : detail === 'table' ? 1 : MAX_ROWS;
     return (
       hasCard(conversation, index) &&
-      conversationCard(conversation, detail, { conversationIndex: index, places, maxRows })
+      conversationCard(conversation, detail, { conversationIndex: index, places, maxRows, contents })
     );
   });
   const others = conversations.filter((conversation, index) => !hasCard(conversation, index));
-  const unlisted = others.length - (MAX_CONVERSATIONS - MAX_CARDS);
+  const listed = others.slice(0, Math.max(0, MAX_CONVERSATIONS - (conversations.length - others.length)));
+  const unlisted = others.length - listed.length;
   return html`<section><h2>What was forgotten? ${conversations.length > 1 && html`<span class="quiet">worst conversation first</span>`}</h2>
-    ${cards}${others.length > 0 && conversationList(others.slice(0, MAX_CONVERSATIONS - MAX_CARDS))}
+    ${cards}${listed.length > 0 && conversationList(listed)}
     ${unlisted > 0 && html`<p class="quiet">And ${formatNumber(unlisted)} more, which <code>--json</code> lists.</p>`}
   </section>`;
 }
 
 /** The totals follow a few conversations, but would never be reached after hundreds. */
-function sections(report: Report): Content {
+function sections(report: Report, contents: Contents | undefined): Content {
   const { conversations } = report;
   const places = new Places(report);
   const [each, overall] = [
-    conversations.length > 0 && conversationsSection(conversations, places),
+    conversations.length > 0 && conversationsSection(conversations, places, contents),
     overallSection(report),
   ];
-  return [findingsSection(report, places), conversations.length > MAX_OPEN ? [overall, each] : [each, overall]];
+  return [
+    !contents && report.overall.applied > 0 && contentHint(report),
+    findingsSection(report, places),
+    conversations.length > MAX_OPEN ? [overall, each] : [each, overall],
+    contents && contentSection(report, contents),
+  ];
 }
 
 const nothing = (words: string): Markup =>
@@ -113,25 +131,26 @@ const GLOSSARY = html`<p>The <b>context</b> is what the model is sent. An <b>ite
   announced: a request lacked what the one before it held. A blank is unknown, not zero.</p>`;
 
 /** One page that needs no other file and makes no request. */
-export function renderPage(report: Report): string {
+export function renderPage(report: Report, contents?: Contents): string {
   const empty = format.describeEmpty(report);
   return html`<!doctype html>
     <html lang="en">
     <head>
       <meta charset="utf-8">
-      <meta http-equiv="Content-Security-Policy" content="${POLICY}">
+      <meta http-equiv="Content-Security-Policy" content="${policyOf(!!contents)}">
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <title>Compaction report</title>
       <link rel="icon" href="data:,">
       <style>${STYLE}</style>
     </head>
     <body>
-      ${ARROWHEADS}${header(report)}
-      <main>${empty ? nothing(empty) : sections(report)}</main>
+      ${ARROWHEADS}${contents && CONTENT_NOTICE}${header(report, !!contents?.entries.size)}
+      <main>${empty ? nothing(empty) : sections(report, contents)}</main>
       <footer class="quiet">
         ${!empty && GLOSSARY}${report.overall.payoff && html`<p>${PAYOFF_CAVEAT}</p>`}
         <p>${sentence(format.describeInput(report.input))} ${PACKAGE_NAME} ${PACKAGE_VERSION}</p>
       </footer>
+      ${contents && html`<script>${SEARCH}</script>`}
     </body>
     </html>
   `.source;

@@ -28,12 +28,12 @@ export const STYLE = html`
   p + p { margin-top: .3rem; }
   .brand { color: var(--fine); font-size: .78rem; font-weight: 700; letter-spacing: .09em; text-transform: uppercase; }
   .quiet, small { color: var(--quiet); font-size: .85rem; font-weight: 400; }
-  small { display: block; font-size: .78rem; }
+  small { display: block; margin-top: .15rem; line-height: 1.35; font-size: .78rem; }
   .card { padding: .9rem clamp(.75rem, 2vw, 1.25rem); background: var(--card); border: 1px solid var(--rule); border-radius: 10px; }
   .card + .card, .card + p { margin-top: .5rem; }
   .card > * + *, .conversation > div > * + * { margin-top: 1rem; }
   .tag {
-    display: inline-block; padding: 0 .45rem; border-radius: 5px; background: var(--tint); color: var(--trouble);
+    display: inline-block; max-width: 100%; padding: 0 .45rem; border-radius: 5px; background: var(--tint); color: var(--trouble);
     font-size: .78rem; font-weight: 600;
   }
 
@@ -51,7 +51,7 @@ export const STYLE = html`
   .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem 2.5rem; }
   .pair h3 { margin-bottom: .3rem; }
   .pair p { font-size: .85rem; }
-  .bars { display: grid; grid-template-columns: auto 1fr auto; gap: .1rem .6rem; align-items: center; margin: .3rem 0; font-size: .85rem; }
+  .bars { display: grid; grid-template-columns: fit-content(45%) 1fr auto; gap: .1rem .6rem; align-items: center; margin: .3rem 0; font-size: .85rem; }
   .bars dd { min-width: 2rem; text-align: right; }
   .bars svg { display: block; width: 100%; height: 10px; }
   rect { fill: currentColor; }
@@ -66,10 +66,30 @@ export const STYLE = html`
   thead th { color: var(--quiet); font-weight: 400; }
   thead th:first-child { width: 3.8rem; }
   thead th:nth-child(2) { width: 10.5rem; }
+  thead th:nth-child(5) { width: 8.5rem; }
   tbody { border-top: 1px solid var(--rule); }
   .notes { padding: 0 0 .45rem; }
   :target { scroll-margin-top: 4rem; }
   tbody:target, p:target { outline: 2px solid var(--trouble); outline-offset: 2px; }
+
+  body > .notice { margin: 0 0 1rem; }
+  .quiet > code { display: inline-block; max-width: 100%; }
+  .hint { margin-top: .3rem; }
+  .notes a { margin-right: .6rem; }
+  .search { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; align-items: center; gap: .3rem 1rem; padding: .5rem 0; background: var(--page); }
+  .search input { flex: 0 1 20rem; padding: .4rem .7rem; border: 1px solid var(--quiet); border-radius: 8px; background: var(--card); color: inherit; font: inherit; }
+  .search output { flex: 1 0 auto; }
+  .comparison .pair { column-gap: 1.5rem; }
+  .message + .message { margin-top: .5rem; }
+  .text { padding: .35rem .6rem; border-radius: 6px; background: var(--page); font-size: .88rem; white-space: pre-wrap; }
+  .text { max-height: 32rem; overflow-y: auto; }
+  .replacement { position: sticky; top: 5rem; align-self: start; }
+  .summary-text { border-left: 3px solid #9467bd; }
+  .found:empty { display: none; }
+  .found.kept { background: var(--page); color: var(--fine); }
+  mark { padding: 0 .15em; border-radius: 3px; background: var(--tint); color: var(--trouble); font-weight: 600; text-decoration: underline dotted; }
+  mark.pin { text-decoration: underline double; }
+  ::highlight(found) { background: #ffe066; color: #1c2127; }
 
   .defs { position: absolute; width: 0; height: 0; }
   .fine { color: var(--fine); }

@@ -1,9 +1,11 @@
+import type { Contents } from '../content.js';
 import { isTroubled } from '../findings.js';
 import * as format from '../format.js';
 import type { Compaction } from '../model.js';
 import { describeOwnWorth, describeWorth } from '../payoff-words.js';
 import { describeWindow, isWindow, type Row, totalsOfRow } from '../rows.js';
 import { newLossByType } from '../totals.js';
+import { contentAnchorOf } from './content.js';
 import { tag, traceOf } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
 import { anchorOf, type Places } from './places.js';
@@ -16,6 +18,7 @@ export interface Setting {
   readonly places: Places;
   /** The rows that a finding links to come on top of these. */
   readonly maxRows: number;
+  readonly contents: Contents | undefined;
 }
 
 const COLUMNS = ['When', 'What and why', 'Items removed', 'Size', 'Did it pay?'] as const;
@@ -95,9 +98,13 @@ const stepNotes = ({ number, compactions }: Row, { conversationIndex, places }: 
   compactions.map(
     (step, index) =>
       places.isLinked(step) &&
-      html`<p id="${anchorOf(conversationIndex, number + index)}">${number + index}!
-        ${format.describeRemoved(newLossByType(step))} ${notes(step)}</p>`,
+      html`<p id="${anchorOf(conversationIndex, number + index)}">${format.join([`Compaction ${number + index}`, format.describeRemoved(newLossByType(step))], ' removed ')}
+        ${notes(step)}</p>`,
   );
+
+const contentLink = (row: Row, { conversationIndex, contents }: Setting): Content =>
+  row.compactions.some((compaction) => contents?.entries.has(compaction)) &&
+  html`<a href="#${contentAnchorOf(conversationIndex, row)}">Read what it removed</a> `;
 
 function rowMarkup(row: Row, setting: Setting): Markup {
   const { number, compactions } = row;
@@ -107,7 +114,7 @@ function rowMarkup(row: Row, setting: Setting): Markup {
     <tr><th scope="row" rowspan="2">${number}${isWindow(row) && html`–<wbr>${number + compactions.length - 1}`}${
       compactions.some(isTroubled) && '!'
     }</th>${COLUMNS.map((name) => html`<td data-name="${name}">${cells[name]}</td>`)}</tr>
-    <tr><td class="notes" colspan="${COLUMNS.length}">${isWindow(row) ? stepNotes(row, setting) : notes(first)}</td></tr>
+    <tr><td class="notes" colspan="${COLUMNS.length}">${contentLink(row, setting)}${isWindow(row) ? stepNotes(row, setting) : notes(first)}</td></tr>
   </tbody>`;
 }
 

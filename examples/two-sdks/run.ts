@@ -25,7 +25,7 @@ import { runAdkAgent } from './google-adk.js';
 import { runOpenAIAgent } from './openai-agents.js';
 
 /** The demo writes nowhere else. */
-export const DEMO_FOLDER = fileURLToPath(new URL('../../.compaction/demo/', import.meta.url));
+export const DEMO_FOLDER = fileURLToPath(new URL('../../.compaction/two-sdks/', import.meta.url));
 
 /** Where the telemetry goes besides memory. All are flushed and shut down at the end. */
 export interface Destinations {
