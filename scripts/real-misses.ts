@@ -1,6 +1,6 @@
 // Prints how well misses are found in real sessions: npx tsx scripts/real-misses.ts [--list]
 // The labels come from an exact comparison of whole lines, which a model has looked over. No person has.
-import { type LostResults, refetched, sketchResult } from '../src/analysis/harm/result-sketch.js';
+import { type LostResults, refetched, sketchResult, withRoutineMarked } from '../src/analysis/harm/result-sketch.js';
 import { realTranscripts } from './transcripts.js';
 
 interface Result {
@@ -60,9 +60,10 @@ for (const [name, events] of realTranscripts()) {
   for (const event of events) {
     if (event.kind === 'compaction') {
       const taken = held.filter(({ line }) => line < event.keptFrom);
+      const sketches = withRoutineMarked(sketchesOf(taken), sketchesOf(held), lost);
       held = held.slice(taken.length);
       gone.push(...taken);
-      lost.push({ compaction: event.line, sketches: sketchesOf(taken) });
+      lost.push({ compaction: event.line, sketches });
     }
     if (event.kind !== 'result' || event.isError) continue;
     const lines = linesOf(event.text);
@@ -84,7 +85,7 @@ for (const [name, events] of realTranscripts()) {
           event.call.slice(12).slice(-80),
         );
     }
-    held.push({ line: event.line, lines, sketch: sketchResult(event.text, lost, sketchesOf(held)) });
+    held.push({ line: event.line, lines, sketch: sketchResult(event.text) });
   }
   printRow(name, all.slice(first));
 }

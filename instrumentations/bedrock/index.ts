@@ -44,7 +44,7 @@ export const bedrock: Adapter = {
 };
 
 function observeSend(call: ModelCall, args: readonly unknown[], patcher: Patcher): CallObserver {
-  const threw = (): void => call.failed();
+  const threw = (error: unknown): void => call.failed(error);
   const returned = (output: unknown): void => {
     const { stream } = fieldsOf(output);
     if (isFields(stream)) watchEvents(stream, call, patcher);
@@ -55,7 +55,7 @@ function observeSend(call: ModelCall, args: readonly unknown[], patcher: Patcher
 
   const callback = args[position] as (...results: unknown[]) => unknown;
   const watched = (...results: unknown[]): unknown => {
-    guard(() => (results[0] ? threw() : returned(results[1])));
+    guard(() => (results[0] ? threw(results[0]) : returned(results[1])));
     return callback(...results);
   };
   // No scope: the app's callback would run in it.

@@ -60,7 +60,12 @@ export function planFetch(
 }
 
 function observe(endpoint: Endpoint, call: ModelCall): CallObserver<Promise<Response>> {
-  return observeResponse(endpoint, (outcome) => endCall(call, outcome), call);
+  return observeResponse(
+    endpoint,
+    (outcome) => endCall(call, outcome),
+    (error) => call.refused(error),
+    call,
+  );
 }
 
 /** The request is not held up while its copy is read, so the call may begin as late as after its response. */
@@ -74,12 +79,19 @@ function observeCopied(reporter: Reporter, endpoint: Endpoint, copy: BodyCopy): 
     if (!begun) guard(() => beginning.then(() => tell(outcome)));
     else if (begun.call) endCall(begun.call, outcome);
   };
-  return observeResponse(endpoint, tell, undefined, () => !begun || begun.call !== undefined);
+  return observeResponse(
+    endpoint,
+    tell,
+    (error) => begun?.call?.refused(error),
+    undefined,
+    () => !begun || begun.call !== undefined,
+  );
 }
 
 function observeResponse(
   { format }: Endpoint,
   tell: (outcome: Outcome) => void,
+  refused: (error: unknown) => void,
   call: ModelCall | undefined,
   isWanted = (): boolean => true,
 ): CallObserver<Promise<Response>> {
@@ -88,7 +100,7 @@ function observeResponse(
     scope: { run: (work) => passage.run(entered, call ? () => call.run(work) : work) },
     returned(response) {
       entered.isOpen = false;
-      if (isWanted()) watchResponse(response, format, tell);
+      if (isWanted()) watchResponse(response, format, tell, refused);
     },
     threw() {
       entered.isOpen = false;

@@ -1,17 +1,43 @@
+import { mayBeRefusal } from '../../src/formats/wire/errors.js';
 import type { Outcome, WireFormat } from '../../src/formats/wire/index.js';
 import { type ReplyDecoder, replyDecoder } from '../../src/formats/wire/reply-decoder.js';
-import { fieldsOf } from '../../src/observer/index.js';
+import { fieldsOf, numberOf } from '../../src/observer/index.js';
 import { watchBody } from './watch-body.js';
 
 /** Of a longer body, in either direction, nothing is kept. */
 export const MAX_BODY_BYTES = 32 * 2 ** 20;
 
 /** Tells once what the response held, before the host has the end of it. One that is never read is never told. */
-export function watchResponse(response: unknown, format: WireFormat, tell: (outcome: Outcome) => void): void {
-  const { ok, body } = fieldsOf(response);
-  if (ok === false) tell('failed');
-  else if (!body) tell(undefined);
+export function watchResponse(
+  response: unknown,
+  format: WireFormat,
+  tell: (outcome: Outcome) => void,
+  refused: (error: unknown) => void,
+): void {
+  const { ok, status, body } = fieldsOf(response);
+  if (ok === false) {
+    tell('failed');
+    if (body && mayBeRefusal(numberOf(status))) watchError(body, (message) => refused({ status, message }));
+  } else if (!body) tell(undefined);
   else watchReply(body, { decoder: replyDecoder(format), tell });
+}
+
+/** An error says what is wrong in its first words. */
+const MAX_ERROR_LENGTH = 4096;
+
+/** Tells the beginning of an error's body, if the host reads it. */
+function watchError(body: unknown, tell: (text: string) => void): void {
+  const decoder = new TextDecoder();
+  let text = '';
+  const ended = (): unknown => text && tell(text);
+  watchBody(body, {
+    read(bytes) {
+      if (text.length < MAX_ERROR_LENGTH) text += decoder.decode(bytes.subarray(0, MAX_ERROR_LENGTH), { stream: true });
+    },
+    ended,
+    left: ended,
+    failed() {},
+  });
 }
 
 interface Reading {

@@ -69,7 +69,7 @@ export function watchModelClass(prototype: object, { patcher, reporter }: Adapte
       const threw = (error: unknown): void => {
         if (work) work.failure = { error };
         if (responses.some((response) => response.usageMetadata)) ended();
-        else call.failed();
+        else call.failed(error);
       };
       work?.callEnders.unshift(ended);
       // ADK runs tools between the steps, so they stay outside the call.

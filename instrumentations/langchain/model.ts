@@ -65,5 +65,5 @@ function watchSummarizer(
 const observerOf = (call: ModelCall): CallObserver<Result> => ({
   scope: call,
   returned: ({ generations }) => call.replied(readChatReply(generations[0]?.[0]?.message)),
-  threw: () => call.failed(),
+  threw: (error) => call.failed(error),
 });

@@ -16,7 +16,7 @@ import { reportInline } from './inline.js';
 interface Call {
   readonly scope: Scope;
   replied(reply: { output: readonly unknown[] }): void;
-  failed(): void;
+  failed(error?: unknown): void;
 }
 
 /** A model that hands its request on to another makes one call, not two. */
@@ -43,7 +43,12 @@ function observeStream({ scope, replied, failed }: Call): CallObserver {
     threw: failed,
     wrapResult(events) {
       if (typeof fieldsOf(events).next !== 'function') return void failed();
-      return observeIterator(events as AsyncIterator<StreamEvent>, { scope, yielded, ended: failed, threw: failed });
+      return observeIterator(events as AsyncIterator<StreamEvent>, {
+        scope,
+        yielded,
+        ended: () => failed(),
+        threw: failed,
+      });
     },
   };
 }
@@ -68,6 +73,6 @@ function beginCall(model: unknown, request: ModelRequest, reporter: Reporter): C
       reportInline(call, { request, history: sent.history, sentAt, output: reply.output }, activity, reporter);
       call.replied(readAgentsReply(reply));
     },
-    failed: () => call.failed(),
+    failed: (error) => call.failed(error),
   };
 }

@@ -54,7 +54,13 @@ export function planTurn(
 
 /** A route may pass the response on as it is, and the next request will still hold its reply. */
 const readsRaw = (call: ModelCall, format: WireFormat): Pick<ReplyObserver, 'takenRaw'> => ({
-  takenRaw: (response) => watchResponse(response, format, (outcome) => endCall(call, outcome ?? {})),
+  takenRaw: (response) =>
+    watchResponse(
+      response,
+      format,
+      (outcome) => endCall(call, outcome ?? {}),
+      (error) => call.refused(error),
+    ),
 });
 
 export const observeTurn = (call: ModelCall, format: ReplyFormat, compactions?: ProviderCompactions): ReplyObserver =>
@@ -66,7 +72,7 @@ export const observeTurn = (call: ModelCall, format: ReplyFormat, compactions?: 
         const made = edits();
         compactions.ended(made, failure ?? (outcome === 'failed' ? { error: made.error } : undefined));
       }
-      if (failure || outcome === 'failed') call.failed();
+      if (failure || outcome === 'failed') call.failed(failure ? failure.error : edits().error);
       else call.replied(outcome ?? {});
     },
   });

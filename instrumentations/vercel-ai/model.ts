@@ -84,7 +84,7 @@ function watchCall(
   function failed(error: unknown): void {
     // The SDK retries above the model, and all the attempts are one compaction.
     const isRetried = fieldsOf(error).isRetryable === true && attempts.failed++ < attempts.maxRetries;
-    if (isRetried) call.failed();
+    if (isRetried) call.failed(error);
     else reply.threw(error);
   }
 

@@ -1,8 +1,11 @@
 // From items to the parts by which histories are compared.
 
-import { type Item, isEncrypted, knownTypeOf, type Part } from '../model/item.js';
+import { holdsMedia, type Item, isEncrypted, knownTypeOf, type Part } from '../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../model/manifest.js';
-import { hashOfCall } from './harm/call-hash.js';
+import { hashOfArguments } from './arguments-hash.js';
+import { sketchIdentifiers } from './harm/identifier-loss.js';
+import { sketchResult } from './harm/result-sketch.js';
+import { storedIdOf } from './harm/tool-pairs.js';
 import { hashOf, shortHash } from './hash.js';
 import { openingOf } from './openings.js';
 import { withoutBase64 } from './tokens/base64.js';
@@ -117,8 +120,13 @@ export const lengthOf = ({ text, blob }: Part): number => text.length + (blob?.l
 
 export function openingOfPart(part: Part): number {
   if (part.kind !== 'tool_call') return openingOf(part.text).opening;
-  const hash = hashOfCall(part);
+  const hash = hashOfArguments(part);
   return hash === undefined ? 0 : shortHash(hash);
+}
+
+export function sketchOf({ kind, part }: SeenPart): string {
+  if (kind === 'result') return sketchResult(part.text) ?? '';
+  return kind === 'user' || kind === 'call' ? sketchIdentifiers(part.text) : '';
 }
 
 export function digestOf(seen: SeenPart, count: CountTokens, known: Partial<PartDigest> = {}): PartDigest {
@@ -137,5 +145,8 @@ export function digestOf(seen: SeenPart, count: CountTokens, known: Partial<Part
     isInserted: known.isInserted ?? false,
     isUnsent: known.isUnsent ?? false,
     isShortened: known.isShortened ?? false,
+    holdsMedia: holdsMedia(part),
+    isStored: storedIdOf(seen) !== undefined,
+    sketch: sketchOf(seen),
   };
 }

@@ -3,8 +3,9 @@
 import { digestOf, isReference, lengthOf, openingOfPart, type SeenPart } from '../analysis/digest.js';
 import type { LastCompaction, Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
-import { type Miss, missesIn, withoutCallsOf } from './lost-calls.js';
+import { withAppended } from './counted.js';
 import type { Match } from './match.js';
+import { type Miss, missesIn } from './misses.js';
 import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
 
 /** A first context with more parts than this brings a history along. */
@@ -70,8 +71,23 @@ function lastAfter(match: Match): LastCompaction | undefined {
 
 export interface Advance {
   readonly manifest: Manifest;
-  /** Among the model's turns that only this context shows. */
+  /** Among the parts that this context is the first to show. */
   readonly misses: readonly Miss[];
+}
+
+/** What a history's past becomes once `parts` continue it. `added` are the digests of those that were appended. */
+export function pastAfter(
+  match: Match,
+  parts: readonly SeenPart[],
+  added: readonly PartDigest[],
+): Pick<Manifest, 'last' | 'forgotten' | 'counted'> & Pick<Advance, 'misses'> {
+  const { manifest: old, undoesLast, isNext } = match;
+  const known = undoesLast ? old.forgotten.filter(({ compaction }) => compaction !== old.last?.id) : old.forgotten;
+  return {
+    last: lastAfter(match),
+    counted: isNext && !undoesLast ? withAppended(old.counted, added) : undefined,
+    ...missesIn(known, old.parts, parts, isNext ? added : []),
+  };
 }
 
 /** The manifest of a context that continues `match`, or that begins a history. */
@@ -79,13 +95,8 @@ export function advance(match: Match | undefined, { origin, parts = [] }: Clues,
   const digests = digestsOf(match, parts, environment);
   if (!match) return { manifest: { ...newManifest(environment.newId(), origin), parts: digests }, misses: [] };
 
-  const { manifest: old, end, undoesLast } = match;
-  const known = undoesLast && old.last ? withoutCallsOf(old.lostCalls, old.last.id) : old.lostCalls;
-  const added = match.isNext ? parts.slice(end) : [];
-  const calls = added.flatMap(({ kind, part }, index) =>
-    kind === 'call' ? [{ opening: digests[end + index]?.opening ?? 0, toolName: part.toolName }] : [],
-  );
-  const { misses, lostCalls } = missesIn(known, digests.slice(0, end), calls);
+  const old = match.manifest;
+  const { misses, ...past } = pastAfter(match, parts, digests.slice(match.end));
   const manifest: Manifest = {
     ...old,
     revision: old.revision + 1,
@@ -96,8 +107,7 @@ export function advance(match: Match | undefined, { origin, parts = [] }: Clues,
     aliases: [],
     asks: undefined,
     list: undefined,
-    last: lastAfter(match),
-    lostCalls,
+    ...past,
     unconfirmed: match.isNext && old.reply ? undefined : old.unconfirmed,
   };
   return { manifest, misses };

@@ -20,7 +20,7 @@ export function lastCompaction(
     if (!left.has(hash)) removed.add(hash);
   }
   const kind = { framework, trigger, strategy, effect };
-  return { id, kind, calls: 0, awaitsNextCall: true, isInForce: true, removedSample: [...removed] };
+  return { id, kind, calls: 0, callsServed: 0, awaitsNextCall: true, isInForce: true, removedSample: [...removed] };
 }
 
 /** Only the newest summary can be in the instructions. */

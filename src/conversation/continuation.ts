@@ -142,7 +142,14 @@ function beforeLastQuestion(manifest: Manifest): Manifest {
   const request = parts.slice(0, reply?.at);
   const history = request.at(-1)?.kind === 'user' ? request.slice(0, -1) : request;
   const calls = last?.calls === undefined ? undefined : Math.max(0, last.calls - 1);
-  return { ...manifest, parts: history, reply: undefined, ending: 'replied', last: last && { ...last, calls } };
+  return {
+    ...manifest,
+    parts: history,
+    reply: undefined,
+    counted: undefined,
+    ending: 'replied',
+    last: last && { ...last, calls },
+  };
 }
 
 /** A summariser that was sent the whole history looked like its next turn. */

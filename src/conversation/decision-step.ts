@@ -2,21 +2,24 @@
 
 import type { Change, Loss } from '../analysis/accounting/change.js';
 import type { Ending } from '../analysis/accounting/ending.js';
-import type { Continuity } from '../analysis/accounting/make-record.js';
+import type { Continuity, Taken } from '../analysis/accounting/make-record.js';
 import { timeRangeOf } from '../analysis/accounting/time-range.js';
-import { callIdOf, digestOf, isModelPart, openingOfPart, partsOf, type SeenPart } from '../analysis/digest.js';
+import { digestOf, isModelPart, partsOf, type SeenPart, sketchOf } from '../analysis/digest.js';
+import { identifiersGivenIn } from '../analysis/harm/identifier-loss.js';
+import { identifierHash } from '../analysis/harm/identifiers.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf, openingsIn } from '../analysis/openings.js';
 import { placesBy } from '../base/group.js';
-import { holds, type Item, summaryText } from '../model/item.js';
+import { holds, holdsMedia, type Item, summaryText } from '../model/item.js';
 import type { Hash, KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
 import type { CompactionFacts } from '../model/observation.js';
 import type { CompactionKind } from '../model/record.js';
-import { advance, isOpening, seenAtOf } from './advance.js';
+import { advance, isOpening, pastAfter, seenAtOf } from './advance.js';
 import { lastCompaction, momentOf, summaryWith, withSummary } from './compacted.js';
+import { forget, type SketchedPart } from './forgotten.js';
 import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';
-import { type Miss, type ResultFate, withLostCalls } from './lost-calls.js';
 import { findByIds, findMatch, isTelling, type Match, matchOf, showsNewLoss } from './match.js';
+import type { Miss } from './misses.js';
 import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesEndingIn } from './summarizer.js';
@@ -91,6 +94,7 @@ export interface Decision {
 export interface DecisionStep {
   readonly manifest: Manifest;
   readonly continuity: Continuity;
+  readonly taken: Taken;
   readonly misses: readonly Miss[];
 }
 
@@ -102,21 +106,11 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
   const match = past.match && old.last?.kind.effect === 'transient' ? { ...past.match, undoesLast: false } : past.match;
   const parts = clues.parts ?? [];
   // Only what was added is read: under a window, the rest of the list may be long.
-  const start = match
-    ? Math.max(
-        0,
-        match.origins.findIndex((origin) => origin >= 0),
-      )
-    : parts.length;
-  const recent = match && { ...match, origins: match.origins.slice(start), end: match.end - start };
-  const advanced = recent && advance(recent, { ...clues, parts: parts.slice(start) }, environment);
-  const previous = match
-    ? match.undoesLast
-      ? undefined
-      : advanced?.manifest.last
-    : past.isNext
-      ? old.last
-      : undefined;
+  const added = match?.isNext ? parts.slice(match.end).map((part) => digestOf(part, environment.countTokens)) : [];
+  const advanced = match && pastAfter(match, parts, added);
+  // A provider that compacts in a reply may have added to the context first.
+  const counted = decision.isInReply ? undefined : advanced?.counted;
+  const previous = match ? (match.undoesLast ? undefined : advanced?.last) : past.isNext ? old.last : undefined;
 
   const seenAt = seenAtOf(match, parts, environment.now);
   const places = placesBy(parts, ({ item }) => item);
@@ -148,27 +142,31 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
     loss,
     newlyRemoved: facts.effect === 'transient' ? loss?.removed : undefined,
     isStalled: outcome === 'skipped' && skips.count >= STALL_LENGTH,
+    counted,
+    followsOverflow: old.hasOverflowed === true,
   };
 
   if (outcome !== 'applied') {
     const base = past.manifest ?? withKeys(advance(undefined, clues, environment).manifest);
     const source = ending.isUnchanged ? base.source : 'unseen';
     const manifest = outcome === 'skipped' ? { ...base, skips } : withoutSkips({ ...base, source }, facts);
-    return { manifest, continuity, misses: [] };
+    return { manifest, continuity, taken: {}, misses: [] };
   }
   const base: Manifest = {
     ...withoutSkips(old, facts),
     // Another user with the same words may still go on from that manifest.
     id: match && !past.isNext && !old.owner && old.id !== clues.bound ? environment.newId() : old.id,
-    lostCalls: advanced?.manifest.lostCalls ?? old.lostCalls,
+    forgotten: advanced?.forgotten ?? old.forgotten,
+    counted,
+    hasOverflowed: undefined,
     owner: ownerOf(facts.conversation) ?? old.owner,
     revision: old.revision + 1,
     unconfirmed: undefined,
     list: undefined,
   };
   const isUnsent = (index: number): boolean => facts.effect === 'transient' && match !== undefined && !wasSent(index);
-  const manifest = compacted(base, decision, continuity, { places, seenAt, isUnsent, match }, environment);
-  return { manifest, continuity, misses: advanced?.misses ?? [] };
+  const { manifest, taken } = compacted(base, decision, continuity, { places, seenAt, isUnsent, match }, environment);
+  return { manifest, continuity, taken, misses: advanced?.misses ?? [] };
 }
 
 export const hashOfSummary = (item: Item): Hash =>
@@ -213,7 +211,7 @@ function compacted(
   { range, loss }: Continuity,
   { match, places, seenAt, isUnsent }: Carried,
   { countTokens }: Environment,
-): Manifest {
+): Pick<DecisionStep, 'manifest' | 'taken'> {
   const { facts } = ending;
   const before = clues.parts ?? [];
   const known: KnownSummary | undefined = summary && {
@@ -230,7 +228,11 @@ function compacted(
     // What a provider does to its own copy leaves the app's requests as they were.
     const isProviders = facts.providerTokens !== undefined;
     const last = { ...lastCompaction(id, kind), isInForce: !(isProviders && kind.effect === 'transient') };
-    return withKeys({ ...old, source: isProviders ? old.source : 'unseen', summaries, last }, removedKeysOf(before));
+    const manifest = withKeys(
+      { ...old, source: isProviders ? old.source : 'unseen', summaries, last },
+      removedKeysOf(before),
+    );
+    return { manifest, taken: {} };
   }
 
   const after = partsOf([...left, ...(ending.appended ?? [])], true);
@@ -258,18 +260,15 @@ function compacted(
   // Whoever hid a result first, it is this compaction that keeps it from the model now.
   const { removed = [], modified = [] } = loss ?? change ?? {};
   const newlyLost = new Set([...removed, ...modified]);
-  const fateOf = (index: number): ResultFate => {
+  const lostParts = before.flatMap((seen, index): (SketchedPart & { seen: SeenPart })[] => {
+    if (stays.has(index) || !newlyLost.has(seen.item)) return [];
     const was = match?.manifest.parts[match.origins[index] as number];
-    if (was?.isShortened && was.hash === before[index]?.hash) return 'gone';
-    return stays.has(index) ? 'kept' : newlyLost.has(before[index]?.item as Item) ? 'lost' : 'gone';
-  };
-  const toolParts = before.map(({ kind, part }) => ({
-    kind,
-    callId: callIdOf(part),
-    get opening() {
-      return openingOfPart(part);
-    },
-  }));
+    if (was?.hash !== seen.hash)
+      return [{ seen, kind: seen.kind, sketch: sketchOf(seen), holdsMedia: holdsMedia(seen.part) }];
+    return was.isShortened ? [] : [{ seen, kind: seen.kind, sketch: was.sketch, holdsMedia: was.holdsMedia }];
+  });
+  const context = (): Item[] => [...(ending.after ?? left), ...(ending.appended ?? [])];
+  const forgetting = change && forget(old.forgotten, id, { lost: lostParts, kept: digests }, context);
   const manifest: Manifest = {
     ...old,
     source: 'decision',
@@ -283,11 +282,27 @@ function compacted(
       ...lastCompaction(id, kind, before, after),
       requestLength: isInReply ? (old.reply?.at ?? old.parts.length) : undefined,
     },
-    lostCalls: change ? withLostCalls(old.lostCalls, id, toolParts, fateOf) : old.lostCalls,
+    forgotten: forgetting?.forgotten ?? old.forgotten,
   };
   // A request that still holds what was removed is found by the keys of that context.
   const formerKeys = branchPoints(before).flatMap((end) => keysAt(before, end));
-  return withKeys(manifest, [...formerKeys, ...removedKeysOf(before.filter((_, index) => !stays.has(index)))]);
+  const keys = [...formerKeys, ...removedKeysOf(before.filter((_, index) => !stays.has(index)))];
+  const named = namesAmong(
+    lostParts.map(({ seen }) => seen),
+    forgetting?.missing,
+  );
+  // Where it is unknown whether the loss is new, it is not counted again.
+  return { manifest: withKeys(manifest, keys), taken: loss ? { ...forgetting?.taken, ...named } : {} };
+}
+
+/** The identifiers of these parts that have one of the hashes, each in its first spelling. */
+function namesAmong(parts: readonly SeenPart[], hashes: ReadonlySet<number> | undefined): Taken {
+  if (!hashes?.size) return {};
+  const unnamed = new Set(hashes);
+  const given = parts.flatMap(({ kind, part }) =>
+    kind === 'user' || kind === 'call' ? identifiersGivenIn(part.text) : [],
+  );
+  return { lostIdentifiers: given.filter((identifier) => unnamed.delete(identifierHash(identifier))) };
 }
 
 const removedKeysOf = (removed: readonly SeenPart[]): Hash[] =>

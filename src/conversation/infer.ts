@@ -1,21 +1,24 @@
 // The compaction that a request shows, where nobody announced one.
 
-import { count, countByType, seconds, withPart } from '../analysis/accounting/make-record.js';
+import { count, countByType, namesOf, seconds, withPart } from '../analysis/accounting/make-record.js';
 import { timeRangeOf } from '../analysis/accounting/time-range.js';
-import { isOpaque } from '../analysis/harm/pins.js';
+import { dropsRequest } from '../analysis/harm/essentials.js';
+import { isNoSummary } from '../analysis/harm/summarizer-reply.js';
+import { partsReasoning } from '../analysis/harm/tool-pairs.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf } from '../analysis/openings.js';
 import { defined } from '../base/defined.js';
 import { sumOfUsage } from '../formats/read-usage.js';
+import { isOpaque } from '../model/item.js';
 import type { KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
 import type { CompactionRecord } from '../model/record.js';
 import type { CompactionStrategy, CompactionWarning } from '../semconv.js';
 import { lastCompaction, momentOf, summaryInInstructions, summaryWith, withSummary } from './compacted.js';
 import type { Continuation } from './continuation.js';
+import { forget } from './forgotten.js';
 import { breaksToolPair, type LostItem, lossIn, lostItemsIn } from './loss.js';
-import { withLostCalls } from './lost-calls.js';
 import type { Environment, RequestObservation } from './observation.js';
-import { notePins, pinsLostBetween } from './pins.js';
+import { notePins, pinsHarmedBetween } from './pins.js';
 
 export interface Inference {
   readonly record: CompactionRecord;
@@ -89,15 +92,37 @@ export function inferCompaction(
   const modified = lost.length - types.length;
 
   const pins = notePins([], request.pins, request.items);
-  const lostPins = isOpaque(request.items()) ? [] : pinsLostBetween(old.pins, pins, request.pins);
+  const harmed =
+    request.pins.length === 0 || isOpaque(request.items())
+      ? undefined
+      : pinsHarmedBetween(old.pins, pins, request.pins);
+  const isTaken = (index: number): boolean => fates[index] === 'removed' || fates[index] === 'shortened';
+  const lostParts = old.parts.filter((part, index) => isTaken(index) && !part.isShortened);
+  const { forgotten, taken } = forget(next.forgotten, id, { lost: lostParts, kept: parts }, request.items);
+  const endings = summarizers.map(({ call }) => call.reply.ending);
+  // A message that we did not see being written may or may not be a summary.
+  const mayBeSummarized = itemsAdded > 0 && !isSwapping;
+  const isRequestLost = dropsRequest(
+    [...old.parts.slice(0, fates.length), ...parts.slice(end)],
+    (index) => fates[index] === 'removed',
+  );
+  // Reasoning with no words and no ciphertext cannot be told from any other.
+  const sent = old.parts
+    .slice(0, fates.length)
+    .map(({ kind, isStored, length }) => ({ kind, isStored: isStored && length > 0 }));
   const hasUnsized = lost.some((item) => item.parts.some(({ tokens, length }) => tokens === 0 && length > 0));
   const raised: Partial<Record<CompactionWarning, boolean>> = {
     no_reduction: found !== undefined && tokensAfter >= tokensBefore && !hasUnsized,
-    broken_tool_pair: breaksToolPair(old.parts, fates, parts),
-    pinned_text_lost: lostPins.length > 0,
+    empty_summary: summarizers.length > 0 && summarizers.every((quote) => isNoSummary(quote.text)),
+    summary_truncated: endings.includes('length'),
+    summarizer_failed: endings.includes('filtered'),
+    broken_tool_pair:
+      breaksToolPair(old.parts, fates, parts) || partsReasoning(sent, (index) => fates[index] !== 'removed'),
+    pinned_text_lost: Boolean(harmed?.lost.length),
+    instructions_lost: next.instructions?.hasLostOne === true,
+    request_lost: isRequestLost && !found && itemsAdded === 0,
   };
-  // A message that we did not see being written may or may not be a summary.
-  const mayBeSummarized = itemsAdded > 0 && !isSwapping;
+  const trigger = old.hasOverflowed ? ('context_overflow' as const) : undefined;
   const dropping = removed.length > 0 ? (mayBeSummarized ? undefined : 'truncate') : 'prune';
   const strategy: CompactionStrategy | undefined = found ? 'summarize' : dropping;
   const [usage, ...moreUsage] = summarizers.map(({ call }) => call.reply.usage);
@@ -113,6 +138,7 @@ export function inferCompaction(
     appName: conversation?.appName,
     agentName,
     strategy,
+    trigger,
     previousId: next.last?.id,
     callsSincePrevious: next.last?.calls,
     outcome: 'applied' as const,
@@ -133,25 +159,22 @@ export function inferCompaction(
     summarizerCacheReadTokens: count(cost?.cacheReadTokens),
     summarizerCacheWriteTokens: count(cost?.cacheWriteTokens),
     warnings: (Object.keys(raised) as CompactionWarning[]).filter((name) => raised[name]),
-    lostPins: lostPins.length > 0 ? lostPins : undefined,
+    lostPins: namesOf(harmed?.lost),
+    rewordedPins: namesOf(harmed?.reworded),
+    ...taken,
+    previousInputTokens: count(next.counted?.input),
   });
 
-  const fateOfResult = (index: number): 'kept' | 'lost' | 'gone' => {
-    if (old.parts[index]?.isShortened) return 'gone';
-    return fates[index] === 'removed' || fates[index] === 'shortened' ? 'lost' : 'kept';
-  };
+  // What a window leaves out it may well send again, but what was summarised should stay away.
+  const last = lastCompaction(id, { framework, trigger, strategy }, found && old.parts, found && parts);
   const manifest: Manifest = {
     ...next,
     parts,
     pins,
+    instructions: next.instructions && { ...next.instructions, hasLostOne: false },
     summaries: withSummary(next.summaries, summary),
-    last: lastCompaction(id, { framework, strategy }),
-    lostCalls: withLostCalls(
-      next.lostCalls,
-      id,
-      [...old.parts.slice(0, fates.length), ...parts.slice(end)],
-      fateOfResult,
-    ),
+    last: { ...last, freed: next.last?.awaitsNextCall ? undefined : tokensBefore - tokensAfter || 0 },
+    forgotten,
   };
   const record = withPart(fields, found && { id: seenSummary?.kind === 'summary' ? seenSummary.id : undefined, text });
   return { record, manifest, lost };

@@ -43,7 +43,12 @@ export function likenessOf(old: InstructionsDigest | undefined, now: Instruction
 
 export function digestOfInstructions(now: Instructions, old?: InstructionsDigest): InstructionsDigest {
   const isChanging = old !== undefined && old.hash !== now.hash;
-  return { hash: now.hash, setup: now.setup, sketch: old && !isChanging ? old.sketch : sketchOf(now), isChanging };
+  const { hash, setup } = now;
+  if (old && !isChanging) return { ...old, setup, isChanging };
+  const [count, length] = [now.texts.length, now.texts.reduce((sum, text) => sum + text.length, 0)];
+  // Among instructions that keep changing, one may be a note for a single turn. Two may also have been joined.
+  const hasLostOne = old !== undefined && count < old.count && length < old.length && (count === 0 || !old.isChanging);
+  return { hash, setup, sketch: sketchOf(now), isChanging, count, length, hasLostOne };
 }
 
 const SUMMARY_WORDS =

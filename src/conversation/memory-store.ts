@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
-import { packParts, unpackParts } from './packed-parts.js';
+import type { Forgotten, Hash, Manifest, PartDigest } from '../model/manifest.js';
+import { type PackedParts, packParts, unpackParts } from './packed-parts.js';
 import type { StateStore } from './store.js';
 
 export const DEFAULT_MAX_STATE_BYTES = 46 * 2 ** 20;
@@ -10,21 +10,24 @@ const MAX_UNDER_KEY = 256;
 
 interface Entry {
   readonly manifest: Manifest;
-  readonly packed: Float64Array;
+  readonly packed: PackedParts;
 }
+
+const bytesOfForgotten = ({ sketches, identifiers }: Forgotten): number =>
+  sketches.reduce((sum, { length }) => sum + 24 + 2 * length, 200 + 8 * identifiers.length);
 
 /** An estimate of the heap that an entry holds, with its places in the index. */
 const bytesOf = ({
-  manifest: { keys, summaries, last, lostCalls, pins, aliases, unconfirmed },
+  manifest: { keys, summaries, forgotten, last, pins, aliases, unconfirmed },
   packed,
 }: Entry): number =>
   1600 +
-  (last ? 1500 : 0) +
-  packed.byteLength +
+  packed.doubles.byteLength +
+  2 * packed.sketches.length +
   80 * (keys.length + pins.length + aliases.length) +
   300 * summaries.length +
-  48 * lostCalls.lost.length +
-  8 * lostCalls.polled.length +
+  forgotten.reduce((sum, each) => sum + bytesOfForgotten(each), 0) +
+  (last ? 1500 : 0) +
   (unconfirmed ? 1000 : 0);
 
 /** Keeps manifests in this process, within a cap. The least recently used is forgotten first. */

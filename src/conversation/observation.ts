@@ -2,6 +2,7 @@
 
 import type { CountTokens, SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
+import type { Pin } from '../model/config.js';
 import type { Item } from '../model/item.js';
 import { MANIFEST_VERSION, type Manifest, type OwnerDigest } from '../model/manifest.js';
 import type { ConversationRef, Origin } from '../model/observation.js';
@@ -32,7 +33,7 @@ export interface RequestObservation extends Clues {
   items(): readonly Item[];
   readonly list?: Manifest['list'];
   readonly instructions: Instructions;
-  readonly pins: readonly string[];
+  readonly pins: readonly Pin[];
   /** Whether a loss that nobody announced is to be told. */
   readonly infers: boolean;
 }
@@ -66,6 +67,6 @@ export function newManifest(id: string, { conversation }: Origin): Manifest {
     aliases: [],
     pins: [],
     summaries: [],
-    lostCalls: { lost: [], polled: [] },
+    forgotten: [],
   };
 }

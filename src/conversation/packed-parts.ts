@@ -1,4 +1,4 @@
-// Parts as 40 bytes each, where an object would take four times that.
+// Parts as 40 bytes each and their sketches, where an object would take four times that.
 
 import type { DigestKind, PartDigest } from '../model/manifest.js';
 import type { CompactionItemType } from '../semconv.js';
@@ -19,7 +19,12 @@ const TYPES: readonly (CompactionItemType | undefined)[] = [
 const STRIDE = 5;
 const UNKNOWN = -1;
 
-export function packParts(parts: readonly PartDigest[]): Float64Array {
+export interface PackedParts {
+  readonly doubles: Float64Array;
+  readonly sketches: string;
+}
+
+export function packParts(parts: readonly PartDigest[]): PackedParts {
   const doubles = new Float64Array(STRIDE * parts.length);
   const integers = new Int32Array(doubles.buffer);
   for (let index = 0; index < parts.length; index++) {
@@ -37,18 +42,24 @@ export function packParts(parts: readonly PartDigest[]): Float64Array {
       (+part.isNew << 1) |
       (+part.isInserted << 2) |
       (+part.isUnsent << 3) |
-      (+part.isShortened << 4);
+      (+part.isShortened << 4) |
+      (+part.holdsMedia << 5) |
+      (+part.isStored << 6) |
+      (part.sketch.length << 8);
   }
-  return doubles;
+  return { doubles, sketches: parts.map(({ sketch }) => sketch).join('') };
 }
 
-export function unpackParts(doubles: Float64Array): PartDigest[] {
+export function unpackParts({ doubles, sketches }: PackedParts): PartDigest[] {
   const integers = new Int32Array(doubles.buffer);
   const parts: PartDigest[] = [];
+  let sketchEnd = 0;
   for (let index = 0; STRIDE * index < doubles.length; index++) {
     const at = 2 * STRIDE * index;
     const types = integers[at + 8] as number;
     const marks = integers[at + 9] as number;
+    const sketchStart = sketchEnd;
+    sketchEnd += marks >> 8;
     parts.push({
       hash: doubles[STRIDE * index] as number,
       kind: KINDS[types & 15] as DigestKind,
@@ -63,6 +74,9 @@ export function unpackParts(doubles: Float64Array): PartDigest[] {
       isInserted: (marks & 4) !== 0,
       isUnsent: (marks & 8) !== 0,
       isShortened: (marks & 16) !== 0,
+      holdsMedia: (marks & 32) !== 0,
+      isStored: (marks & 64) !== 0,
+      sketch: sketches.slice(sketchStart, sketchEnd),
     });
   }
   return parts;

@@ -1,29 +1,43 @@
-// Which pins a context holds, kept up from request to request by reading only what is new.
+// How a context holds the pins, kept up from request to request by reading only what is new.
 
-import { pinsHeldIn } from '../analysis/harm/pins.js';
+import { pinFatesIn } from '../analysis/harm/pin-match.js';
 import { hashOf } from '../analysis/hash.js';
+import type { Pin } from '../model/config.js';
 import type { Item } from '../model/item.js';
-import type { Manifest } from '../model/manifest.js';
+import type { Hash, Manifest } from '../model/manifest.js';
+
+export const hashOfPin = (pin: Pin): Hash => hashOf(String(pin));
 
 /** `added` are the items that are new since `known` was noted, and `all` the whole context. */
 export function notePins(
   known: Manifest['pins'],
-  pins: readonly string[],
+  pins: readonly Pin[],
   added: () => readonly Item[],
   all = added,
 ): Manifest['pins'] {
   if (pins.length === 0) return known;
-  const wasHeld = new Map(known);
-  const heldIn = (items: typeof all, was: boolean | undefined): string[] => {
-    const sought = pins.filter((pin) => wasHeld.get(hashOf(pin)) === was);
-    return sought.length > 0 ? pinsHeldIn(sought, items()) : [];
-  };
-  const found = new Set([...heldIn(added, false), ...heldIn(all, undefined)]);
-  return pins.map((pin) => [hashOf(pin), wasHeld.get(hashOf(pin)) === true || found.has(pin)]);
+  const fates = new Map(known);
+  const [inAdded, inAll] = [pinFatesIn(added), pinFatesIn(all)];
+  return pins.map((pin) => {
+    const hash = hashOfPin(pin);
+    const was = fates.get(hash);
+    if (was === undefined || was === 'kept') return [hash, was ?? inAll(pin)];
+    const fate = inAdded(pin);
+    return [hash, fate === 'lost' ? was : fate];
+  });
 }
 
-/** The pins that were held and are not any more. */
-export function pinsLostBetween(before: Manifest['pins'], after: Manifest['pins'], pins: readonly string[]): string[] {
+/** The pins that fare worse than they did. */
+export function pinsHarmedBetween(
+  before: Manifest['pins'],
+  after: Manifest['pins'],
+  pins: readonly Pin[],
+): Record<'lost' | 'reworded', Pin[]> {
   const [was, is] = [new Map(before), new Map(after)];
-  return [...new Set(pins)].filter((pin) => was.get(hashOf(pin)) && is.get(hashOf(pin)) === false);
+  const turned = (fate: string): Pin[] =>
+    [...new Set(pins)].filter((pin) => {
+      const earlier = was.get(hashOfPin(pin)) ?? 'lost';
+      return earlier !== 'lost' && earlier !== fate && is.get(hashOfPin(pin)) === fate;
+    });
+  return { lost: turned('lost'), reworded: turned('reworded') };
 }

@@ -3,12 +3,14 @@
 import { digestOf, hashOfPart, hashOfReference, partsOf, type SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf } from '../analysis/openings.js';
+import type { Pin } from '../model/config.js';
 import type { Item, Part } from '../model/item.js';
 import type { Hash, Manifest } from '../model/manifest.js';
-import type { TokenUsage } from '../model/observation.js';
+import type { ModelReply, TokenUsage } from '../model/observation.js';
 import { summaryWith } from './compacted.js';
+import { countOf } from './counted.js';
 import { withKeys } from './keys.js';
-import { type Miss, missesIn } from './lost-calls.js';
+import { type Miss, missesIn } from './misses.js';
 import type { Environment } from './observation.js';
 import { notePins } from './pins.js';
 
@@ -17,10 +19,11 @@ export interface ReplyObservation {
   readonly items: readonly Item[] | undefined;
   readonly model: string | undefined;
   readonly usage: TokenUsage | undefined;
+  readonly ending: ModelReply['ending'];
   readonly handle: string | undefined;
   /** Summaries that it gave twice, under different ciphertexts. */
   readonly repeatedSummaries: readonly (readonly [first: Item, again: Item])[];
-  readonly pins: readonly string[];
+  readonly pins: readonly Pin[];
 }
 
 const hashOfSummary = (item: Item): Hash => hashOfPart(item.parts[0] as Part, item);
@@ -31,7 +34,7 @@ const referencesTo = (parts: readonly SeenPart[]): [Hash, Hash][] =>
 
 export function stepForReply(
   old: Manifest,
-  { items, model, usage, handle, repeatedSummaries, pins }: ReplyObservation,
+  { items, model, usage, ending, handle, repeatedSummaries, pins }: ReplyObservation,
   { now, countTokens }: Environment,
 ): { manifest: Manifest; misses: readonly Miss[] } {
   const again = repeatedSummaries.map(([first, other]): [Hash, Hash] => [hashOfSummary(other), hashOfSummary(first)]);
@@ -44,20 +47,20 @@ export function stepForReply(
   const added = written.slice(announcedAt + 1);
   const digests = added.map((part) => digestOf(part, countTokens, { seenAt: now, isNew: true }));
 
-  const calls = added.flatMap(({ kind, part }, index) =>
-    kind === 'call' ? [{ opening: digests[index]?.opening ?? 0, toolName: part.toolName }] : [],
-  );
-  const { misses, lostCalls } = missesIn(old.lostCalls, old.parts, calls);
+  // A tool that the provider runs has its result in the reply.
+  const { misses, forgotten } = missesIn(old.forgotten, old.parts, added, digests);
   const text = added.findLast(({ kind }) => kind === 'reply')?.part.text.trim() ?? '';
   const manifest: Manifest = {
     ...old,
     parts: [...old.parts, ...digests],
     ending: items ? 'replied' : 'unknown',
-    reply: digests.length > 0 ? { at: old.parts.length, ...landmarksOf(text), model, usage } : undefined,
+    reply: digests.length > 0 ? { at: old.parts.length, ...landmarksOf(text), model, usage, ending } : undefined,
     aliases: [...again, ...referencesTo(written)],
     handle: handle === undefined ? old.handle : hashOf(handle),
     pins: notePins(old.pins, pins, () => items ?? []),
-    lostCalls,
+    forgotten,
+    // After a compaction in the reply, the count may be of either context.
+    counted: old.source === 'request' ? countOf(usage, items && digests) : undefined,
   };
   // After a compaction in the reply, the next request may still bring the context that it replaced.
   return { manifest: withKeys(manifest, old.source === 'request' ? [] : old.keys), misses };

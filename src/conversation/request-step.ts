@@ -1,7 +1,7 @@
 // From a manifest and a request to the next manifest, and to what the request tells.
 
+import { namesOf } from '../analysis/accounting/make-record.js';
 import { isModelPart } from '../analysis/digest.js';
-import { hashOf } from '../analysis/hash.js';
 import { openingsIn, passageWith } from '../analysis/openings.js';
 import { defined } from '../base/defined.js';
 import type { Item } from '../model/item.js';
@@ -14,10 +14,10 @@ import { type Continuation, continuationOf } from './continuation.js';
 import { type Inference, inferCompaction } from './infer.js';
 import { asksAboutConversation, asksForSummary, digestOfInstructions } from './instructions.js';
 import { removedKey, withKeys } from './keys.js';
-import type { Miss } from './lost-calls.js';
 import { findByIds, type Match, showsNewLoss } from './match.js';
+import type { Miss } from './misses.js';
 import { type Environment, mayBeSameOwner, newManifest, ownerOf, type RequestObservation } from './observation.js';
-import { notePins } from './pins.js';
+import { hashOfPin, notePins } from './pins.js';
 import type { ManifestReader } from './store.js';
 
 export interface InferredCompaction {
@@ -38,7 +38,7 @@ export interface RequestStep {
   readonly misses: readonly Miss[];
   /** The id of the compaction on whose context it runs. */
   readonly runsOn?: string | undefined;
-  /** It is the first request after this compaction, and still holds what that removed. */
+  /** It is the first request to hold again what this compaction removed. */
   readonly undoes?: LastCompaction | undefined;
 }
 
@@ -57,7 +57,7 @@ export function stepForRequest(
   const isInForce = last?.isInForce && !manifest.unconfirmed;
   return {
     ...step,
-    manifest: withKeys({ ...manifest, ending: 'unknown', last: last && { ...last, calls } }),
+    manifest: withKeys({ ...manifest, ending: 'unknown', hasOverflowed: undefined, last: last && { ...last, calls } }),
     runsOn: step.undoes ? undefined : isInForce ? last.id : carried?.compactionId,
   };
 }
@@ -76,6 +76,7 @@ function stepOnServer(store: ManifestReader, request: RequestObservation, { newI
     parts: [],
     list: undefined,
     reply: undefined,
+    counted: undefined,
     last: last && {
       ...last,
       isInForce,
@@ -87,7 +88,7 @@ function stepOnServer(store: ManifestReader, request: RequestObservation, { newI
 
 function stepWithHistory(store: ManifestReader, request: RequestObservation, environment: Environment): RequestStep {
   const { parts = [], instructions } = request;
-  const continuation = continuationOf(store, request);
+  const continuation = withUndoingNoted(continuationOf(store, request), request);
   const match = continuation?.match;
   const advanced = advance(match, request, environment);
   const question = parts.slice(match?.end).findLast(({ kind }) => kind === 'user');
@@ -104,7 +105,11 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
         : undefined,
     pins: notePins(advanced.manifest.pins, request.pins, () => newItemsIn(request, match), request.items),
   };
-  const step = { retired: [] as string[], inferred: [] as InferredCompaction[], misses: advanced.misses };
+  const step = {
+    retired: [] as string[],
+    inferred: [] as InferredCompaction[],
+    misses: continuation?.isDoubtful ? [] : advanced.misses,
+  };
   const shown = isTextOnly ? [...instructions.texts, ...parts.map(({ part }) => part.text)].flatMap(openingsIn) : [];
   if (!continuation || !match) return { ...step, manifest, shown };
 
@@ -133,8 +138,8 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   const announced = inference && announcementOf(store, inference, request);
   const summarizers = continuation.summary?.summarizers.map(({ call }) => call.id) ?? [];
   if (announced) {
-    const { last, summaries, lostCalls } = announced;
-    manifest = { ...manifest, last, summaries, lostCalls };
+    const { last, summaries, forgotten } = announced;
+    manifest = { ...manifest, last, summaries, forgotten };
     step.retired.push(announced.id);
   } else if (inference && continuation.isDoubtful) {
     manifest = { ...inference.manifest, unconfirmed: unconfirmed(inference.record, old, summarizers, environment) };
@@ -155,14 +160,37 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   return { ...step, loss, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
 }
 
-function withInstructions(manifest: Manifest, { instructions }: RequestObservation): Manifest {
+/** The old history may also come back some calls later, as from a store that the compaction never reached. */
+function withUndoingNoted(
+  found: Continuation | undefined,
+  { parts = [] }: RequestObservation,
+): Continuation | undefined {
+  if (!found || found.isDoubtful || found.match.isExtension || !found.match.isNext) return found;
+  const { manifest, origins, end } = found.match;
+  const sample = manifest.last?.isInForce && !manifest.last.awaitsNextCall ? manifest.last.removedSample : [];
+  if (sample.length === 0) return found;
+  const back = new Set(
+    parts.flatMap(({ hash }, index) =>
+      index < end && parts[index]?.hash !== manifest.parts[origins[index] as number]?.hash ? hash : [],
+    ),
+  );
+  const isUndone = 2 * sample.filter((hash) => back.has(hash)).length > sample.length;
+  return isUndone ? { ...found, match: { ...found.match, undoesLast: true } } : found;
+}
+
+function withInstructions(manifest: Manifest, { instructions, origin }: RequestObservation): Manifest {
   const standing = summaryInInstructions(manifest);
   const hasChanged = manifest.instructions?.hash !== instructions.hash;
   const openings = standing && hasChanged ? new Set(instructions.texts.flatMap(openingsIn)) : undefined;
   const isGone = openings && !standing?.openings?.every((opening) => openings.has(opening));
+  const digest = digestOfInstructions(instructions, manifest.instructions);
+  // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
+  const isExpected = isGone || origin.followsHandoff || manifest.source !== 'request';
+  const isSameSetup = manifest.instructions?.setup === instructions.setup;
   return {
     ...manifest,
-    instructions: digestOfInstructions(instructions, manifest.instructions),
+    instructions: isExpected ? { ...digest, hasLostOne: false } : digest,
+    counted: isSameSetup || !manifest.counted ? manifest.counted : { ...manifest.counted, added: Number.NaN },
     summaries: isGone ? manifest.summaries.map((each) => ({ ...each, openings: undefined })) : manifest.summaries,
   };
 }
@@ -212,23 +240,24 @@ function unconfirmed(
   summarizers: readonly string[],
   { now }: Environment,
 ): UnconfirmedCompaction {
-  const { conversationId, userId, appName, lostPins = [], part, ...record } = told;
+  const { conversationId, userId, appName, lostPins = [], rewordedPins = [], part, ...record } = told;
   const { content, ...facts } = part;
   return {
     record: { ...record, part: facts },
     time: now,
-    lostPins: lostPins.map((pin) => hashOf(pin)),
+    lostPins: lostPins.map(hashOfPin),
+    rewordedPins: rewordedPins.map(hashOfPin),
     parent: { id, revision },
     summarizers,
   };
 }
 
 function confirmed(
-  { record, time, lostPins }: UnconfirmedCompaction,
+  { record, time, lostPins, rewordedPins }: UnconfirmedCompaction,
   manifest: Manifest,
   { origin: { conversation }, pins, parts = [], instructions }: RequestObservation,
 ): InferredCompaction {
-  const lost = pins.filter((pin) => lostPins.includes(hashOf(pin)));
+  const named = (hashes: readonly number[]) => namesOf(pins.filter((pin) => hashes.includes(hashOfPin(pin))));
   const ids = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
   // This request has the summary too.
   const summary = manifest.summaries.find(({ compactionId }) => compactionId === record.id);
@@ -236,5 +265,8 @@ function confirmed(
     ? passageWith(summary.openings, instructions.texts.join('\n'))
     : parts.find(({ hash }) => hash === summary?.hash)?.part.text;
   const part = defined({ ...record.part, content });
-  return { record: defined({ ...record, ...ids, lostPins: lost.length > 0 ? lost : undefined, part }), time };
+  return {
+    record: defined({ ...record, ...ids, lostPins: named(lostPins), rewordedPins: named(rewordedPins), part }),
+    time,
+  };
 }

@@ -2,6 +2,7 @@ import type { Item } from '../model/item.js';
 import { advance } from './advance.js';
 import type { Past } from './decision-step.js';
 import { type Inference, inferCompaction } from './infer.js';
+import type { Miss } from './misses.js';
 import type { Clues, Environment } from './observation.js';
 
 /**
@@ -13,9 +14,9 @@ export function lossBefore(
   clues: Clues,
   items: readonly Item[],
   environment: Environment,
-): Inference | undefined {
+): (Inference & { readonly misses: readonly Miss[] }) | undefined {
   if (!match?.isNext || match.manifest.source !== 'request' || match.shared === match.oldEnd) return undefined;
-  const { manifest } = advance(match, clues, environment);
+  const { manifest, misses } = advance(match, clues, environment);
   const request = {
     ...clues,
     items: () => items,
@@ -23,5 +24,6 @@ export function lossBefore(
     pins: [],
     infers: true,
   };
-  return inferCompaction({ match, isDoubtful: false }, manifest, request, environment);
+  const inference = inferCompaction({ match, isDoubtful: false }, manifest, request, environment);
+  return inference && { ...inference, misses };
 }

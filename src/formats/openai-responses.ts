@@ -5,7 +5,6 @@ import type { Part } from '../model/item.js';
 import {
   type BlockReader,
   type ContentReader,
-  incidental,
   joined,
   NOT_SENT,
   otherPart,
@@ -71,7 +70,7 @@ function readTyped(item: Fields, readContent: ContentReader): Reading | undefine
     case 'reasoning_deadline':
       return { role: 'unknown', parts: [otherPart(item.current_time ?? item.deadline)] };
     case 'mcp_approval_request':
-      return byAssistant(incidental(toolCall(item.id, item.name, item.arguments)));
+      return byAssistant(toolCall(item.id, item.name, item.arguments));
     case 'mcp_approval_response':
       return byTool(toolResult(item.approval_request_id, undefined, item.reason));
     case 'program':
@@ -132,7 +131,7 @@ function readCall(item: Fields, readContent: ContentReader): Reading {
   const named =
     item.arguments ?? item.input ?? item.actions ?? item.action ?? item.operation ?? item.code ?? item.queries;
   const args = named ?? (output ? undefined : looseArguments(item));
-  const call = args === undefined ? incidental(toolCall(id, name, args)) : toolCall(id, name, args);
+  const call = toolCall(id, name, args);
   return { role: 'assistant', parts: output ? [call, resultOfOutput(id, name, output, readContent)] : [call] };
 }
 
@@ -143,7 +142,7 @@ function looseArguments(item: Fields): Fields | undefined {
 }
 
 function readImageGeneration(item: Fields): Reading {
-  const call = incidental(toolCall(item.id, item.type, item.revised_prompt));
+  const call = toolCall(item.id, item.type, item.revised_prompt);
   const image = stringOf(item.result ?? item.output);
   const parts = image || item.error ? [call, toolResult(item.id, item.type, item.error, image)] : [call];
   return { role: 'assistant', parts };

@@ -71,8 +71,6 @@ export function toolCall(id: unknown, name: unknown, args: unknown): Part {
   return text === undefined ? UNREADABLE : { kind: 'tool_call', text, id: stringOf(id), toolName: stringOf(name) };
 }
 
-export const incidental = (call: Part): Part => ({ ...call, isIncidental: true });
-
 /** `value` is text or any JSON. Only some shapes name a result's tool, so the name is kept only in place of an id. */
 export function toolResult(id: unknown, name: unknown, value: unknown, blob?: string): Part {
   const text = textOf(value);

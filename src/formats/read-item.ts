@@ -7,7 +7,7 @@ import { readResponsesItem } from './openai-responses.js';
 import { NOT_SENT, type Reading, UNREADABLE, unknownPart } from './parts.js';
 import { readPiMessage } from './pi.js';
 import { readContent } from './read-content.js';
-import { readToolMessage, withSummaryMark } from './vercel-ai.js';
+import { readToolMessage, withApprovals, withSummaryMark } from './vercel-ai.js';
 
 export const unreadableItem = (source: unknown): Item => ({ role: 'unknown', parts: [UNREADABLE], source });
 
@@ -19,7 +19,7 @@ export function readItem(source: unknown): Item | undefined {
   const reading = readEntry(source);
   if (reading === NOT_SENT) return undefined;
   const { role, parts, id = stringOf(source.id) } = reading;
-  return withSummaryMark({ role, parts, source, id }, source);
+  return withSummaryMark(withApprovals({ role, parts, source, id }, source), source);
 }
 
 /** Each reader gives `undefined` for an entry that is not its own. Chat's `{ role, content }` is the most general. */

@@ -1,6 +1,6 @@
 // The messages of the `ai` package.
 
-import { type Fields, fieldsOf, isFields, listOf } from '../base/values.js';
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../base/values.js';
 import { asSummary, holds, type Item, type Part } from '../model/item.js';
 import {
   type BlockReader,
@@ -21,11 +21,11 @@ const TOOL_MESSAGE_PARTS = new Set<unknown>(['tool-result', 'tool-approval-respo
 
 // Other shapes have `text`, `reasoning` and `file` blocks too, which differ only in the fields that are read here.
 export const VERCEL_AI_BLOCKS: Record<string, BlockReader> = {
-  text: (part) => compactionIn(part) ?? textPart(part.text),
-  reasoning: (part) => reasoningPart(part.text ?? part.reasoning, ciphertextIn(part)),
+  text: (part) => compactionIn(part) ?? withStoredId(textPart(part.text), part),
+  reasoning: (part) => withStoredId(reasoningPart(part.text ?? part.reasoning, ciphertextIn(part)), part),
   'redacted-reasoning': (part) => reasoningPart('', part.data),
   file: readFile,
-  'tool-call': (part) => toolCall(part.toolCallId, part.toolName, part.input ?? part.args),
+  'tool-call': (part) => withStoredId(toolCall(part.toolCallId, part.toolName, part.input ?? part.args), part),
   'tool-result': readToolResult,
   // Any other is a provider's note to itself.
   custom: compactionIn,
@@ -49,6 +49,17 @@ export const withSummaryMark = (item: Item, message: Fields): Item =>
 function marksOf(part: Fields): Fields[] | undefined {
   const marks = part.providerOptions ?? part.providerMetadata;
   return isFields(marks) ? Object.values(marks).map(fieldsOf) : undefined;
+}
+
+function withStoredId(read: Part, part: Fields): Part {
+  const storedId = stringOf(marksOf(part)?.find(({ itemId }) => itemId)?.itemId);
+  return storedId === undefined ? read : { ...read, storedId };
+}
+
+export function withApprovals(item: Item, { content }: Fields): Item {
+  if (item.role !== 'assistant' || !Array.isArray(content)) return item;
+  const approvals = content.flatMap((part) => stringOf(fieldsOf(part).approvalId) ?? []);
+  return approvals.length > 0 ? { ...item, approvals } : item;
 }
 
 /** A provider's own compaction, which the SDK passes on as a marked part. */

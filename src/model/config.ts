@@ -3,6 +3,8 @@ import type { CompactionRecord, CompactionStart } from './record.js';
 
 export type CaptureContent = 'NO_CONTENT' | 'SPAN_ONLY' | 'EVENT_ONLY' | 'SPAN_AND_EVENT';
 
+export type Pin = string | RegExp;
+
 export interface CompactionInstrumentationConfig {
   /** `false` waits for `enable()`. */
   enabled?: boolean;
@@ -14,8 +16,8 @@ export interface CompactionInstrumentationConfig {
   captureContent?: CaptureContent | Lowercase<CaptureContent>;
   /** Your own tokenizer, in place of the estimate. */
   countTokens?: (text: string) => number;
-  /** Text that must survive word for word, whatever its letter case and white space. Losing it is a warning. */
-  pinned?: readonly string[] | ((conversationId: string | undefined) => readonly string[] | undefined);
+  /** What must survive: a string in these or like words, a `RegExp` exactly. Losing one is a warning. */
+  pinned?: readonly Pin[] | ((conversationId: string | undefined) => readonly Pin[] | undefined);
   /** Keeps what each compaction removed or modified, such as `fileArchive('.compaction')`. */
   archive?: Archive;
   /** The most that the archive may delay a compaction that destroys history. 2,000 by default. The write goes on. */

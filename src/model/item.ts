@@ -17,8 +17,8 @@ export interface Part {
   readonly id?: string | undefined;
   /** On a result, only where there is no id to pair it by. */
   readonly toolName?: string | undefined;
-  /** A call that asks for nothing forgotten if it is repeated: an approval, or one whose arguments are not shown. */
-  readonly isIncidental?: boolean | undefined;
+  /** The provider's id for it, where that is not the item's. */
+  readonly storedId?: string | undefined;
   /** Its shape is none that we know, and `text` is its JSON. */
   readonly isUnknown?: boolean | undefined;
 }
@@ -38,6 +38,8 @@ export interface Item {
   /** Where the SDK rewords an entry for the model: the entry in its own words, which a summariser may be shown. */
   readonly original?: Item | undefined;
   readonly id?: string | undefined;
+  /** The ids of its requests for approval, where those are no parts but their answers are. */
+  readonly approvals?: readonly string[] | undefined;
   /** When it was made, if it says so; for a summary, the range that it is known to cover. */
   readonly time?: TimeRange | undefined;
 }
@@ -53,6 +55,13 @@ export const wholeText = (item: Item): string => item.parts.map((part) => part.t
 export const isEncrypted = (part: Part): boolean => part.kind === 'summary' && part.text === '' && Boolean(part.blob);
 
 export const isUnread = (part: Part): boolean => part.isUnknown === true || part.kind === 'unreadable';
+
+/** What we cannot read may hold anything. */
+export const isOpaque = (items: readonly Item[]): boolean =>
+  items.some((item) => item.parts.some((part) => isEncrypted(part) || part.kind === 'unreadable'));
+
+export const holdsMedia = ({ kind, blob }: Part): boolean =>
+  kind === 'media' || (kind === 'tool_result' && Boolean(blob));
 
 /** Whether `itemType` is sure. A part that we cannot read may be a call or a result, and bare text may be anyone's. */
 export const hasKnownType = (item: Item): boolean =>

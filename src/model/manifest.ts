@@ -1,6 +1,6 @@
 import type { CompactionItemType } from '../semconv.js';
 import type { TimeRange } from './item.js';
-import type { TokenUsage } from './observation.js';
+import type { ModelReply, TokenUsage } from './observation.js';
 import type { CompactionKind, CompactionRecord } from './record.js';
 
 /** 53 bits, of the whole of some content. */
@@ -37,6 +37,11 @@ export interface PartDigest {
   readonly isUnsent: boolean;
   /** It is what a compaction left of a longer part. */
   readonly isShortened: boolean;
+  readonly holdsMedia: boolean;
+  /** It has an id of OpenAI's, which ties reasoning to the part that follows it. */
+  readonly isStored: boolean;
+  /** Hashes, as UTF-16 code units: of a result's blocks, or of the identifiers in a user's message or a call. */
+  readonly sketch: string;
 }
 
 export interface InstructionsDigest {
@@ -48,6 +53,11 @@ export interface InstructionsDigest {
   readonly setup: Hash;
   /** They changed between the last two requests, so another change is no sign of another caller. */
   readonly isChanging: boolean;
+  /** How many messages they are, and their characters. */
+  readonly count: number;
+  readonly length: number;
+  /** One of them has gone, and no compaction has told of it yet. */
+  readonly hasLostOne: boolean;
 }
 
 /** What lets a reply be recognised as a summary, should it turn up in another request. */
@@ -59,6 +69,7 @@ export interface ReplyDigest {
   readonly lead: number;
   readonly model?: string | undefined;
   readonly usage?: TokenUsage | undefined;
+  readonly ending?: ModelReply['ending'];
 }
 
 /** A summary that we saw being made. Nothing in it tells its size when encrypted, or what time it covers. */
@@ -76,6 +87,14 @@ export interface LastCompaction {
   readonly kind: CompactionKind;
   /** Model calls since; absent once one may have gone unseen. */
   readonly calls?: number | undefined;
+  /** The answered calls that ran on its context. */
+  readonly callsServed: number;
+  /** The tokens that it freed, by our count. Set only where the provider's counts either side can be compared. */
+  readonly freed?: number | undefined;
+  /** The provider has refused the first request on its context. */
+  readonly wasRefused?: boolean | undefined;
+  /** It left out instructions, as the next one will too if it is transient. */
+  readonly dropsInstructions?: boolean | undefined;
   /** No call on its context has been answered yet. */
   readonly awaitsNextCall: boolean;
   /** The history has gone on from what it left. */
@@ -86,11 +105,22 @@ export interface LastCompaction {
   readonly removedSample: readonly Hash[];
 }
 
-/** Tool calls whose results compactions took away: making one of them again is a miss. */
-export interface LostCalls {
-  readonly lost: readonly { readonly call: number; readonly compactionId: string }[];
-  /** Calls that the agent repeats even with the result before it, such as a clock or a poll. */
-  readonly polled: readonly number[];
+export type PinFate = 'kept' | 'reworded' | 'lost';
+
+/** What one compaction took that may be asked for again. */
+export interface Forgotten {
+  readonly compaction: string;
+  /** Of tool results, oldest first. */
+  readonly sketches: readonly string[];
+  /** Short hashes of those that the user had given. */
+  readonly identifiers: readonly number[];
+}
+
+/** The input tokens of the last answered call, by the provider's count. */
+export interface ProviderCount {
+  readonly input: number;
+  /** The tokens that have been appended since, by ours. NaN if unknown. */
+  readonly added: number;
 }
 
 /** A run of skipped compactions. */
@@ -105,6 +135,7 @@ export interface UnconfirmedCompaction {
   readonly record: CompactionRecord;
   readonly time: number;
   readonly lostPins: readonly Hash[];
+  readonly rewordedPins: readonly Hash[];
   /** The history as it was. If that has gone on instead, the request was a side call. */
   readonly parent: Pick<Manifest, 'id' | 'revision'>;
   /** The ids of its summarisers' manifests. */
@@ -152,11 +183,15 @@ export interface Manifest {
   readonly aliases: readonly (readonly [alias: Hash, hash: Hash])[];
   /** Of the id of the last reply, which a request follows where the server holds the history. */
   readonly handle?: Hash | undefined;
-  /** For each pin that was looked for, whether the context holds it. */
-  readonly pins: readonly (readonly [pin: Hash, isHeld: boolean])[];
+  /** For each pin that was looked for, how the context holds it. */
+  readonly pins: readonly (readonly [pin: Hash, fate: PinFate])[];
   readonly summaries: readonly KnownSummary[];
   readonly last?: LastCompaction | undefined;
-  readonly lostCalls: LostCalls;
+  /** Oldest first. */
+  readonly forgotten: readonly Forgotten[];
+  readonly counted?: ProviderCount | undefined;
+  /** The provider refused its last request as too long. */
+  readonly hasOverflowed?: boolean | undefined;
   readonly skips?: Skips | undefined;
   readonly unconfirmed?: UnconfirmedCompaction | undefined;
 }

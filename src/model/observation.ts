@@ -57,6 +57,10 @@ export interface CompactionFacts extends Origin {
   readonly summarizerInput?: string | undefined;
   /** What the model calls made inside `run` wrote. */
   readonly summarizerReplies?: readonly string[] | undefined;
+  /** Why the last of them stopped. */
+  readonly summarizerEnding?: ModelReply['ending'];
+  /** The arguments of the tools that the last of them called, which may be a summary in a structured form. */
+  readonly summarizerToolInput?: string | undefined;
   /** Also where the SDK hides it. By default, whether the last model call made inside `run` failed. */
   readonly summarizerFailed?: boolean | undefined;
   /** For a failed write that is known not to have been undone, where what it left cannot be read. */

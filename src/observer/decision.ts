@@ -9,6 +9,7 @@ import type { Ending } from '../analysis/accounting/ending.js';
 import type { Findings } from '../analysis/accounting/make-record.js';
 import { sizesOf } from '../analysis/accounting/sizes.js';
 import { partsOf } from '../analysis/digest.js';
+import { dropsInstructions } from '../analysis/harm/essentials.js';
 import { toolPairsIn } from '../analysis/harm/tool-pairs.js';
 import { estimateTokens } from '../analysis/tokens/estimate.js';
 import { guard } from '../base/guard.js';
@@ -17,7 +18,7 @@ import { hashOfSummary, type Past, pastOf, stepForDecision } from '../conversati
 import type { Clues } from '../conversation/observation.js';
 import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
 import { lossBefore } from '../conversation/unannounced.js';
-import { asSummary, type Item, summaryText, wholeText } from '../model/item.js';
+import { asSummary, type Item, isOpaque, summaryText, wholeText } from '../model/item.js';
 import type { Origin } from '../model/observation.js';
 import { holdLossBefore } from '../sinks/archive/inferred.js';
 import type { Instances } from '../sinks/instances.js';
@@ -71,6 +72,7 @@ export class AnnouncedDecision {
     if (earlier) {
       guard(() => holdLossBefore(this.#observer.histories.store, this.#past, earlier, before ?? [], facts));
       this.#observer.inferred(earlier.record, Date.now(), facts);
+      this.#observer.missed(earlier.misses, facts.conversation?.id);
       this.#past = pastOf(this.#observer.histories.store, clues, {
         ...earlier.manifest,
         last: earlier.manifest.last && { ...earlier.manifest.last, awaitsNextCall: false },
@@ -78,22 +80,41 @@ export class AnnouncedDecision {
     }
 
     const decision = { id, ending, kind, change, summary, clues, isInReply: this.#call !== undefined };
-    const { manifest, continuity, misses } = stepForDecision(this.#past, decision, environmentOf(instances));
+    const step = stepForDecision(this.#past, decision, environmentOf(instances));
+    const { continuity, taken, misses } = step;
+    // A stalled session skips on every turn.
+    const sizes: Findings['sizes'] =
+      outcome === 'skipped' ? {} : this.#sizes(ending, change ?? { before, after }, summary, instances);
+    const previous = continuity.previousId === undefined ? undefined : this.#past.manifest?.last;
+    const left = [...(ending.after ?? []), ...appended];
+    const drops =
+      outcome === 'applied' &&
+      change !== undefined &&
+      !isOpaque(left) &&
+      dropsInstructions(change, ending.before ?? [], left);
+    // The provider's last count must be of the very context that this compaction was given.
+    const isComparable = !previous || !(previous.awaitsNextCall || previous.kind.effect === 'transient');
+    const freed = isComparable ? (sizes.before ?? 0) - (sizes.after ?? sizes.before ?? 0) : undefined;
+    const { last } = step.manifest;
+    const manifest =
+      last?.id === id ? { ...step.manifest, last: { ...last, freed, dropsInstructions: drops } } : step.manifest;
     this.#observer.histories.save(manifest, facts.thread);
     this.#call?.adopt(manifest);
     // A summariser that was called beforehand must not be taken for that of another compaction.
     const { store } = this.#observer.histories;
     for (const { call, isWordForWord } of summary ? quotesIn(store, summaryText(summary)) : [])
       if (isWordForWord && call.id !== manifest.id) store.delete(call.id);
-    this.#observer.missedCalls(misses, facts.conversation?.id);
+    this.#observer.missed(misses, facts.conversation?.id);
     return {
       ...continuity,
       change,
       summary,
       itemsBefore: before?.length,
       itemsAfter: after?.length,
-      // A stalled session skips on every turn.
-      sizes: outcome === 'skipped' ? {} : this.#sizes(ending, change ?? { before, after }, summary, instances),
+      sizes,
+      taken,
+      losesInstructions:
+        drops && continuity.loss !== undefined && !(facts.effect === 'transient' && previous?.dropsInstructions),
       toolPairs: change && outcome === 'applied' ? toolPairsIn(change.before) : [],
     };
   }

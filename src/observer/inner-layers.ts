@@ -36,8 +36,7 @@ export class InnerLayers {
   /** How the last of them that started has ended. */
   last: Ending | undefined;
   declinedWith: CompactionFacts | undefined;
-  #summarizer: Pick<CompactionFacts, 'summarizerModel' | 'summarizerType' | 'summarizerUsage' | 'summarizerFailed'> =
-    {};
+  #summarizer: CompactionFacts = {};
   /** For each call of the summariser; `undefined` where the server held part of it. */
   readonly #prompts = new Map<object, string | undefined>();
 
@@ -72,6 +71,8 @@ export class InnerLayers {
     summarizerModel,
     summarizerType,
     summarizerFailed,
+    summarizerEnding,
+    summarizerToolInput,
     summarizerUsage: usage,
     summarizerReplies = [],
   }: CompactionFacts): void {
@@ -80,6 +81,8 @@ export class InnerLayers {
     this.#summarizer = {
       ...this.#summarizer,
       ...defined({ summarizerModel, summarizerType, summarizerFailed, summarizerUsage }),
+      summarizerEnding,
+      summarizerToolInput,
     };
   }
 
@@ -113,5 +116,6 @@ export class InnerLayers {
     this.last = this.declinedWith = undefined;
     this.#prompts.clear();
     this.#replies = [];
+    this.#summarizer = {};
   }
 }

@@ -1,17 +1,13 @@
 import { guard } from '../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
 import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
-import type { Miss } from '../conversation/lost-calls.js';
 import { historiesOf } from '../conversation/match.js';
+import type { Miss } from '../conversation/misses.js';
 import { itemsOf } from '../formats/history.js';
 import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { History } from '../model/item.js';
 import type { CompactionFacts, ModelRequest, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
-import {
-  type CompactionMissType,
-  GEN_AI_COMPACTION_MISS_TYPE_VALUE_REPEATED_TOOL_CALL as REPEATED_TOOL_CALL,
-} from '../semconv.js';
 import { heldRequests } from '../sinks/archive/held-requests.js';
 import { PendingRecords } from '../sinks/archive/pending-records.js';
 import { emit } from '../sinks/dispatch.js';
@@ -22,6 +18,7 @@ import { cluesOf } from './decision.js';
 import { environmentOf, Histories } from './histories.js';
 import { Owners } from './ownership/owners.js';
 import { Patcher } from './patching/patcher.js';
+import { PinsSeen } from './pins-seen.js';
 import { ReportedCompaction } from './reported-compaction.js';
 import type { Compaction, ModelCall, Reporter } from './reporter.js';
 import { RunningCompaction } from './running-compaction.js';
@@ -44,6 +41,7 @@ export class Observer implements Reporter {
   );
   readonly ambient = new Ambient(this.owners);
   readonly histories = new Histories(() => this.#instances);
+  readonly pins = new PinsSeen();
   readonly pendingRecords = new PendingRecords(() => this.#instances.providers);
   readonly #adapters: readonly Adapter[];
   readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
@@ -105,6 +103,7 @@ export class Observer implements Reporter {
     this.#patcher.setActive(false);
     // What happens from now on goes unseen, so nothing that is known could be trusted later.
     this.histories.clear();
+    this.pins.clear();
   }
 
   /** Patches a module that the user handed over, and returns the wrappers for its exported functions. */
@@ -166,17 +165,12 @@ export class Observer implements Reporter {
     this.ambient.current.call?.noteActiveSpan();
   }
 
-  missed(type: CompactionMissType, misses: readonly Miss[], conversationId: string | undefined): void {
-    for (const { compactionId, toolName } of misses)
-      emit(this.#instances, { type: 'miss', missType: type, compactionId, conversationId, toolName });
+  missed(misses: readonly Miss[], conversationId: string | undefined): void {
+    for (const miss of misses) emit(this.#instances, { type: 'miss', ...miss, conversationId });
   }
 
   option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {
     return this.#instances.option(name);
-  }
-
-  missedCalls(misses: readonly Miss[], conversationId: string | undefined): void {
-    this.missed(REPEATED_TOOL_CALL, misses, conversationId);
   }
 
   inferred(record: CompactionRecord, time: number, origin: Origin): void {
@@ -198,7 +192,7 @@ export class Observer implements Reporter {
     const step = stepForLook(pastOf(this.histories.store, clues), clues, environmentOf(this.#instances));
     if (!step) return;
     this.histories.save(step.manifest, origin.thread);
-    this.missedCalls(step.misses, origin.conversation?.id);
+    this.missed(step.misses, origin.conversation?.id);
   }
 
   cannotInstrument(message: string, isExiting = false): void {

@@ -157,7 +157,11 @@ export class ReportedCompaction {
 
     const id = this.#idNow();
     const findings = decision.settle(id, ending, change, this.#instances);
-    const harm = harmOf(ending, findings, () => this.#instances.pinsOf(facts.conversation?.id));
+    const pins = ending.outcome === 'applied' ? this.#instances.pinsOf(facts.conversation?.id) : [];
+    const harm = harmOf(ending, findings, pins);
+    for (const pin of harm.pins ? pins : [])
+      this.#observer.pins.note(this.#instances, pin, !harm.pins?.unmatched.includes(pin));
+    this.#observer.pins.warnOfUnmatched(pins);
     const record = makeRecord(id, ending, findings, harm, durationSeconds);
     if (record.outcome === 'applied') this.#place.applied?.(id, facts);
     if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? Date.now() - (durationSeconds ?? 0) * 1000);

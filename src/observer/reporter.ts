@@ -17,7 +17,10 @@ export interface ModelCall {
   evaluate(facts: CompactionFacts, options?: { readonly precedesReply?: boolean }): Compaction;
   /** Also for a stream that was left early, with whatever is known by then. */
   replied(reply: ModelReply): void;
-  failed(): void;
+  /** `error` is what the client threw. It tells whether the provider refused the request itself. */
+  failed(error?: unknown): void;
+  /** For a layer that reads the provider's error only after the call has failed. */
+  refused(error: unknown): void;
   /** What answered was no model. */
   dismiss(): void;
 }

@@ -5,8 +5,10 @@ import { guard } from '../base/guard.js';
 import { itemsOf } from '../formats/history.js';
 import { readContent } from '../formats/read-content.js';
 import { sumOfUsage } from '../formats/read-usage.js';
-import type { History } from '../model/item.js';
+import { refusalOfError } from '../formats/wire/errors.js';
+import type { History, PartKind } from '../model/item.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
+import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import type { OuterLayer } from './inner-layers.js';
 import type { Observer } from './observer.js';
@@ -141,22 +143,35 @@ export class RunningModelCall implements ModelCall {
         this.#outer.#innerReply = defined({ model, usage, handle, ending, repeatedSummaries, output });
         this.#outer.#wasAnsweredBelow = this.#outer.#mayBeEdited && !this.#summarizing;
       } else if (this.#tracked) this.#tracked.replied(reply);
-      else
+      else {
+        emit(this.#instances, { type: 'summarizer_call' });
         this.#summarizing?.summarizerAnswered({
           summarizerModel: reply.model,
           summarizerUsage: reply.usage ?? {},
           summarizerFailed: false,
-          summarizerReplies: reply.output && [replyTextOf(reply.output)],
+          summarizerReplies: reply.output && [textIn(reply.output, 'text')],
+          summarizerToolInput: reply.output && textIn(reply.output, 'tool_call'),
+          summarizerEnding: reply.ending,
         });
+      }
     });
   }
 
-  failed(): void {
+  failed(error?: unknown): void {
+    const isRunning = !this.#hasEnded;
     this.#end(() => {
       this.#sendUnedited();
       if (this.#outer) return;
       this.#tracked?.failed();
       this.#summarizing?.summarizerAnswered({ summarizerModel: this.#model, summarizerFailed: true });
+    });
+    if (isRunning) this.refused(error);
+  }
+
+  refused(error: unknown): void {
+    guard(() => {
+      const refusal = refusalOfError(error);
+      if (refusal) this.#tracked?.refused(refusal, this.#model);
     });
   }
 
@@ -192,8 +207,8 @@ function promptOfRequest({ history, instructions }: ModelRequest): string | unde
   );
 }
 
-const replyTextOf = (output: History): string =>
+const textIn = (output: History, wanted: PartKind): string =>
   itemsOf(output)
-    .flatMap(({ parts }) => parts.flatMap(({ kind, text }) => (kind === 'text' ? text : [])))
+    .flatMap(({ parts }) => parts.flatMap(({ kind, text }) => (kind === wanted ? text : [])))
     .join('')
     .trim();

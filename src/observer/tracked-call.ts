@@ -3,11 +3,15 @@ import { guard } from '../base/guard.js';
 import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary } from '../conversation/decision-step.js';
 import { findByIds } from '../conversation/match.js';
+import { verdictByCount, verdictOnUndone } from '../conversation/next-call.js';
 import type { RequestObservation } from '../conversation/observation.js';
+import { hashOfPin } from '../conversation/pins.js';
 import { readContext } from '../conversation/read-context.js';
 import { stepForReply } from '../conversation/reply-step.js';
 import { stepForRequest } from '../conversation/request-step.js';
 import { itemsOf } from '../formats/history.js';
+import type { Refusal } from '../formats/wire/errors.js';
+import type { Pin } from '../model/config.js';
 import type { LastCompaction, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } from '../model/observation.js';
 import { holdReply, holdRequest } from '../sinks/archive/inferred.js';
@@ -29,6 +33,8 @@ export class TrackedCall {
   #held: ReturnType<typeof holdRequest>;
   #undone: LastCompaction | undefined;
   #isCompacted = false;
+  #isHistoryHidden = false;
+  #wasRefused = false;
   #compactionId: string | undefined;
   /** The compactions on whose context this call is the first, unless another is answered sooner. */
   #firstAfter: string[] = [];
@@ -61,10 +67,14 @@ export class TrackedCall {
     histories.save(step.manifest, this.#origin.thread, step.shown);
     this.#manifest = step.manifest;
     this.#undone = step.undoes;
+    this.#isHistoryHidden = request.history === undefined;
+    this.#wasRefused = false;
+    this.#notePins(observation.pins, step.manifest);
+    if (step.inferred.length > 0) this.#observer.pins.warnOfUnmatched(observation.pins);
     if (step.runsOn !== undefined || (request.summary && !step.undoes)) this.#runsOn(step.runsOn);
     context.with(this.#context, () => {
       for (const { record, time } of step.inferred) this.#observer.inferred(record, time, this.#origin);
-      this.#observer.missedCalls(step.misses, this.#origin.conversation?.id);
+      this.#observer.missed(step.misses, this.#origin.conversation?.id);
     });
   }
 
@@ -91,24 +101,31 @@ export class TrackedCall {
   }
 
   replied(reply: ModelReply): void {
-    const { model, usage, handle, output, repeatedSummaries = [] } = reply;
+    const { model, usage, ending, handle, output, repeatedSummaries = [] } = reply;
     const conversation = this.#origin.conversation;
     const observation = {
       items: output && itemsOf(output),
       model,
       usage,
+      ending,
       handle,
       repeatedSummaries,
       pins: this.#pins(),
     };
     context.with(this.#context, () => {
-      const ranOn = { isCompacted: this.#isCompacted, compactionId: this.#compactionId };
+      const ranOn = {
+        isCompacted: this.#isCompacted,
+        compactionId: this.#compactionId,
+        isHistoryHidden: this.#isHistoryHidden,
+      };
       emit(this.#instances, { type: 'model_call', conversation, model, usage, manifest: this.#manifest, ...ranOn });
       this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (manifest) => {
         const step = stepForReply(manifest, observation, environmentOf(this.#instances));
-        this.#observer.missedCalls(step.misses, conversation?.id);
+        this.#observer.missed(step.misses, conversation?.id);
         guard(() => holdReply(this.#held, step.manifest, observation.items ?? []));
-        return step.manifest;
+        const { last } = step.manifest;
+        if (!last || last.id !== this.#compactionId) return step.manifest;
+        return { ...step.manifest, last: { ...last, callsServed: last.callsServed + 1 } };
       });
     });
   }
@@ -118,6 +135,30 @@ export class TrackedCall {
     context.with(this.#context, () =>
       this.#end(this.#undone ? [this.#undone.id] : [], undefined, (manifest) => ({ ...manifest, ending: 'failed' })),
     );
+  }
+
+  /** The provider would not take the request. Several layers may say so, also after it has ended. */
+  refused(refusal: Refusal, model: string | undefined): void {
+    if (this.#wasRefused) return;
+    this.#wasRefused = true;
+    const { manifest } = this;
+    const { framework, conversation } = this.#origin;
+    const told = { conversationId: conversation?.id, compactionId: this.#compactionId };
+    const last = manifest?.last;
+    const isFirst = last?.awaitsNextCall && !last.wasRefused && this.#firstAfter.includes(last.id);
+    context.with(this.#context, () => {
+      if (refusal === 'overflow') emit(this.#instances, { type: 'overflow', ...told, framework, model });
+      if (!isFirst) return;
+      const fault = { compactionId: last.id, kind: last.kind, usage: undefined };
+      emit(this.#instances, { type: 'next_call', ...told, ...fault, warnings: ['next_call_refused'] });
+    });
+    if (!manifest || manifest.id !== this.#manifest?.id) return;
+    this.#manifest = {
+      ...manifest,
+      hasOverflowed: refusal === 'overflow',
+      last: isFirst ? { ...last, wasRefused: true } : last,
+    };
+    this.#observer.histories.save(this.#manifest, undefined);
   }
 
   dismissed(): void {
@@ -133,21 +174,18 @@ export class TrackedCall {
     // A compaction that ended meanwhile has replaced the context of this call.
     if (isBranch && histories.store.get(this.#manifest.id)?.last?.id !== manifest.last?.id) return;
 
+    const conversationId = this.#origin.conversation?.id;
+    const undone = this.#undone;
     for (const id of isBranch ? [] : firstAfter) {
-      const notApplied = id === this.#undone?.id ? this.#undone.kind : undefined;
-      emit(this.#instances, {
-        type: 'next_call',
-        compactionId: id,
-        conversationId: this.#origin.conversation?.id,
-        usage,
-        warnings: notApplied ? ['not_applied'] : [],
-        kind: notApplied,
-      });
+      const verdict = id === undone?.id ? verdictOnUndone(undone) : verdictByCount(manifest, id, usage);
+      emit(this.#instances, { type: 'next_call', compactionId: id, conversationId, usage, ...verdict });
     }
     const { last } = manifest;
     const isAnswered = last !== undefined && firstAfter.includes(last.id);
+    // What a lasting compaction removed may yet come back.
+    const removedSample = last && !undone && last.kind.effect !== 'transient' ? last.removedSample : [];
     this.#manifest = step(
-      isAnswered ? { ...manifest, last: { ...last, awaitsNextCall: false, removedSample: [] } } : manifest,
+      isAnswered ? { ...manifest, last: { ...last, awaitsNextCall: false, removedSample } } : manifest,
     );
     histories.save(this.#manifest, isBranch ? undefined : this.#origin.thread);
   }
@@ -164,7 +202,15 @@ export class TrackedCall {
     };
   }
 
-  #pins(): string[] {
+  #notePins(pins: readonly Pin[], manifest: Manifest): void {
+    const fates = new Map(pins.length > 0 ? manifest.pins : []);
+    for (const pin of pins) {
+      const fate = fates.get(hashOfPin(pin));
+      if (fate) this.#observer.pins.note(this.#instances, pin, fate !== 'lost');
+    }
+  }
+
+  #pins(): Pin[] {
     return this.#instances.option('infer') === false ? [] : this.#instances.pinsOf(this.#origin.conversation?.id);
   }
 

@@ -1,6 +1,6 @@
 import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
 import { guard, reportFault } from '../base/guard.js';
-import type { CompactionInstrumentationConfig } from '../model/config.js';
+import type { CompactionInstrumentationConfig, Pin } from '../model/config.js';
 import { type EventProvider, globalLoggerProvider } from './otel/events.js';
 
 /** One instance of the instrumentation. A provider that is absent stands for the global one. */
@@ -51,13 +51,15 @@ export class Instances {
     ];
   }
 
-  pinsOf(conversationId: string | undefined): string[] {
+  pinsOf(conversationId: string | undefined): Pin[] {
     const pinsOf = ({ pinned }: CompactionInstrumentationConfig): unknown => {
       const pins: unknown = typeof pinned === 'function' ? pinned(conversationId) : pinned;
       if (pins instanceof Promise)
         reportFault(new TypeError('pinned must return its texts at once, and not a promise'));
       return pins;
     };
-    return this.all.flatMap(({ config }) => guard(() => pinsOf(config))).filter((pin) => typeof pin === 'string');
+    return this.all
+      .flatMap(({ config }) => guard(() => pinsOf(config)))
+      .filter((pin) => typeof pin === 'string' || pin instanceof RegExp);
   }
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { type LostResults, refetched, sketchResult } from '../../src/analysis/harm/result-sketch.js';
+import { type LostResults, refetched, sketchResult, withRoutineMarked } from '../../src/analysis/harm/result-sketch.js';
 import { codingAgent, KEPT, LAYOUTS, randomFrom, type Step, sourceLines } from './coding-agent.js';
 
 const sketches = (texts: string[]): string[] => texts.flatMap((text) => sketchResult(text) ?? []);
@@ -75,11 +75,13 @@ function replay(isForgetful: boolean): (Step & { isReported: boolean })[] {
     const context: (string | undefined)[] = [];
     return [...codingAgent(11 + index, layout, isForgetful)].flatMap((step) => {
       if (step === 'compaction') {
-        lost.push({ compaction: lost.length, sketches: present(context.splice(0, context.length - KEPT)) });
+        const before = present(context);
+        const taken = present(context.splice(0, context.length - KEPT));
+        lost.push({ compaction: lost.length, sketches: withRoutineMarked(taken, before, lost) });
         return [];
       }
       const isReported = refetched(step.result, lost, present(context)) !== undefined;
-      context.push(sketchResult(step.result, lost, present(context)));
+      context.push(sketchResult(step.result));
       return { ...step, isReported };
     });
   });

@@ -11,10 +11,14 @@ function agent(shared = instrument()) {
     records,
     conversationId,
     items: [user('Plan my trip')] as object[],
-    use(name: string, args: object = { city: 'Lisbon', nights: 4 }) {
+    use(
+      name: string,
+      args: object = { city: 'Lisbon', nights: 4 },
+      output = `All the ${name} that Lisbon has on offer in May`,
+    ) {
       const id = `call_${++calls}`;
       compaction.recordDeclined({ conversationId, items: self.items });
-      self.items = [...self.items, call(id, name, args), result(id)];
+      self.items = [...self.items, call(id, name, args), result(id, output)];
       compaction.recordDeclined({ conversationId, items: self.items });
       self.items = [...self.items, assistant(`Used ${id}`), user(`Go on after ${id}`)];
     },
@@ -34,7 +38,7 @@ test('a call whose result was removed is one miss, tied to the compaction that r
   trip.compact();
   trip.use('flights');
   trip.compact();
-  trip.use('hotels', { nights: 4, city: 'Lisbon' });
+  trip.use('hotels', { nights: 5 });
   trip.use('hotels');
 
   expect(exported.events('miss')).toEqual([
@@ -42,6 +46,7 @@ test('a call whose result was removed is one miss, tied to the compaction that r
       id: trip.records[0]?.id,
       miss_type: 'repeated_tool_call',
       'gen_ai.tool.name': 'hotels',
+      refetched_tokens: expect.any(Number),
       'gen_ai.conversation.id': trip.conversationId,
     },
   ]);
@@ -59,7 +64,13 @@ test('each clearing of a result can cause its own miss', () => {
 });
 
 test.each([
-  ['other arguments', (trip: ReturnType<typeof agent>) => [trip.compact(), trip.use('hotels', { city: 'Porto' })]],
+  [
+    'another result',
+    (trip: ReturnType<typeof agent>) => [
+      trip.compact(),
+      trip.use('hotels', undefined, 'Every room in Lisbon is taken in May'),
+    ],
+  ],
   ['a result that is still in context', (trip) => [trip.compact((items) => items.slice(1)), trip.use('hotels')]],
   ['a poll', (trip) => [trip.use('hotels'), trip.compact(), trip.use('hotels'), trip.compact(), trip.use('hotels')]],
   ['a handoff', (trip) => [trip.use('transfer_to_billing'), trip.compact(), trip.use('transfer_to_billing')]],
@@ -82,16 +93,17 @@ test.each([
   expect(exported.events('miss')).toEqual([]);
 });
 
-test('only the newest lost calls are remembered', () => {
+test('only the newest lost results are remembered', () => {
+  const pageOf = (page: number) => `This is what page ${page} of the guide says`;
   const trip = agent();
   trip.items = Array.from({ length: 300 }, (_, page) => [
     call(`p${page}`, 'read', { page }),
-    result(`p${page}`),
+    result(`p${page}`, pageOf(page)),
   ]).flat();
   trip.items.push(user('Go on'));
   trip.compact();
-  trip.use('read', { page: 0 });
+  trip.use('read', { page: 0 }, pageOf(0));
   expect(exported.events('miss')).toEqual([]);
-  trip.use('read', { page: 299 });
+  trip.use('read', { page: 299 }, pageOf(299));
   expect(exported.events('miss')).toHaveLength(1);
 });

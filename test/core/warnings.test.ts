@@ -57,7 +57,7 @@ test('dropping only an image is a reduction', () => {
 });
 
 test('a call that was already unanswered is no broken pair', () => {
-  expect(recordOf([...turns(1), call('a')], [call('a')])?.warnings).toEqual([]);
+  expect(recordOf([...turns(1), user('Go on'), call('a')], [user('Go on'), call('a')])?.warnings).toEqual([]);
 });
 
 describe('what the summariser was shown', () => {

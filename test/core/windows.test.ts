@@ -29,7 +29,10 @@ function startChat(config = {}, queryFor = (_question: string, _number: number):
     },
   });
   const tools = {
-    look_up: ai.tool({ inputSchema: z.object({ query: z.string() }), execute: ({ query }) => `On ${query}.` }),
+    look_up: ai.tool({
+      inputSchema: z.object({ query: z.string() }),
+      execute: ({ query }) => `All that the handbook says on ${query}.`,
+    }),
   };
   const prepareStep = ({ messages, stepNumber }) => (stepNumber > 0 ? {} : { messages: messages.slice(-5) });
   return {

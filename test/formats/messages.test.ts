@@ -78,13 +78,13 @@ const SHAPES: Record<string, [turn: unknown[], say: (words: string) => unknown]>
 
 describe.each(Object.entries(SHAPES))('a turn in the shape of %s', (_, [turn, say]) => {
   test('is typed, sized and summarised', () => {
-    const record = compact(turn, [say('Gate B7.')]);
+    const record = compact(turn, [say('Gate B7.')], { strategy: 'summarize' });
     expect(typesIn(record)).toEqual({ user_message: 1, tool_call: 1, tool_result: 1, assistant_message: 1 });
     expect(record).toMatchObject({ tokensBefore: 13, tokensAfter: 2, warnings: [], part: { content: 'Gate B7.' } });
   });
 
   test('warns of an empty summary, and of a result that lost its call', () => {
-    expect(compact(turn, [say('')]).warnings).toEqual(['empty_summary']);
+    expect(compact(turn, [say('')], { strategy: 'summarize' }).warnings).toEqual(['empty_summary']);
     expect(compact(turn, turn.slice(2)).warnings).toEqual(['broken_tool_pair']);
   });
 });

@@ -14,7 +14,7 @@ const mcp = (name: string, args: object, type = 'mcp_call') => ({
   server_label: 'shop',
   name,
   arguments: JSON.stringify(args),
-  ...(type === 'mcp_call' && { output: `What ${name} found.` }),
+  ...(type === 'mcp_call' && { output: `The rows that ${name} gave for ${JSON.stringify(args)}.` }),
 });
 
 test.each([

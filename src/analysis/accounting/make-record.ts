@@ -1,5 +1,6 @@
 import { defined } from '../../base/defined.js';
 import { type Item, knownTypeOf, summaryText, type TimeRange } from '../../model/item.js';
+import type { ProviderCount } from '../../model/manifest.js';
 import type { CompactionFacts } from '../../model/observation.js';
 import type { CompactionRecord, CompactionStart } from '../../model/record.js';
 import type { CompactionItemType, CompactionPart, CompactionTokensSource } from '../../semconv.js';
@@ -19,7 +20,16 @@ export interface Continuity {
   /** What is lost now, and was not before. Absent where that is unknown. */
   readonly loss: Loss | undefined;
   readonly isStalled: boolean;
+  readonly counted: ProviderCount | undefined;
+  /** The provider refused the last request as too long. */
+  readonly followsOverflow: boolean;
 }
+
+/** What a compaction newly took, apart from items and tokens. */
+export type Taken = Pick<
+  CompactionRecord,
+  'identifiersRemoved' | 'identifiersLost' | 'lostIdentifiers' | 'mediaRemoved'
+>;
 
 /** What was worked out from an ending and the conversation's past. */
 export interface Findings extends Continuity {
@@ -31,6 +41,8 @@ export interface Findings extends Continuity {
   readonly sizes: Sizes & { readonly source?: CompactionTokensSource };
   /** Those of before, if it was applied. */
   readonly toolPairs: readonly ToolPair[];
+  readonly taken: Taken;
+  readonly losesInstructions: boolean;
 }
 
 /** A limit or a token count comes from the user or the wire, and may be anything. */
@@ -39,6 +51,14 @@ export const count = (value: unknown): number | undefined =>
 
 export const seconds = (milliseconds: number | undefined): number | undefined =>
   milliseconds === undefined ? undefined : milliseconds / 1000;
+
+/** The record's form of some pins. */
+export const namesOf = (pins: readonly unknown[] = []): string[] | undefined =>
+  pins.length > 0 ? pins.map(String) : undefined;
+
+/** A limit that was reached stays the reason. */
+export const triggerAfterOverflow = (trigger: CompactionFacts['trigger']): CompactionFacts['trigger'] =>
+  trigger === undefined || trigger === 'custom' || trigger === 'manual' ? 'context_overflow' : trigger;
 
 export function makeStart(id: string, facts: CompactionFacts): CompactionStart {
   return defined({
@@ -78,6 +98,7 @@ export function makeRecord(
   const fields = defined({
     ...makeStart(id, facts),
     strategy: facts.strategy ?? (change && strategyOf(change)),
+    trigger: findings.followsOverflow ? triggerAfterOverflow(facts.trigger) : facts.trigger,
     previousId: findings.previousId,
     outcome: ending.outcome,
     skipReason: ending.skipReason,
@@ -99,7 +120,10 @@ export function makeRecord(
     endTimestamp: seconds(range.end),
     itemsUnsummarized: harm.itemsUnsummarized,
     warnings: harm.warnings,
-    lostPins: harm.lostPins.length > 0 ? harm.lostPins : undefined,
+    lostPins: namesOf(harm.pins?.lost),
+    rewordedPins: namesOf(harm.pins?.reworded),
+    ...findings.taken,
+    previousInputTokens: count(findings.counted?.input),
     summarizerInputTokens: count(facts.summarizerUsage?.inputTokens),
     summarizerOutputTokens: count(facts.summarizerUsage?.outputTokens),
     summarizerCacheReadTokens: count(facts.summarizerUsage?.cacheReadTokens),

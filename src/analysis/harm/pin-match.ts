@@ -1,13 +1,16 @@
 // Whether a context still says what a pin says. It compares words, so it cannot see a synonym or a dropped negation.
 
-import type { Item } from '../../model/item.js';
+import { once } from '../../base/once.js';
+import type { Pin } from '../../model/config.js';
+import { type Item, wholeText } from '../../model/item.js';
+import type { PinFate } from '../../model/manifest.js';
 import { identifiersIn, unescaped } from './identifiers.js';
-import { pinsHeldIn } from './pins.js';
 import { stemsOf } from './stems.js';
+import { verbatimIn } from './verbatim.js';
 import { holdsWords } from './words.js';
 
 export interface PinJudgement {
-  readonly fate: 'kept' | 'reworded' | 'lost';
+  readonly fate: PinFate;
   /** Where it is reworded. This is content. */
   readonly passage?: string;
 }
@@ -21,7 +24,6 @@ const SENTENCE_END = /[\n。！？]|[.!?](?=\s)/;
 
 const sentencesOf = (text: string): string[] => text.split(SENTENCE_END).filter((sentence) => sentence.trim() !== '');
 const lowered = (text: string): string => text.normalize().toLowerCase();
-const asItem = (text: string): Item => ({ role: 'user', parts: [{ kind: 'text', text }], source: text });
 
 /** The most of `wanted` that any stretch of `width` stems has. */
 function mostWithin(stems: readonly string[], wanted: ReadonlySet<string>, width: number): number {
@@ -70,13 +72,20 @@ function rewordingOf(pin: string, texts: readonly string[]): string | undefined 
   return undefined;
 }
 
-export function judgePin(pin: string | RegExp, texts: readonly string[]): PinJudgement {
+export function judgePin(pin: Pin, texts: readonly string[], verbatim = () => verbatimIn(texts)): PinJudgement {
   if (typeof pin !== 'string') {
     // A copy, since `g` and `y` make the caller's own remember where it last matched.
     const pattern = new RegExp(pin.source, pin.flags.replace(/[gy]/g, ''));
     return { fate: texts.some((text) => pattern.test(text) || pattern.test(unescaped(text))) ? 'kept' : 'lost' };
   }
-  if (pinsHeldIn([pin], texts.map(asItem)).length > 0) return { fate: 'kept' };
+  if (verbatim()(pin)) return { fate: 'kept' };
   const passage = rewordingOf(pin, texts);
   return passage === undefined ? { fate: 'lost' } : { fate: 'reworded', passage };
+}
+
+/** Tells how a context holds a pin. The context is read once, and only if a pin is asked for. */
+export function pinFatesIn(context: () => readonly Item[]): (pin: Pin) => PinFate {
+  const texts = once(() => context().map(wholeText));
+  const verbatim = once(() => verbatimIn(texts()));
+  return (pin) => judgePin(pin, texts(), verbatim).fate;
 }

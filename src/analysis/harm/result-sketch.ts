@@ -67,23 +67,27 @@ function lastingBodyOf(text: string): string {
   return tight.length < MIN_LENGTH || isStatus(body) || isRunReport(body) ? '' : tight;
 }
 
+/** Of a result that can be missed. */
+export function sketchResult(text: string): ResultSketch | undefined {
+  const body = text.length < MIN_LENGTH ? '' : lastingBodyOf(text);
+  return body === '' ? undefined : sketchOfBody(body, ORDINARY);
+}
+
 /**
- * Of a result that has just come, if it is one that can be missed. A short one that the agent got again while it still
- * `held` it is marked as routine, as a poll is, and the mark is handed on from `held` and `lost` to its repeats.
+ * The sketches that a compaction took from `context`, as they are to be kept. A short result that the agent got again
+ * while it still held it is marked as routine, as a poll is, and the mark is handed on from `lost` to its repeats.
  */
-export function sketchResult(
-  text: string,
-  lost: readonly LostResults<unknown>[] = [],
-  held: readonly ResultSketch[] = [],
-): ResultSketch | undefined {
-  const body = lastingBodyOf(text);
-  if (body === '') return undefined;
-  const sketch = sketchOfBody(body, ORDINARY);
-  if (body.length > MAX_ROUTINE_LENGTH) return sketch;
-  const routine = sketchOfBody(body, ROUTINE);
-  const isRoutine =
-    held.includes(sketch) || held.includes(routine) || lost.some(({ sketches }) => sketches.includes(routine));
-  return isRoutine ? routine : sketch;
+export function withRoutineMarked(
+  taken: readonly ResultSketch[],
+  context: readonly ResultSketch[],
+  lost: readonly LostResults<unknown>[],
+): ResultSketch[] {
+  return taken.map((sketch) => {
+    if (lengthOf(sketch) > MAX_ROUTINE_LENGTH) return sketch;
+    const routine = ROUTINE + sketch.slice(1);
+    const isRepeated = context.indexOf(sketch) !== context.lastIndexOf(sketch);
+    return isRepeated || lost.some(({ sketches }) => sketches.includes(routine)) ? routine : sketch;
+  });
 }
 
 /** The new result, ready to be asked for any block. */

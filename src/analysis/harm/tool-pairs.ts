@@ -53,3 +53,37 @@ export function breaksToolPair(
     (part.kind === 'tool_call' || part.kind === 'tool_result') && (singles.get(pairKeyOf(part)) ?? 0) > 0;
   return lost.some((item) => item.parts.some(hasLeftPartner));
 }
+
+/** Whether the answer to a request for approval has just lost that request. */
+export function breaksApproval(before: readonly Item[], after: readonly Item[]): boolean {
+  const asked = new Set(before.flatMap(({ approvals = [] }) => approvals));
+  if (asked.size === 0) return false;
+  for (const { approvals = [] } of after) for (const id of approvals) asked.delete(id);
+  return after.some(({ parts }) => parts.some(({ kind, id = '' }) => kind === 'tool_result' && asked.has(id)));
+}
+
+const STORED_ID = /^(?:rs|fc|msg)_/;
+
+export function storedIdOf({ part, item }: { readonly part: Part; readonly item: Item }): string | undefined {
+  // Reasoning that carries its ciphertext is not looked up on the server.
+  const id = part.blob ? undefined : (part.storedId ?? item.id);
+  // Anthropic's messages have such ids too, but its reasoning has none of its own.
+  return id !== undefined && STORED_ID.test(id) && (part.kind === 'reasoning') === id.startsWith('rs_')
+    ? id
+    : undefined;
+}
+
+/**
+ * Whether reasoning and the model's next part have been parted. OpenAI refuses either without the other, where they
+ * carry its ids.
+ */
+export function partsReasoning(
+  before: readonly { readonly kind: string; readonly isStored: boolean }[],
+  stays: (index: number) => boolean,
+): boolean {
+  return before.some(({ kind, isStored }, index) => {
+    const next = before[index + 1];
+    if (kind !== 'reasoning' || !isStored || !next?.isStored || next.kind === 'reasoning') return false;
+    return stays(index) !== stays(index + 1);
+  });
+}

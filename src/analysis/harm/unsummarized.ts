@@ -1,9 +1,12 @@
 import { holds, type Item, type Part, type PartKind } from '../../model/item.js';
+import { withoutBase64 } from '../tokens/base64.js';
 import { findAll, NARROWEST_WINDOW } from './find-all.js';
+import { toolPairsIn } from './tool-pairs.js';
 import { isWholeAt } from './words.js';
 
-/** A summariser that is shown a long part cut short has still been shown it. */
 const OPENING_LENGTH = 160;
+/** A longer part is sampled all along. If fewer than two samples are there, under about a quarter of it was shown. */
+const [LONG_PART, SAMPLES, MIN_SAMPLES_SHOWN, SAMPLE_LENGTH] = [2048, 8, 2, 64];
 /** Reasoning and media are left out: no summary is expected to carry them. */
 const WEIGHTIEST_FIRST: readonly PartKind[] = ['summary', 'tool_result', 'tool_call', 'text'];
 /** Fewer letters than this turn up in any prompt by chance. */
@@ -81,22 +84,65 @@ export function unsummarizedIn(removed: readonly Item[], prompt: string): Item[]
   });
   const passages = passagesOf(weightiest.flat());
   const unfound = notInOrder(weightiest.flat(), passages, prompt);
-  // A prompt may spell a passage as it is, or inside JSON.
-  const spellings = weightiest.map((parts) =>
-    parts
-      .flatMap((part) => (unfound.has(part) && passages.get(part)) || [])
-      .map((passage) => [passage, unquoted(passage)]),
-  );
-  const found = findAll(spellings.flat(2), prompt, isWholeAt);
-  const missing = spellings.flat().filter((each) => !each.some((spelling) => found.has(spelling)));
-
-  // A prompt may lay the same words out otherwise, as indented JSON does. Only the letters and digits then agree.
-  const bare = (text: string): string => text.replace(/\\[nrt]|&\w+;|[^\p{L}\p{N}]{1,1000}/gu, '');
-  const bareSpellings = new Map(missing.map((each) => [each, bare(each[0] as string)]));
-  const foundBare = missing.length > 0 ? findAll(bareSpellings.values(), bare(prompt)) : found;
-  const isMissing = (each: string[]): boolean => {
-    const letters = bareSpellings.get(each);
-    return letters !== undefined && !(letters.length >= MIN_BARE_LENGTH && foundBare.has(letters));
+  const samples = new Map(weightiest.flat().map((part) => [part, samplesOf(part)]));
+  const missing = missingFrom(prompt, [
+    ...[...unfound].flatMap((part) => passages.get(part) || []),
+    ...[...samples.values()].flat(),
+  ]);
+  const isUnshown = (part: Part | undefined): boolean => {
+    const own = (part && samples.get(part)) ?? [];
+    if (own.length > 0 && own.filter((sample) => !missing.has(sample)).length < MIN_SAMPLES_SHOWN) return true;
+    return part !== undefined && unfound.has(part) && missing.has(passages.get(part) ?? '');
   };
-  return removed.filter((_, index) => spellings[index]?.some(isMissing));
+
+  // A tool's name may be in the prompt by chance, so it stands for a call only beside its result or an argument.
+  const doubtful = toolPairsIn(removed.map((sent) => sent.original ?? sent)).flatMap(({ call, result }) =>
+    call && isUnshown(result?.part) ? [{ part: call.part, values: valuesIn(call.part.text) }] : [],
+  );
+  const missingValues = missingFrom(
+    prompt,
+    doubtful.flatMap(({ values }) => values),
+  );
+  const onlyNamed = new Set(
+    doubtful
+      .filter(({ values }) => values.length > 0 && values.every((value) => missingValues.has(value)))
+      .map(({ part }) => part),
+  );
+  return removed.filter((_, index) => weightiest[index]?.some((part) => isUnshown(part) || onlyNamed.has(part)));
+}
+
+function samplesOf(part: Part): string[] {
+  const text = part.kind === 'tool_call' || part.text.length <= LONG_PART ? '' : withoutBase64(part.text);
+  if (text.length <= LONG_PART) return [];
+  return Array.from({ length: SAMPLES }, (_, index) => {
+    const start = Math.floor(((index + 0.5) * text.length) / SAMPLES);
+    return text.slice(start, start + SAMPLE_LENGTH);
+  });
+}
+
+/** The first few strings and numbers in some JSON, or else the text itself, each cut to an opening. */
+export function valuesIn(json: string): string[] {
+  const values: string[] = [];
+  try {
+    JSON.parse(json, (_, value) => {
+      if (typeof value === 'string' || typeof value === 'number') values.push(String(value));
+      return value;
+    });
+  } catch {
+    values.push(json);
+  }
+  return values.flatMap((value) => value.trim().slice(0, OPENING_LENGTH) || []).slice(0, SAMPLES);
+}
+
+function missingFrom(prompt: string, passages: readonly string[]): Set<string> {
+  // A prompt may spell a passage as it is, or inside JSON.
+  const found = findAll([...passages, ...passages.map(unquoted)], prompt, isWholeAt);
+  const missing = passages.filter((passage) => !found.has(passage) && !found.has(unquoted(passage)));
+  if (missing.length === 0) return new Set();
+  // It may also lay the same words out otherwise, as indented JSON does. Only the letters and digits then agree.
+  const bare = (text: string): string => text.replace(/\\[nrt]|&\w+;|[^\p{L}\p{N}]{1,1000}/gu, '');
+  const letters = missing.map(bare);
+  const foundBare = findAll(letters, bare(prompt));
+  const isThere = (each = ''): boolean => each.length >= MIN_BARE_LENGTH && foundBare.has(each);
+  return new Set(missing.filter((_, index) => !isThere(letters[index])));
 }

@@ -1,13 +1,19 @@
 import { guard } from '../../base/guard.js';
-import { type Item, isEncrypted, isUnread, type Part } from '../../model/item.js';
+import type { Pin } from '../../model/config.js';
+import { type Item, isEncrypted, isOpaque, isUnread, type Part, summaryText, wholeText } from '../../model/item.js';
 import type { CompactionWarning } from '../../semconv.js';
-import { type Loss, strategyOf } from '../accounting/change.js';
+import { type Change, type Loss, strategyOf } from '../accounting/change.js';
 import type { Ending } from '../accounting/ending.js';
 import type { Findings } from '../accounting/make-record.js';
+import { partsOf } from '../digest.js';
 import { withoutBase64 } from '../tokens/base64.js';
-import { lostPins } from './pins.js';
-import { breaksToolPair, toolPairsIn } from './tool-pairs.js';
+import { dropsRequest } from './essentials.js';
+import { harmToPins, type PinHarm } from './pins.js';
+import { firedEarly } from './provider-count.js';
+import { wroteNothing } from './summarizer-reply.js';
+import { breaksApproval, breaksToolPair, partsReasoning, storedIdOf, toolPairsIn } from './tool-pairs.js';
 import { unsummarizedIn } from './unsummarized.js';
+import { verbatimIn } from './verbatim.js';
 
 /** The estimate may be this much too high, so only a size beyond that is surely over a limit. */
 const ESTIMATE_MARGIN = 1.2;
@@ -15,11 +21,11 @@ const ESTIMATE_MARGIN = 1.2;
 export interface Harm {
   readonly warnings: readonly CompactionWarning[];
   readonly itemsUnsummarized: number | undefined;
-  readonly lostPins: readonly string[];
+  readonly pins: PinHarm | undefined;
 }
 
 /** What went wrong in one compaction, as far as it is sure: a warning that cries wolf is a bug. */
-export function harmOf(ending: Ending, findings: Findings, pins: () => readonly string[]): Harm {
+export function harmOf(ending: Ending, findings: Findings, pins: readonly Pin[]): Harm {
   const { facts, outcome } = ending;
   const { change, summary } = findings;
   // Whether or not the loss is new, a summary that has just been written is.
@@ -36,30 +42,66 @@ export function harmOf(ending: Ending, findings: Findings, pins: () => readonly 
     isJudged && isReadable && loss && prompt !== undefined ? countUnsummarized(loss.removed, prompt) : undefined;
   const left = [...(ending.after ?? []), ...(ending.appended ?? [])];
   const instructions = change?.droppedInstructions ?? [];
-  const missingPins =
-    isJudged && loss && ending.after
-      ? (guard(() => lostPins(pins(), [...lost, ...instructions].map(readPartsOf), left)) ?? [])
-      : [];
+  const pinHarm =
+    isJudged && loss && ending.after && !isOpaque(left)
+      ? guard(() => harmToPins(pins, [...lost, ...instructions].map(readPartsOf), left))
+      : undefined;
+  const isSummarized = outcome === 'applied' && summary !== undefined;
 
-  const raised: Record<Exclude<CompactionWarning, 'archive_failed' | 'not_applied'>, unknown> = {
+  const raised: Record<Exclude<CompactionWarning, 'archive_failed' | 'not_applied' | 'next_call_refused'>, unknown> = {
     no_reduction: isJudged && hasNotShrunk(findings, change),
     over_threshold: isNews && isOverThreshold(ending, findings),
     empty_summary:
-      isJudged && isReadable && summary.parts.every((part) => part.kind !== 'summary' || part.text.trim() === ''),
-    summarizer_failed: !ending.errorType?.includes('Abort') && (facts.summarizerFailed ?? diedBeforeSummary(ending)),
+      isJudged && isReadable && (summaryText(summary).trim() === '' || wroteNothing(facts, wholeText(summary))),
+    summary_truncated: isSummarized && facts.summarizerEnding === 'length',
+    summarizer_failed:
+      (facts.summarizerEnding === 'filtered' && (isSummarized || !ending.assumesSummarizer)) ||
+      (!ending.errorType?.includes('Abort') && (facts.summarizerFailed ?? diedBeforeSummary(ending))),
     unsummarized_content: unsummarized,
-    broken_tool_pair:
-      isJudged && change && breaksToolPair(findings.toolPairs, toolPairsIn(change.after), loss ? lost : change.before),
-    pinned_text_lost: missingPins.length,
+    broken_tool_pair: isJudged && change && breaksPair(findings, change, loss ? lost : change.before),
+    pinned_text_lost: pinHarm?.lost.length,
+    instructions_lost: findings.losesInstructions,
+    request_lost: isJudged && change && loss && losesRequest(change, loss, ending),
+    fired_early: outcome === 'applied' && hasFiredEarly(ending, findings),
     history_lost: outcome === 'failed' && (facts.historyLost || loss?.removed.length),
     stalled: findings.isStalled,
   };
   const warnings = Object.keys(raised).filter((name) => raised[name as keyof typeof raised]) as CompactionWarning[];
-  return { warnings, itemsUnsummarized: unsummarized, lostPins: missingPins };
+  return { warnings, itemsUnsummarized: unsummarized, pins: pinHarm };
 }
 
 const holdsUnread = (item: Item): boolean => item.parts.some(isUnread);
 const readPartsOf = (item: Item): Item => ({ ...item, parts: item.parts.filter((part) => !isUnread(part)) });
+
+function breaksPair({ toolPairs }: Findings, { before, after }: Change, lost: readonly Item[]): boolean {
+  if (breaksToolPair(toolPairs, toolPairsIn(after), lost) || breaksApproval(lost, after)) return true;
+  const storedIn = (items: readonly Item[]) =>
+    items.flatMap((item) => item.parts.map((part) => storedIdOf({ part, item })));
+  if (!storedIn(lost).some(Boolean)) return false;
+  const [ids, left] = [storedIn(before), new Set(storedIn(after))];
+  const parts = before
+    .flatMap((item) => item.parts)
+    .map(({ kind }, index) => ({ kind, isStored: ids[index] !== undefined }));
+  return partsReasoning(parts, (index) => left.has(ids[index]));
+}
+
+function losesRequest(change: Change, { removed }: Loss, { appended = [] }: Ending): boolean {
+  // A message that was added may be a summary, or the request in other words.
+  if (change.origins.includes(-1) || appended.length > 0 || !removed.some(({ role }) => role === 'user')) return false;
+  const [parts, gone] = [partsOf(change.before, true), new Set(removed)];
+  const request = parts.findLast(({ kind }) => kind === 'user')?.part.text ?? '';
+  return (
+    dropsRequest(parts, (index) => gone.has(parts[index]?.item as Item)) &&
+    !verbatimIn(change.after.map(wholeText))(request)
+  );
+}
+
+function hasFiredEarly({ facts }: Ending, { counted, sizes }: Findings): boolean {
+  const { trigger, tokenThreshold, itemThreshold, effect } = facts;
+  // A transient trigger counts the whole list, where the provider counted what was left of it.
+  if (trigger !== 'token_threshold' || itemThreshold !== undefined || effect === 'transient') return false;
+  return tokenThreshold !== undefined && firedEarly(counted, tokenThreshold, sizes.before);
+}
 
 function countUnsummarized(removed: readonly Item[], prompt: string): number | undefined {
   const { length } = unsummarizedIn(removed, prompt);

@@ -55,11 +55,14 @@ function wordsOf(value: unknown, depth = MAX_DEPTH): string {
   return [...own, ...NESTING.map((key) => wordsOf(value[key], depth - 1))].join('\n');
 }
 
+/** Some servers and proxies give a 500 for a request that is too long. */
+export const mayBeRefusal = (status: number | undefined): boolean =>
+  status === undefined || [200, 400, 413, 422, 500].includes(status);
+
 /** `body` is the reply's text or its parsed JSON. An error inside a stream has no status, or that of the stream. */
 export function refusalOf(status: number | undefined, body: unknown): Refusal | undefined {
   const isBadRequest = status === 400 || status === 422;
-  // Some servers and proxies give a 500 for a request that is too long.
-  if (!(isBadRequest || status === undefined || [200, 413, 500].includes(status))) return undefined;
+  if (!mayBeRefusal(status)) return undefined;
   const words = wordsOf(body);
   if (RATE.test(words)) return undefined;
   if (status === 413 || OVERFLOW.test(words)) return 'overflow';

@@ -18,7 +18,10 @@ import {
 
 const warnings = () => exported.compactions().map((span) => span.warnings ?? []);
 const call = (input) => toolUseBlock(randomUUID(), 'look_up', input);
-const exchange = (made) => [assistant([made]), user([{ type: 'tool_result', tool_use_id: made.id, content: 'B7' }])];
+const exchange = (made) => [
+  assistant([made]),
+  user([{ type: 'tool_result', tool_use_id: made.id, content: 'The gate is B7, at the end of the north pier.' }]),
+];
 const GATE = { query: 'gate', day: 1 };
 
 async function watchedWith(config, ...replies) {

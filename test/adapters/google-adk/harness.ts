@@ -80,7 +80,7 @@ export function agentOn(gemini: Gemini, contextCompactors: adk.BaseContextCompac
   const lookUp = new adk.FunctionTool({
     name: 'look_up',
     description: 'Looks up.',
-    execute: () => ({ found: 'a fact' }),
+    execute: (args) => ({ found: `a fact about ${JSON.stringify(args)}` }),
   });
   const tools = [lookUp, new adk.ConsolidateContextTool()];
   return new adk.LlmAgent({ name: 'planner', model: gemini.llm(MODEL), tools, contextCompactors, ...config });

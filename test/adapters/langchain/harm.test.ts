@@ -199,7 +199,7 @@ describe('the archive', () => {
 
   test('a transient edit does not wait for it, and warns and archives only for its new loss', async () => {
     const { config, written, release } = heldArchive();
-    const chat = await watchedChat(onCopy(clearing()), { config: { ...config, pinned: ['All about gates'] } });
+    const chat = await watchedChat(onCopy(clearing()), { config: { ...config, pinned: [/All about gates/] } });
     await chat.say('look up gates', 'look up fares', 'Thanks');
     release();
     await vi.waitUntil(() => chat.records.length === 2);

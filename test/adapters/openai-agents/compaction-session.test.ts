@@ -101,7 +101,9 @@ describe('an applied compaction', () => {
     });
     await turns(1, compactionSession(always));
 
-    expect(Object.keys(exported.compactions()[0]).filter((name) => /_tokens$|tokens_after/.test(name))).toEqual([]);
+    expect(
+      Object.keys(exported.compactions()[0]).filter((name) => /^summarizer_.*_tokens$|tokens_after/.test(name)),
+    ).toEqual([]);
   });
 
   test('is the parent of the summariser’s request, and starts before it', async () => {

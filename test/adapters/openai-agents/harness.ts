@@ -34,7 +34,7 @@ export async function startAgent(script: Partial<OpenAIScript> = {}, modelSettin
     name: 'look_up',
     description: 'Looks something up.',
     parameters: z.object({ query: z.string() }),
-    execute: ({ query }) => `All about ${query}.`,
+    execute: ({ query }) => `All about ${query}, as the handbook has it.`,
   });
   const model = new agents.OpenAIResponsesModel(server.client, 'gpt-5');
   const agent = new agents.Agent({

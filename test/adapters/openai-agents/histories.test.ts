@@ -20,7 +20,12 @@ async function start(script = lookUpOnce, Model = agents.OpenAIResponsesModel) {
   onTestFinished(server.close);
   const client = new OpenAI({ baseURL: `${server.url}/v1`, apiKey: 'scripted' });
   const parameters = z.object({ query: z.string() });
-  const lookUp = agents.tool({ name: 'look_up', description: '', parameters, execute: ({ query }) => `On ${query}.` });
+  const lookUp = agents.tool({
+    name: 'look_up',
+    description: '',
+    parameters,
+    execute: ({ query }) => `All that the handbook says on ${query}.`,
+  });
   const agentNamed = (name: string, config = {}) =>
     new agents.Agent({
       name,

@@ -96,7 +96,7 @@ describe('without an id', () => {
   });
 });
 
-test('a refused request is not the next call', async () => {
+test('a refused request is told, and the one that is answered gives the size', async () => {
   watch();
   let isRefusing = true;
   const { client } = await serve([], {
@@ -110,7 +110,7 @@ test('a refused request is not the next call', async () => {
   isRefusing = false;
   await client.responses.create({ model, input });
 
-  expect(exported.events('next_call')).toMatchObject([{ next_input_tokens: 7 }]);
+  expect(exported.events('next_call')).toMatchObject([{ warnings: ['next_call_refused'] }, { next_input_tokens: 7 }]);
 });
 
 test.each([false, true])('a hand-written loop on Chat Completions (stream: %s)', async (stream) => {
@@ -147,6 +147,6 @@ test.each([false, true])('a hand-written loop on Chat Completions (stream: %s)',
   });
   expect(second).toMatchObject({ previous_id: first.id, calls_since_previous: 2 });
   expect(exported.events('next_call')).toEqual([
-    { id: first.id, 'gen_ai.conversation.id': `loop-${stream}`, next_input_tokens: 20 },
+    { id: first.id, 'gen_ai.conversation.id': `loop-${stream}`, next_input_tokens: 20, next_uncompacted_tokens: 36 },
   ]);
 });

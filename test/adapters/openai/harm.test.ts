@@ -6,7 +6,10 @@ import { answer, chat, create, INLINE, model, serve, summary, user, watch } from
 
 const warnings = () => exported.compactions().map((span) => span.warnings ?? []);
 const call = (args) => functionCall(randomUUID(), 'look_up', args);
-const exchange = (made) => [made, { type: 'function_call_output', call_id: made.call_id, output: 'Gate B7' }];
+const exchange = (made) => [
+  made,
+  { type: 'function_call_output', call_id: made.call_id, output: 'The gate is B7, at the end of the north pier.' },
+];
 const GATE = { query: 'gate', day: 1 };
 
 test('a refused compact is summarizer_failed', async () => {

@@ -16,7 +16,7 @@ const toolTurn = (toolCallId: string, input: object): Loose[] => [
         type: 'tool-result',
         toolCallId,
         toolName: 'lookup',
-        output: { type: 'json', value: { gate: 'B7', toolCallId } },
+        output: { type: 'text', value: 'The answer to gates is long and dull.' },
       },
     ],
   },
@@ -64,7 +64,7 @@ describe('a summariser inside prepareStep', () => {
   ])('that is shown the history %s', async (_, request, itemsUnsummarized) => {
     const { records, shown } = await summarized({ request });
 
-    expect(shown.includes('B7')).toBe(itemsUnsummarized === 0);
+    expect(shown.includes('long and dull')).toBe(itemsUnsummarized === 0);
     expect(records).toMatchObject([{ itemsUnsummarized, warnings: itemsUnsummarized ? ['unsummarized_content'] : [] }]);
   });
 

@@ -1,0 +1,20 @@
+// What the summariser's own reply says of a summary. An app stores a heading around whatever came back.
+
+import type { CompactionFacts } from '../../model/observation.js';
+import { valuesIn } from './unsummarized.js';
+
+/** A tool call that a model wrote out as text. */
+const TOOL_MARKUP = /^<(tool_call|tool_use|function_calls)\b[\s\S]*<\/\1>$/;
+
+export const isNoSummary = (reply: string): boolean => reply === '' || TOOL_MARKUP.test(reply);
+
+/** Whether it ended without a word of summary, in its text or in the arguments of a tool. */
+export function wroteNothing(
+  { summarizerEnding, summarizerReplies = [], summarizerToolInput = '' }: CompactionFacts,
+  stored: string,
+): boolean {
+  if (summarizerEnding === undefined || summarizerEnding === 'filtered' || summarizerReplies.length === 0) return false;
+  const isStored = (value: string): boolean =>
+    value.length > 3 && (stored.includes(value) || stored.includes(JSON.stringify(value).slice(1, -1)));
+  return summarizerReplies.every(isNoSummary) && !valuesIn(summarizerToolInput).some(isStored);
+}
