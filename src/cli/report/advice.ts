@@ -92,7 +92,7 @@ const MISSES: Readonly<Record<CompactionMissType, Advice>> = {
 
 const FAILURE: Advice = {
   meaning: 'The compaction ended in an error.',
-  remedy: "Find the span by the compaction's `traceId` in `--json`, and see its children and the application's log.",
+  remedy: "Open the compaction's trace, and see the spans below it and the application's log.",
 };
 
 const OTHERS: Readonly<Record<Exclude<Finding['kind'], 'warning' | 'miss' | 'failure'>, Advice>> = {

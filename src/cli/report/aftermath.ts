@@ -22,17 +22,24 @@ export interface Overflows {
   readonly limit: number | undefined;
 }
 
-export interface Aftermath {
+export interface Aftermath extends CallsBySource {
   readonly conversationId: string | undefined;
   /** Absent for an overflow that no compaction preceded. */
   readonly id: string | undefined;
-  readonly calls: CallsBySource;
   nextCall?: NextCall;
   warnings?: string[];
   callsServed?: number;
   misses?: Miss[];
   overflows?: Overflows;
 }
+
+/** With room for the usual fields, which would otherwise go to a second allocation. */
+export const blankAftermath = (conversationId: string | undefined, id: string | undefined): Aftermath => ({
+  conversationId,
+  id,
+  event: undefined,
+  nextCall: undefined,
+});
 
 export function addEvent(aftermath: Aftermath, { name, attributes, time }: EventSignal): void {
   if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) addMiss(aftermath, attributes);

@@ -25,13 +25,15 @@ export function spanFinder(spans: readonly CompactionSpan[]): FindSpan {
 export function byCompaction(
   aftermaths: Iterable<Aftermath>,
   spans: readonly CompactionSpan[],
-): Map<Compaction | undefined, Aftermath[]> {
+): Map<Compaction | undefined, Aftermath | Aftermath[]> {
   const find = spanFinder(spans);
-  const groups = new Map<Compaction | undefined, Aftermath[]>();
+  const groups = new Map<Compaction | undefined, Aftermath | Aftermath[]>();
   for (const aftermath of aftermaths) {
     const compaction = find(aftermath.conversationId, aftermath.id)?.compaction;
-    // An empty list would reserve room for 17 on its first push.
-    if (!groups.get(compaction)?.push(aftermath)) groups.set(compaction, [aftermath]);
+    const known = groups.get(compaction);
+    // Nearly all have one, which needs no list.
+    if (Array.isArray(known)) known.push(aftermath);
+    else groups.set(compaction, known ? [known, aftermath] : aftermath);
   }
   return groups;
 }

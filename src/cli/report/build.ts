@@ -7,7 +7,7 @@ import type { Collector } from './collector.js';
 import { conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
 import { byGravity, type Occurrence, occurrencesAfter, overflowsAs, Tally } from './findings.js';
-import type { Conversation, Decisions, Finding, Report } from './model.js';
+import type { Compaction, Conversation, Decisions, Finding, Report } from './model.js';
 import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { totalsOf } from './totals.js';
@@ -18,8 +18,12 @@ export function buildReport(collector: Collector, input: Report['input'], prices
   const { activities, aftermaths, overall, counters } = collector;
   const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
   const groups = groupByConversation(spans);
-  const aftermathsOf = byCompaction(aftermaths.drain(), spans);
-  const strays = straysOf(aftermathsOf.get(undefined) ?? []);
+  const attributed = byCompaction(aftermaths.drain(), spans);
+  const aftermathsOf = (compaction: Compaction | undefined): readonly Aftermath[] => {
+    const found = attributed.get(compaction) ?? [];
+    return Array.isArray(found) ? found : [found];
+  };
+  const strays = straysOf(aftermathsOf(undefined));
   const names = namesOf(spans, collector, strays.keys());
   for (const key of names.keys()) entryOf(groups, key, () => []);
 
@@ -34,13 +38,13 @@ export function buildReport(collector: Collector, input: Report['input'], prices
           spans,
           activity: typeof key === 'string' ? activities.get(key) : undefined,
           hasCache: name !== undefined && collector.hasCache(name.id),
-          aftermathsOf: (compaction) => aftermathsOf.get(compaction) ?? [],
+          aftermathsOf,
           strays: (name && name.label === name.id && strays.get(name.id)) || [],
         },
         prices,
         tally,
       );
-      for (const { compaction } of spans) aftermathsOf.delete(compaction);
+      for (const { compaction } of spans) attributed.delete(compaction);
       return conversation;
     })
     .filter(

@@ -2,6 +2,7 @@
 
 import * as semconv from '../../semconv.js';
 import { spanFinder } from './attribution.js';
+import { sharedValue } from './lean.js';
 import { type Compaction, THRASHING_CALLS, THRASHING_SHARE_LEFT } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { entryOf, keyOf, sum } from './values.js';
@@ -72,7 +73,7 @@ export function typeNewLoss(applied: readonly CompactionSpan[]): void {
       );
       const counts = gains.map(([, count]) => count);
       if (sum(counts) === itemsNewlyRemoved && counts.every((count) => count >= 0))
-        compaction.newlyRemoved = Object.fromEntries(gains.filter(([, count]) => count > 0));
+        compaction.newlyRemoved = sharedValue(Object.fromEntries(gains.filter(([, count]) => count > 0)));
     }
     if (isTransient(compaction)) earlier = removed;
   }

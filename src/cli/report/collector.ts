@@ -3,7 +3,7 @@ import * as semconv from '../../semconv.js';
 import { showsCache } from '../otlp/relevance.js';
 import { repeatFinder } from '../otlp/repeats.js';
 import type { Attributes, EventSignal, PointSignal, Signal, SpanSignal } from '../otlp/signals.js';
-import { type Aftermath, addEvent } from './aftermath.js';
+import { type Aftermath, addEvent, blankAftermath } from './aftermath.js';
 import { Calls, type CallsBySource } from './calls.js';
 import { Counters, isCounter } from './counters.js';
 import { IdMap } from './lean.js';
@@ -107,14 +107,17 @@ export class Collector {
   }
 
   #addCall(source: keyof CallsBySource, attributes: Attributes, time: number | undefined): void {
-    const add = ({ calls }: Activity | Aftermath, isPlotted: boolean): void => {
+    const isRecorded = source === 'event';
+    const add = (calls: CallsBySource, isPlotted: boolean): void => {
       calls[source] ??= new Calls();
-      calls[source].add(attributes, isPlotted ? asTime(time) : undefined, source === 'event');
+      calls[source].add(attributes, isPlotted ? asTime(time) : undefined, isRecorded);
     };
     const [overall, conversation] = this.#activitiesOf(attributes);
-    add(overall, false);
-    if (conversation) add(conversation, true);
-    if (asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID])) add(this.#aftermathOf(attributes), !conversation);
+    add(overall.calls, false);
+    if (conversation) add(conversation.calls, true);
+    const aftermath = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]) && this.#aftermathOf(attributes);
+    if (aftermath && conversation) aftermath[source] = Calls.withUnplotted(aftermath[source], attributes, isRecorded);
+    else if (aftermath) add(aftermath, true);
     else if (conversation && time && attributes[semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED] === true) {
       conversation.unclaimed[source] ??= [];
       conversation.unclaimed[source].push(time);
@@ -128,7 +131,7 @@ export class Collector {
     if (!history) return;
     if (asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID])) {
       const early = this.#earlyCalls.get(history);
-      if (early) this.#aftermathOf(attributes).calls.event?.follow(early);
+      if (early) this.#aftermathOf(attributes).event?.follow(early);
       this.#earlyCalls.delete(history);
     } else entryOf(this.#earlyCalls, history, () => new Calls()).add(attributes, time, true);
   }
@@ -144,6 +147,6 @@ export class Collector {
   #aftermathOf(attributes: Attributes): Aftermath {
     const conversationId = asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]);
     const id = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]);
-    return this.aftermaths.get([id, conversationId]) ?? this.aftermaths.set({ conversationId, id, calls: {} });
+    return this.aftermaths.get([id, conversationId]) ?? this.aftermaths.set(blankAftermath(conversationId, id));
   }
 }

@@ -33,7 +33,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
   const compactions = spans.map(({ compaction }) => compaction);
   const ofConversation = bestCalls(activity?.calls);
   const callsOf = (compaction: Compaction, source: keyof CallsBySource): Calls[] =>
-    aftermathsOf(compaction).flatMap(({ calls }) => calls[source] ?? []);
+    aftermathsOf(compaction).flatMap((aftermath) => aftermath[source] ?? []);
   const source = activity?.calls.event || compactions.some((c) => callsOf(c, 'event')[0]) ? 'event' : 'span';
   const nextCallOf = (compaction: Compaction): NextCall | undefined =>
     aftermathsOf(compaction).find(({ nextCall }) => nextCall)?.nextCall;

@@ -24,6 +24,9 @@ export function describePayoff(payoff: Payoff): string {
   const { unit, cost, savingPerCall, breakEvenCalls, breakEvenCallsIfCached, callsAfter } = payoff;
   const money = join([
     cost !== undefined && `cost ${formatAmount(cost, unit)}`,
+    !!payoff.refetchCost &&
+      cost !== undefined &&
+      `of which ${formatAmount(payoff.refetchCost, unit)} to fetch things again`,
     savingPerCall > 0 && `saves ${formatAmount(savingPerCall, unit)} a call`,
     savingPerCall === 0 && 'saves nothing',
     savingPerCall < 0 && `the context grew, which adds ${formatAmount(-savingPerCall, unit)} to each call`,

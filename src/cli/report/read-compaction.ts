@@ -3,7 +3,7 @@ import { ATTR_OWNER } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';
-import { lean, NONE } from './lean.js';
+import { lean, NONE, sharedValue } from './lean.js';
 import type { Compaction, Summarizer } from './model.js';
 import { asCount, asText, asTexts, asTime } from './values.js';
 
@@ -80,11 +80,13 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     identifiersLost: count(semconv.ATTR_GEN_AI_COMPACTION_IDENTIFIERS_LOST),
     mediaRemoved: count(semconv.ATTR_GEN_AI_COMPACTION_MEDIA_REMOVED) || undefined,
     eventCount: count(semconv.ATTR_GEN_AI_COMPACTION_EVENT_COUNT),
-    removed: Object.fromEntries(
-      Object.entries(REMOVED).flatMap(([type, name]) => {
-        const removed = count(name);
-        return removed ? [[type, removed]] : [];
-      }),
+    removed: sharedValue(
+      Object.fromEntries(
+        Object.entries(REMOVED).flatMap(([type, name]) => {
+          const removed = count(name);
+          return removed ? [[type, removed]] : [];
+        }),
+      ),
     ),
     removedFrom: asTime(attributes[semconv.ATTR_GEN_AI_COMPACTION_START_TIMESTAMP], 1000),
     removedTo: asTime(attributes[semconv.ATTR_GEN_AI_COMPACTION_END_TIMESTAMP], 1000),
