@@ -6,6 +6,7 @@ import { harmOf } from '../analysis/harm/warnings.js';
 import { guard } from '../base/guard.js';
 import { pastOf } from '../conversation/decision-step.js';
 import type { Item } from '../model/item.js';
+import type { Manifest } from '../model/manifest.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import {
@@ -79,7 +80,7 @@ export class ReportedCompaction {
       if (!writer || !change) return;
       // With this the entry is mostly final, and need not be written again. An empty list is one that is not known yet.
       if (foreseen.after?.length)
-        writer.describe(aftermathOf(foreseen, change, change, { previousId: this.#previousId(foreseen) }));
+        writer.describe(aftermathOf(foreseen, change, change, this.#manifestBefore(foreseen)));
       writer[isOfStore ? 'keepStored' : 'keepAlso'](this.#idNow(), foreseen.facts, lostItemsOf(change, change));
     });
     return writer?.waitForWrites();
@@ -132,9 +133,9 @@ export class ReportedCompaction {
     pendingRecords.add(origin, archiving, () => finish(endTime));
   }
 
-  #previousId({ facts, before }: Ending): string | undefined {
-    const clues = cluesOf(this.#observer, facts, before);
-    return pastOf(this.#observer.histories.store, clues, this.#place.call?.manifest).manifest?.last?.id;
+  #manifestBefore({ facts, before, appended = [] }: Ending): Manifest | undefined {
+    const clues = cluesOf(this.#observer, facts, before && [...before, ...appended]);
+    return pastOf(this.#observer.histories.store, clues, this.#place.call?.manifest).manifest;
   }
 
   #idNow(): string {
@@ -156,6 +157,7 @@ export class ReportedCompaction {
     }
 
     const id = this.#idNow();
+    const manifest = this.#writer && change && guard(() => this.#manifestBefore(told));
     const findings = decision.settle(id, ending, change, this.#instances);
     const pins = ending.outcome === 'applied' ? this.#instances.pinsOf(facts.conversation?.id) : [];
     const harm = harmOf(ending, findings, pins);
@@ -179,7 +181,8 @@ export class ReportedCompaction {
         ? { removed: unarchived(change.removed), modified: unarchived(change.modified) }
         : change;
       const loss = findings.loss ?? unseen;
-      writer?.describe(aftermathOf(ending, change, loss, record));
+      const previousId = lastArchived(record.previousId);
+      writer?.describe({ ...aftermathOf(ending, change, loss, manifest), previousId, lostPins: record.lostPins });
       writer?.keepExactly(id, facts, lostItemsOf(change, loss));
     });
     return record;

@@ -56,6 +56,20 @@ function sliding({ send }: App, keep = 3) {
   return { history, turn };
 }
 
+test('a loss that is reported one request late is archived too', async () => {
+  const { archive } = scratch();
+  const { compaction, records } = instrument({ archive });
+  const { history, turn } = sliding(await startApp());
+  for (const text of ['No stairs, please.', 'Where to?', 'Give this conversation a title.']) await turn(text);
+  await compaction.flush();
+  expect(records).toEqual([]);
+  await turn('And when?');
+  await compaction.flush();
+
+  const entries = await Promise.all(records.map(({ archiveRef }) => archive.read(archiveRef)));
+  expect(entries.flatMap(itemsOf).map(({ content }) => content)).toEqual(history.slice(0, 4).map(({ text }) => text));
+});
+
 test('what was held when its conversation was deleted is never stored', async () => {
   const { archive, files } = scratch();
   const { compaction, records } = instrument({ archive });

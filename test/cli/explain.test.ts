@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { traceFact } from '../../src/node/facts/trace.js';
@@ -114,6 +114,37 @@ describe('a fact', () => {
     expect(await traces(dir, 'peanuts')).toMatchObject([{ steps: ['kept', 'kept', 'lost'].map((fate) => ({ fate })) }]);
   });
 
+  test('in instructions that an announced compaction is not shown is kept', async () => {
+    const { dir, archive } = scratch();
+    const { compaction } = instrument({ archive });
+    const { send } = await startApp({ system: 'The guest has a peanut allergy.' });
+    await compaction.withConversation('dinner', async () => {
+      const history = [];
+      for (const text of [ALLERGY, 'Monday?']) history.push(user(text), (await send([...history, user(text)])).reply);
+      const items = history.map(({ kind, text }) => ({ role: kind, content: text }));
+      compaction.traceCompaction({ items }, () => items.slice(2));
+    });
+    await compaction.flush();
+    expect(await traces(dir, 'allergy')).toMatchObject([{ steps: [{ fate: 'kept', heldIn: 'instructions' }] }]);
+  });
+
+  test('is followed through summaries that are put in the instructions', async () => {
+    const { dir, archive } = scratch();
+    const { compaction } = instrument({ archive });
+    const { send } = await startApp();
+    let [history, system] = [[], undefined];
+    for (let turn = 0; turn < 9; turn++) {
+      history.push(user(turn === 0 ? ALLERGY : `Dinner idea ${turn}`));
+      history.push((await send(history, { system })).reply);
+      if (history.length <= 6) continue;
+      const answer = system ? FORGETFUL[1] : CAREFUL[0];
+      await send([...history, user(`${system ?? ''}\nExtend the summary:`)], { answer });
+      [system, history] = [`Earlier: ${answer}`, history.slice(-2)];
+    }
+    await compaction.flush();
+    expect(await traces(dir, 'allergy')).toMatchObject([{ steps: [{ fate: 'summarized' }, { fate: 'lost' }] }]);
+  });
+
   test('is not called lost once the record of the context is gone', async () => {
     const { dir, files } = await archived({ dinner: { summaries: FORGETFUL, system: 'Mind the allergy.' } });
     for (const path of files('.kept')) rmSync(path);
@@ -165,6 +196,11 @@ test('version 2 opens whole', async () => {
       steps: [{ fate: 'summarized' }, { fate: 'lost', wasShown: true, summary: FORGETFUL[1] }],
     },
   ]);
+});
+
+test('the manual prints what explain does', async () => {
+  const [, printed] = /```text\n(.*?)```/s.exec(readFileSync('docs/archive.md', 'utf8'));
+  expect((await runCli(['explain', 'allergy', '--dir', sample('version-2')])).stdout).toContain(printed);
 });
 
 test.each([[['show']], [['explain', 'allergy']]])('with no archive, %j says how to keep one', async (args) => {

@@ -27,7 +27,7 @@ export interface Step {
 }
 
 export interface Trace extends ArchiveScope {
-  /** The first item that held it. */
+  /** Where it was at the first of its steps: in a user's message, if in any. */
   readonly saidIn: { readonly type: ContextItem['type']; readonly passage: string };
   /** The first compaction that lost it. */
   readonly lostIn?: string;
@@ -92,7 +92,8 @@ function trace(fact: Fact, compactions: readonly PastCompaction[]): Trace | unde
     const held = kept ?? summarized;
     if (!held && removed.length === 0 && before !== 'kept' && before !== 'summarized') continue;
 
-    said ??= removed.map(find)[0] ?? holders[0] ?? summarized;
+    const sightings = [...removed.map(find), ...holders, summarized].filter((each) => each !== undefined);
+    said ??= sightings.find(({ type }) => type === 'user_message') ?? sightings[0];
     const fate = kept ? 'kept' : summarized ? 'summarized' : gap ? 'unknown' : 'lost';
     const shown = removed.map(({ wasShown }) => wasShown);
     const wasShown = shown.includes(true) || (shown.length > 0 && !shown.includes(undefined) ? false : undefined);

@@ -18,7 +18,7 @@ export const placeOf = (type: ContextItem['type']): string =>
   Object.hasOwn(PLACES, type) ? PLACES[type] : PLACES.other;
 
 export const whoSaid = ({ saidIn: { type, passage } }: Trace): string =>
-  type === 'user_message' ? `The user said: "${passage}"` : `It was first in ${placeOf(type)}: "${passage}"`;
+  type === 'user_message' ? `The user said: "${passage}"` : `It was in ${placeOf(type)}: "${passage}"`;
 
 export const whyUnknown = ({ reason }: Step): string =>
   reason === 'unreadable'

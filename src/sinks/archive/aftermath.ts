@@ -2,9 +2,11 @@ import { LRUCache } from 'lru-cache';
 import type { Change, Loss } from '../../analysis/accounting/change.js';
 import type { Ending } from '../../analysis/accounting/ending.js';
 import { unsummarizedIn } from '../../analysis/harm/unsummarized.js';
-import { isEncrypted, summaryText } from '../../model/item.js';
+import { asSummary, holds, type Item, isEncrypted, summaryText } from '../../model/item.js';
+import type { Manifest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
 import type { Aftermath } from './entry.js';
+import { heldRequests, isSameScope, scopesOf } from './held-requests.js';
 
 const MAX_PASSED_OVER = 10_000;
 
@@ -18,23 +20,33 @@ export function passOver({ id, previousId }: CompactionRecord): void {
   if (last) passedOver.set(id, last);
 }
 
-/** Of an announced compaction. */
+/** The instructions that went beside the history in its last request, which the list of a compactor lacks. */
+function instructionsBeside({ facts, before = [] }: Ending, manifest: Manifest | undefined): Item[] {
+  const held = manifest && heldRequests().request(manifest.id);
+  if (!held || before.some(({ role }) => role === 'instruction')) return [];
+  const owners = scopesOf(facts);
+  const isOwn = scopesOf(held.owner).every((scope) => owners.some((owner) => isSameScope(owner, scope)));
+  return isOwn ? held.instructions.map(({ item }) => item) : [];
+}
+
+/** Of an announced compaction. `manifest` is that of its history before it. */
 export function aftermathOf(
-  { facts: { summarizerInput }, after = [], appended = [] }: Ending,
+  ending: Ending,
   { summary, after: counted }: Change,
   { removed }: Loss,
-  { previousId, lostPins }: Pick<Aftermath, 'previousId' | 'lostPins'>,
+  manifest: Manifest | undefined,
 ): Aftermath {
-  // The change has the summaries marked as such, and no other instructions.
-  const sources = new Set(counted.map(({ source }) => source));
-  const instructions = after.filter(({ role, source }) => role === 'instruction' && !sources.has(source));
+  const { facts, after = [], appended = [] } = ending;
+  // The change knows the summaries, but of one that was added to the instructions it has only the addition.
+  const summaries = new Set(counted.filter((item) => holds(item, 'summary')).map(({ source }) => source));
+  const left = after.map((item) => (summaries.has(item.source) ? asSummary(item) : item));
   const isReadable = summary && !summary.parts.some(isEncrypted);
-  const unsummarized = isReadable && summarizerInput !== undefined && unsummarizedIn(removed, summarizerInput);
+  const prompt = facts.summarizerInput;
+  const unsummarized = isReadable && prompt !== undefined && unsummarizedIn(removed, prompt);
   return {
-    previousId: lastArchived(previousId),
+    previousId: lastArchived(manifest?.last?.id),
     summary: isReadable ? summaryText(summary) : undefined,
-    context: [...instructions, ...counted, ...appended],
+    context: [...instructionsBeside(ending, manifest), ...left, ...appended],
     unsummarized: unsummarized ? new Set(unsummarized.map(({ source }) => source)) : undefined,
-    lostPins,
   };
 }
