@@ -118,6 +118,11 @@ describe('a finding on the page', () => {
     ['61 compactions', [...many(61, () => warned), compaction({ id: 'x', conversation: 'other' })], 61],
     ['60 conversations', many(60, (at) => ({ conversation: `trip-${at}`, ...warned })), 60],
     ['a window', windowSteps(100, 7), 1],
+    [
+      'a window that has it at each step',
+      many(100, () => ({ strategy: 'truncate', effect: 'transient', ...warned })),
+      5,
+    ],
   ])('links to its row, with the trace id, among %s', (_, signals, count) => {
     const page = renderPage(reportOf(signals));
     const links = [...page.matchAll(/<a href="#([^"]+)">.*?<code>(trace[^<]*)/gs)];

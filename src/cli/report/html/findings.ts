@@ -30,7 +30,7 @@ function links(finding: Finding, places: Places): Content {
     html`<ul class="places">${all.slice(0, MAX_OPEN_PLACES).map(link)}</ul>`,
     more.length > 0 &&
       html`<details class="places"><summary>${formatNumber(more.length)} more</summary><ul>${more.map(link)}</ul>
-        ${places.isFull(finding) && html`<p><code>--json</code> has any others.</p>`}</details>`,
+        ${places.isPartial(finding) && html`<p><code>--json</code> has the others.</p>`}</details>`,
   ];
 }
 

@@ -1,7 +1,8 @@
 // Where each finding happened, so that it can link to its rows and the page can be sure to hold them.
 
-import { occurrencesIn } from '../findings.js';
+import { isTroubled, occurrencesIn } from '../findings.js';
 import type { Compaction, Conversation, Finding, Report } from '../model.js';
+import { rowsOf } from '../rows.js';
 import { entryOf } from '../values.js';
 
 export interface Place {
@@ -14,6 +15,7 @@ export interface Place {
 
 /** For one finding. */
 const MAX_PLACES = 200;
+const MAX_PLACES_IN_WINDOW = 5;
 
 const keyOf = ({ kind, name }: Pick<Finding, 'kind' | 'name'>): string => `${kind} ${name}`;
 
@@ -23,15 +25,23 @@ export const anchorOf = (conversationIndex: number, number?: number): string =>
 
 export class Places {
   readonly #byFinding = new Map<string, Place[]>();
+  readonly #partial = new Set<string>();
   readonly #linked = new Set<Conversation | Compaction>();
 
   constructor({ conversations }: Report) {
     for (const [index, conversation] of conversations.entries()) {
       const unplaced = new Set(conversation.findings.map(keyOf));
-      for (const [at, compaction] of conversation.compactions.entries()) {
-        for (const key of new Set(occurrencesIn(compaction).map(keyOf))) {
-          unplaced.delete(key);
-          this.#add(key, { conversation, compaction, number: at + 1, anchor: anchorOf(index, at + 1) });
+      for (const { number: first, compactions } of rowsOf(conversation.compactions)) {
+        const counts = new Map<string, number>();
+        for (const [at, compaction] of compactions.entries()) {
+          const number = first + at;
+          for (const key of new Set(isTroubled(compaction) ? occurrencesIn(compaction).map(keyOf) : [])) {
+            const count = (counts.get(key) ?? 0) + 1;
+            counts.set(key, count);
+            unplaced.delete(key);
+            if (count > MAX_PLACES_IN_WINDOW) this.#partial.add(key);
+            else this.#add(key, { conversation, compaction, number, anchor: anchorOf(index, number) });
+          }
         }
       }
       for (const key of unplaced) this.#add(key, { conversation, anchor: anchorOf(index) });
@@ -42,8 +52,8 @@ export class Places {
     return this.#byFinding.get(keyOf(finding)) ?? [];
   }
 
-  isFull(finding: Finding): boolean {
-    return this.of(finding).length === MAX_PLACES;
+  isPartial(finding: Finding): boolean {
+    return this.#partial.has(keyOf(finding));
   }
 
   isLinked(target: Conversation | Compaction): boolean {
@@ -52,7 +62,7 @@ export class Places {
 
   #add(key: string, place: Place): void {
     const places = entryOf(this.#byFinding, key, () => []);
-    if (places.length === MAX_PLACES) return;
+    if (places.length === MAX_PLACES) return void this.#partial.add(key);
     places.push(place);
     this.#linked.add(place.conversation);
     if (place.compaction) this.#linked.add(place.compaction);

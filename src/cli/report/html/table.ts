@@ -30,7 +30,7 @@ const when = (time: number | undefined): Content => time !== undefined && format
 
 function loss(compaction: Compaction): Content {
   const { itemsBefore, itemsRemoved, itemsNewlyRemoved, itemsModified, itemsUnsummarized } = compaction;
-  const { eventCount, removedFrom, removedTo } = compaction;
+  const { eventCount, removedFrom, removedTo, identifiersLost, mediaRemoved } = compaction;
   const outOf = itemsBefore === undefined ? '' : ` of ${formatNumber(itemsBefore)}`;
   const isRepeated = itemsNewlyRemoved !== undefined && itemsNewlyRemoved !== itemsRemoved;
   return [
@@ -43,6 +43,8 @@ function loss(compaction: Compaction): Content {
           ': ',
         ),
     ),
+    detail(!!identifiersLost && `${formatCount(identifiersLost, 'identifier')} lost`),
+    detail(!!mediaRemoved && formatCount(mediaRemoved, 'image or file', 'images or files')),
     detail(!!itemsModified && `${formatNumber(itemsModified)} shortened`),
     detail(!!itemsUnsummarized && `${formatNumber(itemsUnsummarized)} never shown to the summariser`),
     detail(eventCount !== undefined && `${formatCount(eventCount, 'event')} given to the summariser`),
@@ -114,7 +116,7 @@ function rowMarkup(row: Row, setting: Setting): Markup {
     <tr><th scope="row" rowspan="2">${number}${isWindow(row) && html`–<wbr>${number + compactions.length - 1}`}${
       compactions.some(isTroubled) && '!'
     }</th>${COLUMNS.map((name) => html`<td data-name="${name}">${cells[name]}</td>`)}</tr>
-    <tr><td class="notes" colspan="${COLUMNS.length}">${contentLink(row, setting)}${isWindow(row) ? stepNotes(row, setting) : notes(first)}</td></tr>
+    <tr><td class="notes" colspan="${COLUMNS.length}">${contentLink(row, setting)}${compactions.some(({ cacheBustedTokens }) => cacheBustedTokens) && tag('cache_busted')}${isWindow(row) ? stepNotes(row, setting) : notes(first)}</td></tr>
   </tbody>`;
 }
 
