@@ -7,12 +7,13 @@ import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
 import { requireArchive } from '../show/archive-folder.js';
-import { plain, say } from '../terminal.js';
+import { say } from '../terminal.js';
 import { buildReport } from './build.js';
 import { Collector } from './collector.js';
 import { type Contents, readContents } from './content.js';
 import { judge, parseGates } from './gate.js';
 import { renderPage } from './html/page.js';
+import { printJson } from './json.js';
 import type { Report } from './model.js';
 import { parseRates } from './prices.js';
 import { renderText } from './text.js';
@@ -29,9 +30,10 @@ JSON: the last recording by default, or standard input for "-".
                             page, from the archive. It then holds conversations
   --dir FOLDER              Where the recordings and the archive are, in place
                             of ${DEFAULT_FOLDER}
-  --fail-on KIND            Exit with 1 on a warning (failures too), miss or
-                            failure, and with 2 if the input is damaged or has
-                            no telemetry to judge. Repeatable
+  --fail-on KIND            Exit with 1 on a warning (failures and overflows
+                            too), miss, failure, overflow, thrashing or
+                            cache_busted, and with 2 if the input is damaged or
+                            has no telemetry to judge. Repeatable
   --price RATES             The agent's prices, in place of the list prices
   --summarizer-price RATES  The summariser's prices
   -h, --help
@@ -75,7 +77,8 @@ export async function run(args: string[]): Promise<number> {
   const whole = buildReport(collector, input, prices);
   const report = values.conversation === undefined ? whole : only(whole, values.conversation);
 
-  console.log(values.json ? renderJson(report) : renderText(report, report !== whole));
+  if (values.json) await printJson(report);
+  else console.log(renderText(report, report !== whole));
   const archive = hasContent ? new ArchiveReader(dir, ({ message }) => say(message)) : undefined;
   if (html !== undefined) await writePage(html, report, archive && (await readContents(report, archive)));
   return judge(report, gates);
@@ -111,6 +114,3 @@ function only(report: Report, label: string): Report {
   if (!conversation) throw new UserError(`the input has no compaction telemetry for a conversation "${label}"`);
   return { ...report, overall: conversation.totals, findings: conversation.findings, conversations: [conversation] };
 }
-
-/** JSON leaves some control characters as they are. The escapes of `plain` are JSON's own, so the data is the same. */
-const renderJson = (report: Report): string => plain(JSON.stringify(report));
