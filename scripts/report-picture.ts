@@ -5,7 +5,7 @@ import { launchChromium } from './chromium.js';
 const PAGE = new URL('../.compaction/demo/report.html', import.meta.url);
 const PICTURE = fileURLToPath(new URL('../docs/report.png', import.meta.url));
 const WIDTH = 1080;
-const MARGIN = 12;
+const MARGIN = 8;
 
 const browser = await launchChromium();
 try {
