@@ -109,7 +109,7 @@ export class RunningCompaction implements Compaction {
   preserve(after: readonly Item[], stored?: readonly Item[]): Promise<unknown> | undefined {
     const before = stored ?? this.#before;
     const foreseen: Ending = { outcome: 'applied', facts: this.#facts, before, after, isUnchanged: false };
-    return this.#preserve(foreseen, stored !== undefined);
+    return this.#preserve(this.#inner.complete({ ...foreseen, appended: this.#appended }), stored !== undefined);
   }
 
   #preserve(foreseen: Ending, isOfStore: boolean): Promise<unknown> | undefined {
