@@ -65,6 +65,8 @@ describe('the demo', () => {
     const page = await browse(join(app.folder, '.compaction/demo/report.html'));
     expect(await page.locator('body > :not(svg)').first().textContent()).toContain('This page holds conversations');
 
+    expect(await page.locator('.message mark.identifier').allTextContents()).toContain('PENA-771204');
+
     await page.fill('.search input', 'Allergy');
     expect(await page.locator('.found').allTextContents()).toEqual([
       'in 1 removed item, in the summary',
