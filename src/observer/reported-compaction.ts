@@ -122,7 +122,9 @@ export class ReportedCompaction {
       if (record) guard(() => this.#publish(writer?.addedTo(record) ?? record));
       this.#close(endTime);
     };
-    if (record && this.#writer && !writer?.hasEntry) passOver(record);
+    // One whose loss is unknown stays in the chain, or the next would be blamed for it.
+    const isLossKnown = record?.outcome !== 'applied' || record.itemsRemoved !== undefined;
+    if (record && isLossKnown && writer && !writer.hasEntry) passOver(record);
     if (!record || !(archiving || pendingRecords.has(origin))) return void finish(endedAt);
     // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
     const endTime = endedAt ?? new Date();

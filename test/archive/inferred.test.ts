@@ -1,6 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import type { Archive } from '../../src/node/index.js';
+import { type Archive, fileArchive } from '../../src/node/index.js';
 import { APIS, type App, type Message, startApp, user } from '../inference/app.js';
 import { converse } from '../inference/conversation.js';
 import { DROPPING, SUMMARIZING } from '../inference/ways.js';
@@ -164,4 +164,16 @@ test('under a sliding window each message is stored once, within three times the
   expect(history.slice(0, -1).filter(({ text }) => stored.split(text).length !== 2)).toEqual([]);
   const bytes = paths.reduce((sum, path) => sum + statSync(path).size, 0);
   expect(bytes).toBeLessThan(3 * JSON.stringify(history).length);
+});
+
+test('what a compaction kept expires with its entry', async () => {
+  const { archive, dir, files } = scratch();
+  const { compaction } = instrument({ archive });
+  const { turn } = sliding(await startApp());
+  for (const text of ['One?', 'Two?', 'Three?']) await turn(text);
+  await compaction.flush();
+  expect(files('.kept')).toHaveLength(1);
+  utimesSync(files()[0], 0, 0);
+  await fileArchive(dir, { maxAgeMs: 60_000 }).prune();
+  expect([...files(), ...files('.kept')]).toEqual([]);
 });

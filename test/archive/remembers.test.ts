@@ -46,3 +46,22 @@ test("the app's own instrumentation keeps its records and its refs", async () =>
   const entries = await Promise.all(records.map(({ archiveRef }) => archive.read(archiveRef)));
   expect(entries.map(({ summary }) => summary)).toEqual(FORGETFUL);
 });
+
+test('the same scripted conversation is judged alike each time', async () => {
+  for (const summaries of [CAREFUL, CAREFUL, FORGETFUL, FORGETFUL, CAREFUL]) {
+    const verdict = await assertRemembers('peanuts', dinners(summaries)).catch(({ message }) => message);
+    expect(verdict).toEqual(summaries === CAREFUL ? undefined : expect.stringContaining('was lost'));
+  }
+});
+
+test('so is one whose model always gives the same answer, and that ends with its compaction', async () => {
+  const { send } = await startApp({ answer: 'Noted, thank you.' });
+  const work = async () => {
+    const history = [];
+    for (const text of ['No peanuts.', 'Monday?', 'Tuesday?']) {
+      history.push(user(text));
+      history.push((await send(history.slice(-3))).reply);
+    }
+  };
+  for (let run = 0; run < 3; run++) await expect(assertRemembers('peanuts', work)).rejects.toThrow('was lost');
+});
