@@ -153,7 +153,10 @@ describe('a fact', () => {
 });
 
 test('show lists the compactions, and prints one with its lost identifiers and pins marked', async () => {
-  const { run, records } = await archived({ dinner: { summaries: FORGETFUL } }, { pinned: ['allergic to peanuts'] });
+  const { run, records } = await archived(
+    { dinner: { summaries: FORGETFUL } },
+    { pinned: [/allergic to \w+/, 'allergic to peanuts'] },
+  );
   const [{ id, archiveRef }, second] = records;
   const [list, byPrefix, byRef, each, none] = await Promise.all(
     [[], [id.slice(0, 8)], [archiveRef], ['--conversation', 'dinner'], ['nothing']].map((args) => run('show', ...args)),
@@ -206,4 +209,10 @@ test('the manual prints what explain does', async () => {
 test.each([[['show']], [['explain', 'allergy']]])('with no archive, %j says how to keep one', async (args) => {
   const result = await runCli(args, { cwd: scratchFolder() });
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('record --archive') });
+});
+
+test('an identifier that one summary carried on is lost in the next that drops it', async () => {
+  const { archive, records } = await archived({ dinner: { summaries: ['The order is ORD-48213.', FORGETFUL[1]] } });
+  const entries = await Promise.all(records.map(({ archiveRef }) => archive.read(archiveRef)));
+  expect(entries.map(({ lostIdentifiers }) => lostIdentifiers)).toEqual([undefined, ['ORD-48213']]);
 });

@@ -1,10 +1,9 @@
 // What an archive is given for one compaction.
 
 import { heldIdentifiers, identifierHash, identifiersIn } from '../../analysis/harm/identifiers.js';
-import { isOpaque } from '../../analysis/harm/pins.js';
 import { defined } from '../../base/defined.js';
 import type { ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
-import { type Item, isUnread, itemType, wholeText } from '../../model/item.js';
+import { type Item, isOpaque, isUnread, itemType, wholeText } from '../../model/item.js';
 
 const MAX_IDENTIFIERS = 256;
 
@@ -33,12 +32,15 @@ const contextItem = (item: Item): ContextItem => ({
 const unlessEmpty = <Value>(list: readonly Value[] | undefined): readonly Value[] | undefined =>
   list?.length ? list : undefined;
 
-/** Of those that the user gave or the agent passed to a tool. */
+/** Of those that the user gave or the agent passed to a tool, or that an earlier summary carried on. */
 function identifiersLost(lost: readonly Item[], context: readonly ContextItem[]): string[] {
   const byHash = new Map<number, string>();
   for (const { role, parts } of lost) {
     for (const part of parts) {
-      const isGiven = part.kind === 'tool_call' || (role === 'user' && part.kind === 'text' && !isUnread(part));
+      const isGiven =
+        part.kind === 'tool_call' ||
+        part.kind === 'summary' ||
+        (role === 'user' && part.kind === 'text' && !isUnread(part));
       for (const identifier of isGiven ? identifiersIn(part.text) : [])
         byHash.set(identifierHash(identifier), identifier);
     }
