@@ -5,7 +5,7 @@ import { guard } from '../base/guard.js';
 import { itemsOf } from '../formats/history.js';
 import { readContent } from '../formats/read-content.js';
 import { sumOfUsage } from '../formats/read-usage.js';
-import { refusalOfError } from '../formats/wire/errors.js';
+import { refusalOfError, sizesInError } from '../formats/wire/errors.js';
 import type { History, PartKind } from '../model/item.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
 import { emit } from '../sinks/dispatch.js';
@@ -171,7 +171,7 @@ export class RunningModelCall implements ModelCall {
   refused(error: unknown): void {
     guard(() => {
       const refusal = refusalOfError(error);
-      if (refusal) this.#tracked?.refused(refusal, this.#model);
+      if (refusal) this.#tracked?.refused(refusal, this.#model, sizesInError(error));
     });
   }
 

@@ -10,7 +10,7 @@ import { readContext } from '../conversation/read-context.js';
 import { stepForReply } from '../conversation/reply-step.js';
 import { stepForRequest } from '../conversation/request-step.js';
 import { itemsOf } from '../formats/history.js';
-import type { Refusal } from '../formats/wire/errors.js';
+import type { OverflowSizes, Refusal } from '../formats/wire/errors.js';
 import type { Pin } from '../model/config.js';
 import type { LastCompaction, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } from '../model/observation.js';
@@ -138,7 +138,7 @@ export class TrackedCall {
   }
 
   /** The provider would not take the request. Several layers may say so, also after it has ended. */
-  refused(refusal: Refusal, model: string | undefined): void {
+  refused(refusal: Refusal, model: string | undefined, sizes: OverflowSizes): void {
     if (this.#wasRefused) return;
     this.#wasRefused = true;
     const { manifest } = this;
@@ -147,7 +147,7 @@ export class TrackedCall {
     const last = manifest?.last;
     const isFirst = last?.awaitsNextCall && !last.wasRefused && this.#firstAfter.includes(last.id);
     context.with(this.#context, () => {
-      if (refusal === 'overflow') emit(this.#instances, { type: 'overflow', ...told, framework, model });
+      if (refusal === 'overflow') emit(this.#instances, { type: 'overflow', ...told, ...sizes, framework, model });
       if (!isFirst) return;
       const fault = { compactionId: last.id, kind: last.kind, usage: undefined };
       emit(this.#instances, { type: 'next_call', ...told, ...fault, warnings: ['next_call_refused'] });

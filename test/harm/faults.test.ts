@@ -5,7 +5,10 @@ import { startModelServer } from '../support/model-server.js';
 import { exported, instrument } from '../support/telemetry.js';
 import { laterWarnings, prose, startChat, user, WAYS } from './chat.js';
 
-const TOO_LONG = { status: 400, message: "This model's maximum context length is 8192 tokens." };
+const TOO_LONG = {
+  status: 400,
+  message: "This model's maximum context length is 8192 tokens. However, your messages resulted in 9000 tokens.",
+};
 
 describe.each(WAYS)('a compaction that is %s', (way) => {
   async function afterTalk(first = []) {
@@ -178,7 +181,7 @@ describe('on `ai`', () => {
     const { run } = await start(() => TOO_LONG);
     await expect(run({ prompt: 'Hello.' })).rejects.toThrow();
 
-    expect(exported.events('overflow')).toHaveLength(1);
+    expect(exported.events('overflow').map(Object.values)).toEqual([expect.arrayContaining([8192, 9000])]);
   });
 
   test('a stored reply that loses its reasoning is a broken pair', async () => {

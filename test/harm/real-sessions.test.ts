@@ -16,16 +16,18 @@ test.skipIf(!process.env.OTEL_COMPACTION_REFERENCE)('the compactions of real ses
   for (const [conversationId, events] of realTranscripts()) {
     let context: { line: number; item: object }[] = [];
     const items = () => context.map(({ item }) => item);
-    events.forEach((event, index) => {
+    for (const [index, event] of events.entries()) {
       const added = itemsOf(event, index).map((item) => ({ line: event.line, item }));
-      if (event.kind !== 'compaction') return void context.push(...added);
-      compaction.traceCompaction({ conversationId, items: items(), strategy: 'summarize', effect: 'write' }, () => {
-        context = [...added, ...context.filter(({ line }) => line >= event.keptFrom)];
-        return items();
-      });
-    });
+      if (event.kind !== 'compaction') context.push(...added);
+      else
+        compaction.traceCompaction({ conversationId, items: items(), strategy: 'summarize', effect: 'write' }, () => {
+          context = [...added, ...context.filter(({ line }) => line >= event.keptFrom)];
+          return items();
+        });
+    }
   }
 
   expect(records.map(({ warnings }) => warnings)).toEqual(Array(4).fill([]));
-  for (const { identifiersLost, identifiersRemoved } of records) expect(identifiersLost).toBeLessThan(identifiersRemoved);
+  for (const { identifiersLost, identifiersRemoved } of records)
+    expect(identifiersLost).toBeLessThan(identifiersRemoved);
 });

@@ -90,3 +90,21 @@ export function refusalOfError(error: unknown): Refusal | undefined {
   }
   return byWords;
 }
+
+/** The request's size and the limit, in the words of Anthropic, Gemini and OpenAI. */
+const SIZES = [
+  /(?<tokens>\d+) tokens > (?<limit>\d+) maximum/,
+  /token count \((?<tokens>\d+)\) exceeds the maximum[^(]{0,40}\((?<limit>\d+)\)/,
+  /(?:maximum context length is|configured limit of) (?<limit>\d+) tokens(?:.{0,40}?(?:resulted in|requested) (?<tokens>\d+))?/,
+];
+
+export interface OverflowSizes {
+  readonly tokens?: number | undefined;
+  readonly limit?: number | undefined;
+}
+
+export function sizesInError(error: unknown): OverflowSizes {
+  const words = wordsOf(error);
+  const { tokens, limit } = SIZES.map((pattern) => pattern.exec(words)?.groups).find(Boolean) ?? {};
+  return { tokens: Number(tokens) || undefined, limit: Number(limit) || undefined };
+}
