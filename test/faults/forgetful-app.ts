@@ -13,7 +13,9 @@ import { CompactionInstrumentation } from '../../src/node/index.js';
 let applied = 0;
 const compaction = new CompactionInstrumentation({
   pinned: ['no red-eye flights'],
-  archive: { write: async () => 'ref', read: async () => undefined, search: async () => [] },
+  archive: process.argv[2]
+    ? { write: async () => 'ref', read: async () => undefined, search: async () => [] }
+    : undefined,
   onCompaction: ({ outcome }) => void (outcome === 'applied' && applied++),
 });
 compaction.manuallyInstrument(openai);
@@ -95,4 +97,6 @@ const found = (await text(getHeapSnapshot())).match(/(?<=PRIVATE WORDS IN )[A-Z]
 const borrowed = liveSession.getItems;
 compaction.disable();
 const isGivenBack = liveSession.getItems === Object.getPrototypeOf(borrowed);
-console.log(JSON.stringify({ applied, isGivenBack, objects: objects - (kept.length + 1), texts: [...new Set(found)] }));
+console.log(
+  JSON.stringify({ applied, isGivenBack, objects: objects - (kept.length + 1), texts: [...new Set(found)].sort() }),
+);
