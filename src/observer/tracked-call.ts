@@ -172,7 +172,12 @@ export class TrackedCall {
     if (!manifest || !this.#manifest) return;
     const isBranch = manifest.id !== this.#manifest.id;
     // A compaction that ended meanwhile has replaced the context of this call.
-    if (isBranch && histories.store.get(this.#manifest.id)?.last?.id !== manifest.last?.id) return;
+    const stored = isBranch ? histories.store.get(this.#manifest.id) : undefined;
+    if (isBranch && stored?.last?.id !== manifest.last?.id) {
+      // The next request will bring this reply, which is then no sign of a call that nothing saw.
+      if (stored?.source === 'decision') histories.save({ ...stored, ending: stored.ending ?? 'unknown' }, undefined);
+      return;
+    }
 
     const conversationId = this.#origin.conversation?.id;
     const undone = this.#undone;
