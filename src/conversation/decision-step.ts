@@ -6,7 +6,7 @@ import type { Continuity, Taken } from '../analysis/accounting/make-record.js';
 import { timeRangeOf } from '../analysis/accounting/time-range.js';
 import { digestOf, isModelPart, partsOf, type SeenPart, sketchOf } from '../analysis/digest.js';
 import { identifiersGivenIn } from '../analysis/harm/identifier-loss.js';
-import { identifierHash } from '../analysis/harm/identifiers.js';
+import { identifierHash, identifiersIn } from '../analysis/harm/identifiers.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf, openingsIn } from '../analysis/openings.js';
 import { placesBy } from '../base/group.js';
@@ -273,7 +273,10 @@ function compacted(
     ...old,
     source: 'decision',
     hiddenHead: facts.effect === 'transient' ? before[0]?.hash : undefined,
-    parts: [...digests, ...rest],
+    parts: [
+      ...digests.map((part) => (part.hash === known?.hash ? { ...part, sketch: forgetting?.carried ?? '' } : part)),
+      ...rest,
+    ],
     reply: rest.length > 0 && old.reply ? { ...old.reply, at: digests.length } : undefined,
     ending: inReply < 0 ? undefined : old.ending,
     pins: [],
@@ -300,7 +303,11 @@ function namesAmong(parts: readonly SeenPart[], hashes: ReadonlySet<number> | un
   if (!hashes?.size) return {};
   const unnamed = new Set(hashes);
   const given = parts.flatMap(({ kind, part }) =>
-    kind === 'user' || kind === 'call' ? identifiersGivenIn(part.text) : [],
+    kind === 'user' || kind === 'call'
+      ? identifiersGivenIn(part.text)
+      : kind === 'summary'
+        ? identifiersIn(part.text, Infinity)
+        : [],
   );
   return { lostIdentifiers: given.filter((identifier) => unnamed.delete(identifierHash(identifier))) };
 }

@@ -1,7 +1,7 @@
 // What compactions took from a history that may be asked for again.
 
 import type { Taken } from '../analysis/accounting/make-record.js';
-import { hashesIn, identifiersMissingFrom } from '../analysis/harm/identifier-loss.js';
+import { hashesIn, identifiersMissingFrom, sketchOfHashes } from '../analysis/harm/identifier-loss.js';
 import { withRoutineMarked } from '../analysis/harm/result-sketch.js';
 import { defined } from '../base/defined.js';
 import type { Item } from '../model/item.js';
@@ -15,6 +15,8 @@ export type SketchedPart = Pick<PartDigest, 'kind' | 'sketch' | 'holdsMedia'>;
 export interface Forgetting {
   readonly forgotten: readonly Forgotten[];
   readonly taken: Taken;
+  /** The sketch for its summary: the user's identifiers that outlived their messages, which the next may yet lose. */
+  readonly carried: string;
   /** The hashes of the identifiers that are lost. */
   readonly missing: ReadonlySet<number> | undefined;
 }
@@ -32,7 +34,7 @@ export function forget(
   { lost, kept }: Readonly<Record<'lost' | 'kept', readonly SketchedPart[]>>,
   context: () => readonly Item[],
 ): Forgetting {
-  const removed = identifiersOf(lost, 'user', 'call');
+  const removed = identifiersOf(lost, 'user', 'summary', 'call');
   const stillGiven = removed.size > 0 ? identifiersOf(kept, 'user', 'call') : removed;
   const sought = new Set([...removed].filter((hash) => !stillGiven.has(hash)));
   const missing = sought.size > 0 ? identifiersMissingFrom(context(), sought) : sought;
@@ -44,11 +46,13 @@ export function forget(
 
   const results = resultSketchesOf(lost).slice(-MAX_RESULTS);
   const sketches = results.length > 0 ? withRoutineMarked(results, [...results, ...resultSketchesOf(kept)], known) : [];
-  const identifiers = [...identifiersOf(lost, 'user')].filter((hash) => missing?.has(hash));
-  if (sketches.length + identifiers.length === 0) return { forgotten: known, taken, missing };
+  const given = [...identifiersOf(lost, 'user', 'summary')].filter((hash) => sought.has(hash));
+  const identifiers = given.filter((hash) => missing?.has(hash));
+  const carried = sketchOfHashes(given.filter((hash) => missing?.has(hash) === false).slice(-MAX_IDENTIFIERS));
+  if (sketches.length + identifiers.length === 0) return { forgotten: known, taken, carried, missing };
   // Copies, since a slice would keep the sketches of its whole manifest alive.
   const own = { compaction, sketches: structuredClone(sketches), identifiers };
-  return { forgotten: newestOf([...known, own]), taken, missing };
+  return { forgotten: newestOf([...known, own]), taken, carried, missing };
 }
 
 /** What was lost twice counts for the later compaction. */

@@ -98,7 +98,7 @@ export function inferCompaction(
       : pinsHarmedBetween(old.pins, pins, request.pins);
   const isTaken = (index: number): boolean => fates[index] === 'removed' || fates[index] === 'shortened';
   const lostParts = old.parts.filter((part, index) => isTaken(index) && !part.isShortened);
-  const { forgotten, taken } = forget(next.forgotten, id, { lost: lostParts, kept: parts }, request.items);
+  const { forgotten, taken, carried } = forget(next.forgotten, id, { lost: lostParts, kept: parts }, request.items);
   const endings = summarizers.map(({ call }) => call.reply.ending);
   // A message that we did not see being written may or may not be a summary.
   const mayBeSummarized = itemsAdded > 0 && !isSwapping;
@@ -169,7 +169,7 @@ export function inferCompaction(
   const last = lastCompaction(id, { framework, trigger, strategy }, found && old.parts, found && parts);
   const manifest: Manifest = {
     ...next,
-    parts,
+    parts: parts.map((part, index) => (index === at ? { ...part, sketch: carried } : part)),
     pins,
     instructions: next.instructions && { ...next.instructions, hasLostOne: false },
     summaries: withSummary(next.summaries, summary),

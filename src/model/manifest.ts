@@ -40,7 +40,7 @@ export interface PartDigest {
   readonly holdsMedia: boolean;
   /** It has an id of OpenAI's, which ties reasoning to the part that follows it. */
   readonly isStored: boolean;
-  /** Hashes, as UTF-16 code units: of a result's blocks, or of the identifiers in a user's message or a call. */
+  /** Hashes, as UTF-16 code units: of a result's blocks, or of the identifiers that a user's message, a call or a summary has. */
   readonly sketch: string;
 }
 

@@ -41,7 +41,7 @@ test('an endless archiveTimeoutMs waits, and a dropped system message is kept', 
   const { archive, compaction, records } = setUp({ archiveTimeoutMs: Infinity });
   await compaction.traceCompaction({ items: [system('Be brief'), user('Hello')] }, async () => []);
 
-  expect(records).toMatchObject([{ warnings: [], itemsRemoved: 1 }]);
+  expect(records).toMatchObject([{ warnings: ['instructions_lost', 'request_lost'], itemsRemoved: 1 }]);
   expect(await archive.search('brief')).toMatchObject([{ ref: records[0]?.archiveRef }]);
 });
 

@@ -42,8 +42,8 @@ test.skipIf(process.platform === 'win32')('a disk with no room gives archive_fai
   const output = await run('sh', ['-c', 'ulimit -f 2000 && exec "$@"', 'sh', process.execPath, ...WRITER, dir, 'full']);
 
   expect(recordsIn(output)).toEqual([
-    { archiveRef: expect.any(String), warnings: [] },
-    { warnings: ['archive_failed'] },
+    { archiveRef: expect.any(String), warnings: ['request_lost'] },
+    { warnings: ['request_lost', 'archive_failed'] },
   ]);
   expect([files().length, files('.tmp').length]).toEqual([1, 0]);
 });

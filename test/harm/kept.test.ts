@@ -55,6 +55,22 @@ describe.each(WAYS)('a compaction that is %s', (way) => {
     expect(JSON.stringify(exported.compactions())).not.toContain('PX-');
   });
 
+  test('counts an identifier of the user’s that one summary kept and the next lost', async () => {
+    const chat = await startChat(way);
+    await chat.say('Order PX-40417 is late.');
+    for (const summary of [
+      'The user has asked why order PX-40417 is late.',
+      'Something that was bought has not come.',
+    ]) {
+      await chat.talk(3);
+      await chat.summarize(summary);
+    }
+    await chat.talk(1);
+
+    expect(chat.records).toMatchObject([0, 1].map((identifiersLost) => ({ identifiersRemoved: 1, identifiersLost })));
+    expect(chat.records[1].lostIdentifiers).toEqual(way === 'announced' ? ['PX-40417'] : undefined);
+  });
+
   test('has a miss where the user gives a lost identifier again, and none for one that was kept', async () => {
     const chat = await startChat(way);
     await chat.say('Orders PX-40417 and PX-51822 are late.');

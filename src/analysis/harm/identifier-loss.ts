@@ -11,11 +11,11 @@ export function identifiersGivenIn(text: string): string[] {
   return identifiersIn(text.length <= MAX_SCAN ? text : text.slice(0, text.lastIndexOf(' ', MAX_SCAN) + 1));
 }
 
-/** Their hashes, in two code units each. */
-export function sketchIdentifiers(text: string): string {
-  const hashes = identifiersGivenIn(text).map(identifierHash);
-  return hashes.length === 0 ? '' : String.fromCharCode(...hashes.flatMap((hash) => [hash >>> 16, hash & 0xffff]));
-}
+/** In two code units each. */
+export const sketchOfHashes = (hashes: readonly number[]): string =>
+  hashes.length === 0 ? '' : String.fromCharCode(...hashes.flatMap((hash) => [hash >>> 16, hash & 0xffff]));
+
+export const sketchIdentifiers = (text: string): string => sketchOfHashes(identifiersGivenIn(text).map(identifierHash));
 
 export const hashesIn = (sketch: string): number[] =>
   Array.from(

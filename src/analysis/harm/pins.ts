@@ -4,8 +4,6 @@ import type { Pin } from '../../model/config.js';
 import type { Item } from '../../model/item.js';
 import { pinFatesIn } from './pin-match.js';
 
-export { isOpaque } from '../../model/item.js';
-
 export interface PinHarm {
   readonly lost: readonly Pin[];
   readonly reworded: readonly Pin[];
