@@ -7,7 +7,7 @@ import type { Collector } from './collector.js';
 import { conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
 import { byGravity, type Occurrence, occurrencesAfter, overflowsAs, Tally } from './findings.js';
-import type { Compaction, Conversation, Decisions, Finding, Report } from './model.js';
+import type { Conversation, Decisions, Finding, Report } from './model.js';
 import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { totalsOf } from './totals.js';
@@ -15,21 +15,12 @@ import { entryOf, keyOf, sum } from './values.js';
 
 /** Takes the spans and events out of the collector. */
 export function buildReport(collector: Collector, input: Report['input'], prices: PriceFlags): Report {
-  const { activities, aftermaths, overall, counters } = collector;
-  const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
-  const groups = groupByConversation(spans);
-  const attributed = byCompaction(aftermaths.drain(), spans);
-  const aftermathsOf = (compaction: Compaction | undefined): readonly Aftermath[] => {
-    const found = attributed.get(compaction) ?? [];
-    return Array.isArray(found) ? found : [found];
-  };
-  const strays = straysOf(aftermathsOf(undefined));
-  const names = namesOf(spans, collector, strays.keys());
-  for (const key of names.keys()) entryOf(groups, key, () => []);
-
+  const { activities, overall, counters } = collector;
+  const { groups, attributed, strays, names, compactions, decisions } = sortOut(collector);
   const tally = new Tally();
-  const conversations = [...groups]
-    .map(([key, spans]) => {
+  const conversations = [...groups.keys()]
+    .map((key) => {
+      const spans = groups.get(key) ?? [];
       const name = typeof key === 'string' ? names.get(key) : undefined;
       const conversation = conversationOf(
         {
@@ -38,12 +29,14 @@ export function buildReport(collector: Collector, input: Report['input'], prices
           spans,
           activity: typeof key === 'string' ? activities.get(key) : undefined,
           hasCache: name !== undefined && collector.hasCache(name.id),
-          aftermathsOf,
+          aftermathsOf: (compaction) => asList(attributed.get(compaction)),
           strays: (name && name.label === name.id && strays.get(name.id)) || [],
         },
         prices,
         tally,
       );
+      // What it was made from can go, which makes room for the next.
+      groups.delete(key);
       for (const { compaction } of spans) attributed.delete(compaction);
       return conversation;
     })
@@ -55,16 +48,26 @@ export function buildReport(collector: Collector, input: Report['input'], prices
   tally.add(strays.get(undefined) ?? []);
   tally.add(onlyCounted(counters, tally.totals));
   const { findings } = tally;
-  const totals = totalsOf(
-    spans.map(({ compaction }) => compaction),
-    findings,
-    {
-      decisions: decisionsOf(spans, overall.declined) ?? countedDecisions(counters),
-      compactedCalls: bestCalls(overall.calls)?.compacted || undefined,
-      modelCalls: overall.calls.event?.count,
-    },
-  );
+  const totals = totalsOf(compactions, findings, {
+    decisions: decisions ?? countedDecisions(counters),
+    compactedCalls: bestCalls(overall.calls)?.compacted || undefined,
+    modelCalls: overall.calls.event?.count,
+  });
   return { version: 1, input, overall: totals, findings, conversations };
+}
+
+const asList = (found: Aftermath | Aftermath[] = []): readonly Aftermath[] => (Array.isArray(found) ? found : [found]);
+
+/** All that needs every span at once. Afterwards only `groups` holds them. */
+function sortOut(collector: Collector) {
+  const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
+  const attributed = byCompaction(collector.aftermaths.drain(), spans);
+  const groups = groupByConversation(spans);
+  const strays = straysOf(asList(attributed.get(undefined)));
+  const names = namesOf(spans, collector, strays.keys());
+  for (const key of names.keys()) entryOf(groups, key, () => []);
+  const compactions = spans.map(({ compaction }) => compaction);
+  return { groups, attributed, strays, names, compactions, decisions: decisionsOf(spans, collector.overall.declined) };
 }
 
 interface Name {

@@ -17,11 +17,12 @@ const isLastingSummary = (compaction: Compaction): boolean =>
 export function groupByConversation(spans: readonly CompactionSpan[]): Map<string | object, CompactionSpan[]> {
   const groups = new Map<string | object, CompactionSpan[]>();
   const keyOfCompaction = new Map<string, string | object>();
+  const hasUnnamed = spans.some(({ conversationId }) => !conversationId);
   for (const span of inOrder(spans)) {
     const { conversationId, owner, previousId, compaction } = span;
     const named = conversationId && keyOf(conversationId, owner);
     const key = named ?? (previousId ? entryOf(keyOfCompaction, previousId, () => ({})) : {});
-    if (compaction.id) keyOfCompaction.set(compaction.id, key);
+    if (compaction.id && hasUnnamed) keyOfCompaction.set(compaction.id, key);
     entryOf(groups, key, () => []).push(span);
   }
   return groups;
