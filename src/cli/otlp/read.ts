@@ -105,8 +105,6 @@ export async function readSignals(paths: readonly string[], onSignal: OnSignal):
   setFlagsFromString('--heap-growing-percent=10');
   // And it would double the young generation up to 48 MB or more, since so much survives.
   setFlagsFromString('--semi-space-growth-factor=1');
-  // And leave pages half empty as a report replaces what it was made from.
-  setFlagsFromString('--optimize-for-size');
   const files = await findFiles(paths);
   const summary: ReadSummary = { files: [], spans: 0, skippedLines: 0, isIncomplete: false };
   const total = files.includes(STANDARD_INPUT) ? 0 : files.reduce((sum, file) => sum + statSync(file).size, 0);

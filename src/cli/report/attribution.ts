@@ -24,9 +24,8 @@ export function spanFinder(spans: readonly CompactionSpan[]): FindSpan {
 /** A compaction has two where only some of its signals name the conversation. `undefined` has those with no span. */
 export function byCompaction(
   aftermaths: Iterable<Aftermath>,
-  spans: readonly CompactionSpan[],
+  find: FindSpan,
 ): Map<Compaction | undefined, Aftermath | Aftermath[]> {
-  const find = spanFinder(spans);
   const groups = new Map<Compaction | undefined, Aftermath | Aftermath[]>();
   for (const aftermath of aftermaths) {
     const compaction = find(aftermath.conversationId, aftermath.id)?.compaction;

@@ -1,7 +1,7 @@
 // How compactions follow one another: which are one conversation, and how many calls lie between them.
 
 import * as semconv from '../../semconv.js';
-import { spanFinder } from './attribution.js';
+import type { FindSpan } from './attribution.js';
 import { sharedValue } from './lean.js';
 import { type Compaction, THRASHING_CALLS, THRASHING_SHARE_LEFT } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
@@ -14,11 +14,14 @@ const isLastingSummary = (compaction: Compaction): boolean =>
   compaction.strategy === semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_SUMMARIZE && !isTransient(compaction);
 
 /** By conversation id and owner. Spans without an id are together only as `previous_id` chains them, under an object. */
-export function groupByConversation(spans: readonly CompactionSpan[]): Map<string | object, CompactionSpan[]> {
+export function groupByConversation(
+  spans: readonly CompactionSpan[],
+  find: FindSpan,
+): Map<string | object, CompactionSpan[]> {
   const groups = new Map<string | object, CompactionSpan[]>();
   const keyOfCompaction = new Map<string, string | object>();
   const hasUnnamed = spans.some(({ conversationId }) => !conversationId);
-  for (const span of inOrder(spans)) {
+  for (const span of inOrder(spans, find)) {
     const { conversationId, owner, previousId, compaction } = span;
     const named = conversationId && keyOf(conversationId, owner);
     const key = named ?? (previousId ? entryOf(keyOfCompaction, previousId, () => ({})) : {});
@@ -29,8 +32,7 @@ export function groupByConversation(spans: readonly CompactionSpan[]): Map<strin
 }
 
 /** By time, but never before its predecessor: clocks differ, and several may share a millisecond. */
-function inOrder(spans: readonly CompactionSpan[]): Set<CompactionSpan> {
-  const find = spanFinder(spans);
+function inOrder(spans: readonly CompactionSpan[], find: FindSpan): Set<CompactionSpan> {
   const ordered = new Set<CompactionSpan>();
   for (const span of [...spans].sort((a, b) => (a.compaction.time ?? 0) - (b.compaction.time ?? 0))) {
     const ancestry = new Set<CompactionSpan>();

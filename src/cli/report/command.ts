@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { ArchiveReader } from '../../node/file-archive/reader.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
@@ -74,6 +75,8 @@ export async function run(args: string[]): Promise<number> {
   const collector = new Collector();
   const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => collector.add(signal));
   const input = { files: files.length, spans, skippedLines, ...(isIncomplete && { isIncomplete }) };
+  // The report replaces what it is made from, and V8 would leave the pages of that half empty.
+  setFlagsFromString('--optimize-for-size');
   const whole = buildReport(collector, input, prices);
   const report = values.conversation === undefined ? whole : only(whole, values.conversation);
 
