@@ -203,7 +203,9 @@ function resetOf(
       return [...others, ...(isAsked && wasTurn ? [beforeLastQuestion(call)] : [])].flatMap((manifest) => {
         const seen = likenessOf(manifest.instructions, instructions);
         const likeness = at === undefined ? 'same' : seen;
-        const isHistory = turnEndsIn(manifest.parts).length >= (manifest.id === call.id ? 1 : 2);
+        // One exchange may be a stage of a pipeline, unless its summary goes into the same caller's instructions.
+        const isRolling = isAsked && at === undefined && manifest.instructions?.hash !== 0 && seen !== 'different';
+        const isHistory = turnEndsIn(manifest.parts).length >= (manifest.id === call.id || isRolling ? 1 : 2);
         const shown = manifest.parts.filter(isShown);
         if (likeness === 'different' || !isHistory || !shown.some(isModelPart) || shown.length < 2) return [];
         if (!mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return [];

@@ -54,7 +54,7 @@ export function digestOfInstructions(now: Instructions, old?: InstructionsDigest
 const SUMMARY_WORDS =
   /summar|recap|condens|compact|compress|tl;?dr|r[eé]sum|zusammenfass|riassu|samenvat|резюм|кратк|要約|总结|總結|摘要|요약/i;
 const SIDE_CALL_WORDS =
-  /\btitle|classif|\b(?:conversation|chat|exchange|messages?|dialogue) above|\bthis (?:conversation|chat)/i;
+  /\btitle|classif|sentiment|follow.?up|\b(?:suggest|propose|generate)\b.{0,30}\b(?:questions|replies|prompts)|\b(?:last|previous|above) (?:answer|reply|response)|\b(?:conversation|chat|exchange|messages?|dialogue) above|\bthis (?:conversation|chat)/i;
 
 const edgesOf = (text: string): string => (text.length > 1200 ? `${text.slice(0, 600)} ${text.slice(-600)}` : text);
 

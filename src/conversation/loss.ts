@@ -29,6 +29,27 @@ function fateOfChanged(old: PartDigest, now: PartDigest): PartFate {
   return cut > 0 && !isReminder ? 'shortened' : 'kept';
 }
 
+/**
+ * The places of examples, or of passages with a stock answer, that have been swapped for others: exchanges that the
+ * model was not seen to have, and in whose place the request has at least as many.
+ */
+function swappedExchanges({ manifest, origins, oldEnd, end }: Match, now: readonly PartDigest[]): number[] {
+  const replies = (parts: readonly PartDigest[]): number => parts.filter(({ kind }) => kind === 'reply').length;
+  const isWrittenByApp = ({ kind, seenAt }: PartDigest): boolean =>
+    (kind === 'user' || kind === 'reply') && Number.isNaN(seenAt);
+  const swapped: number[] = [];
+  let [oldFrom, from] = [0, 0];
+  for (let index = 0; index < end; index++) {
+    const origin = origins[index] as number;
+    if (origin < oldFrom || origin >= oldEnd || manifest.parts[origin]?.hash !== now[index]?.hash) continue;
+    const gap = origin - oldFrom > 1 ? manifest.parts.slice(oldFrom, origin) : [];
+    if (gap[0]?.kind === 'user' && replies(gap) > 0 && gap.every(isWrittenByApp))
+      if (replies(now.slice(from, index)) >= replies(gap)) swapped.push(...gap.map((_, at) => oldFrom + at));
+    [oldFrom, from] = [origin + 1, index + 1];
+  }
+  return swapped;
+}
+
 /** `now` are the digests of the request's parts. With `isReplaced`, a summary has taken the place of all that is gone. */
 export function lossIn(match: Match, now: readonly PartDigest[], isReplaced: boolean): Loss {
   const { manifest, origins, oldEnd, end } = match;
@@ -45,6 +66,9 @@ export function lossIn(match: Match, now: readonly PartDigest[], isReplaced: boo
       place = origin;
     } else if (index < end && part.kind === 'user') filled.add(place);
   });
+
+  for (const at of isReplaced ? [] : swappedExchanges(match, now))
+    fates[at] = fates[at] === 'removed' ? 'passing' : 'kept';
 
   const holdsReply = fates.some((fate, index) => index >= replyAt && fate !== 'removed');
   const lastTurn = old.findLastIndex((part, index) => index < replyAt && isModelPart(part));

@@ -100,7 +100,7 @@ function isConvincing(
   const answer = parts.findLastIndex((part, index) => index < end && part.kind === 'reply');
   const question = parts.findLast((part, index) => index < answer && part.kind === 'user');
   const isLabel = answer >= 0 && !isTelling(parts[answer]?.part.text.length ?? 0);
-  if (isLabel && question && question !== parts[0] && !same.includes(question) && distinct < 4) return false;
+  if (isLabel && question && question !== parts[0] && !same.includes(question)) return false;
   // A summary may be a turn of the model's, or be followed by a stock one.
   const mayBeSummary = strangers.length <= 1 && strangers[0]?.kind !== 'call';
   return mayBeSummary ? distinct >= 2 || same.some(({ part }) => isTelling(part.text.length)) : distinct >= 4;

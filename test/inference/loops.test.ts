@@ -63,6 +63,23 @@ test('a note of the app’s does not pass for the question that a summary replac
   expect(records).toMatchObject([{ itemsRemoved: 5, removed: { user_message: 3 } }]);
 });
 
+test('a rolling summary in the instructions, with no turn kept, is a compaction on each request', async () => {
+  const { records } = instrument();
+  const { send } = await startApp();
+  const summaries = [''];
+  for (const city of ['Rome', 'Bari', 'Turin', 'Milan']) {
+    const question = `What should I see in ${city} in May?`;
+    const answer = `In ${city}, begin with the old town and its market.`;
+    await send([user(question)], { system: `You are a travel agent.\nSo far: ${summaries.at(-1)}`, answer });
+    const prompt = `Current summary: ${summaries.at(-1)}\nHuman: ${question}\nAI: ${answer}\nNew summary:`;
+    summaries.push(`${city} is the latest city that the traveller has asked about.`);
+    await send([user(prompt)], { answer: summaries.at(-1) });
+  }
+
+  expect(records.map(({ part }) => part.content)).toEqual(summaries.slice(1, 4));
+  expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual([2, 3, 3]);
+});
+
 test('a message that no summariser was seen to write is no summary', async () => {
   const { records } = instrument();
   const chat = converse(await startApp(), (history) =>

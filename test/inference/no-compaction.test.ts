@@ -35,6 +35,11 @@ const STORIES: Record<string, Story> = {
   'a passage before the question': sending((history, turn) => history.toSpliced(-1, 0, passage(turn))),
   'a passage at the head': sending((history, turn) => [passage(turn), ...history]),
   'a passage at the head, now and then': sending((history, turn) => (turn % 2 ? history : [passage(turn), ...history])),
+  'passages at the head, with an answer that the app wrote': sending((history, turn) => [
+    passage(turn),
+    assistant(`I have read the passages on ${['Rome and its hills', 'Bari', 'Turin'][turn % 3]}.`),
+    ...history,
+  ]),
   'passages inside the question': sending((history, turn) =>
     history.with(-1, user(`${passage(turn).text}\n${history.at(-1).text}`)),
   ),
@@ -50,6 +55,9 @@ const STORIES: Record<string, Story> = {
   ),
   'a title call on another model': andThen(({ send }, history) =>
     send([...history.slice(-2), user('Gib dem einen Namen')], { model: 'small', system: undefined }),
+  ),
+  'a call for suggestions with the same instructions': andThen(({ send }, history) =>
+    send([...history.slice(-4), user('Suggest three follow-up questions.')]),
   ),
   'a guard on the last exchange': andThen(({ send }, history) => send(history.slice(-2))),
   'a guard on the reply': andThen(({ send }, history) => send([user(`Is this safe? ${history.at(-1).text}`)])),
@@ -136,4 +144,22 @@ test('reasoning that is not sent back, and history that the server holds, are no
   await post({ input: [turn(2)[1], turn(3)[0]], previous_response_id: 'resp_2' });
 
   expect([records, server.requests.length]).toEqual([[], 3]);
+});
+
+test('a classifier whose examples rotate forgets nothing', async () => {
+  const { records } = instrument();
+  const { send } = await startApp();
+  const examples = ['love it', 'hate it', 'superb', 'awful'].map((text, index) => [
+    user(text),
+    assistant(index % 2 ? 'negative' : 'positive'),
+  ]);
+  for (let call = 0; call < 8; call++) {
+    const shown = [0, 1, 2].flatMap((index) => examples[(call + index) % 4]);
+    await send([...shown, user(`Review number ${call}`)], {
+      system: SYSTEM,
+      answer: call % 2 ? 'positive' : 'negative',
+    });
+  }
+
+  expect(records).toEqual([]);
 });
