@@ -102,7 +102,7 @@ function withFileName(error: unknown, file: string): unknown {
 /** Streams OTLP JSON from files, folders or `-`, and hands over what concerns compaction. No paths: the last recording. */
 export async function readSignals(paths: readonly string[], onSignal: OnSignal): Promise<ReadSummary> {
   // V8 would let the heap grow to four times what is live, which after one large document is most of the budget.
-  setFlagsFromString('--heap-growing-percent=10');
+  setFlagsFromString('--heap-growing-percent=5');
   // And it would double the young generation up to 48 MB or more, since so much survives.
   setFlagsFromString('--semi-space-growth-factor=1');
   const files = await findFiles(paths);
