@@ -21,10 +21,11 @@ export const isFull = (opening: number): boolean => (opening & 1) === 0;
 
 type Visit = (opening: number, offset: number) => void;
 
-function scan(text: string, from: number, to: number, visit: Visit): void {
+function scan(text: string, from: number, to: number, visit: Visit, endsAtFirstFull = false): void {
   const hashes: number[] = [];
   const weights: number[] = [];
   const offsets: number[] = [];
+  let lineLetters = 0;
   const endLine = (): void => {
     for (let first = 0; first < hashes.length; first++) {
       let hash = 0;
@@ -35,7 +36,7 @@ function scan(text: string, from: number, to: number, visit: Visit): void {
       }
       visit(((Math.imul(hash, 0x9e3779b1) >>> 3) << 1 || 2) | Number(letters < LETTERS), offsets[first] as number);
     }
-    hashes.length = weights.length = offsets.length = 0;
+    hashes.length = weights.length = offsets.length = lineLetters = 0;
   };
 
   for (let at = from; at < to; ) {
@@ -51,6 +52,8 @@ function scan(text: string, from: number, to: number, visit: Visit): void {
       hashes.push(hash);
       weights.push(standsAlone ? 2 : at - start);
       offsets.push(start);
+      lineLetters += standsAlone ? 2 : at - start;
+      if (endsAtFirstFull && lineLetters >= LETTERS) break;
     } else {
       // Inside JSON, a line break is a backslash and a letter.
       const escaped = code === 0x5c ? text[at + 1] : undefined;
@@ -82,9 +85,10 @@ export function openingOf(text: string, from = 0): { opening: number; offset: nu
   const to = Math.min(text.length, from + HEAD);
   let start = from;
   while (start > 0 && start < to && isLetter(text.charCodeAt(start - 1))) start++;
-  scan(text, start, to, (opening, offset) => {
+  const keepBest: Visit = (opening, offset) => {
     if (best.opening === 0 || (isFull(opening) && !isFull(best.opening))) best = { opening, offset };
-  });
+  };
+  scan(text, start, to, keepBest, true);
   return best;
 }
 
