@@ -95,7 +95,7 @@ describe.skipIf(['jaeger-all-in-one', 'prometheus'].some(skipsWithout))('the dem
   describe('in Prometheus', () => {
     test('has every series, with its labels and value', async () => {
       const exported = lastExport().scopeMetrics.flatMap((scope) => scope.metrics);
-      expect(exported).toHaveLength(7);
+      expect(exported).toHaveLength(9);
 
       for (const { descriptor, dataPoints } of exported) {
         for (const part of typeof dataPoints[0].value === 'number' ? ['total'] : ['count', 'sum']) {

@@ -85,9 +85,10 @@ describe('what it records', () => {
       'gen_ai.usage.input_tokens': 30,
       'gen_ai.usage.output_tokens': 2,
       'gen_ai.usage.cache_read.input_tokens': 8,
+      'otel_compaction.context_tokens.assistant_message': 1,
     };
     expect(events('otel_compaction.model_call').map((event) => event.attributes)).toEqual([
-      call,
+      { ...call, 'otel_compaction.context_tokens.user_message': 6 },
       { ...call, 'gen_ai.conversation.compacted': true, 'gen_ai.compaction.id': attribute('id')(spans[0]) },
     ]);
     expect(events('gen_ai.compaction.next_call')).toHaveLength(1);

@@ -25,7 +25,7 @@ describe.each(FORMATS)('in an .%s app', (format) => {
     app.write('off.cjs', "require('otel-compaction/register').compaction.setConfig({ infer: false });");
     const { spans, stderr } = await runAs('4.104.0', '--import', './off.cjs');
     expect(spans).toEqual([]);
-    expect(stderr.match(/OpenAI 4\.104\.0 is not instrumented\. Upgrade it to 5\.0\.0/g)).toHaveLength(1);
+    expect(stderr.match(/OpenAI 4\.104\.0 is not instrumented\. Upgrade it to 6\.10\.0/g)).toHaveLength(1);
   });
 
   test('a newer version of another shape is named once, and the app runs on', async () => {

@@ -30,14 +30,14 @@ const firstChoice = (choices: unknown): Fields => fieldsOf(listOf(choices).find(
 function readReply({ model, choices, usage, error }: Fields): Outcome {
   const { message, finish_reason: reason } = firstChoice(choices);
   if (error || reason === 'error') return 'failed';
-  if (!isFields(message)) return undefined;
+  const counted = { model: stringOf(model) || undefined, usage: readUsage(usage) };
+  if (!isFields(message)) return Array.isArray(choices) && counted.usage ? counted : undefined;
   let ending = readEnding(reason);
   // A call that was forced ends with `stop`, and so does every call on some servers.
   if (ending === 'complete' && listOf(message.tool_calls).length > 0) ending = 'tool_call';
   else if (ending === 'complete' && message.refusal) ending = 'filtered';
   return {
-    model: stringOf(model) || undefined,
-    usage: readUsage(usage),
+    ...counted,
     output: historyOf([{ ...message, role: 'assistant' }]),
     ending,
   };

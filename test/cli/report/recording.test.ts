@@ -57,12 +57,22 @@ test('a recorded Agents SDK run is reported as the model saw it', async () => {
   const [{ series, compactions }] = conversations;
   expect(series.filter(({ kind }) => kind === 'call')).toHaveLength(paths.length - 1);
   // 8,000 tokens in at $1.25 for a million, and 100 out at $10.
-  const payoff = { unit: 'usd', cost: expect.closeTo(0.011, 9), cache: 'used', callsAfter, verdict: 'not_yet' };
+  const payoff = {
+    unit: 'usd',
+    summarizerCost: expect.closeTo(0.011, 9),
+    cache: 'used',
+    callsAfter,
+    verdict: 'not_yet',
+  };
   expect(compactions[0]).toMatchObject({
     trigger: 'custom',
     payoff,
     misses: [{ type: 'repeated_tool_call', tool: 'rules', count: 1 }],
   });
+
+  const { cost, summarizerCost, refetchCost } = compactions[0].payoff;
+  expect(refetchCost).toBeGreaterThan(0);
+  expect(cost).toBeCloseTo(summarizerCost + refetchCost, 9);
 
   const text = await report('--fail-on', 'miss');
   expect(text).toMatchObject({
