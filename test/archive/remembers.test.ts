@@ -65,3 +65,12 @@ test('so is one whose model always gives the same answer, and that ends with its
   };
   for (let run = 0; run < 3; run++) await expect(assertRemembers('peanuts', work)).rejects.toThrow('was lost');
 });
+
+test('what a conversation holds cannot steer the terminal through the message', async () => {
+  const unsafe = '\u001b[2J\u0007\u009b\u202e';
+  const summaries = FORGETFUL.map((text) => `${text}${unsafe}!`);
+  const work = async () => planDinners(await startApp(), { summaries, says: { 0: `${unsafe} peanuts` } });
+  const message = await assertRemembers('peanuts', work).then(String, (error) => error.message);
+  expect(message.split('\\u001b[2J\\u0007\\u009b\\u202e')).toHaveLength(3);
+  expect(message.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+});

@@ -162,7 +162,7 @@ test('show lists the compactions, and prints one with its lost identifiers and p
     [[], [id.slice(0, 8)], [archiveRef], ['--conversation', 'dinner'], ['nothing']].map((args) => run('show', ...args)),
   );
 
-  expect(list.stdout).toMatch(new RegExp(`^${id}.*4 items.*\n${second.id}`));
+  expect(list.stdout).toMatch(new RegExp(`^In conversation dinner:\n  ${id}.*4 items.*\n  ${second.id}`));
   expect(byPrefix.stdout).toContain(`Summary:\n  | ${FORGETFUL[0]}`);
   expect(byPrefix.stdout).toContain("| I'm [[allergic to peanuts]]. My order is [[ORD-48213]].");
   expect(byRef.stdout).toBe(byPrefix.stdout);
@@ -215,4 +215,53 @@ test('an identifier that one summary carried on is lost in the next that drops i
   const { archive, records } = await archived({ dinner: { summaries: ['The order is ORD-48213.', FORGETFUL[1]] } });
   const entries = await Promise.all(records.map(({ archiveRef }) => archive.read(archiveRef)));
   expect(entries.map(({ lostIdentifiers }) => lostIdentifiers)).toEqual([undefined, ['ORD-48213']]);
+});
+
+test('a conversation with no id goes by the label that the report gives it', async () => {
+  const { dir, archive } = scratch();
+  const { compaction, records } = instrument({ archive });
+  const { send } = await startApp();
+  const histories = { Ann: [], Bob: [] };
+  for (let turn = 0; turn < 5; turn++) {
+    for (const [name, history] of Object.entries(histories)) {
+      history.push(user(turn === 0 ? `No peanuts for ${name}.` : `${name} asks about day ${turn}.`));
+      history.push((await send(history.slice(-5), { answer: `Dish ${turn} for ${name}.` })).reply);
+    }
+  }
+  await compaction.flush();
+  const [ann, bob, annAgain, bobAgain] = records.map(({ id }) => id);
+  const [ofAnn, ofBob, later] = [ann, bob, bobAgain].map((id) => `no-id:${id.slice(0, 16)}`);
+  const run = (...args: string[]) => runCli([...args, '--dir', dir]);
+  const [list, ...ofOne] = await Promise.all([
+    run('show'),
+    run('explain', 'peanuts', '--conversation', ofBob),
+    run('explain', 'peanuts', '--conversation', later),
+    run('show', '--conversation', ofBob),
+    run('search', 'peanuts', '--conversation', ofBob, '--limit', '1'),
+  ]);
+
+  expect(list.stdout).toMatch(new RegExp(`In conversation ${ofAnn}:\n  ${ann}.*\n  ${annAgain}.*\n\n`));
+  expect(list.stdout).toMatch(new RegExp(`In conversation ${ofBob}:\n  ${bob}.*\n  ${bobAgain}.*\n\n`));
+  for (const result of ofOne) {
+    expect(result).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('No peanuts for Bob') });
+    expect(result.stdout).not.toContain('Ann');
+  }
+  expect(ofOne[1].stdout).toContain(`In conversation ${ofBob}:`);
+  // A summariser that returned nothing looks the same as none.
+  expect(ofOne[0].stdout).toContain('if the app has a summariser, check that it returns text');
+});
+
+test.each([[['show']], [['explain', 'allergy']], [['search', 'peanuts']]])(
+  '%j says so when --conversation matches none',
+  async (args) => {
+    for (const name of ['lunch', 'no-id:0']) {
+      const result = await runCli([...args, '--conversation', name, '--dir', sample('version-2')]);
+      expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining(`has no conversation "${name}"`) });
+    }
+  },
+);
+
+test('a fact that a known conversation never held is said to be absent', async () => {
+  const result = await runCli(['explain', 'heights', '--conversation', 'dinner', '--dir', sample('version-2')]);
+  expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('holds "heights"') });
 });

@@ -1,9 +1,11 @@
 import { parseArgs } from 'node:util';
+import { conversationsAmong } from '../../node/facts/conversations.js';
 import { type Trace, traceFact } from '../../node/facts/trace.js';
 import { ArchiveReader } from '../../node/file-archive/reader.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { requireArchive } from '../show/archive-folder.js';
-import { jsonLines } from '../show/words.js';
+import { sayNotFound, select } from '../show/selection.js';
+import { inConversation, jsonLines } from '../show/words.js';
 import { say } from '../terminal.js';
 import { traceLines } from './print.js';
 
@@ -13,7 +15,7 @@ Follows a fact through each conversation in the archive that held it: who said i
 summarized or lost it. It compares words, so "allergy" finds "allergic", but no synonym.
 
   --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
-  --conversation ID  Only this conversation
+  --conversation ID  Only this conversation, by its id or its no-id: label
   --user ID          Only this user's
   --json             Print { conversations: [{ conversationId, saidIn, lostIn, steps }] }
 
@@ -41,18 +43,25 @@ export async function run(args: string[]): Promise<number> {
   requireArchive(dir);
 
   const archive = new ArchiveReader(dir, ({ message }) => say(message));
-  const conversations: Trace[] = [];
-  for await (const compactions of archive.byOwner({ conversationId: values.conversation, userId: values.user }))
-    for (const trace of traceFact(fact, compactions)) conversations.push(trace);
+  const selection = await select(dir, values);
+  const found: { heading: string; trace: Trace }[] = [];
+  for await (const compactions of archive.byOwner(selection.where))
+    for (const conversation of conversationsAmong(compactions.filter(selection.includes)))
+      for (const trace of traceFact(fact, conversation))
+        found.push({ heading: inConversation(conversation[0]), trace });
   // Those that lost it come first.
-  conversations.sort((one, other) => +!one.lostIn - +!other.lostIn || timeOfFirst(one) - timeOfFirst(other));
+  found.sort(
+    ({ trace: one }, { trace: other }) => +!one.lostIn - +!other.lostIn || timeOfFirst(one) - timeOfFirst(other),
+  );
 
-  if (values.json) console.log(jsonLines({ conversations }).join('\n'));
-  else if (conversations.length > 0)
-    console.log(conversations.map((trace) => [...traceLines(fact, trace)].join('\n')).join('\n\n'));
-  if (conversations.length > 0) return 0;
+  if (values.json) console.log(jsonLines({ conversations: found.map(({ trace }) => trace) }).join('\n'));
+  else if (found.length > 0)
+    console.log(found.map(({ heading, trace }) => [heading, ...traceLines(fact, trace)].join('\n')).join('\n\n'));
+  if (found.length > 0) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
-  say(
+  await sayNotFound(
+    dir,
+    selection,
     `Nothing archived${scope} in ${dir} holds "${fact}". The archive cannot tell what was said after a conversation's last compaction, or in other words.`,
   );
   return 1;

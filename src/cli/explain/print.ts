@@ -1,6 +1,7 @@
+import { quoted } from '../../base/terminal-text.js';
 import type { Step, Trace } from '../../node/facts/trace.js';
 import { placeOf, whatToChange, whoSaid, whyLost, whyUnknown } from '../../node/facts/wording.js';
-import { counted, ownerOf, quoted, timeOf } from '../show/words.js';
+import { counted, timeOf } from '../show/words.js';
 import { plain } from '../terminal.js';
 
 const INDENT = ' '.repeat(4);
@@ -22,14 +23,13 @@ function runsOf(steps: readonly Step[]): [Step, ...Step[]][] {
 function detailOf(step: Step): string {
   const { fate, heldIn = 'other', passage, isReworded } = step;
   if (fate === 'kept') return `Still in ${placeOf(heldIn)}: "${passage}"`;
-  if (fate === 'summarized') return `In the summary, ${isReworded ? 'reworded' : 'word for word'}: "${passage}"`;
+  if (fate === 'summarized')
+    return `The summary ${isReworded ? 'rewords' : 'contains'} the text you searched for: "${passage}"`;
   return fate === 'lost' ? whyLost(step) : whyUnknown(step);
 }
 
 export function* traceLines(fact: string, trace: Trace): Iterable<string> {
   const { steps } = trace;
-  const owner = ownerOf(trace);
-  yield plain(owner ? `In ${owner}:` : 'In a conversation with no id:');
   yield plain(`  ${whoSaid(trace)}`);
   for (const [step, ...more] of runsOf(steps)) {
     if (step.cameBack) yield '  It came back into the context.';

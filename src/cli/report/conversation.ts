@@ -1,4 +1,5 @@
 import { defined } from '../../base/defined.js';
+import { noIdLabel } from '../../base/no-id-label.js';
 import * as semconv from '../../semconv.js';
 import type { Aftermath, NextCall } from './aftermath.js';
 import { countByTime } from './attribution.js';
@@ -101,7 +102,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
   const stride = Math.ceil(callPoints.length / MAX_CALL_POINTS);
   const conversation = defined<Omit<Conversation, 'series'>>({
     id,
-    label: label ?? `no-id:${(compactions[0]?.id ?? compactions[0]?.spanId ?? '').slice(0, 16)}`,
+    label: label ?? noIdLabel(compactions[0]?.id ?? compactions[0]?.spanId ?? ''),
     agent: spans.find(({ agent }) => agent)?.agent,
     totals: totalsOf(compactions, findings, {
       decisions: decisionsOf(spans, activity?.declined),

@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import { fileArchive } from '../../node/file-archive/file-archive.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { requireArchive } from '../show/archive-folder.js';
+import { sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
 import { say } from '../terminal.js';
 import { linesOf } from './print.js';
@@ -15,7 +16,7 @@ A summary may have carried it on: "otel-compaction explain" says whether it was 
 Letter case and white space are ignored. Put -- before a text that starts with -.
 
   --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
-  --conversation ID  Only this conversation
+  --conversation ID  Only this conversation, by its id or its no-id: label
   --user ID          Only this user
   --limit N          The most items to print (default: ${DEFAULT_LIMIT})
   --json             Print the hits as JSON, with whole items
@@ -46,18 +47,16 @@ export async function run(args: string[]): Promise<number> {
   requireArchive(dir);
 
   const archive = fileArchive(dir, { onUnreadable: ({ message }) => say(message) });
-  // One more than is printed, to know whether there are more.
-  const found = await archive.search(text, {
-    conversationId: values.conversation,
-    userId: values.user,
-    limit: limit + 1,
-  });
+  const selection = await select(dir, values);
+  const { where, includes } = selection;
+  // One more than is printed, to know whether there are more. A label's hits are among others, so it needs them all.
+  const found = (await archive.search(text, where.exact ? where : { ...where, limit: limit + 1 })).filter(includes);
   const hits = found.slice(0, limit);
   const lines = values.json ? jsonLines(hits) : linesOf(hits, text);
   for (const line of lines) console.log(line);
   if (found.length > limit) say(`There are more than ${limit}. Raise --limit to see them.`);
   if (hits.length > 0) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
-  say(`No archived item${scope} in ${dir} holds "${text}".`);
+  await sayNotFound(dir, selection, `No archived item${scope} in ${dir} holds "${text}".`);
   return 1;
 }

@@ -1,20 +1,20 @@
 import { parseArgs } from 'node:util';
-import type { ArchiveScope } from '../../model/archive.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { isRef } from '../../node/file-archive/layout.js';
 import { ArchiveReader } from '../../node/file-archive/reader.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { requireArchive } from './archive-folder.js';
-import { compactionLines, listLine } from './print.js';
+import { compactionLines, listLines } from './print.js';
+import { type Selection, sayNotFound, select } from './selection.js';
 
 const HELP = `Usage: otel-compaction show [ID] [options]
 
 Prints a compaction's summary beside what it removed, from the archive, with lost identifiers and pins marked.
-ID is the beginning of a compaction's id, or its archive ref. Without one, it lists the compactions.
+ID is the beginning of a compaction's id, or its archive ref. Without one, it lists them by conversation.
 
   --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
-  --conversation ID  Each compaction of this conversation in turn
+  --conversation ID  Each compaction of this conversation in turn. ID may be a no-id: label
   --user ID          Only this user's
 
 Exit codes: 0 found, 1 not found, 2 no archive or a bad option.`;
@@ -31,9 +31,9 @@ const MAX_NAMED = 5;
 const print = (compaction: PastCompaction, isFirst = true): void =>
   console.log([...(isFirst ? [] : ['']), ...compactionLines(compaction)].join('\n'));
 
-async function refOf(archive: ArchiveReader, id: string, where: ArchiveScope): Promise<string | undefined> {
+async function refOf(archive: ArchiveReader, id: string, { where, includes }: Selection): Promise<string | undefined> {
   if (isRef(id)) return id;
-  const found = (await archive.list(where)).filter(({ compactionId }) => compactionId.startsWith(id));
+  const found = (await archive.list(where)).filter(includes).filter(({ compactionId }) => compactionId.startsWith(id));
   const exact = found.find(({ compactionId }) => compactionId === id);
   if (exact || found.length <= 1) return (exact ?? found[0])?.ref;
   const named = found.slice(0, MAX_NAMED).map(({ compactionId }) => compactionId);
@@ -41,23 +41,24 @@ async function refOf(archive: ArchiveReader, id: string, where: ArchiveScope): P
 }
 
 /** Each of these three says whether there was anything to print. */
-async function showOne(archive: ArchiveReader, id: string, where: ArchiveScope): Promise<boolean> {
-  const ref = await refOf(archive, id, where);
+async function showOne(archive: ArchiveReader, id: string, selection: Selection): Promise<boolean> {
+  const ref = await refOf(archive, id, selection);
   const compaction = ref && (await archive.read(ref));
   if (compaction) print(compaction);
   return Boolean(compaction);
 }
 
-async function showEach(archive: ArchiveReader, where: ArchiveScope): Promise<boolean> {
+async function showEach(archive: ArchiveReader, { where, includes }: Selection): Promise<boolean> {
   let count = 0;
-  for await (const compactions of archive.byOwner(where)) for (const each of compactions) print(each, count++ === 0);
+  for await (const compactions of archive.byOwner(where))
+    for (const each of compactions.filter(includes)) print(each, count++ === 0);
   return count > 0;
 }
 
-async function list(archive: ArchiveReader, where: ArchiveScope): Promise<boolean> {
+async function list(archive: ArchiveReader, { where }: Selection): Promise<boolean> {
   const entries = await archive.list(where);
   if (entries.length === 0) return false;
-  console.log([...entries.map(listLine), '', 'To read one: otel-compaction show ID'].join('\n'));
+  console.log([...listLines(entries)].join('\n'));
   return true;
 }
 
@@ -73,10 +74,10 @@ export async function run(args: string[]): Promise<number> {
   requireArchive(dir);
 
   const archive = new ArchiveReader(dir, ({ message }) => say(message));
-  const where = { conversationId: values.conversation, userId: values.user };
+  const selection = await select(dir, values);
   const isWhole = values.conversation !== undefined;
-  if (await (id ? showOne(archive, id, where) : isWhole ? showEach(archive, where) : list(archive, where))) return 0;
+  if (await (id ? showOne(archive, id, selection) : (isWhole ? showEach : list)(archive, selection))) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
-  say(`The archive in ${dir} has no compaction${id ? ` "${id}"` : ''}${scope}.`);
+  await sayNotFound(dir, selection, `The archive in ${dir} has no compaction${id ? ` "${id}"` : ''}${scope}.`);
   return 1;
 }

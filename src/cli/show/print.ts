@@ -1,9 +1,11 @@
+import { quoted } from '../../base/terminal-text.js';
+import { conversationsAmong } from '../../node/facts/conversations.js';
 import { markerOf } from '../../node/facts/marks.js';
 import type { PastCompaction, RemovedText } from '../../node/facts/past-compaction.js';
 import { placeOf } from '../../node/facts/wording.js';
 import type { Listed } from '../../node/file-archive/reader.js';
 import { plain } from '../terminal.js';
-import { counted, headingOf, ownerOf, quoted, timeOf } from './words.js';
+import { counted, headingOf, inConversation, timeOf } from './words.js';
 
 const labelOf = ({ type, fate, truncated, wasShown }: RemovedText): string =>
   [
@@ -36,7 +38,7 @@ export function* compactionLines(compaction: PastCompaction): Iterable<string> {
   }
 }
 
-export function listLine(entry: Listed): string {
+function listLine(entry: Listed): string {
   const { compactionId, archivedAt, itemCount, summary, lostPins, lostIdentifiers, unapplied } = entry;
   const facts = [
     counted(itemCount, 'item'),
@@ -45,6 +47,15 @@ export function listLine(entry: Listed): string {
     !unapplied && lostIdentifiers && counted(lostIdentifiers.length, 'lost identifier'),
     unapplied && 'not applied',
   ];
-  const columns = [compactionId, timeOf(archivedAt), ownerOf(entry), facts.filter(Boolean).join(', ')];
+  const columns = [compactionId, timeOf(archivedAt), facts.filter(Boolean).join(', ')];
   return plain(columns.filter(Boolean).join('  '));
+}
+
+export function* listLines(entries: readonly Listed[]): Iterable<string> {
+  for (const conversation of conversationsAmong(entries)) {
+    yield inConversation(conversation[0]);
+    for (const entry of conversation) yield `  ${listLine(entry)}`;
+    yield '';
+  }
+  yield 'To read one: otel-compaction show ID';
 }

@@ -1,4 +1,6 @@
+import { noIdLabel } from '../../base/no-id-label.js';
 import type { ArchiveEntry, ArchiveScope } from '../../model/archive.js';
+import type { Chained } from '../../node/facts/conversations.js';
 import { formatTime } from '../report/format.js';
 import { plain } from '../terminal.js';
 
@@ -10,12 +12,12 @@ export const ownerOf = ({ conversationId, userId, appName }: ArchiveScope): stri
     .filter(Boolean)
     .join(', ');
 
+/** The heading of a conversation, from its first compaction. */
+export const inConversation = (first: Chained): string =>
+  plain(`In ${ownerOf({ ...first, conversationId: first.conversationId || noIdLabel(first.compactionId) })}:`);
+
 export const headingOf = (entry: Omit<ArchiveEntry, 'items'>): string =>
   [`Compaction ${entry.compactionId}`, ownerOf(entry), timeOf(entry.archivedAt)].filter(Boolean).join(', ');
-
-/** Each of its lines is set off by a bar, so that none can pass for one of ours. */
-export const quoted = (text: string, indent: string): string[] =>
-  text.split(/\r?\n/).map((line) => `${indent}| ${plain(line.replaceAll('\t', '  '))}`.trimEnd());
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from '../../base/once.js';
+import { plain, quoted } from '../../base/terminal-text.js';
 import type { Archive } from '../../model/archive.js';
 import { CompactionInstrumentation } from '../instrumentation.js';
 import { loadedSdks } from './loaded-sdks.js';
@@ -29,7 +30,11 @@ const archiveInto = (compactions: Compactions): Archive => ({
 });
 
 const summaryOf = (summary: string | undefined): string[] =>
-  summary === undefined ? [] : [summary.trim() === '' ? 'The summary was empty.' : `The summary was:\n${summary}`];
+  summary === undefined
+    ? []
+    : summary.trim() === ''
+      ? ['The summary was empty.']
+      : ['The summary was:', ...quoted(summary, '')];
 
 function faultIn(fact: Fact, compactions: readonly PastCompaction[]): string[] | undefined {
   const name = typeof fact === 'string' ? `"${fact}"` : String(fact);
@@ -80,6 +85,6 @@ export async function assertRemembers<Result>(fact: string | RegExp, work: () =>
     fact,
     [...compactions.values()].filter(({ unapplied }) => !unapplied),
   );
-  if (fault) throw new Error(fault.join('\n'));
+  if (fault) throw new Error(fault.map(plain).join('\n'));
   return result;
 }

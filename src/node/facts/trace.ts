@@ -4,6 +4,7 @@ import { judgePin } from '../../analysis/harm/pin-match.js';
 import { defined } from '../../base/defined.js';
 import { once } from '../../base/once.js';
 import type { ArchiveScope, ContextItem } from '../../model/archive.js';
+import { conversationsAmong } from './conversations.js';
 import type { PastCompaction } from './past-compaction.js';
 
 export type Fact = string | RegExp;
@@ -118,24 +119,6 @@ function trace(fact: Fact, compactions: readonly PastCompaction[]): Trace | unde
   const lostIn = steps.find(({ fate }) => fate === 'lost')?.compactionId;
   const saidIn = said && { type: said.type, passage: said.passage() };
   return saidIn && defined({ conversationId, userId, appName, saidIn, lostIn, steps });
-}
-
-/** Those with no id are of one conversation only where one names the other as the one before it. */
-function conversationsAmong(compactions: readonly PastCompaction[]): PastCompaction[][] {
-  const byKey = new Map<string, PastCompaction[]>();
-  const keys = new Map<string | undefined, string>();
-  for (const compaction of compactions) {
-    const { compactionId, previousId, conversationId, userId, appName } = compaction;
-    const key =
-      conversationId === undefined
-        ? (keys.get(previousId) ?? compactionId)
-        : JSON.stringify([conversationId, userId, appName]);
-    if (conversationId === undefined) keys.set(compactionId, key);
-    const conversation = byKey.get(key) ?? [];
-    byKey.set(key, conversation);
-    conversation.push(compaction);
-  }
-  return [...byKey.values()];
 }
 
 /** One for each conversation that held the fact. `compactions` are oldest first. */

@@ -36,7 +36,8 @@ export function whyLost({ summary, wasShown }: Step): string {
 
 export function whatToChange({ summary, wasShown }: Step): string {
   const keepIt = 'keep it in the instructions, where compaction does not reach';
-  if (summary === undefined) return `Summarise what is removed, or ${keepIt}.`;
+  if (summary === undefined)
+    return `Put a summary in place of what is removed (if the app has a summariser, check that it returns text and that the text is sent), or ${keepIt}.`;
   return wasShown === false
     ? `Show the summariser everything that is removed, earlier summaries included, or ${keepIt}.`
     : `Tell the summariser to carry such facts over, and show it long messages whole, or ${keepIt}.`;

@@ -2,7 +2,7 @@
 
 import { join, resolve } from 'node:path';
 import { once } from '../../base/once.js';
-import type { ArchiveScope, ContextItem } from '../../model/archive.js';
+import type { ArchiveScope, ArchiveSearch, ContextItem } from '../../model/archive.js';
 import { type PastCompaction, pastCompaction } from '../facts/past-compaction.js';
 import { type Header, readEntry, readHeader, readKept, readStored, type StoredFile } from './format.js';
 import { foldersIn, isKeptFile, isRef, keptPathOf, namesIn, pathOf, refsIn } from './layout.js';
@@ -51,7 +51,7 @@ export class ArchiveReader {
   }
 
   /** Oldest first. */
-  async list(where: ArchiveScope = {}): Promise<Listed[]> {
+  async list(where: ArchiveSearch = {}): Promise<Listed[]> {
     const refs: string[][] = [];
     for (const folder of await foldersIn(this.#root, where)) refs.push(await this.#refsIn(folder));
     const listed = await inBatches(refs.flat(), async (ref) => {
@@ -69,7 +69,7 @@ export class ArchiveReader {
   }
 
   /** The compactions of one owner at a time, oldest first, each with the context that it left. */
-  async *byOwner(where: ArchiveScope = {}): AsyncGenerator<PastCompaction[]> {
+  async *byOwner(where: ArchiveSearch = {}): AsyncGenerator<PastCompaction[]> {
     for (const folder of await foldersIn(this.#root, where)) {
       const refs = await this.#refsIn(folder);
       const names = new Set((await namesIn(join(this.#root, folder)).catch(() => [])).filter(isKeptFile));

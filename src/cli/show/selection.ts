@@ -1,0 +1,45 @@
+// What --conversation and --user select in an archive.
+
+import { NO_ID_PREFIX, noIdLabel } from '../../base/no-id-label.js';
+import type { ArchiveEntry, ArchiveSearch } from '../../model/archive.js';
+import { conversationsAmong } from '../../node/facts/conversations.js';
+import { ArchiveReader } from '../../node/file-archive/reader.js';
+import { say } from '../terminal.js';
+
+interface Flags {
+  readonly conversation?: string | undefined;
+  readonly user?: string | undefined;
+}
+
+export interface Selection {
+  readonly where: ArchiveSearch;
+  /** Conversations with no id share a scope, so `where` may find more than was selected. */
+  includes(entry: Pick<ArchiveEntry, 'compactionId'>): boolean;
+}
+
+/** The command's own reading reports the damaged files. */
+const listQuietly = (dir: string, where: ArchiveSearch) => new ArchiveReader(dir, () => {}).list(where);
+
+export async function select(dir: string, { conversation, user }: Flags): Promise<Selection> {
+  const byId = { where: { conversationId: conversation, userId: user }, includes: () => true };
+  if (!conversation?.startsWith(NO_ID_PREFIX)) return byId;
+  const unnamed = (await listQuietly(dir, { userId: user })).filter((entry) => entry.conversationId === undefined);
+  // A report's input may begin later than the archive, or with a compaction that has been pruned.
+  const isLabel = (id: string | undefined): boolean => id !== undefined && noIdLabel(id) === conversation;
+  const labelled = conversationsAmong(unnamed).find((entries) =>
+    entries.some(({ compactionId, previousId }) => isLabel(compactionId) || isLabel(previousId)),
+  );
+  if (!labelled) return byId;
+  const [{ userId, appName }] = labelled;
+  const ids = new Set(labelled.map(({ compactionId }) => compactionId));
+  return { where: { userId, appName, exact: true }, includes: ({ compactionId }) => ids.has(compactionId) };
+}
+
+/** Says `notFound`, unless the flags selected nothing in which to look. */
+export async function sayNotFound(dir: string, { where }: Selection, notFound: string): Promise<void> {
+  const { conversationId, userId } = where;
+  if ((conversationId ?? userId) === undefined || (await listQuietly(dir, where)).length > 0) return say(notFound);
+  const name = conversationId === undefined ? '' : ` "${conversationId}"`;
+  const owner = userId === undefined ? '' : ` of user "${userId}"`;
+  say(`The archive in ${dir} has no conversation${name}${owner}. "otel-compaction show" lists those that it has.`);
+}
