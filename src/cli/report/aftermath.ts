@@ -33,6 +33,12 @@ export interface Aftermath extends CallsBySource {
   overflows?: Overflows;
 }
 
+/** An overflow whose event names neither a conversation nor a compaction. */
+export interface UnnamedOverflow {
+  readonly time: number | undefined;
+  readonly aftermath: Aftermath;
+}
+
 /** With room for the usual fields, which would otherwise go to a second allocation. */
 export const blankAftermath = (conversationId: string | undefined, id: string | undefined): Aftermath => ({
   conversationId,

@@ -1,6 +1,7 @@
 // Which compaction each later event and call belongs to.
 
-import type { Aftermath } from './aftermath.js';
+import * as semconv from '../../semconv.js';
+import type { Aftermath, UnnamedOverflow } from './aftermath.js';
 import type { Compaction } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { keyOf } from './values.js';
@@ -35,6 +36,32 @@ export function byCompaction(
     else groups.set(compaction, known ? [known, aftermath] : aftermath);
   }
   return groups;
+}
+
+/** A provider also compacts at its hard limit without refusing anything, so an announced compaction must follow closely. */
+const MAX_MS_AFTER_OVERFLOW = 60_000;
+
+/**
+ * Before a history's first compaction, an overflow has nothing to name. The compaction that it caused says so in its
+ * trigger, and takes the latest one before it.
+ */
+export function nameOverflows(overflows: readonly UnnamedOverflow[], spans: readonly CompactionSpan[]): Aftermath[] {
+  const caused = spans
+    .filter(({ conversationId, previousId }) => !conversationId && !previousId)
+    .map(({ compaction }) => compaction)
+    .filter(({ id, trigger }) => id && trigger === semconv.GEN_AI_COMPACTION_TRIGGER_VALUE_CONTEXT_OVERFLOW)
+    .sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
+  const coming = overflows.toSorted((a, b) => (b.time ?? 0) - (a.time ?? 0));
+  const waiting: UnnamedOverflow[] = [];
+  const named: Aftermath[] = [];
+  for (const { id, time = 0, inferred } of caused) {
+    while (coming.length > 0 && (coming.at(-1)?.time ?? 0) <= time) waiting.push(...coming.splice(-1));
+    const latest = waiting.at(-1);
+    if (!latest || (!inferred && time - (latest.time ?? 0) > MAX_MS_AFTER_OVERFLOW)) continue;
+    waiting.pop();
+    named.push({ ...latest.aftermath, id });
+  }
+  return [...named, ...[...waiting, ...coming.reverse()].map(({ aftermath }) => aftermath)];
 }
 
 /** Gives each call, by its end, to the latest compaction. One that ends during a compaction may be its summariser's. */

@@ -1,6 +1,6 @@
 import * as semconv from '../../semconv.js';
 import type { Aftermath } from './aftermath.js';
-import { byCompaction, spanFinder } from './attribution.js';
+import { byCompaction, nameOverflows, spanFinder } from './attribution.js';
 import { bestCalls } from './calls.js';
 import { groupByConversation } from './chain.js';
 import type { Collector } from './collector.js';
@@ -61,7 +61,7 @@ const asList = (found: Aftermath | Aftermath[] = []): readonly Aftermath[] => (A
 /** All that needs every span at once. Afterwards only `groups` holds them. */
 function sortOut(collector: Collector) {
   const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
-  const aftermaths = collector.aftermaths.drain();
+  const aftermaths = [...collector.aftermaths.drain(), ...nameOverflows(collector.unnamedOverflows, spans)];
   const find = spanFinder(spans);
   const groups = groupByConversation(spans, find);
   const attributed = byCompaction(aftermaths, find);

@@ -3,7 +3,7 @@ import * as semconv from '../../semconv.js';
 import { showsCache } from '../otlp/relevance.js';
 import { repeatFinder } from '../otlp/repeats.js';
 import type { Attributes, EventSignal, PointSignal, Signal, SpanSignal } from '../otlp/signals.js';
-import { type Aftermath, addEvent, blankAftermath } from './aftermath.js';
+import { type Aftermath, addEvent, blankAftermath, type UnnamedOverflow } from './aftermath.js';
 import { Calls, type CallsBySource } from './calls.js';
 import { Counters, isCounter } from './counters.js';
 import { IdMap } from './lean.js';
@@ -35,12 +35,16 @@ const idsOfSpan = ({ compaction: { spanId, id, traceId }, conversationId }: Comp
   conversationId,
 ];
 
+const isUnnamed = (attributes: Attributes): boolean =>
+  !asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]) && !asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]);
+
 /** Keeps what a report needs of a stream of signals, which come in any order. */
 export class Collector {
   readonly spans = new IdMap(idsOfSpan);
   /** Those with neither a span id nor a compaction id, of which no two can be told to be copies. */
   readonly namelessSpans: CompactionSpan[] = [];
   readonly aftermaths = new IdMap<Aftermath>(({ id, conversationId }) => [id, conversationId]);
+  readonly unnamedOverflows: UnnamedOverflow[] = [];
   /** By conversation id and owner. */
   readonly activities = new Map<string, Activity>();
   readonly overall: Activity = { declined: 0, calls: {}, unclaimed: {} };
@@ -103,7 +107,11 @@ export class Collector {
     const { name, attributes, time } = event;
     if (name === EVENT_MODEL_CALL) this.#addCall('event', attributes, time);
     else if (name === EVENT_DECLINED) for (const activity of this.#activitiesOf(attributes)) activity.declined++;
-    else addEvent(this.#aftermathOf(attributes), event);
+    else if (name === semconv.EVENT_GEN_AI_COMPACTION_OVERFLOW && isUnnamed(attributes)) {
+      const aftermath = blankAftermath(undefined, undefined);
+      addEvent(aftermath, event);
+      this.unnamedOverflows.push({ time: asTime(time), aftermath });
+    } else addEvent(this.#aftermathOf(attributes), event);
   }
 
   #addCall(source: keyof CallsBySource, attributes: Attributes, time: number | undefined): void {

@@ -13,7 +13,7 @@ import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { totalsOf } from './totals.js';
 import { sum } from './values.js';
-import { carriesSaving, markCacheBusting } from './window.js';
+import { carriesSaving, countNewlyModified, markCacheBusting } from './window.js';
 
 export interface ConversationInput {
   readonly id: string | undefined;
@@ -51,6 +51,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
   const applied = spans.filter(({ compaction }) => compaction.outcome === 'applied');
   markThrashing(applied);
   typeNewLoss(applied);
+  countNewlyModified(applied.map(({ compaction }) => compaction));
   const unclaimed = countByTime(
     applied.map(({ compaction }) => compaction),
     activity?.unclaimed[source] ?? [],
@@ -82,7 +83,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
     const isCold = (compaction: Compaction): boolean => callsOf(compaction, source).some(({ cold }) => cold > 0);
     markCacheBusting(
       applied.map(({ compaction }) => compaction),
-      (step) => uncachedOf(step.tokensAfter, nextCallOf(step)) ?? (isCold(step) ? step.tokensAfter : undefined),
+      (step) => uncachedOf(step, step.tokensAfter, nextCallOf(step)) ?? (isCold(step) ? step.tokensAfter : undefined),
     );
   }
 

@@ -54,7 +54,8 @@ export const describeOutcome = ({ outcome, errorType, skipReason }: Compaction):
 export const describeKind = (compaction: Compaction): string[] =>
   [
     compaction.outcome === 'applied' && plainWords('strategy', compaction.strategy),
-    compaction.inferred ? 'inferred from the requests' : describeTrigger(compaction),
+    describeTrigger(compaction),
+    compaction.inferred && 'inferred from the requests',
     compaction.outcome === 'applied' && plainWords('effect', compaction.effect),
   ].flatMap((phrase) => phrase || []);
 
@@ -66,6 +67,9 @@ export function describeSizes({ tokensBefore, tokensAfter, tokensSource }: Compa
   return `${size(tokensBefore)} → ${size(tokensAfter)} tokens`;
 }
 
+export const describeShortened = (count: number | undefined): string =>
+  count ? `shortened or cleared ${formatCount(count, 'item')}` : '';
+
 /** What one compaction did and why, without its time, warnings or pay-off. */
 export function describeCompaction(compaction: Compaction): string {
   const { outcome, itemsBefore, itemsRemoved, itemsNewlyRemoved, itemsModified, eventCount } = compaction;
@@ -74,10 +78,10 @@ export function describeCompaction(compaction: Compaction): string {
   const what = join([
     outcome !== 'applied' && describeOutcome(compaction),
     itemsRemoved !== undefined &&
-      (outcome === 'applied' || itemsRemoved > 0) &&
+      (itemsRemoved > 0 || (outcome === 'applied' && !itemsModified)) &&
       `removed ${outOf ? `${formatNumber(itemsRemoved)} of ` : ''}${formatCount(itemsBefore ?? itemsRemoved, 'item')}`,
-    itemsNewlyRemoved !== undefined && `${formatNumber(itemsNewlyRemoved)} for the first time`,
-    !!itemsModified && `shortened ${formatCount(itemsModified, 'item')}`,
+    itemsNewlyRemoved !== undefined && itemsRemoved !== 0 && `${formatNumber(itemsNewlyRemoved)} for the first time`,
+    describeShortened(itemsModified),
     outcome === 'applied' && eventCount !== undefined && `summarised ${formatCount(eventCount, 'event')}`,
     outcome === 'applied' && describeSizes(compaction),
   ]);
@@ -119,7 +123,9 @@ export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }
 
 /** How much: `removed 30 items (20 tool results, 10 user messages)`. Empty if no compaction says. */
 export function describeLoss(totals: Totals): string {
-  return join([describeItems(totals), describeIdentifiers(totals)], '; ');
+  const shortened = describeShortened(totals.itemsModified);
+  const removed = shortened && totals.itemsRemoved === 0 ? '' : describeItems(totals);
+  return join([removed, shortened, describeIdentifiers(totals)], '; ');
 }
 
 function describeIdentifiers({ identifiers }: Totals): string {

@@ -24,6 +24,8 @@ export interface Totals {
   decisions?: Decisions;
   /** Of the applied ones that say. A transient compaction adds only its new loss. */
   itemsRemoved?: number;
+  /** Items that stayed with less in them. A transient compaction adds only `itemsNewlyModified`. Absent if none. */
+  itemsModified?: number;
   /** By item type, of the applied ones that say. A transient one adds only its new loss. */
   removed: Record<string, number>;
   /** Applied compactions that do not say how many items they (newly) removed, so `itemsRemoved` lacks them. */
@@ -117,6 +119,8 @@ export interface Compaction {
   itemsRemoved?: number;
   itemsNewlyRemoved?: number;
   itemsModified?: number;
+  /** For a transient one, which shortens the same items for each request: how many more than the one before it. */
+  itemsNewlyModified?: number;
   itemsUnsummarized?: number;
   identifiersRemoved?: number;
   identifiersLost?: number;
@@ -139,7 +143,7 @@ export interface Compaction {
   grewTo?: number;
   /** The calls that ran on its context, where the old history came back after them. */
   callsServed?: number;
-  /** For a step of a window that keeps the prompt cache from hitting: the tokens that missed it. */
+  /** For a step of a window that keeps the prompt cache from hitting: an estimate of the tokens that missed it. */
   cacheBustedTokens?: number;
   summarizer?: Summarizer;
   callsSincePrevious?: number;

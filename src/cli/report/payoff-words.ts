@@ -1,5 +1,6 @@
 // Whether it paid, in the sentences that the terminal and the page share.
 
+import * as semconv from '../../semconv.js';
 import { formatAmount, formatCount, formatNumber, join, sentence } from './format.js';
 import type { Compaction, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
 
@@ -7,8 +8,11 @@ const VERDICTS: Readonly<Record<Payoff['verdict'], string>> = {
   paid: 'paid',
   not_yet: 'not paid yet',
   did_not_pay: 'did not pay',
-  unknown: 'unknown',
+  unknown: 'the pay-off is unknown',
 };
+
+const amountOrNothing = (amount: number, unit: Payoff['unit']): string =>
+  amount === 0 ? 'nothing' : formatAmount(amount, unit);
 
 const NO_CACHE = 'assuming no prompt cache';
 const NO_PRICE = 'No price is known for the model, so tokens are counted, all alike. For dollars, give --price.';
@@ -23,7 +27,7 @@ const followed = (calls: number, isLowerBound: boolean): string =>
 export function describePayoff(payoff: Payoff): string {
   const { unit, cost, savingPerCall, breakEvenCalls, breakEvenCallsIfCached, callsAfter } = payoff;
   const money = join([
-    cost !== undefined && `cost ${formatAmount(cost, unit)}`,
+    cost !== undefined && `cost ${amountOrNothing(cost, unit)}`,
     !!payoff.refetchCost &&
       cost !== undefined &&
       `of which ${formatAmount(payoff.refetchCost, unit)} to fetch things again`,
@@ -37,7 +41,8 @@ export function describePayoff(payoff: Payoff): string {
   ]);
   const ifCached = !!breakEvenCallsIfCached && `with one it takes ${formatCount(breakEvenCallsIfCached, 'call')}`;
   const cache = unit === 'usd' && payoff.cache === 'assumed' ? ` (${join([NO_CACHE, ifCached], '; ')})` : '';
-  const verdict = payoff.verdict === 'unknown' ? `unknown, since ${whyUnknown(payoff)}` : VERDICTS[payoff.verdict];
+  const verdict =
+    payoff.verdict === 'unknown' ? `${VERDICTS.unknown}, since ${whyUnknown(payoff)}` : VERDICTS[payoff.verdict];
   return `${verdict}: ${join([money, calls], '; ')}${cache}`;
 }
 
@@ -45,7 +50,7 @@ function whyUnknown(payoff: Payoff | undefined): string {
   if (!payoff) return 'the size before or after was not reported';
   if (payoff.cost === undefined) return "the summariser's cost was not reported";
   if (payoff.callsAfter === undefined) return 'the input does not show how many calls followed';
-  return 'it paid only if there is no prompt cache, and the input does not show that';
+  return 'the saving covers the cost only without a prompt cache, and the input does not show whether there is one';
 }
 
 const isHarmful = ({ warnings, misses }: Compaction): boolean => warnings.length + misses.length > 0;
@@ -54,7 +59,7 @@ const isHarmful = ({ warnings, misses }: Compaction): boolean => warnings.length
 export function describeOwnWorth(compaction: Compaction): string {
   const { outcome, payoff, warnings, misses } = compaction;
   if (outcome !== 'applied') return '';
-  if (!payoff) return sentence(`unknown, since ${whyUnknown(payoff)}`);
+  if (!payoff) return sentence(`${VERDICTS.unknown}, since ${whyUnknown(payoff)}`);
   const words = describePayoff(payoff);
   if (payoff.verdict !== 'paid' || !isHarmful(compaction)) return sentence(words);
   const harm =
@@ -64,10 +69,10 @@ export function describeOwnWorth(compaction: Compaction): string {
   return sentence(words.replace(VERDICTS.paid, `cheaper, but with ${harm}`));
 }
 
-/** `down $0.54 so far`. */
+/** `saved $0.54 so far`, `cost $0.54 extra`. */
 function describeNet({ cost, saved, isLowerBound, assumesNoCache }: PayoffSum, unit: Payoff['unit']): string {
   const net = saved - cost;
-  const amount = net === 0 ? 'even' : `${net > 0 ? 'up' : 'down'} ${formatAmount(Math.abs(net), unit)}`;
+  const amount = net < 0 ? `cost ${formatAmount(-net, unit)} extra` : `saved ${amountOrNothing(net, unit)}`;
   return join(
     [amount, isLowerBound && saved > 0 && 'so far', assumesNoCache && net > 0 && 'if there is no prompt cache'],
     ' ',
@@ -79,8 +84,8 @@ function describeSum(sum: PayoffSum, unit: Payoff['unit']): string {
   const saving =
     saved < 0
       ? `left the context larger, which added ${formatAmount(-saved, unit)} to later calls`
-      : `saved ${saved === 0 ? 'nothing' : formatAmount(saved, unit)}`;
-  const amounts = `${formatCount(compactions, 'compaction')} cost ${cost === 0 ? 'nothing' : formatAmount(cost, unit)} and ${saving}`;
+      : `saved ${amountOrNothing(saved, unit)}`;
+  const amounts = `${formatCount(compactions, 'compaction')} cost ${amountOrNothing(cost, unit)} and ${saving}`;
   const calls =
     compactions === 1 &&
     cost > 0 &&
@@ -94,6 +99,17 @@ function describeSum(sum: PayoffSum, unit: Payoff['unit']): string {
 
 export const sumsOf = (totals: PayoffTotals | undefined): (readonly [PayoffSum, Payoff['unit']])[] =>
   (['usd', 'tokens'] as const).flatMap((unit) => (totals?.[unit] ? [[totals[unit], unit] as const] : []));
+
+/** Those that are known not to have paid, but not by how much. */
+function describeLeftOut(compactions: readonly Compaction[]): string {
+  const leftOut = compactions.filter(({ payoff }) => payoff?.verdict === 'did_not_pay' && payoff.net === undefined);
+  if (leftOut.length === 0) return '';
+  const areRefused = leftOut.every(({ warnings }) =>
+    warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NEXT_CALL_REFUSED),
+  );
+  const why = areRefused ? 'the provider refused the next request' : 'no later call was smaller';
+  return `The net leaves out ${formatCount(leftOut.length, 'compaction')} that saved nothing, since ${why}.`;
+}
 
 export interface Worth {
   /** The net of all, which a count of those that paid could contradict. */
@@ -114,7 +130,7 @@ export function describeWorth({ payoff, applied }: Totals, compactions: readonly
     unknown.set(why, (unknown.get(why) ?? 0) + 1);
   }
   const reasons = [...unknown].map(([why, count]) =>
-    sentence(`unknown${count < applied ? ` for ${formatCount(count, 'compaction')}` : ''}, since ${why}`),
+    sentence(`${VERDICTS.unknown}${count < applied ? ` for ${formatCount(count, 'compaction')}` : ''}, since ${why}`),
   );
   const verdicts = (['paid', 'not_yet', 'did_not_pay'] as const).map(
     (verdict) => !!payoff?.verdicts[verdict] && `${formatNumber(payoff.verdicts[verdict])} ${VERDICTS[verdict]}`,
@@ -125,7 +141,7 @@ export function describeWorth({ payoff, applied }: Totals, compactions: readonly
     const noSaving = futile
       ? `${formatCount(futile, 'compaction')} did not pay, since later calls were no smaller.`
       : '';
-    const [verdict = 'Unknown.', ...details] = [noSaving, ...reasons].filter(Boolean);
+    const [verdict = sentence(VERDICTS.unknown), ...details] = [noSaving, ...reasons].filter(Boolean);
     return { verdict, details };
   }
 
@@ -146,6 +162,7 @@ export function describeWorth({ payoff, applied }: Totals, compactions: readonly
     details: [
       ...sums.map(([sum, unit]) => describeSum(sum, unit)),
       applied > 1 && !(isUp && harmful > 0) ? counts : '',
+      describeLeftOut(compactions),
       ...reasons,
       payoff?.tokens ? NO_PRICE : '',
     ].filter(Boolean),

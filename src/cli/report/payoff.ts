@@ -2,6 +2,7 @@
 
 import * as semconv from '../../semconv.js';
 import type { NextCall } from './aftermath.js';
+import { isTransient } from './chain.js';
 import { lean } from './lean.js';
 import type { Compaction, Payoff } from './model.js';
 import { listRates, type PriceFlags, type Rates } from './prices.js';
@@ -72,7 +73,7 @@ function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Pa
 
   const coldTokens =
     cache === 'used' && tookEffect && movesPrefix(compaction)
-      ? (uncachedOf(sizes.left, sequel.nextCall) ?? sizes.left)
+      ? (uncachedOf(compaction, sizes.left, sequel.nextCall) ?? sizes.left)
       : 0;
   const coldCacheCost = coldTokens * Math.max(0, after.cacheWrite - after.cacheRead);
   const summarizerCost = summarizerCostOf(compaction, summarizer);
@@ -141,9 +142,21 @@ function summarizerCostOf(compaction: Compaction, rates: Rates): number | undefi
   return uncached * rates.input + read * rates.cacheRead + written * rates.cacheWrite + outputTokens * rates.output;
 }
 
-/** Of the context that it left, what the next call did not read from the cache, where the provider said. */
-export function uncachedOf(left: number | undefined, nextCall: NextCall | undefined): number | undefined {
-  const { inputTokens, cacheReadTokens } = nextCall ?? {};
+/**
+ * What the next call did not read from the cache, where the provider said, less the new turn, which no cache could hold.
+ * Where the size of that turn is unknown, it is at most `left`, the size of the context that the compaction left.
+ */
+export function uncachedOf(
+  compaction: Compaction,
+  left: number | undefined,
+  nextCall: NextCall | undefined,
+): number | undefined {
+  const { inputTokens, cacheReadTokens, uncompactedTokens } = nextCall ?? {};
   if (inputTokens === undefined || cacheReadTokens === undefined) return undefined;
-  return Math.min(left ?? inputTokens, Math.max(0, inputTokens - cacheReadTokens));
+  const uncached = Math.max(0, inputTokens - cacheReadTokens);
+  const { previousInputTokens } = compaction;
+  // Without a transient compaction, a call would also hold what the earlier ones left out.
+  if (!uncompactedTokens || !previousInputTokens || isTransient(compaction))
+    return Math.min(left ?? uncached, uncached);
+  return Math.max(0, uncached - Math.max(0, uncompactedTokens - previousInputTokens));
 }

@@ -171,7 +171,7 @@ function overflowOf({ overflow }: Evidence, subject: string): string | undefined
 
 function wasteOf({ uncachedTokens, uncachedCost }: Evidence): string | false {
   const cost = !!uncachedCost && `which cost about ${formatAmount(uncachedCost, 'usd')} more`;
-  return !!uncachedTokens && `${join([`${tokens(uncachedTokens)} missed the cache`, cost])}.`;
+  return !!uncachedTokens && `${join([`~${tokens(uncachedTokens)} missed the cache`, cost])}.`;
 }
 
 /** The meaning is the same for all. The remedy opens with what the input shows, and ends with the framework's setting. */

@@ -47,5 +47,7 @@ export const isWindow = ({ compactions }: Row): boolean => compactions.length > 
 
 export const totalsOfRow = ({ compactions }: Row): Totals => totalsOf(compactions, [], {});
 
-export const describeWindow = ({ compactions }: Row): string =>
-  `a sliding window, applied ${formatCount(compactions.length, 'time')}`;
+export function describeWindow({ compactions }: Row): string {
+  const isPruning = compactions.every(({ strategy }) => strategy === semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_PRUNE);
+  return `${isPruning ? 'pruning' : 'a sliding window'}, applied ${formatCount(compactions.length, 'time')}`;
+}

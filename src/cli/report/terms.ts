@@ -27,7 +27,7 @@ const VALUES = {
     token_threshold: 'at a token limit',
     item_threshold: 'at an item limit',
     sliding_window: 'aged out of a window',
-    context_overflow: "at the model's hard limit",
+    context_overflow: "caused by an overflow of the model's limit",
     agent_controlled: 'the agent asked for it',
     manual: 'the app asked for it',
     custom: "by the app's own rule",

@@ -29,6 +29,7 @@ export function totalsOf(
     failed: having('failed').length,
     inferred: applied.filter(({ inferred }) => inferred).length || undefined,
     itemsRemoved: losses.length > 0 ? sum(losses) : undefined,
+    itemsModified: sum(applied.map((c) => c.itemsNewlyModified ?? c.itemsModified ?? 0)) || undefined,
     removed,
     uncounted: applied.length - losses.length,
     warnings: found('warning'),

@@ -46,3 +46,12 @@ export function markCacheBusting(
  * window, each call would hold all of that too.
  */
 export const carriesSaving = (compaction: Compaction): boolean => !!compaction.inferred && hasNoSummarizer(compaction);
+
+export function countNewlyModified(applied: readonly Compaction[]): void {
+  let before = 0;
+  for (const compaction of applied) {
+    const modified = (isTransient(compaction) && compaction.itemsModified) || 0;
+    if (modified) compaction.itemsNewlyModified = Math.max(0, modified - before);
+    before = modified;
+  }
+}

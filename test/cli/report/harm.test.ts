@@ -50,7 +50,7 @@ describe('a window', () => {
     const finding = findingOf('cache_busted', [...cached(), ...steps(1, own)]);
     expect(finding?.count).toBe(4);
     expect(finding?.remedy).toMatch(
-      /^12,000 tokens missed the cache, which cost about \$10,800.00 more\. Trim in steps/,
+      /^~12,000 tokens missed the cache, which cost about \$10,800.00 more\. Trim in steps/,
     );
   });
 

@@ -70,11 +70,15 @@ describe.each(Object.entries(VIEWS))('the %s', (_, render) => {
     const small = [1, 2, 3].map((id) => summary(`c${id}`, 1000, 0, linked(id)));
     const signals = [...small, summary('c4', 1000, 220_000, linked(4)), summary('c5', 0, 0, linked(5))];
     // Four times ten calls save 1,000 tokens each, and one summariser reads 220,000, all at $3 for a million.
-    expect(read(reportOf(signals, PRICED))).toMatch(/Net: down \$0\.54.* One by one: 3 paid/);
+    expect(read(reportOf(signals, PRICED))).toMatch(/Net: cost \$0\.54 extra.* One by one: 3 paid/);
   });
 
   test.each([
-    ['has no size', [compaction({ id: 'a' })], 'Unknown, since the size before or after was not reported.'],
+    [
+      'has no size',
+      [compaction({ id: 'a' })],
+      'The pay-off is unknown, since the size before or after was not reported.',
+    ],
     [
       'has no cost',
       [compaction({ id: 'a', tokens_before: 9, tokens_after: 1 })],

@@ -1,6 +1,6 @@
 // What was removed and whether it paid, for one conversation or for all.
 
-import { formatAmount, formatCount, formatNumber } from '../format.js';
+import { describeShortened, formatAmount, formatCount, formatNumber, sentence } from '../format.js';
 import type { Compaction, Totals } from '../model.js';
 import { describeWorth, sumsOf } from '../payoff-words.js';
 import { itemWords } from '../terms.js';
@@ -24,7 +24,7 @@ function bars(rows: readonly Bar[]): Markup {
   )}</dl>`;
 }
 
-function removedByType({ itemsRemoved, removed, uncounted }: Totals): Content {
+function removedByType({ itemsRemoved, itemsModified, removed, uncounted }: Totals): Content {
   const typed = Object.entries(removed).sort(([, a], [, b]) => b - a);
   const untyped = (itemsRemoved ?? 0) - typed.reduce((sum, [, count]) => sum + count, 0);
   const rows = [...typed, ['of unknown type', untyped] as const]
@@ -33,6 +33,7 @@ function removedByType({ itemsRemoved, removed, uncounted }: Totals): Content {
   return [
     rows.length > 0 && bars(rows),
     itemsRemoved === 0 && html`<p>No whole item was removed.</p>`,
+    !!itemsModified && html`<p>${sentence(describeShortened(itemsModified))}</p>`,
     uncounted > 0 && html`<p class="quiet">Unknown for ${formatCount(uncounted, 'compaction')}.</p>`,
   ];
 }
