@@ -64,9 +64,11 @@ function scan(text: string, from: number, to: number, visit: Visit, endsAtFirstF
   endLine();
 }
 
+export const isScannedWhole = (length: number): boolean => length <= 2 * MAX_SCAN;
+
 /** Visits the opening at each word of a text. */
 export function visitOpenings(text: string, visit: Visit): void {
-  if (text.length <= 2 * MAX_SCAN) scan(text, 0, text.length, visit);
+  if (isScannedWhole(text.length)) scan(text, 0, text.length, visit);
   else {
     scan(text, 0, MAX_SCAN, visit);
     scan(text, text.length - MAX_SCAN, text.length, visit);

@@ -9,11 +9,15 @@ import { findMatch, isTelling, type Match, matchOf, showsNewLoss } from './match
 import { mayBeSameOwner, ownerOf, type RequestObservation } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesShownTo, type Quote, quotesIn, shownTo, summarizersOf } from './summarizer.js';
+import { unshownResultsIn } from './unshown.js';
+import { mayBeBareHeading, wordlessSummarizerOf } from './wordless-summarizer.js';
 
 export interface FoundSummary {
   /** The index of the part that holds it; absent where it is in the instructions. */
   readonly at?: number | undefined;
   readonly summarizers: readonly Quote[];
+  /** The tool results that are gone, and that its summarisers were surely not shown. */
+  readonly unshown?: readonly PartDigest[] | undefined;
 }
 
 export interface Continuation {
@@ -72,7 +76,9 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const question = parts.length > match.end && parts.at(-1)?.kind === 'user' ? parts.at(-1)?.part.text : undefined;
   const mayBeSideCall = isWeak || (question !== undefined && asksAboutConversation(question));
   const isDoubtful = likeness(match) !== 'same' || (gone.length > 0 && !summary && mayBeSideCall);
-  return { match: summary ? withSummaryUnpaired(store, match, parts, summary) : match, isDoubtful, summary };
+  if (!summary) return { match, isDoubtful };
+  const unshown = unshownResultsIn(store, summary.summarizers, gone);
+  return { match: withSummaryUnpaired(store, match, parts, summary), isDoubtful, summary: { ...summary, unshown } };
 }
 
 function goneIn({ manifest, origins, oldEnd, shared }: Match): PartDigest[] {
@@ -99,14 +105,20 @@ function summaryIn(
   for (const at of insertedIn(match, parts)) {
     const { kind, part } = parts[at] as SeenPart;
     const summarizers = summarizersOf(store, quotesIn(store, part.text), gone);
-    if (summarizers.length > 0 || kind === 'summary') return { at, summarizers };
+    if (summarizers.length > 0) return { at, summarizers };
+    if (kind === 'summary') return { at, summarizers: wordlessSummarizerOf(store, match.manifest, gone, part.text) };
   }
   const summarizers = inInstructions({ ...match.manifest, parts: gone });
   if (summarizers.length > 0) return { summarizers };
   // A provider's own summary comes in its reply.
   const replyAt = match.manifest.reply?.at ?? Number.POSITIVE_INFINITY;
   const at = parts.findIndex(({ kind }, index) => kind === 'summary' && (match.origins[index] as number) >= replyAt);
-  return at < 0 ? undefined : { at, summarizers: [] };
+  if (at >= 0) return { at, summarizers: [] };
+  const inserted = insertedIn(match, parts).map((index) => ({ index, text: parts[index]?.part.text ?? '' }));
+  const [heading] = inserted;
+  if (!heading || !inserted.every(({ text }) => mayBeBareHeading(text))) return undefined;
+  const wordless = wordlessSummarizerOf(store, match.manifest, gone, inserted.map(({ text }) => text).join('\n'));
+  return wordless.length > 0 ? { at: heading.index, summarizers: wordless } : undefined;
 }
 
 /** A summary may open as the message that it replaces does, and a note may stand where a summarised question stood. */
@@ -160,6 +172,11 @@ function withoutSummarizer(
   inInstructions: () => readonly Quote[],
 ): Match {
   const { manifest, origins } = match;
+  const { wordlessReply } = manifest;
+  if (wordlessReply && origins.every((origin) => origin < wordlessReply.at - 1)) {
+    const before = matchOf(beforeLastQuestion(manifest), parts);
+    if (before.isNext && before.shared < before.oldEnd && insertedIn(before, parts).length > 0) return before;
+  }
   const replyAt = manifest.reply?.at;
   if (replyAt === undefined || match.shared === match.oldEnd) return match;
   // Sent back as the model's own, the summary is found in the reply's place.
@@ -217,8 +234,9 @@ function resetOf(
     const [best, second] = fits.sort((one, other) => other.score - one.score);
     if (!best) continue;
     if (second?.score === best.score && second.manifest.root !== best.manifest.root) return undefined;
-    const summary = { at, summarizers: [best.quote] };
-    return { match: replacedBy(best.manifest, parts, at), isDoubtful: best.isDoubtful, summary };
+    const match = replacedBy(best.manifest, parts, at);
+    const summary = { at, summarizers: [best.quote], unshown: unshownResultsIn(store, [best.quote], goneIn(match)) };
+    return { match, isDoubtful: best.isDoubtful, summary };
   }
   return undefined;
 }

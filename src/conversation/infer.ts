@@ -113,9 +113,11 @@ export function inferCompaction(
   const hasUnsized = lost.some((item) => item.parts.some(({ tokens, length }) => tokens === 0 && length > 0));
   const raised: Partial<Record<CompactionWarning, boolean>> = {
     no_reduction: found !== undefined && tokensAfter >= tokensBefore && !hasUnsized,
-    empty_summary: summarizers.length > 0 && summarizers.every((quote) => isNoSummary(quote.text)),
-    summary_truncated: endings.includes('length'),
+    empty_summary:
+      summarizers.length > 0 && !endings.includes('filtered') && summarizers.every((quote) => isNoSummary(quote.text)),
+    summary_truncated: summarizers.some((quote) => quote.call.reply.ending === 'length' && quote.text !== ''),
     summarizer_failed: endings.includes('filtered'),
+    unsummarized_content: found?.unshown?.some((part) => fates[old.parts.indexOf(part)] === 'removed') === true,
     broken_tool_pair:
       breaksToolPair(old.parts, fates, parts) || partsReasoning(sent, (index) => fates[index] !== 'removed'),
     pinned_text_lost: Boolean(harmed?.lost.length),

@@ -24,6 +24,8 @@ export const replyKey = salted('reply');
 export const tailKey = salted('tail');
 /** By what an announced compaction removed, where the history that it removed it from was not found. */
 export const removedKey = salted('removed');
+/** Of every call that asked for a summary, since one that gave no words cannot be found by them. */
+export const ASKS_FOR_SUMMARY_KEY = hashOf('asks for summary');
 
 /** The keys of a context that ends at `end`, the most exacting first. Tool calls before it may since have gone. */
 export function keysAt(parts: readonly Keyed[], end: number): Hash[] {
@@ -62,6 +64,7 @@ export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manife
     ...(handle === undefined ? [] : [handleKey(handle)]),
     ...(reply?.openings.map(replyKey) ?? []),
     ...tail.map(({ opening }) => tailKey(opening)),
+    ...(manifest.asks === 'summary' ? [ASKS_FOR_SUMMARY_KEY] : []),
     ...more,
   ];
   return { ...manifest, keys: [...new Set(keys)] };

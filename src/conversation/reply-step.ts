@@ -13,6 +13,7 @@ import { withKeys } from './keys.js';
 import { type Miss, missesIn } from './misses.js';
 import type { Environment } from './observation.js';
 import { notePins } from './pins.js';
+import { argumentWordsIn } from './wordless-summarizer.js';
 
 export interface ReplyObservation {
   /** Unknown where the reply was not ours to read. */
@@ -55,6 +56,10 @@ export function stepForReply(
     parts: [...old.parts, ...digests],
     ending: items ? 'replied' : 'unknown',
     reply: digests.length > 0 ? { at: old.parts.length, ...landmarksOf(text), model, usage, ending } : undefined,
+    wordlessReply:
+      items && old.asks === 'summary' && text === '' && !written.some(({ kind }) => kind === 'summary')
+        ? { at: old.parts.length, openings: argumentWordsIn(added), lead: 0, model, usage, ending }
+        : undefined,
     aliases: [...again, ...referencesTo(written)],
     handle: handle === undefined ? old.handle : hashOf(handle),
     pins: notePins(old.pins, pins, () => items ?? []),

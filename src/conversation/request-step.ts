@@ -57,7 +57,13 @@ export function stepForRequest(
   const isInForce = last?.isInForce && !manifest.unconfirmed;
   return {
     ...step,
-    manifest: withKeys({ ...manifest, ending: 'unknown', hasOverflowed: undefined, last: last && { ...last, calls } }),
+    manifest: withKeys({
+      ...manifest,
+      ending: 'unknown',
+      hasOverflowed: undefined,
+      wordlessReply: undefined,
+      last: last && { ...last, calls },
+    }),
     runsOn: step.undoes ? undefined : isInForce ? last.id : carried?.compactionId,
   };
 }

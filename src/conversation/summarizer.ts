@@ -3,7 +3,7 @@
 import { hashOfText, isModelPart } from '../analysis/digest.js';
 import { isFull, passageWith, visitOpenings } from '../analysis/openings.js';
 import type { Manifest, PartDigest, ReplyDigest } from '../model/manifest.js';
-import { branchPoints, keysAt, replyKey, tailKey } from './keys.js';
+import { ASKS_FOR_SUMMARY_KEY, branchPoints, keysAt, replyKey, tailKey } from './keys.js';
 import type { ManifestReader } from './store.js';
 
 /** An earlier call whose reply is in a text. */
@@ -50,9 +50,12 @@ export function quotesIn(store: ManifestReader, text: string, isInstructions = f
 export const sharesOpening = (one: Quote, other: Quote): boolean =>
   one.call.reply.openings.some((opening) => other.call.reply.openings.includes(opening));
 
+/** The latest calls that asked for a summary, newest first. */
+export const summaryCallsIn = (store: ManifestReader): Manifest[] => store.find(ASKS_FOR_SUMMARY_KEY, MAX_CANDIDATES);
+
 /** Tells whether a call was shown a part, as an item or as text. */
-export function shownTo(store: ManifestReader, { id, parts, reply }: Quote['call']): (part: PartDigest) => boolean {
-  const hashes = new Set(parts.slice(0, reply.at).map(({ hash }) => hash));
+export function shownTo(store: ManifestReader, { id, parts, reply }: Manifest): (part: PartDigest) => boolean {
+  const hashes = new Set(parts.slice(0, reply?.at).map(({ hash }) => hash));
   const openings = new Set(Array.from(store.shownTo(id) ?? []));
   return ({ hash, opening }) => hashes.has(hash) || openings.has(opening);
 }

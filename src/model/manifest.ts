@@ -177,6 +177,8 @@ export interface Manifest {
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */
   readonly ending?: 'replied' | 'failed' | 'unknown' | undefined;
   readonly reply?: ReplyDigest | undefined;
+  /** Set where it asked for a summary and got no text. The openings are of single words in a tool's arguments. */
+  readonly wordlessReply?: ReplyDigest | undefined;
   /** What its last question asked for, where that was not to go on with the conversation. */
   readonly asks?: 'summary' | 'about conversation' | undefined;
   /** Other hashes under which a part may come back, such as a reference to it, each with the part's own. */

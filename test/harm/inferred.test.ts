@@ -1,0 +1,183 @@
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { APIS, type App, type Call, lookUp, type Message, startApp, user } from '../inference/app.js';
+import { instrument } from '../support/telemetry.js';
+import { prose } from './chat.js';
+
+const ASK = 'Summarise the conversation.';
+const SUMMARY = 'The user is planning dinners for the week and likes noodles.';
+const transcriptOf = (list: Message[]) => [
+  user(`${ASK}\n${list.map(({ kind, text }) => `${kind}: ${text}`).join('\n')}`),
+];
+
+async function talk(app: App, seed = 0, result?: string) {
+  const history: Message[] = [];
+  for (let turn = 1; turn <= 5; turn++) {
+    history.push(user(prose(seed + turn, 12)));
+    if (result && turn === 2) {
+      const { reply } = await app.send(history, { answer: lookUp('rice') });
+      history.push(reply, { kind: 'tool_result', id: reply.id, text: result });
+    }
+    history.push((await app.send(history, { answer: prose(seed + turn + 50, 40) })).reply);
+  }
+  return history;
+}
+const goOn = (app: App, history: Message[], summary = '') =>
+  app.send([user(`Earlier: ${summary}`), ...history.slice(-2), user('And for Sunday?')]);
+const summarize = (app: App, prompt: Message[], answer: Call['answer']) => app.send(prompt, { model: 'small', answer });
+
+/** An API that gives these bodies in turn. */
+async function startReplying(path: string, bodies: object[]) {
+  const server = createServer((request, response) =>
+    request
+      .resume()
+      .on('end', () => response.setHeader('content-type', 'application/json').end(JSON.stringify(bodies.shift()))),
+  );
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
+  return async (body: object) => (await fetch(url, { method: 'POST', body: JSON.stringify(body) })).json();
+}
+
+describe.each(APIS)('on %s, a bare heading is an empty summary', (api) => {
+  test.each<[string, Call['answer']]>([
+    ['nothing', ''],
+    ['nothing, at its limit', { text: '', isCutOff: true }],
+    ['a tool call', lookUp('rice')],
+  ])('after a summariser that gives %s', async (_, answer) => {
+    const { records } = instrument();
+    const app = await startApp({ api });
+    const history = await talk(app);
+    const { received } = await summarize(app, transcriptOf(history.slice(0, -2)), answer);
+    await goOn(app, history);
+
+    expect(records).toMatchObject([
+      {
+        warnings: ['empty_summary'],
+        itemsRemoved: 8,
+        summarizerModel: 'small',
+        summarizerInputTokens: received.usage.inputTokens,
+      },
+    ]);
+  });
+});
+
+describe('an inferred compaction', () => {
+  async function start(result?: string) {
+    const { records } = instrument();
+    const app = await startApp();
+    const history = await talk(app, 0, result);
+    return { app, history, old: history.slice(0, -2), warnings: () => records.map(({ warnings }) => warnings) };
+  }
+
+  test('has an empty summary where the request for one was the history’s next turn', async () => {
+    const { app, history, warnings } = await start();
+    await app.send([...history, user(ASK)], { answer: '' });
+    await goOn(app, history);
+
+    expect(warnings()).toEqual([['empty_summary']]);
+  });
+
+  test.each<Call['answer']>([SUMMARY, { tool: 'summary', args: { goal: SUMMARY } }])(
+    'is healthy after a retry that gives %j',
+    async (answer) => {
+      const { app, history, old, warnings } = await start();
+      await summarize(app, transcriptOf(old), '');
+      await summarize(app, transcriptOf(old), answer);
+      await goOn(app, history, SUMMARY);
+
+      expect(warnings()).toEqual([[]]);
+    },
+  );
+
+  test('is not blamed for another user’s empty summary, though they began alike', async () => {
+    const { app, history, old, warnings } = await start();
+    const other = await talk(app, 200);
+    await summarize(app, transcriptOf([...old.slice(0, 4), ...other]), '');
+    await goOn(app, history);
+
+    expect(warnings()).toEqual([[]]);
+  });
+
+  test.each([
+    [{ content: null }, 'content_filter'],
+    [{ content: SUMMARY }, 'content_filter'],
+    [{ content: null, refusal: 'I am sorry, but I cannot help with that request.' }, 'stop'],
+  ])('has a failed summariser where that gives %j and %s', async (message: { content; refusal? }, finish_reason) => {
+    const { app, history, old, warnings } = await start();
+    const choices = [{ index: 0, message: { role: 'assistant', ...message }, finish_reason }];
+    const send = await startReplying('/v1/chat/completions', [{ object: 'chat.completion', model: 'small', choices }]);
+    await send({ model: 'small', messages: [{ role: 'user', content: transcriptOf(old)[0].text }] });
+    await goOn(app, history, message.content ?? message.refusal);
+
+    expect(warnings()).toEqual([['summarizer_failed']]);
+  });
+
+  const RESULT = `It's ${prose(9, 1000)}`;
+  const edited = (edit: (text: string) => string) => (list: Message[]) =>
+    list.map((each) => (each.kind === 'tool_result' ? { ...each, text: edit(each.text) } : each));
+  const asItems = (list: Message[]) => [...list, user(ASK)];
+  test.each([
+    ['no result', edited(() => ''), ['unsummarized_content']],
+    ['3% of a result', edited((text) => text.slice(0, 180)), ['unsummarized_content']],
+    ['60% of a result', edited((text) => text.slice(0, 3600)), []],
+    ['an escaped result', edited((text) => text.replace("'", '&#39;')), []],
+    ['everything', edited((text) => text), []],
+  ])('whose summariser is shown %s as items', async (_, show, expected) => {
+    const { app, history, old, warnings } = await start(RESULT);
+    await app.send(asItems(show(old)), { model: 'small', system: 'You write notes.', answer: SUMMARY });
+    await goOn(app, history, SUMMARY);
+
+    expect(warnings()).toEqual([expected]);
+  });
+
+  test.each([
+    ['no result', edited(() => ''), ['unsummarized_content']],
+    ['an escaped result', edited((text) => text.replace("'", '&#39;')), []],
+    ['only the turns after a result', (list: Message[]) => list.slice(-4), []],
+  ])('whose summariser is shown %s as text', async (_, show, expected) => {
+    const { app, history, old, warnings } = await start(RESULT);
+    await summarize(app, transcriptOf(show(old)), SUMMARY);
+    await goOn(app, history, SUMMARY);
+
+    expect(warnings()).toEqual([expected]);
+  });
+});
+
+describe('on Responses, an inferred cut', () => {
+  const said = (id: number) => ({
+    type: 'message',
+    id: `msg_${id}`,
+    role: 'assistant',
+    content: [{ type: 'output_text', text: prose(id, 20) }],
+  });
+  const asked = (id: number) => ({ role: 'user', content: prose(id + 20, 12) });
+  const reasoning = { type: 'reasoning', id: 'rs_1', summary: [{ type: 'summary_text', text: prose(8, 20) }] };
+  const request = { type: 'mcp_approval_request', id: 'mcpr_1', server_label: 'farm', name: 'spray', arguments: '{}' };
+  const approval = { type: 'mcp_approval_response', approval_request_id: 'mcpr_1', approve: true };
+
+  describe.each([
+    ['reasoning', [asked(1), reasoning, said(1)]],
+    ['a request for approval', [asked(1), request, approval, said(1)]],
+  ])('that drops %s', (_, first) => {
+    test.each([
+      ['without its partner is a broken pair', 2, ['broken_tool_pair']],
+      ['with its partner is healthy', first.length, []],
+    ])('%s', async (_, cut, warnings) => {
+      const { records } = instrument();
+      const replies = [3, 4].map((id) => ({
+        object: 'response',
+        id: `resp_${id}`,
+        status: 'completed',
+        output: [said(id)],
+      }));
+      const send = await startReplying('/v1/responses', replies);
+      const input = [...first, asked(2), said(2), asked(3)];
+      await send({ model: 'main', input });
+      await send({ model: 'main', input: [...input.slice(cut), said(3), asked(4)] });
+
+      expect(records).toMatchObject([{ inferred: true, warnings }]);
+    });
+  });
+});
