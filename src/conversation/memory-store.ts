@@ -18,7 +18,7 @@ const bytesOfForgotten = ({ sketches, identifiers }: Forgotten): number =>
 
 /** An estimate of the heap that an entry holds, with its places in the index. */
 const bytesOf = ({
-  manifest: { keys, summaries, forgotten, last, pins, aliases, unconfirmed },
+  manifest: { owner, keys, summaries, forgotten, last, pins, aliases, unconfirmed },
   packed,
 }: Entry): number =>
   1600 +
@@ -28,6 +28,7 @@ const bytesOf = ({
   300 * summaries.length +
   forgotten.reduce((sum, each) => sum + bytesOfForgotten(each), 0) +
   (last ? 1500 : 0) +
+  (owner ? 700 : 0) +
   (unconfirmed ? 1000 : 0);
 
 /** Keeps manifests in this process, within a cap. The least recently used is forgotten first. */
