@@ -63,8 +63,15 @@ function outermostOf(invocation: InvocationContext): InvocationContext {
 export function factsOf(compactor: BaseContextCompactor, classes: BuiltInClasses): CompactionFacts {
   const inherits = (method: 'shouldCompact' | 'compact'): BuiltIn | undefined =>
     BUILT_INS.find(({ className }) => compactor[method] === classes[className].prototype[method]);
+  const settings = fieldsOf(compactor);
+  // Its own test may count otherwise, but the limit that it was given still says when it is meant to fire.
+  const isGivenLimit = compactor instanceof (classes.TokenBasedContextCompactor as unknown as typeof Object);
+  const own: Trigger = {
+    trigger: 'custom',
+    tokenThreshold: isGivenLimit ? numberOf(settings.tokenThreshold) : undefined,
+  };
   return {
-    ...(inherits('shouldCompact')?.when(fieldsOf(compactor)) ?? { trigger: 'custom' }),
+    ...(inherits('shouldCompact')?.when(settings) ?? own),
     ...inherits('compact')?.how,
   };
 }

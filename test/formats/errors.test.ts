@@ -68,3 +68,12 @@ it('says nothing of other errors, even one that is its own cause', () => {
   for (const error of [circular, undefined, null, 'no', new TypeError('x')])
     expect(refusalOfError(error)).toBeUndefined();
 });
+
+it.each([
+  ['400 The first message must be the user’s.', true],
+  ['400: the call lacks its reasoning item', true],
+  ['429 Too many requests', false],
+  ['4000 rows were read', false],
+])('an error that keeps only the message "%s"', (message, isRefusal) => {
+  expect(refusalOfError(new Error(message)) !== undefined).toBe(isRefusal);
+});

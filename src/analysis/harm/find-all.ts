@@ -44,7 +44,13 @@ function findShort(needles: readonly string[], text: string, countsAt: typeof is
   if (needles.length <= FEW) return needles.filter((needle) => needle === '' || holdsWords(text, needle, countsAt));
   const found: string[] = [];
   for (const [length, missing] of needles.reduce<Needles>(withNeedle, new Map())) {
+    // Three letters rule out most places, and cost less than a slice.
+    const keyAt = (of: string, at: number): number =>
+      (of.charCodeAt(at) * 961 + of.charCodeAt(at + (length >> 1)) * BASE + of.charCodeAt(at + length - 1)) & 0xffff;
+    const filter = new Uint8Array(0x10000);
+    for (const needle of missing) filter[keyAt(needle, 0)] = 1;
     for (let at = 0; at + length <= text.length && missing.size > 0; at++) {
+      if (!filter[keyAt(text, at)]) continue;
       const passage = text.slice(at, at + length);
       if (missing.has(passage) && countsAt(text, passage, at) && missing.delete(passage)) found.push(passage);
     }

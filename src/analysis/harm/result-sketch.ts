@@ -33,6 +33,8 @@ const MAX_ROUTINE_LENGTH = 1024;
 const MIN_OVERLAP = 384;
 const MIN_SHIFT = 128;
 const BASE = 0x01000193;
+const BASE_2 = Math.imul(BASE, BASE);
+const [BASE_3, BASE_4] = [Math.imul(BASE_2, BASE), Math.imul(BASE_2, BASE_2)];
 
 function blockSizeOf(length: number): number {
   let size = length <= 1024 ? 128 : 256;
@@ -54,7 +56,14 @@ function sketchOfBody(body: string, mark: string): ResultSketch {
   for (let block = 0; block * size < body.length; block++) {
     const start = startOf(block, size, body.length);
     let hash = 0;
-    for (let at = start; at < start + size; at++) hash = (Math.imul(hash, BASE) + body.charCodeAt(at)) | 0;
+    let at = start;
+    // Four at a time, since each step of the plain loop waits for the one before.
+    for (; at + 4 <= start + size; at += 4) {
+      const first = Math.imul(body.charCodeAt(at), BASE_3) + Math.imul(body.charCodeAt(at + 1), BASE_2);
+      const rest = Math.imul(body.charCodeAt(at + 2), BASE) + body.charCodeAt(at + 3);
+      hash = (Math.imul(hash, BASE_4) + first + rest) | 0;
+    }
+    for (; at < start + size; at++) hash = (Math.imul(hash, BASE) + body.charCodeAt(at)) | 0;
     units.push(...pack(hash));
   }
   return String.fromCharCode(...units);

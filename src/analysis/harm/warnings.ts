@@ -99,7 +99,8 @@ function losesRequest(change: Change, { removed }: Loss, { appended = [] }: Endi
 function hasFiredEarly({ facts }: Ending, { counted, sizes }: Findings): boolean {
   const { trigger, tokenThreshold, itemThreshold, effect } = facts;
   // A transient trigger counts the whole list, where the provider counted what was left of it.
-  if (trigger !== 'token_threshold' || itemThreshold !== undefined || effect === 'transient') return false;
+  const mayGoByTokens = trigger === 'token_threshold' || trigger === 'custom';
+  if (!mayGoByTokens || itemThreshold !== undefined || effect === 'transient') return false;
   return tokenThreshold !== undefined && firedEarly(counted, tokenThreshold, sizes.before);
 }
 

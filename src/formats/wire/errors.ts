@@ -72,7 +72,9 @@ export function refusalOf(status: number | undefined, body: unknown): Refusal | 
 /** `status` is of the OpenAI, Anthropic and Google clients, `statusCode` of `ai`, and `$metadata` of AWS's. */
 function statusOf(error: Fields): number | undefined {
   const statuses = [error.status, error.statusCode, hasFields(error.$metadata) && error.$metadata.httpStatusCode];
-  return statuses.find((status) => typeof status === 'number');
+  // OpenAI's and Anthropic's messages begin with it, and a wrapper may keep nothing else.
+  const said = typeof error.message === 'string' ? /^[45]\d\d(?=[ :])/.exec(error.message)?.[0] : undefined;
+  return statuses.find((status) => typeof status === 'number') ?? (said === undefined ? undefined : Number(said));
 }
 
 /** Of what a client threw, or of a framework's error around it. The first that has an HTTP status decides. */
