@@ -4,12 +4,15 @@ import { env, runOptions } from './test/support/run-options.js';
 
 const source = (file: string): string => fileURLToPath(new URL(`src/${file}`, import.meta.url));
 
-/** These start many processes, or need a browser or a backend. `npm run test:slow` runs them, and `npm test` the rest. */
+/** These are long, start many processes, or need a browser or a backend. `npm run test:slow` runs them. */
 const SLOW = [
+  'test/adapters/{google-adk,langchain,openai-agents,vercel-ai}/conformance.test.ts',
   'test/backends/**/*.test.ts',
   'test/cli/{page,record}*.test.ts',
-  'test/cli/report/recording.test.ts',
-  'test/examples/examples.test.ts',
+  'test/cli/report/{command,recording}.test.ts',
+  'test/conventions/generator.test.ts',
+  'test/examples/{examples,recipes}.test.ts',
+  'test/faults/retention.test.ts',
   'test/package/**/*.test.ts',
 ];
 
