@@ -15,6 +15,9 @@ export interface BuiltIn {
 type Pruning = 'TrajectoryThoughtPruningCompactor';
 type BuiltInClasses = Readonly<Record<BuiltIn['className'], { readonly prototype: BaseContextCompactor }>>;
 
+/** In tokens. The constructor demands a limit, so a subclass that has no use for one may give it a larger. */
+const LARGEST_CONTEXT = 2 ** 21;
+
 const SUMMARY_VIEW = { strategy: 'summarize', effect: 'view' } as const;
 
 const overTokens = (settings: Fields): Trigger => ({
@@ -65,11 +68,9 @@ export function factsOf(compactor: BaseContextCompactor, classes: BuiltInClasses
     BUILT_INS.find(({ className }) => compactor[method] === classes[className].prototype[method]);
   const settings = fieldsOf(compactor);
   // Its own test may count otherwise, but the limit that it was given still says when it is meant to fire.
-  const isGivenLimit = compactor instanceof (classes.TokenBasedContextCompactor as unknown as typeof Object);
-  const own: Trigger = {
-    trigger: 'custom',
-    tokenThreshold: isGivenLimit ? numberOf(settings.tokenThreshold) : undefined,
-  };
+  const isTokenBased = compactor instanceof (classes.TokenBasedContextCompactor as unknown as typeof Object);
+  const limit = isTokenBased ? numberOf(settings.tokenThreshold) : undefined;
+  const own: Trigger = { trigger: 'custom', tokenThreshold: limit && limit <= LARGEST_CONTEXT ? limit : undefined };
   return {
     ...(inherits('shouldCompact')?.when(settings) ?? own),
     ...inherits('compact')?.how,
