@@ -96,10 +96,11 @@ function losesRequest(change: Change, { removed }: Loss, { appended = [] }: Endi
   );
 }
 
-function hasFiredEarly({ facts }: Ending, { counted, sizes }: Findings): boolean {
+function hasFiredEarly({ facts }: Ending, { counted, sizes, previousId }: Findings): boolean {
   const { trigger, tokenThreshold, itemThreshold, effect } = facts;
   // A transient trigger counts the whole list, where the provider counted what was left of it.
-  const mayGoByTokens = trigger === 'token_threshold' || trigger === 'custom';
+  // A test of the user's own may have another reason once. If it keeps firing, its limit is not what stops it.
+  const mayGoByTokens = trigger === 'token_threshold' || (trigger === 'custom' && previousId !== undefined);
   if (!mayGoByTokens || itemThreshold !== undefined || effect === 'transient') return false;
   return tokenThreshold !== undefined && firedEarly(counted, tokenThreshold, sizes.before);
 }

@@ -4,19 +4,23 @@ import { adk, agentOn, chatWith, startGemini } from './harness.js';
 
 test.each([
   [20_000, ['fired_early']],
-  [100, []],
+  [200, []],
 ])('a subclass with a test of its own is held to its limit of %i tokens', async (tokenThreshold, expected) => {
-  class EveryFourthTurn extends adk.TokenBasedContextCompactor {
+  class OwnTest extends adk.TokenBasedContextCompactor {
     shouldCompact({ session }) {
-      return session.events.length === 7;
+      return /Milan|Pisa/.test(session.events.at(-1).content.parts[0].text);
     }
   }
   const { compaction, records } = instrument();
   compaction.manuallyInstrument(adk);
   const gemini = await startGemini();
-  const compactor = new EveryFourthTurn({ tokenThreshold, eventRetentionSize: 1, summarizer: gemini.summarizer() });
+  const compactor = new OwnTest({ tokenThreshold, eventRetentionSize: 1, summarizer: gemini.summarizer() });
   const chat = await chatWith(agentOn(gemini, [compactor]));
-  await chat.say(...['Rome', 'Bari', 'Turin', 'Milan'].map((city) => `Tell me about ${city}. `.repeat(8)));
+  await chat.say(
+    ...['Rome', 'Bari', 'Turin', 'Milan', 'Como', 'Lecce', 'Siena', 'Pisa'].map((city) =>
+      `Tell me about ${city}. `.repeat(8),
+    ),
+  );
 
-  expect(records).toMatchObject([{ trigger: 'custom', tokenThreshold, warnings: expected }]);
+  expect(records).toMatchObject([{ warnings: [] }, { trigger: 'custom', tokenThreshold, warnings: expected }]);
 });

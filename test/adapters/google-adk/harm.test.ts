@@ -8,7 +8,11 @@ const asJson = (value: unknown) => JSON.parse(JSON.stringify(value));
 const refuse = () => Promise.reject(new RangeError('No.'));
 
 /** Summarises all but the last event when the user says "compact". */
-const summarizing = (summarizer: adk.BaseSummarizer, tokenThreshold = 1000, eventRetentionSize = 1) =>
+const summarizing = (
+  summarizer: adk.BaseSummarizer,
+  tokenThreshold = Number.MAX_SAFE_INTEGER,
+  eventRetentionSize = 1,
+) =>
   Object.assign(new adk.TokenBasedContextCompactor({ tokenThreshold, eventRetentionSize, summarizer }), {
     shouldCompact: onRequest(() => {}).shouldCompact,
   });
