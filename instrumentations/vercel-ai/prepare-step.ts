@@ -1,5 +1,5 @@
 import { Snapshot, WHOLE_MESSAGE } from '../../src/formats/snapshot.js';
-import { asSent, type Messages, serverHistoryOf } from '../../src/formats/vercel-ai-request.js';
+import { asSent, type Messages, orphansApproval, serverHistoryOf } from '../../src/formats/vercel-ai-request.js';
 import { type Compaction, type Fields, fieldsOf, guard, historyOf, readItems } from '../../src/observer/index.js';
 import { type Run, watchModel } from './model.js';
 
@@ -60,6 +60,7 @@ function report(compaction: Compaction, before: Snapshot<unknown>, after: Messag
   const { entries, wereEdited } = before.restore();
   // The message objects are the caller's too, so an edit to one may well reach its store.
   if (!wereEdited) compaction.learn({ effect: 'transient' });
+  if (orphansApproval(entries, after)) compaction.learn({ breaksUnsentPair: true });
   const kept = new Set(after);
   for (const message of entries) if (!kept.has(message)) leftOut.add(fieldsOf(message));
   compaction.setBefore(wereEdited ? readItems(asSent(entries)) : historyOf(asSent(entries)));

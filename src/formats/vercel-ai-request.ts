@@ -48,6 +48,16 @@ function isLocalApproval(part: unknown): boolean {
   return type === 'tool-approval-request' || (type === 'tool-approval-response' && !providerExecuted);
 }
 
+const approvalIdsIn = (messages: Messages, type: string): unknown[] =>
+  messages.flatMap(partsOf).flatMap((part) => (fieldsOf(part).type === type ? [fieldsOf(part).approvalId] : []));
+
+/** Whether an approval has outlived its request. Only the SDK pairs the local ones, so the items that are sent cannot show it. */
+export function orphansApproval(before: Messages, after: Messages): boolean {
+  const asked = new Set(approvalIdsIn(after, 'tool-approval-request'));
+  const orphans = approvalIdsIn(after, 'tool-approval-response').filter((id) => !asked.has(id));
+  return orphans.length > 0 && approvalIdsIn(before, 'tool-approval-request').some((id) => orphans.includes(id));
+}
+
 /** The list as the SDK sends it: approvals stay behind, and neighbouring tool messages become one. */
 export function asSent(messages: Messages): Messages {
   const sent: Fields[] = [];

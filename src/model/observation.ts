@@ -65,6 +65,8 @@ export interface CompactionFacts extends Origin {
   readonly summarizerFailed?: boolean | undefined;
   /** For a failed write that is known not to have been undone, where what it left cannot be read. */
   readonly historyLost?: boolean | undefined;
+  /** Something that the SDK keeps to itself, such as a local approval, lost its partner. */
+  readonly breaksUnsentPair?: boolean | undefined;
   /** The new summary, where the contexts either side are unknown. */
   readonly summary?: Item | undefined;
   /** Only if the provider reported these very quantities, never a call's usage. They replace our own count of both. */

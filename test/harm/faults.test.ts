@@ -196,6 +196,33 @@ describe('on `ai`', () => {
     expect(records).toMatchObject([{ warnings: ['broken_tool_pair'] }]);
   });
 
+  test.each([
+    [['tool-approval-request'], ['broken_tool_pair']],
+    [['tool-approval-request', 'tool-approval-response'], []],
+  ])('a filter that takes a local call with its %j', async (approvals, warnings) => {
+    const { run, records } = await start();
+    const tool = { toolCallId: 'a', toolName: 'spray' };
+    const request = { type: 'tool-approval-request', approvalId: 'ok', toolCallId: 'a' };
+    const messages = [
+      user('Spray row four.'),
+      { role: 'assistant', content: [{ type: 'tool-call', ...tool, input: {} }, request] },
+      { role: 'tool', content: [{ type: 'tool-approval-response', approvalId: 'ok', approved: true }] },
+      { role: 'tool', content: [{ type: 'tool-result', ...tool, output: { type: 'text', value: prose(1, 30) } }] },
+      user('And row five?'),
+    ];
+    const taken = ['tool-call', 'tool-result', ...approvals];
+    const filtered = (message) =>
+      Array.isArray(message.content)
+        ? { ...message, content: message.content.filter(({ type }) => !taken.includes(type)) }
+        : message;
+    await run({
+      messages,
+      prepareStep: (step) => ({ messages: step.messages.map(filtered).filter(({ content }) => content.length > 0) }),
+    });
+
+    expect(records).toMatchObject([{ warnings }]);
+  });
+
   test('an approval for the provider that loses its request is a broken pair', () => {
     const { compaction, records } = instrument();
     const call = { type: 'tool-call', toolCallId: 'a', toolName: 'spray', input: {}, providerExecuted: true };

@@ -35,6 +35,9 @@ export function harmOf(ending: Ending, findings: Findings, pins: readonly Pin[])
   const isNews = outcome === 'applied' && (!loss || lost.length > 0);
   // What was added in a shape that we cannot read may hold anything: a summary, a pin, a call's result.
   const isJudged = isNews && !change?.after.some((item, index) => change.origins[index] === -1 && holdsUnread(item));
+  // A filter leaves the same orphan on each request. It is news when a call has just gone.
+  const breaksUnsentPair =
+    facts.breaksUnsentPair && (!loss || lost.some(({ parts }) => parts.some(({ kind }) => kind === 'tool_call')));
   const isReadable = summary !== undefined && !summary.parts.some(isEncrypted) && !holdsUnread(summary);
 
   const prompt = facts.summarizerInput;
@@ -58,7 +61,8 @@ export function harmOf(ending: Ending, findings: Findings, pins: readonly Pin[])
       (facts.summarizerEnding === 'filtered' && (isSummarized || !ending.assumesSummarizer)) ||
       (!ending.errorType?.includes('Abort') && (facts.summarizerFailed ?? diedBeforeSummary(ending))),
     unsummarized_content: unsummarized,
-    broken_tool_pair: isJudged && change && breaksPair(findings, change, loss ? lost : change.before),
+    broken_tool_pair:
+      isJudged && change && (breaksUnsentPair || breaksPair(findings, change, loss ? lost : change.before)),
     pinned_text_lost: pinHarm?.lost.length,
     instructions_lost: findings.losesInstructions,
     request_lost: isJudged && change && loss && losesRequest(change, loss, ending),
