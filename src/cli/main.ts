@@ -1,7 +1,8 @@
 #!/usr/bin/env node
+import { plain } from '../base/terminal-text.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
 import { type Command, UserError } from './command.js';
-import { plain, say } from './terminal.js';
+import { say } from './terminal.js';
 
 // Each is loaded only when it runs.
 const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>([

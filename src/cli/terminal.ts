@@ -1,8 +1,6 @@
 import { plain } from '../base/terminal-text.js';
 import { PACKAGE_NAME } from '../base/version.js';
 
-export { plain };
-
 /** One line about the command itself. It goes to standard error, apart from the result. */
 export function say(message: string): void {
   process.stderr.write(`${PACKAGE_NAME}: ${plain(message)}\n`);

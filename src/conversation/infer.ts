@@ -76,6 +76,7 @@ export function inferCompaction(
   // A note or a summary that was put among the older items was not there before. Passages swapped for others were.
   const isSwapping = fates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
   const isShortened = (index: number): boolean => fates[origins[index] as number] === 'shortened';
+  const isTaken = (index: number): boolean => fates[index] === 'removed' || fates[index] === 'shortened';
   const onBothSides = parts.filter(
     (_, index) => index !== at && (index >= end || (origins[index] as number) >= 0 || isSwapping),
   );
@@ -84,11 +85,11 @@ export function inferCompaction(
   const tokensBefore =
     sum(onBothSides) -
     sum(parts.filter((_, index) => isShortened(index))) +
-    sum(old.parts.filter((_, index) => fates[index] === 'removed' || fates[index] === 'shortened')) +
+    sum(old.parts.filter((_, index) => isTaken(index))) +
     sum(standing ? [standing] : []);
   const tokensAfter = sum(parts) + sum(inInstructions);
   const itemsAfter = itemsAmong(parts) + Math.min(1, inInstructions.length);
-  const itemsAdded = parts.filter((part) => part.startsItem).length - itemsAmong(onBothSides);
+  const itemsAdded = itemsAmong(parts) - itemsAmong(onBothSides);
   const modified = lost.length - types.length;
 
   const pins = notePins([], request.pins, request.items);
@@ -96,7 +97,6 @@ export function inferCompaction(
     request.pins.length === 0 || isOpaque(request.items())
       ? undefined
       : pinsHarmedBetween(old.pins, pins, request.pins);
-  const isTaken = (index: number): boolean => fates[index] === 'removed' || fates[index] === 'shortened';
   const lostParts = old.parts.filter((part, index) => isTaken(index) && !part.isShortened);
   const { forgotten, taken, carried } = forget(next.forgotten, id, { lost: lostParts, kept: parts }, request.items);
   const endings = summarizers.map(({ call }) => call.reply.ending);

@@ -1,14 +1,15 @@
 // From the manifest of a request, and its reply, to the manifest that the next request will continue.
 
-import { digestOf, hashOfPart, hashOfReference, partsOf, type SeenPart } from '../analysis/digest.js';
+import { digestOf, hashOfReference, partsOf, type SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf } from '../analysis/openings.js';
 import type { Pin } from '../model/config.js';
-import type { Item, Part } from '../model/item.js';
+import type { Item } from '../model/item.js';
 import type { Hash, Manifest } from '../model/manifest.js';
 import type { ModelReply, TokenUsage } from '../model/observation.js';
 import { summaryWith } from './compacted.js';
 import { countOf } from './counted.js';
+import { hashOfSummary } from './decision-step.js';
 import { withKeys } from './keys.js';
 import { type Miss, missesIn } from './misses.js';
 import type { Environment } from './observation.js';
@@ -26,8 +27,6 @@ export interface ReplyObservation {
   readonly repeatedSummaries: readonly (readonly [first: Item, again: Item])[];
   readonly pins: readonly Pin[];
 }
-
-const hashOfSummary = (item: Item): Hash => hashOfPart(item.parts[0] as Part, item);
 
 /** The Responses API lets an app send a reference in place of an item of its reply. */
 const referencesTo = (parts: readonly SeenPart[]): [Hash, Hash][] =>

@@ -1,6 +1,6 @@
+import { plain } from '../../base/terminal-text.js';
 import type { Signal } from '../otlp/signals.js';
 import { formatNumber } from '../report/format.js';
-import { plain } from '../terminal.js';
 import type { Violation } from './rules/violation.js';
 
 const MAX_GROUPS = 50;

@@ -1,8 +1,7 @@
-import { quoted } from '../../base/terminal-text.js';
+import { plain, quoted } from '../../base/terminal-text.js';
 import type { Step, Trace } from '../../node/facts/trace.js';
 import { placeOf, whatToChange, whoSaid, whyLost, whyUnknown } from '../../node/facts/wording.js';
 import { counted, timeOf } from '../show/words.js';
-import { plain } from '../terminal.js';
 
 const INDENT = ' '.repeat(4);
 

@@ -1,4 +1,4 @@
-import { plain } from '../terminal.js';
+import { plain } from '../../base/terminal-text.js';
 import type { Report } from './model.js';
 
 const CHUNK_LENGTH = 2 ** 16;

@@ -1,6 +1,6 @@
 // The report for a terminal. Every line goes through `paragraph`, which makes it safe and makes it fit.
 
-import { plain } from '../terminal.js';
+import { plain } from '../../base/terminal-text.js';
 import { isTroubled, occurrencesIn } from './findings.js';
 import * as format from './format.js';
 import type { Compaction, Conversation, Finding, Report, Totals } from './model.js';

@@ -1,10 +1,9 @@
-import { quoted } from '../../base/terminal-text.js';
+import { plain, quoted } from '../../base/terminal-text.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import { markerOf } from '../../node/facts/marks.js';
 import type { PastCompaction, RemovedText } from '../../node/facts/past-compaction.js';
 import { placeOf } from '../../node/facts/wording.js';
 import type { Listed } from '../../node/file-archive/reader.js';
-import { plain } from '../terminal.js';
 import { counted, headingOf, inConversation, timeOf } from './words.js';
 
 const labelOf = ({ type, fate, truncated, wasShown }: RemovedText): string =>

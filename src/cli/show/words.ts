@@ -1,8 +1,8 @@
 import { noIdLabel } from '../../base/no-id-label.js';
+import { plain } from '../../base/terminal-text.js';
 import type { ArchiveEntry, ArchiveScope } from '../../model/archive.js';
 import type { Chained } from '../../node/facts/conversations.js';
 import { formatTime } from '../report/format.js';
-import { plain } from '../terminal.js';
 
 export const timeOf = (archivedAt: number): string | undefined =>
   Number.isNaN(new Date(archivedAt * 1000).getTime()) ? undefined : formatTime(archivedAt * 1000);

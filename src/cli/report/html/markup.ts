@@ -1,4 +1,4 @@
-import { plain } from '../../terminal.js';
+import { plain } from '../../../base/terminal-text.js';
 
 /** Only `html` makes one, so a string from a trace cannot pass for markup. */
 class Markup {
