@@ -4,7 +4,7 @@ import { env, runOptions } from './test/support/run-options.js';
 
 const source = (file: string): string => fileURLToPath(new URL(`src/${file}`, import.meta.url));
 
-/** These are long, start many processes, or need a browser or a backend. `npm run test:slow` runs them. */
+/** These are long, start many processes, or need a browser, a backend or a store. `npm run test:slow` runs them. */
 const SLOW = [
   'test/adapters/{google-adk,langchain,openai-agents,vercel-ai}/conformance.test.ts',
   'test/backends/**/*.test.ts',
@@ -14,6 +14,7 @@ const SLOW = [
   'test/examples/{examples,recipes}.test.ts',
   'test/faults/retention.test.ts',
   'test/package/**/*.test.ts',
+  'test/stores/**/*.test.ts',
 ];
 
 const project = (name: string, files: { include: string[]; exclude?: string[] }) => ({
@@ -22,6 +23,8 @@ const project = (name: string, files: { include: string[]; exclude?: string[] })
       'otel-compaction/semconv': source('semconv.ts'),
       'otel-compaction/register': source('node/register.ts'),
       'otel-compaction/testing': source('node/testing.ts'),
+      'otel-compaction/redis': source('node/redis.ts'),
+      'otel-compaction/s3': source('node/s3.ts'),
       'otel-compaction': source('node/index.ts'),
     },
   },

@@ -68,12 +68,14 @@ function declare(entryPoints: string[]): void {
   rmSync(emitted, { recursive: true });
 }
 
+const ENTRIES = ['index', 'register', 'testing', 'redis', 's3'].map((name) => `src/node/${name}.ts`);
+
 rmSync(dist, { recursive: true, force: true });
-await bundleInBothFormats(['src/node/index.ts', 'src/node/register.ts', 'src/node/testing.ts']);
+await bundleInBothFormats(ENTRIES);
 await bundleInBothFormats(['src/semconv.ts']);
 await bundle(['src/node/loading/async-hook.ts']);
 await bundle(['src/cli/main.ts']);
 await bundleInBothFormats(['src/cli/record/preload.ts']);
 // It is only ever required.
 rmSync(join(dist, 'cli/record/preload.js'));
-declare(['src/node/index.ts', 'src/node/register.ts', 'src/node/testing.ts', 'src/semconv.ts']);
+declare([...ENTRIES, 'src/semconv.ts']);
