@@ -12,6 +12,7 @@ import { partsOf } from '../analysis/digest.js';
 import { dropsInstructions } from '../analysis/harm/essentials.js';
 import { toolPairsIn } from '../analysis/harm/tool-pairs.js';
 import { estimateTokens } from '../analysis/tokens/estimate.js';
+import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
 import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary, type Past, pastOf, stepForDecision } from '../conversation/decision-step.js';
@@ -71,7 +72,7 @@ export class AnnouncedDecision {
     const earlier = infers ? lossBefore(this.#past, clues, before ?? [], environmentOf(instances)) : undefined;
     if (earlier) {
       guard(() => holdLossBefore(this.#observer.histories.store, this.#past, earlier, before ?? [], facts));
-      this.#observer.inferred(earlier.record, Date.now(), facts);
+      this.#observer.inferred(earlier.record, now(), facts);
       this.#observer.missed(earlier.misses, facts.conversation?.id);
       this.#past = pastOf(this.#observer.histories.store, clues, {
         ...earlier.manifest,

@@ -1,5 +1,6 @@
 import type { CountTokens } from '../analysis/digest.js';
 import { estimateTokens } from '../analysis/tokens/estimate.js';
+import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
 import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../conversation/memory-store.js';
 import type { Environment } from '../conversation/observation.js';
@@ -50,7 +51,7 @@ export function checked(countTokens: CountTokens): CountTokens {
 export function environmentOf(instances: Instances): Environment {
   const own = instances.option('countTokens');
   return {
-    now: Date.now(),
+    now: now(),
     newId: () => crypto.randomUUID(),
     // Sizes are kept from call to call, so an estimate cannot stand in for one that failed.
     countTokens: own ? (text) => guard(() => checked(own)(text)) ?? Number.NaN : estimateTokens,

@@ -3,6 +3,7 @@ import { lostAnything } from '../analysis/accounting/change.js';
 import type { Ending } from '../analysis/accounting/ending.js';
 import { makeRecord, makeStart } from '../analysis/accounting/make-record.js';
 import { harmOf } from '../analysis/harm/warnings.js';
+import { monotonicNow, now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
 import { pastOf } from '../conversation/decision-step.js';
 import type { Item } from '../model/item.js';
@@ -58,14 +59,14 @@ export class ReportedCompaction {
   start(facts: CompactionFacts): void {
     const { startTime } = facts;
     this.#hasStarted = true;
-    this.#clockStart = performance.now() - (startTime === undefined ? 0 : Date.now() - startTime);
+    this.#clockStart = monotonicNow() - (startTime === undefined ? 0 : now() - startTime);
     const start = makeStart(this.#idNow(), facts);
     this.#span.open(start, startTime);
     this.#span.run(() => emit(this.#instances, { type: 'started', start, place: this.#span }));
   }
 
   run<Result>(work: () => Result): Result {
-    this.#clockStart ??= performance.now();
+    this.#clockStart ??= monotonicNow();
     return this.#span.run(work);
   }
 
@@ -127,7 +128,7 @@ export class ReportedCompaction {
     if (record && isLossKnown && writer && !writer.hasEntry) passOver(record);
     if (!record || !(archiving || pendingRecords.has(origin))) return void finish(endedAt);
     // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
-    const endTime = endedAt ?? new Date();
+    const endTime = endedAt ?? new Date(now());
     const asItStands: CompactionRecord = archiving
       ? { ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }
       : (writer?.addedTo(record) ?? record);
@@ -147,7 +148,7 @@ export class ReportedCompaction {
 
   /** Gives no record if it turns out to have been declined. */
   #settle(told: Ending): CompactionRecord | undefined {
-    const durationSeconds = this.#clockStart === undefined ? undefined : (performance.now() - this.#clockStart) / 1000;
+    const durationSeconds = this.#clockStart === undefined ? undefined : (monotonicNow() - this.#clockStart) / 1000;
     const { facts } = told;
     const decision = new AnnouncedDecision(this.#observer, told, this.#place.call);
     let ending = told;
@@ -168,7 +169,7 @@ export class ReportedCompaction {
     this.#observer.pins.warnOfUnmatched(pins);
     const record = makeRecord(id, ending, findings, harm, durationSeconds);
     if (record.outcome === 'applied') this.#place.applied?.(id, facts);
-    if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? Date.now() - (durationSeconds ?? 0) * 1000);
+    if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? now() - (durationSeconds ?? 0) * 1000);
 
     const writer = this.#writer;
     const archive = this.#instances.option('archive');

@@ -1,5 +1,6 @@
 import type { Change, Loss } from '../../analysis/accounting/change.js';
 import { fingerprint, sameContent } from '../../analysis/fingerprint.js';
+import { now } from '../../base/clock.js';
 import { defined } from '../../base/defined.js';
 import { reportFault } from '../../base/guard.js';
 import type { Archive, ArchivedItem, ArchiveEntry, WriteOptions } from '../../model/archive.js';
@@ -163,12 +164,13 @@ export class ArchiveWriter {
 
     const { possibleOwners } = origin;
     const conversation = possibleOwners ? undefined : origin.conversation;
+    const archivedAt = now() / 1000;
     const entry = (): ArchiveEntry => {
       const items = lost.map(({ item, fate }) => ({ fate, type: itemType(item), ...this.snapshot.of(item) }));
       const scope = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
       const details = structuredClone(described.details);
       const truncated = items.some((item) => item.truncated) || undefined;
-      return defined({ compactionId, ...scope, archivedAt: Date.now() / 1000, items, truncated, ...details });
+      return defined({ compactionId, ...scope, archivedAt, items, truncated, ...details });
     };
     const options = defined({ startedAt: this.#startedAt, possibleOwners, context: described.left });
     for (const target of this.#targets) {
