@@ -1,0 +1,72 @@
+// Tells the core the steps of a transcript: those of a file that is imported, and those of an agent in another process.
+
+import {
+  type CallStep,
+  type Compaction,
+  type CompactionFacts,
+  type CompactionStep,
+  type Context,
+  historyOf,
+  type Origin,
+  type Reporter,
+  type Step,
+} from '../../src/observer/index.js';
+
+/** A history that the core can follow from step to step. */
+interface Branch {
+  readonly name: string;
+  /** The key of the compaction that it runs on. */
+  compaction: string | undefined;
+  lastRequest?: Context | undefined;
+}
+
+const MAX_CONVERSATIONS = 64;
+
+export class TranscriptSteps {
+  readonly #reporter: Pick<Reporter, 'modelCall'>;
+  readonly #branches = new Map<string, Branch>();
+
+  constructor(reporter: Pick<Reporter, 'modelCall'>) {
+    this.#reporter = reporter;
+  }
+
+  /** `onSent` runs between the request and its reply. */
+  reportCall(step: CallStep, onSent?: () => void): void {
+    const { context, model, usage, ending, output, error } = step;
+    const branch = this.#branchOf(step, context);
+    const history = context?.asHistory(branch.lastRequest);
+    branch.lastRequest = context;
+    const call = this.#reporter.modelCall({ ...originOf(step, branch), model, history });
+    onSent?.();
+    if (error) call.failed(error);
+    else call.replied({ model, usage, ending, output: historyOf(output ? [output] : [], (item) => item) });
+  }
+
+  /** `begin` gives the compaction to end, which may have started long before. The sizes are the caller's to tell. */
+  reportCompaction(step: CompactionStep, begin: (facts: CompactionFacts) => Compaction): void {
+    const { before, after, facts } = step;
+    const branch = this.#branchOf(step, before);
+    branch.compaction = after?.compaction;
+    branch.lastRequest = undefined;
+    const compaction = begin({ ...originOf(step, branch), ...facts, effect: 'view' });
+    if (before) compaction.setBefore(before.items);
+    compaction.apply(after?.items);
+  }
+
+  /** A rewind to before a compaction begins a new history. In the old one it would read as a compaction that failed. */
+  #branchOf({ conversationId, keys }: Step, context: Context | undefined): Branch {
+    const known = this.#branches.get(conversationId);
+    const goesOn = known && (!context || context.compaction === known.compaction);
+    const branch = goesOn ? known : { name: keys[0], compaction: context?.compaction };
+    this.#branches.delete(conversationId);
+    this.#branches.set(conversationId, branch);
+    if (this.#branches.size > MAX_CONVERSATIONS) this.#branches.delete(this.#branches.keys().next().value as string);
+    return branch;
+  }
+}
+
+const originOf = ({ framework, conversationId }: Step, branch: Branch): Origin => ({
+  framework: framework as Origin['framework'],
+  conversation: { id: conversationId, branch: branch.name },
+  thread: branch,
+});

@@ -1,0 +1,66 @@
+// One row of a transcript of Claude Code or the Claude Agent SDK.
+
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
+import { asSummary, type Item, type Part } from '../../model/item.js';
+import { readContent } from '../read-content.js';
+import { momentOf, timeOf } from './steps.js';
+
+/** The program writes these in the user's name. */
+const NOT_TYPED =
+  /^\s*(?:<(?:task-notification|system-reminder|local-command-\w+|bash-std(?:out|err))>|\[Request interrupted by user)/;
+
+export const isClaudeCodeRow = (row: Fields): boolean =>
+  typeof row.uuid === 'string' && typeof row.type === 'string' && 'parentUuid' in row;
+
+export const isBoundary = (row: Fields): boolean => row.type === 'system' && row.subtype === 'compact_boundary';
+
+/** Other rows have a `message` too. What the user types while the agent works is an attachment. */
+function messageOf(row: Fields): { role: 'user' | 'assistant'; content: unknown } | undefined {
+  const { type, message } = row;
+  if (row.isVirtual === true || row.isApiErrorMessage === true) return undefined;
+  if ((type === 'user' || type === 'assistant') && isFields(message)) return { role: type, content: message.content };
+  const attachment = fieldsOf(type === 'attachment' && row.attachment);
+  return attachment.type === 'queued_command' ? { role: 'user', content: attachment.prompt } : undefined;
+}
+
+/** `undefined` for a row that the model is not sent. The source is the message alone: the row has private paths. */
+export function readClaudeCodeRow(row: Fields): Item | undefined {
+  const source = messageOf(row);
+  if (!source) return undefined;
+  const parts = readContent(source.content);
+  if (row.isCompactSummary === true) return asSummary({ role: 'user', parts, source });
+  const item: Item = { role: source.role, parts, source, time: momentOf(timeOf(row)) };
+  const isNote = ({ kind, text }: Part): boolean => kind === 'text' && (row.isMeta === true || NOT_TYPED.test(text));
+  if (source.role === 'assistant' || !parts.some(isNote)) return item;
+  const told = parts.map((part): Part => (isNote(part) ? { ...part, kind: 'other' } : part));
+  return { ...item, role: parts.every(isNote) ? 'unknown' : 'user', parts: told };
+}
+
+/** A reply has a row for each of its blocks. */
+export function joinReply(first: Item, next: Item): Item {
+  const content = [first, next].flatMap(({ source }) => fieldsOf(source).content);
+  return {
+    role: 'assistant',
+    parts: [...first.parts, ...next.parts],
+    source: { role: 'assistant', content },
+    time: first.time && { start: first.time.start, end: next.time?.end ?? first.time.end },
+  };
+}
+
+/** The rows that a compaction kept: all of them, or in older versions the first and the last. */
+export interface Preserved {
+  readonly rowIds: readonly string[];
+  readonly isRange: boolean;
+  /** They come before the summary. */
+  readonly isPrefix: boolean;
+}
+
+export function preservedBy(boundary: Fields): Preserved {
+  const { preservedMessages: messages, preservedSegment: segment } = fieldsOf(boundary.compactMetadata);
+  const { anchorUuid, uuids, headUuid, tailUuid } = fieldsOf(messages ?? segment);
+  return {
+    rowIds: (messages ? listOf(uuids) : [headUuid, tailUuid]).flatMap((id) => stringOf(id) ?? []),
+    isRange: !messages,
+    isPrefix: anchorUuid === boundary.uuid,
+  };
+}

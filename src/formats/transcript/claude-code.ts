@@ -1,0 +1,231 @@
+// Follows the chain of a transcript of Claude Code or the Claude Agent SDK, which is a tree of rows by `parentUuid`.
+
+import { type Fields, fieldsOf, numberOf, stringOf } from '../../base/values.js';
+import { holds, type Item, wholeText } from '../../model/item.js';
+import { readContent } from '../read-content.js';
+import { readEnding } from '../read-ending.js';
+import { readUsage } from '../read-usage.js';
+import { isBoundary, joinReply, type Preserved, preservedBy, readClaudeCodeRow } from './claude-code-rows.js';
+import { Context, type Entry, sizeOf } from './context.js';
+import { RecentRows } from './recent-rows.js';
+import { type CallStep, type CompactionStep, type Step, type TranscriptReader, timeOf } from './steps.js';
+
+/** Rows that leave one context. The results of parallel calls are siblings in the tree, yet all of them are sent. */
+interface Turn {
+  /** The sub-agent whose turn it is. */
+  readonly agent: string | undefined;
+  context: Context | undefined;
+  readonly reply?: { readonly id: unknown; readonly entry: Entry };
+  /** Its calls that have no result yet. */
+  unanswered: number;
+}
+
+/** The main conversation or a sub-agent's, as far as it has been read. */
+interface Thread {
+  latest?: Turn;
+  /** More rows of its reply may follow. */
+  call?: CallStep | undefined;
+  /** Its summary is yet to come. */
+  boundary?: { readonly row: Fields; readonly before: Context | undefined } | undefined;
+  lastCallKey?: string;
+}
+
+/** Older versions write sub-agents into the session's own file, and never say when one has finished. */
+const MAX_THREADS = 32;
+/** The model of a reply that the program wrote itself. */
+const SYNTHETIC = '<synthetic>';
+/** A shorter id is a gateway's or a mock's, and may come again. */
+const MIN_UNIQUE_ID = 20;
+
+/** A fork gives its copies new ids. */
+const originalIdOf = (row: Fields): string => String(fieldsOf(row.forkedFrom).messageUuid ?? row.uuid);
+
+const countOf = ({ parts }: Item, kind: 'tool_call' | 'tool_result'): number =>
+  parts.filter((part) => part.kind === kind).length;
+
+export class ClaudeCodeTranscript implements TranscriptReader {
+  readonly #turns = new RecentRows<Turn>();
+  readonly #threads = new Map<string | undefined, Thread>();
+  #sessionId = '';
+  #isOfSdk = false;
+  #steps: Step[] = [];
+
+  add(row: Fields): readonly Step[] {
+    const id = stringOf(row.uuid);
+    // A resumed session may write its rows again.
+    if (id === undefined || !('parentUuid' in row) || this.#turns.get(id)) return [];
+    this.#sessionId = stringOf(row.sessionId) ?? this.#sessionId;
+    this.#isOfSdk = stringOf(row.entrypoint)?.startsWith('sdk-') ?? this.#isOfSdk;
+    const parent = this.#turns.get(row.parentUuid ?? row.logicalParentUuid);
+    const agent = row.isSidechain === true ? (stringOf(row.agentId) ?? parent?.agent ?? id) : undefined;
+    const thread = this.#threadOf(agent);
+    const item = readClaudeCodeRow(row);
+    let turn = parent ?? this.#orphansTurn(row, thread, agent);
+    if (isBoundary(row)) turn = this.#beginCompaction(row, thread, turn);
+    else if (item) turn = this.#addMessage(row, { item, rowIds: [id] }, thread, turn);
+    else if (row.isApiErrorMessage === true) this.#addError(row, thread, turn);
+    if (item || isBoundary(row) || !thread.latest) thread.latest = turn;
+    this.#turns.set(id, turn, item && sizeOf(item));
+    return this.#steps.splice(0);
+  }
+
+  /** A boundary whose summary has not been written yet is left for a later reading. */
+  end(): readonly Step[] {
+    for (const thread of this.#threads.values()) this.#endCall(thread);
+    return this.#steps.splice(0);
+  }
+
+  #threadOf(agent: string | undefined): Thread {
+    const thread = this.#threads.get(agent) ?? {};
+    this.#threads.delete(agent);
+    this.#threads.set(agent, thread);
+    for (const [idle, other] of this.#threads.size > MAX_THREADS ? this.#threads : []) {
+      if (idle === undefined) continue;
+      this.#endCall(other);
+      this.#threads.delete(idle);
+      break;
+    }
+    return thread;
+  }
+
+  /** Some rows are never written, so one may name a parent that is not there. It then follows the row before it. */
+  #orphansTurn(row: Fields, { latest }: Thread, agent: string | undefined): Turn {
+    if (isBoundary(row)) return latest ?? { agent, context: undefined, unanswered: 0 };
+    if (!row.parentUuid) return { agent, context: Context.of([]), unanswered: 0 };
+    return latest && !this.#turns.hasDropped ? latest : { agent, context: undefined, unanswered: 0 };
+  }
+
+  #addMessage(row: Fields, entry: Entry, thread: Thread, parent: Turn): Turn {
+    const { item } = entry;
+    if (thread.boundary && row.isCompactSummary === true) return this.#endCompaction(thread, parent, entry);
+    const turn = thread.boundary ? this.#endCompaction(thread, parent, undefined) : parent;
+    if (item.role === 'assistant') return this.#addReply(row, entry, thread, turn);
+    const context = turn.context?.with(entry);
+    const isInTurn = holds(item, 'tool_result') || (turn.unanswered > 0 && (row.isMeta || row.type === 'attachment'));
+    if (!isInTurn) return { agent: turn.agent, context, unanswered: 0 };
+    return Object.assign(turn, { context, unanswered: turn.unanswered - countOf(item, 'tool_result') });
+  }
+
+  #addReply(row: Fields, entry: Entry, thread: Thread, parent: Turn): Turn {
+    const message = fieldsOf(row.message);
+    // The last row has the final count of the output.
+    const told = { usage: readUsage(message.usage), ending: readEnding(message.stop_reason), time: timeOf(row) };
+    const { agent, context } = parent;
+    const unanswered = countOf(entry.item, 'tool_call');
+    const { call, latest } = thread;
+    const isUnique = String(message.id).length >= MIN_UNIQUE_ID;
+    const begun = [parent, ...(isUnique && latest ? [latest] : [])].find(
+      ({ reply }) => reply?.id !== undefined && reply.id === message.id,
+    );
+    const isAnswered = begun?.reply && begun.unanswered <= 0 && holds(begun.reply.entry.item, 'tool_call');
+    if (begun?.reply && (isUnique || !isAnswered)) {
+      const whole = begun.reply.entry;
+      const isOpen = call?.output === whole.item;
+      whole.item = joinReply(whole.item, entry.item);
+      whole.rowIds.push(...entry.rowIds);
+      begun.unanswered += unanswered;
+      if (isOpen) thread.call = { ...call, ...told, usage: told.usage ?? call.usage, output: whole.item };
+      return begun;
+    }
+
+    this.#endCall(thread);
+    const model = stringOf(message.model);
+    if (model !== SYNTHETIC) {
+      const keys = [isUnique ? String(message.id) : originalIdOf(row)] as const;
+      const reply = { replyId: stringOf(message.id), model, output: entry.item, ...told };
+      thread.call = { type: 'call', ...this.#originOf(agent), keys, context, ...reply };
+      thread.lastCallKey = keys[0];
+    }
+    return { agent, context: context?.with(entry), reply: { id: message.id, entry }, unanswered };
+  }
+
+  #addError(row: Fields, thread: Thread, { agent, context }: Turn): void {
+    this.#endCall(thread);
+    const parts = readContent(fieldsOf(row.message).content);
+    const message = wholeText({ role: 'assistant', parts, source: undefined });
+    this.#steps.push({
+      type: 'call',
+      ...this.#originOf(agent),
+      keys: [originalIdOf(row)],
+      time: timeOf(row),
+      context,
+      output: undefined,
+      error: { status: numberOf(row.apiErrorStatus) ?? (row.error === 'invalid_request' ? 400 : undefined), message },
+    });
+  }
+
+  #endCall(thread: Thread): void {
+    if (thread.call) this.#steps.push(thread.call);
+    thread.call = undefined;
+  }
+
+  #beginCompaction(row: Fields, thread: Thread, parent: Turn): Turn {
+    this.#endCall(thread);
+    // A compaction of part of the history names the end of that part as its parent.
+    const { rowIds, isPrefix } = preservedBy(row);
+    const lengthAt = (id: string): number => this.#turns.get(id)?.context?.length ?? 0;
+    const isPartial = rowIds.some((id) => isPrefix || lengthAt(id) > (parent.context?.length ?? 0));
+    thread.boundary = { row, before: (isPartial ? (thread.latest ?? parent) : parent).context };
+    return { agent: parent.agent, context: undefined, unanswered: 0 };
+  }
+
+  #endCompaction(thread: Thread, { agent }: Turn, summary: Entry | undefined): Turn {
+    const { row = {}, before } = thread.boundary ?? {};
+    thread.boundary = undefined;
+    const preserved = preservedBy(row);
+    const kept = preserved.rowIds.length === 0 ? [] : before && this.#keptOf(before, preserved);
+    const added = summary ? [summary] : [];
+    const key = originalIdOf(row);
+    const after = kept && Context.of(preserved.isPrefix ? [...kept, ...added] : [...added, ...kept], key);
+    const turn = { agent, context: after, unanswered: 0 };
+    if (after) this.#relink(after, agent);
+    // The next row may name the boundary, the summary or the last row that was kept as its parent.
+    for (const id of [row.uuid, ...preserved.rowIds.slice(-1)]) this.#turns.set(id, turn);
+
+    const { trigger, preTokens, durationMs } = fieldsOf(row.compactMetadata);
+    const step: CompactionStep = {
+      type: 'compaction',
+      ...this.#originOf(agent),
+      keys: thread.lastCallKey ? [key, `${thread.lastCallKey} ${row.timestamp}`] : [key],
+      time: timeOf(row),
+      rowId: stringOf(row.uuid),
+      before,
+      after,
+      facts: { trigger: TRIGGERS.get(trigger), strategy: summary && 'summarize', summary: summary?.item },
+      durationMs: numberOf(durationMs),
+      tokensBefore: numberOf(preTokens),
+    };
+    this.#steps.push(step);
+    return turn;
+  }
+
+  /** A rewind to a row that was kept does not bring back what was summarised. */
+  #relink(after: Context, agent: string | undefined): void {
+    const moved = new Map<Turn | undefined, Context>();
+    for (const [index, { rowIds }] of after.entries.entries())
+      for (const id of rowIds) moved.set(this.#turns.get(id), after.upTo(index + 1));
+    for (const [turn, context] of moved) if (turn && turn.agent === agent) turn.context = context;
+  }
+
+  #keptOf({ entries }: Context, { rowIds, isRange }: Preserved): Entry[] {
+    const named = new Set(rowIds);
+    if (!isRange) return entries.filter((entry) => entry.rowIds.some((id) => named.has(id)));
+    const placeOf = (id: string): number => entries.findIndex((entry) => entry.rowIds.includes(id));
+    // A row that is no message stands after the messages that lead to it.
+    const lengthAt = (id: string): number => this.#turns.get(id)?.context?.length ?? entries.length;
+    const [head = '', tail = ''] = rowIds;
+    return entries.slice(placeOf(head) < 0 ? lengthAt(head) : placeOf(head), placeOf(tail) + 1 || lengthAt(tail));
+  }
+
+  /** A sub-agent's conversation is named as its file is. */
+  #originOf(agent: string | undefined): Pick<Step, 'framework' | 'conversationId'> {
+    const conversationId = agent === undefined ? this.#sessionId : `${this.#sessionId}/agent-${agent}`;
+    return { framework: this.#isOfSdk ? 'claude_agent_sdk' : 'claude_code', conversationId };
+  }
+}
+
+/** `auto` is also what it says when the provider has refused a request, which only an error before it tells. */
+const TRIGGERS = new Map<unknown, CompactionStep['facts']['trigger']>([
+  ['manual', 'manual'],
+  ['auto', 'token_threshold'],
+]);

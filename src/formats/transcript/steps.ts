@@ -1,0 +1,56 @@
+// What a transcript tells, whichever agent wrote it.
+
+import { type Fields, stringOf } from '../../base/values.js';
+import type { Item, TimeRange } from '../../model/item.js';
+import type { CompactionFacts, ModelReply } from '../../model/observation.js';
+import type { Context } from './context.js';
+
+interface StepBase {
+  readonly framework: 'claude_code' | 'claude_agent_sdk' | 'pi';
+  /** A session's id. A sub-agent has a conversation of its own. */
+  readonly conversationId: string;
+  /** A copy of this step in another file, as in a fork, has at least one of these too. */
+  readonly keys: readonly [string, ...string[]];
+  /** Epoch milliseconds at which it ended. */
+  readonly time: number | undefined;
+}
+
+export interface CallStep extends StepBase, Pick<ModelReply, 'model' | 'usage' | 'ending'> {
+  readonly type: 'call';
+  /** The provider's id for the reply. */
+  readonly replyId?: string | undefined;
+  /** Unknown where the transcript lacks some of it. */
+  readonly context: Context | undefined;
+  readonly output: Item | undefined;
+  /** If it failed, in the shape of a client's error. */
+  readonly error?: { readonly status?: number | undefined; readonly message: string } | undefined;
+}
+
+export interface CompactionStep extends StepBase {
+  readonly type: 'compaction';
+  /** The id of its row. */
+  readonly rowId: string | undefined;
+  readonly before: Context | undefined;
+  readonly after: Context | undefined;
+  readonly facts: Pick<CompactionFacts, 'trigger' | 'strategy' | 'summary' | 'summarizerUsage'>;
+  readonly durationMs?: number | undefined;
+  /** The size of a whole request before it, with the system prompt and the tools. */
+  readonly tokensBefore?: number | undefined;
+}
+
+export type Step = CallStep | CompactionStep;
+
+/** Takes the rows of one file in order, and gives each step once it is complete. It passes over unknown rows. */
+export interface TranscriptReader {
+  add(row: Fields): readonly Step[];
+  /** The steps that only the end of the file completes. */
+  end(): readonly Step[];
+}
+
+export function timeOf({ timestamp }: Fields): number | undefined {
+  const time = Date.parse(stringOf(timestamp) ?? '');
+  return time >= 0 ? time : undefined;
+}
+
+export const momentOf = (time: number | undefined): TimeRange | undefined =>
+  time === undefined ? undefined : { start: time, end: time };
