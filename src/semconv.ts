@@ -49,6 +49,15 @@ export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_LANGCHAIN = 'langchain' as const;
 /** Vercel's AI SDK. */
 export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_VERCEL_AI = 'vercel_ai' as const;
 
+/** Claude Code. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_CLAUDE_CODE = 'claude_code' as const;
+
+/** The Claude Agent SDK. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_CLAUDE_AGENT_SDK = 'claude_agent_sdk' as const;
+
+/** The pi coding agent. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_PI = 'pi' as const;
+
 /**
  * What set the compaction off.
  *
@@ -911,7 +920,16 @@ export const EVENT_GEN_AI_COMPACTION_OVERFLOW = 'gen_ai.compaction.overflow' as 
 
 /** The SDK through which the compaction ran. */
 export type CompactionFramework =
-  'openai_agents' | 'google_adk' | 'openai' | 'anthropic' | 'google_genai' | 'langchain' | 'vercel_ai';
+  | 'openai_agents'
+  | 'google_adk'
+  | 'openai'
+  | 'anthropic'
+  | 'google_genai'
+  | 'langchain'
+  | 'vercel_ai'
+  | 'claude_code'
+  | 'claude_agent_sdk'
+  | 'pi';
 
 /** What set the compaction off. */
 export type CompactionTrigger =

@@ -55,6 +55,18 @@ attributes:
           value: vercel_ai
           brief: Vercel's AI SDK.
           stability: development
+        - id: claude_code
+          value: claude_code
+          brief: Claude Code.
+          stability: development
+        - id: claude_agent_sdk
+          value: claude_agent_sdk
+          brief: The Claude Agent SDK.
+          stability: development
+        - id: pi
+          value: pi
+          brief: The pi coding agent.
+          stability: development
     brief: The SDK through which the compaction ran.
     note: Absent for a hand-written loop that names none.
     stability: development

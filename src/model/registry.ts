@@ -9,7 +9,18 @@ export const REGISTRY: Registry = {
     'gen_ai.compaction.previous_id': { type: 'string', identifier: true },
     'gen_ai.compaction.framework': {
       type: 'string',
-      members: ['openai_agents', 'google_adk', 'openai', 'anthropic', 'google_genai', 'langchain', 'vercel_ai'],
+      members: [
+        'openai_agents',
+        'google_adk',
+        'openai',
+        'anthropic',
+        'google_genai',
+        'langchain',
+        'vercel_ai',
+        'claude_code',
+        'claude_agent_sdk',
+        'pi',
+      ],
     },
     'gen_ai.compaction.trigger': {
       type: 'string',
