@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { traceFact } from '../../src/node/facts/trace.js';
+import { diskStorage } from '../../src/node/file-archive/disk.js';
 import { ArchiveReader } from '../../src/node/file-archive/reader.js';
 import { ALLERGY, CAREFUL, type Dinner, FORGETFUL, planDinners } from '../archive/incident.js';
 import { scratch } from '../archive/support.js';
@@ -23,7 +24,8 @@ async function archived(dinners: Record<string, Dinner>, config = {}) {
 
 async function traces(dir: string, fact: string) {
   const found = [];
-  for await (const each of new ArchiveReader(dir, expect.unreachable).byOwner()) found.push(...traceFact(fact, each));
+  for await (const each of new ArchiveReader(diskStorage(dir), expect.unreachable).byOwner())
+    found.push(...traceFact(fact, each));
   return found;
 }
 

@@ -1,12 +1,10 @@
 import { parseArgs } from 'node:util';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import { type Trace, traceFact } from '../../node/facts/trace.js';
-import { ArchiveReader } from '../../node/file-archive/reader.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
-import { requireArchive } from '../show/archive-folder.js';
+import { openArchive } from '../show/open-archive.js';
 import { sayNotFound, select } from '../show/selection.js';
 import { inConversation, jsonLines } from '../show/words.js';
-import { say } from '../terminal.js';
 import { traceLines } from './print.js';
 
 const HELP = `Usage: otel-compaction explain "text" [options]
@@ -14,7 +12,7 @@ const HELP = `Usage: otel-compaction explain "text" [options]
 Follows a fact through each conversation in the archive that held it: who said it, and whether each compaction kept,
 summarized or lost it. It compares words, so "allergy" finds "allergic", but no synonym.
 
-  --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
+  --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
   --conversation ID  Only this conversation, by its id or its no-id: label
   --user ID          Only this user's
   --json             Print { conversations: [{ conversationId, saidIn, lostIn, steps }] }
@@ -40,12 +38,11 @@ export async function run(args: string[]): Promise<number> {
   const fact = positionals.join(' ');
   const dir = values.dir || DEFAULT_FOLDER;
   if (fact.trim() === '') throw new UserError('explain needs the fact to follow: otel-compaction explain "text"');
-  requireArchive(dir);
+  const archive = await openArchive(dir);
 
-  const archive = new ArchiveReader(dir, ({ message }) => say(message));
-  const selection = await select(dir, values);
+  const selection = await select(archive, values);
   const found: { heading: string; trace: Trace }[] = [];
-  for await (const compactions of archive.byOwner(selection.where))
+  for await (const compactions of archive.reader.byOwner(selection.where))
     for (const conversation of conversationsAmong(compactions.filter(selection.includes)))
       for (const trace of traceFact(fact, conversation))
         found.push({ heading: inConversation(conversation[0]), trace });
@@ -60,7 +57,7 @@ export async function run(args: string[]): Promise<number> {
   if (found.length > 0) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
   await sayNotFound(
-    dir,
+    archive,
     selection,
     `Nothing archived${scope} in ${dir} holds "${fact}". The archive cannot tell what was said after a conversation's last compaction, or in other words.`,
   );

@@ -3,11 +3,11 @@ import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { ArchiveReader } from '../../node/file-archive/reader.js';
+import { isS3Url } from '../../node/file-archive/options.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
-import { requireArchive } from '../show/archive-folder.js';
+import { openArchive } from '../show/open-archive.js';
 import { say } from '../terminal.js';
 import { buildReport } from './build.js';
 import { Collector } from './collector.js';
@@ -30,7 +30,8 @@ JSON: the last recording by default, or standard input for "-".
   --with-content            Put the removed messages and the summaries on that
                             page, from the archive. It then holds conversations
   --dir FOLDER              Where the recordings and the archive are, in place
-                            of ${DEFAULT_FOLDER}
+                            of ${DEFAULT_FOLDER}. Or s3://bucket/prefix, for the
+                            archive alone
   --fail-on KIND            Exit with 1 on a warning (failures and overflows
                             too), miss, failure, overflow, thrashing or
                             cache_busted, and with 2 if the input is damaged or
@@ -64,14 +65,15 @@ export async function run(args: string[]): Promise<number> {
   }
   const { html, dir, 'with-content': hasContent } = values;
   if (hasContent && html === undefined) throw new UserError('--with-content is for the page: add --html FILE');
-  if (hasContent) requireArchive(dir);
+  if (isS3Url(dir) && !hasContent) throw new UserError(`${dir} can hold only an archive, which --with-content reads`);
+  const archive = hasContent ? await openArchive(dir) : undefined;
   const gates = parseGates(values['fail-on'] ?? []);
   const prices = {
     agent: parseRates('--price', values.price),
     summarizer: parseRates('--summarizer-price', values['summarizer-price']),
   };
 
-  const paths = positionals.length > 0 ? positionals : [await lastRecording(dir)];
+  const paths = positionals.length > 0 ? positionals : [await lastRecording(isS3Url(dir) ? DEFAULT_FOLDER : dir)];
   const collector = new Collector();
   const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => collector.add(signal));
   const input = { files: files.length, spans, skippedLines, ...(isIncomplete && { isIncomplete }) };
@@ -82,8 +84,7 @@ export async function run(args: string[]): Promise<number> {
 
   if (values.json) await printJson(report);
   else console.log(renderText(report, report !== whole));
-  const archive = hasContent ? new ArchiveReader(dir, ({ message }) => say(message)) : undefined;
-  if (html !== undefined) await writePage(html, report, archive && (await readContents(report, archive)));
+  if (html !== undefined) await writePage(html, report, archive && (await readContents(report, archive.reader)));
   return judge(report, gates);
 }
 

@@ -1,7 +1,6 @@
 import { parseArgs } from 'node:util';
-import { fileArchive } from '../../node/file-archive/file-archive.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
-import { requireArchive } from '../show/archive-folder.js';
+import { openArchive } from '../show/open-archive.js';
 import { sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
 import { say } from '../terminal.js';
@@ -15,7 +14,7 @@ Says which compaction removed the text, and prints the items, from the archive.
 A summary may have carried it on: "otel-compaction explain" says whether it was lost.
 Letter case and white space are ignored. Put -- before a text that starts with -.
 
-  --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
+  --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
   --conversation ID  Only this conversation, by its id or its no-id: label
   --user ID          Only this user
   --limit N          The most items to print (default: ${DEFAULT_LIMIT})
@@ -44,10 +43,9 @@ export async function run(args: string[]): Promise<number> {
   if (text.trim() === '') throw new UserError('search needs the text to look for: otel-compaction search "text"');
   if (!Number.isSafeInteger(limit) || limit < 1)
     throw new UserError(`--limit takes a whole number above 0, not "${values.limit}"`);
-  requireArchive(dir);
+  const archive = await openArchive(dir);
 
-  const archive = fileArchive(dir, { onUnreadable: ({ message }) => say(message) });
-  const selection = await select(dir, values);
+  const selection = await select(archive, values);
   const { where, includes } = selection;
   // One more than is printed, to know whether there are more. A label's hits are among others, so it needs them all.
   const found = (await archive.search(text, where.exact ? where : { ...where, limit: limit + 1 })).filter(includes);
@@ -57,6 +55,6 @@ export async function run(args: string[]): Promise<number> {
   if (found.length > limit) say(`There are more than ${limit}. Raise --limit to see them.`);
   if (hits.length > 0) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
-  await sayNotFound(dir, selection, `No archived item${scope} in ${dir} holds "${text}".`);
+  await sayNotFound(archive, selection, `No archived item${scope} in ${dir} holds "${text}".`);
   return 1;
 }

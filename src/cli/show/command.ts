@@ -1,10 +1,9 @@
 import { parseArgs } from 'node:util';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { isRef } from '../../node/file-archive/layout.js';
-import { ArchiveReader } from '../../node/file-archive/reader.js';
+import type { ArchiveReader } from '../../node/file-archive/reader.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
-import { say } from '../terminal.js';
-import { requireArchive } from './archive-folder.js';
+import { openArchive } from './open-archive.js';
 import { compactionLines, listLines } from './print.js';
 import { type Selection, sayNotFound, select } from './selection.js';
 
@@ -13,7 +12,7 @@ const HELP = `Usage: otel-compaction show [ID] [options]
 Prints a compaction's summary beside what it removed, from the archive, with lost identifiers and pins marked.
 ID is the beginning of a compaction's id, or its archive ref. Without one, it lists them by conversation.
 
-  --dir DIR          The folder that holds the archive (default: ${DEFAULT_FOLDER})
+  --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
   --conversation ID  Each compaction of this conversation in turn. ID may be a no-id: label
   --user ID          Only this user's
 
@@ -71,13 +70,13 @@ export async function run(args: string[]): Promise<number> {
   if (positionals.length > 1) throw new UserError('show takes one id: otel-compaction show ID');
   const [id] = positionals;
   const dir = values.dir || DEFAULT_FOLDER;
-  requireArchive(dir);
+  const archive = await openArchive(dir);
 
-  const archive = new ArchiveReader(dir, ({ message }) => say(message));
-  const selection = await select(dir, values);
+  const { reader } = archive;
+  const selection = await select(archive, values);
   const isWhole = values.conversation !== undefined;
-  if (await (id ? showOne(archive, id, selection) : (isWhole ? showEach : list)(archive, selection))) return 0;
+  if (await (id ? showOne(reader, id, selection) : (isWhole ? showEach : list)(reader, selection))) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
-  await sayNotFound(dir, selection, `The archive in ${dir} has no compaction${id ? ` "${id}"` : ''}${scope}.`);
+  await sayNotFound(archive, selection, `The archive in ${dir} has no compaction${id ? ` "${id}"` : ''}${scope}.`);
   return 1;
 }

@@ -5,6 +5,7 @@ import type { ArchiveEntry, ArchiveSearch } from '../../model/archive.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import { ArchiveReader } from '../../node/file-archive/reader.js';
 import { say } from '../terminal.js';
+import type { OpenArchive } from './open-archive.js';
 
 interface Flags {
   readonly conversation?: string | undefined;
@@ -18,12 +19,12 @@ export interface Selection {
 }
 
 /** The command's own reading reports the damaged files. */
-const listQuietly = (dir: string, where: ArchiveSearch) => new ArchiveReader(dir, () => {}).list(where);
+const listQuietly = ({ storage }: OpenArchive, where: ArchiveSearch) => new ArchiveReader(storage).list(where);
 
-export async function select(dir: string, { conversation, user }: Flags): Promise<Selection> {
+export async function select(archive: OpenArchive, { conversation, user }: Flags): Promise<Selection> {
   const byId = { where: { conversationId: conversation, userId: user }, includes: () => true };
   if (!conversation?.startsWith(NO_ID_PREFIX)) return byId;
-  const unnamed = (await listQuietly(dir, { userId: user })).filter((entry) => entry.conversationId === undefined);
+  const unnamed = (await listQuietly(archive, { userId: user })).filter((entry) => entry.conversationId === undefined);
   // A report's input may begin later than the archive, or with a compaction that has been pruned.
   const isLabel = (id: string | undefined): boolean => id !== undefined && noIdLabel(id) === conversation;
   const labelled = conversationsAmong(unnamed).find((entries) =>
@@ -36,10 +37,12 @@ export async function select(dir: string, { conversation, user }: Flags): Promis
 }
 
 /** Says `notFound`, unless the flags selected nothing in which to look. */
-export async function sayNotFound(dir: string, { where }: Selection, notFound: string): Promise<void> {
+export async function sayNotFound(archive: OpenArchive, { where }: Selection, notFound: string): Promise<void> {
   const { conversationId, userId } = where;
-  if ((conversationId ?? userId) === undefined || (await listQuietly(dir, where)).length > 0) return say(notFound);
+  if ((conversationId ?? userId) === undefined || (await listQuietly(archive, where)).length > 0) return say(notFound);
   const name = conversationId === undefined ? '' : ` "${conversationId}"`;
   const owner = userId === undefined ? '' : ` of user "${userId}"`;
-  say(`The archive in ${dir} has no conversation${name}${owner}. "otel-compaction show" lists those that it has.`);
+  say(
+    `The archive in ${archive.dir} has no conversation${name}${owner}. "otel-compaction show" lists those that it has.`,
+  );
 }

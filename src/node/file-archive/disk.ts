@@ -1,18 +1,33 @@
 import { randomUUID } from 'node:crypto';
-import { type FileHandle, mkdir, open, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { namesIn, unlessMissing } from './layout.js';
+import { type FileHandle, mkdir, open, readdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { ROOT_FOLDER } from './layout.js';
+import {
+  type ArchiveFile,
+  type FileFilter,
+  type Folder,
+  type ListedFile,
+  type Storage,
+  unlessMissing,
+} from './storage.js';
+import { Turns } from './turns.js';
 
-export const OWNER_FILE = 0o600;
-export const OWNER_FOLDER = 0o700;
+const OWNER_FILE = 0o600;
+const OWNER_FOLDER = 0o700;
+const CHUNK_BYTES = 65_536;
 const BATCH_LENGTH = 1 << 20;
 const IGNORE_FILE = '.gitignore';
 
-export const isTemporaryFile = (name: string): boolean =>
-  /^[0-9a-f]{32}\.(?:jsonl|kept)\.[0-9a-f-]{36}\.tmp$/.test(name);
+/**
+ * Node's file calls and DNS look-ups share one pool of threads, 4 by default, and a sync holds one for long. So all the
+ * archives of a process share two, and the host's own work is never queued behind them.
+ */
+const turns = new Turns(2);
+
+const namesIn = async (folder: string): Promise<string[]> => (await readdir(folder).catch(unlessMissing)) ?? [];
 
 /** In a conversation's folder, since the folders above it may hold the user's own files. */
-export async function keepOutOfGit(folder: string): Promise<void> {
+async function keepOutOfGit(folder: string): Promise<void> {
   const path = join(folder, IGNORE_FILE);
   if (!(await stat(path).catch(unlessMissing))?.size) await writeFile(path, '*\n', { mode: OWNER_FILE });
 }
@@ -48,8 +63,7 @@ function* batchesOf(lines: readonly string[]): Generator<string> {
   yield batch;
 }
 
-/** A reader sees all of the file or none of it. Gives its size. `isDurable`: it is to outlast a power cut. */
-export async function writeWhole(path: string, lines: readonly string[], isDurable: boolean): Promise<number> {
+async function writeWhole(path: string, lines: readonly string[], isDurable: boolean): Promise<number> {
   const temporary = `${path}.${randomUUID()}.tmp`;
   const file = await create(temporary);
   try {
@@ -68,9 +82,71 @@ export async function writeWhole(path: string, lines: readonly string[], isDurab
   }
 }
 
-export async function removeIfEmpty(folder: string): Promise<void> {
+async function removeIfEmpty(folder: string): Promise<void> {
   if ((await namesIn(folder)).some((name) => name !== IGNORE_FILE)) return;
   await rm(join(folder, IGNORE_FILE), { force: true });
   // It fails if a write has begun there meanwhile.
   await rmdir(folder).catch(() => keepOutOfGit(folder).catch(unlessMissing));
+}
+
+/** Most files are one chunk, and a stream takes longer to set up than that takes to read. */
+async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
+  const file = await open(path);
+  try {
+    for (;;) {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES);
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+const fileAt = (path: string): ArchiveFile => ({ location: path, read: () => chunksOf(path) });
+
+async function filesIn(folder: string): Promise<ListedFile[]> {
+  return (await namesIn(folder)).map((name) => ({
+    ...fileAt(join(folder, name)),
+    name,
+    async stat() {
+      const stats = await stat(join(folder, name)).catch(unlessMissing);
+      return stats?.isFile() ? { size: stats.size, writtenAt: stats.mtimeMs } : undefined;
+    },
+  }));
+}
+
+async function erase(folder: string, isChosen?: FileFilter): Promise<string[]> {
+  if (!isChosen) {
+    const names = await namesIn(folder);
+    await rm(folder, { recursive: true, force: true, maxRetries: 2 });
+    return names;
+  }
+  const erased: string[] = [];
+  for (const file of await filesIn(folder)) {
+    if (!(await isChosen(file))) continue;
+    await rm(file.location, { force: true });
+    erased.push(file.name);
+  }
+  await removeIfEmpty(folder);
+  return erased;
+}
+
+export function diskStorage(dir: string): Storage {
+  const root = resolve(dir, ROOT_FOLDER);
+  const folder = (name: string): Folder => ({ name, files: () => filesIn(join(root, name)) });
+  return {
+    readsAtOnce: 1,
+    file: (path) => fileAt(join(root, path)),
+    folder,
+    async *folders(prefix) {
+      for (const name of await namesIn(root)) if (name.startsWith(prefix)) yield folder(name);
+    },
+    write: (path, lines, isDurable) => writeWhole(join(root, path), lines, isDurable),
+    remove: (path) => rm(join(root, path), { force: true }),
+    erase: (name, isChosen) => erase(join(root, name), isChosen),
+    // A write that has been given up still has its turn: a late entry is better than none.
+    inTurn: (work) => turns.run(work),
+    claimScan: async () => true,
+  };
 }

@@ -1,15 +1,13 @@
-import { open } from 'node:fs/promises';
 import { defined } from '../../base/defined.js';
 import { isFields } from '../../base/values.js';
 import type { ArchivedItem, ArchiveEntry, ContextItem } from '../../model/archive.js';
-import { unlessMissing } from './layout.js';
+import { type ArchiveFile, StorageError, unlessMissing } from './storage.js';
 
 // docs/archive.md describes the format. Every later release must read versions 1 and 2.
 export const FORMAT = 'otel-compaction-archive';
 export const VERSION = 2;
 
 const NEWLINE = 0x0a;
-const CHUNK_BYTES = 65_536;
 
 export type Header = Omit<ArchiveEntry, 'items'> & {
   readonly itemCount: number;
@@ -36,23 +34,9 @@ export interface StoredFile {
   readonly items: readonly StoredItem[];
 }
 
-/** Most files are one chunk, and a stream takes longer to set up than that takes to read. */
-async function* chunksOf(path: string): AsyncGenerator<Buffer> {
-  const file = await open(path);
-  try {
-    for (;;) {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES);
-      if (bytesRead === 0) return;
-      yield buffer.subarray(0, bytesRead);
-    }
-  } finally {
-    await file.close();
-  }
-}
-
-async function* linesOf(path: string): AsyncGenerator<Buffer> {
-  let pieces: Buffer[] = [];
-  for await (const chunk of chunksOf(path)) {
+async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let pieces: Uint8Array[] = [];
+  for await (const chunk of chunks) {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       yield Buffer.concat([...pieces, chunk.subarray(start, end)]);
@@ -65,10 +49,10 @@ async function* linesOf(path: string): AsyncGenerator<Buffer> {
 }
 
 /** Each line that is not blank, with its number. The decoder drops a byte order mark. */
-async function* valuesOf(path: string): AsyncGenerator<[unknown, number]> {
+async function* valuesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<[unknown, number]> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   let number = 0;
-  for await (const line of linesOf(path)) {
+  for await (const line of linesOf(chunks)) {
     number++;
     let value: unknown;
     try {
@@ -136,25 +120,26 @@ function itemOf(value: unknown, line: number, fates: readonly unknown[]): Stored
 }
 
 /** A file that is not there is no fault. Any other error gets the file's name. */
-async function naming<Result>(path: string, reading: Promise<Result>): Promise<Result | undefined> {
+async function naming<Result>(file: ArchiveFile, reading: Promise<Result>): Promise<Result | undefined> {
   try {
     return await reading.catch(unlessMissing);
   } catch (cause) {
-    throw new Error(`Cannot read the archive file ${path}: ${(cause as Error).message}`, { cause });
+    if (cause instanceof StorageError) throw cause;
+    throw new Error(`Cannot read the archive file ${file.location}: ${(cause as Error).message}`, { cause });
   }
 }
 
 const EMPTY = 'it is damaged: it is empty';
 
-async function firstOf(path: string): Promise<Header> {
-  for await (const [value] of valuesOf(path)) return headerOf(value);
+async function firstOf(file: ArchiveFile): Promise<Header> {
+  for await (const [value] of valuesOf(file.read('header'))) return headerOf(value);
   throw new Error(EMPTY);
 }
 
-async function wholeOf(path: string, fates: readonly StoredItem['fate'][]): Promise<StoredFile> {
+async function wholeOf(file: ArchiveFile, fates: readonly StoredItem['fate'][]): Promise<StoredFile> {
   let header: Header | undefined;
   const items: StoredItem[] = [];
-  for await (const [value, line] of valuesOf(path)) {
+  for await (const [value, line] of valuesOf(file.read())) {
     if (header) items.push(itemOf(value, line, fates));
     else header = headerOf(value);
   }
@@ -164,15 +149,15 @@ async function wholeOf(path: string, fates: readonly StoredItem['fate'][]): Prom
   return { header, items };
 }
 
-export const readHeader = (path: string): Promise<Header | undefined> => naming(path, firstOf(path));
+export const readHeader = (file: ArchiveFile): Promise<Header | undefined> => naming(file, firstOf(file));
 
-export const readStored = (path: string): Promise<StoredFile | undefined> =>
-  naming(path, wholeOf(path, ['removed', 'modified']));
+export const readStored = (file: ArchiveFile): Promise<StoredFile | undefined> =>
+  naming(file, wholeOf(file, ['removed', 'modified']));
 
-export const readKept = (path: string): Promise<StoredFile | undefined> => naming(path, wholeOf(path, ['kept']));
+export const readKept = (file: ArchiveFile): Promise<StoredFile | undefined> => naming(file, wholeOf(file, ['kept']));
 
-export async function readEntry(path: string): Promise<ArchiveEntry | undefined> {
-  const stored = await readStored(path);
+export async function readEntry(file: ArchiveFile): Promise<ArchiveEntry | undefined> {
+  const stored = await readStored(file);
   if (!stored) return undefined;
   const { itemCount, isApp, possibleOwners, keptCount, isPartial, ...facts } = stored.header as Header;
   return { ...facts, items: stored.items.map(({ survived, ...item }) => item as ArchivedItem) };

@@ -1,5 +1,5 @@
 // What a compaction kept is stored beside its entry, and moves on to the next compaction of that history: into its
-// entry if that removes it, and else beside it. Each item counts the compactions that it has survived. So it is on disk
+// entry if that removes it, and else beside it. Each item counts the compactions that it has survived. So it is stored
 // once, an entry needs no older file, and every context can be put together again.
 
 import { defined } from '../../base/defined.js';
@@ -7,13 +7,14 @@ import type { ArchiveEntry, ContextLeft } from '../../model/archive.js';
 import { readKept, readStored, type StoredFile, type StoredItem } from './format.js';
 import { textOf } from './item-text.js';
 import { keptPathOf, pathOf, refOf } from './layout.js';
+import type { ArchiveFile, Storage } from './storage.js';
 
 /** A file that cannot be read is left as it is, and must not cost a new entry. */
 const ignore = (): undefined => undefined;
 
 /** The files to write for an entry, in order. One without content is to be removed. */
 export async function filesOf(
-  root: string,
+  storage: Storage,
   entry: ArchiveEntry,
   context: ContextLeft | undefined,
   possibleOwners: readonly string[] | undefined,
@@ -28,14 +29,16 @@ export async function filesOf(
     keptCount: context?.items.length,
     isPartial: context?.isPartial || undefined,
   });
-  const path = pathOf(root, refOf(entry));
+  const path = pathOf(refOf(entry));
   if (!context) return [[path, { header, items: entry.items }]];
 
-  const previousPath = previousId && keptPathOf(pathOf(root, refOf({ ...entry, compactionId: previousId })));
-  const previous = previousPath ? await readKept(previousPath).catch(ignore) : undefined;
-  const replaced = await readStored(path).catch(ignore);
+  const previousPath = previousId && keptPathOf(pathOf(refOf({ ...entry, compactionId: previousId })));
+  const previous = previousPath ? await readKept(storage.file(previousPath)).catch(ignore) : undefined;
+  const replaced = await readStored(storage.file(path)).catch(ignore);
   const takenBefore =
-    replaced && replaced.header.previousId === previousId ? await takenBy(replaced, path, entry, context) : [];
+    replaced && replaced.header.previousId === previousId
+      ? await takenBy(replaced, storage.file(keptPathOf(path)), entry, context)
+      : [];
 
   const waiting = new Map<unknown, StoredItem[]>();
   for (const stored of [...(previous?.items ?? []), ...takenBefore]) {
@@ -65,11 +68,11 @@ export async function filesOf(
 /** What an earlier entry of the same compaction took over, as the compaction before had kept it. */
 async function takenBy(
   replaced: StoredFile,
-  path: string,
+  keptFile: ArchiveFile,
   { items }: ArchiveEntry,
   { lostTexts }: ContextLeft,
 ): Promise<StoredItem[]> {
-  const kept = await readKept(keptPathOf(path)).catch(ignore);
+  const kept = await readKept(keptFile).catch(ignore);
   const taken = [...replaced.items, ...(kept?.items ?? [])].filter(({ survived }) => survived);
   const texts = new Map(taken.length > 0 ? items.map(({ item }, at) => [JSON.stringify(item), lostTexts[at]]) : []);
   return taken.map(({ item, survived = 1, ...stored }) => ({

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { ArchiveScope, ArchiveSearch } from '../../model/archive.js';
+import type { Folder, Storage } from './storage.js';
+
+/** Within the folder or the prefix that the user names. */
+export const ROOT_FOLDER = 'archive';
 
 const FOLDER = /^[0-9a-f]{16}-[0-9a-f]{32}$/;
 const ENTRY_FILE = /^[0-9a-f]{32}\.jsonl$/;
@@ -19,12 +21,16 @@ export const folderOf = ({ appName, userId, conversationId }: ArchiveScope): str
 export const refOf = (entry: ArchiveScope & { compactionId: string }): string =>
   `${folderOf(entry)}/${hash([entry.compactionId], 32)}`;
 
-export const pathOf = (root: string, ref: string): string => join(root, `${ref}.jsonl`);
+export const pathOf = (ref: string): string => `${ref}.jsonl`;
 
 /** Beside an entry's file, the one with what its compaction kept. */
 export const keptPathOf = (entryPath: string): string => entryPath.replace(/\.jsonl$/, '.kept');
 
 export const isKeptFile = (name: string): boolean => /^[0-9a-f]{32}\.kept$/.test(name);
+
+/** On disk, a file has such a name until it is whole. */
+export const isTemporaryFile = (name: string): boolean =>
+  /^[0-9a-f]{32}\.(?:jsonl|kept)\.[0-9a-f-]{36}\.tmp$/.test(name);
 
 export const isFolder = (name: string): boolean => FOLDER.test(name);
 
@@ -35,19 +41,20 @@ export function isRef(ref: unknown): ref is string {
   return FOLDER.test(folder) && isEntryFile(`${file}.jsonl`) && rest.length === 0;
 }
 
-/** For a `catch`: another process may delete a file at any time. */
-export function unlessMissing(error: unknown): undefined {
-  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-}
-
-export const namesIn = async (folder: string): Promise<string[]> => (await readdir(folder).catch(unlessMissing)) ?? [];
-
-/** The folders that may hold a match. Whatever else is in `root` is not ours. */
-export async function foldersIn(root: string, where: ArchiveSearch = {}): Promise<string[]> {
-  if (where.exact) return [folderOf(where)];
+/** The folders that may hold a match. Whatever else is in the storage is not ours. */
+export async function* foldersIn(storage: Storage, where: ArchiveSearch = {}): AsyncGenerator<Folder> {
+  if (where.exact) return yield storage.folder(folderOf(where));
   const prefix = where.conversationId === undefined ? '' : prefixOf(where.conversationId);
-  return (await namesIn(root)).filter((name) => name.startsWith(prefix) && FOLDER.test(name));
+  for await (const folder of storage.folders(prefix)) if (isFolder(folder.name)) yield folder;
 }
 
-export const refsIn = async (root: string, folder: string): Promise<string[]> =>
-  (await namesIn(join(root, folder))).filter(isEntryFile).map((name) => `${folder}/${name.replace('.jsonl', '')}`);
+export const refsAmong = (folder: Folder, files: readonly { name: string }[] = []): string[] =>
+  files.filter(({ name }) => isEntryFile(name)).map(({ name }) => `${folder.name}/${name.replace('.jsonl', '')}`);
+
+/** The refs of the entries in these folders. */
+export async function* refsIn(
+  folders: AsyncIterable<Folder> | Iterable<Folder>,
+  passOver: (error: Error) => undefined,
+): AsyncGenerator<string> {
+  for await (const folder of folders) yield* refsAmong(folder, await folder.files().catch(passOver));
+}

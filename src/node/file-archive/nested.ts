@@ -4,9 +4,10 @@
 import { fieldsOf, listOf } from '../../base/values.js';
 import type { ArchiveEntry, ArchiveScope } from '../../model/archive.js';
 import { readEntry, readHeader } from './format.js';
-import { folderOf, foldersIn, pathOf, refsIn } from './layout.js';
+import { folderOf, foldersIn, isEntryFile } from './layout.js';
+import { type ArchiveFile, type Folder, passingOver, type Storage } from './storage.js';
 
-const ignore = (): undefined => undefined;
+const ignore = passingOver();
 
 const isOfLangChain = ({ items }: ArchiveEntry): boolean =>
   items.some(({ item }) => listOf(fieldsOf(item).id)[0] === 'langchain_core');
@@ -14,28 +15,28 @@ const isOfLangChain = ({ items }: ArchiveEntry): boolean =>
 const isOfAgentTool = ({ items, appName }: ArchiveEntry): boolean =>
   items.some(({ item }) => fieldsOf(item).author === appName);
 
-async function isNestedIn(scope: ArchiveScope, paths: readonly string[]): Promise<boolean> {
-  for (const path of paths) {
-    const header = await readHeader(path).catch(ignore);
+async function isNestedIn(scope: ArchiveScope, files: readonly ArchiveFile[]): Promise<boolean> {
+  for (const file of files) {
+    const header = await readHeader(file).catch(ignore);
     if (header && (header.userId !== scope.userId || header.appName === undefined || header.isApp)) return false;
   }
   // LangChain has no apps, and ADK always has one.
   const isNested = scope.appName === undefined ? isOfLangChain : isOfAgentTool;
-  for (const path of paths) {
-    const entry = await readEntry(path).catch(ignore);
+  for (const file of files) {
+    const entry = await readEntry(file).catch(ignore);
     if (entry && entry.conversationId === scope.conversationId && isNested(entry)) return true;
   }
   return false;
 }
 
 /** The folders, other than its own, that hold a part of this conversation of this user. */
-export async function nestedFoldersOf(root: string, scope: ArchiveScope): Promise<string[]> {
+export async function nestedFoldersOf(storage: Storage, scope: ArchiveScope): Promise<Folder[]> {
   const { conversationId } = scope;
-  const nested: string[] = [];
-  for (const folder of conversationId === undefined ? [] : await foldersIn(root, { conversationId })) {
-    if (folder === folderOf(scope)) continue;
-    const paths = (await refsIn(root, folder)).map((ref) => pathOf(root, ref));
-    if (await isNestedIn(scope, paths)) nested.push(folder);
+  const nested: Folder[] = [];
+  for await (const folder of conversationId === undefined ? [] : foldersIn(storage, { conversationId })) {
+    if (folder.name === folderOf(scope)) continue;
+    const entries = (await folder.files()).filter(({ name }) => isEntryFile(name));
+    if (await isNestedIn(scope, entries)) nested.push(folder);
   }
   return nested;
 }

@@ -1,4 +1,4 @@
-export interface FileArchiveOptions {
+export interface ArchiveOptions {
   /** The most that one compaction's items may take, as JSON. Past it the largest are truncated. 32 MiB by default. */
   readonly maxEntryBytes?: number;
   /** Older entries are deleted. By default none is. */
@@ -9,20 +9,22 @@ export interface FileArchiveOptions {
   readonly onUnreadable?: (error: Error) => void;
 }
 
+export type FileArchiveOptions = ArchiveOptions;
+
+export const isS3Url = (place: string): boolean => /^s3:\/\//i.test(place);
+
 const LIMITS = ['maxEntryBytes', 'maxAgeMs', 'maxTotalBytes'];
-const NAMES = [...LIMITS, 'onUnreadable'];
 
 /** A misspelt limit would keep for ever what was meant to expire, so it is an error too. */
-export function checkOptions(dir: unknown, options: unknown): void {
-  if (typeof dir !== 'string' || dir === '' || dir.includes('\0'))
-    throw new TypeError("fileArchive needs the path of a folder, such as fileArchive('.compaction')");
-  if (typeof options !== 'object' || options === null) throw new TypeError('fileArchive: options must be an object');
+export function checkOptions(caller: string, options: unknown, ownNames: readonly string[] = []): void {
+  if (typeof options !== 'object' || options === null) throw new TypeError(`${caller}: options must be an object`);
+  const names = [...ownNames, ...LIMITS, 'onUnreadable'];
   for (const [name, value] of Object.entries(options)) {
-    if (!NAMES.includes(name)) throw new TypeError(`fileArchive has no option ${name}; it has ${NAMES.join(', ')}`);
+    if (!names.includes(name)) throw new TypeError(`${caller} has no option ${name}; it has ${names.join(', ')}`);
     if (value === undefined) continue;
     if (LIMITS.includes(name) && !(typeof value === 'number' && value > 0))
-      throw new TypeError(`fileArchive: ${name} must be a number above 0, not the ${typeof value} ${String(value)}`);
-    if (!LIMITS.includes(name) && typeof value !== 'function')
-      throw new TypeError(`fileArchive: ${name} must be a function`);
+      throw new TypeError(`${caller}: ${name} must be a number above 0, not the ${typeof value} ${String(value)}`);
+    if (name === 'onUnreadable' && typeof value !== 'function')
+      throw new TypeError(`${caller}: ${name} must be a function`);
   }
 }

@@ -1,23 +1,16 @@
-// Reads an archive's folder as text, for the commands.
+// Reads an archive as text, for the commands.
 
-import { join, resolve } from 'node:path';
 import { once } from '../../base/once.js';
 import type { ArchiveScope, ArchiveSearch, ContextItem } from '../../model/archive.js';
 import { type PastCompaction, pastCompaction } from '../facts/past-compaction.js';
+import { allOf, inBatches } from './batches.js';
 import { type Header, readEntry, readHeader, readKept, readStored, type StoredFile } from './format.js';
-import { foldersIn, isKeptFile, isRef, keptPathOf, namesIn, pathOf, refsIn } from './layout.js';
+import { foldersIn, isRef, keptPathOf, pathOf, refsAmong, refsIn } from './layout.js';
+import { passingOver, type Storage } from './storage.js';
 
-const FILES_AT_ONCE = 32;
+const FILES_AT_ONCE = 16;
 
 export type Listed = Header & { readonly ref: string };
-
-async function inBatches<Result>(refs: readonly string[], read: (ref: string) => Promise<Result | undefined>) {
-  const results: Result[] = [];
-  for (let at = 0; at < refs.length; at += FILES_AT_ONCE)
-    for (const result of await Promise.all(refs.slice(at, at + FILES_AT_ONCE).map(read)))
-      if (result) results.push(result);
-  return results;
-}
 
 /** Oldest first. One that names another as the one before it comes after that, whatever the clocks said. */
 function inOrder<Entry extends Pick<Header, 'compactionId' | 'previousId' | 'archivedAt'>>(entries: Entry[]): Entry[] {
@@ -40,53 +33,47 @@ const isWithin = (scope: ArchiveScope, { conversationId, userId }: ArchiveScope)
   (conversationId ?? scope.conversationId) === scope.conversationId && (userId ?? scope.userId) === scope.userId;
 
 export class ArchiveReader {
-  readonly #root: string;
+  readonly #storage: Storage;
   readonly #passOver: (error: Error) => undefined;
   readonly #all = once(() => this.list());
 
-  /** `dir` is the folder that was given to `fileArchive`. */
-  constructor(dir: string, onUnreadable: (error: Error) => void) {
-    this.#root = resolve(dir, 'archive');
-    this.#passOver = (error) => void onUnreadable(error);
+  constructor(storage: Storage, onUnreadable?: (error: Error) => void) {
+    this.#storage = storage;
+    this.#passOver = passingOver(onUnreadable);
   }
 
   /** Oldest first. */
   async list(where: ArchiveSearch = {}): Promise<Listed[]> {
-    const refs: string[][] = [];
-    for (const folder of await foldersIn(this.#root, where)) refs.push(await this.#refsIn(folder));
-    const listed = await inBatches(refs.flat(), async (ref) => {
-      const header = await readHeader(pathOf(this.#root, ref)).catch(this.#passOver);
+    const refs = refsIn(foldersIn(this.#storage, where), this.#passOver);
+    const listed = inBatches(refs, FILES_AT_ONCE, async (ref) => {
+      const header = await readHeader(this.#storage.file(pathOf(ref))).catch(this.#passOver);
       return header && isWithin(header, where) ? { ...header, ref } : undefined;
     });
-    return inOrder(listed);
+    return inOrder(await allOf(listed));
   }
 
   /** By its ref or its whole id, and without its context. */
   async read(refOrId: string): Promise<PastCompaction | undefined> {
     const ref = isRef(refOrId) ? refOrId : (await this.#all()).find((each) => each.compactionId === refOrId)?.ref;
-    const entry = ref && (await readEntry(pathOf(this.#root, ref)).catch(this.#passOver));
+    const entry = ref && (await readEntry(this.#storage.file(pathOf(ref))).catch(this.#passOver));
     return entry ? { ...pastCompaction(entry), ref } : undefined;
   }
 
   /** The compactions of one owner at a time, oldest first, each with the context that it left. */
   async *byOwner(where: ArchiveSearch = {}): AsyncGenerator<PastCompaction[]> {
-    for (const folder of await foldersIn(this.#root, where)) {
-      const refs = await this.#refsIn(folder);
-      const names = new Set((await namesIn(join(this.#root, folder)).catch(() => [])).filter(isKeptFile));
-      const entries = await inBatches(refs, async (ref) => {
-        const path = pathOf(this.#root, ref);
-        const stored = await readStored(path).catch(this.#passOver);
+    for await (const folder of foldersIn(this.#storage, where)) {
+      const files = (await folder.files().catch(this.#passOver)) ?? [];
+      const byPath = new Map(files.map((file) => [`${folder.name}/${file.name}`, file]));
+      const loaded = inBatches(refsAmong(folder, files), FILES_AT_ONCE, async (ref) => {
+        const stored = await readStored(this.#storage.file(pathOf(ref))).catch(this.#passOver);
         if (!stored || !isWithin(stored.header, where)) return undefined;
-        const hasKept = names.has(keptPathOf(`${ref.split('/')[1]}.jsonl`));
-        const kept = hasKept ? await readKept(keptPathOf(path)).catch(this.#passOver) : undefined;
+        const keptFile = byPath.get(keptPathOf(pathOf(ref)));
+        const kept = keptFile && (await readKept(keptFile).catch(this.#passOver));
         return { ...stored.header, ref, items: stored.items, kept: kept?.items ?? [] };
       });
+      const entries = await allOf(loaded);
       if (entries.length > 0) yield withContexts(inOrder(entries));
     }
-  }
-
-  async #refsIn(folder: string): Promise<string[]> {
-    return (await refsIn(this.#root, folder).catch(this.#passOver)) ?? [];
   }
 }
 

@@ -1,10 +1,15 @@
 import { defined } from '../../base/defined.js';
 import type { ArchiveHit, ArchiveScope, ArchiveSearch } from '../../model/archive.js';
+import { allOf, inBatches } from './batches.js';
 import { readEntry, readHeader } from './format.js';
 import { foldersIn, pathOf, refsIn } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import { pacer } from './pace.js';
+import type { Folder, Storage } from './storage.js';
 import { folded, holdsText } from './words.js';
+
+/** An entry may be large. */
+const MAX_ENTRIES_HELD = 4;
 
 type PassOver = (error: Error) => undefined;
 
@@ -14,22 +19,24 @@ const isWithin = (scope: ArchiveScope, where: ArchiveSearch): boolean =>
   );
 
 /** By their headers alone, since a copied file has lost its date. */
-async function refsNewestFirst(root: string, where: ArchiveSearch, passOver: PassOver): Promise<string[]> {
-  const found: { ref: string; archivedAt: number }[] = [];
-  const nested = (where.exact && (await nestedFoldersOf(root, where).catch(passOver))) || [];
-  for (const folder of [...(await foldersIn(root, where)), ...nested]) {
-    for (const ref of (await refsIn(root, folder).catch(passOver)) ?? []) {
-      const header = await readHeader(pathOf(root, ref)).catch(passOver);
-      if (header && isWithin(nested.includes(folder) ? { ...header, appName: where.appName } : header, where))
-        found.push({ ref, archivedAt: header.archivedAt });
-    }
-  }
+async function refsNewestFirst(storage: Storage, where: ArchiveSearch, passOver: PassOver): Promise<string[]> {
+  const foundIn = (folders: AsyncIterable<Folder> | Folder[], takenAs?: ArchiveScope) =>
+    allOf(
+      inBatches(refsIn(folders, passOver), storage.readsAtOnce, async (ref) => {
+        const header = await readHeader(storage.file(pathOf(ref))).catch(passOver);
+        return header && isWithin({ ...header, ...takenAs }, where)
+          ? { ref, archivedAt: header.archivedAt }
+          : undefined;
+      }),
+    );
+  const nested = (where.exact && (await nestedFoldersOf(storage, where).catch(passOver))) || [];
+  const found = [...(await foundIn(foldersIn(storage, where))), ...(await foundIn(nested, { appName: where.appName }))];
   return found.sort((one, other) => other.archivedAt - one.archivedAt).map(({ ref }) => ref);
 }
 
-/** Holds one entry at a time, and stops at the limit. */
+/** Holds a few entries at a time, and stops at the limit. */
 export async function search(
-  root: string,
+  storage: Storage,
   text: string,
   where: ArchiveSearch,
   passOver: PassOver,
@@ -43,9 +50,12 @@ export async function search(
   if (needle === '' || limit === 0) return hits;
 
   const pace = pacer();
-  for (const ref of await refsNewestFirst(root, where, passOver)) {
-    const entry = await readEntry(pathOf(root, ref)).catch(passOver);
-    if (!entry) continue;
+  const refs = await refsNewestFirst(storage, where, passOver);
+  const entries = inBatches(refs, Math.min(storage.readsAtOnce, MAX_ENTRIES_HELD), async (ref) => {
+    const entry = await readEntry(storage.file(pathOf(ref))).catch(passOver);
+    return entry && { ref, entry };
+  });
+  for await (const { ref, entry } of entries) {
     const { compactionId, archivedAt, conversationId, userId } = entry;
     const { appName } = where.exact ? where : entry;
     for (const archived of entry.items) {

@@ -1,18 +1,40 @@
-/** Node's file calls and DNS look-ups share one pool of threads, 4 by default, and a sync holds one for long. */
-const MAX_AT_ONCE = 2;
+/** Lets only so many jobs run at once, in the order in which they came. */
+export class Turns {
+  readonly #waiting = new Set<() => void>();
+  #free: number;
 
-const waiting: (() => void)[] = [];
-let running = 0;
+  constructor(atOnce: number) {
+    this.#free = atOnce;
+  }
 
-/** Runs disk work in its turn, which all archives of the process share, so that the host's own is never queued behind it. */
-export async function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-  if (running < MAX_AT_ONCE) running++;
-  else await new Promise<void>((resolve) => waiting.push(resolve));
-  try {
-    return await work();
-  } finally {
-    const next = waiting.shift();
-    if (next) next();
-    else running--;
+  get isFull(): boolean {
+    return this.#free === 0;
+  }
+
+  /** A job whose `signal` is aborted while it waits is never run. */
+  async run<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    if (this.isFull) await this.#wait(signal);
+    else this.#free--;
+    try {
+      return await work();
+    } finally {
+      const [next] = this.#waiting;
+      if (next) next();
+      else this.#free++;
+    }
+  }
+
+  #wait(signal: AbortSignal | undefined): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const leave = (): void => {
+        this.#waiting.delete(leave);
+        signal?.removeEventListener('abort', leave);
+        if (signal?.aborted) reject(signal.reason);
+        else resolve();
+      };
+      this.#waiting.add(leave);
+      signal?.addEventListener('abort', leave);
+    });
   }
 }

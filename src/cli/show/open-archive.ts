@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Archive } from '../../model/archive.js';
+import { diskStorage } from '../../node/file-archive/disk.js';
+import { ROOT_FOLDER } from '../../node/file-archive/layout.js';
+import { isS3Url } from '../../node/file-archive/options.js';
+import { ArchiveReader } from '../../node/file-archive/reader.js';
+import type { Storage } from '../../node/file-archive/storage.js';
+import { storedArchive } from '../../node/file-archive/stored-archive.js';
+import { UserError } from '../command.js';
+import { say } from '../terminal.js';
+import { openBucket } from './open-bucket.js';
+
+export interface OpenArchive extends Pick<Archive, 'search'> {
+  readonly dir: string;
+  readonly storage: Storage;
+  readonly reader: ArchiveReader;
+}
+
+function openFolder(dir: string): Storage {
+  if (existsSync(join(dir, ROOT_FOLDER))) return diskStorage(dir);
+  throw new UserError(
+    `There is no archive in ${dir}. Keep one with "otel-compaction record --archive -- node app.js", or give --dir the folder that the app passes to fileArchive.`,
+  );
+}
+
+/** `dir` is what `--dir` was given. */
+export async function openArchive(dir: string): Promise<OpenArchive> {
+  const storage = isS3Url(dir) ? await openBucket(dir) : openFolder(dir);
+  const onUnreadable = ({ message }: Error): void => say(message);
+  const { search } = storedArchive(storage, { onUnreadable });
+  return { dir, storage, search, reader: new ArchiveReader(storage, onUnreadable) };
+}

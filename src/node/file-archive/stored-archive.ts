@@ -1,0 +1,123 @@
+import { guard, reportFault } from '../../base/guard.js';
+import { withPlainIds } from '../../base/ids.js';
+import type { Archive, ArchiveEntry, ArchiveScope, WriteOptions } from '../../model/archive.js';
+import { heldRequests } from '../../sinks/archive/held-requests.js';
+import { Deletions } from './deletions.js';
+import { encode } from './encode.js';
+import { readEntry } from './format.js';
+import { deleteInDoubt } from './in-doubt.js';
+import { filesOf } from './kept.js';
+import { folderOf, isEntryFile, isRef, pathOf, refOf } from './layout.js';
+import { nestedFoldersOf } from './nested.js';
+import type { ArchiveOptions } from './options.js';
+import { Retention } from './retention.js';
+import { search } from './search.js';
+import { passingOver, type Storage } from './storage.js';
+import { wordsOf } from './words.js';
+
+const DEFAULT_MAX_ENTRY_BYTES = 32 * 2 ** 20;
+
+export interface StoredArchive extends Archive {
+  write(
+    entry: ArchiveEntry,
+    options?: Pick<WriteOptions, 'signal'> & { readonly startedAt?: undefined },
+  ): Promise<string>;
+  write(entry: ArchiveEntry, options: WriteOptions): Promise<string | null>;
+  /**
+   * All three ids must agree, so that no other user's conversation goes with it. Entries with no owner that may be its
+   * own go too, and a compaction that is under way stores nothing afterwards. Gives the number of entries deleted.
+   */
+  deleteConversation(conversation: ArchiveScope & { readonly conversationId: string }): Promise<number>;
+  /** Applies `maxAgeMs` and `maxTotalBytes` now. Writes do so by themselves from time to time. */
+  prune(): Promise<void>;
+}
+
+const warn = (error: Error): void => process.emitWarning(error.message, { code: 'OTEL_COMPACTION_ARCHIVE_UNREADABLE' });
+
+/** Roughly, and without copying it. */
+function bytesIn(value: unknown): number {
+  let bytes = 0;
+  for (const words of wordsOf(value, false)) bytes += words.length;
+  return bytes;
+}
+
+/** Keeps each compaction's loss in a file of its own. */
+export function storedArchive(storage: Storage, options: ArchiveOptions): StoredArchive {
+  const { maxEntryBytes = DEFAULT_MAX_ENTRY_BYTES, onUnreadable = warn } = options;
+  const passOver = passingOver((error) => guard(() => onUnreadable(error)));
+  const retention = new Retention(storage, options);
+  /** By ref, so that a slow write never lands on top of the one that replaces it. */
+  const writes = new Map<string, Promise<unknown>>();
+
+  const deletions = new Deletions(storage);
+
+  /** Gives the bytes stored. A deletion is looked for again afterwards, since another process may make one meanwhile. */
+  async function storeUnlessDeleted(entry: ArchiveEntry, startedAt: number, options?: WriteOptions): Promise<number> {
+    const possibleOwners = options?.possibleOwners?.map((owner) => folderOf(withPlainIds(owner)));
+    const folder = folderOf(entry);
+    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(possibleOwners ?? [folder], startedAt);
+    if (await isDeleted()) return 0;
+    const files = await filesOf(storage, entry, options?.context, possibleOwners);
+    try {
+      let bytes = 0;
+      for (const [path, file] of files) {
+        // Only what was removed is nowhere else, and worth the wait for the disk.
+        const isEntry = path === pathOf(refOf(entry));
+        if (file) bytes += await storage.write(path, await encode(file, maxEntryBytes), isEntry);
+        else await storage.remove(path);
+      }
+      if (!(await isDeleted())) return bytes;
+    } catch (error) {
+      if (!(await isDeleted())) throw error;
+    }
+    await storage.erase(folder, ({ name }) => files.some(([path]) => path === `${folder}/${name}`));
+    return 0;
+  }
+
+  async function write(given: ArchiveEntry, options?: WriteOptions): Promise<string | null> {
+    const startedAt = options?.startedAt ?? Date.now();
+    const entry = withPlainIds(given);
+    const ref = refOf(entry);
+    const turn = { signal: options?.signal, bytes: () => bytesIn([entry.items, options?.context]) };
+    const store = (): Promise<number> => storage.inTurn(() => storeUnlessDeleted(entry, startedAt, options), turn);
+    // It takes over what the compaction before it kept, so that must be stored first.
+    const previous = entry.previousId && writes.get(refOf({ ...entry, compactionId: entry.previousId }));
+    const earlier = [writes.get(ref), previous].filter(Boolean);
+    const writing = earlier.length > 0 ? Promise.allSettled(earlier).then(store) : store();
+    writes.set(ref, writing);
+    try {
+      const bytes = await writing;
+      retention.wrote(bytes);
+      return bytes === 0 && options?.startedAt !== undefined ? null : ref;
+    } finally {
+      if (writes.get(ref) === writing) writes.delete(ref);
+    }
+  }
+
+  return {
+    write: write as StoredArchive['write'],
+
+    read: async (ref) => (isRef(ref) ? readEntry(storage.file(pathOf(ref))) : undefined),
+
+    search: (text, where = {}) => search(storage, text, withPlainIds(where), passOver),
+
+    async deleteConversation(given) {
+      const conversation = withPlainIds({ ...given });
+      if (!conversation.conversationId)
+        throw new TypeError('deleteConversation needs { conversationId }, with userId and appName where it has them');
+      heldRequests().deleteConversation(conversation);
+      const folder = folderOf(conversation);
+      await Promise.allSettled([...writes].filter(([ref]) => ref.startsWith(folder)).map(([, writing]) => writing));
+      await deletions.note(folder);
+      const nested = (await nestedFoldersOf(storage, conversation)).map(({ name }) => name);
+      // Where one part fails, the others are still deleted.
+      const erasing = [...[folder, ...nested].map((each) => storage.erase(each)), deleteInDoubt(storage, folder)];
+      await Promise.allSettled(erasing);
+      const erased = (await Promise.all(erasing)).flat();
+      await deletions.sweep().catch(reportFault);
+      return erased.filter(isEntryFile).length;
+    },
+
+    prune: () => retention.prune(),
+  };
+}
