@@ -1,13 +1,5 @@
 // The only entry that loads the AWS SDK. The import is static, so that a bundler takes the app's own copy along.
-import {
-  DeleteObjectCommand,
-  DeleteObjectsCommand,
-  GetObjectCommand,
-  ListObjectsV2Command,
-  ListObjectVersionsCommand,
-  PutObjectCommand,
-  type S3Client,
-} from '@aws-sdk/client-s3';
+import * as sdk from '@aws-sdk/client-s3';
 import { type ArchiveOptions, checkOptions } from './file-archive/options.js';
 import { Bucket } from './file-archive/s3/bucket.js';
 import { placeOf } from './file-archive/s3/place.js';
@@ -24,15 +16,6 @@ export interface S3ArchiveOptions extends ArchiveOptions {
   readonly prefix?: string | undefined;
 }
 
-const COMMANDS = {
-  DeleteObjectCommand,
-  DeleteObjectsCommand,
-  GetObjectCommand,
-  ListObjectsV2Command,
-  ListObjectVersionsCommand,
-  PutObjectCommand,
-};
-
 /** Keeps each compaction's loss in an object of its own under `<prefix>/archive/`. Any number of processes may share it. */
 export function s3Archive(options: S3ArchiveOptions): S3Archive {
   checkOptions('s3Archive', options, ['client', 'bucket', 'prefix']);
@@ -40,5 +23,5 @@ export function s3Archive(options: S3ArchiveOptions): S3Archive {
   if (typeof client?.send !== 'function')
     throw new TypeError('s3Archive needs a client: an S3Client of @aws-sdk/client-s3');
   const place = placeOf('s3Archive', bucket, prefix);
-  return storedArchive(s3Storage(new Bucket(COMMANDS, client as S3Client, place)), options);
+  return storedArchive(s3Storage(new Bucket(sdk, client as sdk.S3Client, place)), options);
 }

@@ -64,6 +64,22 @@ describe.skipIf(hasNoMinio)('in an app', () => {
     expect((await open().search('fact')).map(({ compactionId }) => compactionId).sort()).toEqual(['bundled', 'plain']);
   });
 
+  test('its types take the app’s client, in ESM and CommonJS', async () => {
+    const app = newApp().install(SDK, '@types/node');
+    const source = `
+      import { S3Client } from '${SDK}';
+      import { CompactionInstrumentation } from 'otel-compaction';
+      import { s3Archive } from 'otel-compaction/s3';
+      new CompactionInstrumentation({ archive: s3Archive({ client: new S3Client(), bucket: 'b', maxAgeMs: 1 }) });
+      // @ts-expect-error
+      s3Archive({ client: {}, bucket: 'b' });`;
+    const files = [app.write('app.mts', source), app.write('app.cts', source)];
+    const compilerOptions = { module: 'node16', strict: true, noEmit: true, skipLibCheck: true };
+    app.write('tsconfig.json', JSON.stringify({ compilerOptions, files }));
+
+    expect(await node(app, [join(ROOT, 'node_modules/typescript/bin/tsc')])).toMatchObject({ code: 0, stdout: '' });
+  });
+
   test('explain, show and search read a bucket, on a server with a host name and no region', async () => {
     const { bucket, open } = await minio.newBucket();
     const { compaction, records } = instrument({ archive: open({ prefix: 'my agents' }) });

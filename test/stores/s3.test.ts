@@ -230,6 +230,27 @@ describe.skipIf(hasNoMinio)('on a server', () => {
       for (const { reason } of await searches) expect(reason.message).toContain('no answer for 10 seconds');
     });
 
+    test('an answer that stops halfway is given up too', async () => {
+      const { open } = await minio.newBucket();
+      const ref = await open().write(entryOf(['fact']));
+      const closed = vi.fn();
+      const { client, seen } = await minio.proxy((_, response) => {
+        response.on('close', closed).writeHead(200, { 'content-length': 1000 }).write('{"format"');
+        return true;
+      });
+      fakeTime();
+      const failed = vi.fn();
+      open({ client }).read(ref).catch(failed);
+      await vi.waitFor(() => expect(seen).toHaveLength(1), 5000);
+      // Each check lets a part of the time pass.
+      await vi.waitFor(() => {
+        vi.advanceTimersByTime(5000);
+        expect(closed).toHaveBeenCalled();
+      }, 5000);
+
+      expect(failed.mock.calls).toMatchObject([[{ message: expect.stringContaining('no answer for 10 seconds') }]]);
+    });
+
     test('only so much waits to be written, and what is given up is dropped', async () => {
       const { archive } = await silent();
       const abort = new AbortController();

@@ -13,11 +13,6 @@ const SLOWEST_DELETE_MS = 50;
 /** The id of an object that was written while its bucket had no versioning. */
 const NO_VERSION = 'null';
 
-export type Commands = Pick<
-  typeof S3,
-  `${'GetObject' | 'PutObject' | 'DeleteObject' | 'DeleteObjects' | 'ListObjectsV2' | 'ListObjectVersions'}Command`
->;
-
 export interface Version {
   readonly path: string;
   /** Without it, the current one. */
@@ -33,13 +28,13 @@ export interface ListedVersion extends Version {
 }
 
 export class Bucket {
-  readonly #sdk: Commands;
+  readonly #sdk: typeof S3;
   readonly #client: S3.S3Client;
   readonly #place: Place;
   readonly #requests = new Requests();
   #keepsVersions = false;
 
-  constructor(sdk: Commands, client: S3.S3Client, place: Place) {
+  constructor(sdk: typeof S3, client: S3.S3Client, place: Place) {
     this.#sdk = sdk;
     this.#client = client;
     this.#place = place;
