@@ -1,7 +1,8 @@
 // What `--with-content` reads from the archive for the page.
 
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
-import type { ArchiveReader } from '../../node/file-archive/reader.js';
+import { inBatches } from '../../node/file-archive/batches.js';
+import { type ArchiveReader, FILES_AT_ONCE } from '../../node/file-archive/reader.js';
 import type { Compaction, Report } from './model.js';
 import { sum } from './values.js';
 
@@ -21,22 +22,24 @@ const MAX_ITEMS = 50_000;
 export async function readContents({ conversations }: Report, archive: ArchiveReader): Promise<Contents> {
   const entries = new Map<Compaction, PastCompaction>();
   let [missing, leftOut, characters, items] = [0, 0, 0, 0];
-  for (const { id, compactions } of conversations) {
-    for (const compaction of compactions) {
-      const isApplied = compaction.outcome === 'applied';
-      if (characters > MAX_CHARACTERS || items > MAX_ITEMS) {
-        leftOut += Number(isApplied);
-        continue;
-      }
-      const key = compaction.archiveRef ?? (isApplied ? compaction.id : undefined);
-      const entry = key && (await archive.read(key));
-      // Another conversation may have used the same compaction id.
-      if (entry && (entry.conversationId ?? id) === (id ?? entry.conversationId)) {
-        entries.set(compaction, entry);
-        items += entry.removed.length;
-        characters += sum([entry.summary?.length ?? 0, ...entry.removed.map(({ text }) => text.length)]);
-      } else if (isApplied && compaction.itemsNewlyRemoved !== 0) missing++;
+  const isFull = (): boolean => characters > MAX_CHARACTERS || items > MAX_ITEMS;
+  const all = conversations.flatMap(({ id, compactions }) => compactions.map((compaction) => ({ id, compaction })));
+  const lookedUp = inBatches(all, FILES_AT_ONCE, async ({ id, compaction }) => {
+    const isApplied = compaction.outcome === 'applied';
+    const key = compaction.archiveRef ?? (isApplied ? compaction.id : undefined);
+    return { id, compaction, isApplied, entry: key && !isFull() ? await archive.read(key) : undefined };
+  });
+  for await (const { id, compaction, isApplied, entry } of lookedUp) {
+    if (isFull()) {
+      leftOut += Number(isApplied);
+      continue;
     }
+    // Another conversation may have used the same compaction id.
+    if (entry && (entry.conversationId ?? id) === (id ?? entry.conversationId)) {
+      entries.set(compaction, entry);
+      items += entry.removed.length;
+      characters += sum([entry.summary?.length ?? 0, ...entry.removed.map(({ text }) => text.length)]);
+    } else if (isApplied && compaction.itemsNewlyRemoved !== 0) missing++;
   }
   return { entries, missing, leftOut };
 }

@@ -8,7 +8,7 @@ import { type Header, readEntry, readHeader, readKept, readStored, type StoredFi
 import { foldersIn, isRef, keptPathOf, pathOf, refsAmong, refsIn } from './layout.js';
 import { passingOver, type Storage } from './storage.js';
 
-const FILES_AT_ONCE = 16;
+export const FILES_AT_ONCE = 16;
 
 export type Listed = Header & { readonly ref: string };
 
