@@ -1,4 +1,4 @@
-// npm run bench -- [requests] [accounting] [startup] [footprint] [heap] [--node PATH]... [--only TEXT]
+// npm run bench -- [requests] [accounting] [startup] [footprint] [heap] [import] [--node PATH]... [--only TEXT]
 import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -8,6 +8,7 @@ import type { Row } from './figures.js';
 import { accounting } from './rows/accounting.js';
 import { footprint } from './rows/footprint.js';
 import { heap } from './rows/heap.js';
+import { importing } from './rows/import.js';
 import { requests } from './rows/requests.js';
 import { startup } from './rows/startup.js';
 import { PEERS_FOLDER, ROOT } from './subjects.js';
@@ -22,6 +23,7 @@ const sections: Record<string, () => AsyncIterable<Row>> = {
   startup: () => startup([process.execPath, ...values.node]),
   footprint,
   heap,
+  import: () => importing(values.only),
 };
 const chosen = (positionals.length > 0 ? positionals : Object.keys(sections)).map((name) => {
   const section = sections[name];

@@ -14,6 +14,10 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
     },
   ],
   [
+    'import',
+    { summary: 'Make a recording from transcripts of Claude Code or pi', load: () => import('./import/command.js') },
+  ],
+  [
     'report',
     { summary: 'Say what was forgotten, what went wrong and what it cost', load: () => import('./report/command.js') },
   ],

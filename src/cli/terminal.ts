@@ -5,3 +5,6 @@ import { PACKAGE_NAME } from '../base/version.js';
 export function say(message: string): void {
   process.stderr.write(`${PACKAGE_NAME}: ${plain(message)}\n`);
 }
+
+/** A path as it is typed in a command. */
+export const asArgument = (path: string): string => (/^[\w./\\:][\w./\\:-]*$/.test(path) ? path : `"${path}"`);

@@ -16,31 +16,35 @@ export async function lastRecording(dir = DEFAULT_FOLDER): Promise<string> {
   const newest = names.sort().at(-1);
   if (newest) return join(folder, newest);
   throw new UserError(
-    `There is no recording in ${folder}. Make one with "otel-compaction record -- node app.js", or name a trace file (- for standard input).`,
+    `There is no recording in ${folder}. Make one with "otel-compaction record -- node app.js" or "otel-compaction import", or name a trace file (- for standard input).`,
   );
 }
 
 /** Links to folders are not followed, so a cycle does no harm. An empty file is one that nothing has written to yet. */
-async function* filesIn(folder: string): AsyncGenerator<string> {
+export async function* filesIn(folder: string, names: RegExp): AsyncGenerator<string> {
   const entries = await readdir(folder, { withFileTypes: true });
   for (const entry of entries.sort((one, other) => (one.name < other.name ? -1 : 1))) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) yield* filesIn(path);
-    else if (TRACE_FILE.test(entry.name) && !isArchiveEntry(path)) {
+    if (entry.isDirectory()) yield* filesIn(path, names);
+    else if (names.test(entry.name) && !isArchiveEntry(path)) {
       const stats = await stat(path);
       if (stats.isFile() && stats.size > 0) yield path;
     }
   }
 }
 
-async function filesAt(path: string): Promise<string[]> {
-  if (path === STANDARD_INPUT) return [path];
+export async function isFolder(path: string): Promise<boolean> {
   const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT' ? new UserError(`${path}: there is no such file or folder`) : error;
   });
-  if (!stats.isDirectory()) return [path];
+  return stats.isDirectory();
+}
+
+async function filesAt(path: string): Promise<string[]> {
+  if (path === STANDARD_INPUT) return [path];
+  if (!(await isFolder(path))) return [path];
   const files: string[] = [];
-  for await (const file of filesIn(path)) files.push(file);
+  for await (const file of filesIn(path, TRACE_FILE)) files.push(file);
   if (files.length === 0)
     throw new UserError(`${path}: it holds no telemetry (.json, .jsonl, .ndjson, or those in .gz)`);
   return files;

@@ -93,7 +93,7 @@ async function readFile(file: string, isNamed: boolean, reading: Reading): Promi
   return undefined;
 }
 
-function withFileName(error: unknown, file: string): unknown {
+export function withFileName(error: unknown, file: string): unknown {
   if (!(error instanceof UserError || (error instanceof Error && 'errno' in error))) return error;
   const isGzip = 'code' in error && String(error.code).startsWith('Z_');
   return new UserError(`${nameOf(file)}: ${isGzip ? `its gzip is damaged (${error.message})` : error.message}`);

@@ -7,7 +7,7 @@ import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { type Exit, endLike, runChild } from './child.js';
 import { lastLine } from './last-line.js';
-import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER, makeRunFolder } from './run-folder.js';
+import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER, makeRunFolder, newRunPath } from './run-folder.js';
 import { recordUnfinished } from './unfinished.js';
 
 const HELP = `Usage: ${PACKAGE_NAME} record [options] -- <command> [arguments]
@@ -57,7 +57,7 @@ export async function run(args: string[]): Promise<number> {
   if (!dir) throw new UserError('--dir needs the path of a folder.');
 
   const env = { ...process.env, NODE_OPTIONS: nodeOptions(), [ENV_ARCHIVE_FOLDER]: archive ? resolve(dir) : undefined };
-  const folder = makeRunFolder(dir);
+  const folder = makeRunFolder(newRunPath(dir));
   let exit: Exit;
   try {
     exit = await runChild(command, commandArgs, { ...env, [ENV_RUN_FOLDER]: folder });

@@ -5,6 +5,7 @@ import { EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-e
 import * as semconv from '../../semconv.js';
 import { readSignals } from '../otlp/read.js';
 import { formatCount, formatNumber } from '../report/format.js';
+import { asArgument } from '../terminal.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
 type Tally = Record<
@@ -90,8 +91,7 @@ function whyItSawNothing({ process, problem }: Notes, isIncomplete: boolean): st
 function reportCommand(folder: string, isDefaultFolder: boolean): string {
   const near = relative('.', folder);
   const path = near.startsWith('..') || isAbsolute(near) ? folder : near;
-  const argument = /^[\w./\\:][\w./\\:-]*$/.test(path) ? path : `"${path}"`;
-  return `npx ${PACKAGE_NAME} report${isDefaultFolder ? '' : ` ${argument}`}`;
+  return `npx ${PACKAGE_NAME} report${isDefaultFolder ? '' : ` ${asArgument(path)}`}`;
 }
 
 /** What a run saw, or why it saw nothing. */

@@ -7,15 +7,16 @@ import { ownRequire } from '../../node/loading/own-require.js';
 import { attachedSink, attachSink } from '../../sinks/attached.js';
 import { Recorder } from './recorder.js';
 import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER } from './run-folder.js';
+import { RunOutput } from './run-output.js';
 
 const OBSERVER_KEY = new RegExp(`^${PACKAGE_NAME}@(.+)\\.hub$`);
 
 /** Another version has an observer of its own, which does not know this recorder. */
-function noteOtherVersions(recorder: Recorder): void {
+function noteOtherVersions(output: RunOutput): void {
   for (const key of Object.getOwnPropertySymbols(globalThis)) {
     const version = OBSERVER_KEY.exec(key.description ?? '')?.[1];
     if (!version || version === PACKAGE_VERSION) continue;
-    recorder.note(
+    output.note(
       'problem',
       `The app uses ${PACKAGE_NAME} ${version}, whose own calls and options ${PACKAGE_VERSION} cannot record. Run that version's command.`,
     );
@@ -23,10 +24,10 @@ function noteOtherVersions(recorder: Recorder): void {
 }
 
 function startRecording(folder: string, archiveFolder: string | undefined): void {
-  const recorder = new Recorder(folder);
-  attachSink(recorder);
-  recorder.note('process', '');
-  process.once('exit', () => noteOtherVersions(recorder));
+  const output = new RunOutput(folder);
+  attachSink(new Recorder(output));
+  output.note('process', '');
+  process.once('exit', () => noteOtherVersions(output));
   try {
     // By name, so that this file holds no second copy of the library.
     const require = ownRequire();
@@ -34,7 +35,7 @@ function startRecording(folder: string, archiveFolder: string | undefined): void
     const { CompactionInstrumentation, fileArchive }: typeof Library = require(PACKAGE_NAME);
     if (archiveFolder) new CompactionInstrumentation({ archive: fileArchive(archiveFolder) });
   } catch (error) {
-    recorder.note('problem', `The instrumentation did not load in Node ${process.version}: ${String(error)}`);
+    output.note('problem', `The instrumentation did not load in Node ${process.version}: ${String(error)}`);
   }
 }
 

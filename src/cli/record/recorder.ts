@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
 import { type Attributes, isSpanContextValid, type SpanContext, trace } from '@opentelemetry/api';
+import { now } from '../../base/clock.js';
 import type { CompactionRecord, CompactionStart } from '../../model/record.js';
 import type { Instances } from '../../sinks/instances.js';
 import { spanAttributes, spanName } from '../../sinks/otel/attributes.js';
@@ -12,7 +12,7 @@ import { signalsOf } from '../../sinks/otel/signals.js';
 import type { Sink, SinkEvent, TracePlace } from '../../sinks/sink.js';
 import { eventLine, type Ids, metricsLine, spanLine } from './otlp-json.js';
 import { ownEventOf, ownerAttributes } from './own-signals.js';
-import { appendWhole, draftPath, type NoteKind, OWNER_FILE, recordingPath, writeNote } from './run-folder.js';
+import type { NoteKind } from './run-folder.js';
 
 const hex = (bytes: number): string => randomBytes(bytes).toString('hex');
 const nanoseconds = (milliseconds: number): bigint => BigInt(Math.round(milliseconds)) * 1_000_000n;
@@ -40,30 +40,32 @@ interface OpenSpan {
   readonly start: bigint;
   /** Known where the record has had to wait for the archive, which is no part of the span. */
   end?: bigint;
-  /** The file with what to record if the process ends first. */
-  draft?: string | undefined;
 }
 
-/**
- * Writes one thread's telemetry as it happens, whatever the app's providers sample. It buffers nothing, so no way of
- * ending a process loses any.
- */
+/** Where a recorder's lines go. */
+export interface RecordingOutput {
+  append(lines: string): void;
+  /** What to record of an open span if the process ends first; `undefined` takes it back. */
+  draft(span: object, lines: string | undefined): void;
+  note(kind: NoteKind, text: string): void;
+}
+
+/** Turns what is observed into lines of OTLP JSON as it happens, whatever the app's providers sample. */
 export class Recorder implements Sink {
-  readonly #folder: string;
-  readonly #writer = `${process.pid}-${hex(4)}`;
+  readonly #output: RecordingOutput;
   readonly #spans = new WeakMap<TracePlace, OpenSpan>();
   #lastTime = 0n;
 
-  constructor(folder: string) {
-    this.#folder = folder;
+  constructor(output: RecordingOutput) {
+    this.#output = output;
   }
 
   record(record: CompactionRecord, place: TracePlace, instances: Instances): void {
     const span = this.#spanAt(place);
     const { event, spanForms } = contentOf(record, instances);
     if (event) this.#writeEvent(event);
-    this.#discardDraft(span);
-    this.#write(() => this.#linesOf(record, span, spanForms.at(-1)));
+    this.#output.draft(span, undefined);
+    this.#output.append(this.#linesOf(record, span, spanForms.at(-1)));
   }
 
   event(event: SinkEvent, instances: Instances): void {
@@ -75,31 +77,29 @@ export class Recorder implements Sink {
         span.end = this.#now();
         return void this.#writeDraft(event.record, span);
       }
-      case 'closed':
-        return void this.#discardDraft(this.#spans.get(event.place));
+      case 'closed': {
+        const span = this.#spans.get(event.place);
+        return void (span && this.#output.draft(span, undefined));
+      }
       case 'problem':
-        return void this.note('problem', event.message);
+        return void this.#output.note('problem', event.message);
       case 'pin':
-        return void this.note(event.isMatched ? 'matched' : 'pinned', event.pin);
+        return void this.#output.note(event.isMatched ? 'matched' : 'pinned', event.pin);
     }
-    if (event.type === 'model_call' && instances.option('infer') === false) this.note('uninferred', '');
-    if (event.type === 'model_call' && event.isHistoryHidden) this.note('hidden', '');
+    if (event.type === 'model_call' && instances.option('infer') === false) this.#output.note('uninferred', '');
+    if (event.type === 'model_call' && event.isHistoryHidden) this.#output.note('hidden', '');
     const { measurements, logEvent = ownEventOf(event) } = signalsOf(event);
-    if (measurements.length > 0) this.#write(() => this.#metricsLine(measurements));
+    if (measurements.length > 0) this.#output.append(this.#metricsLine(measurements));
     if (logEvent) this.#writeEvent(logEvent);
-  }
-
-  note(kind: NoteKind, text: string): void {
-    writeNote(this.#folder, kind, text);
   }
 
   #spanAt(place: TracePlace): OpenSpan {
     const known = this.#spans.get(place);
     if (known) return known;
     const { startTime = Number.NaN } = place;
-    const now = this.#now();
+    const time = this.#now();
     // Where it is said to start in this millisecond, it still follows what was written before it.
-    const span = { ids: idsOf(place), start: startTime < Number(now / 1_000_000n) ? nanoseconds(startTime) : now };
+    const span = { ids: idsOf(place), start: startTime < Number(time / 1_000_000n) ? nanoseconds(startTime) : time };
     this.#spans.set(place, span);
     return span;
   }
@@ -112,21 +112,12 @@ export class Recorder implements Sink {
   }
 
   #writeDraft(record: CompactionRecord, span: OpenSpan): void {
-    const draft = span.draft ?? draftPath(this.#folder, this.#writer, hex(8));
-    span.draft = draft;
-    this.#attempt(() => writeFileSync(draft, this.#linesOf(record, span), OWNER_FILE));
-  }
-
-  #discardDraft(span: OpenSpan | undefined): void {
-    const draft = span?.draft;
-    if (!draft) return;
-    span.draft = undefined;
-    this.#attempt(() => rmSync(draft, { force: true }));
+    this.#output.draft(span, this.#linesOf(record, span));
   }
 
   #writeEvent({ name, attributes }: LogEvent): void {
     const span = ifValid(trace.getActiveSpan()?.spanContext());
-    this.#write(() => eventLine(name, bounded(attributes), span, this.#now()));
+    this.#output.append(eventLine(name, bounded(attributes), span, this.#now()));
   }
 
   #metricsLine(measurements: readonly Measurement[]): string {
@@ -135,20 +126,8 @@ export class Recorder implements Sink {
 
   /** Each time is later than the last, so that what happens within one millisecond keeps its order. */
   #now(): bigint {
-    const now = nanoseconds(Date.now());
-    this.#lastTime = now > this.#lastTime ? now : this.#lastTime + 1000n;
+    const time = nanoseconds(now());
+    this.#lastTime = time > this.#lastTime ? time : this.#lastTime + 1000n;
     return this.#lastTime;
-  }
-
-  #write(lines: () => string): void {
-    this.#attempt(() => appendWhole(recordingPath(this.#folder, this.#writer), lines()));
-  }
-
-  #attempt(work: () => void): void {
-    try {
-      work();
-    } catch (error) {
-      this.note('unwritten', (error as NodeJS.ErrnoException).code ?? '');
-    }
   }
 }

@@ -32,8 +32,11 @@ export interface Draft {
   adopt(): void;
 }
 
-export function makeRunFolder(dir: string): string {
-  const folder = resolve(dir, RECORDINGS, `${new Date().toISOString().replace(/[:.]/g, '-')}-${process.pid}`);
+/** It sorts after those of all earlier runs. */
+export const newRunPath = (dir: string, suffix: string | number = process.pid): string =>
+  resolve(dir, RECORDINGS, `${new Date().toISOString().replace(/[:.]/g, '-')}-${suffix}`);
+
+export function makeRunFolder(folder: string): string {
   mkdirSync(folder, { recursive: true, mode: OWNER_FOLDER });
   // In here, since the folders above may hold the user's own files.
   writeFileSync(join(folder, '.gitignore'), '*\n', OWNER_FILE);
@@ -47,7 +50,7 @@ export const draftPath = (folder: string, writer: string, key: string): string =
   join(folder, `.${writer}-${key}.draft`);
 
 /** The app may have deleted the folder. */
-function namesIn(folder: string): string[] {
+export function namesIn(folder: string): string[] {
   return statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder).sort() : [];
 }
 

@@ -137,7 +137,8 @@ export class PiTranscript implements TranscriptReader {
     // pi takes the last reply and its results back when it tries again.
     const isRetry = !item && entries.slice(at + 1).every((later) => later.item.role === 'tool');
     if (isRetry && !this.#edit) return Context.of(left, context.compaction);
-    this.#edit = this.#compactionOf(row, this.#edit?.before ?? context, left);
+    const after = Context.of(left, this.#edit?.keys[0]);
+    this.#edit = this.#edit ? { ...this.#edit, after } : this.#compactionOf(row, context, left);
     return this.#edit.after;
   }
 }

@@ -1,0 +1,50 @@
+// Which files an import reads, and in what order.
+
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, join, resolve, sep } from 'node:path';
+import { RECORDINGS, UserError } from '../command.js';
+import { filesIn, isFolder } from '../otlp/files.js';
+
+const TRANSCRIPT_FILE = /\.(?:jsonl|ndjson)(?:\.gz)?$/i;
+
+export interface TranscriptFile {
+  readonly path: string;
+  readonly bytes: number;
+  /** It was not just found in a folder. */
+  readonly isNamed: boolean;
+}
+
+/** Where Claude Code, the Claude Agent SDK and pi keep this user's sessions. */
+export function usualFolders(): string[] {
+  const { CLAUDE_CONFIG_DIR, PI_CODING_AGENT_DIR } = process.env;
+  const usual = [
+    join(CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'projects'),
+    join(PI_CODING_AGENT_DIR || join(homedir(), '.pi', 'agent'), 'sessions'),
+  ];
+  const found = usual.filter((folder) => existsSync(folder));
+  if (found.length > 0) return found;
+  throw new UserError(`There are no sessions in ${usual.join(' or ')}. Name a transcript, or a folder of them.`);
+}
+
+/** Each once. What a fork or a sub-agent repeats is counted in the first file that has it, so the oldest come first. */
+export async function findTranscripts(paths: readonly string[], dir: string): Promise<TranscriptFile[]> {
+  const found = new Map<string, TranscriptFile & { readonly isSubagent: number; readonly madeAt: number }>();
+  const add = (path: string, isNamed: boolean): void => {
+    const stats = statSync(path);
+    // A file may have to be read twice.
+    if (!stats.isFile()) throw new UserError(`${path}: it is a pipe or a device. Save it to a file first.`);
+    const order = { isSubagent: +basename(path).startsWith('agent-'), madeAt: stats.birthtimeMs || stats.mtimeMs };
+    found.set(realpathSync(path), { path, bytes: stats.size, isNamed, ...order });
+  };
+  const recordings = resolve(dir, RECORDINGS) + sep;
+  for (const path of paths) {
+    const isNamed = !(await isFolder(path));
+    if (isNamed) add(path, true);
+    const folder = isNamed ? join(path.replace(TRANSCRIPT_FILE, ''), 'subagents') : path;
+    if (!existsSync(folder)) continue;
+    for await (const file of filesIn(folder, TRANSCRIPT_FILE))
+      if (!resolve(file).startsWith(recordings)) add(file, false);
+  }
+  return [...found.values()].sort((one, other) => one.isSubagent - other.isSubagent || one.madeAt - other.madeAt);
+}

@@ -1,0 +1,44 @@
+// The provider's sizes of a compaction. A transcript has the one before it; the one after it is the next call's input.
+
+import { sizesOf } from '../../analysis/accounting/sizes.js';
+import { estimateTokens } from '../../analysis/tokens/estimate.js';
+import type { CallStep, CompactionStep, Step } from '../../formats/transcript/steps.js';
+import { holdsMedia } from '../../model/item.js';
+
+export type SizedStep = CallStep | (CompactionStep & { readonly tokensAfter?: number | undefined });
+
+/** What was added before the next call is in its count too, and may hide no more than this share of the drop. */
+const MAX_ADDED_SHARE = 0.05;
+/** How many steps may come before the next answered call: failed attempts, and those of sub-agents. */
+const MAX_WAITING = 200;
+
+/** Claude's own `postTokens` will not do: it leaves out the system prompt and the tools, which the size before has. */
+function tokensAfter({ after, tokensBefore }: CompactionStep, next: Step | undefined): number | undefined {
+  if (next?.type !== 'call' || !after || !tokensBefore || !next.context?.startsWith(after)) return undefined;
+  const input = next.usage?.inputTokens;
+  const added = next.context.items.slice(after.length);
+  if (!input || added.some(({ parts }) => parts.some(holdsMedia))) return undefined;
+  const addedTokens = sizesOf({ after: added }, estimateTokens, () => undefined).after ?? Infinity;
+  return added.length === 0 || addedTokens <= MAX_ADDED_SHARE * (tokensBefore - input) ? input : undefined;
+}
+
+/** The same steps in the same order. A compaction waits for the call that tells its size. */
+export async function* withSizes(steps: AsyncIterable<Step>): AsyncGenerator<SizedStep> {
+  const waiting: Step[] = [];
+  function* release(isEnd: boolean): Generator<SizedStep> {
+    for (let first = waiting[0]; first; first = waiting[0]) {
+      const { type, conversationId } = first;
+      const tells = (step: Step): boolean =>
+        step !== first && step.conversationId === conversationId && !(step.type === 'call' && step.error);
+      const next = type === 'compaction' ? waiting.find(tells) : undefined;
+      if (type === 'compaction' && !next && !isEnd && waiting.length <= MAX_WAITING) return;
+      waiting.shift();
+      yield first.type === 'call' ? first : { ...first, tokensAfter: tokensAfter(first, next) };
+    }
+  }
+  for await (const step of steps) {
+    waiting.push(step);
+    yield* release(false);
+  }
+  yield* release(true);
+}
