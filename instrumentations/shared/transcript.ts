@@ -66,7 +66,7 @@ export class TranscriptSteps {
 }
 
 const originOf = ({ framework, conversationId }: Step, branch: Branch): Origin => ({
-  framework: framework as Origin['framework'],
+  framework,
   conversation: { id: conversationId, branch: branch.name },
   thread: branch,
 });

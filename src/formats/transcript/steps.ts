@@ -6,7 +6,7 @@ import type { CompactionFacts, ModelReply } from '../../model/observation.js';
 import type { Context } from './context.js';
 
 interface StepBase {
-  readonly framework: 'claude_code' | 'claude_agent_sdk' | 'pi';
+  readonly framework: CompactionFacts['framework'];
   /** A session's id. A sub-agent has a conversation of its own. */
   readonly conversationId: string;
   /** A copy of this step in another file, as in a fork, has at least one of these too. */
