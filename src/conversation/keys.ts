@@ -50,21 +50,28 @@ export function branchPoints(parts: readonly Keyed[]): number[] {
   return [last, previous ?? opener].filter((index) => index >= 0);
 }
 
+/** The keys that are sought word by word, or by every call. They serve only a store that is in memory. */
+export function localKeysOf({ parts, reply, list, asks }: Manifest): Hash[] {
+  const tail = parts.slice(-4).filter((part) => part.opening !== 0 && !(isModelPart(part) && part.callId !== 0));
+  return [
+    ...(list ? [list.key] : []),
+    ...(reply?.openings.map(replyKey) ?? []),
+    ...tail.map(({ opening }) => tailKey(opening)),
+    ...(asks === 'summary' ? [ASKS_FOR_SUMMARY_KEY] : []),
+  ];
+}
+
 /** The same manifest, filed under the keys that fit it now and under `more`. */
 export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manifest {
-  const { parts, owner, handle, reply, aliases, summaries, list } = manifest;
-  const tail = parts.slice(-4).filter((part) => part.opening !== 0 && !(isModelPart(part) && part.callId !== 0));
+  const { parts, owner, handle, reply, aliases, summaries } = manifest;
   const keys = [
     ...branchPoints(parts).flatMap((end) => keysAt(parts, end)),
     ...parts.slice(reply?.at ?? parts.length).flatMap(({ kind, hash }) => (kind === 'summary' ? hash : [])),
     ...summaries.slice(-1).map(({ hash }) => hash),
     ...aliases.map(([alias]) => alias),
     ...(owner ? [ownerKey(owner.conversation)] : []),
-    ...(list ? [list.key] : []),
     ...(handle === undefined ? [] : [handleKey(handle)]),
-    ...(reply?.openings.map(replyKey) ?? []),
-    ...tail.map(({ opening }) => tailKey(opening)),
-    ...(manifest.asks === 'summary' ? [ASKS_FOR_SUMMARY_KEY] : []),
+    ...localKeysOf(manifest),
     ...more,
   ];
   return { ...manifest, keys: [...new Set(keys)] };

@@ -26,7 +26,7 @@ export interface Match extends Alignment {
 export type Rating = (match: Match) => number | undefined;
 
 /** If more than this many histories share a key, it tells none of them apart. */
-const MAX_CANDIDATES = 24;
+export const MAX_CANDIDATES = 24;
 /** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */
 const SUMMARY_SEARCH_DEPTH = 6;
 
@@ -109,7 +109,7 @@ function isConvincing(
 /** A shorter reply, with nothing before it, could be any conversation's. */
 export const isTelling = (length: number): boolean => length >= 32;
 
-function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
+export function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
   if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
   for (const end of branchPoints(parts)) for (const key of keysAt(parts, end)) yield [key];
   const summaries = parts.filter((part, index) => index < SUMMARY_SEARCH_DEPTH || part.kind === 'summary');

@@ -79,7 +79,7 @@ export class MemoryStore implements StateStore {
     return this.#shown.peek(id);
   }
 
-  save(manifest: Manifest, shown?: readonly number[]): void {
+  save(manifest: Manifest, shown?: ArrayLike<number>): void {
     const { id, keys } = manifest;
     if (this.#newest?.id !== id) {
       this.#putNewestAway();

@@ -17,7 +17,10 @@ const TYPES: readonly (CompactionItemType | undefined)[] = [
 
 /** In doubles. The hash and the time take one each, and the rest half of one. */
 const STRIDE = 5;
+/** In place of NaN, which has many bit patterns. */
 const UNKNOWN = -1;
+
+const known = (value = UNKNOWN): number => (value === UNKNOWN ? Number.NaN : value);
 
 export interface PackedParts {
   readonly doubles: Float64Array;
@@ -31,7 +34,7 @@ export function packParts(parts: readonly PartDigest[]): PackedParts {
     const part = parts[index] as PartDigest;
     const at = 2 * STRIDE * index;
     doubles[STRIDE * index] = part.hash;
-    doubles[STRIDE * index + 1] = part.seenAt;
+    doubles[STRIDE * index + 1] = Number.isNaN(part.seenAt) ? UNKNOWN : part.seenAt;
     integers[at + 4] = part.callId;
     integers[at + 5] = part.opening;
     integers[at + 6] = part.length;
@@ -68,8 +71,8 @@ export function unpackParts({ doubles, sketches }: PackedParts): PartDigest[] {
       callId: integers[at + 4] as number,
       opening: integers[at + 5] as number,
       length: integers[at + 6] as number,
-      tokens: integers[at + 7] === UNKNOWN ? Number.NaN : (integers[at + 7] as number),
-      seenAt: doubles[STRIDE * index + 1] as number,
+      tokens: known(integers[at + 7]),
+      seenAt: known(doubles[STRIDE * index + 1]),
       isNew: (marks & 2) !== 0,
       isInserted: (marks & 4) !== 0,
       isUnsent: (marks & 8) !== 0,

@@ -11,6 +11,6 @@ export interface ManifestReader {
 
 /** Where manifests are kept. It may forget any of them at any time: what follows from it is then absent. */
 export interface StateStore extends ManifestReader {
-  save(manifest: Manifest, shown?: readonly number[]): void;
+  save(manifest: Manifest, shown?: ArrayLike<number>): void;
   delete(id: string): void;
 }

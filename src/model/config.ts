@@ -1,5 +1,6 @@
 import type { Archive } from './archive.js';
 import type { CompactionRecord, CompactionStart } from './record.js';
+import type { SharedState } from './shared-state.js';
 
 export type CaptureContent = 'NO_CONTENT' | 'SPAN_ONLY' | 'EVENT_ONLY' | 'SPAN_AND_EVENT';
 
@@ -12,6 +13,8 @@ export interface CompactionInstrumentationConfig {
   infer?: boolean;
   /** The most memory that what is remembered of all conversations may take. 46 MiB by default. */
   maxStateBytes?: number;
+  /** Shares that with other processes that serve the same conversations, such as `redisState(client)`. */
+  state?: SharedState;
   /** Where the summary's text is exported. Overrides `OTEL_INSTRUMENTATION_GENAI_CAPTURE_CONTENT`; by default, nowhere. */
   captureContent?: CaptureContent | Lowercase<CaptureContent>;
   /** Your own tokenizer, in place of the estimate. */

@@ -54,9 +54,9 @@ export class CompactionInstrumentation {
     guard(() => this.#observer.leave(this.#instance));
   }
 
-  /** Waits for the spans that wait for the archive. A provider's `shutdown` does so by itself; its `forceFlush` does not. */
+  /** Waits for the archive and the shared state, and the spans that wait for them. A provider's `shutdown` does so by itself; its `forceFlush` does not. */
   flush(): Promise<void> {
-    return this.#observer.pendingRecords.flush();
+    return this.#observer.flush();
   }
 
   isEnabled(): boolean {
@@ -68,6 +68,8 @@ export class CompactionInstrumentation {
   }
 
   setConfig(config: CompactionInstrumentationConfig): void {
+    if (config.state !== undefined && typeof config.state?.write !== 'function')
+      throw new TypeError("The option `state` takes what `redisState(client)` gives, from 'otel-compaction/redis'");
     this.#instance.config = { ...config, enabled: config.enabled ?? true };
   }
 

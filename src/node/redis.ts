@@ -1,1 +1,1 @@
-export {};
+export { type RedisStateOptions, redisState } from './redis/redis-state.js';

@@ -12,18 +12,18 @@ import { partsOf } from '../analysis/digest.js';
 import { dropsInstructions } from '../analysis/harm/essentials.js';
 import { toolPairsIn } from '../analysis/harm/tool-pairs.js';
 import { estimateTokens } from '../analysis/tokens/estimate.js';
-import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
 import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary, type Past, pastOf, stepForDecision } from '../conversation/decision-step.js';
-import type { Clues } from '../conversation/observation.js';
+import type { Clues, Environment } from '../conversation/observation.js';
 import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
 import { lossBefore } from '../conversation/unannounced.js';
 import { asSummary, type Item, isOpaque, summaryText, wholeText } from '../model/item.js';
-import type { Origin } from '../model/observation.js';
+import type { Manifest } from '../model/manifest.js';
+import type { CompactionFacts, Origin } from '../model/observation.js';
 import { holdLossBefore } from '../sinks/archive/inferred.js';
 import type { Instances } from '../sinks/instances.js';
-import { checked, environmentOf } from './histories.js';
+import { checked } from './histories.js';
 import type { Observer } from './observer.js';
 import type { TrackedCall } from './tracked-call.js';
 
@@ -32,6 +32,18 @@ export const cluesOf = (observer: Observer, origin: Origin, items: readonly Item
   parts: items && partsOf(items, true),
   bound: observer.histories.boundTo(origin.thread),
 });
+
+/** The same findings, had the history's past been unknown. */
+export function withoutPast(findings: Findings, { effect }: CompactionFacts): Findings {
+  const unchained = { previousId: undefined, callsSincePrevious: undefined, counted: undefined, isStalled: false };
+  const isNewUnknown = effect === 'transient' && {
+    loss: undefined,
+    newlyRemoved: undefined,
+    losesInstructions: false,
+    taken: {},
+  };
+  return { ...findings, ...unchained, ...isNewUnknown };
+}
 
 /** Joins one announced compaction to its history: reads what the accounting needs, and writes what the next will. */
 export class AnnouncedDecision {
@@ -56,7 +68,14 @@ export class AnnouncedDecision {
     return before && after && !isUnchanged ? changeBetween(before, after, ending, this.#evidence) : undefined;
   }
 
-  settle(id: string, ending: Ending, change: Change | undefined, instances: Instances): Findings {
+  /** Gives the manifest that it saved too. */
+  settle(
+    id: string,
+    ending: Ending,
+    change: Change | undefined,
+    instances: Instances,
+    environment: Environment,
+  ): { findings: Findings; manifest: Manifest } {
     const { facts, outcome, appended = [] } = ending;
     const counted = (items: readonly Item[] | undefined): Item[] | undefined =>
       items && countedItems(items, this.#evidence);
@@ -69,11 +88,9 @@ export class AnnouncedDecision {
     // Your own code may name just a part of its list.
     const isWholeList = facts.framework !== undefined && facts.effect === 'transient' && !this.#call;
     const infers = outcome === 'applied' && isWholeList && instances.option('infer') !== false;
-    const earlier = infers ? lossBefore(this.#past, clues, before ?? [], environmentOf(instances)) : undefined;
+    const earlier = infers ? lossBefore(this.#past, clues, before ?? [], environment) : undefined;
     if (earlier) {
       guard(() => holdLossBefore(this.#observer.histories.store, this.#past, earlier, before ?? [], facts));
-      this.#observer.inferred(earlier.record, now(), facts);
-      this.#observer.missed(earlier.misses, facts.conversation?.id);
       this.#past = pastOf(this.#observer.histories.store, clues, {
         ...earlier.manifest,
         last: earlier.manifest.last && { ...earlier.manifest.last, awaitsNextCall: false },
@@ -81,7 +98,7 @@ export class AnnouncedDecision {
     }
 
     const decision = { id, ending, kind, change, summary, clues, isInReply: this.#call !== undefined };
-    const step = stepForDecision(this.#past, decision, environmentOf(instances));
+    const step = stepForDecision(this.#past, decision, environment);
     const { continuity, taken, misses } = step;
     // A stalled session skips on every turn.
     const sizes: Findings['sizes'] =
@@ -105,8 +122,13 @@ export class AnnouncedDecision {
     const { store } = this.#observer.histories;
     for (const { call, isWordForWord } of summary ? quotesIn(store, summaryText(summary)) : [])
       if (isWordForWord && call.id !== manifest.id) store.delete(call.id);
-    this.#observer.missed(misses, facts.conversation?.id);
-    return {
+    if (earlier)
+      this.#observer.histories.whenSaved(
+        manifest.id,
+        (isSaved) => isSaved && this.#observer.inferred(earlier.record, environment.now, facts),
+      );
+    this.#observer.found([...(earlier?.misses ?? []), ...misses], manifest, facts);
+    const findings: Findings = {
       ...continuity,
       change,
       summary,
@@ -118,6 +140,7 @@ export class AnnouncedDecision {
         drops && continuity.loss !== undefined && !(facts.effect === 'transient' && previous?.dropsInstructions),
       toolPairs: change && outcome === 'applied' ? toolPairsIn(change.before) : [],
     };
+    return { findings, manifest };
   }
 
   get #evidence(): SummaryEvidence {

@@ -6,28 +6,71 @@ import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../conversation/memory-sto
 import type { Environment } from '../conversation/observation.js';
 import type { StateStore } from '../conversation/store.js';
 import type { Manifest } from '../model/manifest.js';
+import type { SharedState } from '../model/shared-state.js';
 import type { Instances } from '../sinks/instances.js';
+import type { ShutdownHold } from '../sinks/shutdown-hold.js';
+import { inThisContext, Sharing, type StepNeeds } from './sharing/sharing.js';
 
-/** The manifests of this process, and the runs and connections that are on them. */
+export interface Surroundings {
+  instances(): Instances;
+  readonly shutdown: ShutdownHold;
+  warn(message: string): void;
+}
+
+/** The manifests that this process knows, and the runs and connections that are on them. */
 export class Histories {
-  readonly #instances: () => Instances;
+  readonly #around: Surroundings;
   readonly #byThread = new WeakMap<object, string>();
-  #store = new MemoryStore();
+  #local = new MemoryStore();
+  #state: SharedState | undefined;
+  #sharing: Sharing | undefined;
+  /** The last writes to a state that is no longer set. */
+  #leaving: Promise<unknown> | undefined;
 
-  constructor(instances: () => Instances) {
-    this.#instances = instances;
+  constructor(around: Surroundings) {
+    this.#around = around;
   }
 
-  /** Another cap starts an empty store. */
   get store(): StateStore {
-    const cap = this.#instances().option('maxStateBytes');
-    const maxBytes = typeof cap === 'number' && cap >= 1 && cap < Infinity ? cap : DEFAULT_MAX_STATE_BYTES;
-    if (this.#store.maxBytes !== maxBytes) this.#store = new MemoryStore(maxBytes);
-    return this.#store;
+    return this.#current()?.mirror ?? this.#local;
   }
 
-  clear(): void {
-    this.#store = new MemoryStore(this.#store.maxBytes);
+  get isShared(): boolean {
+    return this.#current() !== undefined;
+  }
+
+  /** Runs `work`, which reads and changes the store: at once, or, with a shared state, when what it needs is at hand. */
+  step(work: () => void, needs: StepNeeds): void {
+    const sharing = this.#current();
+    if (!sharing) return void work();
+    this.#around.shutdown.take(this);
+    sharing.step(work, needs);
+  }
+
+  /** What a step found may be told only if its manifest is saved. Otherwise another process may have told it. */
+  whenSaved(id: string, tell: (isSaved: boolean) => void): void {
+    if (this.#sharing) this.#sharing.mirror.whenSaved(id, inThisContext(tell));
+    else tell(true);
+  }
+
+  /** Keeps a manifest from being written to a shared state until it is released, since it is about to change again. */
+  hold(id: string): void {
+    this.#sharing?.mirror.hold(id);
+  }
+
+  release(id: string): void {
+    this.#sharing?.mirror.release(id);
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all([this.#sharing?.flush(), this.#leaving]);
+  }
+
+  clear(maxBytes = this.#local.maxBytes, state?: SharedState): void {
+    if (this.#sharing) this.#leaving = this.flush().then(() => this.#sharing ?? this.#around.shutdown.release(this));
+    this.#local = new MemoryStore(maxBytes);
+    this.#state = state;
+    this.#sharing = state && new Sharing(this.#local, state, this.#around.warn);
   }
 
   boundTo(thread: object | undefined): string | undefined {
@@ -37,6 +80,15 @@ export class Histories {
   save(manifest: Manifest, thread: object | undefined, shown?: readonly number[]): void {
     this.store.save(manifest, shown);
     if (thread) this.#byThread.set(thread, manifest.id);
+  }
+
+  /** Another cap or another state starts an empty store. */
+  #current(): Sharing | undefined {
+    const instances = this.#around.instances();
+    const [cap, state] = [instances.option('maxStateBytes'), instances.option('state')];
+    const maxBytes = typeof cap === 'number' && cap >= 1 && cap < Infinity ? cap : DEFAULT_MAX_STATE_BYTES;
+    if (this.#local.maxBytes !== maxBytes || this.#state !== state) this.clear(maxBytes, state);
+    return this.#sharing;
   }
 }
 

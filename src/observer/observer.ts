@@ -3,15 +3,18 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
 import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
 import { historiesOf } from '../conversation/match.js';
 import type { Miss } from '../conversation/misses.js';
+import type { Clues } from '../conversation/observation.js';
 import { itemsOf } from '../formats/history.js';
 import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { History } from '../model/item.js';
+import type { Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ModelRequest, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import { heldRequests } from '../sinks/archive/held-requests.js';
 import { PendingRecords } from '../sinks/archive/pending-records.js';
 import { emit } from '../sinks/dispatch.js';
 import { type Instance, Instances } from '../sinks/instances.js';
+import { ShutdownHold } from '../sinks/shutdown-hold.js';
 import { type Adapter, type AdapterKit, entryOf, type ModuleExports } from './adapter.js';
 import { Ambient } from './ambient.js';
 import { cluesOf } from './decision.js';
@@ -40,9 +43,17 @@ export class Observer implements Reporter {
     (message) => this.cannotInstrument(message),
   );
   readonly ambient = new Ambient(this.owners);
-  readonly histories = new Histories(() => this.#instances);
+  readonly #shutdown: ShutdownHold = new ShutdownHold(
+    () => this.#instances.providers,
+    () => this.flush(),
+  );
+  readonly histories = new Histories({
+    instances: () => this.#instances,
+    shutdown: this.#shutdown,
+    warn: (message) => this.cannotInstrument(message),
+  });
   readonly pins = new PinsSeen();
-  readonly pendingRecords = new PendingRecords(() => this.#instances.providers);
+  readonly pendingRecords = new PendingRecords(this.#shutdown);
   readonly #adapters: readonly Adapter[];
   readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
   readonly #watchFetch: Witnesses['watchFetch'];
@@ -104,6 +115,12 @@ export class Observer implements Reporter {
     // What happens from now on goes unseen, so nothing that is known could be trusted later.
     this.histories.clear();
     this.pins.clear();
+  }
+
+  /** A step may make a record, which may then wait for the archive. */
+  async flush(): Promise<void> {
+    await this.histories.flush();
+    await this.pendingRecords.flush();
   }
 
   /** Patches a module that the user handed over, and returns the wrappers for its exported functions. */
@@ -169,6 +186,11 @@ export class Observer implements Reporter {
     for (const miss of misses) emit(this.#instances, { type: 'miss', ...miss, conversationId });
   }
 
+  /** Tells of the misses that a step found, once the manifest that it left is saved. */
+  found(misses: readonly Miss[], { id }: Manifest, { conversation }: Origin): void {
+    if (misses.length > 0) this.histories.whenSaved(id, (isSaved) => isSaved && this.missed(misses, conversation?.id));
+  }
+
   option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {
     return this.#instances.option(name);
   }
@@ -179,20 +201,30 @@ export class Observer implements Reporter {
 
   /** A compactor has said "not yet", so it is not stuck. */
   endSkips(facts: CompactionFacts): void {
-    const { store } = this.histories;
-    const bound = store.get(this.histories.boundTo(facts.thread) ?? '');
-    for (const manifest of bound ? [bound] : historiesOf(store, { origin: facts, parts: undefined }))
-      if (manifest.skips) store.save(withoutSkips(manifest, facts));
+    const { histories } = this;
+    const sought = (): Clues => cluesOf(this, facts, undefined);
+    const end = (): void => {
+      const { store } = histories;
+      const bound = store.get(histories.boundTo(facts.thread) ?? '');
+      for (const manifest of bound ? [bound] : historiesOf(store, sought()))
+        if (manifest.skips) store.save(withoutSkips(manifest, facts));
+    };
+    histories.step(end, { sought, isMinor: true });
   }
 
   /** A hand-written compactor was shown this history, and left it. */
   lookedAt(facts: Origin, history: History): void {
     const origin = this.ambient.named(facts);
-    const clues = cluesOf(this, origin, itemsOf(history));
-    const step = stepForLook(pastOf(this.histories.store, clues), clues, environmentOf(this.#instances));
-    if (!step) return;
-    this.histories.save(step.manifest, origin.thread);
-    this.missed(step.misses, origin.conversation?.id);
+    const [items, environment] = [itemsOf(history), environmentOf(this.#instances)];
+    const sought = (): Clues => cluesOf(this, origin, items);
+    const look = (): void => {
+      const clues = sought();
+      const step = stepForLook(pastOf(this.histories.store, clues), clues, environment);
+      if (!step) return;
+      this.histories.save(step.manifest, origin.thread);
+      this.found(step.misses, step.manifest, origin);
+    };
+    this.histories.step(look, { sought, isMinor: true });
   }
 
   cannotInstrument(message: string, isExiting = false): void {

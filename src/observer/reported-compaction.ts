@@ -6,6 +6,7 @@ import { harmOf } from '../analysis/harm/warnings.js';
 import { monotonicNow, now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
 import { pastOf } from '../conversation/decision-step.js';
+import type { Clues, Environment } from '../conversation/observation.js';
 import type { Item } from '../model/item.js';
 import type { Manifest } from '../model/manifest.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
@@ -21,7 +22,8 @@ import { ArchiveWriter, lostItemsOf } from '../sinks/archive/writer.js';
 import { emit, publish } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { CompactionSpan } from '../sinks/otel/compaction-span.js';
-import { AnnouncedDecision, cluesOf } from './decision.js';
+import { AnnouncedDecision, cluesOf, withoutPast } from './decision.js';
+import { environmentOf } from './histories.js';
 import type { Observer } from './observer.js';
 import type { TrackedCall } from './tracked-call.js';
 
@@ -34,6 +36,13 @@ export interface Place {
   readonly startedAt?: number;
   readonly call?: TrackedCall | undefined;
   applied?(id: string, facts: CompactionFacts): void;
+}
+
+interface Settled {
+  readonly manifestId: string;
+  readonly record: CompactionRecord;
+  /** What is told if a shared state does not take the manifest: another process may have told the same loss. */
+  readonly recordAlone: CompactionRecord | undefined;
 }
 
 /** Turns what the outermost layer of one compaction tells into its record, and that into telemetry and an archive entry. */
@@ -93,8 +102,26 @@ export class ReportedCompaction {
   }
 
   ended(ending: Ending): void {
-    const record = guard(() => this.#settle(ending));
-    this.#publishWhenArchived(record, ending.facts, this.#writer);
+    const { facts, before, appended = [] } = ending;
+    const { histories } = this.#observer;
+    const { call } = this.#place;
+    const environment = environmentOf(this.#instances);
+    const durationSeconds = this.#clockStart === undefined ? undefined : (monotonicNow() - this.#clockStart) / 1000;
+    const endedAt = histories.isShared ? new Date(environment.now) : undefined;
+    const settle = (): void => {
+      const settled = guard(() => this.#settle(ending, durationSeconds, environment));
+      if (!settled) return void this.#close(endedAt);
+      const { manifestId, record, recordAlone = record } = settled;
+      histories.whenSaved(manifestId, this.#publishing(record, recordAlone, facts, endedAt));
+    };
+    const sought = (): Clues => cluesOf(this.#observer, facts, before && [...before, ...appended]);
+    histories.step(settle, call ? { call } : { sought });
+  }
+
+  /** It waits for the shared state with the records alone, and not with the content that they were made of. */
+  #publishing(saved: CompactionRecord, alone: CompactionRecord, { conversation }: Origin, endedAt: Date | undefined) {
+    return (isSaved: boolean): void =>
+      this.#publishWhenArchived(isSaved ? saved : alone, { conversation }, this.#writer, endedAt);
   }
 
   /** For one that a request shows. `time` is when that was made. */
@@ -111,7 +138,7 @@ export class ReportedCompaction {
   }
 
   #publishWhenArchived(
-    record: CompactionRecord | undefined,
+    record: CompactionRecord,
     origin: Origin,
     writer: ArchiveWriter | undefined,
     endedAt?: Date,
@@ -120,13 +147,13 @@ export class ReportedCompaction {
     const archiving = writer?.isAmending ? undefined : writer?.pending;
     if (writer?.isAmending && writer.pending) pendingRecords.addWrite(writer.pending);
     const finish = (endTime?: Date): void => {
-      if (record) guard(() => this.#publish(writer?.addedTo(record) ?? record));
+      guard(() => this.#publish(writer?.addedTo(record) ?? record));
       this.#close(endTime);
     };
     // One whose loss is unknown stays in the chain, or the next would be blamed for it.
-    const isLossKnown = record?.outcome !== 'applied' || record.itemsRemoved !== undefined;
-    if (record && isLossKnown && writer && !writer.hasEntry) passOver(record);
-    if (!record || !(archiving || pendingRecords.has(origin))) return void finish(endedAt);
+    const isLossKnown = record.outcome !== 'applied' || record.itemsRemoved !== undefined;
+    if (isLossKnown && writer && !writer.hasEntry) passOver(record);
+    if (!(archiving || pendingRecords.has(origin))) return void finish(endedAt);
     // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
     const endTime = endedAt ?? new Date(now());
     const asItStands: CompactionRecord = archiving
@@ -147,8 +174,7 @@ export class ReportedCompaction {
   }
 
   /** Gives no record if it turns out to have been declined. */
-  #settle(told: Ending): CompactionRecord | undefined {
-    const durationSeconds = this.#clockStart === undefined ? undefined : (monotonicNow() - this.#clockStart) / 1000;
+  #settle(told: Ending, durationSeconds: number | undefined, environment: Environment): Settled | undefined {
     const { facts } = told;
     const decision = new AnnouncedDecision(this.#observer, told, this.#place.call);
     let ending = told;
@@ -161,21 +187,27 @@ export class ReportedCompaction {
 
     const id = this.#idNow();
     const manifest = this.#writer && change && guard(() => this.#manifestBefore(told));
-    const findings = decision.settle(id, ending, change, this.#instances);
+    const { findings, manifest: saved } = decision.settle(id, ending, change, this.#instances, environment);
     const pins = ending.outcome === 'applied' ? this.#instances.pinsOf(facts.conversation?.id) : [];
     const harm = harmOf(ending, findings, pins);
     for (const pin of harm.pins ? pins : [])
       this.#observer.pins.note(this.#instances, pin, !harm.pins?.unmatched.includes(pin));
     this.#observer.pins.warnOfUnmatched(pins);
     const record = makeRecord(id, ending, findings, harm, durationSeconds);
+    const alone = this.#observer.histories.isShared ? withoutPast(findings, facts) : undefined;
+    const settled = {
+      manifestId: saved.id,
+      record,
+      recordAlone: alone && makeRecord(id, ending, alone, harmOf(ending, alone, pins), durationSeconds),
+    };
     if (record.outcome === 'applied') this.#place.applied?.(id, facts);
-    if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? now() - (durationSeconds ?? 0) * 1000);
+    if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? environment.now - (durationSeconds ?? 0) * 1000);
 
     const writer = this.#writer;
     const archive = this.#instances.option('archive');
     // Where the outcome was not seen, what was kept beforehand stays.
     if (!change && record.outcome !== 'applied') guard(() => writer?.markUnapplied(id, facts));
-    if (!change || !archive) return record;
+    if (!change || !archive) return settled;
     guard(() => {
       const unarchived = (items: readonly Item[]): readonly Item[] =>
         notArchivedBefore(archive, facts.conversation, items);
@@ -188,7 +220,7 @@ export class ReportedCompaction {
       writer?.describe({ ...aftermathOf(ending, change, loss, manifest), previousId, lostPins: record.lostPins });
       writer?.keepExactly(id, facts, lostItemsOf(change, loss));
     });
-    return record;
+    return settled;
   }
 
   #publish(record: CompactionRecord): void {

@@ -1,14 +1,17 @@
 import { type Context, context, type Span } from '@opentelemetry/api';
 import { guard } from '../base/guard.js';
+import { withAnchors } from '../conversation/anchors.js';
 import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary } from '../conversation/decision-step.js';
 import { findByIds } from '../conversation/match.js';
+import type { Miss } from '../conversation/misses.js';
 import { verdictByCount, verdictOnUndone } from '../conversation/next-call.js';
-import type { RequestObservation } from '../conversation/observation.js';
+import type { Environment, RequestObservation } from '../conversation/observation.js';
 import { hashOfPin } from '../conversation/pins.js';
 import { readContext } from '../conversation/read-context.js';
 import { stepForReply } from '../conversation/reply-step.js';
 import { stepForRequest } from '../conversation/request-step.js';
+import { idOfBranch } from '../conversation/shared-keys.js';
 import { itemsOf } from '../formats/history.js';
 import type { OverflowSizes, Refusal } from '../formats/wire/errors.js';
 import type { Pin } from '../model/config.js';
@@ -18,6 +21,7 @@ import { holdReply, holdRequest } from '../sinks/archive/inferred.js';
 import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { activeInferenceSpan, markCompacted } from '../sinks/otel/inference-span.js';
+import type { SinkEvent } from '../sinks/sink.js';
 import { environmentOf } from './histories.js';
 import type { Observer } from './observer.js';
 
@@ -31,6 +35,8 @@ export class TrackedCall {
   /** The history as this call last left it. */
   #manifest: Manifest | undefined;
   #held: ReturnType<typeof holdRequest>;
+  /** The id of the manifest that waits for this call's end to be written to a shared state. */
+  #unwrittenId: string | undefined;
   #undone: LastCompaction | undefined;
   #isCompacted = false;
   #isHistoryHidden = false;
@@ -60,30 +66,54 @@ export class TrackedCall {
 
   sent(request: ModelRequest): void {
     const { histories } = this.#observer;
-    const observation = this.#observationOf(request);
-    const step = stepForRequest(histories.store, observation, environmentOf(this.#instances));
-    this.#held = guard(() => holdRequest(this.#instances, histories.store, observation, step));
-    for (const id of step.retired) histories.store.delete(id);
-    histories.save(step.manifest, this.#origin.thread, step.shown);
-    this.#manifest = step.manifest;
-    this.#undone = step.undoes;
-    this.#isHistoryHidden = request.history === undefined;
+    const [read, environment] = [this.#read(request), environmentOf(this.#instances)];
+    const sought = (): RequestObservation => ({ ...read, bound: histories.boundTo(this.#origin.thread) });
+    histories.step(() => this.#takeRequest(sought(), environment), { sought, call: this });
+  }
+
+  #takeRequest(observation: RequestObservation, environment: Environment): void {
+    const { histories } = this.#observer;
+    const { store, isShared } = histories;
+    let step = stepForRequest(store, observation, environment);
+    const isNewBranch = isShared && step.manifest.id !== step.manifest.root && !store.get(step.manifest.id);
+    if (isNewBranch) step = { ...step, manifest: { ...step.manifest, id: idOfBranch(step.manifest) } };
+    const { manifest, inferred, misses, undoes, runsOn } = step;
+    this.#held = guard(() => holdRequest(this.#instances, store, observation, step));
+    for (const id of step.retired) store.delete(id);
+    histories.save(manifest, this.#origin.thread, step.shown);
+    this.#release();
+    this.#unwrittenId = manifest.id;
+    histories.hold(manifest.id);
+    this.#manifest = manifest;
+    this.#undone = undoes;
+    this.#isHistoryHidden = observation.parts === undefined;
     this.#wasRefused = false;
-    this.#notePins(observation.pins, step.manifest);
-    if (step.inferred.length > 0) this.#observer.pins.warnOfUnmatched(observation.pins);
-    if (step.runsOn !== undefined || (request.summary && !step.undoes)) this.#runsOn(step.runsOn);
-    context.with(this.#context, () => {
-      for (const { record, time } of step.inferred) this.#observer.inferred(record, time, this.#origin);
-      this.#observer.missed(step.misses, this.#origin.conversation?.id);
+    this.#notePins(observation.pins, manifest);
+    if (inferred.length > 0) this.#observer.pins.warnOfUnmatched(observation.pins);
+    if (runsOn !== undefined || (observation.summary !== undefined && !undoes)) this.#runsOn(runsOn);
+    histories.whenSaved(manifest.id, (isSaved) => {
+      if (!isSaved) this.#manifest = undefined;
+      else
+        context.with(this.#context, () => {
+          for (const { record, time } of inferred) this.#observer.inferred(record, time, this.#origin);
+          this.#observer.missed(misses, this.#origin.conversation?.id);
+        });
     });
   }
 
   /** A client further down may see a compaction item that the framework's own messages hide. */
   carries({ summary }: ModelRequest): void {
-    if (!summary || this.#undone || this.#compactionId !== undefined) return;
-    const hash = hashOfSummary(summary);
-    const found = findByIds(this.#observer.histories.store, { origin: this.#origin, parts: undefined, summary: hash });
-    this.#runsOn(found && summaryWith(found.manifest, hash)?.compactionId);
+    if (!summary) return;
+    this.#step(() => {
+      if (this.#undone || this.#compactionId !== undefined) return;
+      const hash = hashOfSummary(summary);
+      const found = findByIds(this.#observer.histories.store, {
+        origin: this.#origin,
+        parts: undefined,
+        summary: hash,
+      });
+      this.#runsOn(found && summaryWith(found.manifest, hash)?.compactionId);
+    });
   }
 
   noteActiveSpan(): void {
@@ -96,77 +126,93 @@ export class TrackedCall {
   /** The provider compacted, and then wrote its reply. */
   compactedBeforeReply(id: string, { effect }: CompactionFacts): void {
     // A transient edit serves this call alone, which is thus the first and the last after it.
-    if (effect === 'transient') this.#runsOn(id);
-    else this.#mark(id);
+    this.#step(() => (effect === 'transient' ? this.#runsOn(id) : this.#mark(id)));
   }
 
   replied(reply: ModelReply): void {
     const { model, usage, ending, handle, output, repeatedSummaries = [] } = reply;
-    const conversation = this.#origin.conversation;
-    const observation = {
-      items: output && itemsOf(output),
-      model,
-      usage,
-      ending,
-      handle,
-      repeatedSummaries,
-      pins: this.#pins(),
-    };
-    context.with(this.#context, () => {
+    const items = output && itemsOf(output);
+    const observation = { items, model, usage, ending, handle, repeatedSummaries, pins: this.#pins() };
+    const environment = environmentOf(this.#instances);
+    this.#step(() => {
       const ranOn = {
         isCompacted: this.#isCompacted,
         compactionId: this.#compactionId,
         isHistoryHidden: this.#isHistoryHidden,
       };
+      const { conversation } = this.#origin;
       emit(this.#instances, { type: 'model_call', conversation, model, usage, manifest: this.#manifest, ...ranOn });
-      this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (manifest) => {
-        const step = stepForReply(manifest, observation, environmentOf(this.#instances));
-        this.#observer.missed(step.misses, conversation?.id);
-        guard(() => holdReply(this.#held, step.manifest, observation.items ?? []));
-        const { last } = step.manifest;
-        if (!last || last.id !== this.#compactionId) return step.manifest;
-        return { ...step.manifest, last: { ...last, callsServed: last.callsServed + 1 } };
+      this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (old) => {
+        const { manifest: replied, misses } = stepForReply(old, observation, environment);
+        guard(() => holdReply(this.#held, replied, items ?? []));
+        const manifest = this.#observer.histories.isShared ? withAnchors(replied, items ?? []) : replied;
+        const { last } = manifest;
+        if (!last || last.id !== this.#compactionId) return { manifest, misses };
+        return { manifest: { ...manifest, last: { ...last, callsServed: last.callsServed + 1 } }, misses };
       });
     });
   }
 
   /** A refused request has no usage, so the one after it is the next call, unless it already shows a fault. */
   failed(): void {
-    context.with(this.#context, () =>
-      this.#end(this.#undone ? [this.#undone.id] : [], undefined, (manifest) => ({ ...manifest, ending: 'failed' })),
+    this.#step(() =>
+      this.#end(this.#undone ? [this.#undone.id] : [], undefined, (old) => ({
+        manifest: { ...old, ending: 'failed' },
+      })),
     );
   }
 
   /** The provider would not take the request. Several layers may say so, also after it has ended. */
   refused(refusal: Refusal, model: string | undefined, sizes: OverflowSizes): void {
-    if (this.#wasRefused) return;
-    this.#wasRefused = true;
-    const { manifest } = this;
-    const { framework, conversation } = this.#origin;
-    const told = { conversationId: conversation?.id, compactionId: this.#compactionId };
-    const last = manifest?.last;
-    const isFirst = last?.awaitsNextCall && !last.wasRefused && this.#firstAfter.includes(last.id);
-    context.with(this.#context, () => {
+    this.#step(() => {
+      if (this.#wasRefused) return;
+      this.#wasRefused = true;
+      const { manifest } = this;
+      const { framework, conversation } = this.#origin;
+      const told = { conversationId: conversation?.id, compactionId: this.#compactionId };
       if (refusal === 'overflow') emit(this.#instances, { type: 'overflow', ...told, ...sizes, framework, model });
+      if (!manifest) return;
+      const { last } = manifest;
+      const isFirst = last?.awaitsNextCall && !last.wasRefused && this.#firstAfter.includes(last.id);
+      if (manifest.id === this.#manifest?.id) {
+        const hasOverflowed = refusal === 'overflow';
+        this.#manifest = { ...manifest, hasOverflowed, last: isFirst ? { ...last, wasRefused: true } : last };
+        this.#observer.histories.save(this.#manifest, undefined);
+      }
       if (!isFirst) return;
       const fault = { compactionId: last.id, kind: last.kind, usage: undefined };
-      emit(this.#instances, { type: 'next_call', ...told, ...fault, warnings: ['next_call_refused'] });
+      this.#tell(manifest, [{ type: 'next_call', ...told, ...fault, warnings: ['next_call_refused'] }]);
     });
-    if (!manifest || manifest.id !== this.#manifest?.id) return;
-    this.#manifest = {
-      ...manifest,
-      hasOverflowed: refusal === 'overflow',
-      last: isFirst ? { ...last, wasRefused: true } : last,
-    };
-    this.#observer.histories.save(this.#manifest, undefined);
   }
 
   dismissed(): void {
-    this.#end([], undefined, (manifest) => manifest);
+    this.#step(() => this.#end([], undefined, (manifest) => ({ manifest })));
   }
 
-  #end(firstAfter: readonly string[], usage: TokenUsage | undefined, step: (manifest: Manifest) => Manifest): void {
+  /** After this call's earlier steps, in its own trace. */
+  #step(work: () => void): void {
+    context.with(this.#context, () => this.#observer.histories.step(work, { call: this }));
+  }
+
+  #tell({ id }: Manifest, events: readonly SinkEvent[]): void {
+    if (events.length === 0) return;
+    this.#observer.histories.whenSaved(id, (isSaved) => {
+      for (const event of isSaved ? events : []) emit(this.#instances, event);
+    });
+  }
+
+  #release(): void {
+    if (this.#unwrittenId !== undefined) this.#observer.histories.release(this.#unwrittenId);
+    this.#unwrittenId = undefined;
+  }
+
+  #end(
+    firstAfter: readonly string[],
+    usage: TokenUsage | undefined,
+    step: (manifest: Manifest) => { manifest: Manifest; misses?: readonly Miss[] },
+  ): void {
     this.#spans.clear();
+    this.#release();
     const { histories } = this.#observer;
     const { manifest } = this;
     if (!manifest || !this.#manifest) return;
@@ -181,27 +227,27 @@ export class TrackedCall {
 
     const conversationId = this.#origin.conversation?.id;
     const undone = this.#undone;
-    for (const id of isBranch ? [] : firstAfter) {
+    const verdicts = (isBranch ? [] : firstAfter).map((id): SinkEvent => {
       const verdict = id === undone?.id ? verdictOnUndone(undone) : verdictByCount(manifest, id, usage);
-      emit(this.#instances, { type: 'next_call', compactionId: id, conversationId, usage, ...verdict });
-    }
+      return { type: 'next_call', compactionId: id, conversationId, usage, ...verdict };
+    });
     const { last } = manifest;
     const isAnswered = last !== undefined && firstAfter.includes(last.id);
     // What a lasting compaction removed may yet come back.
     const removedSample = last && !undone && last.kind.effect !== 'transient' ? last.removedSample : [];
-    this.#manifest = step(
-      isAnswered ? { ...manifest, last: { ...last, awaitsNextCall: false, removedSample } } : manifest,
-    );
-    histories.save(this.#manifest, isBranch ? undefined : this.#origin.thread);
+    const next = step(isAnswered ? { ...manifest, last: { ...last, awaitsNextCall: false, removedSample } } : manifest);
+    this.#manifest = next.manifest;
+    histories.save(next.manifest, isBranch ? undefined : this.#origin.thread);
+    this.#tell(next.manifest, verdicts);
+    this.#observer.found(next.misses ?? [], next.manifest, this.#origin);
   }
 
-  #observationOf(request: ModelRequest): RequestObservation {
-    const { histories } = this.#observer;
+  /** Now, since the app may change its list as soon as the request is sent. */
+  #read(request: ModelRequest): RequestObservation {
     return {
-      ...readContext(request, histories.store),
+      ...readContext(request, this.#observer.histories.store),
       origin: this.#origin,
       summary: request.summary && hashOfSummary(request.summary),
-      bound: histories.boundTo(this.#origin.thread),
       pins: this.#pins(),
       infers: this.#instances.option('infer') !== false,
     };

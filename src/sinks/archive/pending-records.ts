@@ -1,15 +1,14 @@
 import { guard } from '../../base/guard.js';
 import type { Origin } from '../../model/observation.js';
+import type { ShutdownHold } from '../shutdown-hold.js';
 
 /** The records that wait for the archive. They are published in each conversation's order, and before a shutdown. */
 export class PendingRecords {
   readonly #lastOf = new Map<unknown, Promise<unknown>>();
-  /** Each provider whose `shutdown` waits, with how to undo that. */
-  readonly #held = new Map<object, () => void>();
-  readonly #providers: () => readonly object[];
+  readonly #shutdown: ShutdownHold;
 
-  constructor(providers: () => readonly object[]) {
-    this.#providers = providers;
+  constructor(shutdown: ShutdownHold) {
+    this.#shutdown = shutdown;
   }
 
   has(origin: Origin): boolean {
@@ -30,30 +29,14 @@ export class PendingRecords {
     const published = Promise.all([this.#lastOf.get(key), archiving]).then(() => {
       if (this.#lastOf.get(key) === published) this.#lastOf.delete(key);
       guard(publish);
-      if (this.#lastOf.size > 0) return;
-      for (const release of this.#held.values()) guard(release);
-      this.#held.clear();
+      if (this.#lastOf.size === 0) this.#shutdown.release(this);
     });
     this.#lastOf.set(key, published);
-    for (const provider of guard(this.#providers) ?? []) guard(() => this.#holdShutdown(provider));
+    this.#shutdown.take(this);
   }
 
   async flush(): Promise<void> {
     await Promise.all(this.#lastOf.values());
-  }
-
-  /** OpenTelemetry tells no instrumentation of a shutdown, and drops a span that ends after it. */
-  #holdShutdown(provider: object): void {
-    const shutdown: unknown = Reflect.get(provider, 'shutdown');
-    if (typeof shutdown !== 'function' || this.#held.has(provider)) return;
-    const own = Object.getOwnPropertyDescriptor(provider, 'shutdown');
-    const value = (...args: unknown[]): Promise<unknown> => this.flush().then(() => shutdown.apply(provider, args));
-    Object.defineProperty(provider, 'shutdown', { value, configurable: true, writable: true });
-    this.#held.set(provider, () => {
-      if (Reflect.get(provider, 'shutdown') !== value) return;
-      if (own) Object.defineProperty(provider, 'shutdown', own);
-      else Reflect.deleteProperty(provider, 'shutdown');
-    });
   }
 }
 

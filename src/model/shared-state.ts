@@ -1,0 +1,32 @@
+import type { Hash, Manifest } from './manifest.js';
+
+export interface StoredManifest {
+  readonly manifest: Manifest;
+  /** The openings of the text that its call was shown, where that may be a summariser's. */
+  readonly shown?: ArrayLike<number> | undefined;
+}
+
+export interface ManifestChange {
+  readonly id: string;
+  /** The manifest as it was read. Absent for a new one. */
+  readonly base: Manifest | undefined;
+  /** Absent to delete it. */
+  readonly next: StoredManifest | undefined;
+  /** The keys that lead to it from now on, and those that no longer do. */
+  readonly keys: readonly Hash[];
+  readonly formerKeys: readonly Hash[];
+  /** Other manifests that whoever reads this one will need. */
+  readonly companions: readonly string[];
+}
+
+/**
+ * Where several processes keep their manifests. `redisState` makes one; its methods are no public interface.
+ * Each of them takes one round trip.
+ */
+export interface SharedState {
+  /** For each key, the newest manifests under it, newest first: each one's id, and then its companions'. */
+  find(keys: readonly Hash[]): Promise<string[][][]>;
+  read(ids: readonly string[]): Promise<(StoredManifest | undefined)[]>;
+  /** Gives `false`, and leaves the manifest, if it is no longer the change's `base`. */
+  write(change: ManifestChange): Promise<boolean>;
+}

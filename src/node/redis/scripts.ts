@@ -1,0 +1,62 @@
+// Every command is a script on one key. So it works on a cluster, always goes to the primary, passes by a client's own
+// cache, and no key is ever without its expiry.
+
+import { createHash } from 'node:crypto';
+
+type Arguments = { keys: string[]; arguments: string[] };
+
+/** A client, pool, cluster or sentinel of `redis`, or a client or cluster of `ioredis`. */
+export type RedisClient =
+  | {
+      eval(script: string, options: Arguments): Promise<unknown>;
+      evalSha(sha: string, options: Arguments): Promise<unknown>;
+    }
+  | {
+      eval(script: string, keys: number, ...args: string[]): Promise<unknown>;
+      evalsha(sha: string, keys: number, ...args: string[]): Promise<unknown>;
+    };
+
+export type Script = (key: string, ...args: string[]) => Promise<string>;
+
+export const isClient = (client: unknown): client is RedisClient =>
+  ['evalSha', 'evalsha'].some((name) => typeof Reflect.get(Object(client), name) === 'function');
+
+export function scriptOn(client: RedisClient, source: string): Script {
+  const sha = createHash('sha1').update(source).digest('hex');
+  const send = (isWhole: boolean, key: string, args: string[]): Promise<unknown> => {
+    if (!('evalSha' in client))
+      return isWhole ? client.eval(source, 1, key, ...args) : client.evalsha(sha, 1, key, ...args);
+    const options = { keys: [key], arguments: args };
+    return isWhole ? client.eval(source, options) : client.evalSha(sha, options);
+  };
+  let isFirst = true;
+  return async (key, ...args) => {
+    const sent = send(isFirst, key, args);
+    isFirst = false;
+    // A server forgets its scripts when it restarts, and each node of a cluster has its own.
+    const reply = await sent.catch((error) =>
+      String(error?.message).startsWith('NOSCRIPT') ? send(true, key, args) : Promise.reject(error),
+    );
+    return String(reply);
+  };
+}
+
+export const READ = `return redis.call('GET', KEYS[1]) or ''`;
+
+/** Takes the length of a checksum, the old value's, the time to live, and the pieces of the new value. */
+export const SPLICE = `
+local old = redis.call('GET', KEYS[1]) or ''
+if old:sub(1, ARGV[1]) ~= ARGV[2] then return 0 end
+local pieces = {}
+for i = 4, #ARGV, 3 do pieces[#pieces + 1] = ARGV[i] .. old:sub(ARGV[i + 1], ARGV[i + 2]) end
+if #pieces == 0 then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1], table.concat(pieces), 'EX', ARGV[3]) end
+return 1`;
+
+/** Takes an id out of a list, and puts its new entry first if there is one. Takes the id, the entry, a cap and the time to live. */
+export const FILE = `
+local entries = ARGV[2] ~= '' and {ARGV[2]} or {}
+for entry in (redis.call('GET', KEYS[1]) or ''):gmatch('%S+') do
+  if entry:match('[^,]+') ~= ARGV[1] and #entries < tonumber(ARGV[3]) then entries[#entries + 1] = entry end
+end
+if #entries == 0 then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1], table.concat(entries, ' '), 'EX', ARGV[4]) end
+return 1`;

@@ -1,0 +1,55 @@
+import { AsyncResource } from 'node:async_hooks';
+import { context } from '@opentelemetry/api';
+import { LRUCache } from 'lru-cache';
+import type { MemoryStore } from '../../conversation/memory-store.js';
+import { type Sought, searchFor } from '../../conversation/shared-keys.js';
+import type { Hash } from '../../model/manifest.js';
+import type { SharedState } from '../../model/shared-state.js';
+import { Mirror } from './mirror.js';
+import { Patience } from './patience.js';
+import { type Step, StepQueue } from './step-queue.js';
+
+export interface StepNeeds extends Pick<Step, 'call' | 'isMinor'> {
+  /** What it will look its history up by. Absent where it goes on from an earlier step of its call. */
+  readonly sought?: (() => Sought) | undefined;
+}
+
+/** What is put off still runs in the trace and the conversation that it came from. */
+export const inThisContext = <Args extends unknown[]>(work: (...args: Args) => void): ((...args: Args) => void) =>
+  AsyncResource.bind(context.bind(context.active(), work));
+
+/** This process's side of the option `state`. */
+export class Sharing {
+  readonly mirror: Mirror;
+  readonly #queue: StepQueue;
+  readonly #texts = new LRUCache<Hash, true>({ maxSize: 8192, sizeCalculation: () => 1 });
+
+  constructor(local: MemoryStore, state: SharedState, warn: (message: string) => void) {
+    let hasWarned = false;
+    const failed = (cause: string): void => {
+      if (!hasWarned)
+        warn(
+          `the store of the option \`state\` failed (${cause}). Until it works, only announced compactions are reported, without their past.`,
+        );
+      hasWarned = true;
+    };
+    this.mirror = new Mirror(local, state, new Patience(failed));
+    this.#queue = new StepQueue(this.mirror);
+  }
+
+  step(work: () => void, { sought, ...needs }: StepNeeds): void {
+    const take = inThisContext(work);
+    this.#queue.add({ ...needs, take, search: sought && (() => searchFor(sought(), (text) => this.#isNew(text))) });
+  }
+
+  async flush(): Promise<void> {
+    await this.#queue.drained();
+    await this.mirror.flush();
+  }
+
+  #isNew(text: Hash): boolean {
+    if (this.#texts.get(text)) return false;
+    this.#texts.set(text, true);
+    return true;
+  }
+}
