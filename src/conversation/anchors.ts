@@ -18,7 +18,7 @@ const smallestOf = (openings: readonly number[]): number => openings.reduce((one
 function anchorsOfReply(text: string, isSummary: boolean): Hash[] {
   const all = openingsIn(text);
   const full = all.filter(isFull);
-  if (full.length === 0) return isSummary ? all.slice(0, 1).map(anchorKey) : [];
+  if (full.length === 0) return all.slice(0, 1).map(anchorKey);
   const step = Math.ceil(full.length / (isSummary ? SHARES_OF_SUMMARY : 1));
   return Array.from({ length: Math.ceil(full.length / step) }, (_, share) =>
     anchorKey(smallestOf(full.slice(share * step, (share + 1) * step))),
@@ -31,7 +31,7 @@ export function withAnchors(manifest: Manifest, reply: readonly Item[]): Manifes
   return { ...manifest, keys: [...new Set([...manifest.keys, ...anchorsOfReply(text, manifest.asks === 'summary')])] };
 }
 
-/** About `count` keys, for the replies that make up at least 2 / `count` of a text, and for a very short one at its end. */
+/** About `count` keys, for the replies that make up at least 2 / `count` of a text, and for a very short one near its end. */
 export function anchorsIn(text: string, count: number): Hash[] {
   const all = openingsIn(text);
   const full = all.filter(isFull);
@@ -43,5 +43,6 @@ export function anchorsIn(text: string, count: number): Hash[] {
     else if ((full[last] as number) < (full[at] as number)) at = last;
     smallest.add(full[at] as number);
   }
-  return [...smallest, ...all.slice(all.findLastIndex(isFull) + 1).slice(-4)].map(anchorKey);
+  const short = all.filter((opening) => !isFull(opening)).slice(-Math.ceil(count / 4));
+  return [...smallest, ...short].map(anchorKey);
 }

@@ -4,10 +4,11 @@
 import { isModelPart, type SeenPart } from '../analysis/digest.js';
 import { combine, hashOf } from '../analysis/hash.js';
 import type { Hash, Manifest } from '../model/manifest.js';
+import type { Listing } from '../model/shared-state.js';
 import { anchorsIn } from './anchors.js';
 import { asksForSummary, type Instructions } from './instructions.js';
 import { localKeysOf, ownerKey } from './keys.js';
-import { keyGroupsOf, MAX_CANDIDATES } from './match.js';
+import { keyGroupsOf } from './match.js';
 import { type Clues, ownerOf } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesShownTo, type Quote, summaryCallsIn } from './summarizer.js';
@@ -58,7 +59,7 @@ function quotedByRequest(
   return [
     ...(isNewHead ? inMessages(parts.slice(0, HEAD)) : []),
     ...inInstructions,
-    ...anchorsIn(transcript, ANCHORS.transcript).reverse(),
+    ...anchorsIn(transcript, ANCHORS.transcript),
   ];
 }
 
@@ -72,19 +73,17 @@ export const keysOf = ({ owner, history, quoted }: Search): Hash[] => [
   ...quoted,
 ];
 
-/** The ids to fetch, the most wanted first. `listed` gives each manifest under a key with its companions. */
-export function candidatesFor(search: Search, listed: (key: Hash) => readonly (readonly string[])[]): string[] {
-  const owned = search.owner === undefined ? [] : listed(search.owner);
-  // A key that so many share tells none of them apart.
-  const groups = search.history.map(listed).map((group) => (group.length > MAX_CANDIDATES ? [] : group));
+/** The ids to fetch, the most wanted first. */
+export function candidatesFor(search: Search, listed: (key: Hash) => Listing): string[] {
+  const owned = search.owner === undefined ? [] : listed(search.owner).entries;
+  const groups = search.history.map(listed).map(({ entries, isCrowded }) => (isCrowded ? [] : entries));
   // The most exacting key is that of the very next turn, and the others would only add strangers.
   const isDirect = Boolean(groups[0]?.length);
   const ids = new Set(owned.slice(0, isDirect ? 2 : 2 * MAX_RELATED).flat());
   if (search.bound !== undefined) ids.add(search.bound);
-  // A group is taken whole, or one of two rivals would seem to be alone.
   for (const group of isDirect ? groups.slice(0, 1) : groups)
     if (ids.size < MAX_FETCHED) for (const id of group.flat()) ids.add(id);
-  const quoted = search.quoted.flatMap((key) => listed(key).slice(0, MAX_RELATED)).slice(0, MAX_FETCHED / 2);
+  const quoted = search.quoted.flatMap((key) => listed(key).entries.slice(0, MAX_RELATED)).slice(0, MAX_FETCHED / 2);
   return [...new Set([...ids, ...quoted.flat()])];
 }
 

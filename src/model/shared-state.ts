@@ -6,6 +6,14 @@ export interface StoredManifest {
   readonly shown?: ArrayLike<number> | undefined;
 }
 
+/** What is filed under one key. */
+export interface Listing {
+  /** The newest first: each manifest's id, and then its companions'. */
+  readonly entries: readonly (readonly string[])[];
+  /** There are more, or there have been, so the key tells none of them apart. */
+  readonly isCrowded: boolean;
+}
+
 export interface ManifestChange {
   readonly id: string;
   /** The manifest as it was read. Absent for a new one. */
@@ -24,8 +32,7 @@ export interface ManifestChange {
  * Each of them takes one round trip.
  */
 export interface SharedState {
-  /** For each key, the newest manifests under it, newest first: each one's id, and then its companions'. */
-  find(keys: readonly Hash[]): Promise<string[][][]>;
+  find(keys: readonly Hash[]): Promise<Listing[]>;
   read(ids: readonly string[]): Promise<(StoredManifest | undefined)[]>;
   /** Gives `false`, and leaves the manifest, if it is no longer the change's `base`. */
   write(change: ManifestChange): Promise<boolean>;

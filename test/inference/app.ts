@@ -1,6 +1,7 @@
 // An app that knows nothing of us: it keeps a list, and sends it to any of five APIs with bare `fetch`.
 import { onTestFinished } from 'vitest';
 import { type Api, type Received, type Scripted, startModelServer } from '../support/model-server.js';
+import { asReplicas } from '../support/telemetry.js';
 
 export interface Message {
   kind: 'user' | 'assistant' | 'tool_call' | 'tool_result';
@@ -138,6 +139,7 @@ export async function startApp(defaults: Call = {}) {
     answers.set(ticket, answer);
     const [path, body] = REQUESTS[options.api](list, options);
     await (await fetch(`${server.url}/${ticket}${path}`, { method: 'POST', body: JSON.stringify(body) })).arrayBuffer();
+    await asReplicas.restart?.();
     const reply: Message =
       typeof answer === 'object' && 'tool' in answer
         ? { kind: 'tool_call', id: answer.id, text: JSON.stringify(answer.args) }

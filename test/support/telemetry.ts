@@ -80,11 +80,22 @@ export const exported = {
   },
 };
 
+/** Set by a file that runs other files' tests again, as if each model call were made by a new process. */
+export const asReplicas: { newState?(): CompactionInstrumentationConfig['state']; restart?(): Promise<void> } = {};
+
 /** A new instrumentation, disabled when the test ends; `records` fills as its listener is called. */
 export function instrument(config: CompactionInstrumentationConfig = {}) {
   const records: CompactionRecord[] = [];
   const compaction = new CompactionInstrumentation({ onCompaction: (record) => void records.push(record), ...config });
   onTestFinished(() => compaction.disable());
+  asReplicas.restart = undefined;
+  // That cap is on one process's memory.
+  if (asReplicas.newState && !config.maxStateBytes) {
+    // Another state object starts an empty memory.
+    const start = () => compaction.setConfig({ ...compaction.getConfig(), state: asReplicas.newState() });
+    asReplicas.restart = () => compaction.flush().then(start);
+    start();
+  }
   return { compaction, records };
 }
 

@@ -1,8 +1,8 @@
 import { MAX_CANDIDATES } from '../../conversation/match.js';
 import { type Hash, MANIFEST_VERSION } from '../../model/manifest.js';
-import type { ManifestChange, SharedState } from '../../model/shared-state.js';
+import type { Listing, ManifestChange, SharedState } from '../../model/shared-state.js';
 import { CHECKSUM_LENGTH, decode, encode, lineOfShown } from './encoding.js';
-import { FILE, isClient, READ, type RedisClient, SPLICE, scriptOn } from './scripts.js';
+import { CROWDED, FILE, isClient, READ, type RedisClient, SPLICE, scriptOn } from './scripts.js';
 import { piecesOf } from './splice.js';
 
 export interface RedisStateOptions {
@@ -12,8 +12,7 @@ export interface RedisStateOptions {
   readonly ttlSeconds?: number;
 }
 
-/** One more than a search takes, so that it can tell when there are too many. */
-const MAX_UNDER_KEY = String(MAX_CANDIDATES + 1);
+const MAX_UNDER_KEY = String(MAX_CANDIDATES);
 
 /** Keeps what is remembered of conversations in Redis or Valkey, through your own `redis` or `ioredis` client. */
 export function redisState(client: RedisClient, options: RedisStateOptions = {}): SharedState {
@@ -34,10 +33,7 @@ export function redisState(client: RedisClient, options: RedisStateOptions = {})
   const indexKey = (key: Hash): string => `${prefix}:${MANIFEST_VERSION}:k:${key.toString(36)}`;
 
   return {
-    find: (keys) =>
-      Promise.all(
-        keys.map(async (key) => (await read(indexKey(key))).match(/\S+/g)?.map((entry) => entry.split(',')) ?? []),
-      ),
+    find: (keys) => Promise.all(keys.map(async (key) => listingOf(await read(indexKey(key))))),
     read: (ids) => Promise.all(ids.map(async (id) => decode(await read(manifestKey(id))))),
     async write(change) {
       const { id, keys, formerKeys, companions } = change;
@@ -51,6 +47,11 @@ export function redisState(client: RedisClient, options: RedisStateOptions = {})
       return isSaved === '1';
     },
   };
+}
+
+function listingOf(value: string): Listing {
+  const entries = value.split(' ').filter((entry) => entry !== '' && entry !== CROWDED);
+  return { entries: entries.map((entry) => entry.split(',')), isCrowded: value.endsWith(CROWDED) };
 }
 
 /** The checksum that the value must still have, and the arguments that make the new value of it. */

@@ -52,11 +52,16 @@ for i = 4, #ARGV, 3 do pieces[#pieces + 1] = ARGV[i] .. old:sub(ARGV[i + 1], ARG
 if #pieces == 0 then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1], table.concat(pieces), 'EX', ARGV[3]) end
 return 1`;
 
+/** The last entry of a list that has been over its cap. */
+export const CROWDED = '*';
+
 /** Takes an id out of a list, and puts its new entry first if there is one. Takes the id, the entry, a cap and the time to live. */
 export const FILE = `
 local entries = ARGV[2] ~= '' and {ARGV[2]} or {}
 for entry in (redis.call('GET', KEYS[1]) or ''):gmatch('%S+') do
-  if entry:match('[^,]+') ~= ARGV[1] and #entries < tonumber(ARGV[3]) then entries[#entries + 1] = entry end
+  if entry:match('[^,]+') ~= ARGV[1] then entries[#entries + 1] = entry end
 end
+local cap = tonumber(ARGV[3])
+if #entries > cap then entries[cap + 2], entries[cap + 1] = nil, '${CROWDED}' end
 if #entries == 0 then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1], table.concat(entries, ' '), 'EX', ARGV[4]) end
 return 1`;

@@ -4,7 +4,7 @@ import type { MemoryStore } from '../../conversation/memory-store.js';
 import { candidatesFor, companionsOf, keysOf, type Search, sharedKeysOf } from '../../conversation/shared-keys.js';
 import type { StateStore } from '../../conversation/store.js';
 import type { Hash, Manifest } from '../../model/manifest.js';
-import type { ManifestChange, SharedState } from '../../model/shared-state.js';
+import type { Listing, ManifestChange, SharedState } from '../../model/shared-state.js';
 import type { Patience } from './patience.js';
 
 /** A request is written together with its reply, unless that takes this long or so many are waiting. */
@@ -19,6 +19,16 @@ interface Draft {
   readonly waiting: ((isSaved: boolean) => void)[];
 }
 
+/** A manifest that lost a race, without the compaction that it found, since that was not told. */
+const outrun = (manifest: Manifest, base: Manifest | undefined, id: string): Manifest => ({
+  ...manifest,
+  id,
+  last: undefined,
+  unconfirmed: undefined,
+  summaries: base?.summaries ?? [],
+  forgotten: base?.forgotten ?? [],
+});
+
 /** This process's copy of a shared store. Steps read and change it at once, and it fetches and writes around them. */
 export class Mirror implements StateStore {
   readonly #local: MemoryStore;
@@ -29,6 +39,9 @@ export class Mirror implements StateStore {
   readonly #held = new Map<string, NodeJS.Timeout>();
   /** For each read that is under way, the manifests that have changed here since it began. */
   readonly #overtaken = new Set<Set<string>>();
+
+  /** The keys of the last fetch under which the store has more than is here. One of many would seem to be alone. */
+  #partlyKnown = new Set<Hash>();
 
   constructor(local: MemoryStore, state: SharedState, patience: Patience) {
     this.#local = local;
@@ -41,7 +54,7 @@ export class Mirror implements StateStore {
   }
 
   find(key: Hash, limit: number): Manifest[] {
-    return this.#local.find(key, limit);
+    return this.#partlyKnown.has(key) ? [] : this.#local.find(key, limit);
   }
 
   shownTo(id: string): ArrayLike<number> | undefined {
@@ -60,18 +73,28 @@ export class Mirror implements StateStore {
 
   /** Brings up to date all that these searches may find. */
   async fetch(searches: readonly Search[]): Promise<void> {
+    this.#partlyKnown.clear();
     const keys = [...new Set(searches.flatMap(keysOf))];
     const found = await this.#patience.ask(() => this.#state.find(keys));
     if (!found) return;
-    const listed = new Map(keys.map((key, index) => [key, found[index] ?? []]));
-    const wanted = searches.flatMap((search) => [
-      ...candidatesFor(search, (key) => listed.get(key) ?? []),
-      // One that is filed here but not there has moved on in another process.
-      ...candidatesFor(search, (key) => this.find(key, MAX_CANDIDATES + 1).map(({ id }) => [id])),
-    ]);
-    const ids = [...new Set(wanted)].filter((id) => !this.#drafts.has(id) && !this.#writing.has(id));
-    if (ids.length === 0) return;
+    const listings = new Map(keys.map((key, index) => [key, found[index]]));
+    const there = (key: Hash): Listing => listings.get(key) as Listing;
+    // One that is filed here but not there has moved on in another process.
+    const here = (key: Hash): Listing => ({
+      ...there(key),
+      entries: this.find(key, MAX_CANDIDATES).map(({ id }) => [id]),
+    });
+    const wanted = new Set(
+      searches.flatMap((search) => [there, here].flatMap((where) => candidatesFor(search, where))),
+    );
+    await this.#read([...wanted].filter((id) => !this.#drafts.has(id) && !this.#writing.has(id)));
+    const isWhole = ({ entries, isCrowded }: Listing): boolean =>
+      !isCrowded && entries.every(([id = '']) => wanted.has(id));
+    this.#partlyKnown = new Set(searches.flatMap(({ history }) => history).filter((key) => !isWhole(there(key))));
+  }
 
+  async #read(ids: readonly string[]): Promise<void> {
+    if (ids.length === 0) return;
     const overtaken = new Set<string>();
     this.#overtaken.add(overtaken);
     const stored = await this.#patience.ask(() => this.#state.read(ids));
@@ -138,17 +161,25 @@ export class Mirror implements StateStore {
     const draft = this.#drafts.get(id);
     if (!draft || this.#writing.has(id)) return;
     this.#drafts.delete(id);
-    const done = this.#patience
+    const done: Promise<void> = this.#patience
       .ask(() => this.#state.write(this.#changeOf(id, draft)))
-      .then((isSaved = false) => {
+      .then((isSaved) => {
         this.#writing.delete(id);
-        const later = isSaved ? [] : (this.#drafts.get(id)?.waiting ?? []);
+        const later = this.#drafts.get(id);
+        const waiting = [...draft.waiting, ...(isSaved ? [] : (later?.waiting ?? []))];
         if (!isSaved) {
           this.#drafts.delete(id);
           this.#local.delete(id);
         }
-        for (const tell of [...draft.waiting, ...later]) guard(() => tell(isSaved));
+        const { next } = later ?? draft;
+        // Another user with the same words may have been first, and then this history goes on all the same.
+        const branch = isSaved === false && next ? outrun(next, draft.base, crypto.randomUUID()) : undefined;
+        if (branch) this.save(branch);
+        for (const tell of waiting) guard(() => tell(isSaved === true));
         if (!this.#held.has(id)) this.#write(id);
+        if (!branch) return undefined;
+        this.#write(branch.id);
+        return this.#writing.get(branch.id)?.done;
       });
     this.#writing.set(id, { draft, done });
   }

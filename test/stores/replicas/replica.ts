@@ -8,11 +8,12 @@ import { InMemoryLogRecordExporter, LoggerProvider, SimpleLogRecordProcessor } f
 import { AggregationTemporality, MeterProvider } from '@opentelemetry/sdk-metrics';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { CompactionInstrumentation } from '../../../src/node/index.js';
+import { redisState } from '../../../src/node/redis.js';
 import { OnDemandReader } from '../../support/on-demand-reader.js';
 import { PIN, serverOn, type Turn } from './apps.js';
 import type { Served, Setting } from './run.js';
 
-const { urls }: Setting = JSON.parse(process.argv[2]);
+const { urls, store }: Setting = JSON.parse(process.argv[2]);
 
 const resource = detectResources({ detectors: [hostDetector, processDetector] });
 const [spans, events] = [new InMemorySpanExporter(), new InMemoryLogRecordExporter()];
@@ -27,7 +28,9 @@ metrics.setGlobalMeterProvider(new MeterProvider({ resource, readers: [reader] }
 const said: string[] = [];
 process.on('warning', ({ message }) => message.startsWith('otel-compaction') && said.push(message));
 
-const compaction = new CompactionInstrumentation({ pinned: [PIN] });
+// Loaded only here, since a process starts much faster without the clients.
+const client = store && (await (await import('../clients.js')).CLIENTS[store.client](store.port));
+const compaction = new CompactionInstrumentation({ pinned: [PIN], state: client && redisState(client, store) });
 const serve = serverOn(compaction, urls);
 
 async function served(turn: Turn): Promise<Served> {

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { inject } from 'vitest';
+import type { Store } from '../clients.js';
 import type { Message, Turn } from './apps.js';
 import { startModels, type Urls } from './model.js';
 import type { Exported } from './numbers.js';
@@ -15,7 +16,7 @@ import { SCENARIOS, type Scenario, TURNS, turnOf } from './scenarios.js';
 export interface Setting {
   urls: Urls;
   /** The store that the processes share, if any. */
-  store?: object;
+  store?: Store;
 }
 
 export interface Served extends Exported {
