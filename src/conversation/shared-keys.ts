@@ -52,15 +52,12 @@ function quotedByRequest(
   instructions: Instructions,
   isNew: (text: Hash) => boolean,
 ): Hash[] {
-  const isNewHead = isNew(parts.slice(0, 2 * HEAD).reduce((all, { hash }) => combine(all, hash), 0));
+  // A summary may be the same twice, but what follows it is not.
+  const head = parts.slice(0, HEAD).filter(({ hash }, index) => isNew(combine(hash, parts[index + 1]?.hash ?? 0)));
   const inInstructions = isNew(instructions.hash) ? anchorsIn(instructions.texts.join('\n'), ANCHORS.instructions) : [];
   const texts = parts.some(isModelPart) ? [] : [...instructions.texts, ...parts.map(({ part }) => part.text)];
   const transcript = texts.some(asksForSummary) ? texts.join('\n').slice(-TRANSCRIPT_END) : '';
-  return [
-    ...(isNewHead ? inMessages(parts.slice(0, HEAD)) : []),
-    ...inInstructions,
-    ...anchorsIn(transcript, ANCHORS.transcript),
-  ];
+  return [...inMessages(head), ...inInstructions, ...anchorsIn(transcript, ANCHORS.transcript)];
 }
 
 /** Items of a shape that we cannot read still hold the words of the last reply. */

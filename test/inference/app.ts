@@ -126,7 +126,7 @@ export async function startApp(defaults: Call = {}) {
   const ticketOf = ({ path }: Received) => path.split('/')[1];
   const server = await startModelServer((request) => answers.get(ticketOf(request)) ?? `Answer ${request.number - 1}.`);
   onTestFinished(server.close);
-  let tickets = 0;
+  let [tickets, answered] = [0, 0];
 
   /** Gives the reply as the app would keep it, and the request as the model received it. */
   async function send(list: Message[], call: Call = {}) {
@@ -139,7 +139,7 @@ export async function startApp(defaults: Call = {}) {
     answers.set(ticket, answer);
     const [path, body] = REQUESTS[options.api](list, options);
     await (await fetch(`${server.url}/${ticket}${path}`, { method: 'POST', body: JSON.stringify(body) })).arrayBuffer();
-    await asReplicas.restart?.();
+    if (++answered === tickets) await asReplicas.restart?.();
     const reply: Message =
       typeof answer === 'object' && 'tool' in answer
         ? { kind: 'tool_call', id: answer.id, text: JSON.stringify(answer.args) }

@@ -9,7 +9,7 @@ import { inject, vi } from 'vitest';
 import { freeAddresses, skipsWithout } from '../backends/programs.js';
 
 export const lacksValkey = skipsWithout('valkey-server');
-export const HOST = '127.0.0.1';
+const HOST = '127.0.0.1';
 
 const freePorts = async (count: number) => (await freeAddresses(count)).map((address) => Number(address.split(':')[1]));
 

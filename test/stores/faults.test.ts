@@ -1,0 +1,172 @@
+// Replicas that race or die, and a store that fails, each against the same turns in one process.
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import type { Store } from './clients.js';
+import type { Message } from './replicas/apps.js';
+import { startModels, wordsFor } from './replicas/model.js';
+import { numbersOf } from './replicas/numbers.js';
+import { type Served, startReplica } from './replicas/run.js';
+import { SCENARIOS, type Scenario, turnOf } from './replicas/scenarios.js';
+import { lacksValkey, startProxy, startValkey, type Valkey } from './valkey.js';
+
+type Replica = ReturnType<typeof startReplica>;
+
+const named = (...starts: string[]) => SCENARIOS.filter(({ name }) => starts.some((start) => name.startsWith(start)));
+const WINDOWS = named('a window with a lost pin', 'prepareStep with a lost pin');
+
+/** What each turn newly lost, and how often a pin was. */
+const lossesIn = (turns: Served[]) =>
+  turns.map((turn) =>
+    Object.values(numbersOf([turn]).compactions).reduce(
+      (sum, each) => sum + Number((each.inferred ? each.items_removed : each.items_newly_removed) ?? 0),
+      0,
+    ),
+  );
+const pinWarningsIn = (turns: Served[]) =>
+  Object.values(numbersOf(turns).compactions).filter(({ warnings }) => `${warnings}`.includes('pinned_text_lost'))
+    .length;
+
+describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
+  let valkey: Valkey;
+  let models: Awaited<ReturnType<typeof startModels>>;
+  beforeAll(async () => {
+    [valkey, models] = await Promise.all([startValkey(), startModels()]);
+  });
+  afterAll(() => Promise.all([valkey?.stop(), models?.close()]));
+
+  function replicaOn(store: Partial<Store>, urls = models.urls) {
+    const prefix = expect.getState().currentTestName;
+    const replica = startReplica({ urls, store: { client: 'redis', port: valkey.port, prefix, ...store } });
+    onTestFinished(replica.kill);
+    return replica;
+  }
+
+  /** A replica whose model can be kept from answering. */
+  async function slowReplica() {
+    const model = await startProxy(Number(new URL(models.urls.openai).port));
+    onTestFinished(model.stop);
+    const urls = { ...models.urls, openai: models.urls.openai.replace(/:\d+/, `:${model.port}`) };
+    const replica = replicaOn({ client: 'ioredis' }, urls);
+    /** Resolves once it has read the store and asked its model. */
+    async function begin(turn: Parameters<Replica['serve']>[0]) {
+      const before = model.seen.bytes;
+      model.stall();
+      const served = replica.serve(turn);
+      await vi.waitUntil(() => model.seen.bytes > before, { timeout: 30_000 });
+      await new Promise((resolve) => setTimeout(resolve, 100));
+      return { served };
+    }
+    return { ...replica, begin, resume: model.resume };
+  }
+
+  function conversation(scenario: Scenario) {
+    const turns: Served[] = [];
+    const next = () => turnOf(scenario, turns.length, turns.at(-1)?.history ?? []);
+    async function goOn(count: number, ...replicas: Replica[]) {
+      for (let left = count; left > 0; left--) turns.push(await replicas[turns.length % replicas.length].serve(next()));
+    }
+    return { turns, next, goOn };
+  }
+
+  test('two that serve the same turn at once count its loss once', async () => {
+    const [quick, slow] = [replicaOn({}), await slowReplica()];
+    for (const scenario of WINDOWS) {
+      const { turns, next, goOn } = conversation(scenario);
+      await goOn(4, quick);
+      const { served } = await slow.begin(next());
+      await goOn(1, quick);
+      slow.resume();
+      const outrun = await served;
+      await goOn(3, slow, quick);
+
+      expect(lossesIn([outrun]), scenario.name).toEqual([0]);
+      expect(lossesIn(turns), scenario.name).toEqual([0, 0, 0, 0, 2, 2, 2, 2]);
+      expect(pinWarningsIn([...turns, outrun]), scenario.name).toBe(1);
+      const told = Object.keys(numbersOf(turns).compactions);
+      for (const { previous_id } of Object.values(numbersOf(turns).compactions))
+        expect([undefined, ...told], scenario.name).toContain(previous_id);
+    }
+  });
+
+  test('one that is killed in a call leaves the turn to be counted by the next', async () => {
+    const [survivor, doomed] = [replicaOn({}), await slowReplica()];
+    const { turns, next, goOn } = conversation(WINDOWS[1]);
+    await goOn(4, survivor);
+    const { served } = await doomed.begin(next());
+    await Promise.all([doomed.kill(), expect(served).rejects.toThrow('exited')]);
+    await goOn(2, survivor);
+    expect(lossesIn(turns)).toEqual([0, 0, 0, 0, 2, 2]);
+    expect(pinWarningsIn(turns)).toBe(1);
+  });
+
+  test('users who open and close with the same words are not taken for one another', async () => {
+    const replicas = [replicaOn({}), replicaOn({}), replicaOn({})];
+    const idle = replicas.map(() => Promise.resolve<unknown>(undefined));
+    const chat = async (user: number) => {
+      const own = (turn: number) => `Tell me about ${wordsFor(`${user} ${turn}`, 6)}.`;
+      let history: Message[] = [];
+      const spans = [];
+      for (const [turn, content] of ['hi', ...(user % 3 ? [own(1)] : []), 'thanks', 'thanks', own(2)].entries()) {
+        const at = (user + turn) % 3;
+        const asked = {
+          app: 'window' as const,
+          limit: 0,
+          keep: 99,
+          topic: '',
+          history: [...history, { role: 'user', content }],
+        };
+        const served = idle[at].then(() => replicas[at].serve(asked));
+        idle[at] = served;
+        ({ history } = await served);
+        spans.push(...(await served).spans);
+      }
+      return { spans, greeting: history[1].content };
+    };
+    const chats = await Promise.all(Array.from({ length: 60 }, (_, user) => chat(user)));
+    expect(new Set(chats.map(({ greeting }) => greeting)).size).toBe(1);
+    expect(chats.flatMap(({ spans }) => spans)).toEqual([]);
+  });
+
+  test.each(['redis', 'ioredis'] as const)(
+    'through %s, numbers go absent while the store fails, and recover',
+    async (client) => {
+      let own = await startValkey();
+      const proxy = await startProxy(own.port);
+      onTestFinished(() => Promise.all([proxy.stop(), own.stop()]).then(() => {}));
+      const replicas = [replicaOn({ client, port: proxy.port }), replicaOn({ client, port: proxy.port })];
+      const { turns, goOn } = conversation(WINDOWS[1]);
+      const next = async (count: number) => {
+        await goOn(count, ...replicas);
+        return lossesIn(turns.slice(-count));
+      };
+      const recovers = async () => {
+        await vi.waitUntil(async () => (await next(2)).join() === '2,2', { timeout: 60_000, interval: 50 });
+        expect(await next(2)).toEqual([2, 2]);
+      };
+      expect(await next(6)).toEqual([0, 0, 0, 0, 2, 2]);
+
+      await own.admin.flushall();
+      expect(await next(3)).toEqual([0, 2, 2]);
+
+      for (const key of await own.admin.keys('*:m:*')) await own.admin.setrange(key, 40, 'damaged');
+      expect(await next(3)).toEqual([0, 2, 2]);
+
+      proxy.stall();
+      expect(await next(2)).toEqual([0, 0]);
+      const sent = proxy.seen.bytes;
+      expect(await next(6)).toEqual([0, 0, 0, 0, 0, 0]);
+      expect(proxy.seen.bytes, 'nothing more is sent while an answer is overdue').toBe(sent);
+      proxy.resume();
+      await recovers();
+
+      await own.stop();
+      expect(await next(2)).toEqual([0, 0]);
+      own = await startValkey([], own.port);
+      await recovers();
+
+      expect(Math.max(...lossesIn(turns))).toBe(2);
+      expect(pinWarningsIn(turns)).toBe(1);
+      expect(turns.at(-1).history).toHaveLength(2 * turns.length);
+      expect(turns.flatMap(({ said }) => said)).toEqual(replicas.map(() => expect.stringContaining('`state` failed')));
+    },
+  );
+});
