@@ -1,10 +1,10 @@
 // The step that every context takes, whoever showed it: the manifest moves on to its parts.
 
-import { digestOf, isReference, lengthOf, openingOfPart, type SeenPart } from '../analysis/digest.js';
+import { digestOf, isModelPart, isReference, lengthOf, openingOfPart, type SeenPart } from '../analysis/digest.js';
 import type { LastCompaction, Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
 import { withAppended } from './counted.js';
-import type { Match } from './match.js';
+import { type Match, skipsTurns } from './match.js';
 import { type Miss, missesIn } from './misses.js';
 import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
 
@@ -17,9 +17,18 @@ export const isOpening = (parts: readonly SeenPart[]): boolean =>
 
 /** When a part of a context entered the history; NaN if that was not seen. */
 export function seenAtOf(match: Match | undefined, parts: readonly SeenPart[], now: number): (index: number) => number {
-  const addedAt = (match ? match.addedTurns <= 1 : isOpening(parts)) ? now : Number.NaN;
+  const addedAt = (match ? !skipsTurns(match) : isOpening(parts)) ? now : Number.NaN;
   return (index) =>
     match && index < match.end ? (match.manifest.parts[match.origins[index] as number]?.seenAt ?? Number.NaN) : addedAt;
+}
+
+/** Whether it holds all of the manifest that it goes on from, word for word. */
+function isIntact({ manifest, origins, oldEnd }: Match, parts: readonly SeenPart[]): boolean {
+  const isSame = ({ hash, part }: SeenPart, index: number): boolean => {
+    const old = manifest.parts[origins[index] as number];
+    return old !== undefined && (old.hash === hash || isReference(part));
+  };
+  return parts.filter(isSame).length === oldEnd;
 }
 
 /** What is known of the parts that the manifest has is carried over. Only the others are read and sized. */
@@ -27,17 +36,21 @@ function digestsOf(match: Match | undefined, parts: readonly SeenPart[], environ
   const { countTokens, now } = environment;
   const seenAt = seenAtOf(match, parts, now);
   const wasSent = match?.manifest.source === 'request';
+  const lastTurn = parts.findLastIndex(isModelPart);
+  // What came in place of something while turns went unseen may be a summary, and so is no passing note.
+  const showsInsertions = match !== undefined && (!skipsTurns(match) || isIntact(match, parts));
   return parts.map((seen, index) => {
     const old = match?.manifest.parts[match.origins[index] as number];
     if (!old) {
-      const isInserted = match !== undefined && index < match.end;
-      const isNew = match !== undefined || isOpening(parts);
+      const isInserted = showsInsertions && index < match.end;
+      const isNew = match !== undefined || isOpening(parts) || (lastTurn >= 0 && index > lastTurn);
       return digestOf(seen, countTokens, { seenAt: seenAt(index), isNew, isInserted });
     }
     if (old.hash !== seen.hash && !isReference(seen.part) && seen.kind !== 'summary') {
       const hasShrunk = lengthOf(seen.part) < old.length;
       const isShortened = hasShrunk || (!old.isShortened && old.opening !== openingOfPart(seen.part));
-      return digestOf(seen, countTokens, { seenAt: old.seenAt, isShortened });
+      const mayBeOther = seen.kind === 'user' && match !== undefined && skipsTurns(match);
+      return digestOf(seen, countTokens, { seenAt: mayBeOther ? undefined : old.seenAt, isShortened });
     }
     const isNew = old.isNew && !(wasSent && match?.isRewound === false);
     const isAsItWas = old.hash === seen.hash && old.startsItem === seen.startsItem && old.isNew === isNew;
@@ -48,11 +61,11 @@ function digestsOf(match: Match | undefined, parts: readonly SeenPart[], environ
 }
 
 /** The last compaction, as far as it is still known to be the last. */
-function lastAfter(match: Match): LastCompaction | undefined {
-  const { manifest, isNext, isRewound, addedTurns, oldEnd, shared } = match;
+function lastAfter(match: Match, context: readonly SeenPart[]): LastCompaction | undefined {
+  const { manifest, isNext, isRewound, addedTurns, oldEnd, shared, undoesLast } = match;
   const { last, parts, ending } = manifest;
   if (!last) return undefined;
-  if (match.undoesLast) return { ...last, isInForce: false };
+  if (undoesLast) return skipsTurns(match) ? undefined : { ...last, isInForce: false };
   if (isNext) {
     // A reply without a call means that the model is called where nothing sees it.
     const sawEveryCall = addedTurns === 0 || ending !== undefined;
@@ -64,9 +77,12 @@ function lastAfter(match: Match): LastCompaction | undefined {
     const sideCalls = dropped.some(({ kind }) => kind === 'user') ? Math.max(1, turnEndsIn(dropped).length) : 0;
     return { ...last, calls: last.calls === undefined ? undefined : Math.max(0, last.calls - sideCalls) };
   }
-  // Another process served a turn. It may have compacted too, unless all that we left is still there.
-  const isIntact = shared === oldEnd && last.kind.effect !== 'transient' && match.end === shared;
-  return isIntact ? { ...last, calls: undefined } : undefined;
+  // Another process served a turn, and so made the next call. It may have compacted too, unless that would show.
+  // Pruning may have touched only what came since.
+  const isPruning = last.kind.strategy === 'prune' && manifest.source === 'request';
+  const wouldShow = last.isInForce && last.kind.effect !== 'transient' && !isPruning;
+  const isLast = wouldShow && match.end === shared && isIntact(match, context);
+  return isLast ? { ...last, calls: undefined, awaitsNextCall: false } : undefined;
 }
 
 export interface Advance {
@@ -80,11 +96,16 @@ export function pastAfter(
   match: Match,
   parts: readonly SeenPart[],
   added: readonly PartDigest[],
-): Pick<Manifest, 'last' | 'forgotten' | 'counted'> & Pick<Advance, 'misses'> {
+): Pick<Manifest, 'last' | 'forgotten' | 'counted' | 'pins' | 'skips' | 'hasOverflowed'> & Pick<Advance, 'misses'> {
   const { manifest: old, undoesLast, isNext } = match;
   const known = undoesLast ? old.forgotten.filter(({ compaction }) => compaction !== old.last?.id) : old.forgotten;
+  // In turns that went unseen, a pin may have been lost, a compactor may have worked, and an overflow been dealt with.
+  const { pins = [], skips, hasOverflowed }: Partial<Manifest> = skipsTurns(match) ? {} : old;
   return {
-    last: lastAfter(match),
+    pins,
+    skips,
+    hasOverflowed,
+    last: lastAfter(match, parts),
     counted: isNext && !undoesLast ? withAppended(old.counted, added) : undefined,
     ...missesIn(known, old.parts, parts, isNext ? added : []),
   };

@@ -1,7 +1,7 @@
 // What any compaction, announced or inferred, leaves in its manifest.
 
 import type { TimeRange } from '../model/item.js';
-import type { Hash, KnownSummary, LastCompaction, Manifest } from '../model/manifest.js';
+import type { Hash, KnownSummary, LastCompaction, Manifest, PartDigest } from '../model/manifest.js';
 import type { CompactionKind } from '../model/record.js';
 
 const MAX_SUMMARIES = 8;
@@ -33,6 +33,18 @@ export const summaryWith = ({ summaries }: Pick<Manifest, 'summaries'>, hash: Ha
 /** The summary that stands in the instructions. */
 export const summaryInInstructions = ({ summaries }: Pick<Manifest, 'summaries'>): KnownSummary | undefined =>
   summaries.findLast(({ openings }) => openings);
+
+type Head = readonly Pick<PartDigest, 'kind' | 'hash' | 'opening'>[];
+
+/**
+ * Whether a message that was not seen entering a history may be the summary that another process wrote, and no user's.
+ * Each side begins at the new summary's place: it opens as that does, or has no answer of its own.
+ */
+export const mayBeEarlierSummary = ([old, follower]: Head, [summary, next]: Head): boolean =>
+  old?.kind === 'user' &&
+  ((old.opening !== 0 && old.opening === summary?.opening) ||
+    follower?.kind === 'user' ||
+    (follower !== undefined && follower.hash === next?.hash));
 
 export const momentOf = (seenAt: number | undefined): TimeRange | undefined =>
   seenAt === undefined || Number.isNaN(seenAt) ? undefined : { start: seenAt, end: seenAt };

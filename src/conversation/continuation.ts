@@ -61,7 +61,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
 
   const found = findMatch(store, request, rate);
-  const match = found && withoutSummarizer(store, found, parts, inInstructions);
+  const match = found && withoutSummarizer(store, asOfRequest(found), parts, inInstructions);
   if (!match || !showsNewLoss(match) || match.shared === 0) {
     const unlinked = resetOf(store, request, inInstructions) ?? handoffOf(store, request);
     if (unlinked || !match) return unlinked;
@@ -79,6 +79,13 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   if (!summary) return { match, isDoubtful };
   const unshown = unshownResultsIn(store, summary.summarizers, gone);
   return { match: withSummaryUnpaired(store, match, parts, summary), isDoubtful, summary: { ...summary, unshown } };
+}
+
+/** A compactor that ran after a reply left no call in flight, so a turn since then was served elsewhere. */
+function asOfRequest(match: Match): Match {
+  const { source, ending, parts } = match.manifest;
+  const wasAtRest = source === 'decision' && ending === undefined && parts.at(-1)?.kind === 'reply';
+  return wasAtRest && match.addedTurns > 0 ? { ...match, isNext: false } : match;
 }
 
 function goneIn({ manifest, origins, oldEnd, shared }: Match): PartDigest[] {
@@ -259,18 +266,20 @@ function replacedBy(manifest: Manifest, parts: readonly SeenPart[], summaryAt = 
     return place;
   });
   const acknowledgement = parts[summaryAt + 1]?.kind === 'reply' ? summaryAt + 1 : summaryAt;
+  const lastKept = origins.findLastIndex((origin) => origin >= 0);
+  const end = Math.max(acknowledgement, lastKept) + 1;
+  // A stock reply may stand further down. Any other is of a turn that went unseen.
+  const isNext = !parts
+    .slice(end, -1)
+    .some(({ kind, part }) => kind === 'call' || (kind === 'reply' && isTelling(part.text.length)));
   return {
     manifest,
     origins,
     oldEnd: manifest.parts.length,
-    end:
-      Math.max(
-        acknowledgement,
-        origins.findLastIndex((origin) => origin >= 0),
-      ) + 1,
+    end,
     shared: origins.filter((origin) => origin >= 0).length,
-    addedTurns: 0,
-    isNext: true,
+    addedTurns: isNext ? 0 : 1,
+    isNext,
     isRewound: false,
     undoesLast: false,
   };

@@ -4,7 +4,7 @@ import type { Change, Loss } from '../analysis/accounting/change.js';
 import type { Ending } from '../analysis/accounting/ending.js';
 import type { Continuity, Taken } from '../analysis/accounting/make-record.js';
 import { timeRangeOf } from '../analysis/accounting/time-range.js';
-import { digestOf, isModelPart, partsOf, type SeenPart, sketchOf } from '../analysis/digest.js';
+import { digestOf, isModelPart, openingOfPart, partsOf, type SeenPart, sketchOf } from '../analysis/digest.js';
 import { identifiersGivenIn } from '../analysis/harm/identifier-loss.js';
 import { identifierHash, identifiersIn } from '../analysis/harm/identifiers.js';
 import { hashOf } from '../analysis/hash.js';
@@ -15,7 +15,7 @@ import type { Hash, KnownSummary, Manifest, PartDigest } from '../model/manifest
 import type { CompactionFacts } from '../model/observation.js';
 import type { CompactionKind } from '../model/record.js';
 import { advance, isOpening, pastAfter, seenAtOf } from './advance.js';
-import { lastCompaction, momentOf, summaryWith, withSummary } from './compacted.js';
+import { lastCompaction, mayBeEarlierSummary, momentOf, summaryWith, withSummary } from './compacted.js';
 import { forget, type SketchedPart } from './forgotten.js';
 import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';
 import { findByIds, findMatch, isTelling, type Match, matchOf, showsNewLoss } from './match.js';
@@ -133,8 +133,12 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
   const loss =
     change && facts.effect === 'transient' ? newLossIn(change, parts, match, wasSent, isNewnessKnown) : change;
   const size = ending.before?.length ?? old.parts.length;
-  const goesOn = old.skips?.compactor === compactorOf(facts) && size > old.skips.size;
-  const skips = { compactor: compactorOf(facts), count: goesOn ? (old.skips?.count ?? 0) + 1 : 1, size };
+  const { skips: run, hasOverflowed } = advanced ?? old;
+  const goesOn = run?.compactor === compactorOf(facts) && size > run.size;
+  const skips = { compactor: compactorOf(facts), count: goesOn ? run.count + 1 : 1, size };
+  // An SDK that marks this summary would have marked an earlier one.
+  const isMarked = ending.after?.some((item) => holds(item, 'summary'));
+  const untyped = change && !isMarked ? untypedIn(change, parts, seenAt) : undefined;
   const continuity: Continuity = {
     range,
     previousId: previous?.id,
@@ -143,7 +147,8 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
     newlyRemoved: facts.effect === 'transient' ? loss?.removed : undefined,
     isStalled: outcome === 'skipped' && skips.count >= STALL_LENGTH,
     counted,
-    followsOverflow: old.hasOverflowed === true,
+    followsOverflow: hasOverflowed === true,
+    untyped,
   };
 
   if (outcome !== 'applied') {
@@ -167,6 +172,20 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
   const isUnsent = (index: number): boolean => facts.effect === 'transient' && match !== undefined && !wasSent(index);
   const { manifest, taken } = compacted(base, decision, continuity, { places, seenAt, isUnsent, match }, environment);
   return { manifest, continuity, taken, misses: advanced?.misses ?? [] };
+}
+
+function untypedIn(
+  { after, summary }: Change,
+  parts: readonly SeenPart[],
+  seenAt: (index: number) => number,
+): Item | undefined {
+  const head = (list: readonly SeenPart[], from: number) =>
+    list.slice(from, from + 2).map((seen) => ({ ...seen, opening: openingOfPart(seen.part) }));
+  const at = summary ? after.indexOf(summary) : -1;
+  if (at < 0) return undefined;
+  const from = partsOf(after.slice(0, at), true).length;
+  const written = head(partsOf(after.slice(at, at + 2), true), 0);
+  return Number.isNaN(seenAt(from)) && mayBeEarlierSummary(head(parts, from), written) ? parts[from]?.item : undefined;
 }
 
 export const hashOfSummary = (item: Item): Hash =>
@@ -208,7 +227,7 @@ interface Carried {
 function compacted(
   old: Manifest,
   { id, ending, kind, change, summary, clues, isInReply }: Decision,
-  { range, loss }: Continuity,
+  { range, loss, untyped }: Continuity,
   { match, places, seenAt, isUnsent }: Carried,
   { countTokens }: Environment,
 ): Pick<DecisionStep, 'manifest' | 'taken'> {
@@ -261,7 +280,7 @@ function compacted(
   const { removed = [], modified = [] } = loss ?? change ?? {};
   const newlyLost = new Set([...removed, ...modified]);
   const lostParts = before.flatMap((seen, index): (SketchedPart & { seen: SeenPart })[] => {
-    if (stays.has(index) || !newlyLost.has(seen.item)) return [];
+    if (stays.has(index) || !newlyLost.has(seen.item) || seen.item === untyped) return [];
     const was = match?.manifest.parts[match.origins[index] as number];
     if (was?.hash !== seen.hash)
       return [{ seen, kind: seen.kind, sketch: sketchOf(seen), holdsMedia: holdsMedia(seen.part) }];

@@ -13,7 +13,14 @@ import { isOpaque } from '../model/item.js';
 import type { KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
 import type { CompactionRecord } from '../model/record.js';
 import type { CompactionStrategy, CompactionWarning } from '../semconv.js';
-import { lastCompaction, momentOf, summaryInInstructions, summaryWith, withSummary } from './compacted.js';
+import {
+  lastCompaction,
+  mayBeEarlierSummary,
+  momentOf,
+  summaryInInstructions,
+  summaryWith,
+  withSummary,
+} from './compacted.js';
 import type { Continuation } from './continuation.js';
 import { forget } from './forgotten.js';
 import { breaksToolPair, type LostItem, lossIn, lostItemsIn } from './loss.js';
@@ -56,7 +63,12 @@ export function inferCompaction(
   const standing = summaryInInstructions(old);
   // One that the instructions no longer hold was absorbed, or dropped.
   const absorbed = standing && !summaryInInstructions(next) ? standing : undefined;
-  const types = lost.flatMap(({ fate, parts }) => (fate === 'removed' ? [parts[0]?.itemType] : []));
+  const replaced = at === undefined ? [] : old.parts.slice(at, at + 2);
+  const isUntyped = Number.isNaN(replaced[0]?.seenAt) && mayBeEarlierSummary(replaced, parts.slice(at));
+  const untyped = isUntyped ? replaced[0] : undefined;
+  const types = lost.flatMap(({ fate, parts: [first] }) =>
+    fate === 'removed' ? [first === untyped ? undefined : first?.itemType] : [],
+  );
   const removed = absorbed ? ['summary' as const, ...types] : types;
   const range = timeRangeOf([
     ...(absorbed ? [{ time: absorbed.range, isSummary: true }] : []),
@@ -97,7 +109,7 @@ export function inferCompaction(
     request.pins.length === 0 || isOpaque(request.items())
       ? undefined
       : pinsHarmedBetween(old.pins, pins, request.pins);
-  const lostParts = old.parts.filter((part, index) => isTaken(index) && !part.isShortened);
+  const lostParts = old.parts.filter((part, index) => isTaken(index) && !part.isShortened && part !== untyped);
   const { forgotten, taken, carried } = forget(next.forgotten, id, { lost: lostParts, kept: parts }, request.items);
   const endings = summarizers.map(({ call }) => call.reply.ending);
   // A message that we did not see being written may or may not be a summary.

@@ -50,6 +50,10 @@ function swappedExchanges({ manifest, origins, oldEnd, end }: Match, now: readon
   return swapped;
 }
 
+/** A message that was not seen entering, and that had no answer, may have been put there for one request. */
+const mayBeNote = (parts: readonly PartDigest[], index: number): boolean =>
+  Number.isNaN(parts[index]?.seenAt) && parts[index + 1]?.kind === 'user';
+
 /** `now` are the digests of the request's parts. With `isReplaced`, a summary has taken the place of all that is gone. */
 export function lossIn(match: Match, now: readonly PartDigest[], isReplaced: boolean): Loss {
   const { manifest, origins, oldEnd, end } = match;
@@ -88,7 +92,8 @@ export function lossIn(match: Match, now: readonly PartDigest[], isReplaced: boo
     const wasNeverSent = index >= replyAt && (holdsReply || !isReplaced || part.kind === 'reasoning');
     if (isSwapped || wasNeverSent) fates[index] = 'passing';
     else if (isModelPart(part) || part.kind === 'result') isCompaction = true;
-    else if (part.kind === 'user' && !part.isInserted) isCompaction ||= isReplaced || !filled.has(place);
+    else if (part.kind === 'user' && !part.isInserted)
+      isCompaction ||= isReplaced || !(filled.has(place) || mayBeNote(old, index));
   });
   return { fates, isCompaction };
 }

@@ -76,6 +76,9 @@ export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
 export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }: Match): boolean =>
   isNext || (isRewound && addedTurns === 0 && turnEndsIn(manifest.parts, oldEnd).length <= 1);
 
+/** Whether it has turns that went unseen, as when another process served them. */
+export const skipsTurns = ({ isNext, addedTurns }: Match): boolean => !isNext && addedTurns > 0;
+
 /** Whether what the two share shows that they are one history. An id is no evidence by itself. */
 function isConvincing(
   { manifest, origins, oldEnd, end, undoesLast, shared, isExtension }: Match,
@@ -89,9 +92,10 @@ function isConvincing(
   if (!kept.some((part) => isModelPart(part) || part.kind === 'summary'))
     return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
 
-  const lacksTurn = old.slice(0, oldEnd).filter(isModelPart).length > kept.filter(isModelPart).length;
+  const lacking = old.slice(0, oldEnd).filter(isModelPart).length - kept.filter(isModelPart).length;
   const same = parts.filter(({ hash }, index) => old[origins[index] as number]?.hash === hash);
-  if (!lacksTurn || same.length === end || same.some(({ kind }) => kind === 'summary' || kind === 'call')) return true;
+  if (lacking === 0 || same.length === end || same.some(({ kind }) => kind === 'summary' || kind === 'call'))
+    return true;
 
   // Two users may end on the same "thanks" and "you're welcome", each with a past of their own.
   const strangers = parts.filter((part, index) => index < end && origins[index] === -1 && isModelPart(part));
@@ -104,6 +108,36 @@ function isConvincing(
   // A summary may be a turn of the model's, or be followed by a stock one.
   const mayBeSummary = strangers.length <= 1 && strangers[0]?.kind !== 'call';
   return mayBeSummary ? distinct >= 2 || same.some(({ part }) => isTelling(part.text.length)) : distinct >= 4;
+}
+
+/**
+ * Whether what a context lacks may only be another user's past, while its own history is with another process. Many
+ * users open and close with the same words.
+ */
+function mayBeLookAlike(store: ManifestReader, match: Match, parts: readonly SeenPart[]): boolean {
+  const { manifest, origins, oldEnd, end, shared, undoesLast } = match;
+  if (shared === oldEnd || undoesLast) return false;
+  const kept = new Set(origins);
+  const gone = manifest.parts.filter((part, index) => index < oldEnd && !kept.has(index) && isModelPart(part));
+  if (gone.length === 0) return false;
+
+  const firstTurn = parts.findIndex((part, index) => origins[index] !== -1 && isModelPart(part));
+  const strangers = parts.filter((part, at) => at > firstTurn && at < end && origins[at] === -1 && isModelPart(part));
+  // A summary is shorter than what it replaces.
+  if (strangers.length >= gone.length && gone.some(({ seenAt }) => !Number.isNaN(seenAt))) return true;
+
+  const turns = new Set(parts.slice(0, end).flatMap((part) => (isModelPart(part) ? part.hash : [])));
+  const isBetweenTwoTurns = shared === end && turns.size === 2 && origins[firstTurn] === firstTurn;
+  if (isBetweenTwoTurns && gone.some(({ kind }) => kind === 'reply')) return true;
+
+  // A history with yet another past has the same words too.
+  const sharedHashes = parts.flatMap(({ hash }, index) => (origins[index] === -1 ? [] : hash));
+  const lastShared = manifest.parts[oldEnd - 1] as PartDigest;
+  return store.find(lastShared.hash, MAX_CANDIDATES + 1).some((other) => {
+    if (other.root === manifest.root) return false;
+    const held = new Set(other.parts.map(({ hash }) => hash));
+    return sharedHashes.every((hash) => held.has(hash)) && !gone.some(({ hash }) => held.has(hash));
+  });
 }
 
 /** A shorter reply, with nothing before it, could be any conversation's. */
@@ -137,6 +171,7 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
       const rating = isConvincing(match, parts) ? rate(match) : undefined;
       if (rating === undefined) return [];
       const isNamed = owner !== undefined && manifest.owner !== undefined;
+      if (!isNamed && manifest.id !== bound && mayBeLookAlike(store, match, parts)) return [];
       // Where only one side has an id, nothing less than the very next step joins the two.
       if (!isNamed && (owner ?? manifest.owner) && manifest.id !== bound && !(match.isNext && !match.undoesLast))
         return [];

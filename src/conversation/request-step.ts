@@ -28,6 +28,8 @@ export interface InferredCompaction {
 
 export interface RequestStep {
   readonly manifest: Manifest;
+  /** The history that it continues. */
+  readonly match?: Match | undefined;
   /** The openings of a request that holds only text, and so may be showing a summariser a history. */
   readonly shown?: readonly number[] | undefined;
   /** Manifests that nothing will continue. */
@@ -163,7 +165,7 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
     manifest = { ...manifest, last: { ...manifest.last, awaitsNextCall: false } };
   const retired = step.retired.filter((id) => id !== manifest.id);
   const loss = inference && !announced ? { continuation, inference } : undefined;
-  return { ...step, loss, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
+  return { ...step, match, loss, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
 }
 
 /** The old history may also come back some calls later, as from a store that the compaction never reached. */

@@ -23,6 +23,8 @@ export interface Continuity {
   readonly counted: ProviderCount | undefined;
   /** The provider refused the last request as too long. */
   readonly followsOverflow: boolean;
+  /** A user's message, by its shape, that may be an earlier summary. */
+  readonly untyped: Item | undefined;
 }
 
 /** What a compaction newly took, apart from items and tokens. */
@@ -93,6 +95,8 @@ export function makeRecord(
   const removed = ending.isUnchanged ? [] : change?.removed;
   const { types: hidden = {}, tokens: hiddenTokens = 0 } = ending.hidden ?? {};
   const hiddenItems = Object.values(hidden).reduce((all, each) => all + each, 0);
+  const typesOf = (items: readonly Item[]) =>
+    items.map((item) => (item === findings.untyped ? undefined : knownTypeOf(item)));
   const tokensBefore = count((sizes.before ?? Number.NaN) + hiddenTokens);
   const tokensAfter = count(sizes.after);
   const fields = defined({
@@ -108,9 +112,9 @@ export function makeRecord(
     itemsAfter: findings.itemsAfter,
     itemsRemoved: removed && removed.length + hiddenItems,
     itemsModified: ending.isUnchanged ? 0 : change?.modified.length,
-    removed: removed && countByType(removed.map(knownTypeOf), hidden),
+    removed: removed && countByType(typesOf(removed), hidden),
     itemsNewlyRemoved: findings.newlyRemoved?.length,
-    newlyRemoved: findings.newlyRemoved && countByType(findings.newlyRemoved.map(knownTypeOf)),
+    newlyRemoved: findings.newlyRemoved && countByType(typesOf(findings.newlyRemoved)),
     callsSincePrevious: findings.callsSincePrevious,
     inferred: facts.inferred,
     tokensBefore,

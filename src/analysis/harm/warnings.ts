@@ -46,7 +46,7 @@ export function harmOf(ending: Ending, findings: Findings, pins: readonly Pin[])
   const left = [...(ending.after ?? []), ...(ending.appended ?? [])];
   const instructions = change?.droppedInstructions ?? [];
   const pinHarm =
-    isJudged && loss && ending.after && !isOpaque(left)
+    isJudged && findings.loss && ending.after && !isOpaque(left)
       ? guard(() => harmToPins(pins, [...lost, ...instructions].map(readPartsOf), left))
       : undefined;
   const isSummarized = outcome === 'applied' && summary !== undefined;

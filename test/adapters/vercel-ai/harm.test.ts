@@ -52,6 +52,8 @@ describe('a summariser inside prepareStep', () => {
         return { messages: messages.slice(-1) };
       }
     }
+    // Only then is it known that what the summary replaces was still being sent.
+    if (config.pinned) watching.compaction.recordDeclined({ items: HISTORY });
     await WAYS.generateText(watching.ai, { model, messages: HISTORY, prepareStep });
     return { ...watching, shown: JSON.stringify(server.requests[0].body) };
   }

@@ -26,10 +26,11 @@ export interface Turn {
 }
 
 const INSTRUCTIONS = 'You are a travel agent. Answer briefly, and look things up when you are asked to.';
+const REMINDER = { role: 'user', content: 'Remember to keep it short.' };
 const READ = { type: 'function', function: { name: 'read', parameters: { type: 'object' } } } as const;
 
 const fileOf = (topic: string, name: string) =>
-  Array.from({ length: 8 }, (_, line) => wordsFor(`${topic} ${name} ${line}`, 8)).join('\n');
+  Array.from({ length: 24 }, (_, line) => wordsFor(`${topic} ${name} ${line}`, 8)).join('\n');
 
 const lastTurns = (history: Message[], turns: number) =>
   history.slice(history.flatMap(({ role }, index) => (role === 'user' ? [index] : [])).at(-turns) ?? 0);
@@ -67,7 +68,7 @@ function appsOn(compaction: CompactionInstrumentation, urls: Urls) {
 
   const announced = (turn: Turn) =>
     isLong(turn)
-      ? compaction.traceCompaction({ items: turn.history, effect: 'destructive' }, () => summarized(turn))
+      ? compaction.traceCompaction({ items: turn.history, effect: 'write' }, () => summarized(turn))
       : turn.history;
 
   return {
@@ -87,6 +88,37 @@ function appsOn(compaction: CompactionInstrumentation, urls: Urls) {
           ? compaction.traceCompaction({ items, effect: 'transient' }, () => lastTurns(items, turn.keep))
           : items,
       ),
+
+    /** Stores everything, and summarises it anew for each turn. */
+    async transientSummary(turn: Turn) {
+      const sent = isLong(turn)
+        ? await compaction.traceCompaction({ items: turn.history, effect: 'transient' }, () => summarized(turn))
+        : turn.history;
+      return [...turn.history, ...(await answer(turn, sent)).slice(sent.length)];
+    },
+
+    /** Stores everything, and sends old tool results as a placeholder. */
+    clearResults: (turn: Turn) =>
+      answer(turn, turn.history, (list) =>
+        list.map((each, index) =>
+          each.role === 'tool' && index < list.length - 2 * turn.keep ? { ...each, content: '[cleared]' } : each,
+        ),
+      ),
+
+    /** Forgets nothing. Each request ends in a reminder that is not stored. */
+    reminder: (turn: Turn) =>
+      answer(turn, turn.history, (list) =>
+        list.at(-1).role === 'user' ? [...list.slice(0, -1), REMINDER, list.at(-1)] : list,
+      ),
+
+    /** A compactor that is busy on two turns in three. */
+    skipping(turn: Turn) {
+      const { history } = turn;
+      const questions = history.filter(({ role }) => role === 'user').length;
+      if (questions % 3 === 0) compaction.recordDeclined({ items: history });
+      else compaction.traceCompaction({ items: history }, (step) => step.skip('session_changed'));
+      return answer(turn, history);
+    },
 
     /** Compacts, and then sends and stores the old history all the same. */
     async notApplied(turn: Turn) {

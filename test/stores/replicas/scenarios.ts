@@ -9,8 +9,8 @@ export interface Scenario extends Omit<Turn, 'history' | 'topic'> {
   says?: Record<number, string>;
 }
 
-const read = (...names: string[]) => names.map((name) => `Read the ${name} file.`).join(' ');
-const ORDER = 'My order is ZX-48213-QK.';
+export const read = (...names: string[]) => names.map((name) => `Read the ${name} file.`).join(' ');
+export const ORDER = 'My order is ZX-48213-QK.';
 
 const SAYS = {
   'a lost pin': { 0: `I am ${PIN}.` },
@@ -38,6 +38,7 @@ const UNNAMED: Scenario[] = [
   ),
   { name: 'a trim in steps', app: 'trim', limit: 12, keep: 3, says: SAYS['a lost pin'] },
   { name: 'an announced window', app: 'announcedWindow', limit: 0, keep: 4, says: SAYS['a lost pin'] },
+  { name: 'a transient summary', app: 'transientSummary', limit: 7, keep: 2, says: SAYS['a lost pin'] },
   { name: 'a summary after the turn', app: 'summaryAfterTurn', limit: 9, keep: 2, says: SAYS['a repeated call'] },
   { name: "a provider's compaction", app: 'provider', limit: 0, keep: 0, says: SAYS['a lost pin'] },
   { name: 'announced thrashing', app: 'announcedSummary', limit: 7, keep: 4 },

@@ -1,0 +1,85 @@
+// Whether other processes serve the same conversations. One turn that went unseen proves nothing, since an app may write
+// replies itself. Many that differ, beside few that were seen, do.
+
+import type { SeenPart } from '../analysis/digest.js';
+import { hashOf } from '../analysis/hash.js';
+import type { Hash, PartDigest } from '../model/manifest.js';
+import { isOpening } from './advance.js';
+import { historiesOf, isTelling, type Match, skipsTurns } from './match.js';
+import type { Clues, RequestObservation } from './observation.js';
+import type { ManifestReader } from './store.js';
+import { quotesIn } from './summarizer.js';
+
+const MIN_UNSEEN_REPLIES = 6;
+/** Of two replicas, each misses as many turns as it sees. */
+const MIN_UNSEEN_PER_SEEN = 2 / 3;
+const MAX_REMEMBERED = 1024;
+
+type Context = Clues & Partial<Pick<RequestObservation, 'instructions'>>;
+
+export const OTHER_PROCESSES =
+  'Many turns of these conversations were served elsewhere, so much of what they forget goes unreported. If several ' +
+  'processes serve them, share what is remembered with the `state` option: see docs/replicas.md.';
+
+const questionsIn = (parts: readonly Pick<PartDigest, 'kind'>[]): number =>
+  parts.filter(({ kind }) => kind === 'user').length;
+
+/** Replies from one template open with the same words. */
+const templateOf = (text: string): Hash => hashOf((text.slice(0, 64).match(/\p{L}+/gu) ?? []).slice(0, 4).join(' '));
+
+function remember(hashes: Set<Hash>, hash: Hash): void {
+  if (hashes.size < MAX_REMEMBERED) hashes.add(hash);
+}
+
+/** Examples that are put before each question look like unseen turns, but are taken out again: a history is not. */
+function mayHoldExamples({ manifest, origins, oldEnd, shared }: Match, parts: readonly SeenPart[]): boolean {
+  if (shared === oldEnd) return false;
+  const lostOnlyHead = origins.find((origin) => origin >= 0) === oldEnd - shared;
+  return !lostOnlyHead || questionsIn(parts) > questionsIn(manifest.parts);
+}
+
+/** Weighs the evidence of all that one process sees. */
+export class OtherProcesses {
+  /** The hashes of the instructions that have opened a conversation with no examples. */
+  readonly #plainCallers = new Set<Hash>();
+  readonly #templates = new Set<Hash>();
+  #unseenReplies = 0;
+  #seenTurns = 0;
+
+  /** Notes one context before it is saved. `match` is the history that it continues. */
+  areShownBy(store: ManifestReader, context: Context, match: Match | undefined): boolean {
+    const { parts = [], instructions } = context;
+    if (match?.isNext && match.manifest.reply && parts.at(-1)?.kind === 'user') this.#seenTurns++;
+    if (!match && instructions && parts.length > 0 && isOpening(parts)) remember(this.#plainCallers, instructions.hash);
+
+    const unseen = match ? addedSince(match, parts) : this.#inPlaceOfKnown(store, context);
+    // A reply that ends a request is the start of the next one, written by the app.
+    const replies = unseen.slice(0, -1).filter(({ kind, part }) => kind === 'reply' && isTelling(part.text.length));
+    const newest = replies.at(-1)?.part.text;
+    // Another agent of this process may have written it.
+    if (newest === undefined || quotesIn(store, newest).length > 0) return false;
+    for (const template of new Set(replies.map(({ part }) => templateOf(part.text)))) {
+      if (!this.#templates.has(template)) this.#unseenReplies++;
+      remember(this.#templates, template);
+    }
+    return this.#unseenReplies >= Math.max(MIN_UNSEEN_REPLIES, MIN_UNSEEN_PER_SEEN * this.#seenTurns);
+  }
+
+  /** A short window may have moved past all that this process saw of a conversation. Only its id tells. */
+  #inPlaceOfKnown(store: ManifestReader, context: Context): readonly SeenPart[] {
+    const { parts = [], instructions } = context;
+    if (!instructions || !this.#plainCallers.has(instructions.hash)) return [];
+    // One exchange may be the last one in other words.
+    if (parts.filter(({ kind }) => kind === 'reply').length < 2) return [];
+    const isKnown = historiesOf(store, context).some(
+      (known) => known.reply && known.instructions?.hash === instructions.hash,
+    );
+    return isKnown ? parts : [];
+  }
+}
+
+function addedSince(match: Match, parts: readonly SeenPart[]): readonly SeenPart[] {
+  const { manifest, oldEnd, end } = match;
+  const holdsReply = manifest.reply !== undefined && oldEnd > manifest.reply.at;
+  return holdsReply && skipsTurns(match) && !mayHoldExamples(match, parts) ? parts.slice(end) : [];
+}
