@@ -3,13 +3,13 @@ import { heldIdentifiers, identifierHash, identifiersIn } from '../src/analysis/
 import { realTranscripts, type TranscriptEvent } from './transcripts.js';
 
 console.log('| transcript | removed | in the summary | anywhere in the context |\n|---|--:|--:|--:|');
-for (const [name, events] of realTranscripts()) {
+for (const [name, events] of await realTranscripts()) {
   let context: TranscriptEvent[] = [];
   for (const event of events) {
     if (event.kind === 'compaction') {
-      const given = context.filter(({ line, kind }) => line < event.keptFrom && (kind === 'user' || kind === 'call'));
+      const given = context.filter(({ place, kind }) => place < event.keptFrom && (kind === 'user' || kind === 'call'));
       const removed = new Map(given.flatMap(({ text }) => identifiersIn(text)).map((id) => [identifierHash(id), id]));
-      context = context.filter(({ line }) => line >= event.keptFrom);
+      context = context.filter(({ place }) => place >= event.keptFrom);
       const shareIn = (held: TranscriptEvent[]): string => {
         const texts = held.map(({ text }) => text);
         return `${Math.round((100 * heldIdentifiers(removed.keys(), texts).size) / removed.size)}%`;

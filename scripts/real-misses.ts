@@ -4,7 +4,7 @@ import { type LostResults, refetched, sketchResult, withRoutineMarked } from '..
 import { realTranscripts } from './transcripts.js';
 
 interface Result {
-  line: number;
+  place: number;
   lines: string[];
   sketch: string | undefined;
 }
@@ -52,18 +52,18 @@ function printRow(name: string, rows: typeof all): void {
   console.log(`| ${name} | ${rows.length} | ${cells.join(' | ')} |`);
 }
 
-for (const [name, events] of realTranscripts()) {
+for (const [name, events] of await realTranscripts()) {
   const first = all.length;
   let held: Result[] = [];
   const gone: Result[] = [];
   const lost: LostResults<number>[] = [];
   for (const event of events) {
     if (event.kind === 'compaction') {
-      const taken = held.filter(({ line }) => line < event.keptFrom);
+      const taken = held.filter(({ place }) => place < event.keptFrom);
       const sketches = withRoutineMarked(sketchesOf(taken), sketchesOf(held), lost);
       held = held.slice(taken.length);
       gone.push(...taken);
-      lost.push({ compaction: event.line, sketches });
+      lost.push({ compaction: event.place, sketches });
     }
     if (event.kind !== 'result' || event.isError) continue;
     const lines = linesOf(event.text);
@@ -76,7 +76,7 @@ for (const [name, events] of realTranscripts()) {
       all.push({ isReported: miss !== undefined, isReread, hasChanged, isSearch: /\bgrep\b/i.test(event.call) });
       if (process.argv.includes('--list') && (miss || share > 0.5))
         console.log(
-          event.line,
+          event.place,
           { isReread, hasChanged },
           share.toFixed(2),
           miss?.share.toFixed(2),
@@ -85,7 +85,7 @@ for (const [name, events] of realTranscripts()) {
           event.call.slice(12).slice(-80),
         );
     }
-    held.push({ line: event.line, lines, sketch: sketchResult(event.text) });
+    held.push({ place: event.place, lines, sketch: sketchResult(event.text) });
   }
   printRow(name, all.slice(first));
 }

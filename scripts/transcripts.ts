@@ -1,68 +1,49 @@
-// Reads the real sessions in the reference folder (Claude Code's and pi's) as one kind of event.
-import { readdirSync, readFileSync } from 'node:fs';
+// The real sessions in the reference folder (Claude Code's and pi's), part by part.
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { stepsIn } from '../src/cli/import/read.js';
+import { Progress } from '../src/cli/otlp/progress.js';
+import { type Item, summaryText } from '../src/model/item.js';
 
-export type TranscriptEvent = { readonly line: number; readonly text: string } & (
+/** `place` counts the items of its transcript. */
+export type TranscriptEvent = { readonly place: number; readonly text: string } & (
   | { readonly kind: 'user' | 'assistant' | 'call' }
   | { readonly kind: 'result'; readonly call: string; readonly isError: boolean }
   | { readonly kind: 'compaction'; readonly keptFrom: number }
 );
 
-interface Block {
-  type: string;
-  text?: string;
-  id?: string;
-  name?: string;
-  input?: unknown;
-  arguments?: unknown;
-  tool_use_id?: string;
-  is_error?: boolean;
-  content?: string | Block[];
-}
-
-interface Entry {
-  summary?: string;
-  firstKeptEntryIndex?: number;
-  isCompactSummary?: boolean;
-  message?: { role: string; content?: string | Block[]; toolCallId?: string; isError?: boolean };
-}
-
-const blocksOf = (content: string | Block[] = []): Block[] =>
-  typeof content === 'string' ? [{ type: 'text', text: content }] : content;
-const textOf = (content?: string | Block[]): string =>
-  blocksOf(content)
-    .map((block) => block.text ?? '')
-    .join('\n');
-
-function eventsOf(entries: readonly Entry[]): TranscriptEvent[] {
+async function eventsOf(path: string): Promise<TranscriptEvent[]> {
+  const events: TranscriptEvent[] = [];
+  const places = new Map<Item, number>();
   const calls = new Map<string | undefined, string>();
-  return entries.flatMap(
-    ({ message, summary = '', firstKeptEntryIndex, isCompactSummary }, line): TranscriptEvent[] => {
-      const result = (id: string | undefined, text: string, isError = false): TranscriptEvent[] => [
-        { kind: 'result', line, text, isError, call: calls.get(id) ?? '' },
-      ];
-      if (firstKeptEntryIndex) return [{ kind: 'compaction', line, text: summary, keptFrom: firstKeptEntryIndex }];
-      if (!message) return [];
-      if (isCompactSummary) return [{ kind: 'compaction', line, text: textOf(message.content), keptFrom: line }];
-      if (message.role === 'toolResult') return result(message.toolCallId, textOf(message.content), message.isError);
-      return blocksOf(message.content).flatMap((block): TranscriptEvent[] => {
-        if (block.type === 'tool_result') return result(block.tool_use_id, textOf(block.content), block.is_error);
-        if (block.text) return [{ kind: message.role === 'user' ? 'user' : 'assistant', line, text: block.text }];
-        if (!block.name) return [];
-        const text = JSON.stringify(block.input ?? block.arguments);
-        calls.set(block.id, `${block.name} ${text}`);
-        return [{ kind: 'call', line, text }];
-      });
-    },
-  );
+  function add(item: Item): void {
+    const place = places.size;
+    places.set(item, place);
+    for (const { kind, text, id, toolName } of item.parts) {
+      if (kind === 'text') events.push({ kind: item.role === 'user' ? 'user' : 'assistant', place, text });
+      if (kind === 'tool_call') {
+        events.push({ kind: 'call', place, text });
+        calls.set(id, `${toolName} ${text}`);
+      }
+      if (kind !== 'tool_result') continue;
+      const isError = /"is_?error":true/i.test(JSON.stringify(item.source));
+      events.push({ kind: 'result', place, text, isError, call: calls.get(id) ?? '' });
+    }
+  }
+  for await (const step of stepsIn(path, new Progress(0), { lines: 0 })) {
+    for (const item of (step.type === 'call' ? step.context : step.before)?.items ?? [])
+      if (!places.has(item)) add(item);
+    if (step.type !== 'compaction' || !step.facts.summary) continue;
+    const kept = step.after?.items.flatMap((item) => places.get(item) ?? []) ?? [];
+    const place = places.size;
+    events.push({ kind: 'compaction', place, text: summaryText(step.facts.summary), keptFrom: kept[0] ?? place });
+  }
+  return events;
 }
 
-export function realTranscripts(): [name: string, events: TranscriptEvent[]][] {
+export function realTranscripts(): Promise<[name: string, events: TranscriptEvent[]][]> {
   const reference = process.env.OTEL_COMPACTION_REFERENCE;
   if (!reference) throw new Error('Set OTEL_COMPACTION_REFERENCE to the folder of reference data.');
   const folder = join(reference, 'transcripts');
-  return readdirSync(folder).map((name) => {
-    const lines = readFileSync(join(folder, name), 'utf8').trim().split('\n');
-    return [name, eventsOf(lines.map((line) => JSON.parse(line)))];
-  });
+  return Promise.all(readdirSync(folder).map(async (name) => [name, await eventsOf(join(folder, name))]));
 }

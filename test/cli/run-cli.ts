@@ -10,12 +10,15 @@ import { onTestFinished } from 'vitest';
 const TSX = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
 const MAIN = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
 
+/** Node's arguments for the command. */
+export const CLI = ['--import', TSX, MAIN];
+
 /** Runs the command from its sources, in a process of its own. */
 export async function runCli(
   args: string[],
   { cwd, input, env }: { cwd?: string; input?: string | Buffer; env?: NodeJS.ProcessEnv } = {},
 ) {
-  const child = spawn(process.execPath, ['--import', TSX, MAIN, ...args], { cwd, env: { ...process.env, ...env } });
+  const child = spawn(process.execPath, [...CLI, ...args], { cwd, env: { ...process.env, ...env } });
   // The command may exit without reading its input.
   child.stdin.on('error', () => {}).end(input);
   const exit = new Promise<number | null>((resolve) => child.on('close', resolve));
