@@ -49,7 +49,7 @@ export class OtherProcesses {
   /** Notes one context before it is saved. `match` is the history that it continues. */
   areShownBy(store: ManifestReader, context: Context, match: Match | undefined): boolean {
     const { parts = [], instructions } = context;
-    if (match?.isNext && match.manifest.reply && parts.at(-1)?.kind === 'user') this.#seenTurns++;
+    if (match?.manifest.reply && parts.at(-1)?.kind === 'user') this.#seenTurns++;
     if (!match && instructions && parts.length > 0 && isOpening(parts)) remember(this.#plainCallers, instructions.hash);
 
     const unseen = match ? addedSince(match, parts) : this.#inPlaceOfKnown(store, context);
