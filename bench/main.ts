@@ -1,4 +1,4 @@
-// npm run bench -- [requests] [accounting] [startup] [footprint] [heap] [import] [--node PATH]... [--only TEXT]
+// npm run bench -- [requests] [accounting] [startup] [footprint] [heap] [shared] [import] [--node PATH]... [--only TEXT]
 import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -10,6 +10,7 @@ import { footprint } from './rows/footprint.js';
 import { heap } from './rows/heap.js';
 import { importing } from './rows/import.js';
 import { requests } from './rows/requests.js';
+import { shared } from './rows/shared.js';
 import { startup } from './rows/startup.js';
 import { PEERS_FOLDER, ROOT } from './subjects.js';
 
@@ -23,6 +24,7 @@ const sections: Record<string, () => AsyncIterable<Row>> = {
   startup: () => startup([process.execPath, ...values.node]),
   footprint,
   heap,
+  shared,
   import: () => importing(values.only),
 };
 const chosen = (positionals.length > 0 ? positionals : Object.keys(sections)).map((name) => {

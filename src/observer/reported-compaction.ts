@@ -11,14 +11,11 @@ import type { Item } from '../model/item.js';
 import type { Manifest } from '../model/manifest.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
-import {
-  GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED,
-  GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE,
-} from '../semconv.js';
+import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
 import { aftermathOf, lastArchived, passOver } from '../sinks/archive/aftermath.js';
 import { notArchivedBefore } from '../sinks/archive/archived-before.js';
 import { heldRequests } from '../sinks/archive/held-requests.js';
-import { ArchiveWriter, lostItemsOf } from '../sinks/archive/writer.js';
+import { ArchiveWriter, lostItemsOf, withArchiveFailed } from '../sinks/archive/writer.js';
 import { emit, publish } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { CompactionSpan } from '../sinks/otel/compaction-span.js';
@@ -134,7 +131,8 @@ export class ReportedCompaction {
       writer.describe({ ...held.aftermath, previousId: lastArchived(record.previousId) });
       writer.keepExactly(record.id, held.owner, held.lost);
     });
-    this.#publishWhenArchived(record, origin, writer, new Date(time));
+    const isElsewhere = this.#writer && this.#observer.histories.isShared && !held?.isWhole;
+    this.#publishWhenArchived(isElsewhere ? withArchiveFailed(record) : record, origin, writer, new Date(time));
   }
 
   #publishWhenArchived(
@@ -156,9 +154,7 @@ export class ReportedCompaction {
     if (!(archiving || pendingRecords.has(origin))) return void finish(endedAt);
     // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
     const endTime = endedAt ?? new Date(now());
-    const asItStands: CompactionRecord = archiving
-      ? { ...record, warnings: [...record.warnings, ARCHIVE_FAILED] }
-      : (writer?.addedTo(record) ?? record);
+    const asItStands: CompactionRecord = archiving ? withArchiveFailed(record) : (writer?.addedTo(record) ?? record);
     emit(this.#instances, { type: 'waiting', record: asItStands, place: this.#span });
     pendingRecords.add(origin, archiving, () => finish(endTime));
   }

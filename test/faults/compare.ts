@@ -17,6 +17,8 @@ const ARCHIVE_WRITES = {
   silent: () => new Promise(() => {}),
 };
 
+const storeIsDown = () => Promise.reject(new Error('the store is down'));
+
 async function run(driver: Driver, script: Script, enabled: boolean) {
   const world = new World(script);
   const records: CompactionRecord[] = [];
@@ -29,6 +31,7 @@ async function run(driver: Driver, script: Script, enabled: boolean) {
     archiveTimeoutMs: ARCHIVE_TIMEOUT_MS,
     pinned: ['fare 1'],
     archive: write && { write, read: async () => undefined, search: async () => [] },
+    state: script.seed % 5 === 4 ? { find: storeIsDown, read: storeIsDown, write: storeIsDown } : undefined,
     onCompaction: (record) => void records.push(record),
   });
 
@@ -42,6 +45,8 @@ async function run(driver: Driver, script: Script, enabled: boolean) {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date', 'performance'], now: 0 });
   try {
     await world.play(driver(world, (sdk) => (enabled ? compaction.manuallyInstrument(sdk) : sdk), compaction));
+    void compaction.flush();
+    await new Promise(setImmediate);
     // Its spans end when it is given up.
     if (script.archive === 'silent') await vi.advanceTimersByTimeAsync(11_000);
   } finally {

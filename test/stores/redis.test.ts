@@ -5,6 +5,7 @@ import { Redis } from 'ioredis';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { CompactionInstrumentation } from '../../src/node/index.js';
 import { redisState } from '../../src/node/redis.js';
+import { scratch } from '../archive/support.js';
 import { assistant, type Message, startApp, user } from '../inference/app.js';
 import { instrument } from '../support/telemetry.js';
 import { serverOn } from './replicas/apps.js';
@@ -121,6 +122,38 @@ describe.skipIf(lacksValkey)('one process on Valkey', () => {
     proxy.resume();
     await compaction.flush();
     expect(records).toMatchObject([{ inferred: true, itemsRemoved: 2 }]);
+  });
+
+  test('an inferred loss is archived as far as this process was sent it, and warned of otherwise', async () => {
+    const { archive } = scratch();
+    const { compaction, records } = instrument({ archive });
+    const { send } = await startApp();
+    async function inNewProcess(turn: () => Promise<unknown>) {
+      compaction.disable();
+      compaction.setConfig({ ...compaction.getConfig(), state: redisState(valkey.admin) });
+      compaction.enable();
+      await turn();
+      await compaction.flush();
+    }
+    let list: Message[] = [];
+    const ask = async (turn: number) => {
+      list.push(question(turn));
+      list.push((await send(list, { answer: wordsFor(`answer ${turn}`, 30) })).reply);
+    };
+    for (const turn of [0, 1, 2, 3]) await inNewProcess(() => ask(turn));
+    await inNewProcess(async () => {
+      const { reply } = await send([...list.slice(0, 4), user('Summarise this.')], { answer: wordsFor('summary', 20) });
+      list = [user(reply.text), ...list.slice(4)];
+      await ask(4);
+    });
+    list = list.slice(3);
+    await inNewProcess(() => ask(5));
+
+    expect(records).toMatchObject([
+      { itemsRemoved: 4, warnings: [] },
+      { itemsRemoved: 3, warnings: ['archive_failed'] },
+    ]);
+    expect((await archive.read(records[0].archiveRef)).items).toHaveLength(4);
   });
 
   test("a provider's shutdown waits for the store", async () => {

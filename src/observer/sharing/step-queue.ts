@@ -4,8 +4,6 @@ import type { Mirror } from './mirror.js';
 
 /** Each holds a request's content. Past this many, they go ahead on what this process knows. */
 const MAX_WAITING = 1024;
-/** A compactor is most often consulted just before a request, and the two can then share their round trips. */
-const GATHER_MS = 2;
 
 export interface Step {
   /** Absent where it only goes on from an earlier step of its call. */
@@ -43,7 +41,8 @@ export class StepQueue {
   }
 
   async #run(): Promise<void> {
-    await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+    // A compactor is most often consulted just before a request, and the two can then share their round trips.
+    await new Promise((resolve) => setImmediate(resolve));
     while (this.#waiting.length > 0) {
       this.#fetching = this.#waiting;
       this.#waiting = [];

@@ -39,6 +39,8 @@ export interface HeldRequest extends Held {
 /** What an inferred compaction lost, until it is reported, which may be a request later. */
 export interface HeldLoss extends Held {
   readonly lost: readonly LostItem[];
+  /** Not where some of it was sent only by another process. */
+  readonly isWhole: boolean;
   readonly aftermath: Aftermath;
 }
 

@@ -53,7 +53,7 @@ export function holdRequest(
     reply: [],
     bytes: bytesIn(instructions) + bytesIn(items),
   };
-  if (loss && earlier) holdLoss(store, loss.continuation, loss.inference, earlier, held);
+  if (loss) holdLoss(store, loss.continuation, loss.inference, earlier, held);
   for (const id of retired) all.delete(id);
   all.set(manifest.id, held);
   return { manifestId: manifest.id, request: new WeakRef(held) };
@@ -87,15 +87,23 @@ function holdLoss(
   store: ManifestReader,
   { summary }: Continuation,
   { record, lost: digests, manifest }: Inference,
-  before: HeldRequest,
+  before: HeldRequest | undefined,
   after: HeldRequest,
 ): void {
-  const find = finderIn([...before.items, ...before.reply]);
+  const inLast = finderIn(before ? [...before.items, ...before.reply] : []);
+  // Where another process made the last request, a summariser here may have been sent the same items.
+  const others = digests.every(inLast)
+    ? []
+    : (summary?.summarizers ?? []).flatMap(({ call }) => heldRequests().request(call.id) ?? []);
+  const inOthers = finderIn(others.flatMap(({ items }) => items));
+  const sources = [...(before ? [before] : []), ...others];
+  if (sources.length === 0) return;
+  const { instructions = [] } = before ?? {};
   const wasShown = summary?.summarizers.map(({ call }) => shownTo(store, call)) ?? [];
   const unsummarized = new Set<unknown>();
   let bytes = after.bytes;
   const lost = digests.flatMap((each): LostItem[] => {
-    const held = find(each);
+    const held = inLast(each) ?? inOthers(each);
     if (!held) return [];
     const item = each.parts.some(isSummary) ? asSummary(held.item) : held.item;
     if (!each.parts.some((part) => wasShown.some((shows) => shows(part)))) unsummarized.add(item.source);
@@ -108,8 +116,8 @@ function holdLoss(
   const heldSummary = (record.removed?.summary ?? 0) > lostSummaries;
   const left = new Set(after.instructions.map(({ item }) => wholeText(item)));
   const dropped =
-    heldSummary || record.lostPins || left.size < before.instructions.length
-      ? before.instructions.filter(({ item }) => !left.has(wholeText(item)))
+    heldSummary || record.lostPins || left.size < instructions.length
+      ? instructions.filter(({ item }) => !left.has(wholeText(item)))
       : [];
 
   const summaries = new Set(manifest.parts.filter(isSummary).map(({ hash }) => hash));
@@ -117,8 +125,9 @@ function holdLoss(
     hashes.some((hash) => summaries.has(hash)) ? asSummary(item) : item,
   );
   heldRequests().set(record.id, {
-    owner: ownerOfBoth(before.owner, after.owner),
-    sentAt: before.sentAt,
+    owner: sources.reduce((all, { owner }) => ownerOfBoth(owner, all), after.owner),
+    sentAt: Math.min(...sources.map(({ sentAt }) => sentAt)),
+    isWhole: lost.length === digests.length,
     bytes: bytes + bytesIn(dropped),
     lost: [
       ...dropped.map(({ item }): LostItem => ({ item: heldSummary ? asSummary(item) : item, fate: 'removed' })),

@@ -22,6 +22,11 @@ export interface LostItem {
   readonly fate: ArchivedItem['fate'];
 }
 
+export const withArchiveFailed = (record: CompactionRecord): CompactionRecord => ({
+  ...record,
+  warnings: [...new Set([...record.warnings, ARCHIVE_FAILED])],
+});
+
 /** In the order of the history. */
 export function lostItemsOf(change: Change, loss: Loss): LostItem[] {
   const lost = new Set([...loss.removed, ...loss.modified]);
@@ -95,11 +100,7 @@ export class ArchiveWriter {
     if (this.#kept.length === 0) return record;
     const hasFailed = this.#targets.some((target) => target.hasFailed);
     const archiveRef = this.#targets.findLast((target) => target.ref)?.ref;
-    return defined({
-      ...record,
-      archiveRef,
-      warnings: hasFailed ? [...record.warnings, ARCHIVE_FAILED] : record.warnings,
-    });
+    return defined({ ...(hasFailed ? withArchiveFailed(record) : record), archiveRef });
   }
 
   /** The writes that are under way, if any. */
