@@ -85,6 +85,8 @@ export class AnnouncedDecision {
     const kind = { ...facts, strategy: facts.strategy ?? (change && strategyOf(change)) };
     const clues = cluesOf(this.#observer, facts, before && [...before, ...appended]);
 
+    this.#observer.histories.noticeOthers(clues, this.#past.match);
+
     // Your own code may name just a part of its list.
     const isWholeList = facts.framework !== undefined && facts.effect === 'transient' && !this.#call;
     const infers = outcome === 'applied' && isWholeList && instances.option('infer') !== false;

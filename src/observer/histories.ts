@@ -2,8 +2,10 @@ import type { CountTokens } from '../analysis/digest.js';
 import { estimateTokens } from '../analysis/tokens/estimate.js';
 import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
+import type { Match } from '../conversation/match.js';
 import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../conversation/memory-store.js';
-import type { Environment } from '../conversation/observation.js';
+import type { Clues, Environment } from '../conversation/observation.js';
+import { OTHER_PROCESSES, OtherProcesses } from '../conversation/other-processes.js';
 import type { StateStore } from '../conversation/store.js';
 import type { Manifest } from '../model/manifest.js';
 import type { SharedState } from '../model/shared-state.js';
@@ -22,6 +24,7 @@ export class Histories {
   readonly #around: Surroundings;
   readonly #byThread = new WeakMap<object, string>();
   #local = new MemoryStore();
+  #others = new OtherProcesses();
   #state: SharedState | undefined;
   #sharing: Sharing | undefined;
   /** The last writes to a state that is no longer set. */
@@ -69,8 +72,14 @@ export class Histories {
   clear(maxBytes = this.#local.maxBytes, state?: SharedState): void {
     if (this.#sharing) this.#leaving = this.flush().then(() => this.#sharing ?? this.#around.shutdown.release(this));
     this.#local = new MemoryStore(maxBytes);
+    this.#others = new OtherProcesses();
     this.#state = state;
     this.#sharing = state && new Sharing(this.#local, state, this.#around.warn);
+  }
+
+  /** Call it before the context is saved. */
+  noticeOthers(context: Clues, match: Match | undefined): void {
+    if (!this.isShared && this.#others.areShownBy(this.#local, context, match)) this.#around.warn(OTHER_PROCESSES);
   }
 
   boundTo(thread: object | undefined): string | undefined {

@@ -219,7 +219,9 @@ export class Observer implements Reporter {
     const sought = (): Clues => cluesOf(this, origin, items);
     const look = (): void => {
       const clues = sought();
-      const step = stepForLook(pastOf(this.histories.store, clues), clues, environment);
+      const past = pastOf(this.histories.store, clues);
+      this.histories.noticeOthers(clues, past.match);
+      const step = stepForLook(past, clues, environment);
       if (!step) return;
       this.histories.save(step.manifest, origin.thread);
       this.found(step.misses, step.manifest, origin);

@@ -75,6 +75,7 @@ export class TrackedCall {
     const { histories } = this.#observer;
     const { store, isShared } = histories;
     let step = stepForRequest(store, observation, environment);
+    histories.noticeOthers(observation, step.match);
     const isNewBranch = isShared && step.manifest.id !== step.manifest.root && !store.get(step.manifest.id);
     if (isNewBranch) step = { ...step, manifest: { ...step.manifest, id: idOfBranch(step.manifest) } };
     const { manifest, inferred, misses, undoes, runsOn } = step;

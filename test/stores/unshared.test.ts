@@ -17,6 +17,15 @@ beforeAll(async () => {
   whole = await run(ONE_PROCESS);
 });
 
+const saidIn = (served: Run) => Object.values(served).flatMap((turns) => turns.flatMap(({ said }) => said));
+
+test('one process says nothing of others, and each of three replicas says once that there are some', async () => {
+  const scenarios = SCENARIOS.filter(({ name }) => name.startsWith('a window with a lost pin'));
+
+  expect(saidIn(whole)).toEqual([]);
+  expect(saidIn(await run(THREE_REPLICAS, { scenarios }))).toEqual(Array(3).fill(expect.stringContaining('`state`')));
+});
+
 test.each([
   ['a window with a lost pin', 'pinned_text_lost', 1],
   ['a transient summary', 'pinned_text_lost', 1],
