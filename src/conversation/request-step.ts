@@ -248,8 +248,8 @@ function unconfirmed(
   summarizers: readonly string[],
   { now }: Environment,
 ): UnconfirmedCompaction {
-  const { conversationId, userId, appName, lostPins = [], rewordedPins = [], part, ...record } = told;
-  const { content, ...facts } = part;
+  const { conversationId, userId, appName, agentName, lostPins = [], rewordedPins = [], part, ...record } = told;
+  const { content, id: providersId, ...facts } = part;
   return {
     record: { ...record, part: facts },
     time: now,
@@ -263,18 +263,24 @@ function unconfirmed(
 function confirmed(
   { record, time, lostPins, rewordedPins }: UnconfirmedCompaction,
   manifest: Manifest,
-  { origin: { conversation }, pins, parts = [], instructions }: RequestObservation,
+  { origin: { conversation, agentName }, pins, parts = [], instructions }: RequestObservation,
 ): InferredCompaction {
   const named = (hashes: readonly number[]) => namesOf(pins.filter((pin) => hashes.includes(hashOfPin(pin))));
   const ids = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
   // This request has the summary too.
   const summary = manifest.summaries.find(({ compactionId }) => compactionId === record.id);
-  const content = summary?.openings
-    ? passageWith(summary.openings, instructions.texts.join('\n'))
-    : parts.find(({ hash }) => hash === summary?.hash)?.part.text;
-  const part = defined({ ...record.part, content });
+  const held = parts.find(({ hash }) => hash === summary?.hash)?.part;
+  const content = summary?.openings ? passageWith(summary.openings, instructions.texts.join('\n')) : held?.text;
+  const part = defined({ ...record.part, id: held?.kind === 'summary' ? held.id : undefined, content });
   return {
-    record: defined({ ...record, ...ids, lostPins: named(lostPins), rewordedPins: named(rewordedPins), part }),
+    record: defined({
+      ...record,
+      ...ids,
+      agentName,
+      lostPins: named(lostPins),
+      rewordedPins: named(rewordedPins),
+      part,
+    }),
     time,
   };
 }
