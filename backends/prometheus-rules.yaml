@@ -1,5 +1,6 @@
 # Rules for the metrics of otel-compaction. They read only counters, whose names are the same whether or not an exporter
 # adds unit suffixes. The thresholds are starting points. One group, so that each rule sees those above it.
+# Where several processes serve one conversation, set the `state` option: without it, counts are low and alerts may not fire.
 groups:
   - name: otel-compaction
     rules:

@@ -1,4 +1,11 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { readSignals } from '../../src/cli/otlp/read.js';
+import { buildReport } from '../../src/cli/report/build.js';
+import { Collector } from '../../src/cli/report/collector.js';
+import { judge } from '../../src/cli/report/gate.js';
+import { renderPage } from '../../src/cli/report/html/page.js';
+import { renderText } from '../../src/cli/report/text.js';
+import { scratchFolder } from '../cli/run-cli.js';
 import { excessIn } from './replicas/excess.js';
 import { numbersOf } from './replicas/numbers.js';
 import { ONE_PROCESS, PROCESS_PER_TURN, run, THREE_REPLICAS } from './replicas/run.js';
@@ -11,6 +18,13 @@ const totalOf = (turns: Run[string], label: string) =>
     (sum, [series, total]) => sum + (series.includes(label) ? total : 0),
     0,
   );
+
+async function reportOf(turns: Run[string]) {
+  const collector = new Collector();
+  const folder = scratchFolder({ 'all.jsonl': turns.map(({ otlp }) => otlp).join('') });
+  const { spans } = await readSignals([folder], (signal) => collector.add(signal));
+  return buildReport(collector, { files: 1, spans, skippedLines: 0 }, {});
+}
 
 let whole: Run;
 beforeAll(async () => {
@@ -48,6 +62,35 @@ describe.each([
   test.each(SCENARIOS.map(({ name }) => name))('say nothing of %s that one process does not', (name) => {
     expect(numbersOf(whole[name]).compactions).not.toEqual({});
     expect(excessIn(numbersOf(split[name]), numbersOf(whole[name]))).toEqual([]);
+  });
+
+  test.each(SCENARIOS.map(({ name }) => name))(
+    'give a report of %s that is neither too high nor an all-clear',
+    async (name) => {
+      const [truth, report] = [await reportOf(whole[name]), await reportOf(split[name])];
+
+      expect(truth.overall.gap).toBeUndefined();
+      for (const total of ['applied', 'itemsRemoved', 'warnings', 'misses', 'thrashing'])
+        expect(report.overall[total] ?? 0, total).toBeLessThanOrEqual(truth.overall[total]);
+      for (const { kind } of truth.findings)
+        if (!report.findings.some((found) => found.kind === kind))
+          expect(() => judge(report, [kind]), kind).toThrow('cannot pass');
+      for (const shown of [renderText(report, false), renderPage(report)]) {
+        expect(shown).toMatch(/`state`|<code>state</);
+        expect(shown).not.toMatch(/No warnings|Nothing was compacted/);
+      }
+    },
+  );
+
+  test('give a report that works out thrashing, and the loss of a window, from the spans', async () => {
+    const [thrashing, window] = [
+      await reportOf(split['announced thrashing, with an id']),
+      await reportOf(split['prepareStep with a lost pin, with an id']),
+    ];
+
+    expect(thrashing.overall).toMatchObject({ gap: 'split', applied: 10, thrashing: 9 });
+    expect(thrashing.overall).not.toHaveProperty('misses');
+    expect(window.overall).toMatchObject({ gap: 'split', itemsRemoved: 18, uncounted: 1 });
   });
 
   test('still count an announced summary and what it lost', () => {

@@ -15,7 +15,7 @@ import { entryOf, keyOf, sum } from './values.js';
 
 /** Takes the spans and events out of the collector. */
 export function buildReport(collector: Collector, input: Report['input'], prices: PriceFlags): Report {
-  const { activities, overall, counters } = collector;
+  const { activities, overall, counters, processes } = collector;
   const { groups, attributed, strays, names, compactions, decisions } = sortOut(collector);
   const tally = new Tally();
   const conversations = [...groups.keys()]
@@ -27,6 +27,7 @@ export function buildReport(collector: Collector, input: Report['input'], prices
           id: name?.id,
           label: name?.label,
           spans,
+          gap: processes.gapIn(typeof key === 'string' ? key : undefined, spans),
           activity: typeof key === 'string' ? activities.get(key) : undefined,
           hasCache: name !== undefined && collector.hasCache(name.id),
           aftermathsOf: (compaction) => asList(attributed.get(compaction)),
@@ -48,10 +49,12 @@ export function buildReport(collector: Collector, input: Report['input'], prices
   tally.add(strays.get(undefined) ?? []);
   tally.add(onlyCounted(counters, tally.totals));
   const { findings } = tally;
+  const gaps = [processes.gapInCalls, ...conversations.map(({ totals }) => totals.gap)];
   const totals = totalsOf(compactions, findings, {
     decisions: decisions ?? countedDecisions(counters),
     compactedCalls: bestCalls(overall.calls)?.compacted || undefined,
     modelCalls: overall.calls.event?.count,
+    gap: gaps.includes('split') ? 'split' : gaps.find(Boolean),
   });
   return { version: 1, input, overall: totals, findings, conversations };
 }
@@ -63,6 +66,7 @@ function sortOut(collector: Collector) {
   const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
   const aftermaths = [...collector.aftermaths.drain(), ...nameOverflows(collector.unnamedOverflows, spans)];
   const find = spanFinder(spans);
+  collector.processes.noteLinks(spans, find);
   const groups = groupByConversation(spans, find);
   const attributed = byCompaction(aftermaths, find);
   const strays = straysOf(asList(attributed.get(undefined)));

@@ -49,19 +49,43 @@ function inOrder(spans: readonly CompactionSpan[], find: FindSpan): Set<Compacti
 const freesLittle = ({ tokensBefore, tokensAfter }: Compaction): boolean =>
   !!tokensBefore && tokensAfter !== undefined && tokensAfter > THRASHING_SHARE_LEFT * tokensBefore;
 
-/** Takes one conversation's applied compactions, in order. */
-export function markThrashing(applied: readonly CompactionSpan[]): void {
+/** The most calls that can lie between two compactions: each adds a reply, and something must come before the next. */
+function mostCallsBetween(earlier: CompactionSpan | undefined, { compaction, agent }: CompactionSpan): number {
+  if (!earlier || earlier.agent !== agent || !isLastingSummary(earlier.compaction)) return Infinity;
+  const added = (compaction.itemsBefore ?? Number.NaN) - (earlier.compaction.itemsAfter ?? Number.NaN);
+  return added >= 0 ? Math.ceil(added / 2) : Infinity;
+}
+
+/** Takes one conversation's applied compactions, in order. With `hasGap`, no process may have counted the calls. */
+export function markThrashing(applied: readonly CompactionSpan[], hasGap: boolean): void {
   /** At each compaction, the calls since the last summary, where every link in between counted them. */
   const sinceSummary = new Map<string | undefined, number>();
   let lastSummary: Compaction | undefined;
-  for (const { compaction, previousId } of applied) {
+  for (const [index, span] of applied.entries()) {
+    const { compaction, previousId } = span;
     const calls = (sinceSummary.get(previousId) ?? Infinity) + (compaction.callsSincePrevious ?? Infinity);
     if (isLastingSummary(compaction)) {
       const isFutileAgain = !!lastSummary && freesLittle(lastSummary) && freesLittle(compaction);
-      compaction.isThrashing = calls <= THRASHING_CALLS || isFutileAgain;
+      const isUncounted = hasGap && calls === Infinity;
+      const most = isUncounted ? mostCallsBetween(applied[index - 1], span) : calls;
+      compaction.isThrashing = most <= THRASHING_CALLS || isFutileAgain;
+      if (isUncounted && !compaction.isThrashing) compaction.isThrashing = undefined;
       lastSummary = compaction;
     }
     if (compaction.id) sinceSummary.set(compaction.id, isLastingSummary(compaction) ? 0 : calls);
+  }
+}
+
+/** Where a window's process had not seen the last request, its new loss is what no earlier step had reached. */
+export function countNewLoss(applied: readonly CompactionSpan[]): void {
+  const reached = new Map<string | undefined, number>();
+  for (const { compaction, agent } of applied) {
+    const [removed, most] = [compaction.itemsRemoved, reached.get(agent)];
+    if (!isTransient(compaction)) reached.delete(agent);
+    else if (removed !== undefined && removed > (most ?? 0)) {
+      if (most !== undefined) compaction.itemsNewlyRemoved ??= removed - most;
+      reached.set(agent, removed);
+    }
   }
 }
 

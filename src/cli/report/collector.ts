@@ -7,6 +7,7 @@ import { type Aftermath, addEvent, blankAftermath, type UnnamedOverflow } from '
 import { Calls, type CallsBySource } from './calls.js';
 import { Counters, isCounter } from './counters.js';
 import { IdMap } from './lean.js';
+import { Processes } from './processes.js';
 import { type CompactionSpan, readCompaction } from './read-compaction.js';
 import { RecentKeys } from './recent-keys.js';
 import { asText, asTime, entryOf, keyOf } from './values.js';
@@ -49,6 +50,7 @@ export class Collector {
   readonly activities = new Map<string, Activity>();
   readonly overall: Activity = { declined: 0, calls: {}, unclaimed: {} };
   readonly counters = new Counters();
+  readonly processes = new Processes();
   /** By history: its calls before its first compaction, where it has no conversation id. */
   readonly #earlyCalls = new Map<string, Calls>();
   readonly #seen = new RecentKeys();
@@ -57,6 +59,8 @@ export class Collector {
   readonly #files = new Map<string, number>();
 
   add(signal: Signal): void {
+    if (signal.kind === 'event' ? EVENTS.has(signal.name) : signal.kind === 'point' && isCounter(signal))
+      this.processes.add(signal);
     if (signal.kind === 'span') this.#addSpan(signal);
     else if (signal.kind === 'event') {
       if (EVENTS.has(signal.name) && !this.#isCopy(signal) && !this.#isRepeat(signal)) this.#addEvent(signal);
@@ -72,6 +76,7 @@ export class Collector {
     const { attributes } = span;
     const read = readCompaction(span);
     if (read) {
+      if (!read.isAdk) this.processes.add(span);
       const ids = idsOfSpan(read);
       if (ids[0] === undefined) this.namelessSpans.push(read);
       // Of a recording's span and the app's export of it, only the first names the owner.

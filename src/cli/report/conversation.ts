@@ -4,10 +4,10 @@ import * as semconv from '../../semconv.js';
 import type { Aftermath, NextCall } from './aftermath.js';
 import { countByTime } from './attribution.js';
 import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS } from './calls.js';
-import { countCallsAfter, isTransient, markThrashing, typeNewLoss } from './chain.js';
+import { countCallsAfter, countNewLoss, isTransient, markThrashing, typeNewLoss } from './chain.js';
 import type { Activity } from './collector.js';
 import { type Occurrence, occurrencesIn, overflowsAs, Tally } from './findings.js';
-import type { Compaction, Conversation, Decisions, Payoff, SizePoint } from './model.js';
+import type { Compaction, Conversation, Decisions, Payoff, SizePoint, Totals } from './model.js';
 import { payoffOf, uncachedOf } from './payoff.js';
 import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
@@ -20,6 +20,7 @@ export interface ConversationInput {
   readonly label: string | undefined;
   /** In order. */
   readonly spans: readonly CompactionSpan[];
+  readonly gap: Totals['gap'];
   readonly activity: Activity | undefined;
   /** One of its inference spans shows a prompt cache. */
   readonly hasCache: boolean;
@@ -30,7 +31,7 @@ export interface ConversationInput {
 
 /** Adds its findings to `overall`. */
 export function conversationOf(input: ConversationInput, prices: PriceFlags, overall: Tally): Conversation {
-  const { id, label, spans, activity, aftermathsOf, strays } = input;
+  const { id, label, spans, gap, activity, aftermathsOf, strays } = input;
   const compactions = spans.map(({ compaction }) => compaction);
   const ofConversation = bestCalls(activity?.calls);
   const callsOf = (compaction: Compaction, source: keyof CallsBySource): Calls[] =>
@@ -49,7 +50,8 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
   const cache = isCacheSeen ? 'used' : inferredCache(calls, compactions);
 
   const applied = spans.filter(({ compaction }) => compaction.outcome === 'applied');
-  markThrashing(applied);
+  markThrashing(applied, gap !== undefined);
+  if (gap) countNewLoss(applied);
   typeNewLoss(applied);
   countNewlyModified(applied.map(({ compaction }) => compaction));
   const unclaimed = countByTime(
@@ -109,6 +111,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
       decisions: decisionsOf(spans, activity?.declined),
       compactedCalls: sum(calls.map(({ compacted }) => compacted)) || undefined,
       modelCalls: activity?.calls.event?.count,
+      gap,
     }),
     findings,
     isStalled: isStalled(compactions),

@@ -1,5 +1,6 @@
 // The words and numbers that the terminal and the page share. The results are raw text: the caller escapes them.
 
+import { isTransient } from './chain.js';
 import type { Compaction, Miss, Payoff, Report, Totals } from './model.js';
 import { itemWords, plainWords } from './terms.js';
 
@@ -152,9 +153,40 @@ export const canWarn = ({ overall, conversations }: Report): boolean =>
 
 export const INCOMPLETE = 'The input is incomplete: part of it could not be read, so this may not be all.';
 
+const GAPS = {
+  split: 'Several processes served the same conversation, and nothing shows that they shared what they saw.',
+  partial: 'Some turns of a conversation went unseen, as they do where several processes serve it.',
+};
+
+/** What a report cannot show, and the remedy. Empty where every turn was seen. */
+export function describeGap({ overall: { gap }, conversations }: Report): string {
+  if (!gap) return '';
+  const hasUnjoined = conversations.filter(({ id, totals }) => id === undefined && totals.gap).length > 1;
+  return join(
+    [
+      GAPS[gap],
+      'So losses, warnings, misses and thrashing may be missing here.',
+      hasUnjoined && 'Without an id, one conversation may be listed as several.',
+      'Processes share what they see through the `state` option: see docs/replicas.md.',
+    ],
+    ' ',
+  );
+}
+
+/** A transient compaction is checked only for its new loss, which takes the request before it to know. */
+export function isUnchecked({ conversations }: Report): boolean {
+  const applied = conversations.flatMap(({ compactions }) => compactions.filter((c) => c.outcome === 'applied'));
+  return (
+    applied.length > 0 && applied.every((c) => isTransient(c) && c.itemsRemoved && c.itemsNewlyRemoved === undefined)
+  );
+}
+
 /** What it means that a report has no findings. */
 export function describeNoFindings(report: Report): string {
   if (!canWarn(report)) return 'Unknown: this telemetry cannot carry warnings or misses.';
+  if (report.overall.gap) return 'Unknown: there is no warning, miss or failure in what could be seen.';
+  if (isUnchecked(report))
+    return 'Unknown: the requests before these compactions were not seen, so their losses were not checked.';
   return `No warnings, misses or failures${report.input.isIncomplete ? ' in the part that could be read' : ''}.`;
 }
 
@@ -162,10 +194,15 @@ export const describeInput = ({ spans, files, skippedLines }: Report['input']): 
   `read ${formatCount(spans, 'span')} in ${formatCount(files, 'file')}${skippedLines ? `; skipped ${formatCount(skippedLines, 'line')}` : ''}`;
 
 /** All that there is to say of a report with no compaction telemetry. `undefined` for any other. */
-export function describeEmpty({ overall, findings, input }: Report): string | undefined {
+export function describeEmpty(report: Report): string | undefined {
+  const { overall, findings, input } = report;
   const { applied, skipped, failed, decisions, compactedCalls, modelCalls } = overall;
   if (applied + skipped + failed > 0 || decisions || compactedCalls || findings.length > 0) return undefined;
-  if (modelCalls) return `The recording has ${formatCount(modelCalls, 'model call')} and no compaction.`;
+  if (modelCalls)
+    return join(
+      [`The recording has ${formatCount(modelCalls, 'model call')} and no compaction.`, describeGap(report)],
+      ' ',
+    );
   const read = `${formatCount(input.spans, 'span')} in ${formatCount(input.files, 'file')}`;
-  return `There is no compaction telemetry among ${read}. That does not show that nothing was forgotten: check that the instrumentation was on.`;
+  return `There is no compaction telemetry among ${read}. That does not show that nothing was forgotten: check that the instrumentation was on, and that \`state\` is set if several processes serve a conversation.`;
 }

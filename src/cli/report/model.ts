@@ -30,10 +30,11 @@ export interface Totals {
   removed: Record<string, number>;
   /** Applied compactions that do not say how many items they (newly) removed, so `itemsRemoved` lacks them. */
   uncounted: number;
-  warnings: number;
-  misses: number;
+  /** With a `gap`, these three are lower bounds, and absent in place of 0. */
+  warnings?: number;
+  misses?: number;
   /** Summaries that followed another within `THRASHING_CALLS` model calls, or that again freed almost nothing. */
-  thrashing: number;
+  thrashing?: number;
   /** Requests that the provider refused as too long. */
   overflows?: number;
   /** Summed over the applied ones that give both numbers. */
@@ -42,6 +43,11 @@ export interface Totals {
   compactedCalls?: number;
   /** The answered model calls that a recording holds. Absent for a conversation that has no id. */
   modelCalls?: number;
+  /**
+   * No one process saw every turn. `split`: several served a conversation, and nothing shows that they shared state.
+   * `partial`: some turns went unseen, which may have other causes.
+   */
+  gap?: 'split' | 'partial';
   payoff?: PayoffTotals;
 }
 
@@ -147,7 +153,8 @@ export interface Compaction {
   cacheBustedTokens?: number;
   summarizer?: Summarizer;
   callsSincePrevious?: number;
-  isThrashing: boolean;
+  /** Absent for a summary where the conversation has a `gap`, and the calls before it are unknown. */
+  isThrashing?: boolean | undefined;
   archiveRef?: string;
   /** With those of its `next_call` event. */
   warnings: readonly string[];

@@ -5,6 +5,7 @@ import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';
 import { lean, NONE, sharedValue } from './lean.js';
 import type { Compaction, Summarizer } from './model.js';
+import { processOf } from './processes.js';
 import { asCount, asText, asTexts, asTime } from './values.js';
 
 const REMOVED: Readonly<Record<semconv.CompactionItemType, string>> = {
@@ -26,6 +27,8 @@ export interface CompactionSpan {
   readonly previousId: string | undefined;
   readonly parentSpanId: string | undefined;
   readonly agent: string | undefined;
+  /** What its resource says of the process that made it. */
+  readonly process: string | undefined;
   /** ADK's own span, which has no sizes and no warnings. */
   readonly isAdk: boolean;
 }
@@ -108,6 +111,7 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     previousId: text(semconv.ATTR_GEN_AI_COMPACTION_PREVIOUS_ID),
     parentSpanId: span.parentSpanId,
     agent: text(semconv.ATTR_GEN_AI_AGENT_NAME),
+    process: processOf(span.resource),
     isAdk,
   };
 }

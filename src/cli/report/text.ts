@@ -36,6 +36,7 @@ export function renderText(report: Report, isWhole: boolean): string {
   if (empty) return [...paragraph(empty), ...incomplete].join('\n');
   const sections = [
     ['WAS IT SAFE?', ...safety(report)],
+    paragraph(format.describeGap(report), 2),
     ['WHAT WAS FORGOTTEN?', ...forgotten(report)],
     overall.applied > 0 ? ['DID IT PAY?', ...payoff(report)] : [],
     ...conversations.slice(0, MAX_CONVERSATIONS).map((conversation) => conversationLines(conversation, isWhole)),
@@ -71,14 +72,14 @@ function forgotten({ overall, conversations }: Report): string[] {
     if (which.length > MAX_NAMES) names.push(`and ${formatNumber(which.length - MAX_NAMES)} more`);
     return names.length > 0 ? [`${what}:`, ...names.map((name, at) => name + (at < names.length - 1 ? ',' : '.'))] : [];
   };
-  const thrashing = conversations.filter(({ totals }) => totals.thrashing > 0);
+  const thrashing = conversations.filter(({ totals }) => totals.thrashing);
   const stalled = conversations.filter(({ isStalled }) => isStalled);
   return [
     summary(overall),
     format.lacksDecisions(overall) ? format.UNKNOWN_RATE : '',
     who(
       'Thrashing',
-      thrashing.sort((a, b) => b.totals.thrashing - a.totals.thrashing),
+      thrashing.sort((a, b) => (b.totals.thrashing ?? 0) - (a.totals.thrashing ?? 0)),
     ),
     who('Stalled', stalled),
   ].flatMap((text) => paragraph(text, 2));
@@ -151,9 +152,10 @@ function compactionLines(compaction: Compaction, isWhole: boolean, indent = 2): 
 
 function rest(conversations: readonly Conversation[]): string[] {
   if (conversations.length === 0) return [];
-  const total = (key: 'applied' | 'warnings' | 'misses'): number => sum(conversations.map(({ totals }) => totals[key]));
+  const total = (key: 'applied' | 'warnings' | 'misses'): number =>
+    sum(conversations.map(({ totals }) => totals[key] ?? 0));
   const counts = `${formatCount(total('applied'), 'compaction')}, ${formatCount(total('warnings'), 'warning')} and ${formatCount(total('misses'), 'miss', 'misses')}`;
   return paragraph(
-    `${formatCount(conversations.length, 'more conversation')} with ${counts}. See --conversation ID, --json or --html FILE.`,
+    `${formatCount(conversations.length, 'more conversation')} with ${conversations.some(({ totals }) => totals.gap) ? 'at least ' : ''}${counts}. See --conversation ID, --json or --html FILE.`,
   );
 }

@@ -13,10 +13,11 @@ export const newLossByType = (compaction: Compaction): Compaction['removed'] =>
 export function totalsOf(
   compactions: readonly Compaction[],
   findings: readonly Finding[],
-  others: Pick<Totals, 'decisions' | 'compactedCalls' | 'modelCalls'>,
+  others: Pick<Totals, 'decisions' | 'compactedCalls' | 'modelCalls' | 'gap'>,
 ): Totals {
   const having = (outcome: Compaction['outcome']): Compaction[] => compactions.filter((c) => c.outcome === outcome);
   const found = (kind: Finding['kind']): number => sum(findings.map((f) => (f.kind === kind ? f.count : 0)));
+  const shown = (kind: Finding['kind']): number | undefined => found(kind) || (others.gap ? undefined : 0);
   const applied = having('applied');
   const losses = applied.flatMap((compaction) => newLoss(compaction) ?? []);
   const removed: Totals['removed'] = {};
@@ -32,9 +33,9 @@ export function totalsOf(
     itemsModified: sum(applied.map((c) => c.itemsNewlyModified ?? c.itemsModified ?? 0)) || undefined,
     removed,
     uncounted: applied.length - losses.length,
-    warnings: found('warning'),
-    misses: found('miss'),
-    thrashing: found('thrashing'),
+    warnings: shown('warning'),
+    misses: shown('miss'),
+    thrashing: shown('thrashing'),
     overflows: found('overflow') || undefined,
     identifiers: identifiersOf(applied),
     ...others,

@@ -6,7 +6,7 @@ import type { Conversation, Report } from '../model.js';
 import { PAYOFF_CAVEAT } from '../payoff-words.js';
 import { CONTENT_NOTICE, contentHint, contentSection } from './content.js';
 import { conversationCard, conversationList } from './conversation.js';
-import { findingsSection } from './findings.js';
+import { findingsSection, withCode } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
 import { Places } from './places.js';
 import { ARROWHEADS, MAX_DROPS, plot } from './plot.js';
@@ -39,8 +39,8 @@ const policyOf = (hasSearch: boolean): string =>
 
 /** It gives no count where the input could not have shown one. */
 function titleOf(report: Report): string {
-  const { applied, compactedCalls, modelCalls } = report.overall;
-  const { isIncomplete } = report.input;
+  const { applied, compactedCalls, modelCalls, gap } = report.overall;
+  const isIncomplete = report.input.isIncomplete || gap !== undefined;
   if (applied > 0) return `${isIncomplete ? 'at least ' : ''}${formatCount(applied, 'compaction')}`;
   const isKnown = !isIncomplete && !compactedCalls && (modelCalls || !format.describeEmpty(report));
   return isKnown ? 'nothing was compacted' : 'how often it compacted is unknown';
@@ -124,7 +124,7 @@ function sections(report: Report, contents: Contents | undefined): Content {
 }
 
 const nothing = (words: string): Markup =>
-  html`<p class="card">${words} <code>${PACKAGE_NAME} record -- node app.js</code> says what can be seen of an app.</p>`;
+  html`<p class="card">${withCode(words)} <code>${PACKAGE_NAME} record -- node app.js</code> says what can be seen of an app.</p>`;
 
 const GLOSSARY = html`<p>The <b>context</b> is what the model is sent. An <b>item</b> is one message, tool call or tool result in it.
   A <b>miss</b> is a sign that something removed was needed later. An <b>inferred</b> compaction is one that no framework
