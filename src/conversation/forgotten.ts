@@ -22,7 +22,7 @@ export interface Forgetting {
 }
 
 export const resultSketchesOf = (parts: readonly SketchedPart[]): string[] =>
-  parts.flatMap(({ kind, sketch }) => (kind === 'result' && sketch !== '' ? sketch : []));
+  parts.filter(({ kind, sketch }) => kind === 'result' && sketch !== '').map(({ sketch }) => sketch);
 
 const identifiersOf = (parts: readonly SketchedPart[], ...kinds: PartDigest['kind'][]): Set<number> =>
   new Set(parts.flatMap(({ kind, sketch }) => (kinds.includes(kind) ? hashesIn(sketch) : [])));

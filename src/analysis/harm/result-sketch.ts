@@ -109,40 +109,52 @@ interface Searchable {
   readonly repeated: ReadonlySet<number>;
 }
 
-function searchable(body: string, sketches: readonly ResultSketch[]): Searchable {
-  const prefixes = new Int32Array(body.length + 1);
-  for (let at = 0; at < body.length; at++)
-    prefixes[at + 1] = Math.imul(prefixes[at] as number, BASE) + body.charCodeAt(at);
+/** One bit for each hash, by its upper bits. It is all zeros between searches. */
+const FILTER_BITS = 20;
+let filter: Int32Array | undefined;
+const wordOf = (hash: number): number => hash >>> (32 - FILTER_BITS + 5);
+const bitOf = (hash: number): number => 1 << (hash >>> (32 - FILTER_BITS));
 
-  const powers = new Map<number, number>();
-  const wanted = new Set<number>();
-  // Spares most offsets the look-up in the set.
-  const mayBeWanted = new Uint8Array(1 << 16);
-  for (const sketch of sketches) {
-    const size = blockSizeOf(lengthOf(sketch));
-    if (!powers.has(size)) {
-      let power = 1;
-      for (let count = 0; count < size; count++) power = Math.imul(power, BASE);
-      powers.set(size, power);
-    }
-    for (let block = 0; block < blockCountOf(sketch); block++) {
-      wanted.add(blockHashOf(sketch, block));
-      mayBeWanted[blockHashOf(sketch, block) >>> 16] = 1;
-    }
+/** `places` also has a few hashes that no old block has, which nothing asks for. */
+function searchable(body: string, groups: readonly (readonly ResultSketch[])[]): Searchable {
+  const { length } = body;
+  const prefixes = new Int32Array(length + 1);
+  for (let at = 0, hash = 0; at < length; at++) {
+    hash = (Math.imul(hash, BASE) + body.charCodeAt(at)) | 0;
+    prefixes[at + 1] = hash;
   }
+
+  filter ??= new Int32Array(2 ** FILTER_BITS / 32);
+  const mayBeWanted = filter;
+  const powers = new Map<number, number>();
+  for (const sketches of groups)
+    for (const sketch of sketches) {
+      const size = blockSizeOf(lengthOf(sketch));
+      if (size > length) continue;
+      if (!powers.has(size)) {
+        let power = 1;
+        for (let count = 0; count < size; count++) power = Math.imul(power, BASE);
+        powers.set(size, power);
+      }
+      for (let at = HEADER; at < sketch.length; at += 2) {
+        const hash = unpack(sketch, at);
+        mayBeWanted[wordOf(hash)] = (mayBeWanted[wordOf(hash)] as number) | bitOf(hash);
+      }
+    }
 
   const hashAt = (start: number, size: number, power = powers.get(size) as number): number =>
     ((prefixes[start + size] as number) - Math.imul(prefixes[start] as number, power)) | 0;
   const places = new Map<number, number>();
   const repeated = new Set<number>();
   for (const [size, power] of powers)
-    for (let start = 0; start + size <= body.length; start++) {
+    for (let start = 0; start + size <= length; start++) {
       const hash = hashAt(start, size, power);
-      if (!mayBeWanted[hash >>> 16] || !wanted.has(hash)) continue;
+      if (((mayBeWanted[wordOf(hash)] as number) & bitOf(hash)) === 0) continue;
       if (places.has(hash)) repeated.add(hash);
       else places.set(hash, start);
     }
-  return { length: body.length, hashAt, places, repeated };
+  mayBeWanted.fill(0);
+  return { length, hashAt, places, repeated };
 }
 
 type Range = readonly [start: number, end: number];
@@ -156,7 +168,10 @@ interface Comparison {
   readonly isSameText: boolean;
 }
 
-const UNRELATED: Comparison = { shared: [], changes: [], isSameText: false };
+function sharesBlock({ places }: Searchable, sketch: ResultSketch): boolean {
+  for (let at = HEADER; at < sketch.length; at += 2) if (places.has(unpack(sketch, at))) return true;
+  return false;
+}
 
 function compare(result: Searchable, sketch: ResultSketch): Comparison {
   const length = lengthOf(sketch);
@@ -172,7 +187,6 @@ function compare(result: Searchable, sketch: ResultSketch): Comparison {
     shifts.push(shift);
     if (!result.repeated.has(blockHashOf(sketch, block))) sureShifts.add(shift);
   }
-  if (shared.length === 0) return UNRELATED;
   for (const shift of sureShifts)
     if (agreesAt(result, sketch, shift))
       return { shared: [[Math.max(shift, 0), Math.min(shift + length, result.length)]], changes: [], isSameText: true };
@@ -230,9 +244,11 @@ export function refetched<Compaction>(
   if (body === '') return undefined;
   // An old result of less than a block can only come back whole.
   const mayMatch = (sketch: ResultSketch): boolean => lengthOf(sketch) >= 128 || lengthOf(sketch) === body.length;
-  const [kept, taken] = [held.filter(mayMatch), lost.map(({ sketches }) => sketches.filter(mayMatch))];
-  const result = searchable(body, [...kept, ...taken.flat()]);
+  const candidates = [held, ...lost.map(({ sketches }) => sketches)].map((sketches) => sketches.filter(mayMatch));
+  const result = searchable(body, candidates);
   if (result.places.size === 0) return undefined;
+  const [kept = [], ...taken] = candidates.map((sketches) => sketches.filter((sketch) => sharesBlock(result, sketch)));
+  if (taken.every(({ length }) => length === 0)) return undefined;
 
   // If this very result was lost, one that is only like it is of another file.
   const own = sketchOfBody(body, ORDINARY);
