@@ -33,6 +33,7 @@ test("the manual's commands find the user's sessions, and follow a fact to its c
 
   expect(printed.import).toMatch(/^Imported 5 model calls and 1 compaction from 1 transcript\..* report\n$/);
   expect(printed.report).toContain('removed 7 of 7 items, 160,000 → 19,000 tokens');
+  expect(printed.report).not.toContain('whether to compact');
   expect(printed.show).toContain('2026-02-03 10:00:07Z');
   expect(printed.explain).toContain('Never deploy on a Friday');
 });
@@ -148,7 +149,8 @@ test("rewinds and retries make up no compaction or warning, and a session's sub-
 
   expect(overall).toMatchObject({ applied: 3, warnings: 0 });
   expect(conversations.map(({ id }) => id).sort()).toEqual(['p1', 's1', 's1/agent-a7']);
-  expect(conversations.find(({ id }) => id === 'p1')?.compactions[0]).not.toHaveProperty('tokensAfter');
+  const [left] = conversations.find(({ id }) => id === 'p1')?.compactions ?? [];
+  expect([left?.tokensBefore, left?.tokensAfter, left?.durationMs]).toEqual([150_000, undefined, undefined]);
 });
 
 test('a request that the provider refused as too long is an overflow', async () => {

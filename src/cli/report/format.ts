@@ -95,7 +95,9 @@ function describeRate({ applied, inferred = 0, skipped, failed, decisions }: Tot
   const share = percent > 0 && percent < 1 ? '<1' : formatNumber(percent);
   const outOf = decisions && `${formatCount(decisions.total, 'check')} of whether to compact (${share}%)`;
   const agrees = decisions?.applied === applied - inferred;
-  const announced = `${formatCount(applied - inferred, 'compaction')}${agrees ? ` in ${outOf}` : ''}`;
+  // Some sources, such as a transcript, show no check but those that compacted.
+  const hasRate = agrees && decisions.applied !== decisions.total;
+  const announced = `${formatCount(applied - inferred, 'compaction')}${hasRate ? ` in ${outOf}` : ''}`;
   return join([
     inferred > 0 && formatCount(inferred, 'inferred compaction'),
     (inferred === 0 || applied > inferred || agrees) && announced,

@@ -8,6 +8,9 @@ import type { Compaction, Summarizer } from './model.js';
 import { processOf } from './processes.js';
 import { asCount, asText, asTexts, asTime } from './values.js';
 
+/** A recording keeps what happens at one time in order by steps of a microsecond. */
+const MIN_DURATION_MS = 0.01;
+
 const REMOVED: Readonly<Record<semconv.CompactionItemType, string>> = {
   user_message: semconv.ATTR_GEN_AI_COMPACTION_REMOVED_USER_MESSAGE,
   assistant_message: semconv.ATTR_GEN_AI_COMPACTION_REMOVED_ASSISTANT_MESSAGE,
@@ -62,7 +65,8 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     traceId: asText(span.traceId),
     spanId: span.spanId,
     time: start,
-    durationMs: inferred ? undefined : start && end && asCount(end - start),
+    // One whose start was not seen is a point in time.
+    durationMs: !inferred && start && end && end - start >= MIN_DURATION_MS ? end - start : undefined,
     inferred,
     outcome: outcomeOf(span, isAdk),
     skipReason: text(semconv.ATTR_GEN_AI_COMPACTION_SKIP_REASON) ?? text(semconv.ATTR_GEN_AI_COMPACTION_DECLINED),

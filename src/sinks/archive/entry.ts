@@ -1,5 +1,6 @@
 // What an archive is given for one compaction.
 
+import { identifiersGivenIn } from '../../analysis/harm/identifier-loss.js';
 import { heldIdentifiers, identifierHash, identifiersIn } from '../../analysis/harm/identifiers.js';
 import { defined } from '../../base/defined.js';
 import type { ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
@@ -37,11 +38,9 @@ function identifiersLost(lost: readonly Item[], context: readonly ContextItem[])
   const byHash = new Map<number, string>();
   for (const { role, parts } of lost) {
     for (const part of parts) {
-      const isGiven =
-        part.kind === 'tool_call' ||
-        part.kind === 'summary' ||
-        (role === 'user' && part.kind === 'text' && !isUnread(part));
-      for (const identifier of isGiven ? identifiersIn(part.text) : [])
+      const isGiven = part.kind === 'tool_call' || (role === 'user' && part.kind === 'text' && !isUnread(part));
+      const carried = part.kind === 'summary' ? identifiersIn(part.text) : [];
+      for (const identifier of isGiven ? identifiersGivenIn(part.text) : carried)
         byHash.set(identifierHash(identifier), identifier);
     }
   }
