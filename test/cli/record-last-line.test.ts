@@ -49,3 +49,12 @@ test('a window in a recording with no sign of a prompt cache has a verdict', asy
   const { payoff } = JSON.parse((await run('report', '--json')).stdout).overall;
   expect(payoff.verdicts).toEqual({ paid: 4, not_yet: 0, did_not_pay: 0, unknown: 0 });
 });
+
+test('a process for each turn gets no all-clear', async () => {
+  const { lastLine } = await recorded(`
+    const turn = process.argv[2];
+    if (turn) return ask(['user', 'assistant', 'user'].map((role, at) => ({ role, content: 'Message ' + turn + at })));
+    for (const each of ['1', '2']) require('node:child_process').fork(__filename, [each]);`);
+  expect(lastLine).toContain('Recorded 2 model calls. Without the state option');
+  expect(lastLine).not.toContain('No call forgot');
+});

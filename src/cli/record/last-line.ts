@@ -5,6 +5,7 @@ import { EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-e
 import * as semconv from '../../semconv.js';
 import { readSignals } from '../otlp/read.js';
 import { formatCount, formatNumber } from '../report/format.js';
+import { Processes } from '../report/processes.js';
 import { asArgument } from '../terminal.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
@@ -16,7 +17,7 @@ type Notes = ReturnType<typeof takeNotes>;
 
 const CALLS: readonly string[] = [EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL];
 
-async function tallyOf(files: readonly string[]): Promise<Tally> {
+async function tallyOf(files: readonly string[], processes: Processes): Promise<Tally> {
   const tally: Tally = {
     calls: 0,
     decisions: 0,
@@ -32,6 +33,7 @@ async function tallyOf(files: readonly string[]): Promise<Tally> {
   const written = files.filter((file) => statSync(file).size > 0);
   if (written.length === 0) return tally;
   await readSignals(written, (signal) => {
+    processes.add(signal);
     if (signal.kind === 'event' && CALLS.includes(signal.name)) tally.calls++;
     if (signal.kind !== 'point') return;
     const { name, attributes, value = 0 } = signal;
@@ -53,7 +55,12 @@ function compactionsOf({ decisions, inferred, applied }: Tally): string | false 
   return decisions > 0 && (applied > 0 ? `${compactions} in ${outOf}` : `${outOf} and none compacted`);
 }
 
-function whatItSaw(tally: Tally, { problem, uninferred, hidden }: Notes, isIncomplete: boolean): string {
+function whatItSaw(
+  tally: Tally,
+  { problem, uninferred, hidden }: Notes,
+  isIncomplete: boolean,
+  hasGap: boolean,
+): string {
   const { calls, applied, skipped, failed, warnings, misses, overflows } = tally;
   const parts = [
     calls > 0 && formatCount(calls, 'model call'),
@@ -65,6 +72,8 @@ function whatItSaw(tally: Tally, { problem, uninferred, hidden }: Notes, isIncom
     overflows > 0 && `${formatCount(overflows, 'request')} refused as too long`,
   ];
   const seen = `Recorded ${parts.filter(Boolean).join(', ')}.`;
+  if (hasGap)
+    return `${seen} Without the state option, what is forgotten between one process and the next is not seen.`;
   // A compaction that failed may have lost something too.
   if (calls === 0 || applied + failed > 0 || problem || isIncomplete) return seen;
   if (uninferred) return `${seen} With infer set to false, forgetting that no SDK announces is not seen.`;
@@ -97,13 +106,16 @@ function reportCommand(folder: string, isDefaultFolder: boolean): string {
 /** What a run saw, or why it saw nothing. */
 export async function lastLine(folder: string, isDefaultFolder: boolean): Promise<string> {
   const notes = takeNotes(folder);
-  const tally = await tallyOf(recordingsIn(folder));
+  const processes = new Processes();
+  const tally = await tallyOf(recordingsIn(folder), processes);
   // A disk that is quite full does not even take the note that says so.
   const isIncomplete = notes.unwritten !== undefined || !isWritable(folder);
   const cause = notes.unwritten?.filter(Boolean).join(', ');
   const hasReport = tally.decisions + tally.inferred + tally.overflows > 0;
   const sentences = [
-    hasReport || tally.calls > 0 ? whatItSaw(tally, notes, isIncomplete) : whyItSawNothing(notes, isIncomplete),
+    hasReport || tally.calls > 0
+      ? whatItSaw(tally, notes, isIncomplete, processes.gapInCalls !== undefined)
+      : whyItSawNothing(notes, isIncomplete),
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
     ...(notes.problem ?? []),
     unmatchedPins(notes),
