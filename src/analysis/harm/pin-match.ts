@@ -48,6 +48,9 @@ function rewordingOf(pin: string, texts: readonly string[]): string | undefined 
   const needed = Math.ceil(wanted.size * MIN_OVERLAP);
   const numbers = [...wanted].filter((stem) => /\d/.test(stem));
   const identifiers = [...identifiersIn(pin), ...pin.split(/\W+/).filter((word) => word.includes('_'))].map(lowered);
+  // An identifier has several stems, and to name it is not to say what the pin says of it.
+  const named = new Set([...numbers, ...identifiers.flatMap(stemsOf)]);
+  const said = [...wanted].filter((stem) => !named.has(stem));
   const sentenceCount = sentencesOf(pin).length;
   // A stem, but for a last e, begins its word, so a text that lacks too many is spared being cut into words.
   const beginnings = [...wanted].map((stem) => (numbers.includes(stem) ? '' : stem.replace(/e$/, '')));
@@ -64,6 +67,7 @@ function rewordingOf(pin: string, texts: readonly string[]): string | undefined 
       const stems = stemsOf(lower);
       if (
         numbers.every((number) => stems.includes(number)) &&
+        2 * said.filter((stem) => stems.includes(stem)).length >= said.length &&
         mostWithin(stems, wanted, SPREAD * wanted.size) >= needed
       )
         return passage.trim().slice(0, MAX_PASSAGE_LENGTH);

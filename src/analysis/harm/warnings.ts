@@ -42,7 +42,9 @@ export function harmOf(ending: Ending, findings: Findings, pins: readonly Pin[])
 
   const prompt = facts.summarizerInput;
   const unsummarized =
-    isJudged && isReadable && loss && prompt !== undefined ? countUnsummarized(loss.removed, prompt) : undefined;
+    isJudged && isReadable && loss && prompt !== undefined
+      ? countUnsummarized(loss.removed, prompt, loss === findings.loss)
+      : undefined;
   const left = [...(ending.after ?? []), ...(ending.appended ?? [])];
   const instructions = change?.droppedInstructions ?? [];
   const pinHarm =
@@ -109,8 +111,11 @@ function hasFiredEarly({ facts }: Ending, { counted, sizes, previousId }: Findin
   return tokenThreshold !== undefined && firedEarly(counted, tokenThreshold, sizes.before);
 }
 
-function countUnsummarized(removed: readonly Item[], prompt: string): number | undefined {
-  const { length } = unsummarizedIn(removed, prompt);
+function countUnsummarized(removed: readonly Item[], prompt: string, isNew: boolean): number | undefined {
+  const unshown = unsummarizedIn(removed, prompt);
+  // A summariser that is not shown the oldest items may have been shown an earlier summary of them.
+  if (!isNew && unshown.includes(removed[0] as Item)) return undefined;
+  const { length } = unshown;
   // 0 would be an all-clear for items that were not looked for.
   return length === 0 && removed.some(holdsUnread) ? undefined : length;
 }

@@ -70,6 +70,13 @@ describe('a summariser inside prepareStep', () => {
     expect(records).toMatchObject([{ itemsUnsummarized, warnings: itemsUnsummarized ? ['unsummarized_content'] : [] }]);
   });
 
+  test('that is not shown the oldest messages is not blamed, where another process may have summarised those', async () => {
+    const { records } = await summarized({ request: () => ({ prompt: 'So far: they talked. Summarise.' }) });
+
+    expect(records).toMatchObject([{ strategy: 'summarize', warnings: [] }]);
+    expect(records[0]).not.toHaveProperty('itemsUnsummarized');
+  });
+
   test.each([
     ['never fly "budget air"', []],
     ['They talked.', ['pinned_text_lost']],
