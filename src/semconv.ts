@@ -176,6 +176,9 @@ export const GEN_AI_COMPACTION_SKIP_REASON_VALUE_HISTORY_NOT_COVERED = 'history_
 /** The provider compacted, but the run ended before the result was stored or used. */
 export const GEN_AI_COMPACTION_SKIP_REASON_VALUE_NOT_STORED = 'not_stored' as const;
 
+/** The history had too few turns to summarise. */
+export const GEN_AI_COMPACTION_SKIP_REASON_VALUE_TOO_FEW_GROUPS = 'too_few_groups' as const;
+
 /** There was no completed model call to compact from. */
 export const GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_MODEL_EXCHANGE = 'no_model_exchange' as const;
 
@@ -956,6 +959,7 @@ export type CompactionSkipReason =
   | 'session_changed'
   | 'history_not_covered'
   | 'not_stored'
+  | 'too_few_groups'
   | 'no_model_exchange'
   | 'no_response_id'
   | (string & {});

@@ -206,6 +206,10 @@ attributes:
           value: not_stored
           brief: The provider compacted, but the run ended before the result was stored or used.
           stability: development
+        - id: too_few_groups
+          value: too_few_groups
+          brief: The history had too few turns to summarise.
+          stability: development
         - id: no_model_exchange
           value: no_model_exchange
           brief: There was no completed model call to compact from.

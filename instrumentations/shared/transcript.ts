@@ -20,6 +20,8 @@ interface Branch {
   lastRequest?: Context | undefined;
 }
 
+/** The same for every reader, so that a later one of the same session goes on with it. */
+const FIRST_BRANCH = 'first';
 const MAX_CONVERSATIONS = 64;
 
 export class TranscriptSteps {
@@ -30,16 +32,32 @@ export class TranscriptSteps {
     this.#reporter = reporter;
   }
 
-  /** `onSent` runs between the request and its reply. */
-  reportCall(step: CallStep, onSent?: () => void): void {
+  /** Of a conversation as it now stands. */
+  originOf(step: Pick<Step, 'framework' | 'conversationId'>): Origin {
+    return originOf(step, this.#branches.get(step.conversationId));
+  }
+
+  /** Lets go of the content that is kept to read the next request faster. */
+  release(): void {
+    for (const branch of this.#branches.values()) branch.lastRequest = undefined;
+  }
+
+  /** `origin` has what the transcript does not tell. */
+  reportCall(step: CallStep, origin?: Origin): void {
     const { context, model, usage, ending, output, error } = step;
     const branch = this.#branchOf(step, context);
     const history = context?.asHistory(branch.lastRequest);
     branch.lastRequest = context;
-    const call = this.#reporter.modelCall({ ...originOf(step, branch), model, history });
-    onSent?.();
+    const call = this.#reporter.modelCall({ ...originOf(step, branch), ...origin, model, history });
     if (error) call.failed(error);
-    else call.replied({ model, usage, ending, output: historyOf(output ? [output] : [], (item) => item) });
+    else
+      call.replied({
+        model,
+        usage,
+        ending,
+        handle: origin?.follows,
+        output: output && historyOf([output], (item) => item),
+      });
   }
 
   /** `begin` gives the compaction to end, which may have started long before. The sizes are the caller's to tell. */
@@ -57,7 +75,7 @@ export class TranscriptSteps {
   #branchOf({ conversationId, keys }: Step, context: Context | undefined): Branch {
     const known = this.#branches.get(conversationId);
     const goesOn = known && (!context || context.compaction === known.compaction);
-    const branch = goesOn ? known : { name: keys[0], compaction: context?.compaction };
+    const branch = goesOn ? known : { name: known ? keys[0] : FIRST_BRANCH, compaction: context?.compaction };
     this.#branches.delete(conversationId);
     this.#branches.set(conversationId, branch);
     if (this.#branches.size > MAX_CONVERSATIONS) this.#branches.delete(this.#branches.keys().next().value as string);
@@ -65,8 +83,11 @@ export class TranscriptSteps {
   }
 }
 
-const originOf = ({ framework, conversationId }: Step, branch: Branch): Origin => ({
+const originOf = (
+  { framework, conversationId }: Pick<Step, 'framework' | 'conversationId'>,
+  branch?: Branch,
+): Origin => ({
   framework,
-  conversation: { id: conversationId, branch: branch.name },
+  conversation: { id: conversationId, branch: branch?.name ?? FIRST_BRANCH },
   thread: branch,
 });

@@ -50,6 +50,7 @@ export const REGISTRY: Registry = {
         'session_changed',
         'history_not_covered',
         'not_stored',
+        'too_few_groups',
         'no_model_exchange',
         'no_response_id',
       ],

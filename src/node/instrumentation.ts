@@ -1,6 +1,5 @@
 import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
 import { watchFetch } from '../../instrumentations/fetch/index.js';
-import { adapters } from '../../instrumentations/index.js';
 import { guard } from '../base/guard.js';
 import { idOf } from '../base/ids.js';
 import { isFields } from '../base/values.js';
@@ -23,6 +22,7 @@ import { type RecallOptions, recall } from '../observer/recall.js';
 import type { Instance } from '../sinks/instances.js';
 import { type EventProvider, globalLoggerProvider } from '../sinks/otel/events.js';
 import { unlessGlobal } from '../sinks/otel/placeholder.js';
+import { adapters } from './adapters.js';
 import { watchModules } from './loading/watch-modules.js';
 
 /**

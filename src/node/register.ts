@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
-import { adapters } from '../../instrumentations/index.js';
 import { guard } from '../base/guard.js';
+import { adapters } from './adapters.js';
 import { CompactionInstrumentation } from './index.js';
 import { installLoaderHook, isLoaderThread } from './loading/loader-hook.js';
 import { targetsOf } from './loading/targets.js';

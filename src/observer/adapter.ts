@@ -25,6 +25,8 @@ export interface Adapter {
   readonly oldestVersion: string;
   /** The option without which it reports nothing. An app that has not set it hears no warning about this SDK. */
   readonly optIn?: Parameters<Reporter['option']>[0];
+  /** For an SDK whose requests pass no `fetch` here: whether the app has used it. If no hook reached it, the user is told. */
+  wasUsed?(): boolean;
   /** Whether a module handed to `manuallyInstrument` belongs to this SDK. */
   recognizes(exports: ModuleExports): boolean;
   /**

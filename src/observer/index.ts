@@ -1,12 +1,14 @@
 // All that an adapter imports from the core.
 export { AsyncSlot } from '../base/async-slot.js';
+export { at } from '../base/clock.js';
 export { guard } from '../base/guard.js';
 export { type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from '../base/values.js';
 export { historyOf, itemsOf, readItems } from '../formats/history.js';
 export { isLangChainSummary, noteSummaryHeading } from '../formats/langchain.js';
 export { readItem } from '../formats/read-item.js';
 export { readUsage } from '../formats/read-usage.js';
-export { ClaudeCodeTranscript } from '../formats/transcript/claude-code.js';
+export { ClaudeCodeTranscript, TRIGGERS as CLAUDE_TRIGGERS } from '../formats/transcript/claude-code.js';
+export { readClaudeCodeRow } from '../formats/transcript/claude-code-rows.js';
 export type { Context } from '../formats/transcript/context.js';
 export type { CallStep, CompactionStep, Step } from '../formats/transcript/steps.js';
 export { compactionIn } from '../formats/vercel-ai.js';

@@ -117,8 +117,9 @@ export class Observer implements Reporter {
     this.pins.clear();
   }
 
-  /** A step may make a record, which may then wait for the archive. */
+  /** An adapter's late work may take a step. A step may make a record, which may then wait for the archive. */
   async flush(): Promise<void> {
+    await this.pendingRecords.flush();
     await this.histories.flush();
     await this.pendingRecords.flush();
   }
@@ -176,6 +177,10 @@ export class Observer implements Reporter {
 
   get isReportingCall(): boolean {
     return this.ambient.current.call?.hasFinalRequest === true;
+  }
+
+  waitFor(work: Promise<unknown>): void {
+    this.pendingRecords.addWrite(work);
   }
 
   noteActiveSpan(): void {

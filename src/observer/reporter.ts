@@ -86,6 +86,8 @@ export interface Reporter {
   readonly isReportingCall: boolean;
   /** The value of an option that switches an adapter's behaviour. */
   option<Name extends 'infer' | 'inferGeminiLive'>(name: Name): CompactionInstrumentationConfig[Name];
+  /** Work that will report something, and never rejects. `flush` and a provider's shutdown wait for it; the host does not. */
+  waitFor(work: Promise<unknown>): void;
   /** The SDK is there but cannot be observed. Said once, visibly; the message names the remedy. */
   cannotInstrument(message: string): void;
 }

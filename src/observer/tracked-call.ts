@@ -141,8 +141,9 @@ export class TrackedCall {
         compactionId: this.#compactionId,
         isHistoryHidden: this.#isHistoryHidden,
       };
-      const { conversation } = this.#origin;
-      emit(this.#instances, { type: 'model_call', conversation, model, usage, manifest: this.#manifest, ...ranOn });
+      const { conversation, framework } = this.#origin;
+      const told = { conversation, framework, model, usage, manifest: this.#manifest };
+      emit(this.#instances, { type: 'model_call', ...told, ...ranOn });
       this.#end([...this.#firstAfter, ...(this.#undone ? [this.#undone.id] : [])], usage, (old) => {
         const { manifest: replied, misses } = stepForReply(old, observation, environment);
         guard(() => holdReply(this.#held, replied, items ?? []));

@@ -73,6 +73,7 @@ export type SinkEvent =
   | {
       readonly type: 'model_call';
       readonly conversation: ConversationRef | undefined;
+      readonly framework?: CompactionFramework | undefined;
       readonly isCompacted: boolean;
       readonly compactionId: string | undefined;
       readonly model: string | undefined;

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bedrock } from '../../instrumentations/bedrock/index.js';
 import { adapters } from '../../instrumentations/index.js';
+import { adapters as withNode } from '../../src/node/adapters.js';
 import { packageOf } from '../../src/node/loading/packages.js';
 import { entryOf } from '../../src/observer/adapter.js';
 import { MANIFEST, ROOT } from '../package/scratch-app.js';
-import { OLDEST } from './versions.js';
+import { CLAUDE_AGENT_SDK, OLDEST } from './versions.js';
 
 const manual = readFileSync(join(ROOT, 'docs/setup.md'), 'utf8');
 
@@ -22,3 +23,10 @@ test.each(adapters.filter((adapter) => adapter !== bedrock))(
     expect(manual).toContain(`| \`${name}\` | ${oldest === newest ? newest : `${oldest} to ${newest}`} |`);
   },
 );
+
+test('the Claude Agent SDK and the manual claim the version that is run', () => {
+  const name = '@anthropic-ai/claude-agent-sdk';
+
+  expect(withNode.find((adapter) => entryOf(adapter) === name)?.oldestVersion).toBe(CLAUDE_AGENT_SDK);
+  expect(manual).toContain(`| \`${name}\` | ${CLAUDE_AGENT_SDK} |`);
+});

@@ -64,6 +64,8 @@ export const OPENTELEMETRY = [
 /** Against SDK 2's peer range, which pnpm and Yarn only warn of. */
 export const FORCED = { ...SDK_2, '@opentelemetry/api': '1.10.0', openai };
 
+export const CLAUDE_AGENT_SDK = '0.3.358';
+
 export const PNPM = '10.34.10';
 
 /** Apps that exist before we are installed. `patched` is the SDK that we report, and `tooOld` those that we name. */

@@ -57,7 +57,7 @@ function compactionsOf({ decisions, inferred, applied }: Tally): string | false 
 
 function whatItSaw(
   tally: Tally,
-  { problem, uninferred, hidden }: Notes,
+  { problem, uninferred, hidden, remote }: Notes,
   isIncomplete: boolean,
   hasGap: boolean,
 ): string {
@@ -78,6 +78,8 @@ function whatItSaw(
   if (calls === 0 || applied + failed > 0 || problem || isIncomplete) return seen;
   if (uninferred) return `${seen} With infer set to false, forgetting that no SDK announces is not seen.`;
   if (hidden) return `${seen} The server holds the history of some calls, and what it drops from that cannot be seen.`;
+  if (remote)
+    return `${seen} The Claude Agent SDK sends its requests from another process, so only what it announces is seen.`;
   return `${seen} No call forgot anything.`;
 }
 

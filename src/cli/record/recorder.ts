@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type Attributes, isSpanContextValid, type SpanContext, trace } from '@opentelemetry/api';
-import { now } from '../../base/clock.js';
+import { backdatedTo, now } from '../../base/clock.js';
 import type { CompactionRecord, CompactionStart } from '../../model/record.js';
 import type { Instances } from '../../sinks/instances.js';
 import { spanAttributes, spanName } from '../../sinks/otel/attributes.js';
@@ -87,7 +87,8 @@ export class Recorder implements Sink {
         return void this.#output.note(event.isMatched ? 'matched' : 'pinned', event.pin);
     }
     if (event.type === 'model_call' && instances.option('infer') === false) this.#output.note('uninferred', '');
-    if (event.type === 'model_call' && event.isHistoryHidden) this.#output.note('hidden', '');
+    if (event.type === 'model_call' && event.framework === 'claude_agent_sdk') this.#output.note('remote', '');
+    else if (event.type === 'model_call' && event.isHistoryHidden) this.#output.note('hidden', '');
     const { measurements, logEvent = ownEventOf(event) } = signalsOf(event);
     if (measurements.length > 0) this.#output.append(this.#metricsLine(measurements));
     if (logEvent) this.#writeEvent(logEvent);
@@ -127,6 +128,7 @@ export class Recorder implements Sink {
   /** Each time is later than the last, so that what happens within one millisecond keeps its order. */
   #now(): bigint {
     const time = nanoseconds(now());
+    if (backdatedTo() !== undefined) return time;
     this.#lastTime = time > this.#lastTime ? time : this.#lastTime + 1000n;
     return this.#lastTime;
   }

@@ -24,7 +24,7 @@ const OWNER_FOLDER = 0o700;
 const NOTE = /^\.(\w+)-[0-9a-f]{16}\.note$/;
 const DRAFT = /^\.((\d+)-[0-9a-f]{8})-[0-9a-f]{16}\.draft$/;
 
-export type NoteKind = 'process' | 'uninferred' | 'hidden' | 'pinned' | 'matched' | 'problem' | 'unwritten';
+export type NoteKind = 'process' | 'uninferred' | 'hidden' | 'remote' | 'pinned' | 'matched' | 'problem' | 'unwritten';
 
 export interface Draft {
   readonly pid: number;

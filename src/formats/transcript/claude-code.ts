@@ -225,7 +225,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
 }
 
 /** `auto` is also what it says when the provider has refused a request, which only an error before it tells. */
-const TRIGGERS = new Map<unknown, CompactionStep['facts']['trigger']>([
+export const TRIGGERS = new Map<unknown, CompactionStep['facts']['trigger']>([
   ['manual', 'manual'],
   ['auto', 'token_threshold'],
 ]);

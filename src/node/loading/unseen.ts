@@ -17,11 +17,15 @@ export function warnOfUnseen(adapters: readonly Adapter[], loader: Loader): void
       true,
     );
   for (const adapter of adapters) {
-    if (!adapter.optIn || !loader.isWanted(adapter) || loader.hasReached(adapter)) continue;
-    loader.cannotInstrument(
-      `${adapter.optIn} is on, but if the app loaded ${adapter.name}, no module hook saw it. ` +
-        remedy(`await import('${entryOf(adapter)}')`),
-      true,
-    );
+    const cause = !loader.hasReached(adapter) && whyItMatters(adapter, loader);
+    if (cause)
+      loader.cannotInstrument(`${cause} no module hook saw it. ${remedy(`await import('${entryOf(adapter)}')`)}`, true);
   }
+}
+
+function whyItMatters(adapter: Adapter, loader: Loader): string | undefined {
+  if (adapter.wasUsed?.()) return `The app used the ${adapter.name}, but`;
+  if (adapter.optIn && loader.isWanted(adapter))
+    return `${adapter.optIn} is on, but if the app loaded ${adapter.name},`;
+  return undefined;
 }

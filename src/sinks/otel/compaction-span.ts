@@ -7,6 +7,7 @@ import {
   type TracerProvider,
   trace,
 } from '@opentelemetry/api';
+import { backdatedTo } from '../../base/clock.js';
 import { guard } from '../../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type { CompactionStart } from '../../model/record.js';
@@ -16,6 +17,8 @@ import { spanName, startAttributes } from './attributes.js';
 
 export const tracerProviderOf = (instances: Instances): TracerProvider =>
   instances.setting((instance) => instance.tracerProvider) ?? trace.getTracerProvider();
+
+const dateOf = (time: number | undefined): Date | undefined => (time === undefined ? undefined : new Date(time));
 
 /** The span of a compaction that may yet be declined, and then never opens. No method throws a fault of its own. */
 export class CompactionSpan implements TracePlace {
@@ -34,13 +37,14 @@ export class CompactionSpan implements TracePlace {
   }
 
   open(start: CompactionStart, startTime: number | undefined): void {
-    this.startTime = startTime;
+    const time = startTime ?? backdatedTo();
+    this.startTime = time;
     guard(() => {
       const provider = tracerProviderOf(this.#instances);
       const options = {
         kind: SpanKind.INTERNAL,
         attributes: startAttributes(start),
-        startTime: startTime === undefined ? undefined : new Date(startTime),
+        startTime: dateOf(time),
       };
       const span = provider.getTracer(PACKAGE_NAME, PACKAGE_VERSION).startSpan(spanName(start), options, this.#parent);
       // The host's own spans will ask this of their parent: if it throws, it must throw here.
@@ -62,6 +66,6 @@ export class CompactionSpan implements TracePlace {
   }
 
   close(endTime?: Date): void {
-    guard(() => this.span?.end(endTime));
+    guard(() => this.span?.end(endTime ?? dateOf(backdatedTo())));
   }
 }

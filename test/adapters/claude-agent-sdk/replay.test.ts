@@ -1,0 +1,122 @@
+// Replays a run of the real SDK, which test/matrix/claude.matrix.ts records and checks against the model's requests.
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { trace } from '@opentelemetry/api';
+import { expect, onTestFinished, test } from 'vitest';
+import { exported, instrument } from '../../support/telemetry.js';
+
+const linesOf = (name: string) => readFileSync(new URL(name, import.meta.url), 'utf8').split(/(?<=\n)/);
+const MESSAGES = linesOf('messages.jsonl').map((line) => JSON.parse(line));
+const TRANSCRIPT = linesOf('transcript.jsonl').join('');
+const SESSION = MESSAGES[0].session_id;
+const BOUNDARIES = MESSAGES.flatMap((message) => message.compact_metadata ?? []);
+const STARTS = MESSAGES.filter(({ status }) => status === 'compacting');
+const COUNTS = [
+  { items_before: 8, items_after: 2, items_removed: 7 },
+  { items_before: 9, items_after: 2, items_removed: 7, calls_since_previous: 2 },
+];
+
+function replay({ messages = MESSAGES, persistSession = true, error = undefined as Error | undefined } = {}) {
+  const config = mkdtempSync(join(tmpdir(), 'otel-compaction-'));
+  onTestFinished(() => rmSync(config, { recursive: true }));
+  mkdirSync(join(config, 'projects/-project'), { recursive: true });
+  const write = (text: string) => appendFileSync(join(config, `projects/-project/${SESSION}.jsonl`), text);
+
+  const stream = (async function* () {
+    yield* messages;
+    if (error) throw error;
+  })();
+  const own = { next: () => stream.next(), close() {}, [Symbol.asyncIterator]: () => stream };
+  const { compaction, records } = instrument({ pinned: ['Never refund order A-7731'] });
+  const sdk = compaction.manuallyInstrument({ query: (_: object) => own, createSdkMcpServer() {} });
+  const query = sdk.query({ options: { persistSession, env: { CLAUDE_CONFIG_DIR: config } } });
+  /** Leaves the query open. */
+  async function read(count = messages.length) {
+    const seen = [];
+    while (seen.length < count) seen.push((await query.next()).value);
+    return seen;
+  }
+  return { compaction, records, own, query, read, write };
+}
+
+test('each compaction is a span with its own times, under the span in which the query was made', async () => {
+  const { compaction, records, read, write } = trace.getTracer('app').startActiveSpan('job', (span) => {
+    span.end();
+    return replay();
+  });
+  write(TRANSCRIPT);
+  await read();
+  await compaction.flush();
+
+  expect(exported.compactions()).toMatchObject(COUNTS);
+  expect(records).toMatchObject([
+    { framework: 'claude_agent_sdk', conversationId: SESSION, trigger: 'manual', warnings: ['pinned_text_lost'] },
+    { previousId: records[0].id, warnings: [] },
+  ]);
+  expect(exported.events('miss')).toMatchObject([{ miss_type: 'repeated_by_user', id: records[0].id }]);
+  const milliseconds = ([seconds, nanoseconds]: number[]) => Math.round(seconds * 1000 + nanoseconds / 1e6);
+  for (const [at, span] of exported.spans().entries()) {
+    expect(milliseconds(span.startTime)).toBe(Date.parse(STARTS[at].written_at));
+    expect(milliseconds(span.duration)).toBe(BOUNDARIES[at].duration_ms);
+    expect(span.parentSpanContext?.spanId).toBe(exported.allSpans()[0].spanContext().spanId);
+  }
+});
+
+test('the app has its own query and messages at once, and flush waits for a transcript that is written late', async () => {
+  const { compaction, records, own, query, read, write } = replay();
+  const seen = await read();
+
+  expect(query).toBe(own);
+  expect(seen.every((message, at) => message === MESSAGES[at])).toBe(true);
+  expect(records).toEqual([]);
+  const flushed = compaction.flush();
+  const middle = TRANSCRIPT.indexOf('They asked');
+  write(`{"parentUuid": damaged\n${TRANSCRIPT.slice(0, middle)}`);
+  await sleep(80);
+  write(TRANSCRIPT.slice(middle));
+  await flushed;
+  expect(exported.compactions()).toMatchObject(COUNTS);
+});
+
+test('a resumed query reports nothing that came before it', async () => {
+  const { compaction, read, write } = replay({ messages: MESSAGES.slice(MESSAGES.indexOf(STARTS[1])) });
+  write(TRANSCRIPT);
+  await read();
+  await compaction.flush();
+
+  expect(exported.compactions()).toMatchObject([{ items_before: COUNTS[1].items_before }]);
+});
+
+test.each([true, false])('with no transcript the items are absent (persistSession: %s)', async (persistSession) => {
+  const { compaction, records, query } = replay({ persistSession });
+  for await (const _ of query);
+  await compaction.flush();
+
+  expect(records).toMatchObject(BOUNDARIES.map(({ pre_tokens }) => ({ outcome: 'applied', tokensBefore: pre_tokens })));
+  expect(records[0].part.content).toBe(MESSAGES.find(({ isSynthetic }) => isSynthetic).message.content);
+  expect(records[1]).toMatchObject({ previousId: records[0].id, callsSincePrevious: 2 });
+  expect(records.flatMap(Object.keys).filter((name) => name.startsWith('items'))).toEqual([]);
+});
+
+test('a compaction fails with its query, and the app has the same error', async () => {
+  const error = new Error('Claude Code process exited with code 1');
+  const messages = MESSAGES.slice(0, MESSAGES.indexOf(STARTS[0]) + 1);
+  const { compaction, records, read } = replay({ messages, error });
+
+  await expect(read(messages.length + 1)).rejects.toBe(error);
+  await compaction.flush();
+  expect(records).toMatchObject([{ outcome: 'failed', itemsRemoved: 0 }]);
+});
+
+test('a compaction ends when its query is closed, and no exit listener stays', async () => {
+  const { compaction, records, query, read } = replay({ persistSession: false });
+  const before = process.listenerCount('exit');
+  await read(MESSAGES.indexOf(STARTS[0]) + 1);
+  query.close();
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ outcome: 'failed', errorType: 'AbortError' }]);
+  expect(process.listenerCount('exit')).toBe(before);
+});
