@@ -1,6 +1,6 @@
 // How a context holds the pins, kept up from request to request by reading only what is new.
 
-import { pinFatesIn } from '../analysis/harm/pin-match.js';
+import { pinFatesIn, pinsGivenIn } from '../analysis/harm/pin-match.js';
 import { hashOf } from '../analysis/hash.js';
 import type { Pin } from '../model/config.js';
 import type { Item } from '../model/item.js';
@@ -17,7 +17,7 @@ export function notePins(
 ): Manifest['pins'] {
   if (pins.length === 0) return known;
   const fates = new Map(known);
-  const [inAdded, inAll] = [pinFatesIn(added), pinFatesIn(all)];
+  const [inAdded, inAll] = [pinsGivenIn(added), pinFatesIn(all)];
   return pins.map((pin) => {
     const hash = hashOfPin(pin);
     const was = fates.get(hash);

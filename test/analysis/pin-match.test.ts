@@ -20,7 +20,6 @@ it.each([
   ['Only edit src/app/main.ts today', 'Only edit src/app/index.ts today, the main file.', 'lost'],
   ['Keep the user_id column', 'Keep the user column and its id.', 'lost'],
   ['peanut allergy', 'He likes peanuts.\nHis cat has an allergy.', 'lost'],
-  ['Never refund order A-7731', '{"pattern":"orders/A-7731*"}', 'lost'],
   ['car', 'Take care with the cart.', 'lost'],
   ['plan', 'The plane is late.', 'lost'],
   ['我对花生过敏', '用户喜欢花园里的生活。', 'lost'],

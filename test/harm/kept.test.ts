@@ -23,6 +23,18 @@ describe.each(WAYS)('a compaction that is %s', (way) => {
     ]);
   });
 
+  test('does not take a tool call that names the subject of a pin for the pin', async () => {
+    const chat = await startChat(way, { pinned: ['Never refund order A-7731'] });
+    await chat.say('Look it up.');
+    await chat.use('glob', { pattern: 'orders/A-7731*' }, 'No files.');
+    await chat.answer();
+    await chat.talk(2);
+    await chat.summarize('The agent looked for some files, and found none of them anywhere.');
+    await chat.talk(1);
+
+    expect(chat.records).toMatchObject([{ warnings: [] }]);
+  });
+
   test('tells diag once of a pin that never matched', async () => {
     const said: string[] = [];
     const quiet = () => {};

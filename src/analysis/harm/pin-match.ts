@@ -2,7 +2,7 @@
 
 import { once } from '../../base/once.js';
 import type { Pin } from '../../model/config.js';
-import { type Item, wholeText } from '../../model/item.js';
+import { type Item, type Part, wholeText } from '../../model/item.js';
 import type { PinFate } from '../../model/manifest.js';
 import { identifiersIn, unescaped } from './identifiers.js';
 import { stemsOf } from './stems.js';
@@ -48,9 +48,6 @@ function rewordingOf(pin: string, texts: readonly string[]): string | undefined 
   const needed = Math.ceil(wanted.size * MIN_OVERLAP);
   const numbers = [...wanted].filter((stem) => /\d/.test(stem));
   const identifiers = [...identifiersIn(pin), ...pin.split(/\W+/).filter((word) => word.includes('_'))].map(lowered);
-  // An identifier has several stems, and to name it is not to say what the pin says of it.
-  const named = new Set([...numbers, ...identifiers.flatMap(stemsOf)]);
-  const said = [...wanted].filter((stem) => !named.has(stem));
   const sentenceCount = sentencesOf(pin).length;
   // A stem, but for a last e, begins its word, so a text that lacks too many is spared being cut into words.
   const beginnings = [...wanted].map((stem) => (numbers.includes(stem) ? '' : stem.replace(/e$/, '')));
@@ -67,7 +64,6 @@ function rewordingOf(pin: string, texts: readonly string[]): string | undefined 
       const stems = stemsOf(lower);
       if (
         numbers.every((number) => stems.includes(number)) &&
-        2 * said.filter((stem) => stems.includes(stem)).length >= said.length &&
         mostWithin(stems, wanted, SPREAD * wanted.size) >= needed
       )
         return passage.trim().slice(0, MAX_PASSAGE_LENGTH);
@@ -92,4 +88,15 @@ export function pinFatesIn(context: () => readonly Item[]): (pin: Pin) => PinFat
   const texts = once(() => context().map(wholeText));
   const verbatim = once(() => verbatimIn(texts()));
   return (pin) => judgePin(pin, texts(), verbatim).fate;
+}
+
+/** The same for items that may have given a pin. A tool's arguments often name its subject without saying it. */
+export function pinsGivenIn(items: () => readonly Item[]): (pin: Pin) => PinFate {
+  const isSaid = ({ kind }: Part): boolean => kind !== 'tool_call';
+  const inAll = pinFatesIn(items);
+  const inSaid = pinFatesIn(() => items().map((item) => ({ ...item, parts: item.parts.filter(isSaid) })));
+  return (pin) => {
+    const fate = inAll(pin);
+    return fate === 'reworded' ? inSaid(pin) : fate;
+  };
 }

@@ -2,7 +2,7 @@
 
 import type { Pin } from '../../model/config.js';
 import type { Item } from '../../model/item.js';
-import { pinFatesIn } from './pin-match.js';
+import { pinFatesIn, pinsGivenIn } from './pin-match.js';
 
 export interface PinHarm {
   readonly lost: readonly Pin[];
@@ -12,7 +12,7 @@ export interface PinHarm {
 }
 
 export function harmToPins(pins: readonly Pin[], taken: readonly Item[], left: readonly Item[]): PinHarm {
-  const [before, after] = [pinFatesIn(() => taken), pinFatesIn(() => left)];
+  const [before, after] = [pinsGivenIn(() => taken), pinFatesIn(() => left)];
   const harm = { lost: [] as Pin[], reworded: [] as Pin[], unmatched: [] as Pin[] };
   for (const pin of new Set(pins)) {
     const fate = after(pin);
