@@ -133,6 +133,19 @@ describe('Claude Code', () => {
     expect(storyOf(session)).toEqual([undefined, 'undefined => S', 'S']);
   });
 
+  test('a rewind to a row too old to be remembered has an unknown context', () => {
+    const { session, a1 } = twoTurns(new ClaudeSession());
+    const long = 'x'.repeat(7e6);
+    for (let round = 0; round < 4; round++) {
+      session.user(long);
+      session.compact('S');
+    }
+    session.head = a1;
+    session.say('a2b');
+
+    expect(stepsOf(session).at(-1)).toMatchObject({ type: 'call', context: undefined });
+  });
+
   test('a parent that was never written stands for the row before', () => {
     const { session } = twoTurns(new ClaudeSession());
     session.head = 'never written';

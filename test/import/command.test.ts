@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
@@ -22,6 +22,7 @@ const filesIn = (folder: string) =>
 test("the manual's commands find the user's sessions, and follow a fact to its compaction", async () => {
   const session = forgetfulSession();
   const folder = scratchFolder({ '.claude/projects/depot/a.jsonl': session.text });
+  symlinkSync('gone.jsonl', join(folder, '.claude/projects/depot/link.jsonl'));
   const blocks = [...readFileSync('docs/import.md', 'utf8').matchAll(/^```sh\n(.*?)^```/gms)];
   const printed: Record<string, string> = {};
   for (const line of blocks.flatMap(([, block = '']) => block.trim().split('\n'))) {
@@ -193,6 +194,7 @@ test('a file of another kind is told by its cause, and keeps no transcript out',
 
   expect(code).toBe(2);
   for (const [name, [, cause]] of Object.entries(causes)) expect(stderr).toContain(`${name}: ${cause}`);
+  expect((await cli(folder, 'report', 'damaged.jsonl')).stderr).toContain('Read it with "otel-compaction import"');
   expect(stderr).toContain('damaged.jsonl: skipped line 2');
   expect(stdout).toContain('5 model calls and 1 compaction from 1 transcript');
 });

@@ -29,6 +29,9 @@ const OPTIONS = {
   help: { type: 'boolean', short: 'h' },
 } as const;
 
+/** Of the files in a folder that are no transcripts. */
+const MAX_NAMED = 3;
+
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   const { archive, dir, help } = values;
@@ -46,7 +49,7 @@ export async function run(args: string[]): Promise<number> {
   const importer = new Importer(dir, archive);
   const progress = new Progress(files.reduce((sum, { bytes }) => sum + bytes, 0));
   const results: FileResult[] = [];
-  let hasFailed = false;
+  let [hasFailed, passedOver] = [false, 0];
   for (const file of files) {
     try {
       const result = await importer.add(file.path, progress);
@@ -55,12 +58,15 @@ export async function run(args: string[]): Promise<number> {
     } catch (error) {
       progress.clear();
       if (!isOfInput(error, file)) throw error;
-      const isPassedOver = error instanceof NoTranscript && !file.isNamed;
-      say(`${isPassedOver ? 'passed over ' : ''}${(withFileName(error, file.path) as Error).message}`);
-      hasFailed ||= !isPassedOver;
+      const { message } = withFileName(error, file.path) as Error;
+      if (file.isNamed || !(error instanceof NoTranscript)) {
+        hasFailed = true;
+        say(message);
+      } else if (++passedOver <= MAX_NAMED) say(`passed over ${message}`);
     }
   }
   progress.clear();
+  if (passedOver > MAX_NAMED) say(`passed over ${formatCount(passedOver - MAX_NAMED, 'more file')} of other kinds`);
   if (results.length > 0) console.log(plain(lastLine(results, dir, archive)));
   else if (!hasFailed) throw new UserError(`There is no transcript (.jsonl) in ${paths.join(' or ')}.`);
   return hasFailed ? 2 : 0;
@@ -99,7 +105,10 @@ function lastLine(results: readonly FileResult[], dir: string, isArchiving: bool
   const sentences = [
     isNew || !isRepeated ? `Imported ${inWords(added)} from ${from}.` : `Nothing is new in ${from}.`,
     isRepeated && `${inWords(repeated)} had been imported already.`,
-    hasCompacted && !isArchiving && 'To read what was lost, import with --archive.',
+    hasCompacted &&
+      (isArchiving
+        ? 'What was lost is in the archive, for show and explain.'
+        : 'To read what was lost, import with --archive.'),
     hasCompacted && `Next: npx ${PACKAGE_NAME} report${dir === DEFAULT_FOLDER ? '' : ` --dir ${asArgument(dir)}`}`,
   ];
   return sentences.filter(Boolean).join(' ');

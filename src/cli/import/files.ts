@@ -38,13 +38,15 @@ export async function findTranscripts(paths: readonly string[], dir: string): Pr
     found.set(realpathSync(path), { path, bytes: stats.size, isNamed, ...order });
   };
   const recordings = resolve(dir, RECORDINGS) + sep;
+  // A link may outlive its session.
+  const isWanted = (path: string): boolean =>
+    TRANSCRIPT_FILE.test(path) && !resolve(path).startsWith(recordings) && existsSync(path);
   for (const path of paths) {
     const isNamed = !(await isFolder(path));
     if (isNamed) add(path, true);
     const folder = isNamed ? join(path.replace(TRANSCRIPT_FILE, ''), 'subagents') : path;
     if (!existsSync(folder)) continue;
-    for await (const file of filesIn(folder, TRANSCRIPT_FILE))
-      if (!resolve(file).startsWith(recordings)) add(file, false);
+    for await (const file of filesIn(folder, isWanted)) add(file, false);
   }
   return [...found.values()].sort((one, other) => one.isSubagent - other.isSubagent || one.madeAt - other.madeAt);
 }

@@ -10,6 +10,7 @@ import { makeRunFolder, namesIn, newRunPath, OWNER_FILE, recordingPath } from '.
 
 const SUFFIX = 'import';
 const KEYS = '.keys';
+const UNFINISHED = '.unfinished';
 const BUFFER_LENGTH = 2 ** 18;
 
 /** `again`: this file recorded it before. `elsewhere`: another place has it, so it is not to be recorded here. */
@@ -35,9 +36,11 @@ export class Imported {
     this.#folder = newRunPath(dir, SUFFIX);
     if (earlier) renameSync(join(recordings, earlier), this.#folder);
     makeRunFolder(this.#folder);
-    for (const name of namesIn(this.#folder))
-      for (const key of name.endsWith(KEYS) ? keysOf(this.#folder, name.slice(0, -KEYS.length)) : [])
-        this.#known.add(key);
+    for (const name of namesIn(this.#folder)) {
+      if (name.endsWith(UNFINISHED)) rmSync(join(this.#folder, name));
+      if (name.endsWith(KEYS))
+        for (const key of keysOf(this.#folder, name.slice(0, -KEYS.length))) this.#known.add(key);
+    }
   }
 
   /** Two files of one conversation may each have steps that the other lacks. They differ in `copy`. */
@@ -59,7 +62,7 @@ export class ImportedFile {
 
   constructor(folder: string, name: string, known: Set<number>) {
     [this.#folder, this.#name, this.#known] = [folder, name, known];
-    this.#draft = join(folder, `.${name}.unfinished`);
+    this.#draft = join(folder, `.${name}${UNFINISHED}`);
     this.#earlier = new Set(keysOf(folder, name));
     writeFileSync(this.#draft, '', OWNER_FILE);
   }
@@ -88,7 +91,7 @@ export class ImportedFile {
     for (const key of this.#earlier) if (!this.#recorded.has(key)) return false;
     if (this.#recorded.size === 0) return true;
     this.flush(0);
-    const keysDraft = `${this.#draft}-keys`;
+    const keysDraft = join(this.#folder, `.${this.#name}${KEYS}${UNFINISHED}`);
     writeFileSync(keysDraft, [...this.#recorded].join('\n'), OWNER_FILE);
     renameSync(this.#draft, recordingPath(this.#folder, this.#name));
     renameSync(keysDraft, join(this.#folder, this.#name + KEYS));

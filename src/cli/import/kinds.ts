@@ -5,10 +5,6 @@ import { PACKAGE_NAME } from '../../base/version.js';
 import { isBinary } from '../otlp/kinds.js';
 import { isRequest } from '../otlp/layout.js';
 
-/** Claude Code leaves files that have only these, such as for a session in which nothing was said. */
-export const isOfEmptySession = (row: Fields): boolean =>
-  typeof row.type === 'string' && ['sessionId', 'leafUuid', 'snapshot'].some((name) => name in row);
-
 /** `row` is the first line that is a JSON object, if any, and `text` the start of the first line. */
 export function whyNoTranscript(text: string, row: Fields | undefined): string {
   if (isBinary(text)) return 'it is binary, not JSON Lines. If it is compressed, only gzip is read';

@@ -3,18 +3,21 @@
 import { createReadStream } from 'node:fs';
 import { type Fields, isFields } from '../../base/values.js';
 import { ClaudeCodeTranscript } from '../../formats/transcript/claude-code.js';
-import { isClaudeCodeRow } from '../../formats/transcript/claude-code-rows.js';
+import { isClaudeCodeRow, isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
 import { isPiHeader, PiTranscript } from '../../formats/transcript/pi.js';
 import type { Step, TranscriptReader } from '../../formats/transcript/steps.js';
 import { UserError } from '../command.js';
 import type { Progress } from '../otlp/progress.js';
 import { textOf } from '../otlp/text.js';
-import { isOfEmptySession, whyNoTranscript } from './kinds.js';
+import { whyNoTranscript } from './kinds.js';
 
 /** Twice what a provider takes in one request. A longer line counts as damaged. */
 const MAX_LINE_LENGTH = 64 * 2 ** 20;
 /** A transcript shows what it is within this many lines that are not its own. */
 const MAX_OTHER_LINES = 100;
+
+/** Larger chunks are read more quickly, but outlive the young heap. */
+const CHUNK_BYTES = 120 * 2 ** 10;
 
 export class NoTranscript extends UserError {}
 
@@ -50,7 +53,7 @@ export async function* stepsIn(path: string, progress: Progress, damage: Damage)
   let reader: TranscriptReader | undefined;
   let [number, otherLines, isSession] = [0, 0, false];
   let [firstText, firstRow]: [string, Fields | undefined] = ['', undefined];
-  const text = textOf(progress.watch(createReadStream(path)), (packing) => {
+  const text = textOf(progress.watch(createReadStream(path, { highWaterMark: CHUNK_BYTES })), (packing) => {
     damage.isCutGzip = packing === 'cut gzip';
   });
   for await (const [lines, isLast] of linesOf(text)) {
@@ -65,7 +68,7 @@ export async function* stepsIn(path: string, progress: Progress, damage: Damage)
         firstRow ??= row;
         if (row && isClaudeCodeRow(row)) reader = new ClaudeCodeTranscript();
         else if (row && isPiHeader(row)) reader = new PiTranscript();
-        else if (row && isOfEmptySession(row)) isSession = true;
+        else if (row && isClaudeCodeSessionNote(row)) isSession = true;
         else if (++otherLines > MAX_OTHER_LINES) throw new NoTranscript(whyNoTranscript(firstText, firstRow));
       }
       if (row) for (const step of reader?.add(row) ?? []) yield step;

@@ -21,12 +21,12 @@ export async function lastRecording(dir = DEFAULT_FOLDER): Promise<string> {
 }
 
 /** Links to folders are not followed, so a cycle does no harm. An empty file is one that nothing has written to yet. */
-export async function* filesIn(folder: string, names: RegExp): AsyncGenerator<string> {
+export async function* filesIn(folder: string, isWanted: (path: string) => boolean): AsyncGenerator<string> {
   const entries = await readdir(folder, { withFileTypes: true });
   for (const entry of entries.sort((one, other) => (one.name < other.name ? -1 : 1))) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) yield* filesIn(path, names);
-    else if (names.test(entry.name) && !isArchiveEntry(path)) {
+    if (entry.isDirectory()) yield* filesIn(path, isWanted);
+    else if (isWanted(path) && !isArchiveEntry(path)) {
       const stats = await stat(path);
       if (stats.isFile() && stats.size > 0) yield path;
     }
@@ -44,7 +44,7 @@ async function filesAt(path: string): Promise<string[]> {
   if (path === STANDARD_INPUT) return [path];
   if (!(await isFolder(path))) return [path];
   const files: string[] = [];
-  for await (const file of filesIn(path, TRACE_FILE)) files.push(file);
+  for await (const file of filesIn(path, (each) => TRACE_FILE.test(each))) files.push(file);
   if (files.length === 0)
     throw new UserError(`${path}: it holds no telemetry (.json, .jsonl, .ndjson, or those in .gz)`);
   return files;

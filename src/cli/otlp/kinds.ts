@@ -1,3 +1,5 @@
+import { isClaudeCodeRow, isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
+import { isPiHeader } from '../../formats/transcript/pi.js';
 import { isRequest } from './layout.js';
 import { type Fields, fieldsOf, listOf } from './values.js';
 
@@ -20,11 +22,13 @@ export interface OtherKind {
 
 export function otherKindOf(document: unknown): OtherKind {
   const telemetry = describeTelemetry(document);
-  const other =
-    'compactionId' in firstFieldsOf(document)
-      ? 'it is an archive entry, not telemetry. Read it with "otel-compaction search"'
-      : NOT_OTLP;
-  return { cause: telemetry ?? other, isTelemetry: telemetry !== undefined };
+  return { cause: telemetry ?? describeOther(firstFieldsOf(document)), isTelemetry: telemetry !== undefined };
+}
+
+function describeOther(fields: Fields): string {
+  if ('compactionId' in fields) return 'it is an archive entry, not telemetry. Read it with "otel-compaction search"';
+  const isTranscript = isClaudeCodeRow(fields) || isClaudeCodeSessionNote(fields) || isPiHeader(fields);
+  return isTranscript ? 'it is a transcript, not telemetry. Read it with "otel-compaction import"' : NOT_OTLP;
 }
 
 const NOT_OTLP = 'it is JSON, but not OTLP: it has no list named resourceSpans, resourceLogs or resourceMetrics';

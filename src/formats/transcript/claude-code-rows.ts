@@ -12,6 +12,10 @@ const NOT_TYPED =
 export const isClaudeCodeRow = (row: Fields): boolean =>
   typeof row.uuid === 'string' && typeof row.type === 'string' && 'parentUuid' in row;
 
+/** A row outside the chain, such as a title. A session in which nothing was said has only these. */
+export const isClaudeCodeSessionNote = (row: Fields): boolean =>
+  typeof row.type === 'string' && ['sessionId', 'leafUuid', 'snapshot'].some((name) => name in row);
+
 export const isBoundary = (row: Fields): boolean => row.type === 'system' && row.subtype === 'compact_boundary';
 
 /** Other rows have a `message` too. What the user types while the agent works is an attachment. */
