@@ -107,6 +107,8 @@ interface Searchable {
   readonly places: ReadonlyMap<number, number>;
   /** Those that occur more than once, and so cannot line the texts up. */
   readonly repeated: ReadonlySet<number>;
+  /** By the upper ten bits of those hashes. It spares most blocks the look-up. */
+  readonly mayHave: Uint8Array;
 }
 
 /** One bit for each hash, by its upper bits. It is all zeros between searches. */
@@ -146,15 +148,17 @@ function searchable(body: string, groups: readonly (readonly ResultSketch[])[]):
     ((prefixes[start + size] as number) - Math.imul(prefixes[start] as number, power)) | 0;
   const places = new Map<number, number>();
   const repeated = new Set<number>();
+  const mayHave = new Uint8Array(1 << 10);
   for (const [size, power] of powers)
     for (let start = 0; start + size <= length; start++) {
       const hash = hashAt(start, size, power);
       if (((mayBeWanted[wordOf(hash)] as number) & bitOf(hash)) === 0) continue;
       if (places.has(hash)) repeated.add(hash);
       else places.set(hash, start);
+      mayHave[hash >>> 22] = 1;
     }
   mayBeWanted.fill(0);
-  return { length, hashAt, places, repeated };
+  return { length, hashAt, places, repeated, mayHave };
 }
 
 type Range = readonly [start: number, end: number];
@@ -168,8 +172,9 @@ interface Comparison {
   readonly isSameText: boolean;
 }
 
-function sharesBlock({ places }: Searchable, sketch: ResultSketch): boolean {
-  for (let at = HEADER; at < sketch.length; at += 2) if (places.has(unpack(sketch, at))) return true;
+function sharesBlock({ places, mayHave }: Searchable, sketch: ResultSketch): boolean {
+  for (let at = HEADER; at < sketch.length; at += 2)
+    if (mayHave[sketch.charCodeAt(at) >>> 6] && places.has(unpack(sketch, at))) return true;
   return false;
 }
 

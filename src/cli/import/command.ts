@@ -45,7 +45,7 @@ export async function run(args: string[]): Promise<number> {
   const files = await findTranscripts(paths, dir);
 
   // V8 would let the heap grow to four times what is live.
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=70');
   const importer = new Importer(dir, archive);
   const progress = new Progress(files.reduce((sum, { bytes }) => sum + bytes, 0));
   const results: FileResult[] = [];

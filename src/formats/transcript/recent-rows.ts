@@ -1,7 +1,7 @@
 import { ROW_SIZE } from './context.js';
 
 /** In characters: many full contexts, and so further back than anyone rewinds. */
-const GENERATION_SIZE = 12e6;
+const GENERATION_SIZE = 8e6;
 
 /** What is known of each row, by its id. The oldest are let go, so that a file of any length fits in memory. */
 export class RecentRows<Row> {
