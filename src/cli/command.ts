@@ -1,3 +1,5 @@
+import { isS3Url } from '../node/file-archive/options.js';
+
 export interface Command {
   /** Resolves with the exit code: 0, or 1 for a finding. */
   run(args: string[]): Promise<number>;
@@ -11,3 +13,10 @@ export const DEFAULT_FOLDER = '.compaction';
 
 /** Within that folder. Each run of `record` has a folder in here, named so that the newest sorts last. */
 export const RECORDINGS = 'recordings';
+
+/** For the commands that write there. */
+export function requireFolder(dir: string): void {
+  if (!dir) throw new UserError('--dir needs the path of a folder.');
+  if (isS3Url(dir))
+    throw new UserError(`--dir needs a local folder here. To keep an archive in ${dir}, give the app an s3Archive.`);
+}

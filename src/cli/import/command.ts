@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { plain } from '../../base/terminal-text.js';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, requireFolder, UserError } from '../command.js';
 import { Progress } from '../otlp/progress.js';
 import { withFileName } from '../otlp/read.js';
 import { formatCount } from '../report/format.js';
@@ -39,7 +39,7 @@ export async function run(args: string[]): Promise<number> {
     console.log(HELP);
     return 0;
   }
-  if (!dir) throw new UserError('--dir needs the path of a folder.');
+  requireFolder(dir);
   const paths = positionals.length > 0 ? positionals : usualFolders();
   if (positionals.length === 0) say(`reading ${paths.join(' and ')}`);
   const files = await findTranscripts(paths, dir);

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { ownRequire } from '../../node/loading/own-require.js';
-import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
+import { DEFAULT_FOLDER, RECORDINGS, requireFolder, UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { type Exit, endLike, runChild } from './child.js';
 import { lastLine } from './last-line.js';
@@ -54,7 +54,7 @@ export async function run(args: string[]): Promise<number> {
     return 0;
   }
   if (!command) throw new UserError(`record needs a command to run, as in: ${PACKAGE_NAME} record -- node app.js`);
-  if (!dir) throw new UserError('--dir needs the path of a folder.');
+  requireFolder(dir);
 
   const env = { ...process.env, NODE_OPTIONS: nodeOptions(), [ENV_ARCHIVE_FOLDER]: archive ? resolve(dir) : undefined };
   const folder = makeRunFolder(newRunPath(dir));
