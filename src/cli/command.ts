@@ -1,4 +1,4 @@
-import { isS3Url } from '../node/file-archive/options.js';
+import { isS3Url } from '../node/archive/options.js';
 
 export interface Command {
   /** Resolves with the exit code: 0, or 1 for a finding. */

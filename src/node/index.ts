@@ -31,6 +31,6 @@ export type {
   CompactionTrigger,
   CompactionWarning,
 } from '../semconv.js';
-export { type FileArchive, fileArchive } from './file-archive/file-archive.js';
-export type { FileArchiveOptions } from './file-archive/options.js';
+export { type FileArchive, fileArchive } from './archive/file-archive.js';
+export type { FileArchiveOptions } from './archive/options.js';
 export { CompactionInstrumentation } from './instrumentation.js';

@@ -1,10 +1,10 @@
 // The only entry that loads the AWS SDK. The import is static, so that a bundler takes the app's own copy along.
 import * as sdk from '@aws-sdk/client-s3';
-import { type ArchiveOptions, checkOptions } from './file-archive/options.js';
-import { Bucket } from './file-archive/s3/bucket.js';
-import { placeOf } from './file-archive/s3/place.js';
-import { s3Storage } from './file-archive/s3/storage.js';
-import { type StoredArchive, storedArchive } from './file-archive/stored-archive.js';
+import { type ArchiveOptions, checkOptions } from './archive/options.js';
+import { Bucket } from './archive/s3/bucket.js';
+import { placeOf } from './archive/s3/place.js';
+import { s3Storage } from './archive/s3/storage.js';
+import { type StoredArchive, storedArchive } from './archive/stored-archive.js';
 
 export type S3Archive = StoredArchive;
 

@@ -1,6 +1,6 @@
 // No test can store enough entries to reach this through `prune`.
 import { expect, test } from 'vitest';
-import { SizeLimit } from '../../src/node/file-archive/size-limit.js';
+import { SizeLimit } from '../../src/node/archive/size-limit.js';
 
 test('of 60,000 entries in any order, the newest that fit stay, to within seconds', () => {
   const count = 60_000;

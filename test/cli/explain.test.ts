@@ -1,9 +1,9 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { diskStorage } from '../../src/node/archive/disk.js';
+import { ArchiveReader } from '../../src/node/archive/reader.js';
 import { traceFact } from '../../src/node/facts/trace.js';
-import { diskStorage } from '../../src/node/file-archive/disk.js';
-import { ArchiveReader } from '../../src/node/file-archive/reader.js';
 import { ALLERGY, CAREFUL, type Dinner, FORGETFUL, planDinners } from '../archive/incident.js';
 import { scratch } from '../archive/support.js';
 import { startApp, user } from '../inference/app.js';

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { TranscriptSteps } from '../../../instrumentations/shared/transcript.js';
 import { setClock } from '../../base/clock.js';
 import type { CompactionInstrumentationConfig } from '../../model/config.js';
-import { fileArchive } from '../../node/file-archive/file-archive.js';
+import { fileArchive } from '../../node/archive/file-archive.js';
 import { Observer } from '../../observer/observer.js';
 import { RunningCompaction } from '../../observer/running-compaction.js';
 import { attachSink } from '../../sinks/attached.js';

@@ -1,6 +1,6 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { isRef } from '../../node/file-archive/layout.js';
+import { isRef } from '../../node/archive/layout.js';
 import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 
 export const STANDARD_INPUT = '-';

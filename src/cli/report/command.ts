@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { isS3Url } from '../../node/file-archive/options.js';
+import { isS3Url } from '../../node/archive/options.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';

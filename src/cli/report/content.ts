@@ -1,8 +1,8 @@
 // What `--with-content` reads from the archive for the page.
 
+import { inBatches } from '../../node/archive/batches.js';
+import { type ArchiveReader, FILES_AT_ONCE } from '../../node/archive/reader.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
-import { inBatches } from '../../node/file-archive/batches.js';
-import { type ArchiveReader, FILES_AT_ONCE } from '../../node/file-archive/reader.js';
 import type { Compaction, Report } from './model.js';
 import { sum } from './values.js';
 

@@ -1,7 +1,7 @@
 import { plain } from '../../base/terminal-text.js';
 import type { ArchiveHit } from '../../model/archive.js';
-import { spokenIn } from '../../node/file-archive/item-text.js';
-import { folded, wordsOf } from '../../node/file-archive/words.js';
+import { spokenIn } from '../../node/archive/item-text.js';
+import { folded, wordsOf } from '../../node/archive/words.js';
 import { headingOf } from '../show/words.js';
 
 const MAX_CHARACTERS = 600;

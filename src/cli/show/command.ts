@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
+import { isRef } from '../../node/archive/layout.js';
+import type { ArchiveReader } from '../../node/archive/reader.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
-import { isRef } from '../../node/file-archive/layout.js';
-import type { ArchiveReader } from '../../node/file-archive/reader.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { openArchive } from './open-archive.js';
 import { compactionLines, listLines } from './print.js';

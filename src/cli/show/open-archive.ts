@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Archive } from '../../model/archive.js';
-import { diskStorage } from '../../node/file-archive/disk.js';
-import { ROOT_FOLDER } from '../../node/file-archive/layout.js';
-import { isS3Url } from '../../node/file-archive/options.js';
-import { ArchiveReader } from '../../node/file-archive/reader.js';
-import type { Storage } from '../../node/file-archive/storage.js';
-import { storedArchive } from '../../node/file-archive/stored-archive.js';
+import { diskStorage } from '../../node/archive/disk.js';
+import { ROOT_FOLDER } from '../../node/archive/layout.js';
+import { isS3Url } from '../../node/archive/options.js';
+import { ArchiveReader } from '../../node/archive/reader.js';
+import type { Storage } from '../../node/archive/storage.js';
+import { storedArchive } from '../../node/archive/stored-archive.js';
 import { UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { openBucket } from './open-bucket.js';

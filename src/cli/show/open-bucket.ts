@@ -1,10 +1,10 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type * as S3 from '@aws-sdk/client-s3';
-import { Bucket } from '../../node/file-archive/s3/bucket.js';
-import { type Place, placeOf } from '../../node/file-archive/s3/place.js';
-import { s3Storage } from '../../node/file-archive/s3/storage.js';
-import type { Storage } from '../../node/file-archive/storage.js';
+import { Bucket } from '../../node/archive/s3/bucket.js';
+import { type Place, placeOf } from '../../node/archive/s3/place.js';
+import { s3Storage } from '../../node/archive/s3/storage.js';
+import type { Storage } from '../../node/archive/storage.js';
 import { UserError } from '../command.js';
 
 const SDK = '@aws-sdk/client-s3';

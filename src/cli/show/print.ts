@@ -1,9 +1,9 @@
 import { plain, quoted } from '../../base/terminal-text.js';
+import type { Listed } from '../../node/archive/reader.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import { markerOf } from '../../node/facts/marks.js';
 import type { PastCompaction, RemovedText } from '../../node/facts/past-compaction.js';
 import { placeOf } from '../../node/facts/wording.js';
-import type { Listed } from '../../node/file-archive/reader.js';
 import { counted, headingOf, inConversation, timeOf } from './words.js';
 
 const labelOf = ({ type, fate, truncated, wasShown }: RemovedText): string =>

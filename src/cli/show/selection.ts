@@ -2,8 +2,8 @@
 
 import { NO_ID_PREFIX, noIdLabel } from '../../base/no-id-label.js';
 import type { ArchiveEntry, ArchiveSearch } from '../../model/archive.js';
+import { ArchiveReader } from '../../node/archive/reader.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
-import { ArchiveReader } from '../../node/file-archive/reader.js';
 import { say } from '../terminal.js';
 import type { OpenArchive } from './open-archive.js';
 

@@ -1,6 +1,6 @@
 import type { ArchivedItem, ArchiveEntry, ContextItem } from '../../model/archive.js';
-import type { StoredItem } from '../file-archive/format.js';
-import { textOf } from '../file-archive/item-text.js';
+import type { StoredItem } from '../archive/format.js';
+import { textOf } from '../archive/item-text.js';
 
 export interface RemovedText extends ContextItem {
   readonly fate: ArchivedItem['fate'];
