@@ -20,7 +20,7 @@ export interface OpenArchive extends Pick<Archive, 'search'> {
 function openFolder(dir: string): Storage {
   if (existsSync(join(dir, ROOT_FOLDER))) return diskStorage(dir);
   throw new UserError(
-    `There is no archive in ${dir}. Keep one with "otel-compaction record --archive -- node app.js", or give --dir the folder that the app passes to fileArchive.`,
+    `There is no archive in ${dir}. Keep one with "otel-compaction record --archive -- node app.js" or "otel-compaction import --archive", or give --dir the folder that the app passes to fileArchive.`,
   );
 }
 
