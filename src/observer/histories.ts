@@ -52,17 +52,17 @@ export class Histories {
 
   /** What a step found may be told only if its manifest is saved. Otherwise another process may have told it. */
   whenSaved(id: string, tell: (isSaved: boolean) => void): void {
-    if (this.#sharing) this.#sharing.mirror.whenSaved(id, inThisContext(tell));
+    if (this.#sharing) this.#sharing.mirror.drafts.whenSaved(id, inThisContext(tell));
     else tell(true);
   }
 
   /** Keeps a manifest from being written to a shared state until it is released, since it is about to change again. */
   hold(id: string): void {
-    this.#sharing?.mirror.hold(id);
+    this.#sharing?.mirror.drafts.hold(id);
   }
 
   release(id: string): void {
-    this.#sharing?.mirror.release(id);
+    this.#sharing?.mirror.drafts.release(id);
   }
 
   async flush(): Promise<void> {

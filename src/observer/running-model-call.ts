@@ -109,7 +109,7 @@ export class RunningModelCall implements ModelCall {
   }
 
   noteActiveSpan(): void {
-    if (!this.#hasEnded) guard(() => this.#tracked?.noteActiveSpan());
+    if (!this.#hasEnded) guard(() => this.#tracked?.mark.noteActiveSpan());
   }
 
   evaluate(own: CompactionFacts, { precedesReply = false } = {}): Compaction {

@@ -1,4 +1,4 @@
-import { type Context, context, type Span } from '@opentelemetry/api';
+import { type Context, context } from '@opentelemetry/api';
 import { guard } from '../base/guard.js';
 import { withAnchors } from '../conversation/anchors.js';
 import { summaryWith } from '../conversation/compacted.js';
@@ -20,28 +20,26 @@ import type { CompactionFacts, ModelReply, ModelRequest, Origin, TokenUsage } fr
 import { holdReply, holdRequest } from '../sinks/archive/inferred.js';
 import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
-import { activeInferenceSpan, markCompacted } from '../sinks/otel/inference-span.js';
+import { CompactedMark } from '../sinks/otel/inference-span.js';
 import type { SinkEvent } from '../sinks/sink.js';
 import { environmentOf } from './histories.js';
 import type { Observer } from './observer.js';
 
 /** What one request and its reply mean for their history. All layers that see the call share it. */
 export class TrackedCall {
+  readonly mark = new CompactedMark();
   readonly #observer: Observer;
   readonly #instances: Instances;
   readonly #origin: Origin;
   readonly #context: Context = context.active();
-  readonly #spans = new Set<Span>();
   /** The history as this call last left it. */
   #manifest: Manifest | undefined;
   #held: ReturnType<typeof holdRequest>;
   /** The id of the manifest that waits for this call's end to be written to a shared state. */
   #unwrittenId: string | undefined;
   #undone: LastCompaction | undefined;
-  #isCompacted = false;
   #isHistoryHidden = false;
   #wasRefused = false;
-  #compactionId: string | undefined;
   /** The compactions on whose context this call is the first, unless another is answered sooner. */
   #firstAfter: string[] = [];
 
@@ -106,7 +104,7 @@ export class TrackedCall {
   carries({ summary }: ModelRequest): void {
     if (!summary) return;
     this.#step(() => {
-      if (this.#undone || this.#compactionId !== undefined) return;
+      if (this.#undone || this.mark.compactionId !== undefined) return;
       const hash = hashOfSummary(summary);
       const found = findByIds(this.#observer.histories.store, {
         origin: this.#origin,
@@ -117,17 +115,10 @@ export class TrackedCall {
     });
   }
 
-  noteActiveSpan(): void {
-    const span = activeInferenceSpan();
-    if (!span) return;
-    this.#spans.add(span);
-    if (this.#isCompacted) markCompacted(span, this.#compactionId);
-  }
-
   /** The provider compacted, and then wrote its reply. */
   compactedBeforeReply(id: string, { effect }: CompactionFacts): void {
     // A transient edit serves this call alone, which is thus the first and the last after it.
-    this.#step(() => (effect === 'transient' ? this.#runsOn(id) : this.#mark(id)));
+    this.#step(() => (effect === 'transient' ? this.#runsOn(id) : this.mark.set(id)));
   }
 
   replied(reply: ModelReply): void {
@@ -137,8 +128,8 @@ export class TrackedCall {
     const environment = environmentOf(this.#instances);
     this.#step(() => {
       const ranOn = {
-        isCompacted: this.#isCompacted,
-        compactionId: this.#compactionId,
+        isCompacted: this.mark.isCompacted,
+        compactionId: this.mark.compactionId,
         isHistoryHidden: this.#isHistoryHidden,
       };
       const { conversation, framework } = this.#origin;
@@ -149,7 +140,7 @@ export class TrackedCall {
         guard(() => holdReply(this.#held, replied, items ?? []));
         const manifest = this.#observer.histories.isShared ? withAnchors(replied, items ?? []) : replied;
         const { last } = manifest;
-        if (!last || last.id !== this.#compactionId) return { manifest, misses };
+        if (!last || last.id !== this.mark.compactionId) return { manifest, misses };
         return { manifest: { ...manifest, last: { ...last, callsServed: last.callsServed + 1 } }, misses };
       });
     });
@@ -171,7 +162,7 @@ export class TrackedCall {
       this.#wasRefused = true;
       const { manifest } = this;
       const { framework, conversation } = this.#origin;
-      const told = { conversationId: conversation?.id, compactionId: this.#compactionId };
+      const told = { conversationId: conversation?.id, compactionId: this.mark.compactionId };
       if (refusal === 'overflow') emit(this.#instances, { type: 'overflow', ...told, ...sizes, framework, model });
       if (!manifest) return;
       const { last } = manifest;
@@ -213,7 +204,7 @@ export class TrackedCall {
     usage: TokenUsage | undefined,
     step: (manifest: Manifest) => { manifest: Manifest; misses?: readonly Miss[] },
   ): void {
-    this.#spans.clear();
+    this.mark.forgetSpans();
     this.#release();
     const { histories } = this.#observer;
     const { manifest } = this;
@@ -270,12 +261,6 @@ export class TrackedCall {
   #runsOn(compactionId: string | undefined): void {
     const last = this.#manifest?.last;
     if (last?.awaitsNextCall && last.id === compactionId) this.#firstAfter.push(last.id);
-    this.#mark(compactionId);
-  }
-
-  #mark(compactionId: string | undefined): void {
-    this.#isCompacted = true;
-    this.#compactionId = compactionId;
-    for (const span of this.#spans) markCompacted(span, compactionId);
+    this.mark.set(compactionId);
   }
 }

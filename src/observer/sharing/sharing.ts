@@ -44,7 +44,7 @@ export class Sharing {
 
   async flush(): Promise<void> {
     await this.#queue.drained();
-    await this.mirror.flush();
+    await this.mirror.drafts.flush();
   }
 
   #isNew(text: Hash): boolean {

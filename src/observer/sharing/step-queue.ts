@@ -79,6 +79,6 @@ export class StepQueue {
     this.#isTaking = true;
     for (const { take } of steps) guard(take);
     this.#isTaking = isInner;
-    if (!isInner) guard(() => this.#mirror.commit());
+    if (!isInner) guard(() => this.#mirror.drafts.commit());
   }
 }

@@ -9,7 +9,7 @@ const INFERENCE_NAMES = /^call_llm$|^ai\.\w+\.do(?:Generate|Stream)$/;
 type ReadableSpan = Span & { readonly name?: string; readonly attributes?: Attributes; readonly span?: ReadableSpan };
 
 /** The active span, if another instrumentation made it for a model call. */
-export function activeInferenceSpan(): Span | undefined {
+function activeInferenceSpan(): Span | undefined {
   const span: ReadableSpan | undefined = trace.getActiveSpan();
   if (!span?.isRecording()) return undefined;
   // OpenInference makes a wrapper of its span the active one.
@@ -23,9 +23,33 @@ export function activeInferenceSpan(): Span | undefined {
   return isInference ? span : undefined;
 }
 
-/** `compactionId` is unknown where the request carries a compaction that another process saw. */
-export function markCompacted(span: Span, compactionId: string | undefined): void {
-  if (!span.isRecording()) return;
-  span.setAttribute(semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED, true);
-  if (compactionId !== undefined) span.setAttribute(semconv.ATTR_GEN_AI_COMPACTION_ID, compactionId);
+/** Whether one model call runs on a compacted context, and the spans of other instrumentations that are to say so. */
+export class CompactedMark {
+  readonly #spans = new Set<Span>();
+  isCompacted = false;
+  /** Unknown where the request carries a compaction that another process saw. */
+  compactionId: string | undefined;
+
+  set(compactionId: string | undefined): void {
+    this.isCompacted = true;
+    this.compactionId = compactionId;
+    for (const span of this.#spans) this.#putOn(span);
+  }
+
+  noteActiveSpan(): void {
+    const span = activeInferenceSpan();
+    if (!span) return;
+    this.#spans.add(span);
+    if (this.isCompacted) this.#putOn(span);
+  }
+
+  forgetSpans(): void {
+    this.#spans.clear();
+  }
+
+  #putOn(span: Span): void {
+    if (!span.isRecording()) return;
+    span.setAttribute(semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED, true);
+    if (this.compactionId !== undefined) span.setAttribute(semconv.ATTR_GEN_AI_COMPACTION_ID, this.compactionId);
+  }
 }
