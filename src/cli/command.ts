@@ -1,4 +1,6 @@
+import { PACKAGE_NAME } from '../base/version.js';
 import { isS3Url } from '../node/archive/options.js';
+import { asArgument } from './terminal.js';
 
 export interface Command {
   /** Resolves with the exit code: 0, or 1 for a finding. */
@@ -13,6 +15,9 @@ export const DEFAULT_FOLDER = '.compaction';
 
 /** Within that folder. Each run of `record` has a folder in here, named so that the newest sorts last. */
 export const RECORDINGS = 'recordings';
+
+export const nextStep = (dir: string): string =>
+  `Next: npx ${PACKAGE_NAME} report${dir === DEFAULT_FOLDER ? '' : ` --dir ${asArgument(dir)}`}`;
 
 /** For the commands that write there. */
 export function requireFolder(dir: string): void {

@@ -15,7 +15,10 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
   ],
   [
     'import',
-    { summary: 'Make a recording from transcripts of Claude Code or pi', load: () => import('./import/command.js') },
+    {
+      summary: 'Make a recording from Claude Code, Agent SDK or pi sessions',
+      load: () => import('./import/command.js'),
+    },
   ],
   [
     'report',

@@ -13,7 +13,7 @@ const sdks = (...names) => SDKS.filter((sdk) => names.includes(sdk.app));
 const attribute = (name) => (signal) => signal.attributes[`gen_ai.compaction.${name}`];
 const node = (app, source) => ['--', NODE, app.write('app.cjs', `${LOOP}${source}`)];
 const OPENAI = `import * as openai from 'openai'; import compact from './openai.cjs'; await compact(openai);`;
-const ONE = 'otel-compaction: Recorded 1 compaction in 1 decision. Next: npx otel-compaction report\n';
+const ONE = 'otel-compaction: Recorded 1 compaction in 1 check. Next: npx otel-compaction report\n';
 
 describe('what it records', () => {
   test.each(FORMATS)('SDKs in a %s app that has no OpenTelemetry SDK', async (format) => {
@@ -22,7 +22,7 @@ describe('what it records', () => {
     app.uninstall('@opentelemetry/sdk-metrics', '@opentelemetry/sdk-trace-base');
     app.write('telemetry.cjs', 'exports.start = exports.report = () => {};');
     const { code, stderr } = await record(app, ['--', NODE, app.write(`app.${format}`, appSource(format, used))]);
-    expect(stderr).toMatch(/^otel-compaction: Recorded \d model calls?, 3 compactions in 3 decisions.*\n$/);
+    expect(stderr).toMatch(/^otel-compaction: Recorded \d model calls?, 3 compactions in 3 checks.*\n$/);
     expect(code).toBe(0);
     const { spans, files, text } = await recording(app);
     expect(spans.map(attribute('framework'))).toEqual(['openai', 'anthropic', 'vercel_ai']);
@@ -40,7 +40,7 @@ describe('what it records', () => {
     const env = { NODE_OPTIONS: '--require ./set-up.cjs', npm_config_update_notifier: 'false' };
     const { stdout, stderr } = await record(app, ['npm', 'start', '--silent'], env);
     expect(stdout).toBe('true\n');
-    expect(stderr).toMatch(/^otel-compaction: Recorded 1 compaction in 1 decision.*\n$/);
+    expect(stderr).toMatch(/^otel-compaction: Recorded 1 compaction in 1 check.*\n$/);
   });
 
   test('workers, and a child in another directory, each in a file of its own', async () => {
@@ -162,7 +162,7 @@ describe('however the app ends', () => {
     const app = newApp();
     const result = await record(app, node(app, `compact(); compact(() => new Promise(() => {})); ${ending}`));
     expect(result).toMatchObject(exit);
-    expect(result.stderr).toContain('Recorded 1 compaction in 2 decisions, 1 failed.');
+    expect(result.stderr).toContain('Recorded 1 compaction in 2 checks, 1 failed.');
     const { spans } = await recording(app);
     expect(spans.map(attribute('items_removed'))).toEqual([1, undefined]);
     expect(spans[1]).toMatchObject({ isError: true, attributes: { 'error.type': 'ProcessEnded' } });
@@ -221,7 +221,7 @@ describe('why it saw nothing', () => {
     [['true'], 0, 'started no Node process'],
     [[NODE, '-e', ''], 0, 'no answered model call was seen'],
     [[NODE, '-e', 'require("openai")'], 0, 'hand its SDK to manuallyInstrument()'],
-    [[NODE, '-e', `${LOOP} compaction.recordDeclined()`], 0, '1 decision and none compacted'],
+    [[NODE, '-e', `${LOOP} compaction.recordDeclined()`], 0, '1 check and none compacted'],
     [[NODE, '-e', 'globalThis[Symbol.for("otel-compaction@9.0.0.hub")] = {}'], 0, 'uses otel-compaction 9.0.0'],
     [['no-such-command'], 127, 'command not found: no-such-command'],
     [['./openai.cjs'], 126, 'cannot run (EACCES)'],

@@ -153,7 +153,7 @@ describe.concurrent('the Claude Agent SDK', () => {
       );
 
     expect(stderr).toContain(
-      `Recorded ${turns.length} model calls, 2 compactions in 2 decisions, 1 warning, 2 misses.`,
+      `Recorded ${turns.length} model calls, 2 compactions in 2 checks, 1 warning, 2 misses.`,
     );
     expect(counts('output')).toEqual(turns.map(({ usage }) => usage.outputTokens));
     expect(text).not.toMatch(/refund|A-7731/);

@@ -2,11 +2,11 @@ import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { plain } from '../../base/terminal-text.js';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { DEFAULT_FOLDER, requireFolder, UserError } from '../command.js';
+import { DEFAULT_FOLDER, nextStep, requireFolder, UserError } from '../command.js';
 import { Progress } from '../otlp/progress.js';
 import { withFileName } from '../otlp/read.js';
 import { formatCount } from '../report/format.js';
-import { asArgument, say } from '../terminal.js';
+import { say } from '../terminal.js';
 import { findTranscripts, type TranscriptFile, usualFolders } from './files.js';
 import { type Counts, type FileResult, Importer } from './importer.js';
 import { type Damage, NoTranscript } from './read.js';
@@ -109,7 +109,7 @@ function lastLine(results: readonly FileResult[], dir: string, isArchiving: bool
       (isArchiving
         ? 'What was lost is in the archive, for show and explain.'
         : 'To read what was lost, import with --archive.'),
-    hasCompacted && `Next: npx ${PACKAGE_NAME} report${dir === DEFAULT_FOLDER ? '' : ` --dir ${asArgument(dir)}`}`,
+    hasCompacted && nextStep(dir),
   ];
   return sentences.filter(Boolean).join(' ');
 }

@@ -15,7 +15,8 @@ const HELP = `Usage: ${PACKAGE_NAME} record [options] -- <command> [arguments]
 Runs a command with the instrumentation on in every Node process that it starts, and writes
 OTLP JSON Lines to ${DEFAULT_FOLDER}/${RECORDINGS}/<run>/. Then run: ${PACKAGE_NAME} report
 
-  --archive     Also keep the removed items, for \`search\`. They are conversation content.
+  --archive     Also keep the removed items and the summaries, for \`explain\`,
+                \`show\` and \`search\`. They are conversation content.
   --dir FOLDER  Write there in place of ${DEFAULT_FOLDER}
   -h, --help    Show this text
 
@@ -73,7 +74,7 @@ export async function run(args: string[]): Promise<number> {
   process.stderr.on('error', () => {});
   try {
     await recordUnfinished(folder);
-    say(await lastLine(folder, dir === DEFAULT_FOLDER));
+    say(await lastLine(folder, dir));
   } catch (error) {
     say(`The recording in ${folder} cannot be read: ${(error as Error).message}`);
   }

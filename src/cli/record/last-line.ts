@@ -1,12 +1,10 @@
 import { statSync } from 'node:fs';
-import { isAbsolute, relative } from 'node:path';
-import { PACKAGE_NAME } from '../../base/version.js';
 import { EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
+import { nextStep } from '../command.js';
 import { readSignals } from '../otlp/read.js';
 import { formatCount, formatNumber } from '../report/format.js';
 import { Processes } from '../report/processes.js';
-import { asArgument } from '../terminal.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
 type Tally = Record<
@@ -47,11 +45,11 @@ async function tallyOf(files: readonly string[], processes: Processes): Promise<
   return tally;
 }
 
-/** `3 compactions in 40 decisions`, `5 compactions (2 inferred)`. */
+/** `3 compactions in 40 checks`, `5 compactions (2 inferred)`. */
 function compactionsOf({ decisions, inferred, applied }: Tally): string | false {
   const compactions = formatCount(applied, 'compaction');
   if (inferred > 0) return `${compactions} (${inferred < applied ? `${formatNumber(inferred)} ` : ''}inferred)`;
-  const outOf = formatCount(decisions, 'decision');
+  const outOf = formatCount(decisions, 'check');
   return decisions > 0 && (applied > 0 ? `${compactions} in ${outOf}` : `${outOf} and none compacted`);
 }
 
@@ -99,14 +97,8 @@ function whyItSawNothing({ process, problem }: Notes, isIncomplete: boolean): st
   );
 }
 
-function reportCommand(folder: string, isDefaultFolder: boolean): string {
-  const near = relative('.', folder);
-  const path = near.startsWith('..') || isAbsolute(near) ? folder : near;
-  return `npx ${PACKAGE_NAME} report${isDefaultFolder ? '' : ` ${asArgument(path)}`}`;
-}
-
 /** What a run saw, or why it saw nothing. */
-export async function lastLine(folder: string, isDefaultFolder: boolean): Promise<string> {
+export async function lastLine(folder: string, dir: string): Promise<string> {
   const notes = takeNotes(folder);
   const processes = new Processes();
   const tally = await tallyOf(recordingsIn(folder), processes);
@@ -121,7 +113,7 @@ export async function lastLine(folder: string, isDefaultFolder: boolean): Promis
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
     ...(notes.problem ?? []),
     unmatchedPins(notes),
-    hasReport && `Next: ${reportCommand(folder, isDefaultFolder)}`,
+    hasReport && nextStep(dir),
   ];
   return sentences.filter(Boolean).join(' ');
 }

@@ -34,8 +34,9 @@ JSON: the last recording by default, or standard input for "-".
                             archive alone
   --fail-on KIND            Exit with 1 on a warning (failures and overflows
                             too), miss, failure, overflow, thrashing or
-                            cache_busted, and with 2 if the input is damaged or
-                            has no telemetry to judge. Repeatable
+                            cache_busted, and with 2 if the input is damaged,
+                            or lacks the telemetry or the turns to judge by.
+                            Repeatable
   --price RATES             The agent's prices, in place of the list prices
   --summarizer-price RATES  The summariser's prices
   -h, --help

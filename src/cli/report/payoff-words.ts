@@ -50,7 +50,7 @@ function whyUnknown(payoff: Payoff | undefined): string {
   if (!payoff) return 'the size before or after was not reported';
   if (payoff.cost === undefined) return "the summariser's cost was not reported";
   if (payoff.callsAfter === undefined) return 'the input does not show how many calls followed';
-  return 'the saving covers the cost only without a prompt cache, and the input does not show whether there is one';
+  return 'breaking a prompt cache would cost more than it saved, and the input does not show whether there is one';
 }
 
 const isHarmful = ({ warnings, misses }: Compaction): boolean => warnings.length + misses.length > 0;

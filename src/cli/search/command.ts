@@ -17,7 +17,7 @@ Letter case and white space are ignored. Put -- before a text that starts with -
   --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
   --conversation ID  Only this conversation, by its id or its no-id: label
   --user ID          Only this user
-  --limit N          The most items to print (default: ${DEFAULT_LIMIT})
+  --limit N          The most items to print, the newest first (default: ${DEFAULT_LIMIT})
   --json             Print the hits as JSON, with whole items
 
 Exit codes: 0 found, 1 not found, 2 no archive or a bad option.`;
