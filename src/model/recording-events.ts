@@ -18,5 +18,8 @@ export const ATTR_OWNER = 'otel_compaction.owner';
 /** On a model call, before an item type: the tokens that its request holds of that type, by our own count. */
 export const ATTR_PREFIX_CONTEXT_TOKENS = 'otel_compaction.context_tokens.';
 
+/** On a model call: its process had the option `state`. */
+export const ATTR_SHARED_STATE = 'otel_compaction.shared_state';
+
 /** On a model call that names no conversation: an id that the calls of one history share. */
 export const ATTR_HISTORY = 'otel_compaction.history';

@@ -131,6 +131,7 @@ export class TrackedCall {
         isCompacted: this.mark.isCompacted,
         compactionId: this.mark.compactionId,
         isHistoryHidden: this.#isHistoryHidden,
+        isStateShared: this.#observer.histories.isShared,
       };
       const { conversation, framework } = this.#origin;
       const told = { conversation, framework, model, usage, manifest: this.#manifest };

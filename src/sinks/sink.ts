@@ -82,6 +82,7 @@ export type SinkEvent =
       readonly usage: TokenUsage | undefined;
       /** The server holds some of its history, so what that forgets cannot be seen. */
       readonly isHistoryHidden?: boolean | undefined;
+      readonly isStateShared?: boolean | undefined;
     }
   /** Something cannot be observed. */
   | { readonly type: 'problem'; readonly message: string };

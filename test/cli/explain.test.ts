@@ -267,3 +267,19 @@ test('a fact that a known conversation never held is said to be absent', async (
   const result = await runCli(['explain', 'heights', '--conversation', 'dinner', '--dir', sample('version-2')]);
   expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('holds "heights"') });
 });
+
+test('a fact is not said to be lost where only some of its words met, and is quoted where it stood', async () => {
+  const { archive, dir } = scratch();
+  const { compaction } = instrument({ archive });
+  const result = (content: string) => ({ role: 'tool', tool_call_id: content, content });
+  const chance = [result('running 69 checks on 49 files'), { role: 'assistant', content: 'I will run the checks.' }];
+  const next = { role: 'user', content: 'Next' };
+  const lists = { never: chance, held: [...chance, result('Then: npm run check')] };
+  for (const [conversationId, items] of Object.entries(lists))
+    compaction.traceCompaction({ items: [...items, next], conversationId }, () => [next]);
+  await compaction.flush();
+
+  expect(await traces(dir, 'npm run check')).toMatchObject([
+    { conversationId: 'held', saidIn: { passage: 'Then: npm run check' }, steps: [{ fate: 'lost' }] },
+  ]);
+});

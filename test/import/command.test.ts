@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -176,7 +176,7 @@ test('a file of another kind is told by its cause, and keeps no transcript out',
   pi.user('Hello');
   const causes: Record<string, [content: string | Uint8Array, cause: string]> = {
     'empty.jsonl': ['', 'it is empty'],
-    'export.txt': ['> Fix the fares\n', 'it is plain text'],
+    'export.txt': ['> Fix the fares\n', 'it is not JSON Lines. Name'],
     'pretty.json': [JSON.stringify(forgetfulSession().rows, null, 2), 'it is not JSON Lines'],
     'image.png': [new Uint8Array([137, 80, 78, 71, 0, 0]), 'it is binary'],
     'trace.jsonl': [jsonLines([{ resourceSpans: [] }]), 'it is OTLP telemetry'],
@@ -236,4 +236,17 @@ test('an archive that cannot be written stops the import', async () => {
     stdout: '',
     stderr: expect.stringContaining('archive'),
   });
+});
+
+test('while one import runs, another is refused by name, and one that was killed keeps none out', async () => {
+  const folder = scratchFolder({ 'a.jsonl': forgetfulSession('s1').text, '.compaction/import.lock': `${process.pid}` });
+  const refused = await cli(folder, 'import', 'a.jsonl');
+  expect(refused).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Another import into .compaction is running'),
+  });
+
+  writeFileSync(join(folder, '.compaction/import.lock'), `${spawnSync(process.execPath, ['-v']).pid}`);
+  expect((await cli(folder, 'import', 'a.jsonl')).stdout).toContain('Imported 5 model calls');
+  expect(existsSync(join(folder, '.compaction/import.lock'))).toBe(false);
 });

@@ -152,9 +152,7 @@ describe.concurrent('the Claude Agent SDK', () => {
         ([, n]) => +n,
       );
 
-    expect(stderr).toContain(
-      `Recorded ${turns.length} model calls, 2 compactions in 2 checks, 1 warning, 2 misses.`,
-    );
+    expect(stderr).toContain(`Recorded ${turns.length} model calls, 2 compactions in 2 checks, 1 warning, 2 misses.`);
     expect(counts('output')).toEqual(turns.map(({ usage }) => usage.outputTokens));
     expect(text).not.toMatch(/refund|A-7731/);
     expect((await app.node(CLI, 'check', recordings)).stdout).toContain('Passed');

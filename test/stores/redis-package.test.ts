@@ -30,6 +30,7 @@ describe.skipIf(lacksValkey)('in an app', () => {
       const asked = JSON.stringify([...history, { role: 'user', content: wordsFor(`${turn}`, 8) }]);
       history = JSON.parse(await cli('record', '--', NODE, 'app.mjs', asked));
     }
+    expect(await cli('report', '.compaction/recordings')).not.toContain('state');
     const { compactions } = JSON.parse(await cli('report', '--json')).conversations[0];
     expect(compactions).toMatchObject([{ itemsRemoved: 2, callsSincePrevious: 1 }]);
   });

@@ -42,10 +42,11 @@ function mostWithin(stems: readonly string[], wanted: ReadonlySet<string>, width
   return most;
 }
 
-function rewordingOf(pin: string, texts: readonly string[]): string | undefined {
+/** `overlap` is the share of the pin's stems that the passage must have. */
+export function rewordingOf(pin: string, texts: readonly string[], overlap: number): string | undefined {
   const wanted = new Set(stemsOf(lowered(pin)));
   if (wanted.size === 0) return undefined;
-  const needed = Math.ceil(wanted.size * MIN_OVERLAP);
+  const needed = Math.ceil(wanted.size * overlap);
   const numbers = [...wanted].filter((stem) => /\d/.test(stem));
   const identifiers = [...identifiersIn(pin), ...pin.split(/\W+/).filter((word) => word.includes('_'))].map(lowered);
   const sentenceCount = sentencesOf(pin).length;
@@ -79,7 +80,7 @@ export function judgePin(pin: Pin, texts: readonly string[], verbatim = () => ve
     return { fate: texts.some((text) => pattern.test(text) || pattern.test(unescaped(text))) ? 'kept' : 'lost' };
   }
   if (verbatim()(pin)) return { fate: 'kept' };
-  const passage = rewordingOf(pin, texts);
+  const passage = rewordingOf(pin, texts, MIN_OVERLAP);
   return passage === undefined ? { fate: 'lost' } : { fate: 'reworded', passage };
 }
 

@@ -5,6 +5,16 @@ import { counted, timeOf } from '../show/words.js';
 
 const INDENT = ' '.repeat(4);
 
+const MAX_SUMMARY_LINES = 12;
+
+const cut = (lines: readonly string[]): readonly string[] =>
+  lines.length > MAX_SUMMARY_LINES + 1
+    ? [
+        ...lines.slice(0, MAX_SUMMARY_LINES),
+        `${INDENT}… and ${lines.length - MAX_SUMMARY_LINES} more lines, which show prints.`,
+      ]
+    : lines;
+
 const nameOf = ({ compactionId, archivedAt }: Step): string =>
   [`compaction ${compactionId}`, timeOf(archivedAt)].filter(Boolean).join(', ');
 
@@ -35,7 +45,7 @@ export function* traceLines(fact: string, trace: Trace): Iterable<string> {
     const others = more.length > 0 ? `, and by ${counted(more.length, 'compaction')} after it` : '';
     yield plain(`  ${step.fate}${step.fate === 'unknown' ? ' after' : ' by'} ${nameOf(step)}${others}`);
     yield plain(INDENT + detailOf(step));
-    if (step.summary !== undefined) yield* [`${INDENT}The summary:`, ...quoted(step.summary, INDENT)];
+    if (step.summary !== undefined) yield* [`${INDENT}The summary:`, ...cut([...quoted(step.summary, INDENT)])];
   }
 
   const loss = steps.find(({ fate }) => fate === 'lost');

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import type { Step } from '../../formats/transcript/steps.js';
 import { RECORDINGS } from '../command.js';
 import { makeRunFolder, namesIn, newRunPath, OWNER_FILE, recordingPath } from '../record/run-folder.js';
+import { lockImports } from './lock.js';
 
 const SUFFIX = 'import';
 const KEYS = '.keys';
@@ -31,6 +32,7 @@ export class Imported {
 
   /** The folder gets a new name each time, since `report` reads the newest. */
   constructor(dir: string) {
+    lockImports(dir);
     const recordings = join(dir, RECORDINGS);
     const earlier = namesIn(recordings).findLast((name) => name.endsWith(`-${SUFFIX}`));
     this.#folder = newRunPath(dir, SUFFIX);

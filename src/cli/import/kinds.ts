@@ -12,7 +12,7 @@ export function whyNoTranscript(text: string, row: Fields | undefined): string {
   if (!row) {
     return /^[{[]/.test(text)
       ? 'it is not JSON Lines: a transcript has one whole JSON object on each line'
-      : 'it is plain text, not JSON Lines. Name the .jsonl file of the session, not an export of it';
+      : 'it is not JSON Lines. Name the .jsonl file of the session, not an export of it';
   }
   if (isRequest(row)) return `it is OTLP telemetry, which "${PACKAGE_NAME} report" reads as it is`;
   if ('compactionId' in row) return `it is an archive entry, which "${PACKAGE_NAME} show" reads`;

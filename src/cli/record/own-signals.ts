@@ -9,6 +9,7 @@ import {
   ATTR_HISTORY,
   ATTR_OWNER,
   ATTR_PREFIX_CONTEXT_TOKENS,
+  ATTR_SHARED_STATE,
   EVENT_DECLINED,
   EVENT_MODEL_CALL,
   EVENT_SUMMARIZER_CALL,
@@ -59,6 +60,7 @@ export function ownEventOf(event: SinkEvent): LogEvent | undefined {
     [semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED]: event.isCompacted || undefined,
     [semconv.ATTR_GEN_AI_COMPACTION_ID]: event.compactionId,
     [ATTR_HISTORY]: event.conversation?.id ? undefined : event.manifest?.root,
+    [ATTR_SHARED_STATE]: event.isStateShared || undefined,
     ...contextAttributes(event.manifest),
   };
   return { name: EVENT_MODEL_CALL, attributes };

@@ -20,7 +20,7 @@ export const ENV_RUN_FOLDER = 'OTEL_COMPACTION_RECORDING';
 export const ENV_ARCHIVE_FOLDER = 'OTEL_COMPACTION_RECORDING_ARCHIVE';
 
 export const OWNER_FILE = { mode: 0o600 };
-const OWNER_FOLDER = 0o700;
+export const OWNER_FOLDER = 0o700;
 const NOTE = /^\.(\w+)-[0-9a-f]{16}\.note$/;
 const DRAFT = /^\.((\d+)-[0-9a-f]{8})-[0-9a-f]{16}\.draft$/;
 

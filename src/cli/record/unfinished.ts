@@ -5,7 +5,7 @@ import { draftsIn, writeNote } from './run-folder.js';
 const WAITS = 20;
 const WAIT_MS = 50;
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

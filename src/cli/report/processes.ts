@@ -4,6 +4,7 @@ import {
   ATTR_HISTORY,
   ATTR_OWNER,
   ATTR_PREFIX_CONTEXT_TOKENS,
+  ATTR_SHARED_STATE,
   EVENT_MODEL_CALL,
 } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
@@ -55,6 +56,7 @@ export class Processes {
       this.#areSeveral = entryOf(this.#firstOfKind, kind, () => process) !== process;
     }
     if (name !== EVENT_MODEL_CALL) return;
+    this.#shareState ||= attributes[ATTR_SHARED_STATE] === true;
     const [id, history] = [asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]), asText(attributes[ATTR_HISTORY])];
     if (id) {
       const key = keyOf(id, asText(attributes[ATTR_OWNER]));
@@ -67,7 +69,7 @@ export class Processes {
 
   /** Only through a shared state can a compaction name one that another process made. */
   noteLinks(spans: readonly CompactionSpan[], find: FindSpan): void {
-    this.#shareState = spans.some(({ conversationId, previousId, process }) => {
+    this.#shareState ||= spans.some(({ conversationId, previousId, process }) => {
       const other = find(conversationId, previousId)?.process;
       return other !== undefined && process !== undefined && other !== process;
     });

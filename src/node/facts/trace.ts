@@ -1,6 +1,6 @@
 // Follows a fact through the compactions of a conversation. It compares words, as pins are judged.
 
-import { judgePin } from '../../analysis/harm/pin-match.js';
+import { judgePin, rewordingOf } from '../../analysis/harm/pin-match.js';
 import { defined } from '../../base/defined.js';
 import { once } from '../../base/once.js';
 import type { ArchiveScope, ContextItem } from '../../model/archive.js';
@@ -39,6 +39,8 @@ export interface Trace extends ArchiveScope {
 interface Sighting {
   readonly type: ContextItem['type'];
   readonly isReworded: boolean;
+  /** Most of its words may also meet by chance. All of them are needed to say that a conversation had it, but from a user. */
+  readonly isSure: boolean;
   passage(): string;
 }
 
@@ -61,8 +63,11 @@ function finderOf(fact: Fact): (item: ContextItem) => Sighting | undefined {
     if (seen.has(item)) return seen.get(item);
     const { type, text } = item;
     const { fate, passage } = judgePin(fact, [text]);
-    const sighting = { type, isReworded: fate === 'reworded', passage: once(() => passage ?? passageOf(fact, text)) };
-    seen.set(item, fate === 'lost' ? undefined : sighting);
+    const isReworded = fate === 'reworded';
+    const whole = isReworded ? rewordingOf(String(fact), [text], 1) : undefined;
+    const isSure = !isReworded || whole !== undefined || type === 'user_message';
+    const sighting = { type, isReworded, isSure, passage: once(() => whole ?? passage ?? passageOf(fact, text)) };
+    seen.set(item, fate === 'lost' || (!isSure && type.startsWith('tool_')) ? undefined : sighting);
     return seen.get(item);
   };
 }
@@ -94,7 +99,9 @@ function trace(fact: Fact, compactions: readonly PastCompaction[]): Trace | unde
     if (!held && removed.length === 0 && before !== 'kept' && before !== 'summarized') continue;
 
     const sightings = [...removed.map(find), ...holders, summarized].filter((each) => each !== undefined);
-    said ??= sightings.find(({ type }) => type === 'user_message') ?? sightings[0];
+    const sure = sightings.filter(({ isSure }) => isSure).sort((one, other) => +one.isReworded - +other.isReworded);
+    said ??= sure.find(({ type }) => type === 'user_message') ?? sure[0];
+    if (!said) continue;
     const fate = kept ? 'kept' : summarized ? 'summarized' : gap ? 'unknown' : 'lost';
     const shown = removed.map(({ wasShown }) => wasShown);
     const wasShown = shown.includes(true) || (shown.length > 0 && !shown.includes(undefined) ? false : undefined);
