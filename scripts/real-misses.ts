@@ -68,7 +68,7 @@ for (const [name, events] of await realTranscripts()) {
     if (event.kind !== 'result' || event.isError) continue;
     const lines = linesOf(event.text);
     if (lost.length > 0) {
-      const miss = refetched(event.text, lost, sketchesOf(held));
+      const miss = refetched(event.text, lost, () => sketchesOf(held));
       const { share, hasChanged } = label(lines, gone, held);
       // The same words from a tool that writes, builds or tests are news.
       const isReread =

@@ -22,9 +22,9 @@ export const isFull = (opening: number): boolean => (opening & 1) === 0;
 type Visit = (opening: number, offset: number) => void;
 
 function scan(text: string, from: number, to: number, visit: Visit, endsAtFirstFull = false): void {
-  const hashes: number[] = [];
-  const weights: number[] = [];
-  const offsets: number[] = [];
+  let hashes: number[] = [];
+  let weights: number[] = [];
+  let offsets: number[] = [];
   let lineLetters = 0;
   const endLine = (): void => {
     for (let first = 0; first < hashes.length; first++) {
@@ -36,7 +36,10 @@ function scan(text: string, from: number, to: number, visit: Visit, endsAtFirstF
       }
       visit(((Math.imul(hash, 0x9e3779b1) >>> 3) << 1 || 2) | Number(letters < LETTERS), offsets[first] as number);
     }
-    hashes.length = weights.length = offsets.length = lineLetters = 0;
+    hashes = [];
+    weights = [];
+    offsets = [];
+    lineLetters = 0;
   };
 
   for (let at = from; at < to; ) {

@@ -3,6 +3,7 @@
 import { digestOf, isModelPart, isReference, lengthOf, openingOfPart, type SeenPart } from '../analysis/digest.js';
 import type { LastCompaction, Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
+import { changed, changedPart } from './changed.js';
 import { withAppended } from './counted.js';
 import { type Match, skipsTurns } from './match.js';
 import { type Miss, missesIn } from './misses.js';
@@ -39,8 +40,10 @@ function digestsOf(match: Match | undefined, parts: readonly SeenPart[], environ
   const lastTurn = parts.findLastIndex(isModelPart);
   // What came in place of something while turns went unseen may be a summary, and so is no passing note.
   const showsInsertions = match !== undefined && (!skipsTurns(match) || isIntact(match, parts));
+  const [known, origins] = [match?.manifest.parts ?? [], match?.origins ?? []];
   return parts.map((seen, index) => {
-    const old = match?.manifest.parts[match.origins[index] as number];
+    const origin = origins[index] ?? -1;
+    const old = origin < 0 ? undefined : known[origin];
     if (!old) {
       const isInserted = showsInsertions && index < match.end;
       const isNew = match !== undefined || isOpening(parts) || (lastTurn >= 0 && index > lastTurn);
@@ -56,7 +59,7 @@ function digestsOf(match: Match | undefined, parts: readonly SeenPart[], environ
     const isAsItWas = old.hash === seen.hash && old.startsItem === seen.startsItem && old.isNew === isNew;
     return isAsItWas && !old.isUnsent
       ? old
-      : { ...old, hash: seen.hash, startsItem: seen.startsItem, isNew, isUnsent: false };
+      : changedPart(old, { hash: seen.hash, startsItem: seen.startsItem, isNew, isUnsent: false });
   });
 }
 
@@ -101,13 +104,15 @@ export function pastAfter(
   const known = undoesLast ? old.forgotten.filter(({ compaction }) => compaction !== old.last?.id) : old.forgotten;
   // In turns that went unseen, a pin may have been lost, a compactor may have worked, and an overflow been dealt with.
   const { pins = [], skips, hasOverflowed }: Partial<Manifest> = skipsTurns(match) ? {} : old;
+  const { misses, forgotten } = missesIn(known, old.parts, parts, isNext ? added : []);
   return {
     pins,
     skips,
     hasOverflowed,
     last: lastAfter(match, parts),
     counted: isNext && !undoesLast ? withAppended(old.counted, added) : undefined,
-    ...missesIn(known, old.parts, parts, isNext ? added : []),
+    forgotten,
+    misses,
   };
 }
 
@@ -117,9 +122,8 @@ export function advance(match: Match | undefined, { origin, parts = [] }: Clues,
   if (!match) return { manifest: { ...newManifest(environment.newId(), origin), parts: digests }, misses: [] };
 
   const old = match.manifest;
-  const { misses, ...past } = pastAfter(match, parts, digests.slice(match.end));
-  const manifest: Manifest = {
-    ...old,
+  const past = pastAfter(match, parts, digests.slice(match.end));
+  const manifest = changed(old, {
     revision: old.revision + 1,
     owner: ownerOf(origin.conversation) ?? old.owner,
     parts: digests,
@@ -128,8 +132,13 @@ export function advance(match: Match | undefined, { origin, parts = [] }: Clues,
     aliases: [],
     asks: undefined,
     list: undefined,
-    ...past,
+    pins: past.pins,
+    skips: past.skips,
+    hasOverflowed: past.hasOverflowed,
+    last: past.last,
+    counted: past.counted,
+    forgotten: past.forgotten,
     unconfirmed: match.isNext && old.reply ? undefined : old.unconfirmed,
-  };
-  return { manifest, misses };
+  });
+  return { manifest, misses: past.misses };
 }

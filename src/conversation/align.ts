@@ -14,7 +14,7 @@ export interface Alignment {
   /** The parts of the context from here on were added since. */
   readonly end: number;
   /** It is the manifest, unchanged, and then one step more. */
-  readonly isExtension?: boolean;
+  readonly isExtension?: boolean | undefined;
 }
 
 /** Keeps the search for a changed part linear. */
@@ -38,9 +38,12 @@ export function turnEndsIn(parts: readonly Kinded[], from = 0, to = parts.length
 
 export function align(manifest: Manifest, parts: readonly SeenPart[]): Alignment {
   const old = manifest.parts;
-  const isSame = (part: PartDigest, hash: Hash | undefined): boolean =>
-    part.hash === hash || manifest.aliases.some((pair) => pair[0] === hash && pair[1] === part.hash);
-  const isExtension = old.every((part, index) => isSame(part, parts[index]?.hash));
+  const isExtension =
+    old.length <= parts.length &&
+    old.every(({ hash }, index) => {
+      const seen = parts[index] as SeenPart;
+      return hash === seen.hash || manifest.aliases.some((pair) => pair[0] === seen.hash && pair[1] === hash);
+    });
   if (isExtension && turnEndsIn(parts, old.length).length <= (manifest.reply ? 0 : 1)) {
     const origins = parts.map((_, index) => (index < old.length ? index : -1));
     return { origins, oldEnd: old.length, end: old.length, isExtension };

@@ -15,6 +15,7 @@ import type { Hash, KnownSummary, Manifest, PartDigest } from '../model/manifest
 import type { CompactionFacts } from '../model/observation.js';
 import type { CompactionKind } from '../model/record.js';
 import { advance, isOpening, pastAfter, seenAtOf } from './advance.js';
+import { changedPart } from './changed.js';
 import { lastCompaction, mayBeEarlierSummary, momentOf, summaryWith, withSummary } from './compacted.js';
 import { forget, type SketchedPart } from './forgotten.js';
 import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';
@@ -267,7 +268,7 @@ function compacted(
     const was = place === undefined ? undefined : match?.manifest.parts[match.origins[place] as number];
     const carried = { seenAt: at === undefined ? undefined : seenAt(at), isUnsent: at !== undefined && isUnsent(at) };
     if (was?.hash === seen.hash && was.kind === seen.kind)
-      return { ...was, startsItem: seen.startsItem, isUnsent: carried.isUnsent };
+      return changedPart(was, { startsItem: seen.startsItem, isUnsent: carried.isUnsent });
     return digestOf(seen, countTokens, { ...carried, isShortened: place === undefined && at !== undefined });
   });
   // The reply in which a provider compacted may go on after its summary.
@@ -293,7 +294,9 @@ function compacted(
     source: 'decision',
     hiddenHead: facts.effect === 'transient' ? before[0]?.hash : undefined,
     parts: [
-      ...digests.map((part) => (part.hash === known?.hash ? { ...part, sketch: forgetting?.carried ?? '' } : part)),
+      ...digests.map((part) =>
+        part.hash === known?.hash ? changedPart(part, { sketch: forgetting?.carried ?? '' }) : part,
+      ),
       ...rest,
     ],
     reply: rest.length > 0 && old.reply ? { ...old.reply, at: digests.length } : undefined,

@@ -44,7 +44,7 @@ export function likenessOf(old: InstructionsDigest | undefined, now: Instruction
 export function digestOfInstructions(now: Instructions, old?: InstructionsDigest): InstructionsDigest {
   const isChanging = old !== undefined && old.hash !== now.hash;
   const { hash, setup } = now;
-  if (old && !isChanging) return { ...old, setup, isChanging };
+  if (old && !isChanging) return old.setup === setup && !old.isChanging ? old : { ...old, setup, isChanging };
   const [count, length] = [now.texts.length, now.texts.reduce((sum, text) => sum + text.length, 0)];
   // Among instructions that keep changing, one may be a note for a single turn. Two may also have been joined.
   const hasLostOne = old !== undefined && count < old.count && length < old.length && (count === 0 || !old.isChanging);

@@ -4,6 +4,7 @@ import { isModelPart } from '../analysis/digest.js';
 import { combine, hashOf } from '../analysis/hash.js';
 import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
+import { changed } from './changed.js';
 
 type Keyed = Pick<PartDigest, 'hash' | 'kind'>;
 
@@ -35,10 +36,11 @@ export function keysAt(parts: readonly Keyed[], end: number): Hash[] {
   for (let index = end - 1; index >= 0 && depth < MAX_DEPTH; index--) {
     const { kind, hash } = parts[index] as Keyed;
     if (kind !== 'user' && kind !== 'reply' && kind !== 'summary') continue;
-    if (DEPTHS.includes(depth++)) keys.unshift(key);
+    if (DEPTHS.includes(depth++)) keys.push(key);
     key = combine(key, hash);
   }
-  return [key, ...keys];
+  keys.push(key);
+  return keys.reverse();
 }
 
 /** Where a later context can take this one up: after its last turn, or, if it drops that, after the one before. */
@@ -64,15 +66,13 @@ export function localKeysOf({ parts, reply, list, asks }: Manifest): Hash[] {
 /** The same manifest, filed under the keys that fit it now and under `more`. */
 export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manifest {
   const { parts, owner, handle, reply, aliases, summaries } = manifest;
-  const keys = [
-    ...branchPoints(parts).flatMap((end) => keysAt(parts, end)),
-    ...parts.slice(reply?.at ?? parts.length).flatMap(({ kind, hash }) => (kind === 'summary' ? hash : [])),
-    ...summaries.slice(-1).map(({ hash }) => hash),
-    ...aliases.map(([alias]) => alias),
-    ...(owner ? [ownerKey(owner.conversation)] : []),
-    ...(handle === undefined ? [] : [handleKey(handle)]),
-    ...localKeysOf(manifest),
-    ...more,
-  ];
-  return { ...manifest, keys: [...new Set(keys)] };
+  const keys = new Set<Hash>();
+  for (const end of branchPoints(parts)) for (const key of keysAt(parts, end)) keys.add(key);
+  for (const { kind, hash } of parts.slice(reply?.at ?? parts.length)) if (kind === 'summary') keys.add(hash);
+  for (const { hash } of summaries.slice(-1)) keys.add(hash);
+  for (const [alias] of aliases) keys.add(alias);
+  if (owner) keys.add(ownerKey(owner.conversation));
+  if (handle !== undefined) keys.add(handleKey(handle));
+  for (const key of localKeysOf(manifest).concat(more)) keys.add(key);
+  return changed(manifest, { keys: [...keys] });
 }

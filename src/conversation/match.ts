@@ -31,8 +31,7 @@ export const MAX_CANDIDATES = 24;
 const SUMMARY_SEARCH_DEPTH = 6;
 
 export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
-  const alignment = align(manifest, parts);
-  const { origins, oldEnd, end } = alignment;
+  const { origins, oldEnd, end, isExtension } = align(manifest, parts);
   const { parts: old, reply, source, ending, last } = manifest;
   // A reply that ends a request is the start of the next one, written by the app.
   const isPrefilled = parts.length > end && source === 'request' && parts.at(-1)?.kind === 'reply';
@@ -62,9 +61,12 @@ export function matchOf(manifest: Manifest, parts: readonly SeenPart[]): Match {
     sample.length > 0 ? parts.slice(0, sample.length > 1 ? -1 : end || -1).map(({ hash }) => hash) : [],
   );
   return {
-    ...alignment,
+    origins,
+    oldEnd,
+    end,
+    isExtension,
     manifest,
-    shared: origins.reduce((count, origin) => count + Number(origin >= 0), 0),
+    shared: isExtension ? end : origins.reduce((count, origin) => count + Number(origin >= 0), 0),
     addedTurns,
     isNext: isNext && end > 0 && !(dropsQuestion && addedTurns === 0),
     isRewound: !holdsReply && oldEnd < old.length && !(hasOtherReply && holdsRequest),
@@ -157,6 +159,22 @@ export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[
   return named.filter((manifest) => mayBeSameOwner(manifest.owner, owner));
 }
 
+/** The likeliest first, since the search often ends there. */
+function* candidateGroups(
+  store: ManifestReader,
+  clues: Clues,
+  own: Manifest | undefined,
+  hasOwner: boolean,
+): Generator<readonly Manifest[]> {
+  if (own) yield [own];
+  if (hasOwner) yield historiesOf(store, clues).slice(0, 1);
+  for (const keys of keyGroupsOf(clues)) {
+    const found = keys.map((key) => store.find(key, MAX_CANDIDATES + 1));
+    yield found.flatMap((each) => (each.length > MAX_CANDIDATES && !hasOwner ? [] : each));
+  }
+  if (hasOwner) yield historiesOf(store, clues);
+}
+
 /** The one history that a context continues. If two fit equally well, it continues neither. */
 export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = () => 0): Match | undefined {
   const { parts = [], origin, bound } = clues;
@@ -190,16 +208,7 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
 
   const own = bound === undefined ? undefined : store.get(bound);
   let fallback: Match | undefined;
-  const groups = function* (): Generator<readonly Manifest[]> {
-    if (own) yield [own];
-    if (owner) yield historiesOf(store, clues).slice(0, 1);
-    for (const keys of keyGroupsOf(clues)) {
-      const found = keys.map((key) => store.find(key, MAX_CANDIDATES + 1));
-      yield found.flatMap((each) => (each.length > MAX_CANDIDATES && !owner ? [] : each));
-    }
-    if (owner) yield historiesOf(store, clues);
-  };
-  for (const candidates of groups()) {
+  for (const candidates of candidateGroups(store, clues, own, owner !== undefined)) {
     const best = bestOf(candidates);
     if (best === 'ambiguous') return fallback?.manifest.owner && owner ? fallback : undefined;
     // A branch that was taken up long ago must not hide the one that ends where this context goes on.

@@ -72,7 +72,7 @@ export class MemoryStore implements StateStore {
     const ids = this.#index.get(key);
     if (ids === undefined) return [];
     const newest = typeof ids === 'string' ? [ids] : [...ids].slice(-limit).reverse();
-    return newest.flatMap((id) => this.get(id) ?? []);
+    return newest.map((id) => this.get(id)).filter((manifest) => manifest !== undefined);
   }
 
   shownTo(id: string): Int32Array | undefined {

@@ -37,7 +37,8 @@ export function missesIn(
     const at = parts.length - added.length + index;
     if (kind === 'result') {
       const { part } = parts[at] as SeenPart;
-      const held = resultSketchesOf([...sent.filter(({ isUnsent }) => !isUnsent), ...added.slice(0, index)]);
+      const held = (): string[] =>
+        resultSketchesOf([...sent.filter(({ isUnsent }) => !isUnsent), ...added.slice(0, index)]);
       const found = refetched(part.text, known, held);
       if (!found) return;
       const call = parts.findLast((each, place) => place < at && each.kind === 'call' && each.part.id === part.id);

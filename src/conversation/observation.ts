@@ -49,10 +49,16 @@ export const ownerOf = (ref: ConversationRef | undefined): OwnerDigest | undefin
   };
 
 /** One layer may know an id where another does not. */
+const mayBeSame = (one: number | undefined, other: number | undefined): boolean =>
+  one === undefined || other === undefined || one === other;
+
 export const mayBeSameOwner = (one: OwnerDigest | undefined, other: OwnerDigest | undefined): boolean =>
-  (['conversation', 'user', 'app', 'branch'] as const).every(
-    (field) => one?.[field] === undefined || other?.[field] === undefined || one[field] === other[field],
-  );
+  !one ||
+  !other ||
+  (one.conversation === other.conversation &&
+    mayBeSame(one.user, other.user) &&
+    mayBeSame(one.app, other.app) &&
+    mayBeSame(one.branch, other.branch));
 
 export function newManifest(id: string, { conversation }: Origin): Manifest {
   return {

@@ -8,7 +8,7 @@ import { readContent } from '../formats/read-content.js';
 import { type Item, type Part, wholeText } from '../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../model/manifest.js';
 import type { ModelRequest } from '../model/observation.js';
-import { hashOfTexts, setupOf } from './instructions.js';
+import { hashOfTexts, type Instructions, setupOf } from './instructions.js';
 import type { RequestObservation } from './observation.js';
 import type { ManifestReader } from './store.js';
 
@@ -37,6 +37,23 @@ class KnownPart implements SeenPart {
   }
 }
 
+/** Instructions whose texts are read only if they are asked for. */
+class KnownInstructions implements Instructions {
+  readonly hash: Hash;
+  readonly setup: Hash;
+  readonly #read: () => readonly string[];
+
+  constructor(hash: Hash, setup: Hash, read: () => readonly string[]) {
+    this.hash = hash;
+    this.setup = setup;
+    this.#read = read;
+  }
+
+  get texts(): readonly string[] {
+    return this.#read();
+  }
+}
+
 const instructionsIn = (items: readonly Item[]): string[] =>
   items
     .filter(({ role }) => role === 'instruction')
@@ -55,22 +72,19 @@ export function readContext(
   const added = history ? itemsOf(history, earlier ? (history.known?.length ?? 0) : 0) : [];
   const listed = once(() => (history && earlier ? itemsOf(history) : added));
   const allParts = once(() => partsOf(listed()));
-  const known = earlier?.parts.slice(0, earlier.list?.parts).map((part, index) => new KnownPart(part, index, allParts));
-  const seen = history && (known ? [...known, ...partsOf(added)] : allParts());
+  const known = earlier?.parts
+    .slice(0, earlier.list?.parts)
+    .map((part, index): SeenPart => new KnownPart(part, index, allParts));
+  const seen = history && (known ? known.concat(partsOf(added)) : allParts());
 
   const inList = hashOfTexts(instructionsIn(added), earlier?.list?.instructions);
   const besideList = hashOfTexts(instructionsIn(beside));
+  const hash = inList && besideList ? combine(besideList, inList) : inList || besideList;
   const texts = once(() => instructionsIn([...beside, ...listed()]));
   return {
     items: () => [...beside, ...listed()],
     parts: seen,
-    instructions: {
-      hash: inList && besideList ? combine(besideList, inList) : inList || besideList,
-      setup: setupOf(model, tools),
-      get texts() {
-        return texts();
-      },
-    },
+    instructions: new KnownInstructions(hash, setupOf(model, tools), texts),
     list:
       history?.key === undefined
         ? undefined

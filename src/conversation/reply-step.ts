@@ -7,6 +7,7 @@ import type { Pin } from '../model/config.js';
 import type { Item } from '../model/item.js';
 import type { Hash, Manifest } from '../model/manifest.js';
 import type { ModelReply, TokenUsage } from '../model/observation.js';
+import { changed } from './changed.js';
 import { summaryWith } from './compacted.js';
 import { countOf } from './counted.js';
 import { hashOfSummary } from './decision-step.js';
@@ -30,7 +31,9 @@ export interface ReplyObservation {
 
 /** The Responses API lets an app send a reference in place of an item of its reply. */
 const referencesTo = (parts: readonly SeenPart[]): [Hash, Hash][] =>
-  parts.flatMap(({ item, hash, startsItem }) => (startsItem && item.id ? [[hashOfReference(item.id), hash]] : []));
+  parts
+    .filter(({ item, startsItem }) => startsItem && item.id)
+    .map(({ item, hash }) => [hashOfReference(item.id as string), hash]);
 
 export function stepForReply(
   old: Manifest,
@@ -50,11 +53,11 @@ export function stepForReply(
   // A tool that the provider runs has its result in the reply.
   const { misses, forgotten } = missesIn(old.forgotten, old.parts, added, digests);
   const text = added.findLast(({ kind }) => kind === 'reply')?.part.text.trim() ?? '';
-  const manifest: Manifest = {
-    ...old,
-    parts: [...old.parts, ...digests],
+  const { openings, lead } = landmarksOf(text);
+  const manifest = changed(old, {
+    parts: old.parts.concat(digests),
     ending: items ? 'replied' : 'unknown',
-    reply: digests.length > 0 ? { at: old.parts.length, ...landmarksOf(text), model, usage, ending } : undefined,
+    reply: digests.length > 0 ? { at: old.parts.length, openings, lead, model, usage, ending } : undefined,
     wordlessReply:
       items && old.asks === 'summary' && text === '' && !written.some(({ kind }) => kind === 'summary')
         ? { at: old.parts.length, openings: argumentWordsIn(added), lead: 0, model, usage, ending }
@@ -65,7 +68,7 @@ export function stepForReply(
     forgotten,
     // After a compaction in the reply, the count may be of either context.
     counted: old.source === 'request' ? countOf(usage, items && digests) : undefined,
-  };
+  });
   // After a compaction in the reply, the next request may still bring the context that it replaced.
   return { manifest: withKeys(manifest, old.source === 'request' ? [] : old.keys), misses };
 }

@@ -5,10 +5,11 @@ import { isModelPart } from '../analysis/digest.js';
 import { openingsIn, passageWith } from '../analysis/openings.js';
 import { defined } from '../base/defined.js';
 import type { Item } from '../model/item.js';
-import type { LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
+import type { KnownSummary, LastCompaction, Manifest, UnconfirmedCompaction } from '../model/manifest.js';
 import type { CompactionRecord } from '../model/record.js';
 import { advance } from './advance.js';
 import { turnEndsIn } from './align.js';
+import { changed } from './changed.js';
 import { summaryInInstructions, summaryWith } from './compacted.js';
 import { type Continuation, continuationOf } from './continuation.js';
 import { type Inference, inferCompaction } from './infer.js';
@@ -50,23 +51,30 @@ export function stepForRequest(
   environment: Environment,
 ): RequestStep {
   const step = request.parts ? stepWithHistory(store, request, environment) : stepOnServer(store, request, environment);
-  const { manifest } = step;
+  const { manifest, match, shown, retired, inferred, loss, misses, undoes } = step;
   const { last } = manifest;
   const calls = last?.calls === undefined ? undefined : last.calls + 1;
-  const carried =
+  const carried = (): KnownSummary | undefined =>
     summaryWith(manifest, request.summary ?? Number.NaN) ??
     manifest.summaries.findLast(({ hash }) => manifest.parts.some((part) => part.hash === hash));
   const isInForce = last?.isInForce && !manifest.unconfirmed;
   return {
-    ...step,
-    manifest: withKeys({
-      ...manifest,
-      ending: 'unknown',
-      hasOverflowed: undefined,
-      wordlessReply: undefined,
-      last: last && { ...last, calls },
-    }),
-    runsOn: step.undoes ? undefined : isInForce ? last.id : carried?.compactionId,
+    match,
+    shown,
+    retired,
+    inferred,
+    loss,
+    misses,
+    undoes,
+    manifest: withKeys(
+      changed(manifest, {
+        ending: 'unknown',
+        hasOverflowed: undefined,
+        wordlessReply: undefined,
+        last: last && { ...last, calls },
+      }),
+    ),
+    runsOn: undoes ? undefined : isInForce ? last.id : carried()?.compactionId,
   };
 }
 
@@ -102,8 +110,7 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   const question = parts.slice(match?.end).findLast(({ kind }) => kind === 'user');
   const isTextOnly = !parts.some(isModelPart);
   const prompts = [question?.part.text ?? '', ...(match ? [] : instructions.texts)];
-  let manifest: Manifest = {
-    ...withInstructions(advanced.manifest, request),
+  let manifest = changed(withInstructions(advanced.manifest, request), {
     source: 'request',
     list: request.list,
     asks: prompts.some(asksForSummary)
@@ -112,7 +119,7 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
         ? 'about conversation'
         : undefined,
     pins: notePins(advanced.manifest.pins, request.pins, () => newItemsIn(request, match), request.items),
-  };
+  });
   const step = {
     retired: [] as string[],
     inferred: [] as InferredCompaction[],
@@ -165,7 +172,8 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
     manifest = { ...manifest, last: { ...manifest.last, awaitsNextCall: false } };
   const retired = step.retired.filter((id) => id !== manifest.id);
   const loss = inference && !announced ? { continuation, inference } : undefined;
-  return { ...step, match, loss, retired, manifest, undoes: match.undoesLast ? old.last : undefined };
+  const undoes = match.undoesLast ? old.last : undefined;
+  return { manifest, match, retired, inferred: step.inferred, loss, misses: step.misses, undoes };
 }
 
 /** The old history may also come back some calls later, as from a store that the compaction never reached. */
@@ -195,12 +203,11 @@ function withInstructions(manifest: Manifest, { instructions, origin }: RequestO
   // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
   const isExpected = isGone || origin.followsHandoff || manifest.source !== 'request';
   const isSameSetup = manifest.instructions?.setup === instructions.setup;
-  return {
-    ...manifest,
+  return changed(manifest, {
     instructions: isExpected ? { ...digest, hasLostOne: false } : digest,
     counted: isSameSetup || !manifest.counted ? manifest.counted : { ...manifest.counted, added: Number.NaN },
     summaries: isGone ? manifest.summaries.map((each) => ({ ...each, openings: undefined })) : manifest.summaries,
-  };
+  });
 }
 
 function newItemsIn(

@@ -34,6 +34,6 @@ export class Ambient {
 
   /** The facts, with the conversation and the user that the app has named for them. */
   named<Facts extends Origin>(facts: Facts): Facts {
-    return { ...facts, ...this.#owners.ownerOf(facts, this.isInnerLayer) };
+    return Object.assign({}, facts, this.#owners.ownerOf(facts, this.isInnerLayer));
   }
 }

@@ -4,7 +4,7 @@ import { codingAgent, KEPT, LAYOUTS, randomFrom, type Step, sourceLines } from '
 
 const sketches = (texts: string[]): string[] => texts.flatMap((text) => sketchResult(text) ?? []);
 const judge = (text: string, lost: string[], held: string[] = []) =>
-  refetched(text, [{ compaction: 'first', sketches: sketches(lost) }], sketches(held));
+  refetched(text, [{ compaction: 'first', sketches: sketches(lost) }], () => sketches(held));
 
 const lines = sourceLines(randomFrom(1), 300);
 const file = lines.join('\n');
@@ -59,7 +59,7 @@ describe('a result that comes after a compaction', () => {
       compaction,
       sketches: sketches(texts),
     }));
-    expect(refetched(file, lost, [])?.compaction).toBe(1);
+    expect(refetched(file, lost, () => [])?.compaction).toBe(1);
   });
 });
 
@@ -80,7 +80,7 @@ function replay(isForgetful: boolean): (Step & { isReported: boolean })[] {
         lost.push({ compaction: lost.length, sketches: withRoutineMarked(taken, before, lost) });
         return [];
       }
-      const isReported = refetched(step.result, lost, present(context)) !== undefined;
+      const isReported = refetched(step.result, lost, () => present(context)) !== undefined;
       context.push(sketchResult(step.result));
       return { ...step, isReported };
     });

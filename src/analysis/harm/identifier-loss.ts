@@ -12,16 +12,19 @@ export function identifiersGivenIn(text: string): string[] {
 }
 
 /** In two code units each. */
-export const sketchOfHashes = (hashes: readonly number[]): string =>
-  hashes.length === 0 ? '' : String.fromCharCode(...hashes.flatMap((hash) => [hash >>> 16, hash & 0xffff]));
+export function sketchOfHashes(hashes: readonly number[]): string {
+  const units: number[] = [];
+  for (const hash of hashes) units.push(hash >>> 16, hash & 0xffff);
+  return String.fromCharCode(...units);
+}
 
 export const sketchIdentifiers = (text: string): string => sketchOfHashes(identifiersGivenIn(text).map(identifierHash));
 
-export const hashesIn = (sketch: string): number[] =>
-  Array.from(
-    { length: sketch.length / 2 },
-    (_, at) => (sketch.charCodeAt(2 * at) << 16) | sketch.charCodeAt(2 * at + 1),
-  );
+export function hashesIn(sketch: string): number[] {
+  const hashes: number[] = [];
+  for (let at = 0; at < sketch.length; at += 2) hashes.push((sketch.charCodeAt(at) << 16) | sketch.charCodeAt(at + 1));
+  return hashes;
+}
 
 /** Those of `hashes` that a context holds nowhere; unknown if it cannot all be read. */
 export function identifiersMissingFrom(context: readonly Item[], hashes: ReadonlySet<number>): Set<number> | undefined {

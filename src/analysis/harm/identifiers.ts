@@ -65,7 +65,10 @@ function isIdentifier(token: string): boolean {
 
 /** Calls `visit` with each token that may be an identifier, without the punctuation around it, until it gives true. */
 function someToken(text: string, visit: (token: string, isNumbered: boolean) => boolean): boolean {
-  for (const [run] of unescaped(text).matchAll(TOKEN)) {
+  const plain = unescaped(text);
+  TOKEN.lastIndex = 0;
+  for (let found = TOKEN.exec(plain); found; found = TOKEN.exec(plain)) {
+    const run = found[0];
     if (run.length > MAX_LENGTH || !MARKED.test(run)) continue;
     let [start, end] = [0, run.length];
     while (start < end && (LEADING.includes(run.charAt(start)) || run[start] === '@')) start++;

@@ -40,14 +40,22 @@ function unwrapped(text: string): string {
   }
 }
 
+const isFrame = (line: string): boolean => line.length <= MAX_FRAME_LENGTH && FRAME.test(line.trimEnd());
+
 function unframed(text: string): string {
-  const lines = text.split('\n');
-  const isFrame = (line = ''): boolean => line.length <= MAX_FRAME_LENGTH && FRAME.test(line.trimEnd());
-  if (lines.length <= 2 * MAX_FRAME_LINES) return text;
-  let [first, last] = [0, 0];
-  while (first < MAX_FRAME_LINES && isFrame(lines[first])) first++;
-  while (last < MAX_FRAME_LINES && isFrame(lines.at(-1 - last))) last++;
-  return lines.slice(first, lines.length - last).join('\n');
+  const head = text.split('\n', 2 * MAX_FRAME_LINES + 1);
+  if (head.length <= 2 * MAX_FRAME_LINES) return text;
+  let [start, end] = [0, text.length];
+  for (const line of head.slice(0, MAX_FRAME_LINES)) {
+    if (!isFrame(line)) break;
+    start += line.length + 1;
+  }
+  for (let count = 0; count < MAX_FRAME_LINES; count++) {
+    const lineBreak = text.lastIndexOf('\n', end - 1);
+    if (!isFrame(text.slice(lineBreak + 1, end))) break;
+    end = lineBreak;
+  }
+  return text.slice(start, end);
 }
 
 export function bodyOf(text: string): string {

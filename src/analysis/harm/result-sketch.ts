@@ -1,7 +1,9 @@
 // Whether a tool result brings back what a compaction took. As in rsync, an old text is kept as the hashes of its
 // blocks, and these are looked for at every offset of the new text, which lines the two up.
 
+import { once } from '../../base/once.js';
 import { bodyOf, isRunReport, isStatus } from './result-body.js';
+import { hashAt, type Prefixes, powerFor, prefixesOf } from './stretch-hashes.js';
 
 /**
  * UTF-16 code units, since a string is the smallest array there is: a mark, the body's length in two, and two for each
@@ -32,17 +34,14 @@ const MAX_ROUTINE_LENGTH = 1024;
 /** Two different results of one template may have this much in common. */
 const MIN_OVERLAP = 384;
 const MIN_SHIFT = 128;
-const BASE = 0x01000193;
-const BASE_2 = Math.imul(BASE, BASE);
-const [BASE_3, BASE_4] = [Math.imul(BASE_2, BASE), Math.imul(BASE_2, BASE_2)];
+const MIN_BLOCK_SIZE = 128;
 
 function blockSizeOf(length: number): number {
-  let size = length <= 1024 ? 128 : 256;
+  let size = length <= 1024 ? MIN_BLOCK_SIZE : 2 * MIN_BLOCK_SIZE;
   while (size * MAX_BLOCKS < length) size *= 2;
   return Math.min(size, length);
 }
 
-const pack = (value: number): number[] => [value >>> 16, value & 0xffff];
 const unpack = (sketch: ResultSketch, at: number): number => (sketch.charCodeAt(at) << 16) | sketch.charCodeAt(at + 1);
 const lengthOf = (sketch: ResultSketch): number => unpack(sketch, 1);
 const blockCountOf = (sketch: ResultSketch): number => (sketch.length - HEADER) / 2;
@@ -50,36 +49,30 @@ const blockHashOf = (sketch: ResultSketch, block: number): number => unpack(sket
 /** The last block overlaps the one before it, so that all are of one size. */
 const startOf = (block: number, size: number, length: number): number => Math.min(block * size, length - size);
 
-function sketchOfBody(body: string, mark: string): ResultSketch {
-  const size = blockSizeOf(body.length);
-  const units = [mark.charCodeAt(0), ...pack(body.length)];
-  for (let block = 0; block * size < body.length; block++) {
-    const start = startOf(block, size, body.length);
-    let hash = 0;
-    let at = start;
-    // Four at a time, since each step of the plain loop waits for the one before.
-    for (; at + 4 <= start + size; at += 4) {
-      const first = Math.imul(body.charCodeAt(at), BASE_3) + Math.imul(body.charCodeAt(at + 1), BASE_2);
-      const rest = Math.imul(body.charCodeAt(at + 2), BASE) + body.charCodeAt(at + 3);
-      hash = (Math.imul(hash, BASE_4) + first + rest) | 0;
-    }
-    for (; at < start + size; at++) hash = (Math.imul(hash, BASE) + body.charCodeAt(at)) | 0;
-    units.push(...pack(hash));
+function sketchOfBody(body: Prefixes): ResultSketch {
+  const length = body.length - 1;
+  const size = blockSizeOf(length);
+  const units = [ORDINARY.charCodeAt(0), length >>> 16, length & 0xffff];
+  for (let block = 0; block * size < length; block++) {
+    const hash = hashAt(body, startOf(block, size, length), size);
+    units.push(hash >>> 16, hash & 0xffff);
   }
   return String.fromCharCode(...units);
 }
 
-/** Empty for a result that says how things stand now: getting it again is never a miss. */
-function lastingBodyOf(text: string): string {
+/** None for a result that says how things stand now: getting it again is never a miss. */
+function lastingBodyOf(text: string): Prefixes | undefined {
+  if (text.length < MIN_LENGTH) return undefined;
   const body = bodyOf(text);
-  const tight = body.replace(/\s+/g, '');
-  return tight.length < MIN_LENGTH || isStatus(body) || isRunReport(body) ? '' : tight;
+  if (isStatus(body) || isRunReport(body)) return undefined;
+  const prefixes = prefixesOf(body);
+  return prefixes.length > MIN_LENGTH ? prefixes : undefined;
 }
 
 /** Of a result that can be missed. */
 export function sketchResult(text: string): ResultSketch | undefined {
-  const body = text.length < MIN_LENGTH ? '' : lastingBodyOf(text);
-  return body === '' ? undefined : sketchOfBody(body, ORDINARY);
+  const body = lastingBodyOf(text);
+  return body && sketchOfBody(body);
 }
 
 /**
@@ -102,7 +95,7 @@ export function withRoutineMarked(
 /** The new result, ready to be asked for any block. */
 interface Searchable {
   readonly length: number;
-  hashAt(start: number, size: number): number;
+  readonly body: Prefixes;
   /** Where each of the old blocks first occurs, by its hash. */
   readonly places: ReadonlyMap<number, number>;
   /** Those that occur more than once, and so cannot line the texts up. */
@@ -111,54 +104,80 @@ interface Searchable {
   readonly mayHave: Uint8Array;
 }
 
-/** One bit for each hash, by its upper bits. It is all zeros between searches. */
-const FILTER_BITS = 20;
-let filter: Int32Array | undefined;
-const wordOf = (hash: number): number => hash >>> (32 - FILTER_BITS + 5);
-const bitOf = (hash: number): number => 1 << (hash >>> (32 - FILTER_BITS));
+/** The blocks of some sketches, as a Bloom filter of 2 ** 20 bits with two for each. */
+class BlockFilter {
+  readonly #words = new Int32Array(2 ** 15);
+  readonly sizes = new Set<number>();
 
-/** `places` also has a few hashes that no old block has, which nothing asks for. */
-function searchable(body: string, groups: readonly (readonly ResultSketch[])[]): Searchable {
-  const { length } = body;
-  const prefixes = new Int32Array(length + 1);
-  for (let at = 0, hash = 0; at < length; at++) {
-    hash = (Math.imul(hash, BASE) + body.charCodeAt(at)) | 0;
-    prefixes[at + 1] = hash;
+  reset(groups: readonly (readonly ResultSketch[])[]): this {
+    this.#words.fill(0);
+    this.sizes.clear();
+    for (const sketches of groups)
+      for (const sketch of sketches) {
+        this.sizes.add(blockSizeOf(lengthOf(sketch)));
+        for (let at = HEADER; at < sketch.length; at += 2) {
+          const hash = unpack(sketch, at);
+          setBit(this.#words, hash);
+          setBit(this.#words, rehashed(hash));
+        }
+      }
+    return this;
   }
 
-  filter ??= new Int32Array(2 ** FILTER_BITS / 32);
-  const mayBeWanted = filter;
-  const powers = new Map<number, number>();
-  for (const sketches of groups)
-    for (const sketch of sketches) {
-      const size = blockSizeOf(lengthOf(sketch));
-      if (size > length) continue;
-      if (!powers.has(size)) {
-        let power = 1;
-        for (let count = 0; count < size; count++) power = Math.imul(power, BASE);
-        powers.set(size, power);
-      }
-      for (let at = HEADER; at < sketch.length; at += 2) {
-        const hash = unpack(sketch, at);
-        mayBeWanted[wordOf(hash)] = (mayBeWanted[wordOf(hash)] as number) | bitOf(hash);
+  /** Visits the stretches of a body that may be blocks, size by size. */
+  search(body: Prefixes, visit: (hash: number, start: number) => void): void {
+    const [words, length] = [this.#words, body.length - 1];
+    for (const size of this.sizes) {
+      if (!mayBeIn(length, size)) continue;
+      const power = powerFor(size);
+      for (let start = 0; start + size <= length; start++) {
+        const hash = hashAt(body, start, size, power);
+        if (hasBit(words, hash) && hasBit(words, rehashed(hash))) visit(hash, start);
       }
     }
+  }
+}
 
-  const hashAt = (start: number, size: number, power = powers.get(size) as number): number =>
-    ((prefixes[start + size] as number) - Math.imul(prefixes[start] as number, power)) | 0;
+const rehashed = (hash: number): number => Math.imul(hash, 0x9e3779b1);
+const hasBit = (words: Int32Array, hash: number): boolean =>
+  (((words[hash >>> 17] as number) >>> (hash >>> 12)) & 1) === 1;
+function setBit(words: Int32Array, hash: number): void {
+  words[hash >>> 17] = (words[hash >>> 17] as number) | (1 << (hash >>> 12));
+}
+
+/** An old result of less than a block can only come back whole. */
+const mayBeIn = (length: number, blockSize: number): boolean =>
+  blockSize < MIN_BLOCK_SIZE ? blockSize === length : blockSize <= length;
+
+const filters = once(() => ({ ofLost: new BlockFilter(), ofAll: new BlockFilter() }));
+/** What `ofLost` was last made of. A history's stays the same from one compaction to the next. */
+let filtered: (readonly ResultSketch[])[] = [];
+
+function mayHaveLostBlock(body: Prefixes, lost: readonly LostResults<unknown>[]): boolean {
+  const { ofLost } = filters();
+  if (lost.length !== filtered.length || lost.some(({ sketches }, index) => sketches !== filtered[index])) {
+    filtered = lost.map(({ sketches }) => sketches);
+    ofLost.reset(filtered);
+  }
+  let mayHave = false;
+  ofLost.search(body, () => {
+    mayHave = true;
+  });
+  return mayHave;
+}
+
+/** `places` may also have hashes that no old block has, which nothing asks for. */
+function searchable(body: Prefixes, groups: readonly (readonly ResultSketch[])[]): Searchable {
   const places = new Map<number, number>();
   const repeated = new Set<number>();
   const mayHave = new Uint8Array(1 << 10);
-  for (const [size, power] of powers)
-    for (let start = 0; start + size <= length; start++) {
-      const hash = hashAt(start, size, power);
-      if (((mayBeWanted[wordOf(hash)] as number) & bitOf(hash)) === 0) continue;
-      if (places.has(hash)) repeated.add(hash);
-      else places.set(hash, start);
-      mayHave[hash >>> 22] = 1;
-    }
-  mayBeWanted.fill(0);
-  return { length, hashAt, places, repeated, mayHave };
+  const filter = filters().ofAll.reset(groups);
+  filter.search(body, (hash, start) => {
+    if (places.has(hash)) repeated.add(hash);
+    else places.set(hash, start);
+    mayHave[hash >>> 22] = 1;
+  });
+  return { length: body.length - 1, body, places, repeated, mayHave };
 }
 
 type Range = readonly [start: number, end: number];
@@ -217,7 +236,7 @@ function agreesAt(result: Searchable, sketch: ResultSketch, shift: number): bool
   for (let block = 0; block < blockCountOf(sketch); block++) {
     const start = startOf(block, size, length) + shift;
     if (start < 0 || start + size > result.length) continue;
-    if (result.hashAt(start, size) !== blockHashOf(sketch, block)) return false;
+    if (hashAt(result.body, start, size) !== blockHashOf(sketch, block)) return false;
     checked += size;
   }
   const isIdentical = shift === 0 && length === result.length;
@@ -238,28 +257,27 @@ function claim(claimed: Uint8Array, ranges: readonly Range[]): number {
 
 /**
  * Whether most of a result that has just come is what compactions took, and the context no longer holds.
- * `lost` is oldest first. `held` is of the other results in the context.
+ * `lost` is oldest first. `held` gives those of the other results in the context.
  */
 export function refetched<Compaction>(
   text: string,
   lost: readonly LostResults<Compaction>[],
-  held: readonly ResultSketch[],
+  held: () => readonly ResultSketch[],
 ): Refetch<Compaction> | undefined {
-  const body = lost.length > 0 ? lastingBodyOf(text) : '';
-  if (body === '') return undefined;
-  // An old result of less than a block can only come back whole.
-  const mayMatch = (sketch: ResultSketch): boolean => lengthOf(sketch) >= 128 || lengthOf(sketch) === body.length;
-  const candidates = [held, ...lost.map(({ sketches }) => sketches)].map((sketches) => sketches.filter(mayMatch));
+  const body = lost.length > 0 ? lastingBodyOf(text) : undefined;
+  if (!body || !mayHaveLostBlock(body, lost)) return undefined;
+  const length = body.length - 1;
+  const mayMatch = (sketch: ResultSketch): boolean => mayBeIn(length, blockSizeOf(lengthOf(sketch)));
+  const candidates = [held(), ...lost.map(({ sketches }) => sketches)].map((sketches) => sketches.filter(mayMatch));
   const result = searchable(body, candidates);
-  if (result.places.size === 0) return undefined;
   const [kept = [], ...taken] = candidates.map((sketches) => sketches.filter((sketch) => sharesBlock(result, sketch)));
-  if (taken.every(({ length }) => length === 0)) return undefined;
+  if (taken.every((sketches) => sketches.length === 0)) return undefined;
 
   // If this very result was lost, one that is only like it is of another file.
-  const own = sketchOfBody(body, ORDINARY);
+  const own = sketchOfBody(body);
   const wasLostWhole = taken.some((sketches) => sketches.includes(own));
   // Each character counts for the last result that had it.
-  const claimed = new Uint8Array(body.length);
+  const claimed = new Uint8Array(length);
   const isNews = ([start, end]: Range): boolean => !claimed.subarray(start, end).includes(1);
   const counts = lost.map(() => 0);
   for (let index = lost.length; index >= 0; index--)
@@ -273,7 +291,7 @@ export function refetched<Compaction>(
         counts[index] = (counts[index] as number) + count;
     }
 
-  const share = counts.reduce((sum, count) => sum + count, 0) / body.length;
+  const share = counts.reduce((sum, count) => sum + count, 0) / length;
   const most = lost[counts.lastIndexOf(Math.max(...counts))];
   return most && share > 0.5 ? { compaction: most.compaction, share } : undefined;
 }

@@ -1,7 +1,7 @@
 // The one recording that all imports into a folder add to. Each transcript has a file in it, which a later import
 // replaces whole. Beside that are the hashed keys of its steps, by which a copy of any of them is known.
 
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Step } from '../../formats/transcript/steps.js';
@@ -17,7 +17,7 @@ const BUFFER_LENGTH = 2 ** 18;
 /** `again`: this file recorded it before. `elsewhere`: another place has it, so it is not to be recorded here. */
 export type Novelty = 'new' | 'again' | 'elsewhere';
 
-const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+const digestOf = (text: string): string => hash('sha256', text);
 
 /** Keys count only while their recording is there, so deleting that is safe. */
 function keysOf(folder: string, name: string): number[] {

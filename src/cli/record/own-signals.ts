@@ -25,26 +25,23 @@ export function ownerAttributes({ appName, userId }: Pick<ConversationRef, 'appN
   return { [ATTR_OWNER]: hash.toString(16).padStart(8, '0') };
 }
 
-const conversationAttributes = (conversation: ConversationRef | undefined): Attributes => ({
-  [semconv.ATTR_GEN_AI_CONVERSATION_ID]: conversation?.id,
-  ...ownerAttributes(conversation),
-});
-
 /** A type is left out if any of its parts has no known size. */
-function contextAttributes(manifest: Manifest | undefined): Attributes {
-  const tokensByType = new Map<string, number>();
+function addContextSizes(attributes: Attributes, manifest: Manifest | undefined): void {
+  const sums: { readonly type: string; tokens: number }[] = [];
   for (const { itemType = 'other', tokens, isUnsent } of manifest?.source === 'request' ? manifest.parts : []) {
-    if (!isUnsent) tokensByType.set(itemType, (tokensByType.get(itemType) ?? 0) + tokens);
+    if (isUnsent) continue;
+    const sum = sums.find(({ type }) => type === itemType);
+    if (sum) sum.tokens += tokens;
+    else sums.push({ type: itemType, tokens });
   }
-  return Object.fromEntries(
-    [...tokensByType].map(([type, tokens]) => [ATTR_PREFIX_CONTEXT_TOKENS + type, count(Math.round(tokens))]),
-  );
+  for (const { type, tokens } of sums) attributes[ATTR_PREFIX_CONTEXT_TOKENS + type] = count(Math.round(tokens));
 }
 
 export function ownEventOf(event: SinkEvent): LogEvent | undefined {
   if (event.type === 'declined') {
     const attributes = {
-      ...conversationAttributes(event.facts.conversation),
+      [semconv.ATTR_GEN_AI_CONVERSATION_ID]: event.facts.conversation?.id,
+      ...ownerAttributes(event.facts.conversation),
       ...evaluationAttributes(event.facts, semconv.GEN_AI_COMPACTION_OUTCOME_VALUE_DECLINED),
     };
     return { name: EVENT_DECLINED, attributes };
@@ -52,7 +49,8 @@ export function ownEventOf(event: SinkEvent): LogEvent | undefined {
   if (event.type === 'summarizer_call') return { name: EVENT_SUMMARIZER_CALL, attributes: {} };
   if (event.type !== 'model_call') return undefined;
   const attributes = {
-    ...conversationAttributes(event.conversation),
+    [semconv.ATTR_GEN_AI_CONVERSATION_ID]: event.conversation?.id,
+    ...ownerAttributes(event.conversation),
     [semconv.ATTR_GEN_AI_RESPONSE_MODEL]: event.model,
     [semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS]: count(event.usage?.inputTokens),
     [semconv.ATTR_GEN_AI_USAGE_OUTPUT_TOKENS]: count(event.usage?.outputTokens),
@@ -61,7 +59,7 @@ export function ownEventOf(event: SinkEvent): LogEvent | undefined {
     [semconv.ATTR_GEN_AI_COMPACTION_ID]: event.compactionId,
     [ATTR_HISTORY]: event.conversation?.id ? undefined : event.manifest?.root,
     [ATTR_SHARED_STATE]: event.isStateShared || undefined,
-    ...contextAttributes(event.manifest),
   };
+  addContextSizes(attributes, event.manifest);
   return { name: EVENT_MODEL_CALL, attributes };
 }

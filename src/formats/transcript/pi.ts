@@ -79,7 +79,7 @@ export class PiTranscript implements TranscriptReader {
     // A tool's details are for the screen.
     const { details, ...sent } = message;
     const item = readItem(sent.role === 'hookMessage' ? { ...sent, role: 'custom' } : sent);
-    return item && { ...item, time: momentOf(timeOf(row)) };
+    return item && Object.assign(item, { time: momentOf(timeOf(row)) });
   }
 
   /** The first versions sent a reply that had been cut short again. */

@@ -32,8 +32,8 @@ export function boundedValue(key: string, value: unknown): unknown {
 /** The attributes that are known, each within its bounds. */
 export function bounded<Attributes extends object>(attributes: Attributes): Attributes {
   const known: Record<string, unknown> = {};
-  for (const [key, given] of Object.entries(attributes)) {
-    const value = boundedValue(key, given);
+  for (const key of Object.keys(attributes)) {
+    const value = boundedValue(key, attributes[key as keyof Attributes]);
     if (value !== undefined) known[key] = value;
   }
   return known as Attributes;
