@@ -4,7 +4,7 @@
 import type { Manifest, PartDigest } from '../model/manifest.js';
 
 export function changed(old: Manifest, changes: Partial<Manifest>): Manifest {
-  const copy: Required<Manifest> = {
+  const copy = {
     version: old.version,
     id: old.id,
     revision: old.revision,
@@ -30,7 +30,7 @@ export function changed(old: Manifest, changes: Partial<Manifest>): Manifest {
     hasOverflowed: old.hasOverflowed,
     skips: old.skips,
     unconfirmed: old.unconfirmed,
-  };
+  } satisfies Record<keyof Manifest, unknown>;
   return Object.assign(copy, changes);
 }
 
