@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Change, Loss } from '../../analysis/accounting/change.js';
 import type { Ending } from '../../analysis/accounting/ending.js';
 import { unsummarizedIn } from '../../analysis/harm/unsummarized.js';
+import { summaryWith } from '../../conversation/compacted.js';
 import { asSummary, holds, type Item, isEncrypted, summaryText } from '../../model/item.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
@@ -47,6 +48,7 @@ export function aftermathOf(
     previousId: lastArchived(manifest?.last?.id),
     summary: isReadable ? summaryText(summary) : undefined,
     context: [...instructionsBeside(ending, manifest), ...left, ...appended],
+    earlierSummaries: manifest?.parts.filter(({ kind, hash }) => kind === 'summary' || summaryWith(manifest, hash)),
     unsummarized: unsummarized ? new Set(unsummarized.map(({ source }) => source)) : undefined,
   };
 }

@@ -1,10 +1,11 @@
 // What an archive is given for one compaction.
 
-import { identifiersGivenIn } from '../../analysis/harm/identifier-loss.js';
+import { hashesIn, identifiersGivenIn } from '../../analysis/harm/identifier-loss.js';
 import { heldIdentifiers, identifierHash, identifiersIn } from '../../analysis/harm/identifiers.js';
 import { defined } from '../../base/defined.js';
 import type { ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
 import { type Item, isOpaque, isUnread, itemType, wholeText } from '../../model/item.js';
+import type { PartDigest } from '../../model/manifest.js';
 
 const MAX_IDENTIFIERS = 256;
 
@@ -17,6 +18,8 @@ export interface Aftermath {
   /** The sources of the lost items that the summariser was not shown, if its request was seen. */
   readonly unsummarized?: ReadonlySet<unknown> | undefined;
   readonly lostPins?: readonly string[] | undefined;
+  /** The digests of the earlier summaries. Their sketches have the user's identifiers that they carried on. */
+  readonly earlierSummaries?: readonly Pick<PartDigest, 'sketch'>[] | undefined;
   readonly unapplied?: true | undefined;
 }
 
@@ -33,14 +36,19 @@ const contextItem = (item: Item): ContextItem => ({
 const unlessEmpty = <Value>(list: readonly Value[] | undefined): readonly Value[] | undefined =>
   list?.length ? list : undefined;
 
-/** Of those that the user gave or the agent passed to a tool, or that an earlier summary carried on. */
-function identifiersLost(lost: readonly Item[], context: readonly ContextItem[]): string[] {
+/** Of those that the record counts: the user gave them or the agent passed them to a tool, or they are `carried`. */
+function identifiersLost(
+  lost: readonly Item[],
+  context: readonly ContextItem[],
+  carried: ReadonlySet<number>,
+): string[] {
+  const isCarried = (identifier: string): boolean => carried.has(identifierHash(identifier));
   const byHash = new Map<number, string>();
   for (const { role, parts } of lost) {
     for (const part of parts) {
       const isGiven = part.kind === 'tool_call' || (role === 'user' && part.kind === 'text' && !isUnread(part));
-      const carried = part.kind === 'summary' ? identifiersIn(part.text) : [];
-      for (const identifier of isGiven ? identifiersGivenIn(part.text) : carried)
+      const inSummary = part.kind === 'summary' ? identifiersIn(part.text, Infinity).filter(isCarried) : [];
+      for (const identifier of isGiven ? identifiersGivenIn(part.text) : inSummary)
         byHash.set(identifierHash(identifier), identifier);
     }
   }
@@ -53,19 +61,20 @@ function identifiersLost(lost: readonly Item[], context: readonly ContextItem[])
 
 export function detailsOf(
   lost: readonly Item[],
-  { previousId, summary, context, unsummarized, lostPins, unapplied }: Aftermath,
+  { previousId, summary, context, unsummarized, lostPins, earlierSummaries = [], unapplied }: Aftermath,
 ): { details: EntryDetails; left: ContextLeft | undefined } {
   const left = context && {
     items: context.map(contextItem).filter(({ text }) => text.trim() !== ''),
     isPartial: isOpaque(context),
     lostTexts: lost.map(wholeText),
   };
+  const carried = new Set(earlierSummaries.flatMap(({ sketch }) => hashesIn(sketch)));
   const details = defined({
     previousId,
     summary,
     unsummarized: unsummarized && lost.flatMap((item, index) => (unsummarized.has(item.source) ? index : [])),
     lostPins: unlessEmpty(lostPins),
-    lostIdentifiers: left && !left.isPartial ? unlessEmpty(identifiersLost(lost, left.items)) : undefined,
+    lostIdentifiers: left && !left.isPartial ? unlessEmpty(identifiersLost(lost, left.items, carried)) : undefined,
     unapplied,
   });
   return { details, left };

@@ -139,6 +139,7 @@ function holdLoss(
       context,
       unsummarized: wasShown.length > 0 ? unsummarized : undefined,
       lostPins: record.lostPins,
+      earlierSummaries: digests.flatMap(({ parts }) => parts.filter(isSummary)),
     },
   });
 }
