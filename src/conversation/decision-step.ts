@@ -10,7 +10,7 @@ import { identifierHash, identifiersIn } from '../analysis/harm/identifiers.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf, openingsIn } from '../analysis/openings.js';
 import { placesBy } from '../base/group.js';
-import { holds, holdsMedia, type Item, summaryText } from '../model/item.js';
+import { holds, holdsMedia, type Item, type Part, summaryText } from '../model/item.js';
 import type { Hash, KnownSummary, Manifest, PartDigest } from '../model/manifest.js';
 import type { CompactionFacts } from '../model/observation.js';
 import type { CompactionKind } from '../model/record.js';
@@ -96,6 +96,8 @@ export interface DecisionStep {
   readonly manifest: Manifest;
   readonly continuity: Continuity;
   readonly taken: Taken;
+  /** The tokens of the parts that it had to size. */
+  readonly sized?: ReadonlyMap<Part, number> | undefined;
   readonly misses: readonly Miss[];
 }
 
@@ -171,8 +173,14 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
     list: undefined,
   };
   const isUnsent = (index: number): boolean => facts.effect === 'transient' && match !== undefined && !wasSent(index);
-  const { manifest, taken } = compacted(base, decision, continuity, { places, seenAt, isUnsent, match }, environment);
-  return { manifest, continuity, taken, misses: advanced?.misses ?? [] };
+  const { manifest, taken, sized } = compacted(
+    base,
+    decision,
+    continuity,
+    { places, seenAt, isUnsent, match },
+    environment,
+  );
+  return { manifest, continuity, taken, sized, misses: advanced?.misses ?? [] };
 }
 
 function untypedIn(
@@ -231,7 +239,7 @@ function compacted(
   { range, loss, untyped }: Continuity,
   { match, places, seenAt, isUnsent }: Carried,
   { countTokens }: Environment,
-): Pick<DecisionStep, 'manifest' | 'taken'> {
+): Pick<DecisionStep, 'manifest' | 'taken' | 'sized'> {
   const { facts } = ending;
   const before = clues.parts ?? [];
   const known: KnownSummary | undefined = summary && {
@@ -258,6 +266,7 @@ function compacted(
   const after = partsOf([...left, ...(ending.appended ?? [])], true);
   const indexOfItem = new Map(left.map((item, index) => [item, index]));
   const stays = new Set<number>();
+  const sized = new Map<Part, number>();
   const digests = after.map((seen): PartDigest => {
     const position = indexOfItem.get(seen.item);
     const source = position === undefined ? seen.item : change?.before[change.origins[position] as number];
@@ -269,7 +278,9 @@ function compacted(
     const carried = { seenAt: at === undefined ? undefined : seenAt(at), isUnsent: at !== undefined && isUnsent(at) };
     if (was?.hash === seen.hash && was.kind === seen.kind)
       return changedPart(was, { startsItem: seen.startsItem, isUnsent: carried.isUnsent });
-    return digestOf(seen, countTokens, { ...carried, isShortened: place === undefined && at !== undefined });
+    const digest = digestOf(seen, countTokens, { isShortened: place === undefined && at !== undefined, ...carried });
+    if (!Number.isNaN(digest.tokens)) sized.set(seen.part, digest.tokens);
+    return digest;
   });
   // The reply in which a provider compacted may go on after its summary.
   const inReply = old.parts.findIndex(
@@ -317,7 +328,7 @@ function compacted(
     forgetting?.missing,
   );
   // Where it is unknown whether the loss is new, it is not counted again.
-  return { manifest: withKeys(manifest, keys), taken: loss ? { ...forgetting?.taken, ...named } : {} };
+  return { manifest: withKeys(manifest, keys), taken: loss ? { ...forgetting?.taken, ...named } : {}, sized };
 }
 
 /** The identifiers of these parts that have one of the hashes, each in its first spelling. */

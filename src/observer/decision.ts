@@ -14,7 +14,7 @@ import { toolPairsIn } from '../analysis/harm/tool-pairs.js';
 import { estimateTokens } from '../analysis/tokens/estimate.js';
 import { guard } from '../base/guard.js';
 import { summaryWith } from '../conversation/compacted.js';
-import { hashOfSummary, type Past, pastOf, stepForDecision } from '../conversation/decision-step.js';
+import { type DecisionStep, hashOfSummary, type Past, pastOf, stepForDecision } from '../conversation/decision-step.js';
 import type { Clues, Environment } from '../conversation/observation.js';
 import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
 import { lossBefore } from '../conversation/unannounced.js';
@@ -49,6 +49,7 @@ export function withoutPast(findings: Findings, { effect }: CompactionFacts): Fi
 export class AnnouncedDecision {
   readonly #observer: Observer;
   readonly #call: TrackedCall | undefined;
+  readonly #clues: Clues;
   #past: Past;
 
   /** `call` is the model call in whose reply it was made. */
@@ -56,11 +57,8 @@ export class AnnouncedDecision {
     this.#observer = observer;
     this.#call = call;
     // The history may have gone on since the compaction began, so it is looked for as it is now.
-    this.#past = pastOf(
-      observer.histories.store,
-      cluesOf(observer, facts, before && [...before, ...appended]),
-      call?.manifest,
-    );
+    this.#clues = cluesOf(observer, facts, before && [...before, ...appended]);
+    this.#past = pastOf(observer.histories.store, this.#clues, call?.manifest);
   }
 
   changeOf(ending: Ending): Change | undefined {
@@ -83,7 +81,10 @@ export class AnnouncedDecision {
     const after = ending.isUnchanged ? before : (change?.after ?? counted(ending.after));
     const summary = outcome === 'applied' ? (change?.summary ?? facts.summary) : undefined;
     const kind = { ...facts, strategy: facts.strategy ?? (change && strategyOf(change)) };
-    const clues = cluesOf(this.#observer, facts, before && [...before, ...appended]);
+    // Its parts are read again only if an item has since been marked as a summary.
+    const given = new Set(ending.before);
+    const isMarked = before?.some((item) => !given.has(item));
+    const clues = before && isMarked ? cluesOf(this.#observer, facts, [...before, ...appended]) : this.#clues;
 
     this.#observer.histories.noticeOthers(clues, this.#past.match);
 
@@ -101,10 +102,10 @@ export class AnnouncedDecision {
 
     const decision = { id, ending, kind, change, summary, clues, isInReply: this.#call !== undefined };
     const step = stepForDecision(this.#past, decision, environment);
-    const { continuity, taken, misses } = step;
+    const { continuity, taken, sized, misses } = step;
     // A stalled session skips on every turn.
     const sizes: Findings['sizes'] =
-      outcome === 'skipped' ? {} : this.#sizes(ending, change ?? { before, after }, summary, instances);
+      outcome === 'skipped' ? {} : this.#sizes(ending, change ?? { before, after }, summary, sized, instances);
     const previous = continuity.previousId === undefined ? undefined : this.#past.manifest?.last;
     const left = [...(ending.after ?? []), ...appended];
     const drops =
@@ -161,6 +162,7 @@ export class AnnouncedDecision {
     { facts }: Ending,
     sides: Parameters<typeof sizesOf>[0],
     summary: Item | undefined,
+    sized: DecisionStep['sized'],
     instances: Instances,
   ): Findings['sizes'] {
     if (facts.providerTokens) return { ...facts.providerTokens, source: 'provider' };
@@ -170,9 +172,9 @@ export class AnnouncedDecision {
         ? facts.summarizerUsage?.outputTokens
         : manifest && summaryWith(manifest, hashOfSummary(item))?.tokens;
     const countTokens = instances.option('countTokens');
-    const counted = countTokens && guard(() => sizesOf(sides, checked(countTokens), encryptedSize));
+    const counted = countTokens && guard(() => sizesOf(sides, checked(countTokens), encryptedSize, sized));
     return counted
       ? { ...counted, source: 'tokenizer' }
-      : { ...sizesOf(sides, estimateTokens, encryptedSize), source: 'estimate' };
+      : { ...sizesOf(sides, estimateTokens, encryptedSize, countTokens ? undefined : sized), source: 'estimate' };
   }
 }

@@ -18,21 +18,26 @@ const total = (sizes: readonly number[]): number | undefined => {
   return Number.isFinite(sum) ? Math.round(sum) : undefined;
 };
 
-/** The text either side, in tokens. Images, files and encrypted reasoning count as nothing on both. */
+/**
+ * The text either side, in tokens. Images, files and encrypted reasoning count as nothing on both.
+ * `known` has the sizes that `count` has just given.
+ */
 export function sizesOf(
   sides: Change | { before?: readonly Item[] | undefined; after?: readonly Item[] | undefined },
   count: CountTokens,
   encryptedSize: EncryptedSize,
+  known?: ReadonlyMap<Part, number>,
 ): Sizes {
   const sizeOf = (item: Item): number =>
-    item.parts.reduce((sum, part) => sum + sizeOfPart(part, item, count, encryptedSize), 0);
-  const before = sides.before?.map(sizeOf);
+    item.parts.reduce((sum, part) => sum + (known?.get(part) ?? sizeOfPart(part, item, count, encryptedSize)), 0);
+  const after = sides.after?.map(sizeOf);
   // A user's tokenizer is slow, so what was kept is not counted again.
-  const after = sides.after?.map((item, index) => {
-    const origin = 'origins' in sides ? (sides.origins[index] as number) : -1;
-    const unchanged =
-      'origins' in sides && sides.fates[origin] === 'kept' && sides.beforePrints[origin] === sides.afterPrints[index];
-    return unchanged ? (before?.[origin] as number) : sizeOf(item);
-  });
+  const kept = new Map<number, number | undefined>();
+  if ('origins' in sides)
+    sides.origins.forEach((origin, index) => {
+      if (sides.fates[origin] === 'kept' && sides.beforePrints[origin] === sides.afterPrints[index])
+        kept.set(origin, after?.[index]);
+    });
+  const before = sides.before?.map((item, index) => kept.get(index) ?? sizeOf(item));
   return { before: before && total(before), after: after && total(after) };
 }
