@@ -104,7 +104,7 @@ interface Searchable {
   readonly mayHave: Uint8Array;
 }
 
-/** The blocks of some sketches, as a Bloom filter of 2 ** 20 bits with two for each. */
+/** The blocks of some sketches, as a Bloom filter of 2 ** 20 bits with three for each. */
 class BlockFilter {
   readonly #words = new Int32Array(2 ** 15);
   readonly sizes = new Set<number>();
@@ -119,6 +119,7 @@ class BlockFilter {
           const hash = unpack(sketch, at);
           setBit(this.#words, hash);
           setBit(this.#words, rehashed(hash));
+          setBit(this.#words, rehashed(rehashed(hash)));
         }
       }
     return this;
@@ -132,7 +133,8 @@ class BlockFilter {
       const power = powerFor(size);
       for (let start = 0; start + size <= length; start++) {
         const hash = hashAt(body, start, size, power);
-        if (hasBit(words, hash) && hasBit(words, rehashed(hash))) visit(hash, start);
+        if (hasBit(words, hash) && hasBit(words, rehashed(hash)) && hasBit(words, rehashed(rehashed(hash))))
+          visit(hash, start);
       }
     }
   }
@@ -264,8 +266,10 @@ export function refetched<Compaction>(
   lost: readonly LostResults<Compaction>[],
   held: () => readonly ResultSketch[],
 ): Refetch<Compaction> | undefined {
-  const body = lost.length > 0 ? lastingBodyOf(text) : undefined;
-  if (!body || !mayHaveLostBlock(body, lost)) return undefined;
+  const hashed = lost.length > 0 ? lastingBodyOf(text) : undefined;
+  if (!hashed || !mayHaveLostBlock(hashed, lost)) return undefined;
+  // A copy, since `held` may hash other texts.
+  const body = hashed.slice();
   const length = body.length - 1;
   const mayMatch = (sketch: ResultSketch): boolean => mayBeIn(length, blockSizeOf(lengthOf(sketch)));
   const candidates = [held(), ...lost.map(({ sketches }) => sketches)].map((sketches) => sketches.filter(mayMatch));

@@ -22,23 +22,27 @@ function tokensAfter({ after, tokensBefore }: CompactionStep, next: Step | undef
   return added.length === 0 || addedTokens <= MAX_ADDED_SHARE * (tokensBefore - input) ? input : undefined;
 }
 
+/** Takes the steps from the front of `waiting` that need wait no longer. */
+function release(waiting: Step[], isEnd: boolean): SizedStep[] {
+  const released: SizedStep[] = [];
+  for (let first = waiting[0]; first; first = waiting[0]) {
+    const { type, conversationId } = first;
+    const tells = (step: Step): boolean =>
+      step !== first && step.conversationId === conversationId && !(step.type === 'call' && step.error);
+    const next = type === 'compaction' ? waiting.find(tells) : undefined;
+    if (type === 'compaction' && !next && !isEnd && waiting.length <= MAX_WAITING) break;
+    waiting.shift();
+    released.push(first.type === 'call' ? first : { ...first, tokensAfter: tokensAfter(first, next) });
+  }
+  return released;
+}
+
 /** The same steps in the same order. A compaction waits for the call that tells its size. */
 export async function* withSizes(steps: AsyncIterable<Step>): AsyncGenerator<SizedStep> {
   const waiting: Step[] = [];
-  function* release(isEnd: boolean): Generator<SizedStep> {
-    for (let first = waiting[0]; first; first = waiting[0]) {
-      const { type, conversationId } = first;
-      const tells = (step: Step): boolean =>
-        step !== first && step.conversationId === conversationId && !(step.type === 'call' && step.error);
-      const next = type === 'compaction' ? waiting.find(tells) : undefined;
-      if (type === 'compaction' && !next && !isEnd && waiting.length <= MAX_WAITING) return;
-      waiting.shift();
-      yield first.type === 'call' ? first : { ...first, tokensAfter: tokensAfter(first, next) };
-    }
-  }
   for await (const step of steps) {
     waiting.push(step);
-    yield* release(false);
+    for (const sized of release(waiting, false)) yield sized;
   }
-  yield* release(true);
+  yield* release(waiting, true);
 }
