@@ -60,14 +60,25 @@ export function shownTo(store: ManifestReader, { id, parts, reply }: Manifest): 
   return ({ hash, opening }) => hashes.has(hash) || openings.has(opening);
 }
 
+const isAsked = ({ call }: Quote): boolean => call.asks === 'summary';
+
 /** Those of the quoted calls that were shown some of `parts`. Of several with the same reply, the one shown most. */
 export function summarizersOf(store: ManifestReader, quotes: readonly Quote[], parts: readonly PartDigest[]): Quote[] {
   const rated = quotes
     .map((quote) => ({ quote, shown: parts.filter(shownTo(store, quote.call)).length }))
     .filter(({ shown }) => shown > 0)
-    .sort((one, other) => +other.quote.isWordForWord - +one.quote.isWordForWord || other.shown - one.shown);
+    .sort(
+      (one, other) =>
+        +other.quote.isWordForWord - +one.quote.isWordForWord ||
+        +isAsked(other.quote) - +isAsked(one.quote) ||
+        other.shown - one.shown,
+    );
   const found: Quote[] = [];
-  for (const { quote } of rated) if (!found.some((other) => sharesOpening(quote, other))) found.push(quote);
+  for (const { quote } of rated) {
+    // An ordinary turn was shown the history too, and a summary may take up its phrases.
+    const isEcho = found.length > 0 && !isAsked(quote) && (!quote.isWordForWord || found.some(isAsked));
+    if (!isEcho && !found.some((other) => sharesOpening(quote, other))) found.push(quote);
+  }
   return found;
 }
 
