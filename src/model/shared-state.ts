@@ -25,6 +25,8 @@ export interface ManifestChange {
   readonly formerKeys: readonly Hash[];
   /** Other manifests that whoever reads this one will need. */
   readonly companions: readonly string[];
+  /** What the change stands for. For some minutes, only the first change with such a claim is to be told. */
+  readonly claims: readonly Hash[];
 }
 
 /**
@@ -34,6 +36,6 @@ export interface ManifestChange {
 export interface SharedState {
   find(keys: readonly Hash[]): Promise<Listing[]>;
   read(ids: readonly string[]): Promise<(StoredManifest | undefined)[]>;
-  /** Gives `false`, and leaves the manifest, if it is no longer the change's `base`. */
-  write(change: ManifestChange): Promise<boolean>;
+  /** The manifest is saved only if it is still the change's `base`. `isFirst`: no other change had any of its claims. */
+  write(change: ManifestChange): Promise<{ isSaved: boolean; isFirst: boolean }>;
 }

@@ -75,6 +75,8 @@ export class AnnouncedDecision {
     environment: Environment,
   ): { findings: Findings; manifest: Manifest } {
     const { facts, outcome, appended = [] } = ending;
+    const { histories } = this.#observer;
+    const { store } = histories;
     const counted = (items: readonly Item[] | undefined): Item[] | undefined =>
       items && countedItems(items, this.#evidence);
     const before = change?.before ?? counted(ending.before);
@@ -86,15 +88,15 @@ export class AnnouncedDecision {
     const isMarked = before?.some((item) => !given.has(item));
     const clues = before && isMarked ? cluesOf(this.#observer, facts, [...before, ...appended]) : this.#clues;
 
-    this.#observer.histories.noticeOthers(clues, this.#past.match);
+    histories.noticeOthers(clues, this.#past.match);
 
     // Your own code may name just a part of its list.
     const isWholeList = facts.framework !== undefined && facts.effect === 'transient' && !this.#call;
     const infers = outcome === 'applied' && isWholeList && instances.option('infer') !== false;
     const earlier = infers ? lossBefore(this.#past, clues, before ?? [], environment) : undefined;
     if (earlier) {
-      guard(() => holdLossBefore(this.#observer.histories.store, this.#past, earlier, before ?? [], facts));
-      this.#past = pastOf(this.#observer.histories.store, clues, {
+      guard(() => holdLossBefore(store, this.#past, earlier, before ?? [], facts));
+      this.#past = pastOf(store, clues, {
         ...earlier.manifest,
         last: earlier.manifest.last && { ...earlier.manifest.last, awaitsNextCall: false },
       });
@@ -119,14 +121,15 @@ export class AnnouncedDecision {
     const { last } = step.manifest;
     const manifest =
       last?.id === id ? { ...step.manifest, last: { ...last, freed, dropsInstructions: drops } } : step.manifest;
-    this.#observer.histories.save(manifest, facts.thread);
+    // A transient one is rightly redone, and then has no new loss.
+    if (outcome === 'applied' && facts.effect !== 'transient') histories.saveCompacted(manifest, clues);
+    else histories.save(manifest, facts.thread);
     this.#call?.adopt(manifest);
     // A summariser that was called beforehand must not be taken for that of another compaction.
-    const { store } = this.#observer.histories;
     for (const { call, isWordForWord } of summary ? quotesIn(store, summaryText(summary)) : [])
       if (isWordForWord && call.id !== manifest.id) store.delete(call.id);
     if (earlier)
-      this.#observer.histories.whenSaved(
+      histories.whenSaved(
         manifest.id,
         (isSaved) => isSaved && this.#observer.inferred(earlier.record, environment.now, facts),
       );

@@ -6,11 +6,13 @@ import type { Match } from '../conversation/match.js';
 import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../conversation/memory-store.js';
 import type { Clues, Environment } from '../conversation/observation.js';
 import { OTHER_PROCESSES, OtherProcesses } from '../conversation/other-processes.js';
+import { claimOfCompaction } from '../conversation/shared-keys.js';
 import type { StateStore } from '../conversation/store.js';
 import type { Manifest } from '../model/manifest.js';
 import type { SharedState } from '../model/shared-state.js';
 import type { Instances } from '../sinks/instances.js';
 import type { ShutdownHold } from '../sinks/shutdown-hold.js';
+import type { Tell } from './sharing/drafts.js';
 import { inThisContext, Sharing, type StepNeeds } from './sharing/sharing.js';
 
 export interface Surroundings {
@@ -51,9 +53,9 @@ export class Histories {
   }
 
   /** What a step found may be told only if its manifest is saved. Otherwise another process may have told it. */
-  whenSaved(id: string, tell: (isSaved: boolean) => void): void {
+  whenSaved(id: string, tell: Tell): void {
     if (this.#sharing) this.#sharing.mirror.drafts.whenSaved(id, inThisContext(tell));
-    else tell(true);
+    else tell(true, false);
   }
 
   /** Keeps a manifest from being written to a shared state until it is released, since it is about to change again. */
@@ -89,6 +91,14 @@ export class Histories {
   save(manifest: Manifest, thread: object | undefined, shown?: readonly number[]): void {
     this.store.save(manifest, shown);
     if (thread) this.#byThread.set(thread, manifest.id);
+  }
+
+  /** Of the processes that announce a compaction of the same context, only the first is to count what it took. */
+  saveCompacted(manifest: Manifest, before: Clues): void {
+    // Not by the mirror, which hides a history that has gone on elsewhere, as a rival's has.
+    const claim = this.#sharing && claimOfCompaction(this.#local, before);
+    this.save(manifest, before.origin.thread);
+    if (claim !== undefined) this.#sharing?.mirror.drafts.claim(manifest.id, claim);
   }
 
   /** Another cap or another state starts an empty store. */

@@ -1,7 +1,7 @@
 import { type Context, context } from '@opentelemetry/api';
 import { lostAnything } from '../analysis/accounting/change.js';
 import type { Ending } from '../analysis/accounting/ending.js';
-import { makeRecord, makeStart } from '../analysis/accounting/make-record.js';
+import { type Findings, makeRecord, makeStart } from '../analysis/accounting/make-record.js';
 import { harmOf } from '../analysis/harm/warnings.js';
 import { monotonicNow, now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
@@ -22,6 +22,7 @@ import { CompactionSpan } from '../sinks/otel/compaction-span.js';
 import { AnnouncedDecision, cluesOf, withoutPast } from './decision.js';
 import { environmentOf } from './histories.js';
 import type { Observer } from './observer.js';
+import type { Tell } from './sharing/drafts.js';
 import type { TrackedCall } from './tracked-call.js';
 
 /** For a compaction inside a model call, which knows these better than the moment at which its reply is read. */
@@ -35,11 +36,21 @@ export interface Place {
   applied?(id: string, facts: CompactionFacts): void;
 }
 
+const NO_LOSS = {
+  change: undefined,
+  loss: undefined,
+  newlyRemoved: undefined,
+  sizes: {},
+  taken: {},
+  losesInstructions: false,
+};
+
 interface Settled {
   readonly manifestId: string;
   readonly record: CompactionRecord;
-  /** What is told if a shared state does not take the manifest: another process may have told the same loss. */
-  readonly recordAlone: CompactionRecord | undefined;
+  /** What is told if a shared state does not answer, and if another process has told the same loss. */
+  readonly alone?: CompactionRecord;
+  readonly outrun?: CompactionRecord;
 }
 
 /** Turns what the outermost layer of one compaction tells into its record, and that into telemetry and an archive entry. */
@@ -108,17 +119,16 @@ export class ReportedCompaction {
     const settle = (): void => {
       const settled = guard(() => this.#settle(ending, durationSeconds, environment));
       if (!settled) return void this.#close(endedAt);
-      const { manifestId, record, recordAlone = record } = settled;
-      histories.whenSaved(manifestId, this.#publishing(record, recordAlone, facts, endedAt));
+      histories.whenSaved(settled.manifestId, this.#publishing(settled, facts, endedAt));
     };
     const sought = (): Clues => cluesOf(this.#observer, facts, before && [...before, ...appended]);
     histories.step(settle, call ? { call } : { sought });
   }
 
   /** It waits for the shared state with the records alone, and not with the content that they were made of. */
-  #publishing(saved: CompactionRecord, alone: CompactionRecord, { conversation }: Origin, endedAt: Date | undefined) {
-    return (isSaved: boolean): void =>
-      this.#publishWhenArchived(isSaved ? saved : alone, { conversation }, this.#writer, endedAt);
+  #publishing({ record, alone = record, outrun = record }: Settled, { conversation }: Origin, endedAt?: Date): Tell {
+    return (isSaved, isOutrun) =>
+      this.#publishWhenArchived(isSaved ? record : isOutrun ? outrun : alone, { conversation }, this.#writer, endedAt);
   }
 
   /** For one that a request shows. `time` is when that was made. */
@@ -190,11 +200,14 @@ export class ReportedCompaction {
       this.#observer.pins.note(this.#instances, pin, !harm.pins?.unmatched.includes(pin));
     this.#observer.pins.warnOfUnmatched(pins);
     const record = makeRecord(id, ending, findings, harm, durationSeconds);
-    const alone = this.#observer.histories.isShared ? withoutPast(findings, facts) : undefined;
+    const recordOf = (less: Findings): CompactionRecord =>
+      makeRecord(id, ending, less, harmOf(ending, less, pins), durationSeconds);
+    const { histories } = this.#observer;
+    const alone = histories.isShared && withoutPast(findings, facts);
     const settled = {
       manifestId: saved.id,
       record,
-      recordAlone: alone && makeRecord(id, ending, alone, harmOf(ending, alone, pins), durationSeconds),
+      ...(alone && { alone: recordOf(alone), outrun: recordOf({ ...alone, ...NO_LOSS }) }),
     };
     if (record.outcome === 'applied') this.#place.applied?.(id, facts);
     if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? environment.now - (durationSeconds ?? 0) * 1000);

@@ -48,6 +48,43 @@ test('a summary that is put in the instructions is found there, and absorbed by 
   expect(records[1]).toMatchObject({ previousId: records[0].id, callsSincePrevious: 3, summarizerModel: 'main' });
 });
 
+const askForSummary = (history) => user(`Summarise this:\n${history.map(({ text }) => text).join('\n')}`);
+
+test('a short summary at the end of long instructions is found', async () => {
+  const { records } = instrument();
+  const { send } = await startApp();
+  const rule = (number: number) => `For booking ${number} quote class ${number * 7} and gate ${number * 3} in full. `;
+  const rules = Array.from({ length: 300 }, (_, number) => rule(number).repeat(4)).join('\n');
+  const history = [];
+  for (let turn = 0; turn < 3; turn++) {
+    history.push(user(`Dinner idea ${turn}`));
+    history.push((await send(history, { system: rules })).reply);
+  }
+  const summary = 'They have talked of three dinners, none of them with fish, and want more.';
+  await send([askForSummary(history)], { answer: summary });
+  await send([...history.slice(-2), user('And dessert?')], { system: `${rules}\nEarlier: ${summary}` });
+
+  expect(records).toMatchObject([{ itemsRemoved: 4, part: { content: summary } }]);
+});
+
+test('a turn whose words the summary takes up is not its summariser', async () => {
+  const { records } = instrument();
+  const { send } = await startApp();
+  const advice = 'Take the night train from Vienna to Venice, and book a couchette early.';
+  const history = [];
+  for (const answer of ['Spring is best, before the crowds arrive.', 'Two days will do for the museums.', advice]) {
+    history.push(user(`Question ${history.length}`));
+    history.push((await send(history, { answer })).reply);
+  }
+  const stops = Array.from({ length: 40 }, (_, stop) => `Stop ${stop} on the way takes ${stop + 2} hours to see.`);
+  const summary = [...stops.slice(0, 23), advice, ...stops.slice(23)].join(' ');
+  const { received } = await send([askForSummary(history)], { answer: summary, model: 'small' });
+  await send([user(summary), ...history.slice(-2), user('And back?')]);
+
+  expect(records).toMatchObject([{ itemsRemoved: 4, summarizerModel: 'small', part: { content: summary } }]);
+  expect(records[0].summarizerInputTokens).toBe(received.usage.inputTokens);
+});
+
 test('a note of the app’s does not pass for the question that a summary replaced', async () => {
   const { records } = instrument();
   const { send } = await startApp();

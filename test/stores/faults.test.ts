@@ -87,6 +87,70 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
     }
   });
 
+  test('two that summarise the same items at once count them once', async () => {
+    const replicas = [replicaOn({}), replicaOn({ client: 'ioredis' })];
+    for (const scenario of named('traceCompaction with a lost pin', 'an inferred summary with a lost pin')) {
+      const { turns, next, goOn } = conversation(scenario);
+      await goOn(5, ...replicas);
+      const rivals = await Promise.all(replicas.map((replica) => replica.serve(next())));
+      turns.push(rivals[1]);
+      await goOn(4, ...replicas);
+
+      const all = [...turns, rivals[0]];
+      const removed = Object.values(numbersOf(all).compactions).flatMap((each) => each.items_removed ?? []);
+      expect(removed.sort(), scenario.name).toEqual([7, 8]);
+      expect(pinWarningsIn(all), scenario.name).toBe(1);
+      expect(JSON.stringify(all.map(({ events }) => events)), scenario.name).not.toContain('not_applied');
+    }
+  });
+
+  test.each(named('traceCompaction with a lost pin'))(
+    'a rival that is slower counts no loss: $name',
+    async (scenario) => {
+      const replicas = [replicaOn({}), replicaOn({})];
+      const { next, goOn } = conversation(scenario);
+      await goOn(5, ...replicas);
+      const twice = [await replicas[0].serve(next()), await replicas[1].serve(next())];
+      const compactions = Object.values(numbersOf(twice).compactions);
+      expect(compactions.map((each) => each.items_removed)).toEqual([8, undefined]);
+      expect(pinWarningsIn(twice)).toBe(1);
+    },
+  );
+
+  describe('when a turn reaches the store after the next has begun', () => {
+    /** The fifth turn is held back until the sixth is `answered`, or is `stored` too. */
+    async function overtake(scenario: Scenario, until: 'answered' | 'stored') {
+      const proxy = await startProxy(valkey.port);
+      onTestFinished(proxy.stop);
+      const [quick, late] = [replicaOn({}), replicaOn({ port: proxy.port })];
+      const { turns, next, goOn } = conversation(scenario);
+      await goOn(4, quick, late);
+      proxy.stall();
+      let fifth: Promise<Served>;
+      const history = await new Promise<Message[]>((answered) => {
+        fifth = late.serve(next(), answered);
+      });
+      const sixth = await quick.serve(turnOf(scenario, 5, history), until === 'answered' ? proxy.resume : undefined);
+      proxy.resume();
+      turns.push(await fifth, sixth);
+      await goOn(2, quick, late);
+      return turns;
+    }
+
+    test.each(WINDOWS)('the next waits for it: $name', async (scenario) => {
+      const turns = await overtake(scenario, 'answered');
+      expect(lossesIn(turns)).toEqual([0, 0, 0, 0, 2, 2, 2, 2]);
+      expect(pinWarningsIn(turns)).toBe(1);
+    });
+
+    test.each(WINDOWS)('and is too late, no loss is made up: $name', async (scenario) => {
+      const turns = await overtake(scenario, 'stored');
+      expect(Math.max(...lossesIn(turns))).toBe(2);
+      expect(lossesIn(turns).slice(-2)).toEqual([2, 2]);
+      expect(pinWarningsIn(turns)).toBeLessThanOrEqual(1);
+    });
+  });
+
   test('one that is killed in a call leaves the turn to be counted by the next', async () => {
     const [survivor, doomed] = [replicaOn({}), await slowReplica()];
     const { turns, next, goOn } = conversation(WINDOWS[1]);

@@ -2,7 +2,7 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { Redis } from 'ioredis';
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CompactionInstrumentation } from '../../src/node/index.js';
 import { redisState } from '../../src/node/redis.js';
 import { scratch } from '../archive/support.js';
@@ -103,7 +103,7 @@ describe.skipIf(lacksValkey)('one process on Valkey', () => {
     const [short, long] = [await bytesOfTurn(0, 10), await bytesOfTurn(100, 1000)];
     expect(long).toBeLessThan(1.2 * short);
     expect(records).toHaveLength(dropped ? 10 : 0);
-    expect(await valkey.admin.dbsize(), 'the keys of earlier turns are deleted').toBeLessThan(24);
+    expect((await valkey.admin.keys('*:k:*')).length, 'the keys of earlier turns are deleted').toBeLessThan(24);
   });
 
   test('requests are answered while the store is not', async () => {
@@ -156,6 +156,20 @@ describe.skipIf(lacksValkey)('one process on Valkey', () => {
     expect((await archive.read(records[0].archiveRef)).items).toHaveLength(4);
   });
 
+  test.each(['connecting', 'connected'])("nothing follows the app's quit on a client that is %s", async (state) => {
+    const client = new Redis(valkey.port, '127.0.0.1');
+    if (state === 'connected') await client.ping();
+    const sent = vi.spyOn(client, 'sendCommand');
+    const { compaction, records } = instrument({ state: redisState(client) });
+    const items = [0, 1, 2].map((turn) => ({ role: 'user', content: question(turn).text }));
+    compaction.traceCompaction({ items, conversationId: 'trip' }, () => items.slice(-1));
+    const [answer] = await Promise.all([client.quit(), compaction.flush()]);
+
+    expect(answer).toBe('OK');
+    expect(sent.mock.calls.filter(([{ name }]) => name.startsWith('eval'))).toEqual([]);
+    expect(records).toMatchObject([{ itemsRemoved: 2 }]);
+  });
+
   test("a provider's shutdown waits for the store", async () => {
     const exporter = new InMemorySpanExporter();
     exporter.shutdown = async () => {};
@@ -167,7 +181,7 @@ describe.skipIf(lacksValkey)('one process on Valkey', () => {
     await provider.shutdown();
 
     expect(exporter.getFinishedSpans()).toHaveLength(1);
-    const keys = await valkey.admin.keys('*');
+    const keys = await valkey.admin.keys('*:[km]:*');
     expect(keys.length).toBeGreaterThan(0);
     for (const key of keys)
       expect([key, await valkey.admin.ttl(key)]).toEqual([expect.stringMatching(/^shop:/), expect.closeTo(60, -1)]);

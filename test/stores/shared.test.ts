@@ -44,7 +44,7 @@ describe.skipIf(lacksValkey)('with a shared state', () => {
   test('every key expires, and none holds content or a readable id', async () => {
     const keys = await valkey.admin.keys('*');
     expect(keys.length).toBeGreaterThan(SCENARIOS.length);
-    for (const ttl of await Promise.all(keys.map((key) => valkey.admin.ttl(key)))) expect(ttl).toBeGreaterThan(86_000);
+    expect(await Promise.all(keys.map((key) => valkey.admin.ttl(key)))).not.toContain(-1);
 
     const values = await valkey.admin.mget(keys);
     const decoded = values.flatMap((value) => value.split(/\n.| /).map((text) => Buffer.from(text, 'base64url')));

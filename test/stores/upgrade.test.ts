@@ -35,7 +35,9 @@ describe.skipIf(lacksValkey)('a rolling upgrade', () => {
     onTestFinished(async () => void (await Promise.all([valkey.stop(), models.close()])));
     const stored = async () =>
       Object.fromEntries(
-        await Promise.all((await valkey.admin.keys('*')).sort().map(async (key) => [key, await valkey.admin.get(key)])),
+        await Promise.all(
+          (await valkey.admin.keys('*:[km]:*')).sort().map(async (key) => [key, await valkey.admin.get(key)]),
+        ),
       );
     async function goOn(before: Served[][], until: number) {
       const replica = startReplica({ urls: models.urls, store: { client: 'ioredis', port: valkey.port } });

@@ -70,8 +70,9 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
       "Have the trigger use the provider's count of the last request, not a sum over calls or a count of characters.",
   },
   archive_failed: {
-    meaning: 'The archive threw, or stopped answering. The compaction went ahead.',
-    remedy: 'The cause is in `diag`. Check the disk or the store.',
+    meaning: 'Not all that was removed is archived. The compaction went ahead.',
+    remedy:
+      'If the disk or the store failed, the cause is in `diag`. If the process exited first, await `flush()`. Among replicas, an inferred loss is archived only as far as one process was sent it: announce it with `traceCompaction`.',
   },
 };
 

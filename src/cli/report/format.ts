@@ -169,7 +169,7 @@ export function describeGap({ overall: { gap }, conversations }: Report): string
       GAPS[gap],
       'So losses, warnings, misses and thrashing may be missing here.',
       hasUnjoined && 'Without an id, one conversation may be listed as several.',
-      'Processes share what they see through the `state` option: see docs/replicas.md.',
+      'Processes share what they see through the `state` option, while its store answers: see docs/replicas.md.',
     ],
     ' ',
   );

@@ -2,7 +2,7 @@ import { MAX_CANDIDATES } from '../../conversation/match.js';
 import { type Hash, MANIFEST_VERSION } from '../../model/manifest.js';
 import type { Listing, ManifestChange, SharedState } from '../../model/shared-state.js';
 import { CHECKSUM_LENGTH, decode, encode, lineOfShown } from './encoding.js';
-import { CROWDED, FILE, isClient, READ, type RedisClient, SPLICE, scriptOn } from './scripts.js';
+import { CLAIM, CROWDED, FILE, isClient, READ, type RedisClient, SPLICE, scriptOn } from './scripts.js';
 import { piecesOf } from './splice.js';
 
 export interface RedisStateOptions {
@@ -12,6 +12,8 @@ export interface RedisStateOptions {
   readonly ttlSeconds?: number;
 }
 
+/** Longer than one model call outlasts its rival. */
+const CLAIM_SECONDS = '300';
 const MAX_UNDER_KEY = String(MAX_CANDIDATES);
 
 /** Keeps what is remembered of conversations in Redis or Valkey, through your own `redis` or `ioredis` client. */
@@ -27,24 +29,27 @@ export function redisState(client: RedisClient, options: RedisStateOptions = {})
     );
 
   const ttl = String(ttlSeconds);
-  const [read, splice, file] = [scriptOn(client, READ), scriptOn(client, SPLICE), scriptOn(client, FILE)];
+  const [read, claim] = [scriptOn(client, READ), scriptOn(client, CLAIM)];
+  const [splice, file] = [scriptOn(client, SPLICE), scriptOn(client, FILE)];
   // Releases with different formats never meet: each sees only the turns that it served itself.
-  const manifestKey = (id: string): string => `${prefix}:${MANIFEST_VERSION}:m:${id}`;
-  const indexKey = (key: Hash): string => `${prefix}:${MANIFEST_VERSION}:k:${key.toString(36)}`;
+  const keyOf = (kind: string, name: string): string => `${prefix}:${MANIFEST_VERSION}:${kind}:${name}`;
+  const manifestKey = (id: string): string => keyOf('m', id);
+  const indexKey = (key: Hash): string => keyOf('k', key.toString(36));
 
   return {
     find: (keys) => Promise.all(keys.map(async (key) => listingOf(await read(indexKey(key))))),
     read: (ids) => Promise.all(ids.map(async (id) => decode(await read(manifestKey(id))))),
     async write(change) {
-      const { id, keys, formerKeys, companions } = change;
+      const { id, keys, formerKeys, companions, claims } = change;
       const { checksum, pieces } = editOf(change);
       const entry = [id, ...companions].join();
-      const [isSaved] = await Promise.all([
+      const [saved, claimed] = await Promise.all([
         splice(manifestKey(id), String(CHECKSUM_LENGTH), checksum, ttl, ...pieces),
+        Promise.all(claims.map((each) => claim(keyOf('c', each.toString(36)), CLAIM_SECONDS))),
         ...keys.map((key) => file(indexKey(key), id, entry, MAX_UNDER_KEY, ttl)),
         ...formerKeys.map((key) => file(indexKey(key), id, '', MAX_UNDER_KEY, ttl)),
       ]);
-      return isSaved === '1';
+      return { isSaved: saved === '1', isFirst: !claimed.includes('0') };
     },
   };
 }

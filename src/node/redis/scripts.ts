@@ -2,6 +2,7 @@
 // cache, and no key is ever without its expiry.
 
 import { createHash } from 'node:crypto';
+import type { EventEmitter } from 'node:events';
 
 type Arguments = { keys: string[]; arguments: string[] };
 
@@ -21,11 +22,38 @@ export type Script = (key: string, ...args: string[]) => Promise<string>;
 export const isClient = (client: unknown): client is RedisClient =>
   ['evalSha', 'evalsha'].some((name) => typeof Reflect.get(Object(client), name) === 'function');
 
+// `ioredis` sends on after the app's `quit`, whose answer is then lost as the server drops the connection. It knows that it
+// is closing only once `quit` has left its queue, so nothing of ours is put in that.
+
+const isConnecting = (client: object): boolean =>
+  ['connecting', 'connect', 'reconnecting', 'close'].includes(Reflect.get(client, 'status'));
+
+const connections = new WeakMap<object, Promise<void>>();
+
+function connected(client: object): Promise<void> {
+  const emitter = client as EventEmitter;
+  const connection =
+    connections.get(client) ??
+    new Promise((resolve) => {
+      const settle = (): void => {
+        emitter.off('ready', settle).off('end', settle);
+        connections.delete(client);
+        resolve();
+      };
+      emitter.on('ready', settle).on('end', settle);
+    });
+  connections.set(client, connection);
+  return connection;
+}
+
 export function scriptOn(client: RedisClient, source: string): Script {
   const sha = createHash('sha1').update(source).digest('hex');
-  const send = (isWhole: boolean, key: string, args: string[]): Promise<unknown> => {
-    if (!('evalSha' in client))
+  const send = async (isWhole: boolean, key: string, args: string[]): Promise<unknown> => {
+    if (!('evalSha' in client)) {
+      if (isConnecting(client)) await connected(client);
+      if (Reflect.get(client, 'manuallyClosing')) throw new Error('the client is being closed');
       return isWhole ? client.eval(source, 1, key, ...args) : client.evalsha(sha, 1, key, ...args);
+    }
     const options = { keys: [key], arguments: args };
     return isWhole ? client.eval(source, options) : client.evalSha(sha, options);
   };
@@ -42,6 +70,8 @@ export function scriptOn(client: RedisClient, source: string): Script {
 }
 
 export const READ = `return redis.call('GET', KEYS[1]) or ''`;
+
+export const CLAIM = `return redis.call('SET', KEYS[1], '', 'NX', 'EX', ARGV[1]) and 1 or 0`;
 
 /** Takes the length of a checksum, the old value's, the time to live, and the pieces of the new value. */
 export const SPLICE = `

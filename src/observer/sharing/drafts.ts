@@ -1,7 +1,7 @@
 import { guard } from '../../base/guard.js';
-import { companionsOf, sharedKeysOf } from '../../conversation/shared-keys.js';
+import { claimOfStep, companionsOf, sharedKeysOf } from '../../conversation/shared-keys.js';
 import type { StateStore } from '../../conversation/store.js';
-import type { Manifest } from '../../model/manifest.js';
+import type { Hash, Manifest } from '../../model/manifest.js';
 import type { ManifestChange, SharedState } from '../../model/shared-state.js';
 import type { Patience } from './patience.js';
 
@@ -10,17 +10,20 @@ const [MAX_HOLD_MS, MAX_HELD] = [120_000, 1024];
 /** Any request with no reply in it may be a summariser's, but most are the first turn of a conversation. */
 const MAX_SHOWN_UNASKED = 1024;
 
+/** `isOutrun`: another process made the same step first, and tells of it. With neither, the store has not answered. */
+export type Tell = (isSaved: boolean, isOutrun: boolean) => void;
+
 /** What this process has made of a manifest since it last read or wrote it. */
 interface Draft {
   readonly base: Manifest | undefined;
   readonly next: Manifest | undefined;
-  readonly waiting: ((isSaved: boolean) => void)[];
+  readonly waiting: Tell[];
+  readonly claims: Hash[];
 }
 
 /** A manifest that lost a race, without the compaction that it found, since that was not told. */
-const outrun = (manifest: Manifest, base: Manifest | undefined, id: string): Manifest => ({
+const outrun = (manifest: Manifest, base: Manifest | undefined): Manifest => ({
   ...manifest,
-  id,
   last: undefined,
   unconfirmed: undefined,
   summaries: base?.summaries ?? [],
@@ -49,17 +52,21 @@ export class Drafts {
 
   /** With no manifest, it deletes. */
   set(id: string, next: Manifest | undefined, shown?: ArrayLike<number>): void {
-    const { base, waiting } = this.#drafts.get(id) ?? { base: this.#local.get(id), waiting: [] };
-    this.#drafts.set(id, { base, next, waiting });
+    const draft = this.#drafts.get(id) ?? { base: this.#local.get(id), waiting: [], claims: [] };
+    this.#drafts.set(id, { ...draft, next });
     if (next) this.#local.save(next, shown);
     else this.#local.delete(id);
   }
 
   /** `tell` learns whether the store took the changes so far. It does not if another process made its own first. */
-  whenSaved(id: string, tell: (isSaved: boolean) => void): void {
+  whenSaved(id: string, tell: Tell): void {
     const draft = this.#drafts.get(id) ?? this.#writing.get(id)?.draft;
     if (draft) draft.waiting.push(tell);
-    else tell(true);
+    else tell(true, false);
+  }
+
+  claim(id: string, claim: Hash): void {
+    this.#drafts.get(id)?.claims.push(claim);
   }
 
   hold(id: string): void {
@@ -101,30 +108,43 @@ export class Drafts {
     const draft = this.#drafts.get(id);
     if (!draft || this.#writing.has(id)) return;
     this.#drafts.delete(id);
+    if (draft.base && draft.next && draft.next.revision > draft.base.revision)
+      draft.claims.push(claimOfStep(draft.base));
     const done: Promise<void> = this.#patience
       .ask(() => this.#state.write(this.#changeOf(id, draft)))
-      .then((isSaved) => {
-        this.#writing.delete(id);
-        const later = this.#drafts.get(id);
-        const waiting = [...draft.waiting, ...(isSaved ? [] : (later?.waiting ?? []))];
-        if (!isSaved) {
-          this.#drafts.delete(id);
-          this.#local.delete(id);
-        }
-        const { next } = later ?? draft;
-        // Another user with the same words may have been first, and then this history goes on all the same.
-        const branch = isSaved === false && next ? outrun(next, draft.base, crypto.randomUUID()) : undefined;
-        if (branch) this.set(branch.id, branch);
-        for (const tell of waiting) guard(() => tell(isSaved === true));
-        if (!this.#held.has(id)) this.#write(id);
-        if (!branch) return undefined;
-        this.#write(branch.id);
-        return this.#writing.get(branch.id)?.done;
-      });
+      .then((result) => this.#written(id, draft, result));
     this.#writing.set(id, { draft, done });
   }
 
-  #changeOf(id: string, { base, next }: Draft): ManifestChange {
+  #written(
+    id: string,
+    draft: Draft,
+    result: Awaited<ReturnType<SharedState['write']>> | undefined,
+  ): Promise<void> | undefined {
+    this.#writing.delete(id);
+    const { isSaved = false, isFirst = false } = result ?? {};
+    const isTold = draft.claims.length > 0 ? isFirst : isSaved;
+    if (isSaved && isTold) {
+      for (const tell of draft.waiting) guard(() => tell(true, false));
+      return void (this.#held.has(id) || this.#write(id));
+    }
+
+    // What has been made of it since shares its fate.
+    const later = this.#drafts.get(id);
+    this.#drafts.delete(id);
+    if (isSaved && draft.next) this.#local.save(draft.next);
+    else this.#local.delete(id);
+    // Another user with the same words may have been first, so this history goes on all the same.
+    const { next } = later ?? draft;
+    const ownId = isSaved ? id : crypto.randomUUID();
+    if (result && next) this.set(ownId, { ...(isTold ? next : outrun(next, draft.base)), id: ownId });
+    for (const tell of [...draft.waiting, ...(later?.waiting ?? [])])
+      guard(() => tell(isTold, !isTold && Boolean(result)));
+    this.#write(ownId);
+    return this.#writing.get(ownId)?.done;
+  }
+
+  #changeOf(id: string, { base, next, claims }: Draft): ManifestChange {
     const keys = sharedKeysOf(next);
     const formerKeys = sharedKeysOf(base).filter((key) => !keys.includes(key));
     const companions = next ? companionsOf(this.#local, next) : [];
@@ -137,6 +157,7 @@ export class Drafts {
       keys,
       formerKeys,
       companions,
+      claims,
     };
   }
 }

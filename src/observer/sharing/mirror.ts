@@ -16,6 +16,7 @@ export class Mirror implements StateStore {
   #overtaken: Set<string> | undefined;
   /** The keys of the last fetch under which the store has more than is here. One of many would seem to be alone. */
   #partlyKnown = new Set<Hash>();
+  #hidden: Manifest | undefined;
 
   constructor(local: StateStore, state: SharedState, patience: Patience) {
     this.drafts = new Drafts(local, state, patience);
@@ -25,11 +26,11 @@ export class Mirror implements StateStore {
   }
 
   get(id: string): Manifest | undefined {
-    return this.#local.get(id);
+    return id === this.#hidden?.id ? undefined : this.#local.get(id);
   }
 
   find(key: Hash, limit: number): Manifest[] {
-    return this.#partlyKnown.has(key) ? [] : this.#local.find(key, limit);
+    return this.#partlyKnown.has(key) ? [] : this.#local.find(key, limit).filter(({ id }) => id !== this.#hidden?.id);
   }
 
   shownTo(id: string): ArrayLike<number> | undefined {
@@ -38,12 +39,20 @@ export class Mirror implements StateStore {
 
   save(manifest: Manifest, shown?: ArrayLike<number>): void {
     this.#overtaken?.add(manifest.id);
-    this.drafts.set(manifest.id, manifest, shown);
+    const root = this.#hidden?.root ?? manifest.root;
+    this.drafts.set(manifest.id, root === manifest.root ? manifest : { ...manifest, root }, shown);
   }
 
   delete(id: string): void {
     this.#overtaken?.add(id);
     this.drafts.set(id, undefined);
+  }
+
+  /** Runs `work` as if there were no such manifest. What it saves is a branch of that history, with no past. */
+  without(hidden: Manifest | undefined, work: () => void): void {
+    this.#hidden = hidden;
+    work();
+    this.#hidden = undefined;
   }
 
   /** Brings up to date all that these searches may find. */

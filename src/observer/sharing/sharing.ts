@@ -1,8 +1,10 @@
 import { AsyncResource } from 'node:async_hooks';
 import { context } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
+import { now } from '../../base/clock.js';
+import { guard } from '../../base/guard.js';
 import type { MemoryStore } from '../../conversation/memory-store.js';
-import { type Sought, searchFor } from '../../conversation/shared-keys.js';
+import { type Sought, searchFor, timingOf } from '../../conversation/shared-keys.js';
 import type { Hash } from '../../model/manifest.js';
 import type { SharedState } from '../../model/shared-state.js';
 import { Mirror } from './mirror.js';
@@ -23,6 +25,7 @@ export class Sharing {
   readonly mirror: Mirror;
   readonly #queue: StepQueue;
   readonly #texts = new LRUCache<Hash, true>({ maxSize: 8192, sizeCalculation: () => 1 });
+  #seesRequests = false;
 
   constructor(local: MemoryStore, state: SharedState, warn: (message: string) => void) {
     let hasWarned = false;
@@ -38,8 +41,14 @@ export class Sharing {
   }
 
   step(work: () => void, { sought, ...needs }: StepNeeds): void {
-    const take = inThisContext(work);
-    this.#queue.add({ ...needs, take, search: sought && (() => searchFor(sought(), (text) => this.#isNew(text))) });
+    const [clues, time] = [sought && guard(sought), now()];
+    this.#seesRequests ||= clues?.instructions !== undefined;
+    this.#queue.add({
+      ...needs,
+      take: inThisContext(work),
+      search: clues && guard(() => searchFor(clues, (text) => this.#isNew(text))),
+      timing: clues && (() => timingOf(this.mirror, clues, time, this.#seesRequests)),
+    });
   }
 
   async flush(): Promise<void> {

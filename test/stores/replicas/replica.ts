@@ -1,4 +1,4 @@
-// One process of an app. It serves the turns that its parent sends, and answers each with all that it exported.
+// One process of an app. It answers each turn that its parent sends, and after a flush sends all that it exported.
 import { context, metrics, trace } from '@opentelemetry/api';
 import { logs } from '@opentelemetry/api-logs';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
@@ -35,6 +35,7 @@ const serve = serverOn(compaction, urls);
 
 async function served(turn: Turn): Promise<Served> {
   const history = await serve(turn);
+  process.send({ history });
   await compaction.flush();
   await Promise.all([tracing.forceFlush(), logging.forceFlush(), new Promise(setImmediate)]);
   const [ended, emitted] = [spans.getFinishedSpans(), events.getFinishedLogRecords()];

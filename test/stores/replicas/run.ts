@@ -1,6 +1,6 @@
 // Has real processes serve the turns of some scenarios.
 import { type ChildProcess, fork } from 'node:child_process';
-import { once } from 'node:events';
+import { on, once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -55,11 +55,16 @@ export function startReplica(setting: Setting) {
   script ??= bundle();
   const child: ChildProcess = fork(script, [JSON.stringify(setting)], { execArgv: ['--no-warnings'] });
   const exited = once(child, 'exit');
+  const died = () => exited.then(([code]) => Promise.reject(new Error(`The replica exited with ${code}`)));
   return {
-    async serve(turn: Turn): Promise<Served> {
+    /** `answered` is called when the user has the answer, which is before the store has the turn. */
+    async serve(turn: Turn, answered?: (history: Message[]) => void): Promise<Served> {
+      const messages = on(child, 'message');
+      const next = async () => (await Promise.race([messages.next(), died()])).value[0];
       child.send(turn);
-      const died = exited.then(([code]) => Promise.reject(new Error(`The replica exited with ${code}`)));
-      return (await Promise.race([once(child, 'message'), died]))[0];
+      const { history } = await next();
+      answered?.(history);
+      return next().finally(() => messages.return());
     },
     async kill() {
       child.kill('SIGKILL');
