@@ -72,7 +72,7 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
   archive_failed: {
     meaning: 'Not all that was removed is archived. The compaction went ahead.',
     remedy:
-      'If the disk or the store failed, the cause is in `diag`. If the process exited first, await `flush()`. Among replicas, an inferred loss is archived only as far as one process was sent it: announce it with `traceCompaction`.',
+      'A fault of the disk or the store is in `diag`. Await `flush()` before an exit. Among replicas, announce the loss with `traceCompaction`.',
   },
 };
 
