@@ -493,7 +493,7 @@ export const GEN_AI_COMPACTION_WARNING_VALUE_NO_REDUCTION = 'no_reduction' as co
 /** The context is still over the limit that set the compaction off. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_OVER_THRESHOLD = 'over_threshold' as const;
 
-/** The summary has no text. */
+/** The summary has no text, or next to none. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_EMPTY_SUMMARY = 'empty_summary' as const;
 
 /** The summarizer failed, refused or was filtered, also where the framework hides that. */

@@ -512,7 +512,7 @@ attributes:
           stability: development
         - id: empty_summary
           value: empty_summary
-          brief: The summary has no text.
+          brief: The summary has no text, or next to none.
           stability: development
         - id: summarizer_failed
           value: summarizer_failed

@@ -6,6 +6,7 @@ import type { Message } from './sdk.js';
 
 /** How an automatic compaction and `/compact` each say that there is too little to summarise. */
 const TOO_LITTLE = /^(too_few_groups|Not enough messages)/;
+const SUMMARIZER_FAULT = /API Error|empty response|Failed to generate conversation summary/;
 
 /** The app may read a message long after it was written. */
 export const timeOf = ({ written_at: time = '' }: Message): number => Date.parse(time) || Date.now();
@@ -57,7 +58,7 @@ export function endAsFailed(compaction: Compaction, reason: string): void {
   else if (reason.startsWith('skipped')) compaction.skip();
   else if (reason.includes('aborted')) compaction.fail(new DOMException('', 'AbortError'));
   else {
-    compaction.learn({ summarizerFailed: reason.includes('API Error') || undefined });
+    compaction.learn({ summarizerFailed: SUMMARIZER_FAULT.test(reason) || undefined });
     compaction.fail(undefined);
   }
 }

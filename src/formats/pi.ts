@@ -12,6 +12,7 @@ import {
   textPart,
   toolCall,
 } from './parts.js';
+import { withoutPiWrapper } from './summary-wrappers.js';
 
 export const PI_BLOCKS: Record<string, BlockReader> = {
   toolCall: (block) => toolCall(block.id, block.name, block.arguments),
@@ -25,7 +26,10 @@ export function readPiMessage(message: Fields, readContent: ContentReader): Read
         parts: [resultOfParts(message.toolCallId, message.toolName, readContent(message.content))],
       };
     // pi sends the rest as the user's.
-    case 'compactionSummary':
+    case 'compactionSummary': {
+      const part = summaryPart(message.summary);
+      return { role: 'user', parts: [{ ...part, written: withoutPiWrapper(part.text) }] };
+    }
     case 'branchSummary':
       return { role: 'user', parts: [summaryPart(message.summary)] };
     case 'bashExecution':

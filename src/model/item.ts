@@ -11,6 +11,8 @@ export interface Part {
   readonly kind: PartKind;
   /** What the model reads: the words, a call's arguments, a result. */
   readonly text: string;
+  /** Of a summary that an agent has wrapped in words of its own: the summariser's. */
+  readonly written?: string | undefined;
   /** Ciphertext, base64 or a file's address. It tells parts apart and is never sized or shown. */
   readonly blob?: string | undefined;
   /** Pairs a tool call with its result. On a summary, the provider's id for it. */
@@ -90,8 +92,9 @@ export function asSummary(item: Item): Item {
 export const knownTypeOf = (item: Item): CompactionItemType | undefined =>
   hasKnownType(item) ? itemType(item) : undefined;
 
+/** What the summariser wrote. */
 export const summaryText = ({ parts }: Item): string =>
-  parts.flatMap((part) => (part.kind === 'summary' ? part.text : [])).join('\n');
+  parts.flatMap((part) => (part.kind === 'summary' ? (part.written ?? part.text) : [])).join('\n');
 
 /** A list of an SDK's entries that is read only where it is looked at. */
 export interface History {

@@ -82,6 +82,13 @@ export class ClaudeSession {
   }
 }
 
+/** A summary as Claude Code sends it. */
+export const wrapped = (written: string) =>
+  'This session is being continued from a previous conversation that ran out of context. The summary below covers the ' +
+  `earlier portion of the conversation.\n\n${written}\n\nIf you need specific details from before compaction (like exact ` +
+  'code snippets, error messages, or content you generated), read the full transcript at: /home/ada/s.jsonl\n' +
+  'Please continue the conversation from where we left off without asking the user any further questions.';
+
 export const toolUse = (id: string, path: string) => ({ type: 'tool_use', id, name: 'Read', input: { path } });
 
 export class PiSession {

@@ -6,6 +6,8 @@ import { CLI, sealedApp } from './claude/run.js';
 
 const { app, run } = sealedApp();
 
+const SUMMARY = 'They asked about an order.';
+
 /** The program merges a user's messages, and adds reminders that are no part of the history. A reply is one item. */
 const itemsIn = ({ entries }) =>
   new Set(
@@ -34,7 +36,8 @@ function expectCommand(record, { last, next }) {
     itemsAfter: itemsIn(next) - ADDED_BY_COMMAND,
     tokensSource: 'provider',
   });
-  expect(next.entries.map(({ text }) => text.trim())).toContain(record.part.content.trim());
+  expect(record.part.content).toBe(SUMMARY);
+  expect(next.entries.map(({ text }) => text).join()).toContain(SUMMARY);
 }
 
 // Most of a scenario's time is spent waiting for the program.
@@ -110,7 +113,7 @@ describe.concurrent('the Claude Agent SDK', () => {
     const { records, messages } = await run(name);
 
     expect(records).toMatchObject([{ outcome: 'applied', tokensBefore: boundariesIn(messages)[0].pre_tokens }]);
-    expect(records[0].part.content).toBe(messages.find(({ isSynthetic }) => isSynthetic).message.content);
+    expect(records[0].part.content).toBe(SUMMARY);
     expect(records[0]).not.toHaveProperty('itemsBefore');
     expect(records[0]).not.toHaveProperty('itemsRemoved');
   });
@@ -123,6 +126,9 @@ describe.concurrent('the Claude Agent SDK', () => {
       tooLittle: [{ outcome: 'applied' }, tooFew, tooFew],
       blocked: [{ outcome: 'skipped' }],
       refused: [refused],
+      blank: [refused],
+      emptySummary: [{ outcome: 'applied', warnings: ['empty_summary', 'pinned_text_lost'] }],
+      refusal: [{ outcome: 'applied', warnings: ['summarizer_failed', 'pinned_text_lost'] }],
       refusedAhead: [tooFew, refused],
       interrupted: [aborted],
       left: [aborted],

@@ -3,6 +3,7 @@
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
 import { asSummary, type Item, type Part } from '../../model/item.js';
 import { readContent } from '../read-content.js';
+import { withoutClaudeWrapper } from '../summary-wrappers.js';
 import { momentOf, timeOf } from './steps.js';
 
 /** The program writes these in the user's name. */
@@ -27,12 +28,14 @@ function messageOf(row: Fields): { role: 'user' | 'assistant'; content: unknown 
   return attachment.type === 'queued_command' ? { role: 'user', content: attachment.prompt } : undefined;
 }
 
+const unwrapped = (part: Part): Part => ({ ...part, written: withoutClaudeWrapper(part.text) });
+
 /** `undefined` for a row that the model is not sent. The source is the message alone: the row has private paths. */
 export function readClaudeCodeRow(row: Fields): Item | undefined {
   const source = messageOf(row);
   if (!source) return undefined;
   const parts = readContent(source.content);
-  if (row.isCompactSummary === true) return asSummary({ role: 'user', parts, source });
+  if (row.isCompactSummary === true) return asSummary({ role: 'user', parts: parts.map(unwrapped), source });
   const item: Item = { role: source.role, parts, source, time: momentOf(timeOf(row)) };
   const isNote = ({ kind, text }: Part): boolean => kind === 'text' && (row.isMeta === true || NOT_TYPED.test(text));
   if (source.role === 'assistant' || !parts.some(isNote)) return item;

@@ -95,7 +95,7 @@ test.each([true, false])('with no transcript the items are absent (persistSessio
   await compaction.flush();
 
   expect(records).toMatchObject(BOUNDARIES.map(({ pre_tokens }) => ({ outcome: 'applied', tokensBefore: pre_tokens })));
-  expect(records[0].part.content).toBe(MESSAGES.find(({ isSynthetic }) => isSynthetic).message.content);
+  expect(records[0].part.content).toBe('They asked about an order.');
   expect(records[1]).toMatchObject({ previousId: records[0].id, callsSincePrevious: 2 });
   expect(records.flatMap(Object.keys).filter((name) => name.startsWith('items'))).toEqual([]);
 });
@@ -119,4 +119,15 @@ test('a compaction ends when its query is closed, and no exit listener stays', a
 
   expect(records).toMatchObject([{ outcome: 'failed', errorType: 'AbortError' }]);
   expect(process.listenerCount('exit')).toBe(before);
+});
+
+test.each([true, false])('a summary is judged without its wrapper (persistSession: %s)', async (persistSession) => {
+  const emptied = (text: string) => text.replaceAll('They asked about an order.', '');
+  const messages = JSON.parse(emptied(JSON.stringify(MESSAGES)));
+  const { compaction, records, read, write } = replay({ messages, persistSession });
+  write(emptied(TRANSCRIPT));
+  await read();
+  await compaction.flush();
+
+  expect(records[1].warnings).toEqual(['empty_summary']);
 });

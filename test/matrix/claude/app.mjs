@@ -4,7 +4,6 @@ import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as sdk from '@anthropic-ai/claude-agent-sdk';
-import * as core from '@anthropic-ai/claude-agent-sdk/core';
 import { CompactionInstrumentation, fileArchive } from 'otel-compaction';
 import { startModelServer } from './model-server.mjs';
 
@@ -102,7 +101,21 @@ function delegate(inBackground) {
   return ask('Ask the clerk.', { tools: ['Glob', 'Agent'], agents });
 }
 
+function summarizedAs(reply) {
+  model.summarize = () => reply;
+  return chat(ONCE, using());
+}
+
 const scenarios = {
+  emptySummary: () => summarizedAs('<analysis>Notes.</analysis><summary></summary>'),
+  refusal: () => summarizedAs("I'm sorry, but I can't help with that."),
+  blank: () => summarizedAs(' '),
+  instructed: () => chat(ONCE, using({ systemPrompt: `You are a clerk. ${PIN}.` })),
+  appended: () => chat(ONCE, using({ systemPrompt: { type: 'preset', preset: 'claude_code', append: `${PIN}.` } })),
+  async forkedLater() {
+    await chat(ONCE, using());
+    await chat(['I mean A-7731.', 'Thanks.', '/compact'], using({ resume: sessionId(), forkSession: true }));
+  },
   twice: () =>
     chat(
       [...TURNS, '/compact', 'I mean A-7731.', 'Thanks.', '/compact', 'Bye.'],
@@ -158,7 +171,10 @@ const scenarios = {
     Object.assign(process.env, { ANTHROPIC_BASE_URL: server.url, CLAUDE_CONFIG_DIR: '/home/other' });
     return chat(ONCE, (prompt) => sdk.query({ prompt, options: { ...optionsWith(), env: undefined, cwd: undefined } }));
   },
-  core: () => chat(ONCE, (prompt) => core.query({ prompt, options: optionsWith() })),
+  async core() {
+    const core = await import('@anthropic-ai/claude-agent-sdk/core');
+    await chat(ONCE, (prompt) => core.query({ prompt, options: optionsWith() }));
+  },
   async startup() {
     const warm = await sdk.startup({ options: optionsWith() });
     await chat(ONCE, (prompt) => warm.query(prompt));
