@@ -34,6 +34,7 @@ test("the manual's commands find the user's sessions, and follow a fact to its c
 
   expect(printed.import).toMatch(/^Imported 5 model calls and 1 compaction from 1 transcript\..* report\n$/);
   expect(printed.report).toContain('removed 7 of 7 items, 160,000 → 19,000 tokens');
+  expect(printed.report?.replace(/\s+/g, ' ')).toContain('2 messages with tool calls, 2 messages with tool results');
   expect(printed.report).not.toContain('whether to compact');
   expect(printed.show).toContain('2026-02-03 10:00:07Z');
   expect(printed.explain).toContain('Never deploy on a Friday');
@@ -106,6 +107,37 @@ test('nothing counts twice: a file that has grown, an older copy, a copy that we
   expect(report.overall).toMatchObject({ modelCalls: 8, applied: 2, misses: 1, warnings: 0 });
   expect(report.conversations.find(({ id }) => id === 's1')?.compactions).toMatchObject([{ tokensAfter: 19_000 }]);
   expect(shown.stdout.match(/ items, a summary/g)).toHaveLength(2);
+});
+
+test('a miss in a fork counts against the compaction that was made before it', async () => {
+  const session = forgetfulSession('s1');
+  const fork = session.fork();
+  fork.user('It was DEP-4471.');
+  fork.say('Noted.');
+  const folder = scratchFolder({ 'a.jsonl': session.text, 'b.jsonl': fork.text });
+
+  await cli(folder, 'import', 'a.jsonl', 'b.jsonl');
+  const { findings } = await reportIn(folder);
+
+  expect(Object.fromEntries(findings.map(({ name, count }) => [name, count]))).toEqual({
+    repeated_tool_call: 1,
+    repeated_by_user: 1,
+  });
+});
+
+test('compactions whose items are unknown give no all-clear', async () => {
+  const session = forgetfulSession('s1');
+  session.rows.splice(0, 2);
+  const folder = scratchFolder({ 'a.jsonl': session.text });
+
+  await cli(folder, 'import', 'a.jsonl');
+  const commands = [['report', '--html', 'a.html'], ['report'], ['check'], ['report', '--fail-on', 'miss']];
+  const [, report, check, gate] = await Promise.all(commands.map((args) => cli(folder, ...args)));
+
+  for (const text of [readFileSync(join(folder, 'a.html'), 'utf8'), report?.stdout, check?.stdout, gate?.stderr])
+    expect(text).toContain('What 1 compaction removed is unknown');
+  expect(report?.stdout).not.toContain('No warnings');
+  expect([check?.code, gate?.code]).toEqual([0, 2]);
 });
 
 test('an import that is killed loses nothing, and the next completes it', async () => {

@@ -2,15 +2,19 @@ import { statSync } from 'node:fs';
 import { EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { nextStep } from '../command.js';
+import { isItemless } from '../otlp/itemless.js';
 import { readSignals } from '../otlp/read.js';
-import { formatCount, formatNumber } from '../report/format.js';
+import { describeItemless, formatCount, formatNumber } from '../report/format.js';
 import { Processes } from '../report/processes.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
 type Tally = Record<
   semconv.CompactionOutcome | 'calls' | 'decisions' | 'inferred' | 'warnings' | 'misses' | 'overflows',
   number
->;
+> & {
+  /** The framework of each compaction whose items are unknown. */
+  readonly itemless: unknown[];
+};
 type Notes = ReturnType<typeof takeNotes>;
 
 const CALLS: readonly string[] = [EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL];
@@ -27,12 +31,14 @@ async function tallyOf(files: readonly string[], processes: Processes): Promise<
     warnings: 0,
     misses: 0,
     overflows: 0,
+    itemless: [],
   };
   const written = files.filter((file) => statSync(file).size > 0);
   if (written.length === 0) return tally;
   await readSignals(written, (signal) => {
     processes.add(signal);
     if (signal.kind === 'event' && CALLS.includes(signal.name)) tally.calls++;
+    if (isItemless(signal)) tally.itemless.push(signal.attributes[semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK]);
     if (signal.kind !== 'point') return;
     const { name, attributes, value = 0 } = signal;
     if (name === semconv.METRIC_GEN_AI_COMPACTION_WARNINGS) tally.warnings += value;
@@ -111,6 +117,7 @@ export async function lastLine(folder: string, dir: string): Promise<string> {
       ? whatItSaw(tally, notes, isIncomplete, processes.gapInCalls !== undefined)
       : whyItSawNothing(notes, isIncomplete),
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
+    describeItemless(tally.itemless),
     ...(notes.problem ?? []),
     unmatchedPins(notes),
     hasReport && nextStep(dir),

@@ -27,7 +27,7 @@ export const join = (parts: readonly (string | false | undefined)[], separator =
 
 export const sentence = (text: string): string => text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 
-/** `4 tool results, 2 user messages`, most first. Empty if there are none. */
+/** `4 user messages, 1 summary`, most first. Empty if there are none. */
 export const describeRemoved = (removed: Readonly<Record<string, number>>): string =>
   join(
     Object.entries(removed)
@@ -124,7 +124,7 @@ export const UNKNOWN_RATE =
 export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }: Totals): boolean =>
   !decisions && applied + skipped + failed !== inferred;
 
-/** How much: `removed 30 items (20 tool results, 10 user messages)`. Empty if no compaction says. */
+/** How much: `removed 30 items (20 assistant messages, 10 user messages)`. Empty if no compaction says. */
 export function describeLoss(totals: Totals): string {
   const shortened = describeShortened(totals.itemsModified);
   const removed = shortened && totals.itemsRemoved === 0 ? '' : describeItems(totals);
@@ -176,17 +176,50 @@ export function describeGap({ overall: { gap }, conversations }: Report): string
 }
 
 /** A transient compaction is checked only for its new loss, which takes the request before it to know. */
-export function isUnchecked({ conversations }: Report): boolean {
-  const applied = conversations.flatMap(({ compactions }) => compactions.filter((c) => c.outcome === 'applied'));
+export function isUnchecked(report: Report): boolean {
+  const applied = appliedIn(report);
   return (
     applied.length > 0 && applied.every((c) => isTransient(c) && c.itemsRemoved && c.itemsNewlyRemoved === undefined)
   );
 }
 
+const appliedIn = ({ conversations }: Report): Compaction[] =>
+  conversations.flatMap(({ compactions }) => compactions.filter((c) => c.outcome === 'applied'));
+
+/** Takes the framework of each applied compaction whose items are unknown. */
+export function describeItemless(frameworks: readonly unknown[]): string {
+  if (frameworks.length === 0) return '';
+  const isClaude = (framework: unknown): boolean => framework === 'claude_agent_sdk' || framework === 'claude_code';
+  return join(
+    [
+      `What ${formatCount(frameworks.length, 'compaction')} removed is unknown, so ${frameworks.length === 1 ? 'it was' : 'they were'} not checked for lost pins, lost identifiers, broken tool pairs or misses.`,
+      frameworks.some(isClaude) &&
+        'Only a whole transcript has the items of a Claude session: leave `persistSession` on, and await `flush()` before `process.exit()`.',
+      !frameworks.every(isClaude) && 'A provider or compactor did not show its items.',
+    ],
+    ' ',
+  );
+}
+
+/** Of the spans that can carry a warning. */
+const itemlessIn = (report: Report): Compaction[] =>
+  appliedIn(report).filter(({ id, itemsRemoved }) => id !== undefined && itemsRemoved === undefined);
+
+/** Whether no compaction shows what it removed. */
+export function lacksItems(report: Report): boolean {
+  const { length } = itemlessIn(report);
+  return length > 0 && length === appliedIn(report).length;
+}
+
+/** What could not be checked in compactions that do not show what they removed, and why. Empty if all do. */
+export const describeUnchecked = (report: Report): string =>
+  describeItemless(itemlessIn(report).map(({ framework }) => framework));
+
 /** What it means that a report has no findings. */
 export function describeNoFindings(report: Report): string {
   if (!canWarn(report)) return 'Unknown: this telemetry cannot carry warnings or misses.';
-  if (report.overall.gap) return 'Unknown: there is no warning, miss or failure in what could be seen.';
+  if (report.overall.gap || itemlessIn(report).length > 0)
+    return 'Unknown: there is no warning, miss or failure in what could be seen.';
   if (isUnchecked(report))
     return 'Unknown: the requests before these compactions were not seen, so their losses were not checked.';
   return `No warnings, misses or failures${report.input.isIncomplete ? ' in the part that could be read' : ''}.`;

@@ -1,6 +1,14 @@
 import { UserError } from '../command.js';
 import { say } from '../terminal.js';
-import { canWarn, describeGap, describeNoFindings, formatCount, isUnchecked } from './format.js';
+import {
+  canWarn,
+  describeGap,
+  describeNoFindings,
+  describeUnchecked,
+  formatCount,
+  isUnchecked,
+  lacksItems,
+} from './format.js';
 import type { Report } from './model.js';
 import { sum } from './values.js';
 
@@ -16,6 +24,7 @@ export function parseGates(values: readonly string[]): string[] {
 /** A failure or an overflow shows in its own process, and so do most warnings. The others take earlier turns to see. */
 function mayBeUnseen(gate: string, report: Report): boolean {
   const { gap } = report.overall;
+  if ((gate === 'warning' || gate === 'miss') && lacksItems(report)) return true;
   if (gate === 'warning') return gap === 'split' || isUnchecked(report);
   return gap !== undefined && gate !== 'failure' && gate !== 'overflow';
 }
@@ -33,7 +42,9 @@ export function judge(report: Report, gates: readonly string[]): number {
     throw new UserError(`--fail-on ${gates.join(',')} cannot pass: part of the input could not be read`);
   const unseen = gates.find((gate) => mayBeUnseen(gate, report));
   if (unseen !== undefined)
-    throw new UserError(`--fail-on ${unseen} cannot pass. ${describeGap(report) || describeNoFindings(report)}`);
+    throw new UserError(
+      `--fail-on ${unseen} cannot pass. ${describeGap(report) || describeUnchecked(report) || describeNoFindings(report)}`,
+    );
   const hasSpans = report.conversations.some(({ compactions }) => compactions.length > 0);
   if (canWarn(report) || (hasSpans && gates.every((gate) => gate === 'failure'))) return 0;
   throw new UserError(

@@ -6,8 +6,9 @@ const ITEMS: Readonly<Record<CompactionItemType, readonly [one: string, many: st
   summary: ['summary', 'summaries'],
   user_message: ['user message', 'user messages'],
   assistant_message: ['assistant message', 'assistant messages'],
-  tool_call: ['tool call', 'tool calls'],
-  tool_result: ['tool result', 'tool results'],
+  // One message may hold several calls, or several results.
+  tool_call: ['message with tool calls', 'messages with tool calls'],
+  tool_result: ['message with tool results', 'messages with tool results'],
   reasoning: ['reasoning item', 'reasoning items'],
   other: ['other item', 'other items'],
 };

@@ -37,6 +37,7 @@ export function renderText(report: Report, isWhole: boolean): string {
   const sections = [
     ['WAS IT SAFE?', ...safety(report)],
     paragraph(format.describeGap(report), 2),
+    paragraph(format.describeUnchecked(report), 2),
     ['WHAT WAS FORGOTTEN?', ...forgotten(report)],
     overall.applied > 0 ? ['DID IT PAY?', ...payoff(report)] : [],
     ...conversations.slice(0, MAX_CONVERSATIONS).map((conversation) => conversationLines(conversation, isWhole)),

@@ -1,5 +1,5 @@
 import { PACKAGE_NAME } from '../../../base/version.js';
-import { describeGap, describeNoFindings, formatCount, formatNumber } from '../format.js';
+import { describeGap, describeNoFindings, describeUnchecked, formatCount, formatNumber } from '../format.js';
 import type { Finding, Report } from '../model.js';
 import { type Content, html, type Markup } from './markup.js';
 import type { Place, Places } from './places.js';
@@ -53,4 +53,4 @@ export const findingsSection = (report: Report, places: Places): Markup =>
     report.findings.length > 0
       ? html`<ul class="card findings">${report.findings.map((finding) => entry(finding, places))}</ul>`
       : html`<p class="card">${describeNoFindings(report)} ${report.overall.applied > 0 && NO_PROOF}</p>`
-  }${report.overall.gap && html`<p class="notice">${withCode(describeGap(report))}</p>`}</section>`;
+  }${[describeGap(report), describeUnchecked(report)].map((words) => words && html`<p class="notice">${withCode(words)}</p>`)}</section>`;

@@ -126,7 +126,7 @@ function sections(report: Report, contents: Contents | undefined): Content {
 const nothing = (words: string): Markup =>
   html`<p class="card">${withCode(words)} <code>${PACKAGE_NAME} record -- node app.js</code> says what can be seen of an app.</p>`;
 
-const GLOSSARY = html`<p>The <b>context</b> is what the model is sent. An <b>item</b> is one message, tool call or tool result in it.
+const GLOSSARY = html`<p>The <b>context</b> is what the model is sent. An <b>item</b> is one message in it, which may hold several tool calls or results.
   A <b>miss</b> is a sign that something removed was needed later. An <b>inferred</b> compaction is one that no framework
   announced: a request lacked what the one before it held. A blank is unknown, not zero.</p>`;
 
