@@ -28,6 +28,8 @@ export interface ArchiveEntry extends ArchiveScope {
   readonly truncated?: true;
   /** The last compaction of the same history that was archived. */
   readonly previousId?: string;
+  /** The agent's own id for the compaction. Entries of one owner that share it, as a live and an imported one, are twins. */
+  readonly sourceId?: string;
   /** The text that took the items' place, if there is one and it can be read. */
   readonly summary?: string;
   /** The indexes of the items that the summariser was not shown. Absent where its request was not seen. */

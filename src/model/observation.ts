@@ -71,6 +71,8 @@ export interface CompactionFacts extends Origin {
   readonly summary?: Item | undefined;
   /** Only if the provider reported these very quantities, never a call's usage. They replace our own count of both. */
   readonly providerTokens?: { readonly before?: number | undefined; readonly after?: number | undefined } | undefined;
+  /** The agent's own id for it, where it may be reported again from the agent's files. */
+  readonly sourceId?: string | undefined;
   /** Epoch milliseconds, where it began before it was seen. */
   readonly startTime?: number | undefined;
   /** The provider did not announce it. */

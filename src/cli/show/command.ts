@@ -32,7 +32,9 @@ const print = (compaction: PastCompaction, isFirst = true): void =>
 
 async function refOf(archive: ArchiveReader, id: string, { where, includes }: Selection): Promise<string | undefined> {
   if (isRef(id)) return id;
-  const found = (await archive.list(where)).filter(includes).filter(({ compactionId }) => compactionId.startsWith(id));
+  const found = (await archive.listEntries(where))
+    .filter(includes)
+    .filter(({ compactionId }) => compactionId.startsWith(id));
   const exact = found.find(({ compactionId }) => compactionId === id);
   if (exact || found.length <= 1) return (exact ?? found[0])?.ref;
   const named = found.slice(0, MAX_NAMED).map(({ compactionId }) => compactionId);

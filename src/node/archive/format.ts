@@ -96,6 +96,7 @@ const isListOf =
 /** The fields that version 2 added. All are optional. */
 const DETAILS = {
   previousId: isText,
+  sourceId: isText,
   summary: isText,
   unsummarized: isListOf(isCount),
   lostPins: isListOf(isText),

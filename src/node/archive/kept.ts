@@ -20,12 +20,12 @@ export async function filesOf(
   possibleOwners: readonly string[] | undefined,
 ): Promise<[path: string, file: StoredFile | undefined][]> {
   const { compactionId, conversationId, userId, appName, archivedAt, previousId } = entry;
-  const { summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } = entry;
+  const { sourceId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } = entry;
   const isApp = appName !== undefined || undefined;
   const ids = defined({ compactionId, conversationId, userId, appName, isApp, possibleOwners, archivedAt });
   const header = defined({
     ...ids,
-    ...{ previousId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated },
+    ...{ previousId, sourceId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated },
     keptCount: context?.items.length,
     isPartial: context?.isPartial || undefined,
   });

@@ -7,6 +7,7 @@ import { allOf, inBatches } from './batches.js';
 import { type Header, readEntry, readHeader, readKept, readStored, type StoredFile } from './format.js';
 import { foldersIn, isRef, keptPathOf, pathOf, refsAmong, refsIn } from './layout.js';
 import { passingOver, type Storage } from './storage.js';
+import { withoutTwins } from './twins.js';
 
 export const FILES_AT_ONCE = 16;
 
@@ -35,15 +36,20 @@ const isWithin = (scope: ArchiveScope, { conversationId, userId }: ArchiveScope)
 export class ArchiveReader {
   readonly #storage: Storage;
   readonly #passOver: (error: Error) => undefined;
-  readonly #all = once(() => this.list());
+  readonly #all = once(() => this.listEntries());
 
   constructor(storage: Storage, onUnreadable?: (error: Error) => void) {
     this.#storage = storage;
     this.#passOver = passingOver(onUnreadable);
   }
 
-  /** Oldest first. */
+  /** Each compaction once, oldest first. */
   async list(where: ArchiveSearch = {}): Promise<Listed[]> {
+    return inOrder(withoutTwins(await this.listEntries(where)));
+  }
+
+  /** With both of a compaction's entries, where it has two: either id may be asked for. */
+  async listEntries(where: ArchiveSearch = {}): Promise<Listed[]> {
     const refs = refsIn(foldersIn(this.#storage, where), this.#passOver);
     const listed = inBatches(refs, FILES_AT_ONCE, async (ref) => {
       const header = await readHeader(this.#storage.file(pathOf(ref))).catch(this.#passOver);
@@ -72,7 +78,7 @@ export class ArchiveReader {
         return { ...stored.header, ref, items: stored.items, kept: kept?.items ?? [] };
       });
       const entries = await allOf(loaded);
-      if (entries.length > 0) yield withContexts(inOrder(entries));
+      if (entries.length > 0) yield inOrder(withoutTwins(withContexts(inOrder(entries))));
     }
   }
 }

@@ -1,11 +1,12 @@
 import { defined } from '../../base/defined.js';
 import type { ArchiveHit, ArchiveScope, ArchiveSearch } from '../../model/archive.js';
 import { allOf, inBatches } from './batches.js';
-import { readEntry, readHeader } from './format.js';
+import { type Header, readEntry, readHeader } from './format.js';
 import { foldersIn, pathOf, refsIn } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import { pacer } from './pace.js';
 import type { Folder, Storage } from './storage.js';
+import { withoutTwins } from './twins.js';
 import { folded, holdsText } from './words.js';
 
 /** An entry may be large. */
@@ -18,20 +19,23 @@ const isWithin = (scope: ArchiveScope, where: ArchiveSearch): boolean =>
     (field) => scope[field] === where[field] || (!where.exact && where[field] === undefined),
   );
 
+/** Without the summary, since those of all entries are held at once. */
+const idsOf = ({ summary, lostIdentifiers, unsummarized, ...ids }: Header): Header => ids;
+
 /** By their headers alone, since a copied file has lost its date. */
 async function refsNewestFirst(storage: Storage, where: ArchiveSearch, passOver: PassOver): Promise<string[]> {
   const foundIn = (folders: AsyncIterable<Folder> | Folder[], takenAs?: ArchiveScope) =>
     allOf(
       inBatches(refsIn(folders, passOver), storage.readsAtOnce, async (ref) => {
         const header = await readHeader(storage.file(pathOf(ref))).catch(passOver);
-        return header && isWithin({ ...header, ...takenAs }, where)
-          ? { ref, archivedAt: header.archivedAt }
-          : undefined;
+        return header && isWithin({ ...header, ...takenAs }, where) ? { ...idsOf(header), ref } : undefined;
       }),
     );
   const nested = (where.exact && (await nestedFoldersOf(storage, where).catch(passOver))) || [];
   const found = [...(await foundIn(foldersIn(storage, where))), ...(await foundIn(nested, { appName: where.appName }))];
-  return found.sort((one, other) => other.archivedAt - one.archivedAt).map(({ ref }) => ref);
+  return withoutTwins(found)
+    .sort((one, other) => other.archivedAt - one.archivedAt)
+    .map(({ ref }) => ref);
 }
 
 /** Holds a few entries at a time, and stops at the limit. */

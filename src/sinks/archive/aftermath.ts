@@ -33,11 +33,13 @@ function instructionsBeside({ facts, before = [] }: Ending, manifest: Manifest |
 /** Of an announced compaction. `manifest` is that of its history before it. */
 export function aftermathOf(
   ending: Ending,
-  { summary, after: counted }: Change,
+  { summary: added, after: counted }: Change,
   { removed }: Loss,
   manifest: Manifest | undefined,
 ): Aftermath {
   const { facts, after = [], appended = [] } = ending;
+  // One in the same words as the last is no addition.
+  const summary = added ?? facts.summary;
   // The change knows the summaries, but of one that was added to the instructions it has only the addition.
   const summaries = new Set(counted.filter((item) => holds(item, 'summary')).map(({ source }) => source));
   const left = after.map((item) => (summaries.has(item.source) ? asSummary(item) : item));
@@ -46,6 +48,7 @@ export function aftermathOf(
   const unsummarized = isReadable && prompt !== undefined && unsummarizedIn(removed, prompt);
   return {
     previousId: lastArchived(manifest?.last?.id),
+    sourceId: facts.sourceId,
     summary: isReadable ? summaryText(summary) : undefined,
     context: [...instructionsBeside(ending, manifest), ...left, ...appended],
     earlierSummaries: manifest?.parts.filter(({ kind, hash }) => kind === 'summary' || summaryWith(manifest, hash)),

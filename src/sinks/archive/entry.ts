@@ -12,6 +12,7 @@ const MAX_IDENTIFIERS = 256;
 /** What a compaction left, as far as it is known. */
 export interface Aftermath {
   readonly previousId?: string | undefined;
+  readonly sourceId?: string | undefined;
   readonly summary?: string | undefined;
   /** With its instructions and the summary. */
   readonly context?: readonly Item[] | undefined;
@@ -25,7 +26,7 @@ export interface Aftermath {
 
 export type EntryDetails = Pick<
   ArchiveEntry,
-  'previousId' | 'summary' | 'unsummarized' | 'lostPins' | 'lostIdentifiers' | 'unapplied'
+  'previousId' | 'sourceId' | 'summary' | 'unsummarized' | 'lostPins' | 'lostIdentifiers' | 'unapplied'
 >;
 
 const contextItem = (item: Item): ContextItem => ({
@@ -61,7 +62,7 @@ function identifiersLost(
 
 export function detailsOf(
   lost: readonly Item[],
-  { previousId, summary, context, unsummarized, lostPins, earlierSummaries = [], unapplied }: Aftermath,
+  { previousId, sourceId, summary, context, unsummarized, lostPins, earlierSummaries = [], unapplied }: Aftermath,
 ): { details: EntryDetails; left: ContextLeft | undefined } {
   const left = context && {
     items: context.map(contextItem).filter(({ text }) => text.trim() !== ''),
@@ -71,6 +72,7 @@ export function detailsOf(
   const carried = new Set(earlierSummaries.flatMap(({ sketch }) => hashesIn(sketch)));
   const details = defined({
     previousId,
+    sourceId,
     summary,
     unsummarized: unsummarized && lost.flatMap((item, index) => (unsummarized.has(item.source) ? index : [])),
     lostPins: unlessEmpty(lostPins),
