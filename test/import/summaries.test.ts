@@ -49,3 +49,16 @@ test('a summary that quotes an earlier wrapper is whole', () => {
 
   expect(withoutClaudeWrapper(wrapped(written))).toBe(written);
 });
+
+test('explain quotes the summary, and not the path in its wrapper', async () => {
+  const session = new ClaudeSession();
+  session.user('My name is ada.');
+  session.say('Hello.');
+  session.compact(wrapped('The user is ada.'));
+  const cwd = scratchFolder({ 'a.jsonl': session.text });
+
+  await runCli(['import', '--archive', '.'], { cwd });
+  const { conversations } = JSON.parse((await runCli(['explain', '--json', 'ada'], { cwd })).stdout);
+
+  expect(conversations).toMatchObject([{ steps: [{ fate: 'summarized', passage: 'The user is ada.' }] }]);
+});

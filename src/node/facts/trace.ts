@@ -72,12 +72,15 @@ function finderOf(fact: Fact): (item: ContextItem) => Sighting | undefined {
   };
 }
 
-/** The new summary is in the context too, perhaps in one message with other text. */
-function besideSummary({ context, summary }: PastCompaction): readonly ContextItem[] {
+/** The new summary is in the context too, perhaps among other text. A fact that it holds is not kept by its wrapper. */
+function besideSummary({ context, summary }: PastCompaction, isInSummary: boolean): readonly ContextItem[] {
   if (!summary) return context;
   const holdsSummary = ({ type, text }: ContextItem): boolean =>
     (type === 'summary' || type === 'instructions') && text.includes(summary);
-  return context.map((item) => (holdsSummary(item) ? { ...item, text: item.text.replace(summary, '') } : item));
+  return context.flatMap((item) => {
+    if (!holdsSummary(item)) return item;
+    return isInSummary && item.type === 'summary' ? [] : { ...item, text: item.text.replace(summary, '') };
+  });
 }
 
 function trace(fact: Fact, compactions: readonly PastCompaction[]): Trace | undefined {
@@ -92,9 +95,11 @@ function trace(fact: Fact, compactions: readonly PastCompaction[]): Trace | unde
     fates.set(compactionId, before);
     if (compaction.unapplied) continue;
     const removed = compaction.removed.filter(find);
-    const holders = besideSummary(compaction).filter(find).map(find);
-    const kept = holders.find((each) => !each?.isReworded) ?? holders[0];
     const summarized = summary === undefined ? undefined : find({ type: 'summary', text: summary });
+    const holders = besideSummary(compaction, summarized !== undefined)
+      .filter(find)
+      .map(find);
+    const kept = holders.find((each) => !each?.isReworded) ?? holders[0];
     const held = kept ?? summarized;
     if (!held && removed.length === 0 && before !== 'kept' && before !== 'summarized') continue;
 
