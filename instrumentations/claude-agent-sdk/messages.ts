@@ -11,6 +11,9 @@ const SUMMARIZER_FAULT = /API Error|empty response|Failed to generate conversati
 /** The app may read a message long after it was written. */
 export const timeOf = ({ written_at: time = '' }: Message): number => Date.parse(time) || Date.now();
 
+/** When it was written, if it says so. No later message's rows are older. */
+export const statedTimeOf = ({ written_at, timestamp }: Message): number => Date.parse(written_at ?? timestamp ?? '');
+
 export const idsOf = ({ type, uuid, session_id }: Message) => ({ type, uuid, session_id });
 
 const stepOf = (message: Message) =>

@@ -1,10 +1,15 @@
 // The few types of the SDK that are read here. Its own come with a closed program, which this project does not install.
 
+type Prompt = string | readonly string[];
+
 export interface Options {
   readonly cwd?: string;
   /** Takes the place of the process's own. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   readonly persistSession?: boolean;
+  readonly systemPrompt?: Prompt | { readonly prompt?: Prompt; readonly append?: string };
+  /** Of a claim on a program that was started early. */
+  readonly appendSystemPrompt?: string;
 }
 
 export interface Query {
@@ -19,7 +24,9 @@ export interface Message {
   /** Also the id of its row in the transcript. */
   readonly uuid: string;
   readonly session_id: string;
+  /** Older versions lack it, and have only a `timestamp` on the user's messages. */
   readonly written_at?: string;
+  readonly timestamp?: string;
   /** Set on a sub-agent's messages. */
   readonly parent_tool_use_id?: string | null;
   readonly message?: { readonly id?: string; readonly model?: string; readonly usage?: unknown };

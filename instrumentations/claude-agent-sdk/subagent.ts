@@ -2,17 +2,16 @@
 
 import type { Step } from '../../src/observer/index.js';
 import type { Task } from './backlog.js';
-import { timeOf } from './messages.js';
 import type { QueryReport } from './report.js';
 import type { Message } from './sdk.js';
 
 export type Subagent = ReturnType<typeof subagentOf>;
 
-export const subagentOf = (start: Message) => ({
+export const subagentOf = (start: Message, startTime: number) => ({
   sessionId: start.session_id,
   agentId: String(start.task_id),
   agentName: start.subagent_type,
-  startTime: timeOf(start),
+  startTime,
 });
 
 export function subagentTask(report: QueryReport, subagent: Subagent, lastRowId: string | undefined): Task {
@@ -24,7 +23,12 @@ export function subagentTask(report: QueryReport, subagent: Subagent, lastRowId:
     isWanted: ({ time = 0 }) => time >= startTime,
     isLast: (row) => row.uuid === lastRowId,
     report: (steps) =>
-      report.steps(steps.map((step, index) => [step, { agentName, tokensAfter: sizeAfter(step, steps[index + 1]) }])),
+      report.steps(
+        steps.map((step, index) => [
+          step,
+          { agentName, isSubagent: true, tokensAfter: sizeAfter(step, steps[index + 1]) },
+        ]),
+      ),
   };
 }
 

@@ -1,6 +1,6 @@
 import { at, type Compaction, type Step } from '../../src/observer/index.js';
 import type { Backlog } from './backlog.js';
-import { callOf, compactionOf, endAsFailed, idsOf, timeOf, withSummary } from './messages.js';
+import { callOf, compactionOf, endAsFailed, idsOf, statedTimeOf, timeOf, withSummary } from './messages.js';
 import type { Known, QueryReport, Started } from './report.js';
 import type { Runtime } from './runtime.js';
 import type { Message } from './sdk.js';
@@ -27,6 +27,10 @@ export class QueryWatcher {
   /** Set during a turn. */
   #forgetExit: (() => void) | undefined;
   #hasEnded = false;
+  /** What the messages announce from now on is no older. The time at which the app reads them may be much later. */
+  #notBefore = Date.now();
+  #startedNotBefore = 0;
+  #lastBoundary: string | undefined;
 
   constructor(backlog: Backlog, report: QueryReport, onExit: Runtime['onExit']) {
     this.#backlog = backlog;
@@ -36,6 +40,7 @@ export class QueryWatcher {
 
   read(message: Message): void {
     if (this.#hasEnded || message.parent_tool_use_id) return;
+    this.#notBefore = Math.max(this.#notBefore, statedTimeOf(message) || 0);
     const latest = this.#announced.at(-1);
     const applied = latest?.step.type === 'compaction' ? latest : undefined;
     switch (message.type === 'system' ? message.subtype : message.type) {
@@ -47,6 +52,7 @@ export class QueryWatcher {
       case 'compact_boundary':
         this.#announce(message, { step: compactionOf(message), known: { started: this.#started } });
         this.#started = undefined;
+        this.#lastBoundary = message.uuid;
         break;
       case 'user':
         if (!applied || !message.isSynthetic || this.#last?.type === 'user') break;
@@ -67,7 +73,8 @@ export class QueryWatcher {
         break;
       }
       case 'task_started':
-        if (message.task_type === 'local_agent') this.#subagents.set(message.task_id, subagentOf(message));
+        if (message.task_type === 'local_agent')
+          this.#subagents.set(message.task_id, subagentOf(message, this.#notBefore));
         break;
       case 'task_notification':
         this.#endSubagent(message.task_id, message.report_message_uuids?.at(-1));
@@ -90,14 +97,19 @@ export class QueryWatcher {
     this.#hasEnded = true;
     this.#endTurn();
     for (const id of this.#subagents.keys()) this.#endSubagent(id);
-    const [started, time] = [this.#started, Date.now()];
+    if (this.#started) this.#endUnfinished(this.#started, reason);
     this.#started = undefined;
-    if (!started) return;
-    // The program may have finished it all the same.
+    this.#backlog.add({ sessionId: '', report: () => this.#report.ended() });
+  }
+
+  /** The program may have finished it all the same. */
+  #endUnfinished(started: Started, reason: string): void {
+    const [time, since, earlier] = [Date.now(), this.#startedNotBefore, this.#lastBoundary];
     this.#backlog.add({
       sessionId: started.sessionId,
-      isWanted: (step) => step.type === 'compaction' && (step.time ?? 0) >= started.time,
-      isLast: (row) => row.isCompactSummary === true && Date.parse(String(row.timestamp)) >= started.time,
+      isWanted: (step) => step.type === 'compaction' && step.rowId !== earlier && (step.time ?? 0) >= since,
+      isLast: (row) =>
+        row.isCompactSummary === true && row.parentUuid !== earlier && Date.parse(String(row.timestamp)) >= since,
       report: ([step]) =>
         step ? this.#report.steps([[step, { started }]]) : at(time, () => endAsFailed(started.compaction, reason)),
     });
@@ -115,6 +127,7 @@ export class QueryWatcher {
 
   #start(message: Message): void {
     this.#beginTurn();
+    if (!this.#started) this.#startedNotBefore = this.#notBefore;
     this.#started ??= this.#backlog.inContext(() => this.#report.start(message.session_id, timeOf(message)));
   }
 

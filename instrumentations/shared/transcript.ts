@@ -7,6 +7,7 @@ import {
   type CompactionStep,
   type Context,
   historyOf,
+  type Item,
   type Origin,
   type Reporter,
   type Step,
@@ -35,6 +36,10 @@ export class TranscriptSteps {
   /** Of a conversation as it now stands. */
   originOf(step: Pick<Step, 'framework' | 'conversationId'>): Origin {
     return originOf(step, this.#branches.get(step.conversationId));
+  }
+
+  knows({ conversationId }: Step): boolean {
+    return this.#branches.has(conversationId);
   }
 
   /** Lets go of the content that is kept to read the next request faster. */
@@ -66,9 +71,10 @@ export class TranscriptSteps {
     const branch = this.#branchOf(step, before);
     branch.compaction = after?.compaction;
     branch.lastRequest = undefined;
-    const compaction = begin({ ...originOf(step, branch), ...facts, effect: 'view' });
-    if (before) compaction.setBefore(before.items);
-    compaction.apply(after?.items);
+    const compaction = begin({ ...originOf(step, branch), ...facts, effect: 'view', sourceId: step.keys[0] });
+    const instructions = instructionsOf(step);
+    if (before) compaction.setBefore([...instructions, ...before.items]);
+    compaction.apply(after && [...instructions, ...after.items]);
   }
 
   /** A rewind to before a compaction begins a new history. In the old one it would read as a compaction that failed. */
@@ -81,6 +87,12 @@ export class TranscriptSteps {
     if (this.#branches.size > MAX_CONVERSATIONS) this.#branches.delete(this.#branches.keys().next().value as string);
     return branch;
   }
+}
+
+function instructionsOf({ instructions: { systemPrompt = [], files = [] } = {} }: CompactionStep): Item[] {
+  return [...systemPrompt, ...files].flatMap((text): Item[] =>
+    text === '' ? [] : [{ role: 'instruction', parts: [{ kind: 'text', text }], source: text }],
+  );
 }
 
 const originOf = (

@@ -23,6 +23,8 @@ export interface Adapter {
   readonly files?: readonly string[];
   /** An older version of those modules' packages is not patched. Of any other, `patch` judges the shape. */
   readonly oldestVersion: string;
+  /** What else the user of an older version can do, for the message that says to upgrade. */
+  readonly withoutUpgrading?: string;
   /** The option without which it reports nothing. An app that has not set it hears no warning about this SDK. */
   readonly optIn?: Parameters<Reporter['option']>[0];
   /** For an SDK whose requests pass no `fetch` here: whether the app has used it. If no hook reached it, the user is told. */

@@ -1,12 +1,13 @@
 import { guard } from '../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
 import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
+import { forkedManifest } from '../conversation/fork.js';
 import { historiesOf } from '../conversation/match.js';
 import type { Miss } from '../conversation/misses.js';
 import type { Clues } from '../conversation/observation.js';
 import { itemsOf } from '../formats/history.js';
 import type { CompactionInstrumentationConfig } from '../model/config.js';
-import type { History } from '../model/item.js';
+import type { History, Item } from '../model/item.js';
 import type { Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ModelRequest, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
@@ -34,6 +35,8 @@ export interface Witnesses {
   /** Hands the adapters' modules to the observer as the app loads them. */
   watchModules(adapters: readonly Adapter[], observer: Observer): void;
 }
+
+const isProcessExiting = (): boolean => guard(() => Reflect.get(process, '_exiting')) === true;
 
 /** What all instances in a process share: one set of patches and one memory, so that each compaction is told once. */
 export class Observer implements Reporter {
@@ -179,6 +182,19 @@ export class Observer implements Reporter {
     return this.ambient.current.call?.hasFinalRequest === true;
   }
 
+  mayBeFork(facts: Origin, items: readonly Item[]): void {
+    guard(() => {
+      const origin = this.ambient.named(facts);
+      const { histories } = this;
+      const sought = (): Clues => cluesOf(this, origin, items);
+      const fork = (): void => {
+        const manifest = forkedManifest(histories.store, sought(), environmentOf(this.#instances).newId());
+        if (manifest) histories.save(manifest, undefined);
+      };
+      histories.step(fork, { sought });
+    });
+  }
+
   waitFor(work: Promise<unknown>): void {
     this.pendingRecords.addWrite(work);
   }
@@ -234,7 +250,7 @@ export class Observer implements Reporter {
     this.histories.step(look, { sought, isMinor: true });
   }
 
-  cannotInstrument(message: string, isExiting = false): void {
+  cannotInstrument(message: string, isExiting = isProcessExiting()): void {
     if (this.#said.has(message)) return;
     this.#said.add(message);
     emit(this.#instances, { type: 'problem', message });

@@ -1,6 +1,6 @@
 import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { History, Item } from '../model/item.js';
-import type { CompactionFacts, ModelReply, ModelRequest } from '../model/observation.js';
+import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
 import type { CompactionSkipReason } from '../semconv.js';
 
 /**
@@ -84,8 +84,15 @@ export interface Reporter {
   noteActiveSpan(): void;
   /** Whether a layer further out has the history of the model call under way, and will read its reply. */
   readonly isReportingCall: boolean;
+  /**
+   * A conversation may have begun as a copy of another. If it is new, and a history of the same user holds the summary
+   * in `items`, it takes over that one's past. Call it before its first model call or compaction.
+   */
+  mayBeFork(origin: Origin, items: readonly Item[]): void;
   /** The value of an option that switches an adapter's behaviour. */
-  option<Name extends 'infer' | 'inferGeminiLive'>(name: Name): CompactionInstrumentationConfig[Name];
+  option<Name extends 'infer' | 'inferGeminiLive' | 'pinned' | 'archive'>(
+    name: Name,
+  ): CompactionInstrumentationConfig[Name];
   /** Work that will report something, and never rejects. `flush` and a provider's shutdown wait for it; the host does not. */
   waitFor(work: Promise<unknown>): void;
   /** The SDK is there but cannot be observed. Said once, visibly; the message names the remedy. */

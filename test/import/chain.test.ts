@@ -133,6 +133,45 @@ describe('Claude Code', () => {
     expect(storyOf(session)).toEqual([undefined, 'undefined => S', 'S']);
   });
 
+  test.each([
+    ['listed', true, 'S q2 a2'],
+    ['a segment', true, 'S q2 a2'],
+    ['listed', false, undefined],
+  ])("a fork's file begins at the boundary. Kept rows that are %s follow it: %s", (form, areCopied, after) => {
+    const { session, q2, a2 } = twoTurns(new ClaudeSession());
+    session.compact('S', ({ summary: anchorUuid }) =>
+      form === 'listed'
+        ? { preservedMessages: { anchorUuid, uuids: [q2, a2] } }
+        : { preservedSegment: { anchorUuid, headUuid: q2, tailUuid: a2 } },
+    );
+    const kept = session.rows.splice(0, 4).slice(2);
+    for (const row of areCopied ? kept : []) session.add({ ...row, parentUuid: session.head });
+    session.user('q3');
+    session.say('a3');
+
+    expect(storyOf(session)).toEqual([`undefined => ${after}`, after && `${after} q3`]);
+  });
+
+  test("a compaction has the instructions of its own conversation's last request", () => {
+    const session = new ClaudeSession();
+    session.user('q');
+    session.add({ type: 'attachment', attachment: { type: 'instructions', files: [{ content: 'memory' }] } });
+    session.add({ type: 'attachment', attachment: { type: 'prompt_snapshot', systemPrompt: ['recorded'] } });
+    session.compact('S1');
+    for (const text of ['own', 'title'])
+      session.rows.push(
+        { type: 'api-request-shape', shapeHash: text, shape: { system: [{ type: 'text', text }] } },
+        { type: 'api-request', id: `${text} request`, shapeHash: text },
+      );
+    session.add({ type: 'assistant', requestRef: 'own request', message: { id: 'm', content: 'a' } });
+    session.compact('S2');
+
+    expect(stepsOf(session).flatMap((step) => (step.type === 'compaction' ? step.instructions : []))).toEqual([
+      { files: ['memory'], systemPrompt: ['recorded'] },
+      { files: ['memory'], systemPrompt: ['own'] },
+    ]);
+  });
+
   test('a rewind to a row too old to be remembered has an unknown context', () => {
     const { session, a1 } = twoTurns(new ClaudeSession());
     const long = 'x'.repeat(7e6);

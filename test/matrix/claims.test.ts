@@ -24,9 +24,10 @@ test.each(adapters.filter((adapter) => adapter !== bedrock))(
   },
 );
 
-test('the Claude Agent SDK and the manual claim the version that is run', () => {
+test('the Claude Agent SDK and the manual claim the versions that are run', () => {
   const name = '@anthropic-ai/claude-agent-sdk';
+  const { oldest, newest } = CLAUDE_AGENT_SDK;
 
-  expect(withNode.find((adapter) => entryOf(adapter) === name)?.oldestVersion).toBe(CLAUDE_AGENT_SDK);
-  expect(manual).toContain(`| \`${name}\` | ${CLAUDE_AGENT_SDK} |`);
+  expect(withNode.find((adapter) => entryOf(adapter) === name)?.oldestVersion).toBe(oldest);
+  expect(manual).toContain(`| \`${name}\` | ${oldest} to ${newest} |`);
 });

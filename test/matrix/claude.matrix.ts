@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { writeFixture } from './claude/fixture.js';
 import { CLI, sealedApp } from './claude/run.js';
+import { CLAUDE_AGENT_SDK } from './versions.js';
 
-const { app, run } = sealedApp();
+const { app, run } = sealedApp(CLAUDE_AGENT_SDK.newest);
 
 const SUMMARY = 'They asked about an order.';
 
@@ -102,6 +103,45 @@ describe.concurrent('the Claude Agent SDK', () => {
     expect(records).toMatchObject([{ outcome: 'applied', agentName: 'clerk', itemsBefore: 9, itemsAfter: 3 }]);
   });
 
+  test.each(['instructed', 'appended', 'remembered'])('%s: what the instructions hold is not lost', async (name) => {
+    const { records, folder } = await run(name);
+    await app.node(CLI, 'import', folder, '--dir', `${folder}-import`);
+    const { overall } = JSON.parse((await app.node(CLI, 'report', '--json', '--dir', `${folder}-import`)).stdout);
+
+    expect(records).toMatchObject([{ itemsBefore: 8, warnings: [], identifiersRemoved: 1, identifiersLost: 0 }]);
+    expect(overall.identifiers).toEqual({ removed: 1, lost: 0 });
+  });
+
+  test('a fork goes on from a compaction that was made before it', async () => {
+    const { records, requests, stderr } = await run('forkedLater', 'record');
+
+    expectCommand(records[1], { last: around(requests)[1].last, next: around(requests)[0].next });
+    expect(records[1]).toMatchObject({ previousId: records[0].id, callsSincePrevious: 3 });
+    expect(records[1].conversationId).not.toBe(records[0].conversationId);
+    expect(stderr).toContain('2 misses');
+  });
+
+  test('an app that ends with no flush has its entry, which an import of the session does not double', async () => {
+    const { records, folder } = await run('unflushed', 'record');
+    await app.node(CLI, 'import', '--archive', join(folder, `${records[0].conversationId}.jsonl`), '--dir', folder);
+
+    expect(records).toMatchObject([{ itemsRemoved: 7, warnings: ['pinned_text_lost'] }]);
+    expect((await app.node(CLI, 'show', '--dir', folder)).stdout.match(/^ +\S+(?= .* 7 items)/gm)).toEqual([
+      `  ${records[0].id}`,
+    ]);
+  });
+
+  test('with no transcript, record, report and check give no all-clear', async () => {
+    const { stderr, folder } = await run('unpersisted', 'record');
+    const printed = await Promise.all(
+      ['report', 'check'].map((name) => app.node(CLI, name, join(folder, 'recordings'))),
+    );
+
+    for (const text of [stderr, ...printed.map(({ stdout }) => stdout)])
+      expect(text.replace(/\s+/g, ' ')).toMatch(/What 1 compaction removed is unknown.*leave `persistSession` on/);
+    expect(printed[0].stdout).not.toContain('No warnings');
+  });
+
   test('a session is followed from query to query', async () => {
     const { records, requests } = await run('resumed');
 
@@ -110,8 +150,9 @@ describe.concurrent('the Claude Agent SDK', () => {
   });
 
   test.each(['unpersisted', 'stored', 'exited'])('%s: the items are unknown, and the rest is told', async (name) => {
-    const { records, messages } = await run(name);
+    const { records, messages, stderr } = await run(name);
 
+    expect(stderr.match(/pins are not checked and nothing is archived/g)).toHaveLength(1);
     expect(records).toMatchObject([{ outcome: 'applied', tokensBefore: boundariesIn(messages)[0].pre_tokens }]);
     expect(records[0].part.content).toBe(SUMMARY);
     expect(records[0]).not.toHaveProperty('itemsBefore');
@@ -178,5 +219,27 @@ describe.concurrent('the Claude Agent SDK', () => {
       'otel-compaction: Recorded 2 model calls. The Claude Agent SDK sends its requests from another process, so only ' +
         'what it announces is seen.\n',
     );
+  });
+});
+
+// Its messages have no times, its transcript has no system prompt, and it keeps no message beside the summary.
+describe.concurrent('the oldest Claude Agent SDK', () => {
+  const oldest = sealedApp(CLAUDE_AGENT_SDK.oldest);
+
+  test('a command is reported as the model saw it, with the system prompt of the options', async () => {
+    const { records, requests, recalled, stderr } = await oldest.run('instructed');
+
+    expectCommand(records[0], around(requests)[0]);
+    expect(records).toMatchObject([{ warnings: [], identifiersLost: 0 }]);
+    expect({ recalled, stderr }).toEqual({ recalled: [expect.anything()], stderr: '' });
+  });
+
+  test.each(['automatic', 'subagentReadLate'])('%s: the size after is that of the next request', async (name) => {
+    const { records, requests } = await oldest.run(name);
+    const [{ last, next }] = around(requests);
+
+    expect(records).toMatchObject([
+      { itemsBefore: itemsIn(last) + 2, itemsAfter: itemsIn(next), tokensAfter: next.usage.inputTokens },
+    ]);
   });
 });

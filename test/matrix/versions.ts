@@ -64,7 +64,7 @@ export const OPENTELEMETRY = [
 /** Against SDK 2's peer range, which pnpm and Yarn only warn of. */
 export const FORCED = { ...SDK_2, '@opentelemetry/api': '1.10.0', openai };
 
-export const CLAUDE_AGENT_SDK = '0.3.358';
+export const CLAUDE_AGENT_SDK = { oldest: '0.2.141', newest: '0.3.358' };
 
 export const PNPM = '10.34.10';
 

@@ -5,10 +5,18 @@ import { holds, type Item, wholeText } from '../../model/item.js';
 import { readContent } from '../read-content.js';
 import { readEnding } from '../read-ending.js';
 import { readUsage } from '../read-usage.js';
+import { InstructionRows } from './claude-code-instructions.js';
 import { isBoundary, joinReply, type Preserved, preservedBy, readClaudeCodeRow } from './claude-code-rows.js';
 import { Context, type Entry, sizeOf } from './context.js';
 import { RecentRows } from './recent-rows.js';
-import { type CallStep, type CompactionStep, type Step, type TranscriptReader, timeOf } from './steps.js';
+import {
+  type CallStep,
+  type CompactionStep,
+  type Instructions,
+  type Step,
+  type TranscriptReader,
+  timeOf,
+} from './steps.js';
 
 /** Rows that leave one context. The results of parallel calls are siblings in the tree, yet all of them are sent. */
 interface Turn {
@@ -20,14 +28,25 @@ interface Turn {
   unanswered: number;
 }
 
+/** A fork's file begins at the last boundary, and has the rows that were kept after that and not before. */
+interface Copy {
+  readonly preserved: Preserved;
+  /** Its replies were no calls of this session. */
+  readonly thread: Thread;
+  turn: Turn;
+  summary?: Entry;
+  isInRange?: boolean;
+}
+
 /** The main conversation or a sub-agent's, as far as it has been read. */
 interface Thread {
   latest?: Turn;
   /** More rows of its reply may follow. */
   call?: CallStep | undefined;
   /** Its summary is yet to come. */
-  boundary?: { readonly row: Fields; readonly before: Context | undefined } | undefined;
+  boundary?: { readonly row: Fields; readonly before: Context | undefined; readonly copy?: Copy } | undefined;
   lastCallKey?: string;
+  instructions?: Instructions | undefined;
 }
 
 /** Older versions write sub-agents into the session's own file, and never say when one has finished. */
@@ -46,21 +65,27 @@ const countOf = ({ parts }: Item, kind: 'tool_call' | 'tool_result'): number =>
 export class ClaudeCodeTranscript implements TranscriptReader {
   readonly #turns = new RecentRows<Turn>();
   readonly #threads = new Map<string | undefined, Thread>();
+  readonly #instructionRows = new InstructionRows();
   #sessionId = '';
   #isOfSdk = false;
-  #steps: Step[] = [];
+  readonly #steps: Step[] = [];
 
   add(row: Fields): readonly Step[] {
     const id = stringOf(row.uuid);
+    if (id === undefined) this.#instructionRows.note(row);
     // A resumed session may write its rows again.
     if (id === undefined || !('parentUuid' in row) || this.#turns.get(id)) return [];
     this.#sessionId = stringOf(row.sessionId) ?? this.#sessionId;
     this.#isOfSdk = stringOf(row.entrypoint)?.startsWith('sdk-') ?? this.#isOfSdk;
-    const parent = this.#turns.get(row.parentUuid ?? row.logicalParentUuid);
-    const agent = row.isSidechain === true ? (stringOf(row.agentId) ?? parent?.agent ?? id) : undefined;
+    const parentId = row.parentUuid ?? row.logicalParentUuid;
+    const agent =
+      row.isSidechain === true ? (stringOf(row.agentId) ?? this.#turns.get(parentId)?.agent ?? id) : undefined;
     const thread = this.#threadOf(agent);
+    thread.instructions = this.#instructionRows.after(row, thread.instructions);
     const item = readClaudeCodeRow(row);
-    let turn = parent ?? this.#orphansTurn(row, thread, agent);
+    if (thread.boundary?.copy && this.#addCopy(row, id, item, thread, thread.boundary.copy))
+      return this.#steps.splice(0);
+    let turn = this.#turns.get(parentId) ?? this.#orphansTurn(row, thread, agent);
     if (isBoundary(row)) turn = this.#beginCompaction(row, thread, turn);
     else if (item) turn = this.#addMessage(row, { item, rowIds: [id] }, thread, turn);
     else if (row.isApiErrorMessage === true) this.#addError(row, thread, turn);
@@ -71,7 +96,10 @@ export class ClaudeCodeTranscript implements TranscriptReader {
 
   /** A boundary whose summary has not been written yet is left for a later reading. */
   end(): readonly Step[] {
-    for (const thread of this.#threads.values()) this.#endCall(thread);
+    for (const thread of this.#threads.values()) {
+      this.#endCall(thread);
+      this.#endCopy(thread);
+    }
     return this.#steps.splice(0);
   }
 
@@ -162,18 +190,47 @@ export class ClaudeCodeTranscript implements TranscriptReader {
   #beginCompaction(row: Fields, thread: Thread, parent: Turn): Turn {
     this.#endCall(thread);
     // A compaction of part of the history names the end of that part as its parent.
-    const { rowIds, isPrefix } = preservedBy(row);
+    const preserved = preservedBy(row);
+    const { rowIds, isPrefix } = preserved;
     const lengthAt = (id: string): number => this.#turns.get(id)?.context?.length ?? 0;
     const isPartial = rowIds.some((id) => isPrefix || lengthAt(id) > (parent.context?.length ?? 0));
-    thread.boundary = { row, before: (isPartial ? (thread.latest ?? parent) : parent).context };
-    return { agent: parent.agent, context: undefined, unanswered: 0 };
+    const before = (isPartial ? (thread.latest ?? parent) : parent).context;
+    const turn = { agent: parent.agent, context: Context.of([]), unanswered: 0 };
+    const mayBeCopy = !thread.latest?.context && !before && rowIds.length > 0;
+    thread.boundary = mayBeCopy ? { row, before, copy: { preserved, thread: {}, turn } } : { row, before };
+    return { ...turn, context: undefined };
   }
 
-  #endCompaction(thread: Thread, { agent }: Turn, summary: Entry | undefined): Turn {
+  /** Gives `false` for the first row that is neither the summary nor one that was kept. */
+  #addCopy(row: Fields, id: string, item: Item | undefined, thread: Thread, copy: Copy): boolean {
+    const { rowIds, isRange } = copy.preserved;
+    if (item && row.isCompactSummary === true && !copy.summary) copy.summary = { item, rowIds: [id] };
+    else if (copy.isInRange || rowIds.includes(id)) {
+      const { length } = this.#steps;
+      copy.isInRange = isRange && id !== rowIds.at(-1);
+      if (item) copy.turn = copy.thread.latest = this.#addMessage(row, { item, rowIds: [id] }, copy.thread, copy.turn);
+      this.#steps.length = length;
+    } else {
+      this.#endCopy(thread);
+      return false;
+    }
+    this.#turns.set(id, { agent: copy.turn.agent, context: undefined, unanswered: 0 }, item && sizeOf(item));
+    return true;
+  }
+
+  #endCopy(thread: Thread): void {
+    const copy = thread.boundary?.copy;
+    if (!copy?.summary) return;
+    const kept = copy.turn.context?.length ? copy.turn.context.entries : undefined;
+    thread.latest = this.#endCompaction(thread, copy.turn, copy.summary, kept);
+    this.#turns.set(copy.summary.rowIds[0], thread.latest);
+  }
+
+  #endCompaction(thread: Thread, { agent }: Turn, summary: Entry | undefined, copied?: Entry[]): Turn {
     const { row = {}, before } = thread.boundary ?? {};
     thread.boundary = undefined;
     const preserved = preservedBy(row);
-    const kept = preserved.rowIds.length === 0 ? [] : before && this.#keptOf(before, preserved);
+    const kept = preserved.rowIds.length === 0 ? [] : before ? this.#keptOf(before, preserved) : copied;
     const added = summary ? [summary] : [];
     const key = originalIdOf(row);
     const after = kept && Context.of(preserved.isPrefix ? [...kept, ...added] : [...added, ...kept], key);
@@ -191,6 +248,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
       rowId: stringOf(row.uuid),
       before,
       after,
+      instructions: thread.instructions,
       facts: { trigger: TRIGGERS.get(trigger), strategy: summary && 'summarize', summary: summary?.item },
       durationMs: numberOf(durationMs),
       tokensBefore: numberOf(preTokens),

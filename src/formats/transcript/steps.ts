@@ -26,12 +26,20 @@ export interface CallStep extends StepBase, Pick<ModelReply, 'model' | 'usage' |
   readonly error?: { readonly status?: number | undefined; readonly message: string } | undefined;
 }
 
+/** What the model is sent beside the history, and so still has after a compaction. */
+export interface Instructions {
+  readonly systemPrompt?: readonly string[];
+  /** The texts of files such as CLAUDE.md. */
+  readonly files?: readonly string[];
+}
+
 export interface CompactionStep extends StepBase {
   readonly type: 'compaction';
   /** The id of its row. */
   readonly rowId: string | undefined;
   readonly before: Context | undefined;
   readonly after: Context | undefined;
+  readonly instructions?: Instructions | undefined;
   readonly facts: Pick<CompactionFacts, 'trigger' | 'strategy' | 'summary' | 'summarizerUsage'>;
   readonly durationMs?: number | undefined;
   /** The size of a whole request before it, with the system prompt and the tools. */

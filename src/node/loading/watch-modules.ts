@@ -24,7 +24,8 @@ export function watchModules(adapters: readonly Adapter[], loader: Loader): void
     // What an option has to switch on is not seen in requests.
     const showsRequests = loader.watchOlder(adapter, exports) && !adapter.optIn;
     const isUnseen = (): boolean => loader.isEnabled && loader.isWanted(adapter) && !(showsRequests && loader.infers);
-    const message = `${adapter.name} ${version} is not instrumented. Upgrade it to ${adapter.oldestVersion} or later.`;
+    const otherwise = adapter.withoutUpgrading ? `, or ${adapter.withoutUpgrading}` : '';
+    const message = `${adapter.name} ${version} is not instrumented. Upgrade it to ${adapter.oldestVersion} or later${otherwise}.`;
     if (isUnseen()) loader.cannotInstrument(message);
     else atExit.set(message, isUnseen);
     return undefined;

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { trace } from '@opentelemetry/api';
 import { expect, onTestFinished, test } from 'vitest';
+import { type Archive, fileArchive } from '../../../src/node/index.js';
+import { runCli, scratchFolder } from '../../cli/run-cli.js';
 import { exported, instrument } from '../../support/telemetry.js';
 
 const linesOf = (name: string) => readFileSync(new URL(name, import.meta.url), 'utf8').split(/(?<=\n)/);
@@ -18,7 +20,15 @@ const COUNTS = [
   { items_before: 9, items_after: 2, items_removed: 7, calls_since_previous: 2 },
 ];
 
-function replay({ messages = MESSAGES, persistSession = true, error = undefined as Error | undefined } = {}) {
+const PIN = 'Never refund order A-7731';
+
+function replay({
+  messages = MESSAGES,
+  persistSession = true,
+  error = undefined as Error | undefined,
+  systemPrompt = undefined as unknown,
+  archive = undefined as Archive | undefined,
+} = {}) {
   const config = mkdtempSync(join(tmpdir(), 'otel-compaction-'));
   onTestFinished(() => rmSync(config, { recursive: true }));
   mkdirSync(join(config, 'projects/-project'), { recursive: true });
@@ -29,9 +39,9 @@ function replay({ messages = MESSAGES, persistSession = true, error = undefined 
     if (error) throw error;
   })();
   const own = { next: () => stream.next(), close() {}, [Symbol.asyncIterator]: () => stream };
-  const { compaction, records } = instrument({ pinned: ['Never refund order A-7731'] });
+  const { compaction, records } = instrument({ pinned: [PIN], archive });
   const sdk = compaction.manuallyInstrument({ query: (_: object) => own, createSdkMcpServer() {} });
-  const query = sdk.query({ options: { persistSession, env: { CLAUDE_CONFIG_DIR: config } } });
+  const query = sdk.query({ options: { persistSession, systemPrompt, env: { CLAUDE_CONFIG_DIR: config } } });
   /** Leaves the query open. */
   async function read(count = messages.length) {
     const seen = [];
@@ -130,4 +140,38 @@ test.each([true, false])('a summary is judged without its wrapper (persistSessio
   await compaction.flush();
 
   expect(records[1].warnings).toEqual(['empty_summary']);
+});
+
+test.each([[PIN], [['You are a clerk.', PIN]], [{ type: 'custom', prompt: PIN }], [{ type: 'preset', append: PIN }]])(
+  'what the system prompt holds is neither lost nor missed: %j',
+  async (systemPrompt) => {
+    const { compaction, records, read, write } = replay({ systemPrompt });
+    write(TRANSCRIPT);
+    await read();
+    await compaction.flush();
+
+    expect(exported.compactions()).toMatchObject(COUNTS);
+    expect(records[0]).toMatchObject({ warnings: [], identifiersRemoved: 1, identifiersLost: 0 });
+    expect(exported.events('miss')).toEqual([]);
+  },
+);
+
+test.each([
+  ['both', 0],
+  ['the second', MESSAGES.indexOf(STARTS[1])],
+])('an import into the archive of a query that saw %s has each compaction once', async (_, from) => {
+  const cwd = scratchFolder({ 'session.jsonl': TRANSCRIPT });
+  const archive = fileArchive(join(cwd, '.compaction'));
+  const { compaction, records, read, write } = replay({ messages: MESSAGES.slice(from), archive });
+  write(TRANSCRIPT);
+  await read();
+  await compaction.flush();
+  await runCli(['import', '--archive', 'session.jsonl'], { cwd });
+  const printed = async (...args: string[]) => (await runCli(args, { cwd })).stdout;
+
+  expect((await printed('show')).match(/7 items, a summary/g)).toHaveLength(2);
+  for (const { id } of records) expect(await printed('show', id)).toContain(`Compaction ${id}`);
+  const { conversations } = JSON.parse(await printed('explain', '--json', 'A-7731'));
+  expect(conversations).toMatchObject([{ steps: [{ fate: 'lost' }, { fate: 'lost', cameBack: true }] }]);
+  expect(await archive.search('Is it paid?')).toHaveLength(1);
 });

@@ -89,7 +89,7 @@ function whileCompacting(act, options) {
 }
 
 /** The sub-agent says so much that it is compacted. */
-function delegate(inBackground) {
+function delegate(inBackground, each) {
   const task = { description: 'Search', prompt: TURNS[1], subagent_type: 'clerk', run_in_background: inBackground };
   let steps = 0;
   model.answer = ({ number, instructions }) => {
@@ -98,7 +98,7 @@ function delegate(inBackground) {
     return { text: LONG.slice(75_000), tool: 'Glob', args: { pattern: `${number}*` } };
   };
   const agents = { clerk: { description: 'Finds orders', prompt: 'Find the order.' } };
-  return ask('Ask the clerk.', { tools: ['Glob', 'Agent'], agents });
+  return read(using({ tools: ['Glob', 'Agent'], agents })('Ask the clerk.'), each);
 }
 
 function summarizedAs(reply) {
@@ -111,7 +111,13 @@ const scenarios = {
   refusal: () => summarizedAs("I'm sorry, but I can't help with that."),
   blank: () => summarizedAs(' '),
   instructed: () => chat(ONCE, using({ systemPrompt: `You are a clerk. ${PIN}.` })),
-  appended: () => chat(ONCE, using({ systemPrompt: { type: 'preset', preset: 'claude_code', append: `${PIN}.` } })),
+  remembered() {
+    writeFileSync('/project/CLAUDE.md', PIN);
+    return chat(ONCE, using({ settingSources: ['project'] }));
+  },
+  unflushed: () => chat(ONCE.slice(0, -1), using()),
+  appended: () =>
+    chat(ONCE, using({ systemPrompt: { type: 'preset', preset: 'claude_code', append: `${PIN}.`, snapshot: false } })),
   async forkedLater() {
     await chat(ONCE, using());
     await chat(['I mean A-7731.', 'Thanks.', '/compact'], using({ resume: sessionId(), forkSession: true }));
@@ -186,6 +192,7 @@ const scenarios = {
   owned: () => compaction.withConversation({ id: 'ticket-1', userId: 'ada' }, () => chat(ONCE, using())),
   unpersisted: () => chat(ONCE, using({ persistSession: false })),
   subagent: () => delegate(false),
+  subagentReadLate: () => delegate(false, ({ subtype }) => subtype === 'init' && sleep(1500)),
   background: () => delegate(true),
   async stored() {
     const sessionStore = new sdk.InMemorySessionStore();
@@ -205,7 +212,7 @@ process.on('exit', () => {
   if (existsSync(PROJECT)) cpSync(PROJECT, `/app/out/${process.argv[3]}`, { recursive: true });
 });
 await scenarios[process.argv[2]]();
-await compaction.flush();
+if (process.argv[2] !== 'unflushed') await compaction.flush();
 seen.flushed = seen.records.length;
 const conversationId = seen.records[0]?.conversationId;
 const userId = process.argv[2] === 'owned' ? 'ada' : undefined;

@@ -5,15 +5,14 @@ import { build } from 'esbuild';
 import { beforeAll } from 'vitest';
 import { REGISTER, ROOT } from '../../package/scratch-app.js';
 import { exec, installedApp } from '../installed-app.js';
-import { CLAUDE_AGENT_SDK } from '../versions.js';
 
 const here = (file: string) => fileURLToPath(new URL(file, import.meta.url));
 const NODE = process.env.OTEL_COMPACTION_TEST_NODE ?? process.execPath;
 export const CLI = 'node_modules/otel-compaction/dist/cli/main.js';
 
 /** The app of `app.mjs`. Its scenarios are run through `sealed.sh`, and fail where that does. */
-export function sealedApp() {
-  const app = installedApp({ '@anthropic-ai/claude-agent-sdk': CLAUDE_AGENT_SDK, '@opentelemetry/api': '1.9.1' });
+export function sealedApp(version: string) {
+  const app = installedApp({ '@anthropic-ai/claude-agent-sdk': version, '@opentelemetry/api': '1.9.1' });
   beforeAll(async () => {
     app.write('app.mjs', readFileSync(here('app.mjs'), 'utf8'));
     const entryPoints = [join(ROOT, 'test/support/model-server.ts')];
@@ -23,7 +22,11 @@ export function sealedApp() {
 
   async function run(scenario: string, way: 'register' | 'record' | 'unwatched' = 'register') {
     const name = `${scenario}-${way}`;
-    const before = { register: REGISTER, record: [CLI, 'record', '--dir', `out/${name}`, '--', 'node'], unwatched: [] };
+    const before = {
+      register: REGISTER,
+      record: [CLI, 'record', '--archive', '--dir', `out/${name}`, '--', 'node'],
+      unwatched: [],
+    };
     const { stderr } = await exec(here('sealed.sh'), [app.folder, NODE, ...before[way], 'app.mjs', scenario, name]);
     const folder = join(app.folder, 'out', name);
     return { ...JSON.parse(readFileSync(`${folder}.json`, 'utf8')), stderr, folder };
