@@ -42,3 +42,7 @@ it('tells which are still held', () => {
   ]);
   expect(given.filter((identifier) => held.has(identifierHash(identifier)))).toEqual(given.slice(0, 3));
 });
+
+it("a shell's devices are no identifiers, and a disk is one", () => {
+  expect(identifiersIn('dd if=/dev/zero of=/dev/sda1 2>/dev/null')).toEqual(['/dev/sda1']);
+});

@@ -18,6 +18,8 @@ const EMAIL = /^[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}$/i;
 const FILE_NAME =
   /^[^./]{2}[^/]*\.(?:[cm]?[jt]sx?|py|rb|rs|go|java|kt|cpp|cs|php|exs?|sh|sql|md|txt|ya?ml|toml|jsonl?|csv|html|css|xml|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|zip|gz)$/;
 const PRODUCT = /^[A-Z][a-z]+\.js$/;
+/** A shell's idiom, which nobody needs to remember. */
+const DEVICE = /^\/dev\/(?:null|zero|u?random|std(?:in|out|err))$/;
 const PATH =
   /^(?:~|\.\.?)?\/[^/]+\/[^/]|^(?:~|\.\.?)\/[^/]{2}|[^/]\/[^/]*\.[a-z][a-z\d]{0,5}$|^[a-z][\w.-]+(?:\/[\w.-]+){2}/;
 const IP_ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}$/;
@@ -59,7 +61,7 @@ function isCode(token: string): boolean {
 
 function isIdentifier(token: string): boolean {
   if (token.includes('://') || HASH.test(token) || IP_ADDRESS.test(token) || EMAIL.test(token)) return true;
-  if (DATE.test(token) || QUANTITY.test(token) || PRODUCT.test(token)) return false;
+  if (DATE.test(token) || QUANTITY.test(token) || PRODUCT.test(token) || DEVICE.test(token)) return false;
   return FILE_NAME.test(token) || PATH.test(token) || isCode(token);
 }
 
