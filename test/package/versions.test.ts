@@ -47,3 +47,13 @@ describe.each(FORMATS)('in an .%s app', (format) => {
     expect(named.sort()).toEqual(adapters.map((adapter) => adapter.name).sort());
   });
 });
+
+test('the user of a Claude Agent SDK that is too old is told of import', async () => {
+  const [app, name] = [newApp(), '@anthropic-ai/claude-agent-sdk'];
+  app.write(`node_modules/${name}/package.json`, JSON.stringify({ name, version: '0.1.0', type: 'module' }));
+  app.write(`node_modules/${name}/index.js`, 'export const answer = 42;');
+
+  const { stderr } = await app.node(...REGISTER, app.write('app.mjs', `import '${name}';`));
+
+  expect(stderr).toMatch(/SDK 0\.1\.0 is not instrumented\. Upgrade .* "otel-compaction import"/);
+});
