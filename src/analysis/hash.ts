@@ -1,3 +1,4 @@
+import { codeAt } from '../base/code-at.js';
 import type { Hash } from '../model/manifest.js';
 
 /** Below this length, reading the characters one by one is quicker than encoding them. */
@@ -16,11 +17,12 @@ function finish(low: number, high: number): Hash {
 
 /** Of all of a text. Every request is hashed whole, so a long text is taken eight bytes at a time. */
 export function hashOf(text: string, seed: Hash = 0): Hash {
-  let low = (seed | 0) ^ text.length;
+  const { length } = text;
+  let low = (seed | 0) ^ length;
   let high = (seed / 2 ** 32) ^ 0x2545f491;
-  if (text.length < SHORT) {
-    for (let index = 0; index < text.length; index++) {
-      const code = text.charCodeAt(index);
+  if (length < SHORT) {
+    for (let index = 0; index < length; index++) {
+      const code = codeAt(text, index);
       low = Math.imul(low ^ code, 0x01000193);
       high = Math.imul(high + code, 0x5bd1e995) ^ (high >>> 15);
     }

@@ -48,8 +48,8 @@ export function branchPoints(parts: readonly Keyed[]): number[] {
   const recent = turnEndsIn(parts, Math.max(0, parts.length - MAX_DEPTH));
   const [last, previous] = (recent.length > 1 ? recent : turnEndsIn(parts)).slice(-2).reverse();
   if (last === undefined) return parts.length > 0 ? [parts.length - 1] : [];
-  const opener = parts.findLastIndex((part, index) => index < last && part.kind === 'user');
-  return [last, previous ?? opener].filter((index) => index >= 0);
+  const earlier = previous ?? parts.findLastIndex((part, index) => index < last && part.kind === 'user');
+  return earlier < 0 ? [last] : [last, earlier];
 }
 
 /** The keys that are sought word by word, or by every call. They serve only a store that is in memory. */

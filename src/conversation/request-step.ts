@@ -218,10 +218,14 @@ function newItemsIn(
   return [...new Set(parts.filter((_, index) => match.origins[index] === -1).map(({ item }) => item))];
 }
 
-function isStillInForce({ manifest: old, origins, end }: Match, next: Manifest, hasLost: boolean): boolean {
+function isStillInForce(
+  { manifest: old, origins, end, isExtension }: Match,
+  next: Manifest,
+  hasLost: boolean,
+): boolean {
   // What a compaction with no known result left can only be told by what the request lacks.
   if (old.source === 'unseen') return hasLost;
-  return !next.parts.some((part, index) => index < end && origins[index] === -1 && isModelPart(part));
+  return isExtension || !next.parts.some((part, index) => index < end && origins[index] === -1 && isModelPart(part));
 }
 
 /** A branch leaves the manifest that it grew from in place, for the request that may yet continue that. */

@@ -1,6 +1,7 @@
 import { type Context, context } from '@opentelemetry/api';
 import { guard } from '../base/guard.js';
 import { withAnchors } from '../conversation/anchors.js';
+import { changed } from '../conversation/changed.js';
 import { summaryWith } from '../conversation/compacted.js';
 import { hashOfSummary } from '../conversation/decision-step.js';
 import { findByIds } from '../conversation/match.js';
@@ -65,7 +66,7 @@ export class TrackedCall {
   sent(request: ModelRequest): void {
     const { histories } = this.#observer;
     const [read, environment] = [this.#read(request), environmentOf(this.#instances)];
-    const sought = (): RequestObservation => ({ ...read, bound: histories.boundTo(this.#origin.thread) });
+    const sought = (): RequestObservation => ({ bound: histories.boundTo(this.#origin.thread), ...read });
     histories.step(() => this.#takeRequest(sought(), environment), { sought, call: this });
   }
 
@@ -142,7 +143,7 @@ export class TrackedCall {
         const manifest = this.#observer.histories.isShared ? withAnchors(replied, items ?? []) : replied;
         const { last } = manifest;
         if (!last || last.id !== this.mark.compactionId) return { manifest, misses };
-        return { manifest: { ...manifest, last: { ...last, callsServed: last.callsServed + 1 } }, misses };
+        return { manifest: changed(manifest, { last: { ...last, callsServed: last.callsServed + 1 } }), misses };
       });
     });
   }
@@ -238,8 +239,12 @@ export class TrackedCall {
 
   /** Now, since the app may change its list as soon as the request is sent. */
   #read(request: ModelRequest): RequestObservation {
+    const { items, parts, instructions, list } = readContext(request, this.#observer.histories.store);
     return {
-      ...readContext(request, this.#observer.histories.store),
+      items,
+      parts,
+      instructions,
+      list,
       origin: this.#origin,
       summary: request.summary && hashOfSummary(request.summary),
       pins: this.#pins(),

@@ -49,11 +49,10 @@ export function unescaped(text: string): string {
 
 function isCode(token: string): boolean {
   if (!CODE.test(token)) return false;
-  const digits = token.replace(/\D/g, '').length;
-  if (!/[a-z]/i.test(token)) return digits >= 6;
+  if (!/[a-z]/i.test(token)) return /^(?:\D*\d){6}/.test(token);
   // Not `base64`, `sha256` or `Int32Array`, but `INV-204`, `X7K9QP` and `cus_N4f8Tq2`.
   return (
-    digits >= 4 ||
+    /^(?:\D*\d){4}/.test(token) ||
     /^[A-Z]{2,}-\d{3}|^[A-Z]{1,2}\d{3}/.test(token) ||
     /\d[A-Za-z]+\d.*[A-Z]|[A-Z].*\d[A-Za-z]+\d/.test(token)
   );
@@ -93,13 +92,18 @@ export function identifiersIn(text: string, limit = MAX_PER_TEXT): string[] {
 
 const isPath = (token: string): boolean => token.includes('/') && !token.includes('://');
 
+function lastTwoNamesOf(path: string): string {
+  const last = path.lastIndexOf('/');
+  const start = last > 0 ? path.lastIndexOf('/', last - 1) + 1 : 0;
+  return path.slice(start === 0 && path.startsWith('./') ? 2 : start);
+}
+
 /**
  * A path is known by its last two names, since a summary gives it from the project's root where the tool took it in full.
  * Letter case is left out, as people type a code either way.
  */
 export function identifierHash(identifier: string): number {
-  const name = isPath(identifier) ? identifier.replace(/^\.\//, '').split('/').slice(-2).join('/') : identifier;
-  return shortHash(hashOf(name.toLowerCase()));
+  return shortHash(hashOf((isPath(identifier) ? lastTwoNamesOf(identifier) : identifier).toLowerCase()));
 }
 
 /** Those of `hashes` whose identifier is anywhere in `texts`, also as a part of a path or a URL. */
@@ -110,9 +114,12 @@ export function heldIdentifiers(hashes: Iterable<number>, texts: Iterable<string
     const hash = identifierHash(identifier);
     if (missing.delete(hash)) held.add(hash);
   };
+  const seen = new Set<string>();
   for (const text of texts) {
     if (missing.size === 0) break;
     someToken(text, (token) => {
+      if (seen.has(token)) return false;
+      seen.add(token);
       note(token);
       const names = token.split(/[/?#&=]/);
       if (names.length > 1)

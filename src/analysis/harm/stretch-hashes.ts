@@ -1,5 +1,7 @@
 // A text without its white space, as a rolling hash: that of any stretch of it comes from two of its prefixes.
 
+import { codeAt } from '../../base/code-at.js';
+
 const BASE = 0x01000193;
 
 /** Whether each code unit counts. */
@@ -15,8 +17,8 @@ export type Prefixes = Int32Array;
 export function prefixesOf(text: string): Prefixes {
   const prefixes = text.length < scratch.length ? scratch : new Int32Array(text.length + 1);
   let length = 0;
-  for (let at = 0, hash = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
+  for (let at = 0, hash = 0, end = text.length; at < end; at++) {
+    const code = codeAt(text, at);
     if (IS_KEPT[code] === 0) continue;
     hash = (Math.imul(hash, BASE) + code) | 0;
     prefixes[++length] = hash;

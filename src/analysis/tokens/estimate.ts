@@ -3,6 +3,7 @@
 // follow from its splitting rules are least-squares fits, on other texts than scripts/token-accuracy.ts reports on.
 // A price above 1 stands for its neighbours too: the pattern is the sign of a costly kind of text.
 
+import { codeAt } from '../../base/code-at.js';
 import { SINGLE_TOKEN_HAN, WORD_FORMING_HAN } from './han.js';
 
 // Kinds. RULE is punctuation that rulers are drawn with; SCRIPT is a non-Latin letter; accented letters count as vowels.
@@ -91,13 +92,13 @@ const CONTEXTS = new Uint16Array((CONSONANT + 1) << 8).map((_, i) =>
   Math.round(contextPrice(i >> 8, (i >> 4) & 15, i & 15) * 100),
 );
 
-const kindAt = (text: string, i: number): number => (i < 0 ? NEWLINE : (UNITS[text.charCodeAt(i)] as number) & 15);
+const kindAt = (text: string, i: number): number => (i < 0 ? NEWLINE : (UNITS[codeAt(text, i)] as number) & 15);
 
 function priceOf(text: string, start: number, end: number): number {
   let context = (kindAt(text, start - 2) << 4) | kindAt(text, start - 1);
   let hundredths = 0;
   for (let i = start; i < end; i++) {
-    const unit = UNITS[text.charCodeAt(i)] as number;
+    const unit = UNITS[codeAt(text, i)] as number;
     context = ((context << 4) | (unit & 15)) & 0xfff;
     hundredths += (unit >> 4) + (CONTEXTS[context] as number);
   }
