@@ -7,7 +7,7 @@ import { expect, test, vi } from 'vitest';
 import { writeTranscript } from '../../bench/workloads/transcripts.js';
 import type { Report } from '../../src/cli/report/model.js';
 import { CLI, runCli, scratchFolder } from '../cli/run-cli.js';
-import { ClaudeSession, forgetfulSession, jsonLines, PiSession, START } from './sessions.js';
+import { ClaudeSession, forgetfulSession, jsonLines, PiSession, START, wrapped } from './sessions.js';
 
 /** The user's own sessions are out of reach. */
 const cli = (cwd: string, ...args: string[]) =>
@@ -123,6 +123,22 @@ test('a miss in a fork counts against the compaction that was made before it', a
     repeated_tool_call: 1,
     repeated_by_user: 1,
   });
+});
+
+test.each([['.'], ['fork.jsonl']])('a fork that begins at the compaction has its misses too: %s', async (path) => {
+  const session = new ClaudeSession('s');
+  session.user('Fix ticket DEP-4471.');
+  session.say('Which zone?');
+  session.compact(wrapped('The user wants a ticket fixed.'));
+  const fork = new ClaudeSession('fork');
+  for (const row of session.rows.slice(2)) fork.add({ ...row, sessionId: 'fork' });
+  fork.user('It was DEP-4471.');
+  fork.say('Noted.');
+  const folder = scratchFolder({ 's.jsonl': session.text, 'fork.jsonl': fork.text });
+
+  await cli(folder, 'import', path);
+
+  expect((await reportIn(folder)).overall).toMatchObject({ modelCalls: 2, applied: 1, itemsRemoved: 2, misses: 1 });
 });
 
 test('compactions whose items are unknown give no all-clear', async () => {

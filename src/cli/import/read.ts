@@ -9,6 +9,7 @@ import type { Step, TranscriptReader } from '../../formats/transcript/steps.js';
 import { UserError } from '../command.js';
 import type { Progress } from '../otlp/progress.js';
 import { textOf } from '../otlp/text.js';
+import { rowsBeforeFork } from './before-fork.js';
 import { whyNoTranscript } from './kinds.js';
 
 /** Twice what a provider takes in one request. A longer line counts as damaged. */
@@ -66,8 +67,10 @@ export async function* stepsIn(path: string, progress: Progress, damage: Damage)
       if (!reader) {
         firstText ||= line.slice(0, 64);
         firstRow ??= row;
-        if (row && isClaudeCodeRow(row)) reader = new ClaudeCodeTranscript();
-        else if (row && isPiHeader(row)) reader = new PiTranscript();
+        if (row && isClaudeCodeRow(row)) {
+          reader = new ClaudeCodeTranscript();
+          for await (const earlier of rowsBeforeFork(path, row)) yield* reader.add(earlier);
+        } else if (row && isPiHeader(row)) reader = new PiTranscript();
         else if (row && isClaudeCodeSessionNote(row)) isSession = true;
         else if (++otherLines > MAX_OTHER_LINES) throw new NoTranscript(whyNoTranscript(firstText, firstRow));
       }
