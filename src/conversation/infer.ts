@@ -3,7 +3,7 @@
 import { count, countByType, namesOf, seconds, withPart } from '../analysis/accounting/make-record.js';
 import { timeRangeOf } from '../analysis/accounting/time-range.js';
 import { dropsRequest } from '../analysis/harm/essentials.js';
-import { isNoSummary } from '../analysis/harm/summarizer-reply.js';
+import { isNoSummary, isRefusal } from '../analysis/harm/summarizer-reply.js';
 import { partsReasoning } from '../analysis/harm/tool-pairs.js';
 import { hashOf } from '../analysis/hash.js';
 import { landmarksOf } from '../analysis/openings.js';
@@ -128,7 +128,7 @@ export function inferCompaction(
     empty_summary:
       summarizers.length > 0 && !endings.includes('filtered') && summarizers.every((quote) => isNoSummary(quote.text)),
     summary_truncated: summarizers.some((quote) => quote.call.reply.ending === 'length' && quote.text !== ''),
-    summarizer_failed: endings.includes('filtered'),
+    summarizer_failed: endings.includes('filtered') || summarizers.some((quote) => isRefusal(quote.text)),
     unsummarized_content: found?.unshown?.some((part) => fates[old.parts.indexOf(part)] === 'removed') === true,
     broken_tool_pair:
       breaksToolPair(old.parts, fates, parts) || partsReasoning(sent, (index) => fates[index] !== 'removed'),

@@ -135,7 +135,7 @@ describe('pinned text', () => {
     ['café only', String.raw`{"rule":"caf\u00e9 only"}`, 'Tea', true],
     ['café only', 'café only', 'cafe\u0301 only', false],
     ['不可退款', '只订不可退款的票', '他们要不可\n退款的', false],
-    ['a long rule '.repeat(3000), 'a long rule '.repeat(3000), 'There were many rules.', true],
+    ['a long rule '.repeat(3000), 'a long rule '.repeat(3000), 'Rules', true],
   ])('is matched as whole words (%#)', (words, said, summary, isLost) => {
     const record = recordOf([user(said), ...turns(2)], [assistant(summary)], {}, { pinned: [words] });
 

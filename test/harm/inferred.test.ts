@@ -104,6 +104,7 @@ describe('an inferred compaction', () => {
     [{ content: null }, 'content_filter'],
     [{ content: SUMMARY }, 'content_filter'],
     [{ content: null, refusal: 'I am sorry, but I cannot help with that request.' }, 'stop'],
+    [{ content: 'I am sorry, but I cannot help with that request.' }, 'stop'],
   ])('has a failed summariser where that gives %j and %s', async (message: { content; refusal? }, finish_reason) => {
     const { app, history, old, warnings } = await start();
     const choices = [{ index: 0, message: { role: 'assistant', ...message }, finish_reason }];

@@ -34,7 +34,7 @@ test("the manual's commands find the user's sessions, and follow a fact to its c
 
   expect(printed.import).toMatch(/^Imported 5 model calls and 1 compaction from 1 transcript\..* report\n$/);
   expect(printed.report).toContain('removed 7 of 7 items, 160,000 → 19,000 tokens');
-  expect(printed.report?.replace(/\s+/g, ' ')).toContain('2 messages with tool calls, 2 messages with tool results');
+  expect(printed.report?.replace(/\s+/g, ' ')).toContain('2 tool calls, 2 tool results');
   expect(printed.report).not.toContain('whether to compact');
   expect(printed.show).toContain('2026-02-03 10:00:07Z');
   expect(printed.explain).toContain('Never deploy on a Friday');
@@ -147,13 +147,13 @@ test('compactions whose items are unknown give no all-clear', async () => {
   const folder = scratchFolder({ 'a.jsonl': session.text });
 
   await cli(folder, 'import', 'a.jsonl');
-  const commands = [['report', '--html', 'a.html'], ['report'], ['check'], ['report', '--fail-on', 'miss']];
-  const [, report, check, gate] = await Promise.all(commands.map((args) => cli(folder, ...args)));
+  const commands = [['report', '--html', 'a.html'], ['report'], ['report', '--fail-on', 'miss']];
+  const [, report, gate] = await Promise.all(commands.map((args) => cli(folder, ...args)));
 
-  for (const text of [readFileSync(join(folder, 'a.html'), 'utf8'), report?.stdout, check?.stdout, gate?.stderr])
+  for (const text of [readFileSync(join(folder, 'a.html'), 'utf8'), report?.stdout, gate?.stderr])
     expect(text).toContain('What 1 compaction removed is unknown');
   expect(report?.stdout).not.toContain('No warnings');
-  expect([check?.code, gate?.code]).toEqual([0, 2]);
+  expect(gate?.code).toBe(2);
 });
 
 test('an import that is killed loses nothing, and the next completes it', async () => {

@@ -76,6 +76,7 @@ test.skipIf(!process.env.OTEL_COMPACTION_REFERENCE)(
 
     expect(imported).toMatchObject({ code: 0, stderr: '' });
     expect(overall).toMatchObject({ applied: 4, warnings: 0 });
+    expect((await runCli(['report'], { cwd })).stdout).toContain('Tool calls that share a message count as one.');
     const claude = ['claude-code-1.jsonl', 'claude-code-2.jsonl'].map((name) => countClaude(rowsOf(name)));
     for (const counted of [...claude, countPi(rowsOf('pi.jsonl'))])
       expect(conversations.find(({ id }) => id === counted.id)).toMatchObject(counted);

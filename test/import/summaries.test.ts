@@ -11,7 +11,7 @@ const [EMPTY, FAILED] = [['empty_summary'], ['summarizer_failed']];
 const CLAUDE: Record<string, [written: string, warnings: string[]]> = {
   empty: ['Summary:', EMPTY],
   blank: ['', EMPTY],
-  tiny: ['Summary:\nFares.', EMPTY],
+  acknowledged: ['Summary:\nOK.', EMPTY],
   refused: ["I'm sorry, but I can't help with that.", FAILED],
   error: ['API Error: 529 Overloaded', FAILED],
   short: ['Summary:\nThe fares are wrong.', []],

@@ -131,15 +131,13 @@ describe.concurrent('the Claude Agent SDK', () => {
     ]);
   });
 
-  test('with no transcript, record, report and check give no all-clear', async () => {
+  test('with no transcript, record and report give no all-clear', async () => {
     const { stderr, folder } = await run('unpersisted', 'record');
-    const printed = await Promise.all(
-      ['report', 'check'].map((name) => app.node(CLI, name, join(folder, 'recordings'))),
-    );
+    const { stdout } = await app.node(CLI, 'report', join(folder, 'recordings'));
 
-    for (const text of [stderr, ...printed.map(({ stdout }) => stdout)])
+    for (const text of [stderr, stdout])
       expect(text.replace(/\s+/g, ' ')).toMatch(/What 1 compaction removed is unknown.*leave `persistSession` on/);
-    expect(printed[0].stdout).not.toContain('No warnings');
+    expect(stdout).not.toContain('No warnings');
   });
 
   test('a session is followed from query to query', async () => {

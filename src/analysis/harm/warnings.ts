@@ -10,8 +10,7 @@ import { withoutBase64 } from '../tokens/base64.js';
 import { dropsRequest } from './essentials.js';
 import { harmToPins, type PinHarm } from './pins.js';
 import { firedEarly } from './provider-count.js';
-import { wroteNothing } from './summarizer-reply.js';
-import { isEmptySummary, isRefusal } from './summary-text.js';
+import { isNoSummary, isRefusal, wroteNothing } from './summarizer-reply.js';
 import { breaksApproval, breaksToolPair, partsReasoning, storedIdOf, toolPairsIn } from './tool-pairs.js';
 import { unsummarizedIn } from './unsummarized.js';
 import { verbatimIn } from './verbatim.js';
@@ -58,7 +57,7 @@ export function harmOf(ending: Ending, findings: Findings, pins: readonly Pin[])
     no_reduction: isJudged && hasNotShrunk(findings, change),
     over_threshold: isNews && isOverThreshold(ending, findings),
     empty_summary:
-      isJudged && isReadable && (isEmptySummary(summaryText(summary), lost) || wroteNothing(facts, wholeText(summary))),
+      isJudged && isReadable && (isNoSummary(summaryText(summary)) || wroteNothing(facts, wholeText(summary))),
     summary_truncated: isSummarized && facts.summarizerEnding === 'length',
     summarizer_failed:
       (isJudged && isReadable && isRefusal(summaryText(summary))) ||

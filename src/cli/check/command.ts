@@ -1,9 +1,7 @@
 import { parseArgs } from 'node:util';
-import { ATTR_GEN_AI_COMPACTION_FRAMEWORK } from '../../semconv.js';
-import { isItemless } from '../otlp/itemless.js';
 import { readSignals } from '../otlp/read.js';
 import { repeatFinder } from '../otlp/repeats.js';
-import { describeItemless, formatCount } from '../report/format.js';
+import { formatCount } from '../report/format.js';
 import { Findings } from './findings.js';
 import { COMPACTIONS, judge, PARTLY_CHECKED, type Subject } from './judge.js';
 
@@ -30,14 +28,11 @@ export async function run(args: string[]): Promise<number> {
 
   const findings = new Findings();
   const checked = new Map<Subject, number>();
-  const itemless: unknown[] = [];
   const isRepeat = repeatFinder();
   const { files, spans, skippedLines, isIncomplete } = await readSignals(positionals, (signal) => {
     const [subject, violations = []] = judge(signal) ?? [];
     if (!subject) return;
-    const isNew = !isRepeat(signal);
-    checked.set(subject, (checked.get(subject) ?? 0) + Number(isNew));
-    if (isNew && isItemless(signal)) itemless.push(signal.attributes[ATTR_GEN_AI_COMPACTION_FRAMEWORK]);
+    checked.set(subject, (checked.get(subject) ?? 0) + Number(!isRepeat(signal)));
     for (const violation of violations) findings.add(violation, signal);
   });
 
@@ -54,8 +49,6 @@ export async function run(args: string[]): Promise<number> {
   };
   if (findings.count > 0) return conclude(1, `Failed: ${formatCount(findings.count, 'violation')}.`);
   if (isIncomplete) return conclude(2, 'Not passed: part of the input could not be read.');
-  if (!COMPACTIONS.some((subject) => checked.has(subject)))
-    return conclude(1, 'Failed: there is no compaction span in it to check.');
-  if (itemless.length === 0) return conclude(0, 'Passed.');
-  return conclude(0, `Passed, as to the convention only. ${describeItemless(itemless)}`);
+  if (COMPACTIONS.some((subject) => checked.has(subject))) return conclude(0, 'Passed.');
+  return conclude(1, 'Failed: there is no compaction span in it to check.');
 }

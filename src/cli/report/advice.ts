@@ -40,7 +40,7 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
       "See the summariser's own span. Give it retries or a fallback model, and check that the history fits its window.",
   },
   empty_summary: {
-    meaning: 'The summariser gave no text, and the history was replaced all the same.',
+    meaning: 'The summariser gave no text, or next to none, and the history was replaced all the same.',
     remedy:
       "Raise the summariser's output limit, which reasoning may have used up, and keep the history when the reply is empty.",
   },

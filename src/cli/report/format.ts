@@ -27,7 +27,7 @@ export const join = (parts: readonly (string | false | undefined)[], separator =
 
 export const sentence = (text: string): string => text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 
-/** `4 user messages, 1 summary`, most first. Empty if there are none. */
+/** `4 tool results, 2 user messages`, most first. Empty if there are none. */
 export const describeRemoved = (removed: Readonly<Record<string, number>>): string =>
   join(
     Object.entries(removed)
@@ -124,7 +124,7 @@ export const UNKNOWN_RATE =
 export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }: Totals): boolean =>
   !decisions && applied + skipped + failed !== inferred;
 
-/** How much: `removed 30 items (20 assistant messages, 10 user messages)`. Empty if no compaction says. */
+/** How much: `removed 30 items (20 tool results, 10 user messages)`. Empty if no compaction says. */
 export function describeLoss(totals: Totals): string {
   const shortened = describeShortened(totals.itemsModified);
   const removed = shortened && totals.itemsRemoved === 0 ? '' : describeItems(totals);
@@ -186,10 +186,11 @@ export function isUnchecked(report: Report): boolean {
 const appliedIn = ({ conversations }: Report): Compaction[] =>
   conversations.flatMap(({ compactions }) => compactions.filter((c) => c.outcome === 'applied'));
 
+const isClaude = (framework: unknown): boolean => framework === 'claude_agent_sdk' || framework === 'claude_code';
+
 /** Takes the framework of each applied compaction whose items are unknown. */
 export function describeItemless(frameworks: readonly unknown[]): string {
   if (frameworks.length === 0) return '';
-  const isClaude = (framework: unknown): boolean => framework === 'claude_agent_sdk' || framework === 'claude_code';
   return join(
     [
       `What ${formatCount(frameworks.length, 'compaction')} removed is unknown, so ${frameworks.length === 1 ? 'it was' : 'they were'} not checked for lost pins, lost identifiers, broken tool pairs or misses.`,
@@ -205,9 +206,9 @@ export function describeItemless(frameworks: readonly unknown[]): string {
 const itemlessIn = (report: Report): Compaction[] =>
   appliedIn(report).filter(({ id, itemsRemoved }) => id !== undefined && itemsRemoved === undefined);
 
-/** Whether no compaction shows what it removed. */
-export function lacksItems(report: Report): boolean {
-  const { length } = itemlessIn(report);
+/** Whether all compactions are Claude's, and lacked their transcript. A provider's edits never have items to miss. */
+export function lacksTranscripts(report: Report): boolean {
+  const { length } = itemlessIn(report).filter(({ framework }) => isClaude(framework));
   return length > 0 && length === appliedIn(report).length;
 }
 

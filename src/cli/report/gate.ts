@@ -7,7 +7,7 @@ import {
   describeUnchecked,
   formatCount,
   isUnchecked,
-  lacksItems,
+  lacksTranscripts,
 } from './format.js';
 import type { Report } from './model.js';
 import { sum } from './values.js';
@@ -24,7 +24,7 @@ export function parseGates(values: readonly string[]): string[] {
 /** A failure or an overflow shows in its own process, and so do most warnings. The others take earlier turns to see. */
 function mayBeUnseen(gate: string, report: Report): boolean {
   const { gap } = report.overall;
-  if ((gate === 'warning' || gate === 'miss') && lacksItems(report)) return true;
+  if ((gate === 'warning' || gate === 'miss') && lacksTranscripts(report)) return true;
   if (gate === 'warning') return gap === 'split' || isUnchecked(report);
   return gap !== undefined && gate !== 'failure' && gate !== 'overflow';
 }

@@ -6,9 +6,8 @@ const ITEMS: Readonly<Record<CompactionItemType, readonly [one: string, many: st
   summary: ['summary', 'summaries'],
   user_message: ['user message', 'user messages'],
   assistant_message: ['assistant message', 'assistant messages'],
-  // One message may hold several calls, or several results.
-  tool_call: ['message with tool calls', 'messages with tool calls'],
-  tool_result: ['message with tool results', 'messages with tool results'],
+  tool_call: ['tool call', 'tool calls'],
+  tool_result: ['tool result', 'tool results'],
   reasoning: ['reasoning item', 'reasoning items'],
   other: ['other item', 'other items'],
 };

@@ -75,8 +75,11 @@ function forgotten({ overall, conversations }: Report): string[] {
   };
   const thrashing = conversations.filter(({ totals }) => totals.thrashing);
   const stalled = conversations.filter(({ isStalled }) => isStalled);
+  const { tool_call: calls = 0, tool_result: results = 0 } = overall.removed;
+  const hasParallelCalls = calls > 0 && results > calls;
   return [
     summary(overall),
+    hasParallelCalls ? 'Tool calls that share a message count as one.' : '',
     format.lacksDecisions(overall) ? format.UNKNOWN_RATE : '',
     who(
       'Thrashing',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runCli, scratchFolder } from '../run-cli.js';
 
-const otlp = (...spans: Record<string, string | number>[]) =>
+const otlp = (...spans: Record<string, string>[]) =>
   JSON.stringify({
     resourceSpans: spans.map((attributes) => ({
       scopeSpans: [
@@ -11,10 +11,7 @@ const otlp = (...spans: Record<string, string | number>[]) =>
           spans: [
             {
               name: 'span',
-              attributes: Object.entries(attributes).map(([key, value]) => ({
-                key,
-                value: { [typeof value === 'number' ? 'intValue' : 'stringValue']: value },
-              })),
+              attributes: Object.entries(attributes).map(([key, stringValue]) => ({ key, value: { stringValue } })),
             },
           ],
         },
@@ -27,7 +24,6 @@ const compaction = (id: string, more = {}) => ({
   'gen_ai.conversation.id': id,
   'gen_ai.compaction.id': id,
   'gen_ai.compaction.outcome': 'applied',
-  'gen_ai.compaction.items_removed': 3,
   ...more,
 });
 const MIXED = otlp(compaction('well\u009b'), compaction('ill', { 'gen_ai.compaction.warnings': 'no_reduction' }));

@@ -4,7 +4,7 @@ import { renderText } from '../../../src/cli/report/text.js';
 import { calls, compaction, event, reportOf } from './signals.js';
 
 const from = (pid: number) => ({ resource: { 'process.pid': pid } });
-const sized = { tokens_source: 'estimate', items_before: 12, items_after: 4, items_removed: 9 };
+const sized = { tokens_source: 'estimate', items_before: 12, items_after: 4 };
 
 test('processes that name each other’s compactions share their state, and may give an all-clear', () => {
   const report = reportOf([
