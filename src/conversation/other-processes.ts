@@ -8,7 +8,7 @@ import { isOpening } from './advance.js';
 import { historiesOf, isTelling, type Match, skipsTurns } from './match.js';
 import type { Clues, RequestObservation } from './observation.js';
 import type { ManifestReader } from './store.js';
-import { quotesIn } from './summarizer.js';
+import { type Quote, quotesIn } from './summarizer.js';
 
 const MIN_UNSEEN_REPLIES = 6;
 /** Of two replicas, each misses as many turns as it sees. */
@@ -25,7 +25,10 @@ const questionsIn = (parts: readonly Pick<PartDigest, 'kind'>[]): number =>
   parts.filter(({ kind }) => kind === 'user').length;
 
 /** Replies from one template open with the same words. */
-const templateOf = (text: string): Hash => hashOf((text.slice(0, 64).match(/\p{L}+/gu) ?? []).slice(0, 4).join(' '));
+const templateOf = ({ part }: SeenPart): Hash =>
+  hashOf((part.text.slice(0, 64).match(/\p{L}+/gu) ?? []).slice(0, 4).join(' '));
+
+const isWhole = ({ call, hits }: Quote): boolean => hits === call.reply.openings.length;
 
 function remember(hashes: Set<Hash>, hash: Hash): void {
   if (hashes.size < MAX_REMEMBERED) hashes.add(hash);
@@ -42,7 +45,9 @@ function mayHoldExamples({ manifest, origins, oldEnd, shared }: Match, parts: re
 export class OtherProcesses {
   /** The hashes of the instructions that have opened a conversation with no examples. */
   readonly #plainCallers = new Set<Hash>();
-  readonly #templates = new Set<Hash>();
+  /** The model may keep to a template too, and then each reply from it counts. */
+  readonly #modelsTemplates = new Set<Hash>();
+  readonly #counted = new Set<Hash>();
   #unseenReplies = 0;
   #seenTurns = 0;
 
@@ -53,14 +58,22 @@ export class OtherProcesses {
     if (!match && instructions && parts.length > 0 && isOpening(parts)) remember(this.#plainCallers, instructions.hash);
 
     const unseen = match ? addedSince(match, parts) : this.#inPlaceOfKnown(store, context);
+    if (unseen.length === 0) return false;
+    const replyAt = match?.manifest.reply?.at ?? Infinity;
+    const seen = parts.findLast(({ kind }, index) => kind === 'reply' && (match?.origins[index] ?? -1) >= replyAt);
+    if (seen) remember(this.#modelsTemplates, templateOf(seen));
+
+    const isLikeModels = (reply: SeenPart): boolean => this.#modelsTemplates.has(templateOf(reply));
     // A reply that ends a request is the start of the next one, written by the app.
-    const replies = unseen.slice(0, -1).filter(({ kind, part }) => kind === 'reply' && isTelling(part.text.length));
+    const replies = unseen
+      .slice(0, -1)
+      .filter((each) => each.kind === 'reply' && (isTelling(each.part.text.length) || isLikeModels(each)));
     const newest = replies.at(-1)?.part.text;
     // Another agent of this process may have written it.
-    if (newest === undefined || quotesIn(store, newest).length > 0) return false;
-    for (const template of new Set(replies.map(({ part }) => templateOf(part.text)))) {
-      if (!this.#templates.has(template)) this.#unseenReplies++;
-      remember(this.#templates, template);
+    if (newest === undefined || quotesIn(store, newest).some(isWhole)) return false;
+    for (const sample of new Set(replies.map((each) => (isLikeModels(each) ? each.hash : templateOf(each))))) {
+      if (!this.#counted.has(sample)) this.#unseenReplies++;
+      remember(this.#counted, sample);
     }
     return this.#unseenReplies >= Math.max(MIN_UNSEEN_REPLIES, MIN_UNSEEN_PER_SEEN * this.#seenTurns);
   }

@@ -13,7 +13,7 @@ const exchange = (name: string) => [user(`${wordsFor(name, 6)}?`), assistant(ans
 const asChat = (list: Message[]) => list.map(({ kind, text }) => ({ role: kind, content: text }));
 
 /** Whether 24 turns make it say so. The warning itself comes only once in a process, so it is caught before that. */
-async function notices(serve: Turn, config = {}): Promise<boolean> {
+async function notices(serve: Turn, config = {}, answer = answerTo): Promise<boolean> {
   const said = vi.spyOn(Observer.prototype, 'cannotInstrument').mockImplementation(() => {});
   onTestFinished(() => said.mockRestore());
   const { compaction } = instrument(config);
@@ -21,10 +21,13 @@ async function notices(serve: Turn, config = {}): Promise<boolean> {
   const history: Message[] = [];
   for (let turn = 0; turn < 24; turn++) {
     history.push(user(`${wordsFor(`question ${turn}`, 8)}?`));
-    await serve(history, turn, (list, call) => app.send(list, { answer: answerTo(turn), ...call }), compaction);
-    if (history.at(-1).kind === 'user') history.push(assistant(answerTo(turn)));
+    await serve(history, turn, (list, call) => app.send(list, { answer: answer(turn), ...call }), compaction);
+    if (history.at(-1).kind === 'user') history.push(assistant(answer(turn)));
   }
-  return said.mock.calls.some(([message]) => message.includes('`state`'));
+  compaction.disable();
+  const hasSaid = said.mock.calls.some(([message]) => message.includes('`state`'));
+  said.mockClear();
+  return hasSaid;
 }
 
 const oneIn =
@@ -51,6 +54,16 @@ test.each<[string, Turn]>([
   ],
 ])('%s notices the others', async (_, serve) => {
   expect(await notices(serve)).toBe(true);
+});
+
+test.each([
+  (turn) => `Answer ${turn}.`,
+  (turn) => `Thank you for your question. ${answerTo(turn)}`,
+  (turn) => `Answer ${turn}: ${'the same long and dull words, '.repeat(8)}`,
+])('a model that keeps to a template hides no other process, and makes up none: %s', async (answer) => {
+  const withSubagent: Turn = (history, turn, send) =>
+    turn % 3 ? send(history.slice(-1), { system: 'Look it up for a colleague.' }) : send(history);
+  expect([await notices(oneIn(3, whole), {}, answer), await notices(withSubagent, {}, answer)]).toEqual([true, false]);
 });
 
 const canned =
