@@ -1,6 +1,6 @@
 // Which history a context continues.
 
-import { isModelPart, type SeenPart } from '../analysis/digest.js';
+import { isModelPart, openingOfPart, type SeenPart } from '../analysis/digest.js';
 import { hashOf } from '../analysis/hash.js';
 import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
 import { type Alignment, align, turnEndsIn } from './align.js';
@@ -81,6 +81,12 @@ export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }
 /** Whether it has turns that went unseen, as when another process served them. */
 export const skipsTurns = ({ isNext, addedTurns }: Match): boolean => !isNext && addedTurns > 0;
 
+/** Any reply passes for a changed one in its place, so the place alone is no evidence. */
+const isSameTurn = ({ hash, part }: SeenPart, old: PartDigest | undefined): boolean =>
+  old !== undefined &&
+  (isModelPart(old) || old.kind === 'summary') &&
+  (old.hash === hash || old.callId !== 0 || (old.opening !== 0 && old.opening === openingOfPart(part)));
+
 /** Whether what the two share shows that they are one history. An id is no evidence by itself. */
 function isConvincing(
   { manifest, origins, oldEnd, end, undoesLast, shared, isExtension }: Match,
@@ -91,8 +97,12 @@ function isConvincing(
   const kept = origins.filter((origin) => origin >= 0).map((origin) => old[origin] as PartDigest);
   const isWhole = shared > 0 && shared === (manifest.reply?.at ?? old.length) && oldEnd === shared;
   // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
-  if (!kept.some((part) => isModelPart(part) || part.kind === 'summary'))
-    return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
+  if (!parts.some((part, index) => isSameTurn(part, old[origins[index] as number])))
+    return (
+      isWhole &&
+      !kept.some(isModelPart) &&
+      (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined)
+    );
 
   const lacking = old.slice(0, oldEnd).filter(isModelPart).length - kept.filter(isModelPart).length;
   const same = parts.filter(({ hash }, index) => old[origins[index] as number]?.hash === hash);
