@@ -180,7 +180,8 @@ export function inferCompaction(
   });
 
   // What a window leaves out it may well send again, but what was summarised should stay away.
-  const last = lastCompaction(id, { framework, trigger, strategy }, found && old.parts, found && parts);
+  const kind = { framework, trigger, strategy };
+  const last = { ...lastCompaction(id, kind, found && old.parts, found && parts), isInferred: true };
   const manifest: Manifest = {
     ...next,
     parts: parts.map((part, index) => (index === at ? { ...part, sketch: carried } : part)),

@@ -6,7 +6,7 @@ import type { Hash, Manifest, PartDigest } from '../model/manifest.js';
 import { turnEndsIn } from './align.js';
 import { changed } from './changed.js';
 
-type Keyed = Pick<PartDigest, 'hash' | 'kind'>;
+export type Keyed = Pick<PartDigest, 'hash' | 'kind'>;
 
 /** A key takes in this many messages, up to a reply. Many users may share the last two, and few the last four. */
 const DEPTHS = [1, 2, 4];

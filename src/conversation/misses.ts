@@ -3,7 +3,8 @@
 import type { SeenPart } from '../analysis/digest.js';
 import { hashesIn, identifiersMissingFrom } from '../analysis/harm/identifier-loss.js';
 import { refetched } from '../analysis/harm/result-sketch.js';
-import type { Forgotten, PartDigest } from '../model/manifest.js';
+import { hashOf } from '../analysis/hash.js';
+import type { Forgotten, Hash, PartDigest } from '../model/manifest.js';
 import type { CompactionMissType } from '../semconv.js';
 import { resultSketchesOf } from './forgotten.js';
 
@@ -12,6 +13,8 @@ export interface Miss {
   readonly compactionId: string;
   readonly toolName?: string | undefined;
   readonly refetchedTokens?: number | undefined;
+  /** Of what was brought back, whichever call brought it. */
+  readonly hash?: Hash;
 }
 
 /** The SDKs' own tools that hand over or end a run. Their results are nothing that was forgotten. */
@@ -45,7 +48,8 @@ export function missesIn(
       const toolName = part.toolName ?? call?.part.toolName;
       if (CONTROL_TOOL.test(toolName ?? '')) return;
       const refetchedTokens = Number.isNaN(tokens) ? undefined : Math.round(found.share * tokens);
-      misses.push({ missType: 'repeated_tool_call', compactionId: found.compaction, toolName, refetchedTokens });
+      const hash = hashOf(sketch);
+      misses.push({ missType: 'repeated_tool_call', compactionId: found.compaction, toolName, refetchedTokens, hash });
     } else if (kind === 'user' && length <= MAX_TYPED_LENGTH) {
       const given = new Set(
         hashesIn(sketch).filter((hash) => forgotten.some((each) => each.identifiers.includes(hash))),
@@ -57,7 +61,7 @@ export function missesIn(
       earlier.delete((parts[at] as SeenPart).item);
       const missing = identifiersMissingFrom([...earlier], given);
       const loser = forgotten.findLast(({ identifiers }) => identifiers.some((hash) => missing?.has(hash)));
-      if (loser) misses.push({ missType: 'repeated_by_user', compactionId: loser.compaction });
+      if (loser) misses.push({ missType: 'repeated_by_user', compactionId: loser.compaction, hash: hashOf(sketch) });
       forgotten = forgotten.map((each) => ({
         ...each,
         identifiers: each.identifiers.filter((hash) => !given.has(hash)),

@@ -8,7 +8,7 @@ import type { Listing } from '../model/shared-state.js';
 import { anchorsIn } from './anchors.js';
 import { asksForSummary, type Instructions } from './instructions.js';
 import { localKeysOf, ownerKey } from './keys.js';
-import { findMatch, historiesOf, keyGroupsOf, skipsTurns } from './match.js';
+import { keyGroupsOf } from './match.js';
 import { type Clues, ownerOf } from './observation.js';
 import type { ManifestReader } from './store.js';
 import { historiesShownTo, type Quote, summaryCallsIn } from './summarizer.js';
@@ -117,33 +117,3 @@ export function companionsOf(store: ManifestReader, manifest: Manifest): string[
 /** Two replicas that take the same branch give it the same id, so that only one of them can save it. */
 export const idOfBranch = ({ root, revision, parts, instructions }: Manifest): string =>
   parts.reduce((all, { hash }) => combine(all, hash), hashOf(`${root} ${revision} ${instructions?.hash}`)).toString(36);
-
-/** How a step stands to what other processes have written. */
-export interface Timing {
-  /** A turn before it is missing, and may be on its way to the store. */
-  readonly isEarly?: boolean;
-  /** Its history, where that has gone on elsewhere since `time`, and so is no longer its past. */
-  readonly overtakenBy?: Manifest;
-}
-
-/** Where no request is seen, there are turns between any two steps. */
-export function timingOf(store: ManifestReader, clues: Clues, time: number, seesRequests: boolean): Timing {
-  if (!clues.parts) return {};
-  const match = findMatch(store, clues);
-  if (!match) return { isEarly: seesRequests && clues.parts.some(isModelPart) && historiesOf(store, clues).length > 0 };
-  const { manifest, isRewound, addedTurns } = match;
-  if (isRewound && (manifest.parts.at(-1)?.seenAt ?? 0) > time) return { overtakenBy: manifest };
-  const lacksCall = addedTurns > 0 && manifest.ending === undefined;
-  return { isEarly: seesRequests && (skipsTurns(match) || lacksCall) };
-}
-
-/** Of the step from one state of a history to the next. Two manifests that a race has left alike have the same. */
-export const claimOfStep = ({ root, revision, parts }: Manifest): Hash =>
-  combine(hashOf(`${root} ${revision}`), parts.at(-1)?.hash ?? 0);
-
-/** Of an announced compaction of this context, whether or not the store has a rival's by now. Ask before its step. */
-export function claimOfCompaction(store: ManifestReader, clues: Clues): Hash | undefined {
-  const owner = ownerOf(clues.origin.conversation);
-  const history = owner ? JSON.stringify(owner) : findMatch(store, clues)?.manifest.root;
-  return history ? clues.parts?.reduce((all, { hash }) => combine(all, hash), hashOf(history)) : undefined;
-}

@@ -85,6 +85,7 @@ export interface KnownSummary {
 export interface LastCompaction {
   readonly id: string;
   readonly kind: CompactionKind;
+  readonly isInferred?: boolean | undefined;
   /** Model calls since; absent once one may have gone unseen. */
   readonly calls?: number | undefined;
   /** The answered calls that ran on its context. */

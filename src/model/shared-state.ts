@@ -29,6 +29,13 @@ export interface ManifestChange {
   readonly claims: readonly Hash[];
 }
 
+export interface Written {
+  /** Only if the manifest was still the change's `base`. */
+  readonly isSaved: boolean;
+  /** The claims that no other change had made. */
+  readonly won: readonly Hash[];
+}
+
 /**
  * Where several processes keep their manifests. `redisState` makes one; its methods are no public interface.
  * Each of them takes one round trip.
@@ -36,6 +43,5 @@ export interface ManifestChange {
 export interface SharedState {
   find(keys: readonly Hash[]): Promise<Listing[]>;
   read(ids: readonly string[]): Promise<(StoredManifest | undefined)[]>;
-  /** The manifest is saved only if it is still the change's `base`. `isFirst`: no other change had any of its claims. */
-  write(change: ManifestChange): Promise<{ isSaved: boolean; isFirst: boolean }>;
+  write(change: ManifestChange): Promise<Written>;
 }

@@ -19,7 +19,7 @@ import type { Clues, Environment } from '../conversation/observation.js';
 import { quotesIn, summarizersOf } from '../conversation/summarizer.js';
 import { lossBefore } from '../conversation/unannounced.js';
 import { asSummary, type Item, isOpaque, summaryText, wholeText } from '../model/item.js';
-import type { Manifest } from '../model/manifest.js';
+import type { Hash, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
 import { holdLossBefore } from '../sinks/archive/inferred.js';
 import type { Instances } from '../sinks/instances.js';
@@ -66,14 +66,14 @@ export class AnnouncedDecision {
     return before && after && !isUnchanged ? changeBetween(before, after, ending, this.#evidence) : undefined;
   }
 
-  /** Gives the manifest that it saved too. */
+  /** Gives the manifest that it saved too, and its claim on the loss. */
   settle(
     id: string,
     ending: Ending,
     change: Change | undefined,
     instances: Instances,
     environment: Environment,
-  ): { findings: Findings; manifest: Manifest } {
+  ): { findings: Findings; manifest: Manifest; claim: Hash | undefined } {
     const { facts, outcome, appended = [] } = ending;
     const { histories } = this.#observer;
     const { store } = histories;
@@ -121,9 +121,11 @@ export class AnnouncedDecision {
     const { last } = step.manifest;
     const manifest =
       last?.id === id ? { ...step.manifest, last: { ...last, freed, dropsInstructions: drops } } : step.manifest;
-    // A transient one is rightly redone, and then has no new loss.
-    if (outcome === 'applied' && facts.effect !== 'transient') histories.saveCompacted(manifest, clues);
-    else histories.save(manifest, facts.thread);
+    const { parts = [] } = clues;
+    const { removed = [], modified = [] } = (outcome === 'applied' && continuity.loss) || {};
+    const firstLost = parts.findIndex(({ item }) => item === removed[0] || item === modified[0]);
+    const claim = histories.unlessOwn(histories.claimOnLoss(manifest, clues, parts, firstLost));
+    histories.save(manifest, facts.thread);
     this.#call?.adopt(manifest);
     // A summariser that was called beforehand must not be taken for that of another compaction.
     for (const { call, isWordForWord } of summary ? quotesIn(store, summaryText(summary)) : [])
@@ -146,7 +148,7 @@ export class AnnouncedDecision {
         drops && continuity.loss !== undefined && !(facts.effect === 'transient' && previous?.dropsInstructions),
       toolPairs: change && outcome === 'applied' ? toolPairsIn(change.before) : [],
     };
-    return { findings, manifest };
+    return { findings, manifest, claim };
   }
 
   get #evidence(): SummaryEvidence {

@@ -2,13 +2,14 @@ import type { CountTokens } from '../analysis/digest.js';
 import { estimateTokens } from '../analysis/tokens/estimate.js';
 import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
+import { claimOfLoss, nameOfHistory } from '../conversation/claims.js';
+import type { Keyed } from '../conversation/keys.js';
 import type { Match } from '../conversation/match.js';
 import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../conversation/memory-store.js';
 import type { Clues, Environment } from '../conversation/observation.js';
 import { OTHER_PROCESSES, OtherProcesses } from '../conversation/other-processes.js';
-import { claimOfCompaction } from '../conversation/shared-keys.js';
 import type { StateStore } from '../conversation/store.js';
-import type { Manifest } from '../model/manifest.js';
+import type { Hash, Manifest } from '../model/manifest.js';
 import type { SharedState } from '../model/shared-state.js';
 import type { Instances } from '../sinks/instances.js';
 import type { ShutdownHold } from '../sinks/shutdown-hold.js';
@@ -52,10 +53,22 @@ export class Histories {
     sharing.step(work, needs);
   }
 
-  /** What a step found may be told only if its manifest is saved. Otherwise another process may have told it. */
-  whenSaved(id: string, tell: Tell): void {
-    if (this.#sharing) this.#sharing.mirror.drafts.whenSaved(id, inThisContext(tell));
+  /** What a step found may be told only if no other process was first to take that step, or to make `claim`. */
+  whenSaved(id: string, tell: Tell, claim?: Hash): void {
+    if (this.#sharing) this.#sharing.mirror.drafts.whenSaved(id, inThisContext(tell), claim);
     else tell(true, false);
+  }
+
+  /** Of the processes that find the same loss, only the first is to count it. Ask before `manifest` is saved. */
+  claimOnLoss(manifest: Manifest, clues: Clues, before: readonly Keyed[], firstLost: number): Hash | undefined {
+    if (!this.#sharing || firstLost < 0) return undefined;
+    // Not by the mirror, which hides a history that has gone on elsewhere, as a rival's has.
+    return claimOfLoss(nameOfHistory(this.#local, clues, manifest), before, firstLost);
+  }
+
+  /** What this process is told twice, or sees done twice, it counts twice, as it would with no store. */
+  unlessOwn(claim: Hash | undefined): Hash | undefined {
+    return claim !== undefined && this.#sharing?.isNew(claim) ? claim : undefined;
   }
 
   /** Keeps a manifest from being written to a shared state until it is released, since it is about to change again. */
@@ -91,14 +104,6 @@ export class Histories {
   save(manifest: Manifest, thread: object | undefined, shown?: readonly number[]): void {
     this.store.save(manifest, shown);
     if (thread) this.#byThread.set(thread, manifest.id);
-  }
-
-  /** Of the processes that announce a compaction of the same context, only the first is to count what it took. */
-  saveCompacted(manifest: Manifest, before: Clues): void {
-    // Not by the mirror, which hides a history that has gone on elsewhere, as a rival's has.
-    const claim = this.#sharing && claimOfCompaction(this.#local, before);
-    this.save(manifest, before.origin.thread);
-    if (claim !== undefined) this.#sharing?.mirror.drafts.claim(manifest.id, claim);
   }
 
   /** Another cap or another state starts an empty store. */

@@ -1,5 +1,6 @@
 import { guard } from '../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
+import { claimOfMiss } from '../conversation/claims.js';
 import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
 import { forkedManifest } from '../conversation/fork.js';
 import { historiesOf } from '../conversation/match.js';
@@ -203,13 +204,19 @@ export class Observer implements Reporter {
     this.ambient.current.call?.noteActiveSpan();
   }
 
-  missed(misses: readonly Miss[], conversationId: string | undefined): void {
-    for (const miss of misses) emit(this.#instances, { type: 'miss', ...miss, conversationId });
+  missed({ hash, ...miss }: Miss, conversationId: string | undefined): void {
+    emit(this.#instances, { type: 'miss', ...miss, conversationId });
   }
 
   /** Tells of the misses that a step found, once the manifest that it left is saved. */
   found(misses: readonly Miss[], { id }: Manifest, { conversation }: Origin): void {
-    if (misses.length > 0) this.histories.whenSaved(id, (isSaved) => isSaved && this.missed(misses, conversation?.id));
+    const { histories } = this;
+    for (const miss of misses)
+      histories.whenSaved(
+        id,
+        (isFirst) => isFirst && this.missed(miss, conversation?.id),
+        histories.unlessOwn(claimOfMiss(miss)),
+      );
   }
 
   option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {

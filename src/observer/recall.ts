@@ -36,7 +36,6 @@ export async function recall(
     (hit.appName ?? undefined) === appName;
   const hits = found.filter(isOwn).slice(0, limit);
   const [newest] = hits;
-  if (newest)
-    observer.missed([{ missType: ARCHIVE_READ, compactionId: newest.compactionId, toolName }], conversationId);
+  if (newest) observer.missed({ missType: ARCHIVE_READ, compactionId: newest.compactionId, toolName }, conversationId);
   return hits;
 }

@@ -8,7 +8,7 @@ import { guard } from '../base/guard.js';
 import { pastOf } from '../conversation/decision-step.js';
 import type { Clues, Environment } from '../conversation/observation.js';
 import type { Item } from '../model/item.js';
-import type { Manifest } from '../model/manifest.js';
+import type { Hash, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
@@ -47,6 +47,7 @@ const NO_LOSS = {
 
 interface Settled {
   readonly manifestId: string;
+  readonly claim: Hash | undefined;
   readonly record: CompactionRecord;
   /** What is told if a shared state does not answer, and if another process has told the same loss. */
   readonly alone?: CompactionRecord;
@@ -119,7 +120,7 @@ export class ReportedCompaction {
     const settle = (): void => {
       const settled = guard(() => this.#settle(ending, durationSeconds, environment));
       if (!settled) return void this.#close(endedAt);
-      histories.whenSaved(settled.manifestId, this.#publishing(settled, facts, endedAt));
+      histories.whenSaved(settled.manifestId, this.#publishing(settled, facts, endedAt), settled.claim);
     };
     const sought = (): Clues => cluesOf(this.#observer, facts, before && [...before, ...appended]);
     histories.step(settle, call ? { call } : { sought });
@@ -127,8 +128,8 @@ export class ReportedCompaction {
 
   /** It waits for the shared state with the records alone, and not with the content that they were made of. */
   #publishing({ record, alone = record, outrun = record }: Settled, { conversation }: Origin, endedAt?: Date): Tell {
-    return (isSaved, isOutrun) =>
-      this.#publishWhenArchived(isSaved ? record : isOutrun ? outrun : alone, { conversation }, this.#writer, endedAt);
+    return (isFirst, isOutrun) =>
+      this.#publishWhenArchived(isFirst ? record : isOutrun ? outrun : alone, { conversation }, this.#writer, endedAt);
   }
 
   /** For one that a request shows. `time` is when that was made. */
@@ -193,7 +194,7 @@ export class ReportedCompaction {
 
     const id = this.#idNow();
     const manifest = this.#writer && change && guard(() => this.#manifestBefore(told));
-    const { findings, manifest: saved } = decision.settle(id, ending, change, this.#instances, environment);
+    const { findings, manifest: saved, claim } = decision.settle(id, ending, change, this.#instances, environment);
     const pins = ending.outcome === 'applied' ? this.#instances.pinsOf(facts.conversation?.id) : [];
     const harm = harmOf(ending, findings, pins);
     for (const pin of harm.pins ? pins : [])
@@ -206,6 +207,7 @@ export class ReportedCompaction {
     const alone = histories.isShared && withoutPast(findings, facts);
     const settled = {
       manifestId: saved.id,
+      claim,
       record,
       ...(alone && { alone: recordOf(alone), outrun: recordOf({ ...alone, ...NO_LOSS }) }),
     };

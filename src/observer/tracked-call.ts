@@ -79,6 +79,8 @@ export class TrackedCall {
     if (isNewBranch) step = { ...step, manifest: { ...step.manifest, id: idOfBranch(step.manifest) } };
     const { manifest, inferred, misses, undoes, runsOn } = step;
     this.#held = guard(() => holdRequest(this.#instances, store, observation, step));
+    const firstLost = (inferred.length === 1 ? step.loss?.inference.lost[0]?.at : undefined) ?? -1;
+    const claim = histories.claimOnLoss(manifest, observation, step.match?.manifest.parts ?? [], firstLost);
     for (const id of step.retired) store.delete(id);
     histories.save(manifest, this.#origin.thread, step.shown);
     this.#release();
@@ -91,13 +93,13 @@ export class TrackedCall {
     this.#notePins(observation.pins, manifest);
     if (inferred.length > 0) this.#observer.pins.warnOfUnmatched(observation.pins);
     if (runsOn !== undefined || (observation.summary !== undefined && !undoes)) this.#runsOn(runsOn);
-    histories.whenSaved(manifest.id, (isSaved) => {
-      if (!isSaved) this.#manifest = undefined;
-      else
-        context.with(this.#context, () => {
-          for (const { record, time } of inferred) this.#observer.inferred(record, time, this.#origin);
-          this.#observer.missed(misses, this.#origin.conversation?.id);
-        });
+    const tellInferred = (): void => {
+      for (const { record, time } of inferred) this.#observer.inferred(record, time, this.#origin);
+    };
+    histories.whenSaved(manifest.id, (isFirst) => isFirst && context.with(this.#context, tellInferred), claim);
+    context.with(this.#context, () => this.#observer.found(misses, manifest, this.#origin));
+    histories.whenSaved(manifest.id, (isFirst) => {
+      if (!isFirst) this.#manifest = undefined;
     });
   }
 

@@ -85,6 +85,37 @@ test('a turn whose words the summary takes up is not its summariser', async () =
   expect(records[0].summarizerInputTokens).toBe(received.usage.inputTokens);
 });
 
+test('a user who only asks the same as another does not take over that history', async () => {
+  const { records } = instrument();
+  const { send } = await startApp();
+  const alice = [];
+  for (const question of ['I am Alice.', 'Plan Monday.', 'Plan Thursday.']) {
+    alice.push(user(question));
+    alice.push((await send(alice)).reply);
+  }
+  // Her request has no reply, as if it were still under way.
+  await send([...alice.slice(-2), user('Plan Friday.')], { answer: { status: 500 } });
+  const bob = [user('Plan Thursday.'), assistant('Swim.'), user('Plan Friday.'), assistant('Rest.'), user('And then?')];
+  bob.push((await send(bob)).reply);
+  await send([...bob.slice(2), user('Thanks.')]);
+
+  expect(records.map(({ itemsRemoved, previousId }) => [itemsRemoved, previousId])).toEqual([
+    [4, undefined],
+    [2, undefined],
+  ]);
+});
+
+test('a window over a model that always says the same loses on each turn', async () => {
+  const { records } = instrument();
+  const { send } = await startApp({ answer: 'That is noted, and I will bear it in mind.' });
+  const history = [];
+  for (let turn = 0; turn < 8; turn++) {
+    history.push(user(`Note ${turn}`));
+    history.push((await send(history.slice(-6))).reply);
+  }
+  expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual([1, 2, 2, 2, 2]);
+});
+
 test('a note of the app’s does not pass for the question that a summary replaced', async () => {
   const { records } = instrument();
   const { send } = await startApp();

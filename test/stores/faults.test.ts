@@ -81,9 +81,9 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
       expect(lossesIn([outrun]), scenario.name).toEqual([0]);
       expect(lossesIn(turns), scenario.name).toEqual([0, 0, 0, 0, 2, 2, 2, 2]);
       expect(pinWarningsIn([...turns, outrun]), scenario.name).toBe(1);
-      const told = Object.keys(numbersOf(turns).compactions);
-      for (const { previous_id } of Object.values(numbersOf(turns).compactions))
-        expect([undefined, ...told], scenario.name).toContain(previous_id);
+      const told = numbersOf([...turns, outrun]).compactions;
+      for (const { previous_id } of Object.values(told))
+        expect([undefined, ...Object.keys(told)], scenario.name).toContain(previous_id);
     }
   });
 
@@ -108,14 +108,72 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
     'a rival that is slower counts no loss: $name',
     async (scenario) => {
       const replicas = [replicaOn({}), replicaOn({})];
-      const { next, goOn } = conversation(scenario);
+      const { turns, next, goOn } = conversation(scenario);
       await goOn(5, ...replicas);
       const twice = [await replicas[0].serve(next()), await replicas[1].serve(next())];
       const compactions = Object.values(numbersOf(twice).compactions);
       expect(compactions.map((each) => each.items_removed)).toEqual([8, undefined]);
       expect(pinWarningsIn(twice)).toBe(1);
+
+      turns.push(twice[1]);
+      await goOn(3, ...replicas);
+      expect(numbersOf(turns).compactions['8.0']).toMatchObject({ previous_id: '5.0', calls_since_previous: 3 });
     },
   );
+
+  test.each(named('a summary after the turn'))('rivals whose replies differ count once: $name', async (scenario) => {
+    const other = await startModels('in other words');
+    onTestFinished(() => other.close().then(() => {}));
+    const replicas = [replicaOn({}), replicaOn({}, other.urls)];
+    const { turns, next, goOn } = conversation(scenario);
+    const rivals: Served[] = [];
+    await goOn(1, replicas[0]);
+    while (turns.length < 10) {
+      const [kept, discarded] = await Promise.all(replicas.map((replica) => replica.serve(next())));
+      turns.push(kept);
+      rivals.push(discarded);
+    }
+    const alone = conversation(scenario);
+    await alone.goOn(10, replicaOn({ prefix: 'alone' }));
+
+    const removed = (served: Served[]) =>
+      Object.values(numbersOf(served).compactions).flatMap((each) => each.items_removed ?? []);
+    expect(removed(alone.turns).length).toBeGreaterThan(1);
+    expect(removed([...turns, ...rivals]).sort()).toEqual(removed(alone.turns).sort());
+  });
+
+  test.each(named('a window with a repeated call'))(
+    'a turn that is served again has no second miss: $name',
+    async (scenario) => {
+      const replicas = [replicaOn({}), replicaOn({})];
+      const { turns, next, goOn } = conversation(scenario);
+      await goOn(8, ...replicas);
+      const discarded = await replicas[1].serve(next());
+      await goOn(1, replicas[0]);
+      expect(numbersOf([...turns, discarded]).events.filter(({ event }) => event === 'miss')).toHaveLength(1);
+    },
+  );
+
+  test('a compaction after a turn is known to the next, if that begins at once elsewhere', async () => {
+    const [scenario] = named('a summary after the turn');
+    const [first, second] = [replicaOn({}), await slowReplica()];
+    const { turns, next, goOn } = conversation(scenario);
+    await goOn(3, second, first);
+    let compacting: Promise<Served>;
+    const history = await new Promise<Message[]>((answered) => {
+      compacting = first.serve(next(), answered);
+    });
+    const { served } = await second.begin(turnOf(scenario, 4, history));
+    turns.push(await compacting);
+    second.resume();
+    turns.push(await served);
+    await goOn(4, first, second);
+
+    const alone = conversation(scenario);
+    await alone.goOn(9, replicaOn({ prefix: 'one' }));
+    expect(Object.keys(numbersOf(turns).compactions)).toContain('3.0');
+    expect(numbersOf(turns)).toEqual(numbersOf(alone.turns));
+  });
 
   describe('when a turn reaches the store after the next has begun', () => {
     /** The fifth turn is held back until the sixth is `answered`, or is `stored` too. */

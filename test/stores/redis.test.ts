@@ -19,6 +19,7 @@ test('what is not a client, a time to live or a state is refused by name', () =>
   expect(() => redisState(undefined as never)).toThrow('needs a client');
   for (const ttlSeconds of [0, 1.5, Infinity, Number.NaN])
     expect(() => redisState(client, { ttlSeconds })).toThrow('ttlSeconds');
+  expect(() => redisState(client, { ttlSeconds: '60' as never })).toThrow("is '60'");
   expect(() => new CompactionInstrumentation({ state: client as never })).toThrow('redisState(client)');
 });
 

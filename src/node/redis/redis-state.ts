@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { MAX_CANDIDATES } from '../../conversation/match.js';
 import { type Hash, MANIFEST_VERSION } from '../../model/manifest.js';
 import type { Listing, ManifestChange, SharedState } from '../../model/shared-state.js';
@@ -25,7 +26,7 @@ export function redisState(client: RedisClient, options: RedisStateOptions = {})
     );
   if (!Number.isInteger(ttlSeconds) || ttlSeconds < 1 || ttlSeconds >= 2 ** 31)
     throw new RangeError(
-      `redisState: ttlSeconds must be a whole number from 1 to ${2 ** 31 - 1}, and is ${ttlSeconds}`,
+      `redisState: ttlSeconds must be a whole number from 1 to ${2 ** 31 - 1}, and is ${inspect(ttlSeconds)}`,
     );
 
   const ttl = String(ttlSeconds);
@@ -49,7 +50,7 @@ export function redisState(client: RedisClient, options: RedisStateOptions = {})
         ...keys.map((key) => file(indexKey(key), id, entry, MAX_UNDER_KEY, ttl)),
         ...formerKeys.map((key) => file(indexKey(key), id, '', MAX_UNDER_KEY, ttl)),
       ]);
-      return { isSaved: saved === '1', isFirst: !claimed.includes('0') };
+      return { isSaved: saved === '1', won: claims.filter((_, index) => claimed[index] === '1') };
     },
   };
 }

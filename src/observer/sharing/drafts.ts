@@ -1,8 +1,9 @@
 import { guard } from '../../base/guard.js';
-import { claimOfStep, companionsOf, sharedKeysOf } from '../../conversation/shared-keys.js';
+import { claimOfStep } from '../../conversation/claims.js';
+import { companionsOf, sharedKeysOf } from '../../conversation/shared-keys.js';
 import type { StateStore } from '../../conversation/store.js';
 import type { Hash, Manifest } from '../../model/manifest.js';
-import type { ManifestChange, SharedState } from '../../model/shared-state.js';
+import type { ManifestChange, SharedState, Written } from '../../model/shared-state.js';
 import type { Patience } from './patience.js';
 
 /** A request is written together with its reply, unless that takes this long or so many are waiting. */
@@ -10,25 +11,24 @@ const [MAX_HOLD_MS, MAX_HELD] = [120_000, 1024];
 /** Any request with no reply in it may be a summariser's, but most are the first turn of a conversation. */
 const MAX_SHOWN_UNASKED = 1024;
 
-/** `isOutrun`: another process made the same step first, and tells of it. With neither, the store has not answered. */
-export type Tell = (isSaved: boolean, isOutrun: boolean) => void;
+/** `isOutrun`: another process was first, and tells of it. With neither, the store has not answered. */
+export type Tell = (isFirst: boolean, isOutrun: boolean) => void;
 
 /** What this process has made of a manifest since it last read or wrote it. */
 interface Draft {
   readonly base: Manifest | undefined;
   readonly next: Manifest | undefined;
-  readonly waiting: Tell[];
-  readonly claims: Hash[];
+  /** One with no claim of its own goes by the step's. */
+  readonly waiting: { readonly tell: Tell; readonly claim: Hash | undefined }[];
 }
 
-/** A manifest that lost a race, without the compaction that it found, since that was not told. */
-const outrun = (manifest: Manifest, base: Manifest | undefined): Manifest => ({
-  ...manifest,
-  last: undefined,
-  unconfirmed: undefined,
-  summaries: base?.summaries ?? [],
-  forgotten: base?.forgotten ?? [],
-});
+/** An inferred compaction that a rival told has another id there, so nothing may refer to this one. */
+function withoutUntold(manifest: Manifest, base: Manifest | undefined): Manifest {
+  const { last } = manifest;
+  if (!last?.isInferred || last.id === base?.last?.id) return manifest;
+  const { summaries = [], forgotten = [] } = base ?? {};
+  return { ...manifest, last: undefined, unconfirmed: undefined, summaries, forgotten };
+}
 
 /** The changes that this process has made to its own copy, on their way to the shared store. */
 export class Drafts {
@@ -52,21 +52,17 @@ export class Drafts {
 
   /** With no manifest, it deletes. */
   set(id: string, next: Manifest | undefined, shown?: ArrayLike<number>): void {
-    const draft = this.#drafts.get(id) ?? { base: this.#local.get(id), waiting: [], claims: [] };
+    const draft = this.#drafts.get(id) ?? { base: this.#local.get(id), waiting: [] };
     this.#drafts.set(id, { ...draft, next });
     if (next) this.#local.save(next, shown);
     else this.#local.delete(id);
   }
 
-  /** `tell` learns whether the store took the changes so far. It does not if another process made its own first. */
-  whenSaved(id: string, tell: Tell): void {
+  /** `tell` learns whether this process was the first to make the changes so far, or else to make `claim`. */
+  whenSaved(id: string, tell: Tell, claim?: Hash): void {
     const draft = this.#drafts.get(id) ?? this.#writing.get(id)?.draft;
-    if (draft) draft.waiting.push(tell);
+    if (draft) draft.waiting.push({ tell, claim });
     else tell(true, false);
-  }
-
-  claim(id: string, claim: Hash): void {
-    this.#drafts.get(id)?.claims.push(claim);
   }
 
   hold(id: string): void {
@@ -108,43 +104,49 @@ export class Drafts {
     const draft = this.#drafts.get(id);
     if (!draft || this.#writing.has(id)) return;
     this.#drafts.delete(id);
-    if (draft.base && draft.next && draft.next.revision > draft.base.revision)
-      draft.claims.push(claimOfStep(draft.base));
+    const { base, next, waiting } = draft;
+    const stepClaim = base && next && next.revision > base.revision ? claimOfStep(base) : undefined;
+    const claims = [...new Set([stepClaim, ...waiting.map(({ claim }) => claim)])].filter((each) => each !== undefined);
     const done: Promise<void> = this.#patience
-      .ask(() => this.#state.write(this.#changeOf(id, draft)))
-      .then((result) => this.#written(id, draft, result));
+      .ask(() => this.#state.write(this.#changeOf(id, draft, claims)))
+      .then((result) => {
+        this.#writing.delete(id);
+        return result ? this.#written(id, draft, result, stepClaim) : this.#drop(id, draft);
+      });
     this.#writing.set(id, { draft, done });
   }
 
-  #written(
-    id: string,
-    draft: Draft,
-    result: Awaited<ReturnType<SharedState['write']>> | undefined,
-  ): Promise<void> | undefined {
-    this.#writing.delete(id);
-    const { isSaved = false, isFirst = false } = result ?? {};
-    const isTold = draft.claims.length > 0 ? isFirst : isSaved;
-    if (isSaved && isTold) {
-      for (const tell of draft.waiting) guard(() => tell(true, false));
-      return void (this.#held.has(id) || this.#write(id));
-    }
+  /** What has been made of it since shares its fate. */
+  #drop(id: string, draft: Draft): void {
+    const waiting = [...draft.waiting, ...(this.#drafts.get(id)?.waiting ?? [])];
+    this.#drafts.delete(id);
+    this.#local.delete(id);
+    for (const { tell } of waiting) guard(() => tell(false, false));
+  }
 
-    // What has been made of it since shares its fate.
+  #written(id: string, draft: Draft, { isSaved, won }: Written, stepClaim?: Hash): Promise<void> | undefined {
+    const isFirst = (claim = stepClaim): boolean => (claim === undefined ? isSaved : won.includes(claim));
+    for (const { tell, claim } of draft.waiting) guard(() => tell(isFirst(claim), !isFirst(claim)));
+    const isAllTold = isFirst() && draft.waiting.every(({ claim }) => isFirst(claim));
+    if (isSaved && isAllTold) return void (this.#held.has(id) || this.#write(id));
+
+    // Its own reply may be the one that the app keeps, so this history goes on all the same.
     const later = this.#drafts.get(id);
     this.#drafts.delete(id);
     if (isSaved && draft.next) this.#local.save(draft.next);
     else this.#local.delete(id);
-    // Another user with the same words may have been first, so this history goes on all the same.
     const { next } = later ?? draft;
     const ownId = isSaved ? id : crypto.randomUUID();
-    if (result && next) this.set(ownId, { ...(isTold ? next : outrun(next, draft.base)), id: ownId });
-    for (const tell of [...draft.waiting, ...(later?.waiting ?? [])])
-      guard(() => tell(isTold, !isTold && Boolean(result)));
+    if (next) this.set(ownId, { ...(isAllTold ? next : withoutUntold(next, draft.base)), id: ownId });
+    for (const { tell, claim } of later?.waiting ?? []) {
+      if (isAllTold || claim !== undefined) this.whenSaved(ownId, tell, claim);
+      else guard(() => tell(false, true));
+    }
     this.#write(ownId);
     return this.#writing.get(ownId)?.done;
   }
 
-  #changeOf(id: string, { base, next, claims }: Draft): ManifestChange {
+  #changeOf(id: string, { base, next }: Draft, claims: readonly Hash[]): ManifestChange {
     const keys = sharedKeysOf(next);
     const formerKeys = sharedKeysOf(base).filter((key) => !keys.includes(key));
     const companions = next ? companionsOf(this.#local, next) : [];

@@ -4,7 +4,8 @@ import { LRUCache } from 'lru-cache';
 import { now } from '../../base/clock.js';
 import { guard } from '../../base/guard.js';
 import type { MemoryStore } from '../../conversation/memory-store.js';
-import { type Sought, searchFor, timingOf } from '../../conversation/shared-keys.js';
+import { type Sought, searchFor } from '../../conversation/shared-keys.js';
+import { timingOf } from '../../conversation/timing.js';
 import type { Hash } from '../../model/manifest.js';
 import type { SharedState } from '../../model/shared-state.js';
 import { Mirror } from './mirror.js';
@@ -24,7 +25,7 @@ export const inThisContext = <Args extends unknown[]>(work: (...args: Args) => v
 export class Sharing {
   readonly mirror: Mirror;
   readonly #queue: StepQueue;
-  readonly #texts = new LRUCache<Hash, true>({ maxSize: 8192, sizeCalculation: () => 1 });
+  readonly #met = new LRUCache<Hash, true>({ maxSize: 8192, sizeCalculation: () => 1 });
   #seesRequests = false;
 
   constructor(local: MemoryStore, state: SharedState, warn: (message: string) => void) {
@@ -46,7 +47,7 @@ export class Sharing {
     this.#queue.add({
       ...needs,
       take: inThisContext(work),
-      search: clues && guard(() => searchFor(clues, (text) => this.#isNew(text))),
+      search: clues && guard(() => searchFor(clues, (text) => this.isNew(text))),
       timing: clues && (() => timingOf(this.mirror, clues, time, this.#seesRequests)),
     });
   }
@@ -56,9 +57,10 @@ export class Sharing {
     await this.mirror.drafts.flush();
   }
 
-  #isNew(text: Hash): boolean {
-    if (this.#texts.get(text)) return false;
-    this.#texts.set(text, true);
+  /** Whether this process meets a text or a claim for the first time. */
+  isNew(hash: Hash): boolean {
+    if (this.#met.get(hash)) return false;
+    this.#met.set(hash, true);
     return true;
   }
 }

@@ -1,11 +1,16 @@
 import { guard } from '../../base/guard.js';
-import { keysOf, type Search, type Timing } from '../../conversation/shared-keys.js';
+import { keysOf, type Search } from '../../conversation/shared-keys.js';
+import type { Timing } from '../../conversation/timing.js';
+import type { Hash } from '../../model/manifest.js';
 import type { Mirror } from './mirror.js';
 
 /** Each holds a request's content. Past this many, they go ahead on what this process knows. */
 const MAX_WAITING = 1024;
-/** How long a step waits, each time, for another process to write the turn before it. */
-const PAUSES_MS = [50, 200, 500];
+/** How long a step waits for another process to write the turn before it. They begin again when one comes. */
+const PAUSES_MS = [20, 150, 500];
+const MAX_PAUSES = 24;
+/** The last turn, and a compaction after it, may be on their way from another process. A model takes longer than this. */
+const HEAD_START_MS = 50;
 
 export interface Step {
   /** Absent where it only goes on from an earlier step of its call. */
@@ -22,9 +27,16 @@ interface Waiting {
   readonly step: Step;
   /** Its call and its conversation. The steps of each are taken in order. */
   readonly lanes: readonly unknown[];
-  pauses: number;
-  isPaused: boolean;
+  /** Nothing has been fetched for it yet. */
+  isUnread?: boolean;
+  /** Set while it is paused. */
+  resume?: (() => void) | undefined;
+  /** The revision that its history had at each pause. */
+  readonly pausedAt: (number | undefined)[];
 }
+
+/** Without an id, the steps of one conversation share the keys of its last two turns. */
+const lanesOf = ({ owner, history }: Search): readonly Hash[] => (owner === undefined ? history.slice(0, 8) : [owner]);
 
 /** Keeps steps waiting until the manifests that they need have been fetched. The host waits for none of it. */
 export class StepQueue {
@@ -41,8 +53,18 @@ export class StepQueue {
     const { search, call } = step;
     const ahead = this.#isTaking || !call ? undefined : [...this.#waiting].find((each) => each.step.call === call);
     if (!search && !ahead) return void this.#taking(() => guard(step.take));
-    const lanes = ahead?.lanes ?? [call, search?.owner].filter((lane) => lane !== undefined);
-    this.#waiting.add({ step, lanes, pauses: 0, isPaused: false });
+    const lanes = ahead?.lanes ?? [...(call ? [call] : []), ...(search ? lanesOf(search) : [])];
+    this.#waiting.add({ step, lanes, pausedAt: [], isUnread: true });
+    if (ahead) this.#endHeadStart(ahead);
+    else if (call && search && !this.#knows(search)) {
+      // A compactor that was consulted just before waits with it, so that the two still share their round trips.
+      const isWithIt = (each: Waiting): boolean =>
+        each.step === step || (!each.step.call && each.lanes.some((lane) => lanes.includes(lane)));
+      this.#pause(
+        [...this.#waiting].filter((each) => each.isUnread && !each.resume && isWithIt(each)),
+        HEAD_START_MS,
+      );
+    }
     if (this.#waiting.size > MAX_WAITING) this.#taking(() => this.#takeAll());
     void this.#run();
   }
@@ -51,7 +73,8 @@ export class StepQueue {
   drained(): Promise<void> {
     return new Promise((take) => {
       if (this.#waiting.size === 0) return take();
-      this.#waiting.add({ step: { take }, lanes: [...this.#waiting], pauses: 0, isPaused: false });
+      for (const each of this.#waiting) this.#endHeadStart(each);
+      this.#waiting.add({ step: { take }, lanes: [...this.#waiting], pausedAt: [] });
       void this.#run();
     });
   }
@@ -62,6 +85,7 @@ export class StepQueue {
     // A compactor is most often consulted just before a request, and the two can then share their round trips.
     await new Promise((resolve) => setImmediate(resolve));
     for (let due = [...this.#unblocked(this.#waiting)]; due.length > 0; due = [...this.#unblocked(this.#waiting)]) {
+      for (const each of due) each.isUnread = false;
       await guard(() => this.#fetchFor(due.map(({ step }) => step)));
       this.#taking(() => {
         for (const each of this.#unblocked(due)) this.#takeOrPause(each);
@@ -74,9 +98,9 @@ export class StepQueue {
   *#unblocked(steps: Iterable<Waiting>): Generator<Waiting> {
     const blocked = new Set<unknown>();
     for (const each of steps) {
-      const isFree = !each.isPaused && !each.lanes.some((lane) => blocked.has(lane));
+      const isFree = !each.resume && !each.lanes.some((lane) => blocked.has(lane));
       if (isFree && this.#waiting.has(each)) yield each;
-      if (!isFree || each.isPaused) for (const lane of [each, ...each.lanes]) blocked.add(lane);
+      if (!isFree || each.resume) for (const lane of [each, ...each.lanes]) blocked.add(lane);
     }
   }
 
@@ -93,16 +117,26 @@ export class StepQueue {
 
   #takeOrPause(waiting: Waiting): void {
     const timing = waiting.step.timing && guard(waiting.step.timing);
-    const pauseMs = timing?.isEarly ? PAUSES_MS[waiting.pauses++] : undefined;
-    if (pauseMs === undefined) {
-      this.#waiting.delete(waiting);
-      return void this.#mirror.without(timing?.overtakenBy, () => guard(waiting.step.take));
-    }
-    waiting.isPaused = true;
-    setTimeout(() => {
-      waiting.isPaused = false;
+    const { pausedAt } = waiting;
+    const pauseMs = PAUSES_MS[pausedAt.filter((revision) => revision === timing?.revision).length];
+    if (timing?.isEarly && pauseMs && pausedAt.push(timing.revision) <= MAX_PAUSES)
+      return void this.#pause([waiting], pauseMs);
+    this.#waiting.delete(waiting);
+    this.#mirror.without(timing?.overtakenBy, () => guard(waiting.step.take));
+  }
+
+  #pause(steps: readonly Waiting[], ms: number): void {
+    const resume = (): void => {
+      clearTimeout(timer);
+      for (const each of steps) each.resume = undefined;
       void this.#run();
-    }, pauseMs);
+    };
+    const timer = setTimeout(resume, ms);
+    for (const each of steps) each.resume = resume;
+  }
+
+  #endHeadStart({ isUnread, resume }: Waiting): void {
+    if (isUnread) resume?.();
   }
 
   #takeAll(): void {

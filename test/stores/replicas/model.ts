@@ -13,18 +13,19 @@ export function wordsFor(seed: string, count: number): string {
 }
 
 /** It reads each file that the question names with "Read the … file", one call at a time. */
-function answer({ model, entries }: Received): Scripted {
-  if (model === 'summarizer') return `They spoke of ${wordsFor(JSON.stringify(entries), 24)}.`;
+function answer({ model, entries }: Received, salt: string): Scripted {
+  if (model === 'summarizer') return `They spoke of ${wordsFor(JSON.stringify(entries) + salt, 24)}.`;
   const at = entries.findLastIndex(({ kind }) => kind === 'user');
   const question = entries[at].text;
   const read = entries.slice(at).filter(({ kind }) => kind === 'tool_result').length;
   const name = [...question.matchAll(/Read the (\w+) file/g)][read]?.[1];
-  if (name) return { tool: 'read', args: { name }, id: `call_${wordsFor(question + read, 2).replace(' ', '')}` };
-  return `The answer is ${wordsFor(question, 14)}.`;
+  if (name) return { tool: 'read', args: { name }, id: `call_${wordsFor(question + read + salt, 2).replace(' ', '')}` };
+  return `The answer is ${wordsFor(question + salt, 14)}.`;
 }
 
-export async function startModels() {
-  const server = await startModelServer(answer);
+/** Another `salt` gives other words. */
+export async function startModels(salt = '') {
+  const server = await startModelServer((request) => answer(request, salt));
   const anthropic = await startScriptedAnthropic(({ context }) => {
     const words = (count: number) => wordsFor(JSON.stringify(context) + count, count);
     const reply = textBlock(`The answer is ${words(14)}.`);

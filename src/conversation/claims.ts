@@ -1,0 +1,33 @@
+// Processes that race on a conversation may write to different manifests. So each claims what it found, by a hash that
+// is the same for all of them, and only the first tells of it.
+
+import { combine, hashOf } from '../analysis/hash.js';
+import type { Hash, Manifest } from '../model/manifest.js';
+import type { Keyed } from './keys.js';
+import { findMatch } from './match.js';
+import type { Miss } from './misses.js';
+import { type Clues, ownerOf } from './observation.js';
+import type { ManifestReader } from './store.js';
+
+/** Of the step from one state of a history to the next. Two manifests that a race has left alike have the same. */
+export const claimOfStep = ({ root, revision, parts }: Manifest): Hash =>
+  combine(hashOf(`${root} ${revision}`), parts.at(-1)?.hash ?? 0);
+
+/**
+ * Of one loss from one turn of a history. Rivals may differ in the reply and in how far they cut, but not in where the cut
+ * begins. An app that does not store its compactions loses the same again, from a context with more questions.
+ */
+export function claimOfLoss(history: string, before: readonly Keyed[], firstLost: number): Hash {
+  const questions = before.filter(({ kind }) => kind === 'user' || kind === 'summary').length;
+  // One part alone may be a stock reply.
+  const there = before.slice(firstLost, firstLost + 3);
+  return there.reduce((all, { hash }) => combine(all, hash), hashOf(`${history} ${questions}`));
+}
+
+export const claimOfMiss = ({ compactionId, hash = 0 }: Miss): Hash => combine(hashOf(compactionId), hash);
+
+/** What a history is called in a claim, whether or not the store has a rival's step by now. */
+export function nameOfHistory(store: ManifestReader, clues: Clues, manifest: Manifest): string {
+  const owner = ownerOf(clues.origin.conversation);
+  return owner ? JSON.stringify(owner) : (findMatch(store, clues)?.manifest ?? manifest).root;
+}
