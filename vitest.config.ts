@@ -13,7 +13,7 @@ const SLOW = [
   'test/conventions/generator.test.ts',
   'test/examples/{examples,recipes}.test.ts',
   'test/faults/retention.test.ts',
-  'test/import/{command,identifiers,real}.test.ts',
+  'test/import/{after-compaction,command,identifiers,real}.test.ts',
   'test/package/**/*.test.ts',
   'test/stores/**/*.test.ts',
 ];

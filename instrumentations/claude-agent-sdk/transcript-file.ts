@@ -31,23 +31,30 @@ export class TranscriptFile {
     const offsets = new Map<unknown, number>();
     const steps: Step[] = [];
     let nextStart = this.#start;
-    for await (const { row, start } of this.#rows(isPatient)) {
-      offsets.set(row.uuid, start);
-      // What came before the first row is forgotten, so the context begins with it.
-      for (const step of reader.add(start > 0 && start === this.#start ? { ...row, parentUuid: null } : row)) {
+    let hasLast = false;
+    const take = (found: readonly Step[]): void => {
+      for (const step of found) {
         if (isWanted(step)) steps.push(step);
         if (step.type !== 'compaction' || !step.after) continue;
         const rowIds = [step.rowId, ...step.after.entries.flatMap((entry) => entry.rowIds)];
         nextStart = Math.min(...rowIds.map((id) => offsets.get(id) ?? this.#start));
       }
-      if (!isLast(row)) continue;
-      this.#start = nextStart;
-      break;
+    };
+    for await (const { row, start } of this.#rows(isPatient, () => hasLast)) {
+      // What a compaction puts back is written with its summary, and has no message.
+      if (hasLast && (row.type === 'assistant' || row.subtype === 'compact_boundary')) break;
+      offsets.set(row.uuid, start);
+      // What came before the first row is forgotten, so the context begins with it.
+      take(reader.add(start > 0 && start === this.#start ? { ...row, parentUuid: null } : row));
+      hasLast ||= isLast(row);
+      if (hasLast && row.type === 'assistant') break;
     }
-    return [...steps, ...reader.end().filter(isWanted)];
+    take(reader.end());
+    if (hasLast) this.#start = nextStart;
+    return steps;
   }
 
-  async *#rows(isPatient: Reading['isPatient']): ReturnType<Runtime['readRows']> {
+  async *#rows(isPatient: () => boolean, isDone: () => boolean): ReturnType<Runtime['readRows']> {
     let offset = this.#start;
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       const isLastLook = !isPatient();
@@ -56,7 +63,7 @@ export class TranscriptFile {
         offset = line.end;
         yield line;
       }
-      if (isLastLook) return;
+      if (isLastLook || isDone()) return;
       await new Promise((resolve) => setTimeout(resolve, pause));
     }
   }

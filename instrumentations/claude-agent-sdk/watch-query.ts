@@ -157,10 +157,15 @@ export class QueryWatcher {
     [this.#announced, this.#last] = [[], undefined];
     if (!last) return;
     const keys = new Set(announced.flatMap(({ step }) => step.keys));
+    let isPast = false;
     this.#backlog.add({
       sessionId: last.session_id,
       isWanted: (step) => keys.has(step.keys[0]),
-      isLast: (row) => row.uuid === last.uuid,
+      isLast(row) {
+        isPast ||= row.uuid === last.uuid;
+        // An app may leave between a boundary and its summary.
+        return isPast && (last.type !== 'system' || row.type === 'user');
+      },
       report: (steps) => this.#report.steps(completed(announced, steps)),
     });
   }

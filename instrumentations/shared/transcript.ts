@@ -53,7 +53,7 @@ export class TranscriptSteps {
     const branch = this.#branchOf(step, context);
     const history = context?.asHistory(branch.lastRequest);
     branch.lastRequest = context;
-    const call = this.#reporter.modelCall({ ...originOf(step, branch), ...origin, model, history });
+    const call = this.#reporter.modelCall({ ...originOf(step, branch), ...origin, isTurn: true, model, history });
     if (error) call.failed(error);
     else
       call.replied({
@@ -89,8 +89,9 @@ export class TranscriptSteps {
   }
 }
 
-function instructionsOf({ instructions: { systemPrompt = [], files = [] } = {} }: CompactionStep): Item[] {
-  return [...systemPrompt, ...files].flatMap((text): Item[] =>
+function instructionsOf({ instructions = {} }: CompactionStep): Item[] {
+  const { systemPrompt = [], files = [], attached = [] } = instructions;
+  return [...systemPrompt, ...files, ...attached].flatMap((text): Item[] =>
     text === '' ? [] : [{ role: 'instruction', parts: [{ kind: 'text', text }], source: text }],
   );
 }

@@ -10,14 +10,15 @@ const SAMPLE_SIZE = 32;
 export function lastCompaction(
   id: string,
   { framework, trigger, strategy, effect }: CompactionKind,
-  before: readonly { readonly hash: Hash }[] = [],
+  before: readonly Pick<PartDigest, 'hash' | 'kind'>[] = [],
   after: readonly { readonly hash: Hash }[] = [],
 ): LastCompaction {
   const left = new Set(after.map(({ hash }) => hash));
   const removed = new Set<Hash>();
   for (let index = before.length - 1; index >= 0 && removed.size < SAMPLE_SIZE; index--) {
-    const hash = before[index]?.hash as Hash;
-    if (!left.has(hash)) removed.add(hash);
+    const { hash, kind } = before[index] as PartDigest;
+    // An agent may write its own notes again, word for word.
+    if (!left.has(hash) && kind !== 'other') removed.add(hash);
   }
   const kind = { framework, trigger, strategy, effect };
   return { id, kind, calls: 0, callsServed: 0, awaitsNextCall: true, isInForce: true, removedSample: [...removed] };

@@ -43,7 +43,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const likeness = (match: Match): Likeness => {
     const { manifest } = match;
     const seen = likenessOf(manifest.instructions, instructions);
-    if (seen === 'same') return seen;
+    if (seen === 'same' || origin.isTurn) return 'same';
     // A handoff changes the instructions: it is the same run, or it answers the call that the model has just made.
     const answersCall = match.isNext && parts.length > match.end && parts.at(-1)?.kind === 'result';
     if (answersCall || (origin.followsHandoff && manifest.id === bound)) return 'same';

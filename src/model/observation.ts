@@ -29,6 +29,8 @@ export interface Origin {
   readonly run?: object | undefined;
   /** Its run has just been handed to another agent, so other instructions are no sign of another history. */
   readonly followsHandoff?: boolean | undefined;
+  /** The call is known to be a turn of its conversation, and no side call, whatever its model. */
+  readonly isTurn?: boolean | undefined;
   /** The id of the reply that this continues, where the server holds the history. */
   readonly follows?: string | undefined;
 }

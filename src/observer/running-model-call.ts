@@ -57,6 +57,7 @@ export class RunningModelCall implements ModelCall {
       thread,
       follows,
       followsHandoff,
+      isTurn: request.isTurn,
       ...(outer && defined(outer.#origin)),
     };
     this.#model = request.model;

@@ -156,7 +156,10 @@ describe('Claude Code', () => {
     const session = new ClaudeSession();
     session.user('q');
     session.add({ type: 'attachment', attachment: { type: 'instructions', files: [{ content: 'memory' }] } });
-    session.add({ type: 'attachment', attachment: { type: 'prompt_snapshot', systemPrompt: ['recorded'] } });
+    session.add({
+      type: 'attachment',
+      attachment: { type: 'prompt_snapshot', systemPrompt: ['recorded'], attached: [] },
+    });
     session.compact('S1');
     for (const text of ['own', 'title'])
       session.rows.push(
@@ -167,8 +170,8 @@ describe('Claude Code', () => {
     session.compact('S2');
 
     expect(stepsOf(session).flatMap((step) => (step.type === 'compaction' ? step.instructions : []))).toEqual([
-      { files: ['memory'], systemPrompt: ['recorded'] },
-      { files: ['memory'], systemPrompt: ['own'] },
+      { files: ['memory'], systemPrompt: ['recorded'], attached: [] },
+      { files: ['memory'], systemPrompt: ['own'], attached: [] },
     ]);
   });
 

@@ -140,6 +140,30 @@ describe.concurrent('the Claude Agent SDK', () => {
     expect(stdout).not.toContain('No warnings');
   });
 
+  test.each([
+    ['mentioned', ['pinned_text_lost']],
+    ['putBack', []],
+  ])('%s: a pin in attached text is lost only if the next request lacks it', async (name, warnings) => {
+    const { records, requests } = await run(name);
+    const [{ last, next }] = around(requests);
+
+    expect([last, next].map((request) => JSON.stringify(request).includes('Never refund'))).toEqual([
+      true,
+      warnings.length === 0,
+    ]);
+    expect(records).toMatchObject([{ warnings }]);
+  });
+
+  test('an app that leaves at the boundary still gets the items', async () => {
+    const { records } = await run('leftAtBoundary');
+    expect(records).toMatchObject([{ part: { content: SUMMARY }, warnings: ['pinned_text_lost'] }]);
+  });
+
+  test('a refusal of the next request is a warning', async () => {
+    const { folder } = await run('nextRefused', 'record');
+    expect((await app.node(CLI, 'report', join(folder, 'recordings'))).stdout).toContain('next_call_refused');
+  });
+
   test('a session is followed from query to query', async () => {
     const { records, requests } = await run('resumed');
 

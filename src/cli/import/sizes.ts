@@ -13,7 +13,8 @@ const MAX_ADDED_SHARE = 0.05;
 const MAX_WAITING = 200;
 
 /** Claude's own `postTokens` will not do: it leaves out the system prompt and the tools, which the size before has. */
-function tokensAfter({ after, tokensBefore }: CompactionStep, next: Step | undefined): number | undefined {
+function tokensAfter(step: CompactionStep, next: Step | undefined): number | undefined {
+  const { tokensBefore, settled: after = step.after } = step;
   if (next?.type !== 'call' || !after || !tokensBefore || !next.context?.startsWith(after)) return undefined;
   const input = next.usage?.inputTokens;
   const added = next.context.items.slice(after.length);

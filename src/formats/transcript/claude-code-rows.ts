@@ -1,9 +1,10 @@
 // One row of a transcript of Claude Code or the Claude Agent SDK.
 
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
-import { asSummary, type Item, type Part } from '../../model/item.js';
+import { asSummary, type Item, type Part, wholeText } from '../../model/item.js';
 import { readContent } from '../read-content.js';
 import { withoutClaudeWrapper } from '../summary-wrappers.js';
+import { givenTextOf } from './claude-code-attachments.js';
 import { momentOf, timeOf } from './steps.js';
 
 /** The program writes these in the user's name. */
@@ -19,13 +20,25 @@ export const isClaudeCodeSessionNote = (row: Fields): boolean =>
 
 export const isBoundary = (row: Fields): boolean => row.type === 'system' && row.subtype === 'compact_boundary';
 
-/** Other rows have a `message` too. What the user types while the agent works is an attachment. */
+/** What the user types while the agent works is an attachment too. */
+const isQueued = (row: Fields): boolean => fieldsOf(row.attachment).type === 'queued_command';
+
+export const isAttached = (row: Fields): boolean => row.type === 'attachment' && !isQueued(row);
+
+/** Whether it is no step of the conversation: a row that is no message, a note of the program's, or a command's echo. */
+export const isAside = (row: Fields, item: Item | undefined): boolean =>
+  item
+    ? item.role === 'unknown' || row.isCompactSummary === true || /^<command-name>\/compact</.test(wholeText(item))
+    : !isBoundary(row) && row.isApiErrorMessage !== true;
+
+/** Other rows have a `message` too. */
 function messageOf(row: Fields): { role: 'user' | 'assistant'; content: unknown } | undefined {
   const { type, message } = row;
   if (row.isVirtual === true || row.isApiErrorMessage === true) return undefined;
   if ((type === 'user' || type === 'assistant') && isFields(message)) return { role: type, content: message.content };
   const attachment = fieldsOf(type === 'attachment' && row.attachment);
-  return attachment.type === 'queued_command' ? { role: 'user', content: attachment.prompt } : undefined;
+  const content = isQueued(row) ? attachment.prompt : givenTextOf(attachment);
+  return content ? { role: 'user', content } : undefined;
 }
 
 const unwrapped = (part: Part): Part => ({ ...part, written: withoutClaudeWrapper(part.text) });
@@ -37,7 +50,8 @@ export function readClaudeCodeRow(row: Fields): Item | undefined {
   const parts = readContent(source.content);
   if (row.isCompactSummary === true) return asSummary({ role: 'user', parts: parts.map(unwrapped), source });
   const item: Item = { role: source.role, parts, source, time: momentOf(timeOf(row)) };
-  const isNote = ({ kind, text }: Part): boolean => kind === 'text' && (row.isMeta === true || NOT_TYPED.test(text));
+  const isNote = ({ kind, text }: Part): boolean =>
+    kind === 'text' && (row.isMeta === true || isAttached(row) || NOT_TYPED.test(text));
   if (source.role === 'assistant' || !parts.some(isNote)) return item;
   const told = parts.map((part): Part => (isNote(part) ? { ...part, kind: 'other' } : part));
   return { ...item, role: parts.every(isNote) ? 'unknown' : 'user', parts: told };

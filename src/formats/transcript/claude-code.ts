@@ -5,8 +5,17 @@ import { holds, type Item, wholeText } from '../../model/item.js';
 import { readContent } from '../read-content.js';
 import { readEnding } from '../read-ending.js';
 import { readUsage } from '../read-usage.js';
+import { attachedTextOf } from './claude-code-attachments.js';
 import { InstructionRows } from './claude-code-instructions.js';
-import { isBoundary, joinReply, type Preserved, preservedBy, readClaudeCodeRow } from './claude-code-rows.js';
+import {
+  isAside,
+  isAttached,
+  isBoundary,
+  joinReply,
+  type Preserved,
+  preservedBy,
+  readClaudeCodeRow,
+} from './claude-code-rows.js';
 import { Context, type Entry, sizeOf } from './context.js';
 import { RecentRows } from './recent-rows.js';
 import {
@@ -45,7 +54,12 @@ interface Thread {
   call?: CallStep | undefined;
   /** Its summary is yet to come. */
   boundary?: { readonly row: Fields; readonly before: Context | undefined; readonly copy?: Copy } | undefined;
+  /** The rows that follow it may yet put some of its loss back. */
+  compaction?: CompactionStep | undefined;
+  /** The texts that have been attached since the last boundary, until its compaction is given. */
+  attached?: string[] | undefined;
   lastCallKey?: string;
+  hasNoCallSinceCompaction?: boolean;
   instructions?: Instructions | undefined;
 }
 
@@ -82,9 +96,12 @@ export class ClaudeCodeTranscript implements TranscriptReader {
       row.isSidechain === true ? (stringOf(row.agentId) ?? this.#turns.get(parentId)?.agent ?? id) : undefined;
     const thread = this.#threadOf(agent);
     thread.instructions = this.#instructionRows.after(row, thread.instructions);
-    const item = readClaudeCodeRow(row);
+    // What is attached before the summary has no context to stand in yet.
+    const item = thread.boundary && !thread.boundary.copy && isAttached(row) ? undefined : readClaudeCodeRow(row);
     if (thread.boundary?.copy && this.#addCopy(row, id, item, thread, thread.boundary.copy))
       return this.#steps.splice(0);
+    if (isAttached(row)) thread.attached?.push(attachedTextOf(row));
+    if (!isAside(row, item)) this.#giveCompaction(thread);
     let turn = this.#turns.get(parentId) ?? this.#orphansTurn(row, thread, agent);
     if (isBoundary(row)) turn = this.#beginCompaction(row, thread, turn);
     else if (item) turn = this.#addMessage(row, { item, rowIds: [id] }, thread, turn);
@@ -99,6 +116,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     for (const thread of this.#threads.values()) {
       this.#endCall(thread);
       this.#endCopy(thread);
+      this.#giveCompaction(thread);
     }
     return this.#steps.splice(0);
   }
@@ -110,6 +128,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     for (const [idle, other] of this.#threads.size > MAX_THREADS ? this.#threads : []) {
       if (idle === undefined) continue;
       this.#endCall(other);
+      this.#giveCompaction(other);
       this.#threads.delete(idle);
       break;
     }
@@ -157,12 +176,14 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     }
 
     this.#endCall(thread);
+    this.#giveCompaction(thread);
     const model = stringOf(message.model);
     if (model !== SYNTHETIC) {
       const keys = [isUnique ? String(message.id) : originalIdOf(row)] as const;
       const reply = { replyId: stringOf(message.id), model, output: entry.item, ...told };
       thread.call = { type: 'call', ...this.#originOf(agent), keys, context, ...reply };
       thread.lastCallKey = keys[0];
+      thread.hasNoCallSinceCompaction = false;
     }
     return { agent, context: context?.with(entry), reply: { id: message.id, entry }, unanswered };
   }
@@ -197,6 +218,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     const before = (isPartial ? (thread.latest ?? parent) : parent).context;
     const turn = { agent: parent.agent, context: Context.of([]), unanswered: 0 };
     const mayBeCopy = !thread.latest?.context && !before && rowIds.length > 0;
+    thread.attached = [];
     thread.boundary = mayBeCopy ? { row, before, copy: { preserved, thread: {}, turn } } : { row, before };
     return { ...turn, context: undefined };
   }
@@ -240,7 +262,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     for (const id of [row.uuid, ...preserved.rowIds.slice(-1)]) this.#turns.set(id, turn);
 
     const { trigger, preTokens, durationMs } = fieldsOf(row.compactMetadata);
-    const step: CompactionStep = {
+    thread.compaction = {
       type: 'compaction',
       ...this.#originOf(agent),
       keys: thread.lastCallKey ? [key, `${thread.lastCallKey} ${row.timestamp}`] : [key],
@@ -251,10 +273,19 @@ export class ClaudeCodeTranscript implements TranscriptReader {
       instructions: thread.instructions,
       facts: { trigger: TRIGGERS.get(trigger), strategy: summary && 'summarize', summary: summary?.item },
       durationMs: numberOf(durationMs),
-      tokensBefore: numberOf(preTokens),
+      // With no call to go by, the program's count leaves out the system prompt and the tools.
+      tokensBefore: thread.hasNoCallSinceCompaction ? undefined : numberOf(preTokens),
     };
-    this.#steps.push(step);
+    thread.hasNoCallSinceCompaction = true;
     return turn;
+  }
+
+  #giveCompaction(thread: Thread): void {
+    const { compaction, attached = [], latest } = thread;
+    if (!compaction) return;
+    const settled = compaction.after && latest?.context?.startsWith(compaction.after) ? latest.context : undefined;
+    this.#steps.push({ ...compaction, settled, instructions: { ...compaction.instructions, attached } });
+    thread.compaction = thread.attached = undefined;
   }
 
   /** A rewind to a row that was kept does not bring back what was summarised. */

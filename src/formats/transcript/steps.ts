@@ -31,6 +31,8 @@ export interface Instructions {
   readonly systemPrompt?: readonly string[];
   /** The texts of files such as CLAUDE.md. */
   readonly files?: readonly string[];
+  /** What the agent puts back right after the compaction, such as a hook's output or a file. */
+  readonly attached?: readonly string[];
 }
 
 export interface CompactionStep extends StepBase {
@@ -39,6 +41,8 @@ export interface CompactionStep extends StepBase {
   readonly rowId: string | undefined;
   readonly before: Context | undefined;
   readonly after: Context | undefined;
+  /** `after`, with what the agent then added by itself. */
+  readonly settled?: Context | undefined;
   readonly instructions?: Instructions | undefined;
   readonly facts: Pick<CompactionFacts, 'trigger' | 'strategy' | 'summary' | 'summarizerUsage'>;
   readonly durationMs?: number | undefined;

@@ -115,6 +115,20 @@ const scenarios = {
     writeFileSync('/project/CLAUDE.md', PIN);
     return chat(ONCE, using({ settingSources: ['project'] }));
   },
+  mentioned() {
+    writeFileSync('/project/rules.md', PIN);
+    return chat(['Follow @rules.md please', ...ONCE.slice(1)], using({ tools: ['Read'] }));
+  },
+  putBack() {
+    const SessionStart = [{ matcher: 'compact', hooks: [{ type: 'command', command: `echo ${PIN}` }] }];
+    return chat(ONCE, using({ settings: { hooks: { SessionStart } } }));
+  },
+  leftAtBoundary: () => chat(ONCE, using(), ({ subtype }) => subtype === 'compact_boundary'),
+  nextRefused() {
+    const refusal = { status: 400, message: 'messages.1: a tool_use has no tool_result' };
+    model.answer = ({ number }) => (server.requests.some(isSummarizer) ? refusal : `Answer ${number}.`);
+    return scenarios.automatic();
+  },
   unflushed: () => chat(ONCE.slice(0, -1), using()),
   appended: () =>
     chat(ONCE, using({ systemPrompt: { type: 'preset', preset: 'claude_code', append: `${PIN}.`, snapshot: false } })),
