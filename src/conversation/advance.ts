@@ -5,6 +5,7 @@ import type { LastCompaction, Manifest, PartDigest } from '../model/manifest.js'
 import { turnEndsIn } from './align.js';
 import { changed, changedPart } from './changed.js';
 import { withAppended } from './counted.js';
+import { isEdit } from './edit.js';
 import { type Match, skipsTurns } from './match.js';
 import { type Miss, missesIn } from './misses.js';
 import { type Clues, type Environment, newManifest, ownerOf } from './observation.js';
@@ -104,7 +105,7 @@ export function pastAfter(
   const known = undoesLast ? old.forgotten.filter(({ compaction }) => compaction !== old.last?.id) : old.forgotten;
   // In turns that went unseen, a pin may have been lost, a compactor may have worked, and an overflow been dealt with.
   const { pins = [], skips, hasOverflowed }: Partial<Manifest> = skipsTurns(match) ? {} : old;
-  const { misses, forgotten } = missesIn(known, old.parts, parts, isNext ? added : []);
+  const { misses, forgotten } = missesIn(known, old.parts, parts, isNext || isEdit(match, parts) ? added : []);
   return {
     pins,
     skips,

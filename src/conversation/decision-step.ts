@@ -17,6 +17,7 @@ import type { CompactionKind } from '../model/record.js';
 import { advance, isOpening, pastAfter, seenAtOf } from './advance.js';
 import { changedPart } from './changed.js';
 import { lastCompaction, mayBeEarlierSummary, momentOf, summaryWith, withSummary } from './compacted.js';
+import { isEdit } from './edit.js';
 import { forget, type SketchedPart } from './forgotten.js';
 import { branchPoints, keysAt, removedKey, withKeys } from './keys.js';
 import { findByIds, findMatch, isTelling, type Match, matchOf, showsNewLoss } from './match.js';
@@ -109,7 +110,8 @@ export function stepForDecision(past: Past, decision: Decision, environment: Env
   const match = past.match && old.last?.kind.effect === 'transient' ? { ...past.match, undoesLast: false } : past.match;
   const parts = clues.parts ?? [];
   // Only what was added is read: under a window, the rest of the list may be long.
-  const added = match?.isNext ? parts.slice(match.end).map((part) => digestOf(part, environment.countTokens)) : [];
+  const goesOnFromKnown = match && (match.isNext || isEdit(match, parts));
+  const added = goesOnFromKnown ? parts.slice(match.end).map((part) => digestOf(part, environment.countTokens)) : [];
   const advanced = match && pastAfter(match, parts, added);
   // A provider that compacts in a reply may have added to the context first.
   const counted = decision.isInReply ? undefined : advanced?.counted;

@@ -15,6 +15,8 @@ export interface Miss {
   readonly refetchedTokens?: number | undefined;
   /** Of what was brought back, whichever call brought it. */
   readonly hash?: Hash;
+  /** The short hashes of those that the user gave again. */
+  readonly identifiers?: readonly number[];
 }
 
 /** The SDKs' own tools that hand over or end a run. Their results are nothing that was forgotten. */
@@ -61,7 +63,15 @@ export function missesIn(
       earlier.delete((parts[at] as SeenPart).item);
       const missing = identifiersMissingFrom([...earlier], given);
       const loser = forgotten.findLast(({ identifiers }) => identifiers.some((hash) => missing?.has(hash)));
-      if (loser) misses.push({ missType: 'repeated_by_user', compactionId: loser.compaction, hash: hashOf(sketch) });
+      if (loser) {
+        const identifiers = loser.identifiers.filter((hash) => missing?.has(hash));
+        misses.push({
+          missType: 'repeated_by_user',
+          compactionId: loser.compaction,
+          hash: hashOf(sketch),
+          identifiers,
+        });
+      }
       forgotten = forgotten.map((each) => ({
         ...each,
         identifiers: each.identifiers.filter((hash) => !given.has(hash)),

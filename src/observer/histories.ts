@@ -6,9 +6,11 @@ import { claimOfLoss, nameOfHistory } from '../conversation/claims.js';
 import type { Keyed } from '../conversation/keys.js';
 import type { Match } from '../conversation/match.js';
 import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../conversation/memory-store.js';
+import type { Miss } from '../conversation/misses.js';
 import type { Clues, Environment } from '../conversation/observation.js';
 import { OTHER_PROCESSES, OtherProcesses } from '../conversation/other-processes.js';
 import type { StateStore } from '../conversation/store.js';
+import { ToldMisses } from '../conversation/told-misses.js';
 import type { Hash, Manifest } from '../model/manifest.js';
 import type { SharedState } from '../model/shared-state.js';
 import type { Instances } from '../sinks/instances.js';
@@ -28,6 +30,7 @@ export class Histories {
   readonly #byThread = new WeakMap<object, string>();
   #local = new MemoryStore();
   #others = new OtherProcesses();
+  #misses = new ToldMisses();
   #state: SharedState | undefined;
   #sharing: Sharing | undefined;
   /** The last writes to a state that is no longer set. */
@@ -71,6 +74,11 @@ export class Histories {
     return claim !== undefined && this.#sharing?.isNew(claim) ? claim : undefined;
   }
 
+  /** Ask only when it is about to be told. */
+  isNewMiss(miss: Miss, manifest: Manifest): boolean {
+    return this.#misses.isFirst(miss, manifest);
+  }
+
   /** Keeps a manifest from being written to a shared state until it is released, since it is about to change again. */
   hold(id: string): void {
     this.#sharing?.mirror.drafts.hold(id);
@@ -88,6 +96,7 @@ export class Histories {
     if (this.#sharing) this.#leaving = this.flush().then(() => this.#sharing ?? this.#around.shutdown.release(this));
     this.#local = new MemoryStore(maxBytes);
     this.#others = new OtherProcesses();
+    this.#misses = new ToldMisses();
     this.#state = state;
     this.#sharing = state && new Sharing(this.#local, state, this.#around.warn);
   }

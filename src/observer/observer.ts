@@ -204,17 +204,17 @@ export class Observer implements Reporter {
     this.ambient.current.call?.noteActiveSpan();
   }
 
-  missed({ hash, ...miss }: Miss, conversationId: string | undefined): void {
+  missed({ hash, identifiers, ...miss }: Miss, conversationId: string | undefined): void {
     emit(this.#instances, { type: 'miss', ...miss, conversationId });
   }
 
   /** Tells of the misses that a step found, once the manifest that it left is saved. */
-  found(misses: readonly Miss[], { id }: Manifest, { conversation }: Origin): void {
+  found(misses: readonly Miss[], manifest: Manifest, { conversation }: Origin): void {
     const { histories } = this;
     for (const miss of misses)
       histories.whenSaved(
-        id,
-        (isFirst) => isFirst && this.missed(miss, conversation?.id),
+        manifest.id,
+        (isFirst) => isFirst && histories.isNewMiss(miss, manifest) && this.missed(miss, conversation?.id),
         histories.unlessOwn(claimOfMiss(miss)),
       );
   }
