@@ -30,6 +30,8 @@ export interface Aftermath extends CallsBySource {
   warnings?: string[];
   callsServed?: number;
   misses?: Miss[];
+  /** Those of a conversation that went on from a copy of this one. */
+  forkMisses?: Miss[];
   overflows?: Overflows;
 }
 
@@ -72,12 +74,16 @@ function addMiss(aftermath: Aftermath, attributes: Attributes): void {
   const type = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_MISS_TYPE]) ?? 'unknown';
   const tool = asText(attributes[semconv.ATTR_GEN_AI_TOOL_NAME]);
   const tokens = asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_REFETCHED_TOKENS]);
-  const { misses = [] } = aftermath;
-  const same = misses.find((miss) => miss.type === type && miss.tool === tool);
-  const miss = same ?? defined<Miss>({ type, tool, count: 0 });
-  if (!same) aftermath.misses = [...misses, miss];
-  miss.count++;
-  if (tokens !== undefined) miss.refetchedTokens = (miss.refetchedTokens ?? 0) + tokens;
+  aftermath.misses = withMiss(aftermath.misses ?? [], defined<Miss>({ type, tool, count: 1, refetchedTokens: tokens }));
+}
+
+/** A list has one entry for each type and tool. */
+export function withMiss(misses: readonly Miss[], miss: Miss): Miss[] {
+  const same = misses.find(({ type, tool }) => type === miss.type && tool === miss.tool);
+  if (!same) return [...misses, miss];
+  const both = { ...same, count: same.count + miss.count };
+  if (miss.refetchedTokens !== undefined) both.refetchedTokens = (same.refetchedTokens ?? 0) + miss.refetchedTokens;
+  return misses.map((each) => (each === same ? both : each));
 }
 
 function addOverflow(aftermath: Aftermath, attributes: Attributes): void {

@@ -22,6 +22,20 @@ export function spanFinder(spans: readonly CompactionSpan[]): FindSpan {
   };
 }
 
+/**
+ * A fork may miss what its parent's compaction lost, so its misses go to the one compaction with that id. Those of the
+ * conversation that `label` names stay in it, since its own report would otherwise be an all-clear.
+ */
+export function withForkMissesMoved(aftermath: Aftermath, find: FindSpan, label: string | undefined): Aftermath[] {
+  const { conversationId, id, misses } = aftermath;
+  const parent = misses && !find(conversationId, id) && find(undefined, id);
+  if (!parent || label === conversationId || label?.startsWith(`${conversationId}@`)) return [aftermath];
+  return [
+    { ...aftermath, misses: [] },
+    { conversationId: parent.conversationId, id, forkMisses: misses },
+  ];
+}
+
 /** A compaction has two where only some of its signals name the conversation. `undefined` has those with no span. */
 export function byCompaction(
   aftermaths: Iterable<Aftermath>,

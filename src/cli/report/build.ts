@@ -1,6 +1,6 @@
 import * as semconv from '../../semconv.js';
 import type { Aftermath } from './aftermath.js';
-import { byCompaction, nameOverflows, spanFinder } from './attribution.js';
+import { byCompaction, nameOverflows, spanFinder, withForkMissesMoved } from './attribution.js';
 import { bestCalls } from './calls.js';
 import { groupByConversation } from './chain.js';
 import type { Collector } from './collector.js';
@@ -13,10 +13,10 @@ import type { CompactionSpan } from './read-compaction.js';
 import { totalsOf } from './totals.js';
 import { entryOf, keyOf, sum } from './values.js';
 
-/** Takes the spans and events out of the collector. */
-export function buildReport(collector: Collector, input: Report['input'], prices: PriceFlags): Report {
+/** Takes the spans and events out of the collector. `label` names the conversation that will be shown alone, if any. */
+export function buildReport(collector: Collector, input: Report['input'], prices: PriceFlags, label?: string): Report {
   const { activities, overall, counters, processes } = collector;
-  const { groups, attributed, strays, names, compactions, decisions } = sortOut(collector);
+  const { groups, attributed, strays, names, compactions, decisions } = sortOut(collector, label);
   const tally = new Tally();
   const conversations = [...groups.keys()]
     .map((key) => {
@@ -62,13 +62,16 @@ export function buildReport(collector: Collector, input: Report['input'], prices
 const asList = (found: Aftermath | Aftermath[] = []): readonly Aftermath[] => (Array.isArray(found) ? found : [found]);
 
 /** All that needs every span at once. Afterwards only `groups` holds them. */
-function sortOut(collector: Collector) {
+function sortOut(collector: Collector, label: string | undefined) {
   const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
   const aftermaths = [...collector.aftermaths.drain(), ...nameOverflows(collector.unnamedOverflows, spans)];
   const find = spanFinder(spans);
   collector.processes.noteLinks(spans, find);
   const groups = groupByConversation(spans, find);
-  const attributed = byCompaction(aftermaths, find);
+  const attributed = byCompaction(
+    aftermaths.flatMap((each) => withForkMissesMoved(each, find, label)),
+    find,
+  );
   const strays = straysOf(asList(attributed.get(undefined)));
   const names = namesOf(spans, collector, strays.keys());
   for (const key of names.keys()) entryOf(groups, key, () => []);

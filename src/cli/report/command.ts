@@ -42,7 +42,10 @@ JSON: the last recording by default, or standard input for "-".
   -h, --help
 
 RATES is INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] in dollars for a million
-tokens, such as 3,15,0.3.`;
+tokens, such as 3,15,0.3.
+
+Exit codes: 0 fine, 1 --fail-on found one, 2 unreadable input, a bad option, or
+--fail-on cannot pass.`;
 
 const OWNER_ONLY = 0o600;
 
@@ -80,7 +83,7 @@ export async function run(args: string[]): Promise<number> {
   const input = { files: files.length, spans, skippedLines, ...(isIncomplete && { isIncomplete }) };
   // The report replaces what it is made from, and V8 would leave the pages of that half empty.
   setFlagsFromString('--optimize-for-size');
-  const whole = buildReport(collector, input, prices);
+  const whole = buildReport(collector, input, prices, values.conversation);
   const report = values.conversation === undefined ? whole : only(whole, values.conversation);
 
   if (values.json) await printJson(report);

@@ -1,7 +1,7 @@
 import { defined } from '../../base/defined.js';
 import { noIdLabel } from '../../base/no-id-label.js';
 import * as semconv from '../../semconv.js';
-import type { Aftermath, NextCall } from './aftermath.js';
+import { type Aftermath, type NextCall, withMiss } from './aftermath.js';
 import { countByTime } from './attribution.js';
 import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS } from './calls.js';
 import { countCallsAfter, countNewLoss, isTransient, markThrashing, typeNewLoss } from './chain.js';
@@ -91,6 +91,9 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
 
   const tally = new Tally();
   for (const compaction of compactions) {
+    // After the pay-off, which has none of a fork's savings either.
+    const forkMisses = aftermathsOf(compaction).flatMap((aftermath) => aftermath.forkMisses ?? []);
+    compaction.misses = forkMisses.reduce(withMiss, compaction.misses);
     tally.add(occurrencesIn(compaction));
     tally.add(aftermathsOf(compaction).flatMap(({ overflows }) => (overflows ? overflowsAs(overflows) : [])));
   }
