@@ -124,9 +124,9 @@ export function openingOfPart(part: Part): number {
   return hash === undefined ? 0 : shortHash(hash);
 }
 
-export function sketchOf({ kind, part }: SeenPart): string {
+export function sketchOf({ kind, part, item }: SeenPart): string {
   if (kind === 'result') return sketchResult(part.text) ?? '';
-  return kind === 'user' || kind === 'call' ? sketchIdentifiers(part.text) : '';
+  return (kind === 'user' && !item.isNote) || kind === 'call' ? sketchIdentifiers(part.text) : '';
 }
 
 export function digestOf(seen: SeenPart, count: CountTokens, known: Partial<PartDigest> = {}): PartDigest {

@@ -4,7 +4,7 @@ import { toJson } from '../base/json.js';
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../base/values.js';
 import type { Item, Part, Role } from '../model/item.js';
 
-export type Reading = Pick<Item, 'role' | 'parts' | 'id'>;
+export type Reading = Pick<Item, 'role' | 'parts' | 'id' | 'isNote'>;
 
 /** Reads a string, a block or a list of blocks, in any shape. */
 export type ContentReader = (content: unknown) => Part[];

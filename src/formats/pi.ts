@@ -34,9 +34,9 @@ export function readPiMessage(message: Fields, readContent: ContentReader): Read
       return { role: 'user', parts: [summaryPart(message.summary)] };
     case 'bashExecution':
       if (message.excludeFromContext) return NOT_SENT;
-      return { role: 'user', parts: [joined([textPart(message.command), textPart(message.output)])] };
+      return { role: 'user', parts: [joined([textPart(message.command), textPart(message.output)])], isNote: true };
     case 'custom':
-      return 'customType' in message ? { role: 'user', parts: readContent(message.content) } : undefined;
+      return 'customType' in message ? { role: 'user', parts: readContent(message.content), isNote: true } : undefined;
     default:
       return undefined;
   }

@@ -18,7 +18,8 @@ export function readItem(source: unknown): Item | undefined {
 
   const reading = readEntry(source);
   if (reading === NOT_SENT) return undefined;
-  const { role, parts, id = stringOf(source.id) } = reading;
+  const { role, parts, id = stringOf(source.id), isNote } = reading;
+  if (isNote) return { role, parts, source, id, isNote };
   return withSummaryMark(withApprovals({ role, parts, source, id }, source), source);
 }
 

@@ -35,6 +35,8 @@ export interface TimeRange {
 export interface Item {
   readonly role: Role;
   readonly parts: readonly Part[];
+  /** It is sent as the user's, who did not write it. */
+  readonly isNote?: boolean | undefined;
   /** The SDK's own entry. */
   readonly source: unknown;
   /** Where the SDK rewords an entry for the model: the entry in its own words, which a summariser may be shown. */
@@ -78,7 +80,7 @@ export function itemType(item: Item): CompactionItemType {
   if (holds(item, 'tool_result')) return 'tool_result';
   if (holds(item, 'tool_call')) return 'tool_call';
   if (holds(item, 'reasoning') && !holds(item, 'text')) return 'reasoning';
-  if (item.role === 'user') return 'user_message';
+  if (item.role === 'user') return item.isNote ? 'other' : 'user_message';
   return item.role === 'assistant' ? 'assistant_message' : 'other';
 }
 

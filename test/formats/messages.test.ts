@@ -106,7 +106,7 @@ test('what the model is not sent as conversation is no item', () => {
     { type: 'configuration_update', reasoning: { effort: 'low' } },
   ];
   const record = compact([...unsent, ['human', ASK], { role: 'bashExecution', command: 'ls', output: 'a b' }], []);
-  expect(record).toMatchObject({ itemsBefore: 2, tokensBefore: 7, removed: { user_message: 2 } });
+  expect(record).toMatchObject({ itemsBefore: 2, tokensBefore: 7, removed: { user_message: 1, other: 1 } });
 });
 
 test('the message that `ai` marks is the summary, though a longer one was added', () => {

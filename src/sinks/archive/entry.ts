@@ -45,9 +45,10 @@ function identifiersLost(
 ): string[] {
   const isCarried = (identifier: string): boolean => carried.has(identifierHash(identifier));
   const byHash = new Map<number, string>();
-  for (const { role, parts } of lost) {
+  for (const { role, parts, isNote } of lost) {
     for (const part of parts) {
-      const isGiven = part.kind === 'tool_call' || (role === 'user' && part.kind === 'text' && !isUnread(part));
+      const isGiven =
+        part.kind === 'tool_call' || (role === 'user' && !isNote && part.kind === 'text' && !isUnread(part));
       const inSummary = part.kind === 'summary' ? identifiersIn(part.text, Infinity).filter(isCarried) : [];
       for (const identifier of isGiven ? identifiersGivenIn(part.text) : inSummary)
         byHash.set(identifierHash(identifier), identifier);
