@@ -9,6 +9,7 @@ import type { Storage } from '../../node/archive/storage.js';
 import { storedArchive } from '../../node/archive/stored-archive.js';
 import { UserError } from '../command.js';
 import { say } from '../terminal.js';
+import { whyNoArchive } from './no-archive.js';
 import { openBucket } from './open-bucket.js';
 
 export interface OpenArchive extends Pick<Archive, 'search'> {
@@ -17,16 +18,14 @@ export interface OpenArchive extends Pick<Archive, 'search'> {
   readonly reader: ArchiveReader;
 }
 
-function openFolder(dir: string): Storage {
+async function openFolder(dir: string): Promise<Storage> {
   if (existsSync(join(dir, ROOT_FOLDER))) return diskStorage(dir);
-  throw new UserError(
-    `There is no archive in ${dir}. Keep one with "otel-compaction record --archive -- node app.js" or "otel-compaction import --archive", or give --dir the folder that the app passes to fileArchive.`,
-  );
+  throw new UserError(await whyNoArchive(dir));
 }
 
 /** `dir` is what `--dir` was given. */
 export async function openArchive(dir: string): Promise<OpenArchive> {
-  const storage = isS3Url(dir) ? await openBucket(dir) : openFolder(dir);
+  const storage = await (isS3Url(dir) ? openBucket(dir) : openFolder(dir));
   const onUnreadable = ({ message }: Error): void => say(message);
   const { search } = storedArchive(storage, { onUnreadable });
   return { dir, storage, search, reader: new ArchiveReader(storage, onUnreadable) };
