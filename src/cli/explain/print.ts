@@ -37,7 +37,17 @@ function detailOf(step: Step): string {
   return fate === 'lost' ? whyLost(step) : whyUnknown(step);
 }
 
-export function* traceLines(fact: string, trace: Trace): Iterable<string> {
+/** Claude Code and pi have their own summariser, and run in an app or without one. */
+function adviceFor(fact: string, loss: Step, isOfCodingAgent: boolean): [change: string, warning: string] {
+  const pin = `set the option pinned: [${JSON.stringify(fact)}].`;
+  if (!isOfCodingAgent) return [whatToChange(loss), `To be warned next time, ${pin}`];
+  return [
+    "Put it in the instructions file at the project's root, which outlasts a compaction: CLAUDE.md, or for pi AGENTS.md.",
+    `If an app of yours runs the agent, put it in the system prompt. To be warned there, ${pin}`,
+  ];
+}
+
+export function* traceLines(fact: string, trace: Trace, isOfCodingAgent: boolean): Iterable<string> {
   const { steps } = trace;
   yield plain(`  ${whoSaid(trace)}`);
   for (const [step, ...more] of runsOf(steps)) {
@@ -51,7 +61,8 @@ export function* traceLines(fact: string, trace: Trace): Iterable<string> {
   const loss = steps.find(({ fate }) => fate === 'lost');
   if (!loss) return;
   if (steps.at(-1)?.fate === 'lost') yield "  It had not come back by the archive's last compaction.";
-  yield `  What to change: ${whatToChange(loss)}`;
-  yield plain(`  To be warned next time, set the option pinned: [${JSON.stringify(fact)}].`);
+  const [change, warning] = adviceFor(fact, loss, isOfCodingAgent);
+  yield `  What to change: ${change}`;
+  yield plain(`  ${warning}`);
   yield plain(`  To read all that was removed: otel-compaction show ${loss.compactionId}`);
 }
