@@ -1,16 +1,21 @@
 import { parseArgs } from 'node:util';
+import { isS3Url } from '../../node/archive/options.js';
+import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
 import { repeatFinder } from '../otlp/repeats.js';
 import { formatCount } from '../report/format.js';
 import { Findings } from './findings.js';
 import { COMPACTIONS, judge, PARTLY_CHECKED, type Subject } from './judge.js';
 
-const HELP = `Usage: otel-compaction check [files or folders]
+const HELP = `Usage: otel-compaction check [files or folders] [options]
 
 Validates OTLP JSON against the compaction convention: required attributes, types,
 enums, undefined names, and numbers that cannot be right.
 
 With no files it checks the last recording. - is standard input.
+
+  --dir FOLDER  Where the recordings are, in place of ${DEFAULT_FOLDER}
 
 Exit codes: 0 it conforms, 1 a violation or no compaction span in it, 2 unreadable
 or damaged input.`;
@@ -19,17 +24,21 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
-    options: { help: { type: 'boolean', short: 'h' } },
+    options: { dir: { type: 'string', default: DEFAULT_FOLDER }, help: { type: 'boolean', short: 'h' } },
   });
   if (values.help) {
     console.log(HELP);
     return 0;
   }
 
+  const { dir } = values;
+  if (isS3Url(dir)) throw new UserError(`${dir} can hold only an archive, and check reads telemetry`);
+  const paths = positionals.length > 0 ? positionals : [await lastRecording(dir)];
+
   const findings = new Findings();
   const checked = new Map<Subject, number>();
   const isRepeat = repeatFinder();
-  const { files, spans, skippedLines, isIncomplete } = await readSignals(positionals, (signal) => {
+  const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => {
     const [subject, violations = []] = judge(signal) ?? [];
     if (!subject) return;
     checked.set(subject, (checked.get(subject) ?? 0) + Number(!isRepeat(signal)));

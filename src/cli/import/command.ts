@@ -21,7 +21,10 @@ Then run: ${PACKAGE_NAME} report
   --archive     Also keep the removed items and the summaries, for \`show\`,
                 \`explain\` and \`search\`. They are conversation content.
   --dir FOLDER  Write there in place of ${DEFAULT_FOLDER}
-  -h, --help    Show this text`;
+  -h, --help    Show this text
+
+Exit codes: 0 imported, 2 no transcript, a file that could not be read, or a bad
+option. The other files are imported all the same.`;
 
 const OPTIONS = {
   archive: { type: 'boolean', default: false },

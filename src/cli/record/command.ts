@@ -23,7 +23,8 @@ OTLP JSON Lines to ${DEFAULT_FOLDER}/${RECORDINGS}/<run>/. Then run: ${PACKAGE_N
   ${PACKAGE_NAME} record -- node app.js
   ${PACKAGE_NAME} record --archive -- npm start
 
-Input, output, signals and the exit code are the command's own.`;
+Input, output, signals and the exit code are the command's own.
+Exit codes if it does not start: 127 not found, 126 cannot be run, 2 a bad option.`;
 
 const options = {
   archive: { type: 'boolean' },
