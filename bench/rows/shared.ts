@@ -56,7 +56,8 @@ export async function* shared(): AsyncIterable<Row> {
         work: `On one Valkey, conversations that ${work}`,
         ours:
           `${kilobytes(bytes)} a conversation; a request sends ${kilobytes(each('total_net_input_bytes'))}, reads ` +
-          `${kilobytes(each('total_net_output_bytes'))} and takes ${(1000 * storeSeconds).toFixed(2)} ms of Valkey's CPU`,
+          `${kilobytes(each('total_net_output_bytes'))} and takes ${(1000 * storeSeconds).toFixed(2)} ms of Valkey's CPU, ` +
+          `so ${(100 * Math.round(0.01 / storeSeconds)).toLocaleString('en-US')} requests a second on one core`,
         beside:
           `one app process: ${Math.round(served.requests / served.seconds)} requests a second, at ` +
           `${(served.cpuMs / served.requests).toFixed(1)} ms of CPU each; in memory ${(inMemory.cpuMs / inMemory.requests).toFixed(1)} ms`,
