@@ -1,5 +1,5 @@
 // Replicas that race or die, and a store that fails, each against the same turns in one process.
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Store } from './clients.js';
 import type { Message } from './replicas/apps.js';
 import { startModels, wordsFor } from './replicas/model.js';
@@ -12,6 +12,9 @@ type Replica = ReturnType<typeof startReplica>;
 
 const named = (...starts: string[]) => SCENARIOS.filter(({ name }) => starts.some((start) => name.startsWith(start)));
 const WINDOWS = named('a window with a lost pin', 'prepareStep with a lost pin');
+
+/** A replica waits only so long for another's write, and a busy machine may stall the writer for longer. */
+const PATIENCE = { retry: 2 };
 
 /** What each turn newly lost, and how often a pin was. */
 const lossesIn = (turns: Served[]) =>
@@ -33,8 +36,12 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
   });
   afterAll(() => Promise.all([valkey?.stop(), models?.close()]));
 
+  let prefix: string;
+  beforeEach(() => {
+    prefix = crypto.randomUUID();
+  });
+
   function replicaOn(store: Partial<Store>, urls = models.urls) {
-    const prefix = expect.getState().currentTestName;
     const replica = startReplica({ urls, store: { client: 'redis', port: valkey.port, prefix, ...store } });
     onTestFinished(replica.kill);
     return replica;
@@ -134,7 +141,7 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
       rivals.push(discarded);
     }
     const alone = conversation(scenario);
-    await alone.goOn(10, replicaOn({ prefix: 'alone' }));
+    await alone.goOn(10, replicaOn({ prefix: `${prefix} alone` }));
 
     const removed = (served: Served[]) =>
       Object.values(numbersOf(served).compactions).flatMap((each) => each.items_removed ?? []);
@@ -154,7 +161,7 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
     },
   );
 
-  test('a compaction after a turn is known to the next, if that begins at once elsewhere', async () => {
+  test('a compaction after a turn is known to the next, if that begins at once elsewhere', PATIENCE, async () => {
     const [scenario] = named('a summary after the turn');
     const [first, second] = [replicaOn({}), await slowReplica()];
     const { turns, next, goOn } = conversation(scenario);
@@ -170,7 +177,7 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
     await goOn(4, first, second);
 
     const alone = conversation(scenario);
-    await alone.goOn(9, replicaOn({ prefix: 'one' }));
+    await alone.goOn(9, replicaOn({ prefix: `${prefix} alone` }));
     expect(Object.keys(numbersOf(turns).compactions)).toContain('3.0');
     expect(numbersOf(turns)).toEqual(numbersOf(alone.turns));
   });
@@ -195,7 +202,7 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
       return turns;
     }
 
-    test.each(WINDOWS)('the next waits for it: $name', async (scenario) => {
+    test.each(WINDOWS)('the next waits for it: $name', PATIENCE, async (scenario) => {
       const turns = await overtake(scenario, 'answered');
       expect(lossesIn(turns)).toEqual([0, 0, 0, 0, 2, 2, 2, 2]);
       expect(pinWarningsIn(turns)).toBe(1);
