@@ -218,6 +218,8 @@ function resetOf(
       const { call, isLong, isWordForWord } = quote;
       const isAsked = call.asks === 'summary';
       if (!(isLong || (isAsked && isWordForWord))) return [];
+      // A model's replies resemble each other, in any user's conversation.
+      if (parts[at ?? -1]?.kind === 'reply' && !isWordForWord) return [];
       const isShown = shownTo(store, call);
       const others = historiesShownTo(store, call)
         .filter(({ id }) => id !== call.id)

@@ -116,6 +116,25 @@ test('a window over a model that always says the same loses on each turn', async
   expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual([1, 2, 2, 2, 2]);
 });
 
+test('a reply that only resembles a summary elsewhere is no reset of that history', async () => {
+  const { records } = instrument();
+  const { send } = await startApp({ system: SYSTEM });
+  const stock = (own: string) =>
+    `Here is ${own}: cook something seasonal and keep the leftovers for later on in the week.`;
+  const alice = [];
+  for (const day of ['Monday', 'Tuesday', 'Friday']) {
+    alice.push(user(`Plan ${day}.`));
+    alice.push((await send(alice, { answer: stock(`the plan for ${day}`) })).reply);
+  }
+  await send([...alice, user('Summarise this.')], { answer: stock('the last plan') });
+
+  // His earlier turns were served elsewhere.
+  const bob = [user('Any dessert?'), assistant(stock('a cake for Bob')), user('And drinks?')];
+  bob.push((await send(bob)).reply, user('Thanks.'));
+  await send(bob);
+  expect(records).toEqual([]);
+});
+
 test('a note of the app’s does not pass for the question that a summary replaced', async () => {
   const { records } = instrument();
   const { send } = await startApp();
