@@ -18,9 +18,15 @@ export const claimOfStep = ({ root, revision, parts }: Manifest): Hash =>
  * begins. An app that does not store its compactions loses the same again, from a context with more questions.
  */
 export function claimOfLoss(history: string, before: readonly Keyed[], firstLost: number): Hash {
-  const questions = before.filter(({ kind }) => kind === 'user' || kind === 'summary').length;
+  const isQuestion = ({ kind }: Keyed): boolean => kind === 'user' || kind === 'summary';
+  // One who infers the loss has the history without its new question.
+  const answered = before.slice(0, before.findLastIndex((part) => !isQuestion(part)) + 1);
+  const questions = answered.filter(isQuestion).length;
+  // One who did not see the summariser takes an earlier summary for rewritten, and not for lost.
+  const firstTurn = before.findIndex((part, index) => index >= firstLost && !isQuestion(part));
+  const from = firstTurn < 0 ? firstLost : firstTurn;
   // One part alone may be a stock reply.
-  const there = before.slice(firstLost, firstLost + 3);
+  const there = (firstTurn < 0 ? before : answered).slice(from, from + 3);
   return there.reduce((all, { hash }) => combine(all, hash), hashOf(`${history} ${questions}`));
 }
 
