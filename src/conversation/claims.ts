@@ -16,18 +16,24 @@ export const claimOfStep = ({ root, revision, parts }: Manifest): Hash =>
 /**
  * Of one loss from one turn of a history. Rivals may differ in the reply and in how far they cut, but not in where the cut
  * begins. An app that does not store its compactions loses the same again, from a context with more questions.
+ * `lost` has the places of the lost parts in `before`.
  */
-export function claimOfLoss(history: string, before: readonly Keyed[], firstLost: number): Hash {
-  const isQuestion = ({ kind }: Keyed): boolean => kind === 'user' || kind === 'summary';
-  // One who infers the loss has the history without its new question.
-  const answered = before.slice(0, before.findLastIndex((part) => !isQuestion(part)) + 1);
-  const questions = answered.filter(isQuestion).length;
+export function claimOfLoss(history: string, before: readonly Keyed[], lost: readonly number[]): Hash | undefined {
+  const isQuestion = (part: Keyed | undefined): boolean => part?.kind === 'user' || part?.kind === 'summary';
   // One who did not see the summariser takes an earlier summary for rewritten, and not for lost.
-  const firstTurn = before.findIndex((part, index) => index >= firstLost && !isQuestion(part));
-  const from = firstTurn < 0 ? firstLost : firstTurn;
+  const from = lost.find((index) => !isQuestion(before[index])) ?? lost[0];
+  if (from === undefined) return undefined;
+  // One who infers the loss has the history without its new question.
+  const answered = before.slice(
+    0,
+    Math.max(
+      from,
+      before.findLastIndex((part) => !isQuestion(part)),
+    ) + 1,
+  );
+  const place = hashOf(`${history} ${answered.filter(isQuestion).length}`);
   // One part alone may be a stock reply.
-  const there = (firstTurn < 0 ? before : answered).slice(from, from + 3);
-  return there.reduce((all, { hash }) => combine(all, hash), hashOf(`${history} ${questions}`));
+  return answered.slice(from, from + 3).reduce((all, { hash }) => combine(all, hash), place);
 }
 
 export const claimOfMiss = ({ compactionId, hash = 0 }: Miss): Hash => combine(hashOf(compactionId), hash);

@@ -122,9 +122,12 @@ export class AnnouncedDecision {
     const manifest =
       last?.id === id ? { ...step.manifest, last: { ...last, freed, dropsInstructions: drops } } : step.manifest;
     const { parts = [] } = clues;
-    const { removed = [], modified = [] } = (outcome === 'applied' && continuity.loss) || {};
-    const firstLost = parts.findIndex(({ item }) => item === removed[0] || item === modified[0]);
-    const claim = histories.unlessOwn(histories.claimOnLoss(manifest, clues, parts, firstLost));
+    const lostPlaces = (): number[] => {
+      const { removed = [], modified = [] } = (outcome === 'applied' && continuity.loss) || {};
+      const lost = new Set([...removed, ...modified]);
+      return parts.flatMap(({ item }, index) => (lost.has(item) ? index : []));
+    };
+    const claim = histories.unlessOwn(histories.claimOnLoss(manifest, clues, parts, lostPlaces));
     histories.save(manifest, facts.thread);
     this.#call?.adopt(manifest);
     // A summariser that was called beforehand must not be taken for that of another compaction.

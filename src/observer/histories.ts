@@ -63,10 +63,9 @@ export class Histories {
   }
 
   /** Of the processes that find the same loss, only the first is to count it. Ask before `manifest` is saved. */
-  claimOnLoss(manifest: Manifest, clues: Clues, before: readonly Keyed[], firstLost: number): Hash | undefined {
-    if (!this.#sharing || firstLost < 0) return undefined;
+  claimOnLoss(manifest: Manifest, clues: Clues, before: readonly Keyed[], lost: () => number[]): Hash | undefined {
     // Not by the mirror, which hides a history that has gone on elsewhere, as a rival's has.
-    return claimOfLoss(nameOfHistory(this.#local, clues, manifest), before, firstLost);
+    return this.#sharing && claimOfLoss(nameOfHistory(this.#local, clues, manifest), before, lost());
   }
 
   /** What this process is told twice, or sees done twice, it counts twice, as it would with no store. */

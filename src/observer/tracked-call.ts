@@ -79,8 +79,9 @@ export class TrackedCall {
     if (isNewBranch) step = { ...step, manifest: { ...step.manifest, id: idOfBranch(step.manifest) } };
     const { manifest, inferred, misses, undoes, runsOn } = step;
     this.#held = guard(() => holdRequest(this.#instances, store, observation, step));
-    const firstLost = (inferred.length === 1 ? step.loss?.inference.lost[0]?.at : undefined) ?? -1;
-    const claim = histories.claimOnLoss(manifest, observation, step.match?.manifest.parts ?? [], firstLost);
+    const lost = inferred.length === 1 ? step.loss?.inference.lost : undefined;
+    const before = step.match?.manifest.parts ?? [];
+    const claim = lost && histories.claimOnLoss(manifest, observation, before, () => lost.map(({ at }) => at));
     for (const id of step.retired) store.delete(id);
     histories.save(manifest, this.#origin.thread, step.shown);
     this.#release();
