@@ -1,4 +1,4 @@
-import { ClaudeCodeTranscript, type Fields, type Step } from '../../src/observer/index.js';
+import { ClaudeCodeTranscript, type Fields, isBoundary, type Step } from '../../src/observer/index.js';
 import type { Runtime } from './runtime.js';
 
 const FIRST_PAUSE_MS = 50;
@@ -42,7 +42,7 @@ export class TranscriptFile {
     };
     for await (const { row, start } of this.#rows(isPatient, () => hasLast)) {
       // What a compaction puts back is written with its summary, and has no message.
-      if (hasLast && (row.type === 'assistant' || row.subtype === 'compact_boundary')) break;
+      if (hasLast && (row.type === 'assistant' || isBoundary(row))) break;
       offsets.set(row.uuid, start);
       // What came before the first row is forgotten, so the context begins with it.
       take(reader.add(start > 0 && start === this.#start ? { ...row, parentUuid: null } : row));

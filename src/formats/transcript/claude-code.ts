@@ -101,7 +101,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     if (thread.boundary?.copy && this.#addCopy(row, id, item, thread, thread.boundary.copy))
       return this.#steps.splice(0);
     if (isAttached(row)) thread.attached?.push(attachedTextOf(row));
-    if (!isAside(row, item)) this.#giveCompaction(thread);
+    if (thread.compaction && !isAside(row, item)) this.#giveCompaction(thread);
     let turn = this.#turns.get(parentId) ?? this.#orphansTurn(row, thread, agent);
     if (isBoundary(row)) turn = this.#beginCompaction(row, thread, turn);
     else if (item) turn = this.#addMessage(row, { item, rowIds: [id] }, thread, turn);
