@@ -1,5 +1,5 @@
 // Prints the share of identifiers that real compactions kept: npx tsx scripts/real-identifiers.ts [--list]
-import { heldIdentifiers, identifierHash, identifiersIn } from '../src/analysis/harm/identifiers.js';
+import { heldIdentifiers, identifierHash, identifiersIn } from '../src/engine/text/identifiers.js';
 import { realTranscripts, type TranscriptEvent } from './transcripts.js';
 
 console.log('| transcript | removed | in the summary | anywhere in the context |\n|---|--:|--:|--:|');

@@ -1,6 +1,6 @@
 // Prints how well misses are found in real sessions: npx tsx scripts/real-misses.ts [--list]
 // The labels come from an exact comparison of whole lines, which a model has looked over. No person has.
-import { type LostResults, refetched, sketchResult, withRoutineMarked } from '../src/analysis/harm/result-sketch.js';
+import { type LostResults, refetched, sketchResult, withRoutineMarked } from '../src/engine/text/result-sketch.js';
 import { realTranscripts } from './transcripts.js';
 
 interface Result {

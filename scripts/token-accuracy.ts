@@ -1,6 +1,6 @@
 // Prints the token estimate's error against o200k_base, and its speed: npx tsx scripts/token-accuracy.ts
 import { estimateTokenCount } from 'tokenx';
-import { estimateTokens } from '../src/analysis/tokens/estimate.js';
+import { estimateTokens } from '../src/engine/tokens/estimate.js';
 import { bestEffort, errorOf, promised, trueTokens } from '../test/tokens/corpus.js';
 
 const percent = (error: number): string => `${error < 0 ? '-' : '+'}${Math.abs(error * 100).toFixed(0)}%`;

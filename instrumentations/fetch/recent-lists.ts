@@ -1,7 +1,7 @@
 // Most requests repeat an earlier one's list and add to it. Hashing the repeated text is cheaper than parsing it, and
 // spares the core from reading those entries again.
 
-import { hashOf } from '../../src/analysis/hash.js';
+import { hashOf } from '../../src/engine/text/hash.js';
 
 /** The text of a request's list, from the start of its first entry to the end of its last. It holds no content. */
 export interface RememberedList {

@@ -1,4 +1,4 @@
-import type { CompactionItemType } from '../semconv.js';
+import type { CompactionItemType, CompactionMissType, CompactionWarning } from '../semconv.js';
 import type { TimeRange } from './item.js';
 import type { ModelReply, TokenUsage } from './observation.js';
 import type { CompactionKind, CompactionRecord } from './record.js';
@@ -14,44 +14,53 @@ export type DigestKind = 'user' | 'reply' | 'call' | 'result' | 'reasoning' | 's
  * parts into different items.
  */
 export interface PartDigest {
+  /** Of what it says. No id is in it. */
   readonly hash: Hash;
   readonly kind: DigestKind;
   /** Unknown for a shape that we cannot read. */
   readonly itemType: CompactionItemType | undefined;
-  readonly startsItem: boolean;
   /** A short hash that pairs a call with its result; 0 on other parts. */
   readonly callId: number;
-  /** A short hash of its first words or, for a call, of the tool and its arguments; 0 if it has none. */
-  readonly opening: number;
-  /** In characters, ciphertext and media included. It only tells whether a part has shrunk. */
+  /** Hashes of a few of its phrases, the opening one first. They find it inside another text. */
+  readonly marks: readonly number[];
+  /** Its characters, without white space. Ciphertext and media count, so it only tells whether a part has shrunk. */
   readonly length: number;
   /** NaN if unknown. */
   readonly tokens: number;
   /** Epoch milliseconds; NaN if it was not seen entering the history. */
   readonly seenAt: number;
-  /** No request before the last one held it. */
-  readonly isNew: boolean;
-  /** It turned up among older parts, as a retrieved passage or a note does, and not at the end. */
+  readonly startsItem: boolean;
+  /** It has outlasted the turn that it came with, which a retrieved passage or a reminder does not. */
+  readonly isSettled: boolean;
+  /** It turned up among older parts, and not at the end. */
   readonly isInserted: boolean;
-  /** A transient compaction kept it, but it was already left out of the last request. */
+  /** The app's list has it, but the last request left it out. */
   readonly isUnsent: boolean;
   /** It is what a compaction left of a longer part. */
   readonly isShortened: boolean;
+  /** The summary beside it speaks for it, so the next summariser need not be shown it. */
+  readonly isSummarized: boolean;
   readonly holdsMedia: boolean;
+  /** It holds something that `tokens` leaves out, such as media or encrypted reasoning. */
+  readonly isUnsized: boolean;
+  /** Its shape is none that we know, so it may hold anything. */
+  readonly isUnread: boolean;
   /** It has an id of OpenAI's, which ties reasoning to the part that follows it. */
   readonly isStored: boolean;
   /** Hashes, as UTF-16 code units: of a result's blocks, or of the identifiers that a user's message, a call or a summary has. */
   readonly sketch: string;
 }
 
-export interface InstructionsDigest {
-  /** 0 where there are none. */
+/** Who sends a history: a title, a guard or a sub-agent has instructions and tools of its own. */
+export interface CallerDigest {
+  /** Of the instructions; 0 where there are none. */
   readonly hash: Hash;
-  /** Hashes of word pairs from either end. */
+  /** Hashes of word pairs from either end of them. */
   readonly sketch: readonly number[];
   /** Of the model's name and the tools' names. */
   readonly setup: Hash;
-  /** They changed between the last two requests, so another change is no sign of another caller. */
+  readonly hasTools: boolean;
+  /** The instructions changed between the last two requests, so another change is no sign of another caller. */
   readonly isChanging: boolean;
   /** How many messages they are, and their characters. */
   readonly count: number;
@@ -60,16 +69,29 @@ export interface InstructionsDigest {
   readonly hasLostOne: boolean;
 }
 
-/** What lets a reply be recognised as a summary, should it turn up in another request. */
-export interface ReplyDigest {
-  /** The index of its first part. */
-  readonly at: number;
-  readonly openings: readonly number[];
-  /** How far into its text the first of those is. */
-  readonly lead: number;
+/** An answered call. Any may turn out to have been a summariser's. */
+export interface AnsweredCall {
+  /** Of its reply's text, or else of the reply's last part; 0 for an empty reply. */
+  readonly hash: Hash;
+  /** Epoch milliseconds. */
+  readonly sentAt: number;
   readonly model?: string | undefined;
   readonly usage?: TokenUsage | undefined;
   readonly ending?: ModelReply['ending'];
+}
+
+/** What finds the last reply again, should it turn up inside another text. */
+export interface ReplyDigest {
+  /** The index of its first part. */
+  readonly at: number;
+  /** Phrases from all along its text. It has none if it is too short to tell apart. */
+  readonly phrases: readonly number[];
+  /** Those of them that it is filed under. */
+  readonly anchors: readonly number[];
+  /** The first phrase, how far into the text that is, and the text's length: enough to cut it out of another. */
+  readonly first: number;
+  readonly lead: number;
+  readonly length: number;
 }
 
 /** A summary that we saw being made. Nothing in it tells its size when encrypted, or what time it covers. */
@@ -78,8 +100,6 @@ export interface KnownSummary {
   readonly compactionId: string;
   readonly tokens?: number | undefined;
   readonly range: TimeRange;
-  /** Set while it stands in the instructions, where it has no part of its own. */
-  readonly openings?: readonly number[] | undefined;
 }
 
 export interface LastCompaction {
@@ -115,6 +135,8 @@ export interface Forgotten {
   readonly sketches: readonly string[];
   /** Short hashes of those that the user had given. */
   readonly identifiers: readonly number[];
+  /** The `callId`s of tool calls, whose answers may yet come. */
+  readonly calls: readonly number[];
 }
 
 /** The input tokens of the last answered call, by the provider's count. */
@@ -131,16 +153,50 @@ export interface Skips {
   readonly size: number;
 }
 
-/** A loss shown by a request that may be a side call. It is told only if the history goes on from that request. */
-export interface UnconfirmedCompaction {
+/** Something that a compaction took was needed again. */
+export interface Miss {
+  readonly type: 'miss';
+  readonly missType: CompactionMissType;
+  readonly compactionId: string;
+  readonly toolName?: string | undefined;
+  readonly refetchedTokens?: number | undefined;
+  /** Of what was brought back, whichever call brought it. */
+  readonly hash?: Hash;
+  /** The short hashes of those that the user gave again. */
+  readonly identifiers?: readonly number[];
+}
+
+/** What a call shows of a compaction before it. */
+export interface NextCall {
+  readonly type: 'next_call';
+  readonly compactionId: string;
+  readonly usage: TokenUsage | undefined;
+  /** The input tokens that it would have had without the compaction. */
+  readonly uncompactedTokens?: number | undefined;
+  /** What this call shows to be wrong. One that the compaction's record has is not given again. */
+  readonly warnings: readonly CompactionWarning[];
+  /** Of the compaction, for the counter of warnings. */
+  readonly kind: CompactionKind | undefined;
+  /** Where the fault shows later: the answered calls that ran on the compacted context. */
+  readonly callsServed?: number | undefined;
+}
+
+export type Finding = Miss | NextCall;
+
+/** A cut that may be a side call's. It is told only if the history that it was cut from does not go on. */
+export interface WaitingCut {
+  /** Without content and ids. */
   readonly record: CompactionRecord;
+  /** Epoch milliseconds. */
   readonly time: number;
   readonly lostPins: readonly Hash[];
   readonly rewordedPins: readonly Hash[];
-  /** The history as it was. If that has gone on instead, the request was a side call. */
+  /** The history as it was. */
   readonly parent: Pick<Manifest, 'id' | 'revision'>;
   /** The ids of its summarisers' manifests. */
   readonly summarizers: readonly string[];
+  /** What the cut request and its reply showed, which shares its fate. */
+  readonly findings: readonly Finding[];
 }
 
 /** Hashes of a conversation's ids. */
@@ -151,7 +207,7 @@ export interface OwnerDigest {
   readonly branch?: Hash | undefined;
 }
 
-export const MANIFEST_VERSION = 1;
+export const MANIFEST_VERSION = 2;
 
 /** What is remembered of one history: its last request and reply, and its past. Plain data, with no content. */
 export interface Manifest {
@@ -169,19 +225,23 @@ export interface Manifest {
    */
   readonly source: 'request' | 'decision' | 'unseen';
   readonly parts: readonly PartDigest[];
+  /** The summary that stands in the instructions. */
+  readonly standing?: PartDigest | undefined;
   /** Under a transient compaction, the first part of the list that the app keeps. */
   readonly hiddenHead?: Hash | undefined;
   /** The last request's list as it went over the wire: its key, how many parts it has, and the hash of its instructions. */
   readonly list?: { readonly key: Hash; readonly parts: number; readonly instructions: Hash } | undefined;
   /** Unknown until a request has been seen. */
-  readonly instructions?: InstructionsDigest | undefined;
+  readonly caller?: CallerDigest | undefined;
+  /** Its last reply but one did not come back, as a router's never do. */
+  readonly dropsReplies?: boolean | undefined;
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */
   readonly ending?: 'replied' | 'failed' | 'unknown' | undefined;
   readonly reply?: ReplyDigest | undefined;
-  /** Set where it asked for a summary and got no text. The openings are of single words in a tool's arguments. */
-  readonly wordlessReply?: ReplyDigest | undefined;
-  /** What its last question asked for, where that was not to go on with the conversation. */
-  readonly asks?: 'summary' | 'about conversation' | undefined;
+  /** The last few, oldest first. */
+  readonly calls: readonly AnsweredCall[];
+  /** Set where the last request was no plain turn: the ids of the manifests whose last words it was shown. */
+  readonly sources?: readonly string[] | undefined;
   /** Other hashes under which a part may come back, such as a reference to it, each with the part's own. */
   readonly aliases: readonly (readonly [alias: Hash, hash: Hash])[];
   /** Of the id of the last reply, which a request follows where the server holds the history. */
@@ -196,5 +256,5 @@ export interface Manifest {
   /** The provider refused its last request as too long. */
   readonly hasOverflowed?: boolean | undefined;
   readonly skips?: Skips | undefined;
-  readonly unconfirmed?: UnconfirmedCompaction | undefined;
+  readonly waiting?: WaitingCut | undefined;
 }

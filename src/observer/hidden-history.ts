@@ -1,14 +1,12 @@
 // A window over a long list leaves out the same old entries on each request. They are counted once, and not read again.
 
 import { LRUCache } from 'lru-cache';
-import type { HiddenItems } from '../analysis/accounting/ending.js';
-import { partsOf, tokensOf } from '../analysis/digest.js';
-import { fingerprint } from '../analysis/fingerprint.js';
-import { combine } from '../analysis/hash.js';
-import { pastOf } from '../conversation/decision-step.js';
-import { showsNewLoss } from '../conversation/match.js';
-import type { Clues, Environment } from '../conversation/observation.js';
-import type { ManifestReader } from '../conversation/store.js';
+import { locateList } from '../engine/locate/announced.js';
+import { showsNewLoss } from '../engine/locate/match.js';
+import type { Clues, Environment, HiddenItems } from '../engine/observation.js';
+import { fingerprint, partsOf, tokensOf } from '../engine/parts.js';
+import type { ManifestReader } from '../engine/store/store.js';
+import { combine } from '../engine/text/hash.js';
 import { itemsOf } from '../formats/history.js';
 import { type History, type Item, knownTypeOf } from '../model/item.js';
 import type { Hash } from '../model/manifest.js';
@@ -59,8 +57,8 @@ export function withoutHidden(
   if (end < MIN_HIDDEN) return { before: itemsOf(history) };
   const before = [...itemsOf(history, 0, HEAD), ...itemsOf(history, end, history.length)];
   const held = new Set(before.map(fingerprint));
-  const { match } = pastOf(store, { ...clues, parts: partsOf(before, true) });
-  const holdsLastRequest = match && showsNewLoss(match) && match.shared === match.oldEnd;
+  const { match } = locateList(store, { ...clues, parts: partsOf(before) });
+  const holdsLastRequest = match && showsNewLoss(match) && !match.fates.includes('removed');
   if (!holdsLastRequest || !after.every((item) => held.has(fingerprint(item)))) return { before: itemsOf(history) };
   return { before, hidden: totalsUpTo(history, end, environment) };
 }

@@ -1,22 +1,24 @@
-import type { CountTokens } from '../analysis/digest.js';
-import { estimateTokens } from '../analysis/tokens/estimate.js';
 import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
-import { claimOfLoss, nameOfHistory } from '../conversation/claims.js';
-import type { Keyed } from '../conversation/keys.js';
-import type { Match } from '../conversation/match.js';
-import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../conversation/memory-store.js';
-import type { Miss } from '../conversation/misses.js';
-import type { Clues, Environment } from '../conversation/observation.js';
-import { OTHER_PROCESSES, OtherProcesses } from '../conversation/other-processes.js';
-import type { StateStore } from '../conversation/store.js';
-import { ToldMisses } from '../conversation/told-misses.js';
-import type { Hash, Manifest } from '../model/manifest.js';
+import type { Keyed } from '../engine/locate/keys.js';
+import type { Match } from '../engine/locate/match.js';
+import { OTHER_PROCESSES, OtherProcesses } from '../engine/locate/other-processes.js';
+import type { Clues, Environment, Step } from '../engine/observation.js';
+import { type CountTokens, partsOf } from '../engine/parts.js';
+import { withFindingsDeferred } from '../engine/step/waiting.js';
+import { claimOfLoss, nameOfHistory } from '../engine/store/claims.js';
+import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../engine/store/memory-store.js';
+import type { StateStore } from '../engine/store/store.js';
+import { estimateTokens } from '../engine/tokens/estimate.js';
+import type { Item } from '../model/item.js';
+import type { Hash, Manifest, Miss } from '../model/manifest.js';
+import type { Origin } from '../model/observation.js';
 import type { SharedState } from '../model/shared-state.js';
 import type { Instances } from '../sinks/instances.js';
 import type { ShutdownHold } from '../sinks/shutdown-hold.js';
 import type { Tell } from './sharing/drafts.js';
 import { inThisContext, Sharing, type StepNeeds } from './sharing/sharing.js';
+import { ToldMisses } from './told-misses.js';
 
 export interface Surroundings {
   instances(): Instances;
@@ -109,9 +111,20 @@ export class Histories {
     return thread && this.#byThread.get(thread);
   }
 
-  save(manifest: Manifest, thread: object | undefined, shown?: readonly number[]): void {
-    this.store.save(manifest, shown);
+  cluesOf(origin: Origin, items: readonly Item[] | undefined): Clues {
+    return { origin, parts: items && partsOf(items), bound: this.boundTo(origin.thread) };
+  }
+
+  /** Saves what a step gave. `thread` is on its manifest from now on. Gives the step with only what is to be told now. */
+  commit(given: Step, thread: object | undefined): Step {
+    const step = withFindingsDeferred(given);
+    const { manifest, retired = [], said = [], shown } = step;
+    const { store } = this;
+    for (const id of retired) store.delete(id);
+    store.save(manifest, shown);
+    store.noteSaid(said, manifest.id);
     if (thread) this.#byThread.set(thread, manifest.id);
+    return step;
   }
 
   /** Another cap or another state starts an empty store. */
@@ -124,7 +137,7 @@ export class Histories {
   }
 }
 
-export function checked(countTokens: CountTokens): CountTokens {
+function checked(countTokens: CountTokens): CountTokens {
   return (text) => {
     const tokens = countTokens(text);
     if (Number.isFinite(tokens) && tokens >= 0) return tokens;

@@ -1,5 +1,5 @@
-import type { Ending } from '../analysis/accounting/ending.js';
 import { defined } from '../base/defined.js';
+import type { Ending } from '../engine/observation.js';
 import { sumOfUsage } from '../formats/read-usage.js';
 import type { CompactionFacts } from '../model/observation.js';
 import {

@@ -1,15 +1,15 @@
 import { guard } from '../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
-import { claimOfMiss } from '../conversation/claims.js';
-import { pastOf, stepForLook, withoutSkips } from '../conversation/decision-step.js';
-import { forkedManifest } from '../conversation/fork.js';
-import { historiesOf } from '../conversation/match.js';
-import type { Miss } from '../conversation/misses.js';
-import type { Clues } from '../conversation/observation.js';
+import { locateList } from '../engine/locate/announced.js';
+import { historiesOf } from '../engine/locate/history.js';
+import type { Clues } from '../engine/observation.js';
+import { stepForFork, stepForLook } from '../engine/step/list.js';
+import { withoutSkips } from '../engine/step/skips.js';
+import { claimOfMiss } from '../engine/store/claims.js';
 import { itemsOf } from '../formats/history.js';
 import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { History, Item } from '../model/item.js';
-import type { Manifest } from '../model/manifest.js';
+import type { Finding, Hash, Manifest, Miss } from '../model/manifest.js';
 import type { CompactionFacts, ModelRequest, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import { heldRequests } from '../sinks/archive/held-requests.js';
@@ -19,7 +19,7 @@ import { type Instance, Instances } from '../sinks/instances.js';
 import { ShutdownHold } from '../sinks/shutdown-hold.js';
 import { type Adapter, type AdapterKit, entryOf, type ModuleExports } from './adapter.js';
 import { Ambient } from './ambient.js';
-import { cluesOf } from './decision.js';
+import type { Core } from './core.js';
 import { environmentOf, Histories } from './histories.js';
 import { Owners } from './ownership/owners.js';
 import { Patcher } from './patching/patcher.js';
@@ -28,6 +28,7 @@ import { ReportedCompaction } from './reported-compaction.js';
 import type { Compaction, ModelCall, Reporter } from './reporter.js';
 import { RunningCompaction } from './running-compaction.js';
 import { RunningModelCall } from './running-model-call.js';
+import { WaitingCuts } from './waiting-cuts.js';
 
 /** The ways in which calls are seen. They come from further down, which knows the SDKs and the runtime. */
 export interface Witnesses {
@@ -40,7 +41,7 @@ export interface Witnesses {
 const isProcessExiting = (): boolean => guard(() => Reflect.get(process, '_exiting')) === true;
 
 /** What all instances in a process share: one set of patches and one memory, so that each compaction is told once. */
-export class Observer implements Reporter {
+export class Observer implements Reporter, Core {
   readonly owners = new Owners(
     () => this.#adapters.flatMap(({ modules }) => modules),
     () => this.option('archive') !== undefined,
@@ -55,6 +56,10 @@ export class Observer implements Reporter {
     instances: () => this.#instances,
     shutdown: this.#shutdown,
     warn: (message) => this.cannotInstrument(message),
+  });
+  readonly waiting = new WaitingCuts(this.histories, this.#shutdown, (record, { time, findings }, manifest, origin) => {
+    this.inferred(record, time, manifest, origin);
+    this.found(findings, manifest, origin);
   });
   readonly pins = new PinsSeen();
   readonly pendingRecords = new PendingRecords(this.#shutdown);
@@ -117,12 +122,14 @@ export class Observer implements Reporter {
     if (this.isEnabled) return;
     this.#patcher.setActive(false);
     // What happens from now on goes unseen, so nothing that is known could be trusted later.
+    this.waiting.clear();
     this.histories.clear();
     this.pins.clear();
   }
 
   /** An adapter's late work may take a step. A step may make a record, which may then wait for the archive. */
   async flush(): Promise<void> {
+    guard(() => this.waiting.flush());
     await this.pendingRecords.flush();
     await this.histories.flush();
     await this.pendingRecords.flush();
@@ -187,10 +194,10 @@ export class Observer implements Reporter {
     guard(() => {
       const origin = this.ambient.named(facts);
       const { histories } = this;
-      const sought = (): Clues => cluesOf(this, origin, items);
+      const sought = (): Clues => this.histories.cluesOf(origin, items);
       const fork = (): void => {
-        const manifest = forkedManifest(histories.store, sought(), environmentOf(this.#instances).newId());
-        if (manifest) histories.save(manifest, undefined);
+        const step = stepForFork(histories.store, sought(), environmentOf(this.#instances));
+        if (step) histories.commit(step, undefined);
       };
       histories.step(fork, { sought });
     });
@@ -204,33 +211,34 @@ export class Observer implements Reporter {
     this.ambient.current.call?.noteActiveSpan();
   }
 
-  missed({ hash, identifiers, ...miss }: Miss, conversationId: string | undefined): void {
+  missed({ hash, identifiers, ...miss }: Omit<Miss, 'type'>, conversationId: string | undefined): void {
     emit(this.#instances, { type: 'miss', ...miss, conversationId });
   }
 
-  /** Tells of the misses that a step found, once the manifest that it left is saved. */
-  found(misses: readonly Miss[], manifest: Manifest, { conversation }: Origin): void {
+  found(findings: readonly Finding[], manifest: Manifest, { conversation }: Origin): void {
     const { histories } = this;
-    for (const miss of misses)
-      histories.whenSaved(
-        manifest.id,
-        (isFirst) => isFirst && histories.isNewMiss(miss, manifest) && this.missed(miss, conversation?.id),
-        histories.unlessOwn(claimOfMiss(miss)),
-      );
+    for (const finding of findings) {
+      const tell = (): void => {
+        if (finding.type === 'next_call') emit(this.#instances, { ...finding, conversationId: conversation?.id });
+        else if (histories.isNewMiss(finding, manifest)) this.missed(finding, conversation?.id);
+      };
+      const claim = finding.type === 'miss' ? histories.unlessOwn(claimOfMiss(finding)) : undefined;
+      histories.whenSaved(manifest.id, (isFirst) => isFirst && tell(), claim);
+    }
   }
 
   option<Name extends keyof CompactionInstrumentationConfig>(name: Name): CompactionInstrumentationConfig[Name] {
     return this.#instances.option(name);
   }
 
-  inferred(record: CompactionRecord, time: number, origin: Origin): void {
-    guard(() => new ReportedCompaction(this, this.#instances, {}).inferred(record, time, origin));
+  inferred(record: CompactionRecord, time: number, { id }: Manifest, origin: Origin, claim?: Hash): void {
+    const tell = (): void => new ReportedCompaction(this, this.#instances, {}).inferred(record, time, origin);
+    this.histories.whenSaved(id, (isFirst) => isFirst && guard(tell), claim);
   }
 
-  /** A compactor has said "not yet", so it is not stuck. */
   endSkips(facts: CompactionFacts): void {
     const { histories } = this;
-    const sought = (): Clues => cluesOf(this, facts, undefined);
+    const sought = (): Clues => this.histories.cluesOf(facts, undefined);
     const end = (): void => {
       const { store } = histories;
       const bound = store.get(histories.boundTo(facts.thread) ?? '');
@@ -244,15 +252,15 @@ export class Observer implements Reporter {
   lookedAt(facts: Origin, history: History): void {
     const origin = this.ambient.named(facts);
     const [items, environment] = [itemsOf(history), environmentOf(this.#instances)];
-    const sought = (): Clues => cluesOf(this, origin, items);
+    const sought = (): Clues => this.histories.cluesOf(origin, items);
     const look = (): void => {
       const clues = sought();
-      const past = pastOf(this.histories.store, clues);
-      this.histories.noticeOthers(clues, past.match);
-      const step = stepForLook(past, clues, environment);
+      const located = locateList(this.histories.store, clues);
+      this.histories.noticeOthers(clues, located.match);
+      const step = stepForLook(located, clues, environment);
       if (!step) return;
-      this.histories.save(step.manifest, origin.thread);
-      this.found(step.misses, step.manifest, origin);
+      const { findings, manifest } = this.histories.commit(step, origin.thread);
+      this.found(findings, manifest, origin);
     };
     this.histories.step(look, { sought, isMinor: true });
   }

@@ -1,7 +1,7 @@
 import { diag } from '@opentelemetry/api';
 import { guard } from '../base/guard.js';
 import { PACKAGE_NAME } from '../base/version.js';
-import { hashOfPin } from '../conversation/pins.js';
+import { hashOfPin } from '../engine/judge/pins.js';
 import type { Pin } from '../model/config.js';
 import type { Hash } from '../model/manifest.js';
 import { emit } from '../sinks/dispatch.js';

@@ -1,27 +1,28 @@
 import { type Context, context } from '@opentelemetry/api';
-import { lostAnything } from '../analysis/accounting/change.js';
-import type { Ending } from '../analysis/accounting/ending.js';
-import { type Findings, makeRecord, makeStart } from '../analysis/accounting/make-record.js';
-import { harmOf } from '../analysis/harm/warnings.js';
 import { monotonicNow, now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
-import { pastOf } from '../conversation/decision-step.js';
-import type { Clues, Environment } from '../conversation/observation.js';
+import type { Verdict } from '../engine/judge/judge.js';
+import { makeStart } from '../engine/judge/record.js';
+import { type Located, locateList } from '../engine/locate/announced.js';
+import type { Clues, Ending, Environment } from '../engine/observation.js';
+import { stepForAnnouncement } from '../engine/step/announcement.js';
+import { type Change, changeOf, isStanding } from '../engine/step/change.js';
+import { stepForEarlierLoss } from '../engine/step/list.js';
+import { restoredRecord, stepForSilence } from '../engine/step/waiting.js';
 import type { Item } from '../model/item.js';
-import type { Hash, Manifest } from '../model/manifest.js';
+import type { Hash } from '../model/manifest.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
-import { aftermathOf, lastArchived, passOver } from '../sinks/archive/aftermath.js';
-import { notArchivedBefore } from '../sinks/archive/archived-before.js';
+import { keepAnnounced, keepForeseen, lastArchived, passOver } from '../sinks/archive/announced.js';
 import { heldRequests } from '../sinks/archive/held-requests.js';
-import { ArchiveWriter, lostItemsOf, withArchiveFailed } from '../sinks/archive/writer.js';
+import { holdLossBefore } from '../sinks/archive/inferred.js';
+import { ArchiveWriter, withArchiveFailed } from '../sinks/archive/writer.js';
 import { emit, publish } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { CompactionSpan } from '../sinks/otel/compaction-span.js';
-import { AnnouncedDecision, cluesOf, withoutPast } from './decision.js';
+import type { Core } from './core.js';
 import { environmentOf } from './histories.js';
-import type { Observer } from './observer.js';
 import type { Tell } from './sharing/drafts.js';
 import type { TrackedCall } from './tracked-call.js';
 
@@ -36,15 +37,6 @@ export interface Place {
   applied?(id: string, facts: CompactionFacts): void;
 }
 
-const NO_LOSS = {
-  change: undefined,
-  loss: undefined,
-  newlyRemoved: undefined,
-  sizes: {},
-  taken: {},
-  losesInstructions: false,
-};
-
 interface Settled {
   readonly manifestId: string;
   readonly claim: Hash | undefined;
@@ -54,9 +46,15 @@ interface Settled {
   readonly outrun?: CompactionRecord;
 }
 
+/** Where in the list an applied compaction has newly lost something. */
+function placesOf({ record, newlyLost = [] }: Verdict, change: Change | undefined): number[] {
+  const standing = change?.before.filter(isStanding).length ?? 0;
+  return record.outcome === 'applied' ? newlyLost.map(({ at }) => at - standing).filter((at) => at >= 0) : [];
+}
+
 /** Turns what the outermost layer of one compaction tells into its record, and that into telemetry and an archive entry. */
 export class ReportedCompaction {
-  readonly #observer: Observer;
+  readonly #core: Core;
   readonly #instances: Instances;
   readonly #place: Place;
   readonly #span: CompactionSpan;
@@ -66,8 +64,8 @@ export class ReportedCompaction {
   /** Where only its result is seen, as inside a provider's reply, how long it took is unknown. */
   #clockStart: number | undefined;
 
-  constructor(observer: Observer, instances: Instances, place: Place) {
-    this.#observer = observer;
+  constructor(core: Core, instances: Instances, place: Place) {
+    this.#core = core;
     this.#instances = instances;
     this.#place = place;
     this.#span = new CompactionSpan(instances, place.parent ?? context.active());
@@ -95,24 +93,23 @@ export class ReportedCompaction {
   preserve(foreseen: Ending, isOfStore: boolean): Promise<unknown> | undefined {
     const writer = this.#writer;
     guard(() => {
-      const change = writer && new AnnouncedDecision(this.#observer, foreseen, this.#place.call).changeOf(foreseen);
-      if (!writer || !change) return;
-      // With this the entry is mostly final, and need not be written again. An empty list is one that is not known yet.
-      if (foreseen.after?.length)
-        writer.describe(aftermathOf(foreseen, change, change, this.#manifestBefore(foreseen)));
-      writer[isOfStore ? 'keepStored' : 'keepAlso'](this.#idNow(), foreseen.facts, lostItemsOf(change, change));
+      if (!writer) return;
+      const { store } = this.#core.histories;
+      const { manifest } = locateList(store, this.#cluesOf(foreseen), this.#place.call?.manifest);
+      const change = changeOf(store, foreseen, manifest);
+      if (change) keepForeseen(writer, { id: this.#idNow(), ending: foreseen, change, manifest }, isOfStore);
     });
     return writer?.waitForWrites();
   }
 
   declined(facts: CompactionFacts): void {
     emit(this.#instances, { type: 'declined', facts });
-    this.#observer.endSkips(facts);
+    this.#core.endSkips(facts);
   }
 
   ended(ending: Ending): void {
-    const { facts, before, appended = [] } = ending;
-    const { histories } = this.#observer;
+    const { facts } = ending;
+    const { histories } = this.#core;
     const { call } = this.#place;
     const environment = environmentOf(this.#instances);
     const durationSeconds = this.#clockStart === undefined ? undefined : (monotonicNow() - this.#clockStart) / 1000;
@@ -122,8 +119,7 @@ export class ReportedCompaction {
       if (!settled) return void this.#close(endedAt);
       histories.whenSaved(settled.manifestId, this.#publishing(settled, facts, endedAt), settled.claim);
     };
-    const sought = (): Clues => cluesOf(this.#observer, facts, before && [...before, ...appended]);
-    histories.step(settle, call ? { call } : { sought });
+    histories.step(settle, call ? { call } : { sought: () => this.#cluesOf(ending) });
   }
 
   /** It waits for the shared state with the records alone, and not with the content that they were made of. */
@@ -142,7 +138,7 @@ export class ReportedCompaction {
       writer.describe({ ...held.aftermath, previousId: lastArchived(record.previousId) });
       writer.keepExactly(record.id, held.owner, held.lost);
     });
-    const isElsewhere = this.#writer && this.#observer.histories.isShared && !held?.isWhole;
+    const isElsewhere = this.#writer && this.#core.histories.isShared && !held?.isWhole;
     this.#publishWhenArchived(isElsewhere ? withArchiveFailed(record) : record, origin, writer, new Date(time));
   }
 
@@ -152,7 +148,7 @@ export class ReportedCompaction {
     writer: ArchiveWriter | undefined,
     endedAt?: Date,
   ): void {
-    const { pendingRecords } = this.#observer;
+    const { pendingRecords } = this.#core;
     const archiving = writer?.isAmending ? undefined : writer?.pending;
     if (writer?.isAmending && writer.pending) pendingRecords.addWrite(writer.pending);
     const finish = (endTime?: Date): void => {
@@ -170,9 +166,9 @@ export class ReportedCompaction {
     pendingRecords.add(origin, archiving, () => finish(endTime));
   }
 
-  #manifestBefore({ facts, before, appended = [] }: Ending): Manifest | undefined {
-    const clues = cluesOf(this.#observer, facts, before && [...before, ...appended]);
-    return pastOf(this.#observer.histories.store, clues, this.#place.call?.manifest).manifest;
+  /** The history may have gone on since the compaction began, so it is looked for as it is now. */
+  #cluesOf({ facts, before, appended = [] }: Ending): Clues {
+    return this.#core.histories.cluesOf(facts, before && [...before, ...appended]);
   }
 
   #idNow(): string {
@@ -183,55 +179,82 @@ export class ReportedCompaction {
   /** Gives no record if it turns out to have been declined. */
   #settle(told: Ending, durationSeconds: number | undefined, environment: Environment): Settled | undefined {
     const { facts } = told;
-    const decision = new AnnouncedDecision(this.#observer, told, this.#place.call);
+    const { histories } = this.#core;
+    const { call } = this.#place;
+    const clues = this.#cluesOf(told);
+    let located = locateList(histories.store, clues, call?.manifest);
     let ending = told;
-    let change = decision.changeOf(told);
-    if (told.outcome === 'applied' && change && !lostAnything(change) && !(this.#hasStarted && change.summary)) {
+    let change = changeOf(histories.store, told, located.manifest, told.appended?.length ? undefined : clues.parts);
+    if (
+      told.outcome === 'applied' &&
+      change?.lost.length === 0 &&
+      !(this.#hasStarted && change.summaryAt !== undefined)
+    ) {
       if (!this.#hasStarted) return void this.declined(facts);
       ending = { ...told, outcome: 'skipped', skipReason: NO_CHANGE, isUnchanged: true };
       change = undefined;
     }
+    histories.noticeOthers(clues, located.match);
+    const { manifest } = located;
+    located = this.#afterEarlierLosses(located, ending, clues, environment);
 
     const id = this.#idNow();
-    const manifest = this.#writer && change && guard(() => this.#manifestBefore(told));
-    const { findings, manifest: saved, claim } = decision.settle(id, ending, change, this.#instances, environment);
     const pins = ending.outcome === 'applied' ? this.#instances.pinsOf(facts.conversation?.id) : [];
-    const harm = harmOf(ending, findings, pins);
-    for (const pin of harm.pins ? pins : [])
-      this.#observer.pins.note(this.#instances, pin, !harm.pins?.unmatched.includes(pin));
-    this.#observer.pins.warnOfUnmatched(pins);
-    const record = makeRecord(id, ending, findings, harm, durationSeconds);
-    const recordOf = (less: Findings): CompactionRecord =>
-      makeRecord(id, ending, less, harmOf(ending, less, pins), durationSeconds);
-    const { histories } = this.#observer;
-    const alone = histories.isShared && withoutPast(findings, facts);
-    const settled = {
-      manifestId: saved.id,
-      claim,
-      record,
-      ...(alone && { alone: recordOf(alone), outrun: recordOf({ ...alone, ...NO_LOSS }) }),
-    };
+    const announcement = { id, durationSeconds, pins, ending, change, clues, isInReply: call !== undefined };
+    const step = stepForAnnouncement(located, announcement, environment);
+    const { verdict } = step;
+    const { record } = verdict;
+    const claim = histories.unlessOwn(
+      histories.claimOnLoss(step.manifest, clues, clues.parts ?? [], () => placesOf(verdict, change)),
+    );
+    const { findings } = histories.commit(step, facts.thread);
+    call?.adopt(step.manifest);
+    this.#core.found(findings, step.manifest, facts);
+    for (const pin of verdict.pins ? pins : [])
+      this.#core.pins.note(this.#instances, pin, !verdict.pins?.unmatched.includes(pin));
+    this.#core.pins.warnOfUnmatched(pins);
+
     if (record.outcome === 'applied') this.#place.applied?.(id, facts);
     if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? environment.now - (durationSeconds ?? 0) * 1000);
-
-    const writer = this.#writer;
-    const archive = this.#instances.option('archive');
+    const [writer, archive] = [this.#writer, this.#instances.option('archive')];
+    if (writer && archive && change)
+      guard(() => keepAnnounced(writer, { id, ending, change, manifest }, verdict, archive));
     // Where the outcome was not seen, what was kept beforehand stays.
-    if (!change && record.outcome !== 'applied') guard(() => writer?.markUnapplied(id, facts));
-    if (!change || !archive) return settled;
-    guard(() => {
-      const unarchived = (items: readonly Item[]): readonly Item[] =>
-        notArchivedBefore(archive, facts.conversation, items);
-      const isRepeated = facts.effect === 'transient' && !ending.hidden;
-      const unseen = isRepeated
-        ? { removed: unarchived(change.removed), modified: unarchived(change.modified) }
-        : change;
-      const loss = findings.loss ?? unseen;
-      const previousId = lastArchived(record.previousId);
-      writer?.describe({ ...aftermathOf(ending, change, loss, manifest), previousId, lostPins: record.lostPins });
-      writer?.keepExactly(id, facts, lostItemsOf(change, loss));
-    });
-    return settled;
+    else if (record.outcome !== 'applied') guard(() => writer?.markUnapplied(id, facts));
+    const unshared = histories.isShared && {
+      alone: step.recordWithoutPast(false),
+      outrun: step.recordWithoutPast(true),
+    };
+    return { manifestId: step.manifest.id, claim, record, ...unshared };
+  }
+
+  /** A cut that waited, and what the list lacked before the compactor saw it, came first and are told first. */
+  #afterEarlierLosses(
+    found: Located,
+    { facts, outcome, before = [] }: Ending,
+    clues: Clues,
+    environment: Environment,
+  ): Located {
+    const { histories, waiting } = this.#core;
+    const { store } = histories;
+    let located = found;
+    const { id = '', waiting: cut } = (located.isNext && located.manifest) || {};
+    const told = cut && stepForSilence(store, id, cut.record.id);
+    if (told) {
+      histories.commit({ ...told, retired: [cut.parent.id] }, undefined);
+      waiting.confirm(cut, told.manifest, facts, () => restoredRecord(cut, told.manifest, { ...clues, pins: [] }));
+      located = locateList(store, clues, told.manifest);
+    }
+    // Your own code may name just a part of its list.
+    const isWholeList = facts.framework !== undefined && facts.effect === 'transient' && !this.#place.call;
+    const infers = outcome === 'applied' && isWholeList && this.#instances.option('infer') !== false;
+    const earlier = infers ? stepForEarlierLoss(located, clues, before, environment) : undefined;
+    if (!earlier) return located;
+    guard(() => holdLossBefore(located, earlier.inference, before, facts));
+    histories.commit(earlier, undefined);
+    this.#core.inferred(earlier.inference.verdict.record, environment.now, earlier.manifest, facts);
+    this.#core.found(earlier.findings, earlier.manifest, facts);
+    return locateList(store, clues, earlier.manifest);
   }
 
   #publish(record: CompactionRecord): void {

@@ -1,10 +1,10 @@
-import { type Ending, errorTypeOf } from '../analysis/accounting/ending.js';
 import { defined } from '../base/defined.js';
 import { guard } from '../base/guard.js';
+import type { Ending } from '../engine/observation.js';
 import { itemsOf } from '../formats/history.js';
 import type { History, Item } from '../model/item.js';
 import type { CompactionFacts, ConversationRef, Origin } from '../model/observation.js';
-import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
+import { ERROR_TYPE_VALUE_OTHER, GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
 import type { Instances } from '../sinks/instances.js';
 import { withoutHidden } from './hidden-history.js';
 import { environmentOf } from './histories.js';
@@ -142,7 +142,7 @@ export class RunningCompaction implements Compaction {
   }
 
   fail(error: unknown, left?: readonly Item[] | 'unknown'): void {
-    const errorType = guard(() => errorTypeOf(error)) ?? errorTypeOf(undefined);
+    const errorType = guard(() => errorTypeOf(error)) ?? ERROR_TYPE_VALUE_OTHER;
     this.#end({ outcome: 'failed', errorType, after: left === 'unknown' ? undefined : left, isUnchanged: !left });
   }
 
@@ -188,6 +188,15 @@ export class RunningCompaction implements Compaction {
     this.#before = this.#unread = this.#appended = undefined;
     this.#inner.clear();
   }
+}
+
+function errorTypeOf(error: unknown): string {
+  if (typeof error !== 'object' || error === null) return ERROR_TYPE_VALUE_OTHER;
+  // The class is preferred: `name` is often left as "Error", and anyone can put anything in it.
+  const names = [error.constructor?.name, (error as Error).name];
+  const isClassName = (name: unknown): boolean => typeof name === 'string' && /^[A-Za-z_$][\w$]{0,63}$/.test(name);
+  const specific = names.find((name) => isClassName(name) && !['Error', 'Object', 'DOMException'].includes(name));
+  return specific ?? (error instanceof Error ? 'Error' : ERROR_TYPE_VALUE_OTHER);
 }
 
 /** One layer may know the user and the app where the other does not. */

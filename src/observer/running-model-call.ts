@@ -1,7 +1,7 @@
 import { context } from '@opentelemetry/api';
-import { promptOf } from '../analysis/harm/unsummarized.js';
 import { defined } from '../base/defined.js';
 import { guard } from '../base/guard.js';
+import { promptOf } from '../engine/judge/shown.js';
 import { itemsOf } from '../formats/history.js';
 import { readContent } from '../formats/read-content.js';
 import { sumOfUsage } from '../formats/read-usage.js';

@@ -1,8 +1,8 @@
 import type { Span, SpanContext } from '@opentelemetry/api';
-import type { Manifest } from '../model/manifest.js';
+import type { Finding, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ConversationRef, TokenUsage } from '../model/observation.js';
 import type { CompactionRecord, CompactionStart } from '../model/record.js';
-import type { CompactionFramework, CompactionMissType, CompactionWarning } from '../semconv.js';
+import type { CompactionFramework } from '../semconv.js';
 import type { Instances } from './instances.js';
 
 /**
@@ -32,28 +32,7 @@ export type SinkEvent =
   /** Nothing more will be told of it. After a fault of ours, there was no record. */
   | { readonly type: 'closed'; readonly place: TracePlace }
   | { readonly type: 'declined'; readonly facts: CompactionFacts }
-  | {
-      readonly type: 'miss';
-      readonly missType: CompactionMissType;
-      readonly compactionId: string | undefined;
-      readonly conversationId: string | undefined;
-      readonly toolName?: string | undefined;
-      readonly refetchedTokens?: number | undefined;
-    }
-  | {
-      readonly type: 'next_call';
-      readonly compactionId: string;
-      readonly conversationId: string | undefined;
-      readonly usage: TokenUsage | undefined;
-      /** The input tokens that it would have had without the compaction. */
-      readonly uncompactedTokens?: number | undefined;
-      /** What this call shows to be wrong. One that the compaction's record has is not given again. */
-      readonly warnings: readonly CompactionWarning[];
-      /** Of the compaction, for the counter of warnings. */
-      readonly kind: Kind | undefined;
-      /** Where the old history comes back later: the answered calls that ran on the compacted context. */
-      readonly callsServed?: number | undefined;
-    }
+  | (Finding & { readonly conversationId: string | undefined })
   /** The provider refused a request as too long. The sizes are those that its error gives. */
   | {
       readonly type: 'overflow';

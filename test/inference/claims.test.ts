@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { claimOfLoss } from '../../src/conversation/claims.js';
+import { claimOfLoss } from '../../src/engine/store/claims.js';
 
 const KINDS = { s: 'summary', q: 'user', a: 'reply' } as const;
 const partsOf = (names: string) =>

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
-import { estimateTokens } from '../../src/analysis/tokens/estimate.js';
+import { estimateTokens } from '../../src/engine/tokens/estimate.js';
 import { bestEffort, errorOf, promised } from './corpus.js';
 import { written } from './written.js';
 

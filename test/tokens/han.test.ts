@@ -1,6 +1,6 @@
 import vocabulary from 'gpt-tokenizer/bpeRanks/o200k_base';
 import { expect, test } from 'vitest';
-import { SINGLE_TOKEN_HAN, WORD_FORMING_HAN } from '../../src/analysis/tokens/han.js';
+import { SINGLE_TOKEN_HAN, WORD_FORMING_HAN } from '../../src/engine/tokens/han.js';
 
 test('the lists of Han characters are those of the vocabulary', () => {
   const tokens = vocabulary.flatMap((token) => (typeof token === 'string' ? [token.trim()] : []));

@@ -1,7 +1,7 @@
 // The provider's sizes of a compaction. A transcript has the one before it; the one after it is the next call's input.
 
-import { sizesOf } from '../../analysis/accounting/sizes.js';
-import { estimateTokens } from '../../analysis/tokens/estimate.js';
+import { tokensOf } from '../../engine/parts.js';
+import { estimateTokens } from '../../engine/tokens/estimate.js';
 import type { CallStep, CompactionStep, Step } from '../../formats/transcript/steps.js';
 import { holdsMedia } from '../../model/item.js';
 
@@ -19,7 +19,9 @@ function tokensAfter(step: CompactionStep, next: Step | undefined): number | und
   const input = next.usage?.inputTokens;
   const added = next.context.items.slice(after.length);
   if (!input || added.some(({ parts }) => parts.some(holdsMedia))) return undefined;
-  const addedTokens = sizesOf({ after: added }, estimateTokens, () => undefined).after ?? Infinity;
+  const addedTokens = added
+    .flatMap(({ parts }) => parts)
+    .reduce((sum, part) => sum + tokensOf(part, estimateTokens), 0);
   return added.length === 0 || addedTokens <= MAX_ADDED_SHARE * (tokensBefore - input) ? input : undefined;
 }
 

@@ -1,8 +1,8 @@
 // What a recording holds beyond the convention.
 
 import type { Attributes } from '@opentelemetry/api';
-import { count } from '../../analysis/accounting/make-record.js';
-import { hashOf } from '../../analysis/hash.js';
+import { count } from '../../engine/judge/measure.js';
+import { hashOf } from '../../engine/text/hash.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { ConversationRef } from '../../model/observation.js';
 import {

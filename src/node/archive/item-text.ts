@@ -1,5 +1,5 @@
-import { withoutBase64 } from '../../analysis/tokens/base64.js';
 import { fieldsOf } from '../../base/values.js';
+import { withoutBase64 } from '../../engine/tokens/base64.js';
 import { readItem } from '../../formats/read-item.js';
 import { wordsOf } from './words.js';
 

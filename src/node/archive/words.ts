@@ -1,4 +1,4 @@
-import { withoutBase64 } from '../../analysis/tokens/base64.js';
+import { withoutBase64 } from '../../engine/tokens/base64.js';
 
 const SLICE = 65_536;
 /** A shorter text turns up by chance in any image or ciphertext. */

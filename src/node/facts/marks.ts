@@ -1,4 +1,4 @@
-import { judgePin } from '../../analysis/harm/pin-match.js';
+import { judgePin } from '../../engine/text/pin-match.js';
 import type { PastCompaction } from './past-compaction.js';
 
 export interface Stretch {

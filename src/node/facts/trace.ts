@@ -1,8 +1,8 @@
 // Follows a fact through the compactions of a conversation. It compares words, as pins are judged.
 
-import { judgePin, rewordingOf } from '../../analysis/harm/pin-match.js';
 import { defined } from '../../base/defined.js';
 import { once } from '../../base/once.js';
+import { judgePin, rewordingOf } from '../../engine/text/pin-match.js';
 import type { ArchiveScope, ContextItem } from '../../model/archive.js';
 import { conversationsAmong } from './conversations.js';
 import type { PastCompaction } from './past-compaction.js';

@@ -1,7 +1,7 @@
 // A manifest as lines of text, so that a change of it is a few new lines and some stretches of the old ones.
 
 import { createHash } from 'node:crypto';
-import { packParts, unpackParts } from '../../conversation/packed-parts.js';
+import { packParts, unpackParts } from '../../engine/store/packed-parts.js';
 import type { Forgotten, Manifest } from '../../model/manifest.js';
 import type { StoredManifest } from '../../model/shared-state.js';
 
@@ -29,8 +29,8 @@ function linesOf({ parts, forgotten, ...fields }: Manifest): string[] {
       ({ sketch }, index) =>
         `${PART}${packed.toString('base64url', size * index, size * (index + 1))} ${ofSketch(sketch)}`,
     ),
-    ...forgotten.flatMap(({ compaction, identifiers, sketches }) => [
-      FORGOTTEN + toJson({ compaction, identifiers }),
+    ...forgotten.flatMap(({ compaction, identifiers, calls, sketches }) => [
+      FORGOTTEN + toJson({ compaction, identifiers, calls }),
       ...sketches.map((sketch) => SKETCH + ofSketch(sketch)),
     ]),
     ...Object.entries(fields)

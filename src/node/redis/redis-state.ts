@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { MAX_CANDIDATES } from '../../conversation/match.js';
+import { MAX_CANDIDATES } from '../../engine/store/store.js';
 import { type Hash, MANIFEST_VERSION } from '../../model/manifest.js';
 import type { Listing, ManifestChange, SharedState } from '../../model/shared-state.js';
 import { CHECKSUM_LENGTH, decode, encode, lineOfShown } from './encoding.js';

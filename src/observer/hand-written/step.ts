@@ -1,6 +1,6 @@
-import { sameContent } from '../../analysis/fingerprint.js';
-import { promptOf } from '../../analysis/harm/unsummarized.js';
 import { guard } from '../../base/guard.js';
+import { promptOf } from '../../engine/judge/shown.js';
+import { fingerprint } from '../../engine/parts.js';
 import { readItems } from '../../formats/history.js';
 import { readUsage } from '../../formats/read-usage.js';
 import { asSummary, type Item, wholeText } from '../../model/item.js';
@@ -153,7 +153,9 @@ export class HandWrittenStep {
   /** The items as they are now, if they no longer begin as they did. */
   #editedInPlace(): Item[] | undefined {
     const now = this.#items && readItems(this.#items);
-    const isIntact = this.#before?.every((item, index) => now?.[index] && sameContent(item, now[index]));
+    const isIntact = this.#before?.every(
+      (item, index) => now?.[index] && fingerprint(item) === fingerprint(now[index]),
+    );
     return isIntact ? undefined : now;
   }
 }

@@ -1,7 +1,7 @@
 import { guard } from '../../base/guard.js';
-import { claimOfStep } from '../../conversation/claims.js';
-import { companionsOf, sharedKeysOf } from '../../conversation/shared-keys.js';
-import type { StateStore } from '../../conversation/store.js';
+import { claimOfStep } from '../../engine/store/claims.js';
+import { companionsOf, sharedKeysOf } from '../../engine/store/shared-keys.js';
+import type { StateStore } from '../../engine/store/store.js';
 import type { Hash, Manifest } from '../../model/manifest.js';
 import type { ManifestChange, SharedState, Written } from '../../model/shared-state.js';
 import type { Patience } from './patience.js';
@@ -9,7 +9,7 @@ import type { Patience } from './patience.js';
 /** A request is written together with its reply, unless that takes this long or so many are waiting. */
 const [MAX_HOLD_MS, MAX_HELD] = [120_000, 1024];
 /** Any request with no reply in it may be a summariser's, but most are the first turn of a conversation. */
-const MAX_SHOWN_UNASKED = 1024;
+const MAX_SHOWN_OF_NO_HISTORY = 2048;
 
 /** `isOutrun`: another process was first, and tells of it. With neither, the store has not answered. */
 export type Tell = (isFirst: boolean, isOutrun: boolean) => void;
@@ -27,7 +27,7 @@ function withoutUntold(manifest: Manifest, base: Manifest | undefined): Manifest
   const { last } = manifest;
   if (!last?.isInferred || last.id === base?.last?.id) return manifest;
   const { summaries = [], forgotten = [] } = base ?? {};
-  return { ...manifest, last: undefined, unconfirmed: undefined, summaries, forgotten };
+  return { ...manifest, last: undefined, waiting: undefined, summaries, forgotten };
 }
 
 /** The changes that this process has made to its own copy, on their way to the shared store. */
@@ -149,9 +149,9 @@ export class Drafts {
   #changeOf(id: string, { base, next }: Draft, claims: readonly Hash[]): ManifestChange {
     const keys = sharedKeysOf(next);
     const formerKeys = sharedKeysOf(base).filter((key) => !keys.includes(key));
-    const companions = next ? companionsOf(this.#local, next) : [];
-    const shown = next?.revision === 0 || next?.asks === 'summary' ? this.#local.shownTo(id) : undefined;
-    const isWanted = next?.asks === 'summary' || companions.length > 0 || (shown?.length ?? 0) <= MAX_SHOWN_UNASKED;
+    const companions = next ? companionsOf(next) : [];
+    const shown = next?.sources && this.#local.shownTo(id);
+    const isWanted = companions.length > 0 || (shown?.length ?? 0) <= MAX_SHOWN_OF_NO_HISTORY;
     return {
       id,
       base,

@@ -1,6 +1,5 @@
-import { MAX_CANDIDATES } from '../../conversation/match.js';
-import { candidatesFor, keysOf, type Search } from '../../conversation/shared-keys.js';
-import type { StateStore } from '../../conversation/store.js';
+import { candidatesFor, keysOf, type Search } from '../../engine/store/shared-keys.js';
+import { MAX_CANDIDATES, type StateStore } from '../../engine/store/store.js';
 import type { Hash, Manifest } from '../../model/manifest.js';
 import type { Listing, SharedState } from '../../model/shared-state.js';
 import { Drafts } from './drafts.js';
@@ -31,6 +30,18 @@ export class Mirror implements StateStore {
 
   find(key: Hash, limit: number): Manifest[] {
     return this.#partlyKnown.has(key) ? [] : this.#local.find(key, limit).filter(({ id }) => id !== this.#hidden?.id);
+  }
+
+  count(key: Hash): number {
+    return this.#partlyKnown.has(key) ? 0 : this.#local.count(key);
+  }
+
+  timesSaid(hash: Hash): number {
+    return this.#local.timesSaid(hash);
+  }
+
+  noteSaid(hashes: readonly Hash[], manifestId: string): void {
+    this.#local.noteSaid(hashes, manifestId);
   }
 
   shownTo(id: string): ArrayLike<number> | undefined {

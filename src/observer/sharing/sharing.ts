@@ -3,9 +3,9 @@ import { context } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
 import { now } from '../../base/clock.js';
 import { guard } from '../../base/guard.js';
-import type { MemoryStore } from '../../conversation/memory-store.js';
-import { type Sought, searchFor } from '../../conversation/shared-keys.js';
-import { timingOf } from '../../conversation/timing.js';
+import type { MemoryStore } from '../../engine/store/memory-store.js';
+import { type Sought, searchFor } from '../../engine/store/shared-keys.js';
+import { timingOf } from '../../engine/store/timing.js';
 import type { Hash } from '../../model/manifest.js';
 import type { SharedState } from '../../model/shared-state.js';
 import { Mirror } from './mirror.js';
@@ -43,7 +43,7 @@ export class Sharing {
 
   step(work: () => void, { sought, ...needs }: StepNeeds): void {
     const [clues, time] = [sought && guard(sought), now()];
-    this.#seesRequests ||= clues?.instructions !== undefined;
+    this.#seesRequests ||= clues?.caller !== undefined;
     this.#queue.add({
       ...needs,
       take: inThisContext(work),

@@ -1,6 +1,6 @@
 import { guard } from '../../base/guard.js';
-import { keysOf, type Search } from '../../conversation/shared-keys.js';
-import type { Timing } from '../../conversation/timing.js';
+import { keysOf, type Search } from '../../engine/store/shared-keys.js';
+import type { Timing } from '../../engine/store/timing.js';
 import type { Hash } from '../../model/manifest.js';
 import type { Mirror } from './mirror.js';
 
@@ -106,13 +106,13 @@ export class StepQueue {
 
   async #fetchFor(steps: readonly Step[]): Promise<void> {
     const isNeeded = ({ search, isMinor }: Step): boolean =>
-      search !== undefined && Boolean(search.bound || keysOf(search).length > 0) && !(isMinor && this.#knows(search));
+      search !== undefined && search.ids.length + keysOf(search).length > 0 && !(isMinor && this.#knows(search));
     if (steps.some(isNeeded)) await this.#mirror.fetch(steps.flatMap(({ search }) => search ?? []));
   }
 
-  #knows({ history, owner, bound }: Search): boolean {
+  #knows({ history, owner, ids }: Search): boolean {
     const key = history[0] ?? owner;
-    return key === undefined ? bound !== undefined : this.#mirror.find(key, 1).length > 0;
+    return key === undefined ? ids.length > 0 : this.#mirror.find(key, 1).length > 0;
   }
 
   #takeOrPause(waiting: Waiting): void {

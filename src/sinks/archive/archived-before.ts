@@ -2,8 +2,8 @@
 // manifest was evicted, this tells which of them this process has archived already.
 
 import { LRUCache } from 'lru-cache';
-import { fingerprint } from '../../analysis/fingerprint.js';
-import { combine, hashOf } from '../../analysis/hash.js';
+import { fingerprint } from '../../engine/parts.js';
+import { combine, hashOf } from '../../engine/text/hash.js';
 import type { Item } from '../../model/item.js';
 import type { Hash } from '../../model/manifest.js';
 import type { ConversationRef } from '../../model/observation.js';

@@ -1,8 +1,8 @@
 // What an archive is given for one compaction.
 
-import { hashesIn, identifiersGivenIn } from '../../analysis/harm/identifier-loss.js';
-import { heldIdentifiers, identifierHash, identifiersIn } from '../../analysis/harm/identifiers.js';
 import { defined } from '../../base/defined.js';
+import { hashesIn, identifiersGivenIn } from '../../engine/text/identifier-loss.js';
+import { heldIdentifiers, identifierHash, identifiersIn } from '../../engine/text/identifiers.js';
 import type { ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
 import { type Item, isOpaque, isUnread, itemType, wholeText } from '../../model/item.js';
 import type { PartDigest } from '../../model/manifest.js';

@@ -1,4 +1,4 @@
-import type { SeenPart } from '../../analysis/digest.js';
+import type { SeenPart } from '../../engine/parts.js';
 import type { Item } from '../../model/item.js';
 import type { Hash } from '../../model/manifest.js';
 import type { HeldItem } from './held-requests.js';

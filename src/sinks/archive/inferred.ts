@@ -1,14 +1,11 @@
 // From the requests that are held to what an inferred compaction lost.
 
-import { partsOf } from '../../analysis/digest.js';
-import type { Continuation } from '../../conversation/continuation.js';
-import type { Past } from '../../conversation/decision-step.js';
-import type { Inference } from '../../conversation/infer.js';
-import type { LostItem as LostDigests } from '../../conversation/loss.js';
-import type { RequestObservation } from '../../conversation/observation.js';
-import type { RequestStep } from '../../conversation/request-step.js';
-import type { ManifestReader } from '../../conversation/store.js';
-import { shownTo } from '../../conversation/summarizer.js';
+import type { LostItem as LostDigests } from '../../engine/judge/cut.js';
+import type { Located } from '../../engine/locate/announced.js';
+import type { RequestObservation } from '../../engine/observation.js';
+import { isBlank, partsOf } from '../../engine/parts.js';
+import type { Inference } from '../../engine/step/infer.js';
+import type { RequestStep } from '../../engine/step/request.js';
 import { asSummary, type Item, wholeText } from '../../model/item.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import type { Origin } from '../../model/observation.js';
@@ -17,28 +14,23 @@ import { bytesIn, hasHashes, heldItem, heldItems } from './held-items.js';
 import { type HeldItem, type HeldRequest, heldRequests, isSameScope, scopesOf } from './held-requests.js';
 import type { LostItem } from './writer.js';
 
-interface Step extends Pick<RequestStep, 'manifest' | 'retired'> {
-  readonly loss?: { readonly continuation: Continuation; readonly inference: Inference } | undefined;
-}
-
 /** A call in flight. It keeps nothing alive, so that the cap covers all that is held. */
 interface HeldCall {
   readonly manifestId: string;
   readonly request: WeakRef<HeldRequest>;
 }
 
-/** Call it while the store still has the manifests that the step retires. Gives what `holdReply` needs. */
+/** Gives what `holdReply` needs. */
 export function holdRequest(
   instances: Instances,
-  store: ManifestReader,
   request: RequestObservation,
-  { manifest, retired, loss }: Step,
+  { manifest, retired = [], continuation, inference }: RequestStep,
 ): HeldCall | undefined {
   if (!request.infers || !instances.option('archive')) return undefined;
   const all = heldRequests();
-  const earlier = all.request(loss?.continuation.match.manifest.id ?? manifest.id);
+  const earlier = all.request(continuation?.match.manifest.id ?? manifest.id);
   const items = heldItems(request.parts ?? [], earlier?.items);
-  const instructionsHash = request.instructions.hash;
+  const instructionsHash = request.caller.hash;
   const instructions =
     earlier?.instructionsHash === instructionsHash
       ? earlier.instructions
@@ -53,7 +45,7 @@ export function holdRequest(
     reply: [],
     bytes: bytesIn(instructions) + bytesIn(items),
   };
-  if (loss) holdLoss(store, loss.continuation, loss.inference, earlier, held);
+  if (inference) holdLoss(inference, continuation?.summary?.summarizers?.manifests ?? [], earlier, held);
   for (const id of retired) all.delete(id);
   all.set(manifest.id, held);
   return { manifestId: manifest.id, request: new WeakRef(held) };
@@ -64,14 +56,13 @@ export function holdReply(call: HeldCall | undefined, manifest: Manifest, items:
   const held = call?.request.deref();
   // Otherwise it has been deleted meanwhile.
   if (!call || !held || !heldRequests().request(call.manifestId)) return;
-  const reply = heldItems(partsOf(items));
+  const reply = heldItems(partsOf(items).filter(({ part }) => !isBlank(part)));
   heldRequests().set(manifest.id, { ...held, reply, bytes: held.bytes + bytesIn(reply) });
 }
 
 /** For a loss that is shown by the list that an SDK gives its compactor, and not by a request. */
 export function holdLossBefore(
-  store: ManifestReader,
-  { match }: Past,
+  { match }: Located,
   inference: Inference,
   list: readonly Item[],
   { conversation, possibleOwners }: Origin,
@@ -80,40 +71,37 @@ export function holdLossBefore(
   if (!match || !earlier) return;
   const items = heldItems(partsOf(list));
   const now = { ...earlier, owner: { conversation, possibleOwners }, items, bytes: bytesIn(items) };
-  holdLoss(store, { match, isDoubtful: false }, inference, earlier, now);
+  holdLoss(inference, [], earlier, now);
 }
 
 function holdLoss(
-  store: ManifestReader,
-  { summary }: Continuation,
-  { record, lost: digests, manifest }: Inference,
+  { verdict, lost: all, manifest }: Inference,
+  summarizers: readonly Manifest[],
   before: HeldRequest | undefined,
   after: HeldRequest,
 ): void {
+  const { record } = verdict;
+  const digests = all.filter(({ at }) => at >= 0);
   const inLast = finderIn(before ? [...before.items, ...before.reply] : []);
   // Where another process made the last request, a summariser here may have been sent the same items.
-  const others = digests.every(inLast)
-    ? []
-    : (summary?.summarizers ?? []).flatMap(({ call }) => heldRequests().request(call.id) ?? []);
+  const others = digests.every(inLast) ? [] : summarizers.flatMap(({ id }) => heldRequests().request(id) ?? []);
   const inOthers = finderIn(others.flatMap(({ items }) => items));
   const sources = [...(before ? [before] : []), ...others];
   if (sources.length === 0) return;
   const { instructions = [] } = before ?? {};
-  const wasShown = summary?.summarizers.map(({ call }) => shownTo(store, call)) ?? [];
   const unsummarized = new Set<unknown>();
   let bytes = after.bytes;
   const lost = digests.flatMap((each): LostItem[] => {
     const held = inLast(each) ?? inOthers(each);
     if (!held) return [];
     const item = each.parts.some(isSummary) ? asSummary(held.item) : held.item;
-    if (!each.parts.some((part) => wasShown.some((shows) => shows(part)))) unsummarized.add(item.source);
+    if (each.isUnsummarized) unsummarized.add(item.source);
     bytes += held.bytes;
     return [{ item, fate: each.fate }];
   });
 
   // Instructions are also rewritten for other reasons, such as today's date. That is no loss.
-  const lostSummaries = digests.filter(({ fate, parts }) => fate === 'removed' && parts.some(isSummary)).length;
-  const heldSummary = (record.removed?.summary ?? 0) > lostSummaries;
+  const heldSummary = digests.length < all.length;
   const left = new Set(after.instructions.map(({ item }) => wholeText(item)));
   const dropped =
     heldSummary || record.lostPins || left.size < instructions.length
@@ -137,9 +125,9 @@ function holdLoss(
       previousId: record.previousId,
       summary: record.part.content ?? undefined,
       context,
-      unsummarized: wasShown.length > 0 ? unsummarized : undefined,
+      unsummarized: verdict.unsummarized && unsummarized,
       lostPins: record.lostPins,
-      earlierSummaries: digests.flatMap(({ parts }) => parts.filter(isSummary)),
+      earlierSummaries: all.flatMap(({ parts }) => parts.filter(isSummary)),
     },
   });
 }

@@ -1,8 +1,7 @@
-import type { Change, Loss } from '../../analysis/accounting/change.js';
-import { fingerprint, sameContent } from '../../analysis/fingerprint.js';
 import { now } from '../../base/clock.js';
 import { defined } from '../../base/defined.js';
 import { reportFault } from '../../base/guard.js';
+import { fingerprint } from '../../engine/parts.js';
 import type { Archive, ArchivedItem, ArchiveEntry, WriteOptions } from '../../model/archive.js';
 import { type Item, itemType } from '../../model/item.js';
 import type { Origin } from '../../model/observation.js';
@@ -26,18 +25,6 @@ export const withArchiveFailed = (record: CompactionRecord): CompactionRecord =>
   ...record,
   warnings: [...new Set([...record.warnings, ARCHIVE_FAILED])],
 });
-
-/** In the order of the history. */
-export function lostItemsOf(change: Change, loss: Loss): LostItem[] {
-  const lost = new Set([...loss.removed, ...loss.modified]);
-  const items = change.before.flatMap((item, index) => {
-    const fate = change.fates[index];
-    return fate && fate !== 'kept' && lost.has(item) ? [{ item, fate }] : [];
-  });
-  // They count as no items, but are lost all the same. A transient compaction's part of the loss has none.
-  const instructions = loss === change ? change.droppedInstructions : [];
-  return [...instructions.map((item): LostItem => ({ item, fate: 'removed' })), ...items];
-}
 
 /** Two equal items are two items. */
 function notAmong(kept: readonly LostItem[], lost: readonly LostItem[]): readonly LostItem[] {
@@ -150,7 +137,7 @@ export class ArchiveWriter {
     this.#ofContext = ofContext;
     const lost = [...this.#ofStore, ...notAmong(this.#ofStore, ofContext)];
     const isKept = ({ item, fate }: LostItem, index: number): boolean =>
-      this.#kept[index]?.fate === fate && sameContent(this.#kept[index].item, item);
+      this.#kept[index]?.fate === fate && fingerprint(this.#kept[index].item) === fingerprint(item);
     if (lost.length === 0 && this.#kept.length === 0) return;
     const described = detailsOf(
       lost.map(({ item }) => item),

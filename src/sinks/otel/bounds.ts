@@ -1,4 +1,4 @@
-import { hashOf } from '../../analysis/hash.js';
+import { hashOf } from '../../engine/text/hash.js';
 import { REGISTRY } from '../../model/registry.js';
 import * as semconv from '../../semconv.js';
 

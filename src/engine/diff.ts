@@ -1,0 +1,184 @@
+// What became of each part between two contexts, whoever saw them. Parts are paired by the strongest evidence first, and
+// each pair then vouches for its neighbours, as in Heckel's "A technique for isolating differences between files".
+
+import { isFields } from '../base/values.js';
+import { type Comparable, identityOf, isReference, isText, type SeenPart } from './parts.js';
+import { marksWithin } from './text/phrases.js';
+
+/** `passing` is never given here: see `step/infer.ts`. */
+export type Fate = 'kept' | 'shortened' | 'removed' | 'passing';
+
+export interface Diff {
+  /** For each part of before. */
+  readonly fates: readonly Fate[];
+  /** For each part of after, its index in before; -1 if it is new. */
+  readonly origins: readonly number[];
+}
+
+/** Before has its content only where it was announced. */
+type Old = Comparable & Partial<Pick<SeenPart, 'item'>>;
+
+/** `undefined` leaves a part out. */
+type KeyOf = (part: Old) => unknown;
+
+const NONE = -1;
+
+/** The share of a part's marks that a text has; 0 if it has no marks. */
+export function shareHeld({ marks }: Comparable, text: string): number {
+  const within = marks.length > 0 ? marksWithin(text) : [];
+  return marks.filter((mark) => within.includes(mark)).length / (marks.length || 1);
+}
+
+class Pairing {
+  readonly origins: number[];
+  /** For each part of before, its index in after. */
+  readonly partners: number[];
+  readonly #before: readonly Old[];
+  readonly #after: readonly SeenPart[];
+  readonly #summaryAt: number | undefined;
+  #left: number;
+
+  constructor(before: readonly Old[], after: readonly SeenPart[], summaryAt: number | undefined) {
+    this.origins = after.map(() => NONE);
+    this.partners = before.map(() => NONE);
+    this.#before = before;
+    this.#after = after;
+    this.#summaryAt = summaryAt;
+    this.#left = Math.min(before.length, after.length);
+  }
+
+  isFree(old: number, now: number): boolean {
+    return this.partners[old] === NONE && this.origins[now] === NONE && now !== this.#summaryAt;
+  }
+
+  /** Among equals the later ones are paired, since compactors keep the tail. */
+  byKey(keyOf: KeyOf, fits: (old: Old, now: SeenPart) => boolean, isUniqueOnly = false): void {
+    if (this.#left === 0) return;
+    const groups = new Map<unknown, { old: number[]; now: number[] }>();
+    this.#after.forEach((part, now) => {
+      const key = this.origins[now] === NONE && now !== this.#summaryAt ? keyOf(part) : undefined;
+      if (key === undefined) return;
+      if (!groups.has(key)) groups.set(key, { old: [], now: [] });
+      groups.get(key)?.now.push(now);
+    });
+    this.#before.forEach((part, old) => {
+      if (this.partners[old] === NONE) groups.get(keyOf(part))?.old.push(old);
+    });
+    for (const { old, now } of groups.values()) {
+      if (isUniqueOnly && (old.length > 1 || now.length > 1)) continue;
+      while (old.length > 0 && now.length > 0) {
+        const [one, other] = [old.pop() as number, now.pop() as number];
+        if (fits(this.#before[one] as Old, this.#after[other] as SeenPart)) this.#pair(one, other);
+      }
+    }
+  }
+
+  /** Pairs the neighbours of each pair, and then theirs, as far as they fit. The two ends count as pairs. */
+  spread(fits: (old: number, now: number) => boolean): void {
+    const { origins } = this;
+    const tryPair = (old: number, now: number): unknown =>
+      this.isFree(old, now) && fits(old, now) && this.#pair(old, now);
+    for (let now = origins.length; now > 0 && this.#left > 0; now--)
+      tryPair((origins[now] ?? this.partners.length) - 1, now - 1);
+    for (let now = 0; now < origins.length && this.#left > 0; now++)
+      if (origins[now - 1] !== NONE) tryPair((origins[now - 1] ?? -1) + 1, now);
+  }
+
+  /** Whether the two stand at the same place, in gaps of one size between two pairs. */
+  isInPlace(old: number, now: number): boolean {
+    const isBounded = (step: number): boolean => {
+      let distance = step;
+      while (this.isFree(old + distance, now + distance)) distance += step;
+      return old + distance >= 0 && this.origins[now + distance] === old + distance;
+    };
+    return isBounded(1) && isBounded(-1);
+  }
+
+  #pair(old: number, now: number): void {
+    this.origins[now] = old;
+    this.partners[old] = now;
+    this.#left--;
+  }
+}
+
+const isEqual = (old: Old, now: SeenPart): boolean => old.hash === now.hash;
+
+/** `summaryAt` is the part of after that is a new summary, or -1 for one in the instructions. It descends from nothing. */
+export function diff(before: readonly Old[], after: readonly SeenPart[], summaryAt?: number): Diff {
+  const pairing = new Pairing(before, after, summaryAt);
+  const { origins, partners } = pairing;
+  const areEqual = (old: number, now: number): boolean => isEqual(before[old] as Old, after[now] as SeenPart);
+  const pairEquals = (keyOf: KeyOf, isUniqueOnly = false): void => {
+    pairing.byKey(keyOf, isEqual, isUniqueOnly);
+    pairing.spread(areEqual);
+  };
+  const sourceOf: KeyOf = ({ item, startsItem }) => (startsItem && isFields(item?.source) ? item.source : undefined);
+
+  if (before[0]?.item) pairing.byKey(sourceOf, isEqual);
+  pairEquals(identityOf, true);
+  pairEquals(identityOf);
+  // A cleared result equals every other cleared one, so its id says more of it than its words do.
+  pairEquals(({ kind, hash }) => (kind === 'result' ? undefined : hash));
+  pairing.byKey(
+    ({ kind, callId }) => (callId === 0 ? undefined : `${kind}${callId}`),
+    () => true,
+  );
+  pairEquals(({ hash }) => hash);
+  // What the app has edited in place is still the same message.
+  if (before[0]?.item) pairing.byKey(sourceOf, (old, now) => old.kind === now.kind);
+  pairing.spread((old, now) => descends(before[old] as Old, after[now] as SeenPart, () => mayBeMasked(old, now)));
+
+  function mayBeMasked(old: number, now: number): boolean {
+    const { kind, isSettled } = before[old] as Old;
+    // Beside a summary, a message in a question's place is the app's own note.
+    if (kind === 'user' && summaryAt !== undefined) return false;
+    // The last question may have been sent once with passages in it, and from then on without.
+    return (kind === 'user' && isSettled === false && origins[now + 1] === old + 1) || pairing.isInPlace(old, now);
+  }
+
+  /** The text that stands where a part stood: its partner's, or else a neighbour's, and that of the new parts after it. */
+  function runAt(old: number): SeenPart[] {
+    const start = [old, old - 1, old + 1]
+      .map((each) => partners[each] ?? NONE)
+      .find((now) => now !== NONE && after[now]?.hash !== before[origins[now] as number]?.hash);
+    if (start === undefined) return [];
+    let end = start + 1;
+    while (origins[end] === NONE && end !== summaryAt && after[end]?.kind === after[start]?.kind) end++;
+    return after.slice(start, end);
+  }
+
+  const fates = before.map((old, index): Fate => {
+    const now = after[partners[index] as number];
+    if (now && (isEqual(old, now) || isReference(now.part))) return 'kept';
+    // It may have been merged into its neighbour, or split in two.
+    if (isText(old) && holdsAll(runAt(index), old)) return 'kept';
+    return now ? fateOfChanged(old, now) : 'removed';
+  });
+  return { fates, origins };
+}
+
+/** Whether a part is another form of one that stood in its place. */
+function descends(old: Old, now: SeenPart, mayBeMasked: () => boolean): boolean {
+  // A summary that the app sends as a message is known for one only on the old side.
+  const isSameKind = old.kind === now.kind || (old.kind === 'summary' && isText(now));
+  if (!isSameKind || old.isInserted) return false;
+  if (isReference(now.part)) return true;
+  // A new summary often opens with the same stock phrase as the last.
+  if (old.kind === 'summary') return now.kind !== 'summary' && holdsAll([now], old);
+  if (old.callId !== 0) return false;
+  const isShorter = now.length < old.length;
+  if (shareHeld(old, now.part.text) >= (isShorter ? 0.25 : 0.5) && now.length !== old.length) return true;
+  return (isShorter || old.isShortened === true || now.length === old.length) && mayBeMasked();
+}
+
+const holdsAll = (run: readonly SeenPart[], old: Old): boolean =>
+  run.reduce((sum, { length }) => sum + length, 0) >= old.length &&
+  shareHeld(old, run.map(({ part }) => part.text).join('\n')) === 1;
+
+function fateOfChanged(old: Old, now: SeenPart): Fate {
+  // It was only encoded anew, or what was cleared for one request is back.
+  if (now.length === old.length || (now.length > old.length && old.isShortened)) return 'kept';
+  if (now.length < old.length) return 'shortened';
+  // A placeholder may be longer than the result that it replaces.
+  return old.kind === 'result' && old.marks.length > 0 && shareHeld(old, now.part.text) === 0 ? 'shortened' : 'kept';
+}

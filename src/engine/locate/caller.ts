@@ -1,0 +1,50 @@
+// Whether two requests come from the same caller: tools or none, and much the same instructions.
+
+import type { CallerDigest } from '../../model/manifest.js';
+import type { Caller } from '../observation.js';
+import { hashOf, shortHash } from '../text/hash.js';
+
+/** `alike` may be either: the same caller with other passages in its prompt, or another that shares a preamble. */
+export type Likeness = 'same' | 'alike' | 'different';
+
+/** In characters. Passages and notes go into the middle of a prompt, so only its ends are compared. */
+const EDGE = 240;
+const PAIRS_AT_EACH_END = 16;
+const [SHARE_IF_SAME, SHARE_IF_ALIKE] = [0.8, 0.15];
+
+/** Digits are left out, since a date or a count changes nothing. */
+function sketchOf(texts: readonly string[]): number[] {
+  const pairsIn = (text: string): number[] =>
+    (text.match(/\p{L}+/gu) ?? []).map((word, index, all) => shortHash(hashOf(`${all[index - 1]} ${word}`)));
+  const head = pairsIn(texts[0]?.slice(0, EDGE) ?? '').slice(0, PAIRS_AT_EACH_END);
+  const tail = pairsIn(texts.at(-1)?.slice(-EDGE) ?? '').slice(-PAIRS_AT_EACH_END);
+  return [...new Set([...head, ...tail])];
+}
+
+function likenessOfInstructions(old: CallerDigest, now: Caller): Likeness {
+  // With no instructions to go by, another model or other tools may be another caller.
+  if (old.hash === now.hash) return now.hash !== 0 || old.setup === now.setup ? 'same' : 'alike';
+  if (old.hash === 0 || now.hash === 0) return 'alike';
+  const sketch = sketchOf(now.instructions());
+  const shared = sketch.filter((pair) => old.sketch.includes(pair)).length;
+  if (shared >= SHARE_IF_SAME * Math.max(sketch.length, old.sketch.length)) return 'same';
+  if (shared < Math.max(2, SHARE_IF_ALIKE * Math.min(sketch.length, old.sketch.length))) return 'different';
+  return old.isChanging && old.setup === now.setup ? 'same' : 'alike';
+}
+
+export function likenessOf(old: CallerDigest | undefined, now: Caller): Likeness {
+  if (!old) return 'same';
+  const likeness = likenessOfInstructions(old, now);
+  return likeness === 'same' && old.hasTools !== now.hasTools ? 'alike' : likeness;
+}
+
+export function digestOfCaller(now: Caller, old: CallerDigest | undefined): CallerDigest {
+  const { hash, setup, hasTools } = now;
+  const isChanging = old !== undefined && old.hash !== hash;
+  if (old && !isChanging) return old.setup === setup && !old.isChanging ? old : { ...old, setup, hasTools, isChanging };
+  const texts = now.instructions();
+  const [count, length] = [texts.length, texts.reduce((sum, text) => sum + text.length, 0)];
+  // Among instructions that keep changing, one may be a note for a single turn. Two may also have been joined.
+  const hasLostOne = old !== undefined && count < old.count && length < old.length && (count === 0 || !old.isChanging);
+  return { hash, setup, hasTools, sketch: sketchOf(texts), isChanging, count, length, hasLostOne };
+}

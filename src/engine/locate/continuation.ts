@@ -1,0 +1,266 @@
+// How a request stands to the histories that are known: which one it continues, from which caller, and with what summary.
+
+import { once } from '../../base/once.js';
+import type { Manifest, PartDigest } from '../../model/manifest.js';
+import { diff } from '../diff.js';
+import { shownIn } from '../judge/shown.js';
+import { mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
+import { isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import type { ManifestReader } from '../store/store.js';
+import { likenessOf } from './caller.js';
+import { findMatch } from './history.js';
+import { goneIn, holdsMostOf, type Match, matchAt, matchOf, requestEndOf, type Seam } from './match.js';
+import { type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
+
+/** The place of a summary that is in the instructions. */
+export const IN_INSTRUCTIONS = -1;
+
+export interface FoundSummary {
+  /** The index of the part that holds it. */
+  readonly at: number;
+  /** Absent for one that the provider wrote. */
+  readonly summarizers?: Summarizers | undefined;
+}
+
+export interface Continuation {
+  readonly match: Match;
+  /** Otherwise it may be a side call that shares a preamble, or has the same instructions and no tools. */
+  readonly isSameCaller: boolean;
+  readonly summary?: FoundSummary | undefined;
+}
+
+/** A summary is among the first messages of a context, or among the last where the user's own are kept in front of it. */
+const [HEAD, TAIL] = [4, 2];
+/** A reset may hold this many turns that no model wrote, such as "Understood." */
+const MAX_STOCK_TURNS = 2;
+/** Instructions that this many histories have opened with hold nobody's summary. */
+export const STOCK_INSTRUCTIONS = 3;
+
+/** Of these places, those at which a summary may stand. */
+export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
+  places.filter((_, index) => index < HEAD || index >= places.length - TAIL);
+
+/** The quotes at each place of one request. A text is searched once, and only if it is asked for. */
+type QuotesAt = (at: number) => readonly Quote[];
+
+function quotesOf(store: ManifestReader, { parts = [], caller }: RequestObservation): QuotesAt {
+  const isStock = caller.hash === 0 || store.timesSaid(caller.hash) >= STOCK_INSTRUCTIONS;
+  const inInstructions = once(() =>
+    isStock ? [] : caller.instructions().flatMap((text) => quotesIn(store, text, true)),
+  );
+  const inParts = new Map<number, readonly Quote[]>();
+  return (at) => {
+    if (at === IN_INSTRUCTIONS) return inInstructions();
+    if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? ''));
+    return inParts.get(at) ?? [];
+  };
+}
+
+export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
+  const { parts = [], caller, origin, bound } = request;
+  const quotesAt = quotesOf(store, request);
+
+  const likeness = (match: Match): ReturnType<typeof likenessOf> => {
+    const { manifest } = match;
+    const seen = likenessOf(manifest.caller, caller);
+    if (seen === 'same' || origin.isTurn) return 'same';
+    // A handoff changes the instructions: it is the same run, or it answers the call that the model has just made.
+    if (answersCall(match, parts) || (origin.followsHandoff && manifest.id === bound)) return 'same';
+    // So does a summary that is put there, whether it was announced or is found now.
+    if (manifest.source !== 'request' && manifest.standing && !match.undoesLast) return 'same';
+    const history = manifest.parts.slice(0, match.oldEnd);
+    const hasChanged = manifest.caller?.hash !== caller.hash;
+    return hasChanged && summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, goneIn(match)) ? 'same' : seen;
+  };
+  const rate = (match: Match): number | undefined => {
+    const found = likeness(match);
+    if (found !== 'alike') return found === 'same' ? 1 : undefined;
+    // A side call may well be shown a part of the history, or all of it as it was before a compaction. But a window
+    // over the whole list drops the instructions too.
+    const dropsInstructions = caller.hash === 0 && match.manifest.caller?.setup === caller.setup;
+    return !match.undoesLast && (dropsInstructions || !match.fates.includes('removed')) ? 0 : undefined;
+  };
+
+  const match = findMatch(store, request, rate);
+  const isPlainTurn = match?.isNext && match.holdsReply && parts.length > match.end;
+  const unlinked = isPlainTurn
+    ? undefined
+    : (resetOf(store, request, quotesAt, match) ?? handoffOf(store, request, match));
+  if (unlinked || !match) return unlinked;
+  const isSameCaller = likeness(match) === 'same';
+  const summary =
+    match.isIntact || match.addedTurns > +match.isNext ? undefined : summaryIn(store, request, quotesAt, match);
+  if (summary) return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
+  return { match: asOfRequest(match, parts, isSameCaller), isSameCaller };
+}
+
+export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]): boolean =>
+  isNext && parts.slice(end).some(({ kind }) => kind === 'result');
+
+/** What only a request shows, and not the list that a compactor is given. */
+function asOfRequest(match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {
+  const { source, ending, parts: old, last } = match.manifest;
+  // A compactor that ran after a reply left no call in flight, so a turn since then was served elsewhere.
+  const wasAtRest = source === 'decision' && ending === undefined && old.at(-1)?.kind === 'reply';
+  if (wasAtRest && match.addedTurns > 0) return { ...match, isNext: false };
+  // The old history may also come back some calls later, as from a store that the compaction never reached.
+  if (match.isIntact || !match.isNext || !isSameCaller || !last?.isInForce || last.awaitsNextCall) return match;
+  const back = parts
+    .slice(0, match.end)
+    .filter(({ hash }, index) => hash !== old[match.origins[index] as number]?.hash);
+  return holdsMostOf(last.removedSample, back) ? { ...match, undoesLast: true } : match;
+}
+
+/** The summary of a request that has kept some of its history's turns. */
+function summaryIn(
+  store: ManifestReader,
+  { parts = [], caller }: RequestObservation,
+  quotesAt: QuotesAt,
+  match: Match,
+): FoundSummary | undefined {
+  const { manifest, origins, fates, oldEnd } = match;
+  const history = manifest.parts.slice(0, oldEnd);
+  const gone = history.filter((_, index) => fates[index] !== 'kept');
+  if (gone.length === 0) return undefined;
+  const isNew = (at: number): boolean =>
+    isText(parts[at] as SeenPart) && history[origins[at] as number]?.hash !== parts[at]?.hash;
+  const places = atEitherEnd([...origins.keys()].filter(isNew));
+  for (const at of manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]) {
+    const summarizers = summarizersAmong(store, quotesAt(at), history, gone);
+    if (summarizers) return { at, summarizers };
+  }
+  const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
+  const terse =
+    inserted.length > 0
+      ? terseSummarizerOf(
+          store,
+          manifest,
+          gone,
+          inserted.map((at) => parts[at] as SeenPart),
+        )
+      : undefined;
+  // A provider marks its own summary, which may have come in its reply.
+  const isFresh = (at: number): boolean => isNew(at) || (origins[at] as number) >= requestEndOf(manifest);
+  const marked = origins.findIndex((_, at) => parts[at]?.kind === 'summary' && isFresh(at));
+  const at = marked >= 0 ? marked : terse && inserted[0];
+  return at === undefined ? undefined : { at, summarizers: terse };
+}
+
+/** Where a history ends that was sent whole to its own summariser: in front of the request for the summary. */
+function askedAt(manifest: Manifest): number | undefined {
+  const at = requestEndOf(manifest) - 1;
+  return manifest.parts[at]?.kind === 'user' ? at : undefined;
+}
+
+/**
+ * The match of a request with a summary. Beyond the seam, the history has also lost what its summarisers were shown, and
+ * the turns that were answered while they ran.
+ */
+function summarized(
+  manifest: Manifest,
+  parts: readonly SeenPart[],
+  seam: Seam,
+  { at, summarizers }: FoundSummary,
+): Match {
+  if (!summarizers)
+    return matchAt(manifest, parts, seam, parts[at]?.hash === manifest.calls.at(-1)?.hash ? undefined : at);
+  const isOwnTurn = summarizers.manifests.some(({ id }) => id === manifest.id);
+  const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
+  const wasShown = shownIn(summarizers.prompt, history);
+  const sentAt = Math.min(...summarizers.calls.map((call) => call.sentAt));
+  const isLost = (part: PartDigest): boolean => wasShown(part) === true || (isModelPart(part) && part.seenAt > sentAt);
+  let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isLost) + 1);
+  // A reply goes with its question, and a result with its call.
+  while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;
+  const match = matchAt(manifest, parts, { oldEnd, end: seam.end }, at);
+  const isNext = match.isNext || (match.addedTurns === 0 && oldEnd === history.length);
+  return { ...match, isNext, isRewound: match.isRewound && !isNext };
+}
+
+/** A request that has next to none of a history's turns left, and a summary of them. Only that summary ties the two. */
+function resetOf(
+  store: ManifestReader,
+  request: RequestObservation,
+  quotesAt: QuotesAt,
+  match: Match | undefined,
+): Continuation | undefined {
+  const { parts = [] } = request;
+  // A summary that is sent back as the model's own is found in the place of the summariser's reply.
+  const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
+  if (turnEndsIn(parts).length > MAX_STOCK_TURNS && !leadsWithReply) return undefined;
+  const known = new Set(match?.manifest.parts.slice(0, requestEndOf(match.manifest)).map(({ hash }) => hash));
+  const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
+  for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
+    // A model's replies resemble each other, in any user's conversation.
+    const quotes = quotesAt(at).filter(
+      ({ isExact, share }) => isExact || (share >= 0.5 && parts[at]?.kind !== 'reply'),
+    );
+    const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
+    const fits = [...ids].flatMap((id) => resetFit(store, request, store.get(id), quotes, at) ?? []);
+    const [best, second] = fits.sort((one, other) => other.score - one.score);
+    const isAmbiguous = second?.score === best?.score && second?.match.manifest.root !== best?.match.manifest.root;
+    if (best) return isAmbiguous ? undefined : best;
+  }
+  return undefined;
+}
+
+/** How well a manifest fits as the history that the text at `at` has replaced. */
+function resetFit(
+  store: ManifestReader,
+  { parts = [], caller, origin }: RequestObservation,
+  manifest: Manifest | undefined,
+  quotes: readonly Quote[],
+  at: number,
+): (Continuation & { readonly score: number }) | undefined {
+  if (manifest?.source !== 'request' || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
+  // Beside another call's reply, its own last reply is only a turn that the summary quotes.
+  const isOwnTurn = quotes.every(({ writer }) => writer.id === manifest.id);
+  const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
+  const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
+  if (parts.some(({ hash }) => hash === ask?.hash)) return undefined;
+
+  const likeness = likenessOf(manifest.caller, caller);
+  const isRolling = at === IN_INSTRUCTIONS && manifest.caller?.hash !== caller.hash;
+  if (at === IN_INSTRUCTIONS ? !isRolling : likeness === 'different') return undefined;
+  // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
+  const isSameThread = isOwnTurn || (isRolling && manifest.caller?.hash !== 0 && likeness !== 'different');
+  if (turnEndsIn(history).length < (isSameThread ? 1 : 2)) return undefined;
+
+  // A new question may have an old one's words.
+  const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
+  const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
+  const gone = history.filter((_, index) => fates[index] === 'removed');
+  const summarizers = summarizersAmong(store, quotes, history, gone);
+  if (!summarizers || !gone.some(isModelPart)) return undefined;
+  // A caller whose replies never come back has no history to lose.
+  const wasShown = shownIn(summarizers.prompt, history);
+  const isOwnReply = ({ hash }: PartDigest): boolean => manifest.calls.some((call) => call.hash === hash);
+  const hasReturned = history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)));
+  if (manifest.dropsReplies || (manifest.calls.length > +isOwnTurn && !hasReturned)) return undefined;
+
+  const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
+  const seam = {
+    oldEnd: Math.max(-1, ...origins) + 1,
+    end:
+      Math.max(
+        acknowledged,
+        origins.findLastIndex((each) => each >= 0),
+      ) + 1,
+  };
+  const summary = { at, summarizers };
+  const isSameCaller = isRolling || likeness === 'same';
+  const score = gone.filter(wasShown).length + 1e6 * (+!isOwnTurn + 2 * +isSameCaller);
+  return { match: summarized(manifest, parts, seam, summary), isSameCaller, summary, score };
+}
+
+/** After a handoff the run goes on, even if a filter took the call that handed it over. */
+function handoffOf(
+  store: ManifestReader,
+  { origin, bound, parts = [] }: RequestObservation,
+  found: Match | undefined,
+): Continuation | undefined {
+  const manifest = origin.followsHandoff && bound !== undefined ? store.get(bound) : undefined;
+  if (manifest?.source !== 'request' || !manifest.reply || found?.isNext) return undefined;
+  const match = matchAt(manifest, parts, { oldEnd: manifest.parts.length, end: matchOf(manifest, parts).end });
+  return { match: { ...match, holdsReply: false, isNext: true }, isSameCaller: true };
+}

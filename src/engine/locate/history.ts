@@ -1,0 +1,168 @@
+// Which history a context continues. Only rare text ties the two, and if two histories fit, it continues neither.
+
+import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import { type Clues, mayBeSameOwner, ownerOf } from '../observation.js';
+import { identityOf, isModelPart, type SeenPart } from '../parts.js';
+import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
+import { hashOf } from '../text/hash.js';
+import { phrasesIn } from '../text/phrases.js';
+import { handleKey, keysOfContext, ownerKey } from './keys.js';
+import { type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
+
+/** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
+export type Rating = (match: Match) => number | undefined;
+
+/** In characters. Less rare text than this, two conversations may share by chance. */
+const MIN_RARE_LENGTH = 16;
+/** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */
+const SUMMARY_DEPTH = 6;
+/** A phrase that more histories than this end in is a stock one. */
+const MAX_UNDER_PHRASE = 8;
+
+/** The histories that end in any of these phrases, those that have most of them first. */
+export function historiesEndingIn(store: ManifestReader, phrases: Iterable<number>): Manifest[] {
+  const hits = new Map<string, { manifest: Manifest; phrases: Set<number> }>();
+  for (const phrase of phrases) {
+    const count = store.count(phrase);
+    for (const manifest of count > 0 && count <= MAX_UNDER_PHRASE ? store.find(phrase, count) : []) {
+      if (!hits.has(manifest.id)) hits.set(manifest.id, { manifest, phrases: new Set() });
+      hits.get(manifest.id)?.phrases.add(phrase);
+    }
+  }
+  const ranked = [...hits.values()].sort((one, other) => other.phrases.size - one.phrases.size);
+  return ranked.slice(0, MAX_CANDIDATES).map(({ manifest }) => manifest);
+}
+
+/** The histories of a conversation, the newest first. */
+export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[] {
+  const owner = ownerOf(origin.conversation);
+  const named = owner ? store.find(ownerKey(owner.conversation), MAX_CANDIDATES) : [];
+  return named.filter((manifest) => mayBeSameOwner(manifest.owner, owner));
+}
+
+/** The keys that may lead to a context's history, the most exacting first. */
+export function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
+  if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
+  for (const key of keysOfContext(parts)) yield [key];
+  yield parts.filter((part, index) => index < SUMMARY_DEPTH || part.kind === 'summary').map(({ hash }) => hash);
+}
+
+/** A history is filed under the phrases of its last reply, so this finds one whose reply was sent back changed. */
+export const lastReplyIn = (parts: readonly SeenPart[]): string =>
+  parts.findLast(({ kind }) => kind === 'reply')?.part.text ?? '';
+
+/** The likeliest first, since the search often ends there. */
+function* candidateGroups(store: ManifestReader, clues: Clues): Generator<readonly Manifest[]> {
+  const own = clues.bound === undefined ? undefined : store.get(clues.bound);
+  if (own) yield [own];
+  const named = historiesOf(store, clues);
+  yield named.slice(0, 1);
+  for (const keys of keyGroupsOf(clues))
+    yield keys.flatMap((key) => (store.count(key) > MAX_CANDIDATES ? [] : store.find(key, MAX_CANDIDATES)));
+  yield named;
+  yield historiesEndingIn(store, phrasesIn(lastReplyIn(clues.parts ?? [])).phrases);
+}
+
+/** How much the two share that no other history was seen to say. */
+function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenPart[]): number {
+  const { manifest, origins, fates } = match;
+  const lastTurn = manifest.parts.slice(0, requestEndOf(manifest)).findLastIndex(isModelPart);
+  // What was not seen entering may be examples that every request has, so a loss cannot rest on it.
+  const isWary = manifest.source === 'request' && fates.includes('removed');
+  return origins.reduce((sum, origin, index) => {
+    const [old, seen] = [manifest.parts[origin], parts[index] as SeenPart];
+    if (!old || (isWary && Number.isNaN(old.seenAt) && origin <= lastTurn)) return sum;
+    // Replies from one template resemble each other, so a changed part counts only if it was merged with another.
+    const isSame = old.hash === seen.hash || (fates[origin] === 'kept' && seen.length >= old.length + MIN_RARE_LENGTH);
+    if (!isSame || store.timesSaid(identityOf(old)) > 1) return sum;
+    const hasRareId = old.kind === 'call' && old.callId === seen.callId && sum < MIN_RARE_LENGTH;
+    return sum + old.length + (hasRareId ? (seen.part.id?.length ?? 0) : 0);
+  }, 0);
+}
+
+/** Whether what the two share shows that they are one history. An id is no evidence by itself. */
+function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[], isKnownOwn: boolean): boolean {
+  const { manifest, origins, fates, oldEnd, end, undoesLast, isNext, isIntact } = match;
+  if (undoesLast) return true;
+  const isTurn = (origin: number): boolean => {
+    const old = manifest.parts[origin] as PartDigest;
+    return origin >= 0 && (isModelPart(old) || old.kind === 'summary');
+  };
+  // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
+  if (!origins.some(isTurn)) {
+    const isWhole = oldEnd > 0 && oldEnd === requestEndOf(manifest) && !fates.includes('removed');
+    return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
+  }
+  // Where nothing is missing, a wrong tie would lose nothing.
+  const isWholeList = parts[0]?.hash === manifest.hiddenHead && !fates.includes('removed');
+  if (isKnownOwn || (isNext && (isIntact || isWholeList))) return true;
+  return rareLengthIn(store, match, parts) >= MIN_RARE_LENGTH;
+}
+
+interface Fit {
+  readonly match: Match;
+  readonly isKnownOwn: boolean;
+  /** The weightiest first. */
+  readonly scores: readonly number[];
+}
+
+const byScore = (one: Fit, other: Fit): number =>
+  one.scores.map((score, index) => (other.scores[index] as number) - score).find(Boolean) ?? 0;
+
+function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Rating): Fit | undefined {
+  const { parts = [], origin, bound } = clues;
+  const owner = ownerOf(origin.conversation);
+  if (!mayBeSameOwner(manifest.owner, owner)) return undefined;
+  const match = matchOf(manifest, parts);
+  const isKnownOwn = manifest.id === bound || Boolean(owner && manifest.owner);
+  // Where only one side has an id, nothing less than the very next step joins the two.
+  if (!isKnownOwn && (owner ?? manifest.owner) && (!match.isNext || match.undoesLast)) return undefined;
+  const rating = isTied(store, match, parts, isKnownOwn) ? rate(match) : undefined;
+  if (rating === undefined) return undefined;
+  const { isNext, isIntact, holdsReply, origins } = match;
+  const shared = origins.filter((origin, index) => manifest.parts[origin]?.callId === parts[index]?.callId).length;
+  // A side call that was shown the whole history has a shorter past of its own.
+  const past = match.isRewound ? manifest.revision : 0;
+  const scores = [+isKnownOwn, +showsNewLoss(match), +isNext, rating, +holdsReply, +isIntact, shared, past];
+  return { match, isKnownOwn, scores };
+}
+
+export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = () => 0): Match | undefined {
+  const tried = new Set<string>();
+  const fits: Fit[] = [];
+  for (const candidates of candidateGroups(store, clues)) {
+    for (const manifest of candidates) {
+      const fit = tried.has(manifest.id) ? undefined : fitOf(store, manifest, clues, rate);
+      tried.add(manifest.id);
+      if (fit) fits.push(fit);
+    }
+    const [best] = fits.sort(byScore);
+    if (best?.match.isNext && (best.isKnownOwn || !clues.origin.conversation)) break;
+  }
+  const [best, ...rest] = fits;
+  if (!best || best.isKnownOwn) return best?.match;
+  const isRival = (other: Fit): boolean =>
+    byScore(best, other) === 0 && other.match.manifest.root !== best.match.manifest.root;
+  return rest.some(isRival) ? undefined : best.match;
+}
+
+/** The history of a request or a compaction that shows no items. `isNext` where nothing can have come between. */
+export function findByIds(store: ManifestReader, clues: Clues): { manifest: Manifest; isNext: boolean } | undefined {
+  const { origin, bound } = clues;
+  const owner = ownerOf(origin.conversation);
+  const onlyOneUnder = (key: Hash | undefined): Manifest | undefined => {
+    const [found, twin] = key === undefined ? [] : store.find(key, 2);
+    return found && !twin && mayBeSameOwner(found.owner, owner) ? found : undefined;
+  };
+  const handle = origin.follows === undefined ? undefined : hashOf(origin.follows);
+  const followed = onlyOneUnder(handle && handleKey(handle));
+  if (followed) return { manifest: followed, isNext: true };
+  const summarized = onlyOneUnder(clues.summary);
+  if (summarized) return { manifest: summarized, isNext: false };
+  const own = bound === undefined ? undefined : store.get(bound);
+  if (own) return { manifest: own, isNext: handle === undefined ? !origin.conversation : handle === own.handle };
+  // Only its last reply leads to a history: a request that follows an earlier one is another branch.
+  const named = handle === undefined ? historiesOf(store, clues) : [];
+  const manifest = named.find(({ last, skips }) => last ?? skips) ?? named[0];
+  return manifest && { manifest, isNext: false };
+}

@@ -1,0 +1,173 @@
+// How a context stands to one manifest: where it takes that history up, and what became of the parts before there.
+
+import { placesBy } from '../../base/group.js';
+import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import { type Diff, diff, type Fate, shareHeld } from '../diff.js';
+import { identityOf, isModelPart, ReadPart, type SeenPart, turnEndsIn } from '../parts.js';
+
+/** Where the old history ends and what was added begins, on either side. */
+export interface Seam {
+  /** The parts of the manifest from here on are not in the context: it has dropped the end, if there are any. */
+  readonly oldEnd: number;
+  /** The parts of the context from here on were added since. */
+  readonly end: number;
+}
+
+/** Its diff is of the two sides up to the seam. */
+export interface Match extends Seam, Diff {
+  readonly manifest: Manifest;
+  /** It has all of the manifest up to the seam, word for word, and nothing in between. */
+  readonly isIntact: boolean;
+  /** It has some of the manifest's last reply. */
+  readonly holdsReply: boolean;
+  /** The model's turns after the seam, which the manifest does not have. */
+  readonly addedTurns: number;
+  /** No request can have come between the two, so whatever the context lacks is a new loss. */
+  readonly isNext: boolean;
+  /** It goes back to before the manifest's end: a retry, an edit, or the turn after a side call. */
+  readonly isRewound: boolean;
+  /** It still holds most of what the last compaction removed. */
+  readonly undoesLast: boolean;
+}
+
+export const requestEndOf = ({ reply, parts }: Manifest): number => reply?.at ?? parts.length;
+
+/** Whether what it lacks is a new loss. It may also go on from before the last question, which was refused, edited or a side call's. */
+export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }: Match): boolean =>
+  isNext || (isRewound && addedTurns === 0 && turnEndsIn(manifest.parts, oldEnd).length <= 1);
+
+/** Whether it has turns that went unseen, as when another process served them. */
+export const skipsTurns = ({ isNext, addedTurns }: Match): boolean => !isNext && addedTurns > 0;
+
+/** The parts of the manifest, up to the seam, that the context lacks. */
+export const goneIn = ({ manifest, fates }: Match): PartDigest[] =>
+  manifest.parts.filter((_, index) => fates[index] === 'removed');
+
+/** The same parts, with those that stand for one of the manifest's under that one's hash. */
+function resolved({ aliases }: Manifest, parts: readonly SeenPart[]): readonly SeenPart[] {
+  if (aliases.length === 0) return parts;
+  const own = new Map(aliases);
+  return parts.map((seen) =>
+    own.has(seen.hash) ? new ReadPart(seen.part, seen.item, seen.startsItem, own.get(seen.hash)) : seen,
+  );
+}
+
+export function matchOf(manifest: Manifest, context: readonly SeenPart[]): Match {
+  const [old, parts] = [manifest.parts, resolved(manifest, context)];
+  // Most requests only add to the last one, and need no search.
+  const onlyAdds =
+    old.length <= parts.length &&
+    old.every(({ hash }, index) => hash === parts[index]?.hash) &&
+    turnEndsIn(parts, old.length).length <= (old.length > requestEndOf(manifest) ? 0 : 1);
+  return matchAt(manifest, parts, onlyAdds ? { oldEnd: old.length, end: old.length } : seamOf(manifest, parts));
+}
+
+/** `summaryAt` is as for `diff`. */
+export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: Seam, summaryAt?: number): Match {
+  const { oldEnd, end } = seam;
+  const { parts: old, source, ending } = manifest;
+  const parts = resolved(manifest, context);
+  const isIntact = oldEnd === end && old.every(({ hash }, index) => index >= end || hash === parts[index]?.hash);
+  const { fates, origins } = isIntact
+    ? { fates: Array<Fate>(end).fill('kept'), origins: old.slice(0, end).map((_, index) => index) }
+    : diff(old.slice(0, oldEnd), parts.slice(0, end), summaryAt);
+
+  const requestEnd = requestEndOf(manifest);
+  const holdsReply = oldEnd > requestEnd;
+  // A reply that ends a request is the start of the next one, written by the app.
+  const isPrefilled = parts.length > end && source === 'request' && parts.at(-1)?.kind === 'reply';
+  // A side call may end on the same prompt each time, so the turns are counted from the last one that is shared.
+  const lastShared = origins.findLastIndex((origin, index) => origin >= 0 && isModelPart(parts[index] as SeenPart));
+  const from = lastShared < 0 || summaryAt !== undefined ? end : lastShared;
+  const addedTurns = turnEndsIn(parts, from, parts.length - Number(isPrefilled)).length - Number(from < end);
+
+  const dropped = old.slice(oldEnd, requestEnd);
+  const holdsRequest = dropped.every(({ kind }) => kind === 'reasoning' || kind === 'media' || kind === 'other');
+  // The app may send a reply back in other words, or we may not have seen it.
+  const hasOtherReply = !holdsReply && holdsRequest && addedTurns === 1 && ending !== 'failed';
+  const isRetry = holdsRequest && old.length === requestEnd;
+  return {
+    manifest,
+    oldEnd,
+    end,
+    fates,
+    origins,
+    isIntact,
+    holdsReply,
+    addedTurns,
+    isNext: oldEnd > 0 && (hasOtherReply || (addedTurns === 0 && (holdsReply || isRetry))),
+    isRewound: !holdsReply && oldEnd < old.length && !hasOtherReply,
+    undoesLast: undoesLast(manifest, parts, end),
+  };
+}
+
+function undoesLast({ last }: Manifest, parts: readonly SeenPart[], end: number): boolean {
+  const sample = last?.awaitsNextCall && parts.length > (last.requestLength ?? 0) ? last.removedSample : [];
+  // A user may well say something again, so what has just been added does not count.
+  return sample.length > 0 && holdsMostOf(sample, parts.slice(0, sample.length > 1 ? -1 : end || -1));
+}
+
+export function holdsMostOf(sample: readonly Hash[], parts: readonly SeenPart[]): boolean {
+  const held = new Set(parts.map(({ hash }) => hash));
+  return 2 * sample.filter((hash) => held.has(hash)).length > sample.length;
+}
+
+/** The last part that the two share, on either side. */
+type Anchor = readonly [old: number, now: number];
+
+function seamOf(manifest: Manifest, parts: readonly SeenPart[]): Seam {
+  const old = manifest.parts;
+  const anchor = uniqueAnchor(old, parts) ?? repeatedAnchor(manifest, parts);
+  let [oldLast, last] = anchor ?? [-1, -1];
+  // Equal parts, such as "thanks", take their places behind the anchor.
+  const places = placesBy(old, ({ hash }) => hash);
+  for (let index = last + 1; anchor && index < parts.length && oldLast < old.length - 1; index++) {
+    const part = parts[index] as SeenPart;
+    const place = places.get(part.hash)?.find((each) => each > oldLast);
+    if (place !== undefined) [oldLast, last] = [place, index];
+    else if (turnEndsIn(parts, last + 1, index + 1).length > 0 && part.kind === 'user') break;
+  }
+  const [replyEnd = oldLast, turnEnd = last] =
+    oldLast < requestEndOf(manifest) ? changedReply(manifest, parts, last) : [];
+  return { oldEnd: replyEnd + 1, end: turnEnd + 1 };
+}
+
+/** The last part of the manifest that is once on each side. */
+function uniqueAnchor(old: readonly PartDigest[], parts: readonly SeenPart[]): Anchor | undefined {
+  const [oldPlaces, places] = [placesBy(old, identityOf), placesBy(parts, identityOf)];
+  let anchor: Anchor | undefined;
+  for (let index = old.length - 1; index >= 0; index--) {
+    const identity = identityOf(old[index] as PartDigest);
+    const [place, other] = places.get(identity) ?? [];
+    if (place === undefined || other !== undefined || oldPlaces.get(identity)?.length !== 1) continue;
+    // A message that ends the context may be a note that moves along with the end.
+    if (place < parts.length - 1 || parts[place]?.kind !== 'user') return [index, place];
+    anchor = [index, place];
+  }
+  return repeatsEnd(old, parts) ? undefined : anchor;
+}
+
+const repeatsEnd = (old: readonly PartDigest[], parts: readonly SeenPart[]): boolean =>
+  parts.slice(0, -1).some(({ hash }) => hash === old.at(-1)?.hash);
+
+/** Where every part repeats, or has another id, the manifest is taken to end one turn ago. */
+function repeatedAnchor(manifest: Manifest, parts: readonly SeenPart[]): Anchor | undefined {
+  const old = manifest.parts;
+  const hashes = parts.map(({ hash }) => hash);
+  const hash = old.at(-1)?.hash ?? Number.NaN;
+  const isAnswered = old.length > requestEndOf(manifest);
+  const beforeUnseenReply = isAnswered ? -1 : hashes.lastIndexOf(hash, turnEndsIn(parts).at(-1) ?? 0);
+  const index = beforeUnseenReply >= 0 ? beforeUnseenReply : hashes.lastIndexOf(hash);
+  return index < 0 ? undefined : [old.length - 1, index];
+}
+
+/** An app may trim a reply, or merge it into its neighbour, before it sends it back. */
+function changedReply(manifest: Manifest, parts: readonly SeenPart[], last: number): Anchor | [] {
+  const turnEnds = turnEndsIn(parts, last + 1);
+  const now = (last < 0 ? turnEnds.at(-1) : turnEnds[0]) ?? -1;
+  const seen = parts[now];
+  const isSame = (old: PartDigest): boolean =>
+    old.kind === seen?.kind && (old.callId === 0 ? shareHeld(old, seen.part.text) >= 0.5 : old.callId === seen.callId);
+  const old = manifest.parts.slice(requestEndOf(manifest)).findLastIndex(isSame);
+  return old < 0 ? [] : [requestEndOf(manifest) + old, now];
+}

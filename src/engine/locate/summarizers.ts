@@ -1,0 +1,183 @@
+// A summary is text that one call wrote after it was shown much of a history, and that turns up in place of that history.
+// Nobody needs to have asked for a "summary".
+
+import type { AnsweredCall, Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
+import { type Prompt, shownIn } from '../judge/shown.js';
+import { mayBeSameOwner } from '../observation.js';
+import { type Comparable, hashOfText, isText, type SeenPart } from '../parts.js';
+import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
+import { marksWithin, passageWith, phrasesIn, smallestOf } from '../text/phrases.js';
+import { historiesEndingIn } from './history.js';
+import { TERSE_KEY } from './keys.js';
+import { requestEndOf } from './match.js';
+
+/** A reply is known by this many phrases, since an app may keep only a part of it, and filed under half of them. */
+const REPLY_PHRASES = 8;
+/** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
+const MIN_SHARE_SHOWN = 1 / 3;
+/** In characters. A longer message may be a summary that the app got in another way. */
+const MAX_HEADING_LENGTH = 200;
+
+/** The manifest of a call that has been answered. */
+export type Writer = Manifest & { readonly reply: ReplyDigest };
+
+/** An earlier call whose reply is in a text. */
+export interface Quote {
+  readonly writer: Writer;
+  /** Its reply, where that is there word for word; otherwise the message, or the lines of the instructions. */
+  readonly text: string;
+  readonly isExact: boolean;
+  /** How many of the reply's phrases are there: at most 1. */
+  readonly share: number;
+}
+
+/** The calls that went into one summary. */
+export interface Summarizers {
+  /** Those whose replies are in it. */
+  readonly quotes: readonly Quote[];
+  /** With the earlier calls that these built on, such as a draft. */
+  readonly manifests: readonly Writer[];
+  readonly calls: readonly AnsweredCall[];
+  readonly prompt: Prompt;
+}
+
+export function digestOfReply(at: number, text: string): ReplyDigest {
+  const { phrases, offsets } = phrasesIn(text);
+  // Each anchor must be the smallest of a long stretch, or a shared store would not be asked for it.
+  const anchors = smallestOf(phrases, phrases.length < 4 * REPLY_PHRASES ? 1 : REPLY_PHRASES / 2);
+  const [first = 0, lead = 0] = [phrases[0], offsets[0]];
+  return { at, phrases: smallestOf(phrases, REPLY_PHRASES), anchors, first, lead, length: text.length };
+}
+
+const replyOf = ({ calls }: Manifest): Hash => calls.at(-1)?.hash ?? 0;
+const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifest?.reply !== undefined;
+const resembles = (one: Quote, other: Quote): boolean =>
+  one.writer.reply.phrases.some((phrase) => other.writer.reply.phrases.includes(phrase));
+
+/** The calls that a text quotes, the best quoted first. */
+export function quotesIn(store: ManifestReader, text: string, isInstructions = false): Quote[] {
+  const { phrases, offsets } = phrasesIn(text);
+  const quotes = historiesEndingIn(store, phrases)
+    .filter(isWriter)
+    .flatMap((writer): Quote[] => {
+      const { first, lead, length, phrases: own } = writer.reply;
+      const start = (offsets[phrases.indexOf(first)] ?? Number.NaN) - lead;
+      const passage = start >= 0 ? text.slice(start, start + length) : '';
+      const isExact = hashOfText(passage, { role: 'assistant' }) === replyOf(writer);
+      const hits = own.filter((phrase) => phrases.includes(phrase)).length;
+      // Many replies have one phrase in common.
+      if (!isExact && hits < 2) return [];
+      const quoted = isExact ? passage.trim() : (isInstructions && passageWith([first, ...own], text)) || text;
+      return [{ writer, text: quoted, isExact, share: hits / own.length }];
+    });
+  // Summaries have stock phrases too, so one that is there word for word rules out those that only resemble it.
+  const exact = quotes.filter(({ isExact }) => isExact);
+  const others = quotes.filter((quote) => !quote.isExact && !exact.some((other) => resembles(quote, other)));
+  return [...exact, ...others.sort((one, other) => other.share - one.share)];
+}
+
+export function promptOfCalls(store: ManifestReader, manifests: readonly Manifest[]): Prompt {
+  return {
+    parts: manifests.flatMap((each) => [
+      ...(each.standing ? [each.standing] : []),
+      ...each.parts.slice(0, requestEndOf(each)),
+    ]),
+    marks: manifests.map(({ id }) => store.shownTo(id) ?? []),
+  };
+}
+
+/** The writers, and the calls outside the history whose replies they were shown, such as the summaries of its chunks. */
+function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], history: readonly Comparable[]): Writer[] {
+  const own = new Set(history.map(({ hash }) => hash));
+  const all = new Map(writers.map((writer) => [writer.id, writer]));
+  for (const writer of all.values())
+    for (const source of (writer.sources ?? []).map((id) => store.get(id)).filter(isWriter)) {
+      const reply = source.parts.find(({ hash }) => hash === replyOf(source));
+      if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
+      const wasRead = shownIn(promptOfCalls(store, [writer]), [reply, ...history])(reply);
+      if (wasRead && history.some(shownIn(promptOfCalls(store, [source]), history))) all.set(source.id, source);
+    }
+  return [...all.values()];
+}
+
+/** A writer's last call, and those that it made before that since it left the history, such as one for a draft. */
+function callsOutside({ calls, parts }: Manifest, history: readonly Comparable[]): AnsweredCall[] {
+  const own = new Set(history.flatMap(({ hash, kind }) => (kind === 'user' ? [] : hash)));
+  const since = parts.slice(parts.findLastIndex(({ hash }) => own.has(hash)) + 1);
+  return calls.filter((call) => call === calls.at(-1) || since.some(({ hash }) => hash === call.hash));
+}
+
+function gathered(store: ManifestReader, quotes: readonly Quote[], history: readonly Comparable[]): Summarizers {
+  const manifests = withEarlierCalls(
+    store,
+    quotes.map(({ writer }) => writer),
+    history,
+  );
+  // A draft may be both a manifest of its own and an earlier call of the next.
+  const calls = new Map(
+    manifests.flatMap((each) => callsOutside(each, history)).map((call) => [`${call.hash} ${call.sentAt}`, call]),
+  );
+  return { quotes, manifests, calls: [...calls.values()], prompt: promptOfCalls(store, manifests) };
+}
+
+/** Those of the quoted calls that summarised what is `gone` from `history`. Of several alike, the one that was shown most. */
+export function summarizersAmong(
+  store: ManifestReader,
+  quotes: readonly Quote[],
+  history: readonly Comparable[],
+  gone: readonly Comparable[],
+): Summarizers | undefined {
+  const shownTo = (some: readonly Quote[]): number =>
+    gone.filter(shownIn(gathered(store, some, history).prompt, history)).length;
+  const rated = quotes
+    // An ordinary turn was shown the history too, and a summary may take up its words.
+    .filter(({ writer }) => !history.some(({ hash, kind }) => hash === replyOf(writer) && kind !== 'summary'))
+    .map((quote) => ({ quote, shown: shownTo([quote]) }))
+    .filter(({ shown }) => shown > 0)
+    .sort((one, other) => +other.quote.isExact - +one.quote.isExact || other.shown - one.shown);
+  const found: Quote[] = [];
+  for (const { quote } of rated)
+    if (found.length === 0 || (quote.isExact && !found.some((other) => resembles(quote, other)))) found.push(quote);
+  const isMuch = found.length > 0 && shownTo(found) >= MIN_SHARE_SHOWN * gone.filter(isText).length;
+  return isMuch ? gathered(store, found, history) : undefined;
+}
+
+/**
+ * A summariser that gave next to no words leaves nothing to quote, and the app stores its heading alone. It is known by
+ * having been shown every message that is gone.
+ */
+export function terseSummarizerOf(
+  store: ManifestReader,
+  { owner, parts }: Manifest,
+  gone: readonly PartDigest[],
+  heading: readonly SeenPart[],
+): Summarizers | undefined {
+  const text = heading.map(({ part }) => part.text).join('\n');
+  const messages = gone.filter(isText);
+  if (text.length > MAX_HEADING_LENGTH || messages.length < 2) return undefined;
+  const writer = store
+    .find(TERSE_KEY, MAX_CANDIDATES)
+    .filter(isWriter)
+    .find((each) => {
+      const marks = mayBeSameOwner(each.owner, owner) ? messages.map(shownIn(promptOfCalls(store, [each]), parts)) : [];
+      return marks.includes(true) && !marks.includes(false) && !gone.some(({ hash }) => hash === replyOf(each));
+    });
+  if (!writer) return undefined;
+  // A summary may also come as a tool's arguments, or in a few words.
+  const within = marksWithin(text);
+  const hasWords = writer.parts.slice(writer.reply.at).some(({ marks }) => marks.some((mark) => within.includes(mark)));
+  const isAnswer = writer.reply.length > 0 && !hasWords && !holdsShortReply(text, writer);
+  if (isAnswer) return undefined;
+  return gathered(
+    store,
+    [{ writer, text: hasWords ? text : '', isExact: false, share: 0 }],
+    parts.filter(({ hash }) => hash !== replyOf(writer)),
+  );
+}
+
+function holdsShortReply(text: string, writer: Writer): boolean {
+  const { length } = writer.reply;
+  return Array.from(text, (_, at) => hashOfText(text.slice(at, at + length), { role: 'assistant' })).includes(
+    replyOf(writer),
+  );
+}

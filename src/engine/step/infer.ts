@@ -1,0 +1,182 @@
+// Whether what a request lacks is a compaction. That is the one question that an announcement is spared.
+
+import { sumOfUsage } from '../../formats/read-usage.js';
+import { isEncrypted } from '../../model/item.js';
+import type { Manifest, PartDigest } from '../../model/manifest.js';
+import type { CompactionFacts } from '../../model/observation.js';
+import { changed } from '../changed.js';
+import type { Fate } from '../diff.js';
+import type { Cut, LostItem, Summary } from '../judge/cut.js';
+import { judge, type Verdict } from '../judge/judge.js';
+import { hashOfPin, notePins } from '../judge/pins.js';
+import { shownIn } from '../judge/shown.js';
+import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
+import { type Match, requestEndOf } from '../locate/match.js';
+import type { Summarizers } from '../locate/summarizers.js';
+import type { Environment, RequestObservation } from '../observation.js';
+import { digestOf, isModelPart, type SeenPart, standingPart } from '../parts.js';
+
+/** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
+const MAX_REMINDER_LENGTH = 400;
+/** A user's text that keeps more than this was only brought up to date, as a block with today's date is. */
+const MAX_SHARE_IF_CUT = 0.75;
+
+export interface Inference {
+  readonly verdict: Verdict;
+  readonly manifest: Manifest;
+  /** By their places in the manifest that the request continues. A summary in its instructions is at -1. */
+  readonly lost: readonly (LostItem & { readonly isUnsummarized: boolean })[];
+}
+
+const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
+
+/** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */
+function withPassing(match: Match, now: readonly PartDigest[], hasSummary: boolean): Fate[] {
+  const { manifest, fates, origins } = match;
+  const old = manifest.parts;
+  const replyAt = requestEndOf(manifest);
+  const lastTurn = old.findLastIndex((part, index) => index < replyAt && isModelPart(part));
+  const holdsAny = (from: number, to: number): boolean =>
+    fates.some((fate, index) => index >= from && index < to && fate !== 'removed' && old[index]?.kind !== 'reasoning');
+  const [holdsQuestion, holdsReply] = [holdsAny(lastTurn + 1, replyAt), holdsAny(replyAt, old.length)];
+
+  return fates.map((fate, index) => {
+    const part = old[index] as PartDigest;
+    if (fate === 'kept' || part.isSettled) return fate;
+    // A part of a reply that never comes back was never in the context.
+    if (index >= replyAt)
+      return fate === 'shortened' || holdsReply || !hasSummary || part.kind === 'reasoning' ? 'passing' : fate;
+    if (fate === 'removed')
+      return part.isInserted || (isUsers(part) && index > lastTurn && holdsQuestion) ? 'passing' : fate;
+    const cut = part.length - (now[origins.indexOf(index)]?.length ?? 0);
+    const isReminder = part.kind === 'result' && cut > 0 && cut <= Math.min(MAX_REMINDER_LENGTH, part.length / 2);
+    return isUsers(part) || isReminder ? 'passing' : fate;
+  });
+}
+
+/** It is one if it lacks or shortens a reply, a call or a result, or a user's text that had settled. */
+function isCompaction({ manifest, origins }: Match, fates: readonly Fate[], now: readonly PartDigest[]): boolean {
+  const strangers = now.filter((_, index) => origins[index] === -1);
+  const gone = manifest.parts.filter((_, index) => fates[index] === 'removed');
+  // Examples and passages that have been swapped for as many others are no loss.
+  const outnumbers = (is: (part: PartDigest) => boolean): boolean =>
+    gone.filter(is).length > strangers.filter(is).length;
+  const isOwn = ({ seenAt, kind }: PartDigest): boolean => !Number.isNaN(seenAt) || kind !== 'reply';
+  const isAnswer = (part: PartDigest): boolean => isModelPart(part) || part.kind === 'result';
+  if (gone.some((part) => isAnswer(part) && isOwn(part)) || outnumbers(isModelPart)) return true;
+
+  const hasQuestion = now.some(({ kind }) => kind === 'user');
+  const counts = (part: PartDigest): boolean =>
+    part.kind === 'user' && !part.isInserted && (part.isSettled || !hasQuestion);
+  if (gone.some(counts) && outnumbers(({ kind }) => kind === 'user')) return true;
+  return origins.some((origin, index) => {
+    const old = manifest.parts[origin] as PartDigest;
+    if (fates[origin] !== 'shortened') return false;
+    return isAnswer(old) || (counts(old) && (now[index] as PartDigest).length <= MAX_SHARE_IF_CUT * old.length);
+  });
+}
+
+function factsOfSummarizers({ quotes, calls }: Summarizers): CompactionFacts {
+  const last = quotes[0]?.writer.calls.at(-1);
+  const endings = quotes.map(({ writer }) => writer.calls.at(-1)?.ending);
+  const [usage, ...more] = calls.map((call) => call.usage);
+  return {
+    summarizerModel: last?.model,
+    summarizerUsage: usage && more.reduce((all, each) => sumOfUsage(all, each ?? {}), usage),
+    summarizerReplies: quotes.map(({ text }) => text),
+    summarizerEnding:
+      endings.find((ending) => ending === 'filtered' || ending === 'length') ?? last?.ending ?? 'complete',
+  };
+}
+
+function summaryOf(
+  { at, summarizers }: FoundSummary,
+  parts: readonly SeenPart[],
+  before: readonly PartDigest[],
+): Omit<Summary, 'at' | 'hash'> {
+  const part = parts[at]?.part;
+  const written = [...new Set(summarizers?.quotes.map(({ text }) => text))].join('\n');
+  return {
+    id: part?.kind === 'summary' ? part.id : undefined,
+    text: part && isEncrypted(part) ? undefined : written || part?.text,
+    stored: part?.text ?? written,
+    wasShown: summarizers && shownIn(summarizers.prompt, before),
+  };
+}
+
+/** `next` is the manifest of the request, as it would be if nothing were lost. */
+export function inferCompaction(
+  { match, summary: found }: Pick<Continuation, 'match' | 'summary'>,
+  next: Manifest,
+  request: Omit<RequestObservation, 'caller'>,
+  { newId, countTokens, tokensSource }: Environment,
+): Inference | undefined {
+  const { manifest: old, oldEnd, end } = match;
+  const oldFates = withPassing(match, next.parts, found !== undefined);
+  if (found ? !oldFates.includes('removed') : !isCompaction(match, oldFates, next.parts)) return undefined;
+
+  // The context before is the last request, its reply and what has been added since.
+  const before = [...(old.standing ? [old.standing] : []), ...old.parts.slice(0, oldEnd)];
+  const offset = before.length - oldEnd;
+  const written = found && summaryOf(found, request.parts ?? [], before);
+  const isStanding = found?.at === IN_INSTRUCTIONS;
+  const standing = isStanding
+    ? digestOf(standingPart(written?.stored ?? '', { role: 'instruction', parts: [], source: undefined }), countTokens)
+    : next.standing;
+  const after = [...(standing ? [standing] : []), ...next.parts];
+  const staysStanding = standing !== undefined && standing === old.standing;
+  const fates: Fate[] = [...(old.standing ? ([staysStanding ? 'kept' : 'removed'] as const) : []), ...oldFates];
+  // What has taken the place of passing parts would have been sent anyway.
+  const isSwapping = oldFates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
+  const origins = next.parts.map((part, index) => {
+    const origin = match.origins[index] ?? -1;
+    if (origin >= 0 && oldFates[origin] !== 'passing') return origin + offset;
+    if (index === found?.at || (origin < 0 && index < end && !isSwapping)) return -1;
+    fates.push('kept');
+    return before.push(part) - 1;
+  });
+  if (standing) origins.unshift(staysStanding ? 0 : -1);
+
+  const summaryAt = found && (isStanding ? 0 : found.at + after.length - next.parts.length);
+  const pinsBefore = new Map(old.pins);
+  const { conversation, framework, agentName } = request.origin;
+  const cut: Cut = {
+    id: newId(),
+    outcome: 'applied',
+    isUnchanged: false,
+    facts: {
+      conversation,
+      framework,
+      agentName,
+      inferred: true,
+      ...(found?.summarizers && factsOfSummarizers(found.summarizers)),
+    },
+    before,
+    after,
+    diff: { fates, origins },
+    summary: written && { ...written, at: summaryAt, hash: after[summaryAt as number]?.hash ?? 0 },
+    context: request.items,
+    isNewnessKnown: true,
+    pins: request.pins,
+    pinBefore: (pin) => pinsBefore.get(hashOfPin(pin)) ?? 'lost',
+    losesInstructions: next.caller?.hasLostOne === true,
+  };
+  const verdict = judge(cut, next, tokensSource);
+  const { past, after: left = after } = verdict;
+  const manifest = changed(next, {
+    ...past,
+    // What a window leaves out it may well send again, but what was summarised should stay away.
+    last: { ...past.last, isInferred: true, removedSample: found ? past.last.removedSample : [] },
+    standing: standing && left[0],
+    parts: standing ? left.slice(1) : left,
+    pins: notePins([], request.pins, request.items),
+    caller: next.caller && { ...next.caller, hasLostOne: false },
+  });
+  const unsummarized = new Set(verdict.unsummarized);
+  const lost = (verdict.lost ?? []).map((item) => ({
+    ...item,
+    at: item.at - offset,
+    isUnsummarized: unsummarized.has(item),
+  }));
+  return { verdict, manifest, lost };
+}

@@ -1,0 +1,137 @@
+// From the manifest of a request, and how its call ended, to the manifest that the next request will continue.
+
+import type { Pin } from '../../model/config.js';
+import type { Item } from '../../model/item.js';
+import type { Hash, LastCompaction, Manifest, NextCall } from '../../model/manifest.js';
+import type { ModelReply, TokenUsage } from '../../model/observation.js';
+import { changed } from '../changed.js';
+import { summaryWith } from '../judge/judge.js';
+import { missesIn } from '../judge/misses.js';
+import { notePins } from '../judge/pins.js';
+import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count.js';
+import { withKeys } from '../locate/keys.js';
+import { digestOfReply } from '../locate/summarizers.js';
+import type { Environment, Step } from '../observation.js';
+import { digestOf, hashOfReference, hashOfSummary, identityOf, isBlank, partsOf, type SeenPart } from '../parts.js';
+import { hashOf } from '../text/hash.js';
+
+/** Enough for a draft, its check and the turn before them. */
+const MAX_CALLS = 3;
+
+/** What the request of a call has shown. */
+export interface SentCall {
+  /** Epoch milliseconds. */
+  readonly sentAt: number;
+  /** The id of the compaction on whose context it runs. */
+  readonly runsOn: string | undefined;
+  /** The compactions on whose context it is the first, unless another call is answered sooner. */
+  readonly firstAfter: readonly string[];
+  /** The compaction whose removed items it holds again. */
+  readonly undoes: LastCompaction | undefined;
+}
+
+export interface ReplyObservation extends Omit<ModelReply, 'output'> {
+  /** Unknown where the reply was not ours to read. */
+  readonly items: readonly Item[] | undefined;
+  readonly pins: readonly Pin[];
+}
+
+/** The Responses API lets an app send a reference in place of an item of its reply. */
+const referencesTo = (parts: readonly SeenPart[]): [Hash, Hash][] =>
+  parts
+    .filter(({ item, startsItem }) => startsItem && item.id)
+    .map(({ item, hash }) => [hashOfReference(item.id as string), hash]);
+
+export function stepForReply(
+  sent: Manifest,
+  call: SentCall,
+  reply: ReplyObservation,
+  { now, countTokens }: Environment,
+): Step {
+  const { items, model, usage, ending, handle, repeatedSummaries = [], pins } = reply;
+  const { manifest: old, findings } = asNextCall(sent, call, usage);
+  const again = repeatedSummaries.map(([first, other]): [Hash, Hash] => [hashOfSummary(other), hashOfSummary(first)]);
+  const firstForms = new Map(again);
+  const written = partsOf(items ?? []).filter(({ part }) => !isBlank(part));
+  // A compaction in the reply that has been announced is in the manifest already, and what came before it is gone.
+  const announcedAt = written.findLastIndex(
+    ({ kind, hash }) => kind === 'summary' && summaryWith(old, firstForms.get(hash) ?? hash),
+  );
+  const added = written.slice(announcedAt + 1);
+  const digests = added.map((part) => digestOf(part, countTokens, { seenAt: now }));
+
+  // A tool that the provider runs has its result in the reply.
+  const { misses, forgotten } = missesIn(old.forgotten, old.parts, added, digests);
+  const text = added.findLast(({ kind }) => kind === 'reply');
+  const answered = { hash: (text ?? added.at(-1))?.hash ?? 0, sentAt: call.sentAt, model, usage, ending };
+  const { last } = old;
+  const manifest = changed(old, {
+    parts: old.parts.concat(digests),
+    ending: items ? 'replied' : 'unknown',
+    reply:
+      items && (added.length > 0 || announcedAt < 0)
+        ? digestOfReply(old.parts.length, text?.part.text.trim() ?? '')
+        : undefined,
+    calls: items ? [...old.calls, answered].slice(-MAX_CALLS) : old.calls,
+    aliases: [...again, ...referencesTo(written)],
+    handle: handle === undefined ? old.handle : hashOf(handle),
+    pins: notePins(old.pins, pins, () => items ?? []),
+    forgotten,
+    // After a compaction in the reply, the count may be of either context.
+    counted: old.source === 'request' ? countOf(usage, digests) : undefined,
+    last: last && last.id === call.runsOn ? { ...last, callsServed: last.callsServed + 1 } : last,
+  });
+  return {
+    // After a compaction in the reply, the next request may still bring the context that it replaced.
+    manifest: withKeys(manifest, old.source === 'request' ? [] : old.keys),
+    findings: [...findings, ...misses],
+    said: digests.map(identityOf),
+  };
+}
+
+/** A call that failed has no usage, so the one after it is the next call, unless it already shows a fault. */
+export function stepForFailure(sent: Manifest, call: SentCall): Step {
+  const { manifest, findings } = asNextCall(sent, { ...call, firstAfter: [] }, undefined);
+  return { manifest: changed(manifest, { ending: 'failed' }), findings };
+}
+
+/** The provider would not take the request. `isOverflow`: it was too long. */
+export function stepForRefusal(sent: Manifest, { firstAfter }: SentCall, isOverflow: boolean): Step {
+  const { last } = sent;
+  if (!last?.awaitsNextCall || last.wasRefused || !firstAfter.includes(last.id))
+    return { manifest: changed(sent, { hasOverflowed: isOverflow }), findings: [] };
+  return {
+    manifest: changed(sent, { hasOverflowed: isOverflow, last: { ...last, wasRefused: true } }),
+    findings: [
+      { type: 'next_call', compactionId: last.id, kind: last.kind, usage: undefined, warnings: ['next_call_refused'] },
+    ],
+  };
+}
+
+/** What a call shows of the compactions before it. `sent` still has the provider's count from before those. */
+function asNextCall(sent: Manifest, { firstAfter, undoes }: SentCall, usage: TokenUsage | undefined): Step {
+  const { last, counted } = sent;
+  const findings = firstAfter.map((compactionId): NextCall => {
+    const told = { type: 'next_call', compactionId, usage } as const;
+    const input = usage?.inputTokens;
+    if (last?.id !== compactionId || last.freed === undefined || !counted || !input)
+      return { ...told, warnings: [], kind: undefined };
+    const warnings = isNoSmaller(input, counted, last.freed) ? (['no_reduction'] as const) : [];
+    return { ...told, warnings, kind: last.kind, uncompactedTokens: uncompactedTokens(counted) };
+  });
+  if (undoes) {
+    const { id, kind, callsServed } = undoes;
+    findings.push({
+      type: 'next_call',
+      compactionId: id,
+      usage,
+      warnings: ['not_applied'],
+      kind,
+      callsServed: callsServed || undefined,
+    });
+  }
+  if (!last || !findings.some(({ compactionId }) => compactionId === last.id)) return { manifest: sent, findings };
+  // What a lasting compaction removed may yet come back.
+  const removedSample = !undoes && last.kind.effect !== 'transient' ? last.removedSample : [];
+  return { manifest: changed(sent, { last: { ...last, awaitsNextCall: false, removedSample } }), findings };
+}

@@ -1,0 +1,136 @@
+import { LRUCache } from 'lru-cache';
+import type { Forgotten, Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import { type PackedParts, packParts, unpackParts } from './packed-parts.js';
+import type { StateStore } from './store.js';
+import { Tally } from './tally.js';
+
+export const DEFAULT_MAX_STATE_BYTES = 46 * 2 ** 20;
+const SHARE_FOR_SHOWN_TEXT = 0.1;
+/** A key that more share than this tells nothing, and no search asks for so many. */
+const MAX_UNDER_KEY = 256;
+
+interface Entry {
+  readonly manifest: Manifest;
+  readonly packed: PackedParts;
+}
+
+const bytesOfForgotten = ({ sketches, identifiers, calls }: Forgotten): number =>
+  sketches.reduce((sum, { length }) => sum + 24 + 2 * length, 250 + 8 * (identifiers.length + calls.length));
+
+/** An estimate of the heap that an entry holds, with its places in the index. */
+const bytesOf = ({
+  manifest: { owner, keys, summaries, forgotten, last, pins, aliases, calls, waiting },
+  packed,
+}: Entry): number =>
+  1600 +
+  packed.doubles.byteLength +
+  2 * packed.sketches.length +
+  80 * (keys.length + pins.length + aliases.length) +
+  300 * (summaries.length + calls.length) +
+  forgotten.reduce((sum, each) => sum + bytesOfForgotten(each), 0) +
+  (last ? 1500 : 0) +
+  (owner ? 700 : 0) +
+  (waiting ? 1000 : 0);
+
+/** Keeps manifests in this process, within a cap. The least recently used is forgotten first. */
+export class MemoryStore implements StateStore {
+  readonly maxBytes: number;
+  readonly #entries: LRUCache<string, Entry>;
+  readonly #shown: LRUCache<string, Int32Array>;
+  readonly #tally = new Tally();
+  /** Most keys lead to one manifest. */
+  readonly #index = new Map<Hash, string | Set<string>>();
+  /** Kept as it is, since what comes next is most often its reply or its next turn. */
+  #newest: Manifest | undefined;
+
+  constructor(maxBytes = DEFAULT_MAX_STATE_BYTES) {
+    const maxShownBytes = Math.ceil(maxBytes * SHARE_FOR_SHOWN_TEXT);
+    this.maxBytes = maxBytes;
+    this.#entries = new LRUCache({
+      maxSize: Math.max(1, Math.floor(maxBytes - maxShownBytes)),
+      sizeCalculation: bytesOf,
+      dispose: ({ manifest }) => this.#unfile(manifest),
+    });
+    this.#shown = new LRUCache({ maxSize: maxShownBytes, sizeCalculation: (shown) => 300 + shown.byteLength });
+  }
+
+  get(id: string): Manifest | undefined {
+    if (this.#newest?.id === id) return this.#newest;
+    const entry = this.#entries.peek(id);
+    let parts: readonly PartDigest[] | undefined;
+    return (
+      entry && {
+        ...entry.manifest,
+        // Most candidates are ruled out before their parts are looked at.
+        get parts() {
+          parts ??= unpackParts(entry.packed);
+          return parts;
+        },
+      }
+    );
+  }
+
+  find(key: Hash, limit: number): Manifest[] {
+    const ids = this.#index.get(key);
+    if (ids === undefined) return [];
+    const newest = typeof ids === 'string' ? [ids] : [...ids].slice(-limit).reverse();
+    return newest.map((id) => this.get(id)).filter((manifest) => manifest !== undefined);
+  }
+
+  count(key: Hash): number {
+    const ids = this.#index.get(key);
+    return typeof ids === 'string' ? 1 : (ids?.size ?? 0);
+  }
+
+  timesSaid(hash: Hash): number {
+    return this.#tally.countOf(hash);
+  }
+
+  noteSaid(hashes: readonly Hash[], manifestId: string): void {
+    this.#tally.note(hashes, manifestId);
+  }
+
+  shownTo(id: string): Int32Array | undefined {
+    return this.#shown.peek(id);
+  }
+
+  save(manifest: Manifest, shown?: ArrayLike<number>): void {
+    const { id, keys } = manifest;
+    if (this.#newest?.id !== id) {
+      this.#putNewestAway();
+      this.#entries.delete(id);
+    } else this.#unfile({ id, keys: this.#newest.keys.filter((key) => !keys.includes(key)) });
+    this.#newest = manifest;
+    if (shown?.length) this.#shown.set(id, Int32Array.from(shown));
+    for (const key of keys) {
+      const ids = this.#index.get(key);
+      if (ids === undefined) this.#index.set(key, id);
+      else if (typeof ids === 'string') ids === id || this.#index.set(key, new Set([ids, id]));
+      else if (ids.add(id).size > MAX_UNDER_KEY) ids.delete(ids.values().next().value as string);
+    }
+  }
+
+  delete(id: string): void {
+    if (this.#newest?.id === id) {
+      this.#unfile(this.#newest);
+      this.#newest = undefined;
+    }
+    this.#entries.delete(id);
+    this.#shown.delete(id);
+  }
+
+  #putNewestAway(): void {
+    const manifest = this.#newest;
+    if (!manifest) return;
+    this.#entries.set(manifest.id, { manifest: { ...manifest, parts: [] }, packed: packParts(manifest.parts) });
+    // One that is larger than the cap is not taken.
+    if (!this.#entries.has(manifest.id)) this.#unfile(manifest);
+  }
+
+  #unfile({ id, keys }: Pick<Manifest, 'id' | 'keys'>): void {
+    for (const key of keys) {
+      const ids = this.#index.get(key);
+      if (ids === id || (ids instanceof Set && ids.delete(id) && ids.size === 0)) this.#index.delete(key);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import type { Hash, Manifest } from '../../model/manifest.js';
+
+/** If more than this many histories share a key, it tells none of them apart. */
+export const MAX_CANDIDATES = 24;
+
+/** What the search for a history may ask of a store. */
+export interface ManifestReader {
+  get(id: string): Manifest | undefined;
+  /** The newest `limit` manifests that are filed under a key, newest first. */
+  find(key: Hash, limit: number): Manifest[];
+  /** How many are filed under a key. It reads none of them. */
+  count(key: Hash): number;
+  /** The marks of the text that a call was shown, which are kept apart, and only for a short while. */
+  shownTo(id: string): ArrayLike<number> | undefined;
+  /** How many histories this process has lately seen say something. */
+  timesSaid(hash: Hash): number;
+}
+
+/** Where manifests are kept. It may forget any of them at any time: what follows from it is then absent. */
+export interface StateStore extends ManifestReader {
+  save(manifest: Manifest, shown?: ArrayLike<number>): void;
+  delete(id: string): void;
+  noteSaid(hashes: readonly Hash[], manifestId: string): void;
+}

@@ -1,0 +1,150 @@
+// A phrase is a hash of the few words that begin at one word. It finds a text inside another, however that is laid out,
+// once the text itself is no longer at hand.
+
+import { codeAt } from '../../base/code-at.js';
+
+/** A phrase takes words until it has this many letters. Fewer turn up in any text by chance. */
+const PHRASE_LETTERS = 16;
+/** Of a longer text, only half as much at each end is read. */
+const MAX_SCANNED = 2 ** 19;
+/** Where a part's marks are taken. One that was shown a fifth of it from either end has seen an inner mark. */
+const MARK_PLACES = [0, 0.2, 0.5, 0.8];
+/** In characters: how far from its place a mark is sought. */
+const MARK_REACH = 200;
+
+export const MAX_MARKS = MARK_PLACES.length;
+
+const BACKSLASH = 0x5c;
+/** Scripts without spaces, in which each character is taken for a word. */
+const isWide = (code: number): boolean => code >= 0x3040 && code < 0xd800;
+const isLetter = (code: number): boolean =>
+  (code >= 0x61 && code <= 0x7a) ||
+  (code >= 0x41 && code <= 0x5a) ||
+  (code >= 0x30 && code <= 0x39) ||
+  (code >= 0xc0 && code < 0x2000);
+
+interface Words {
+  readonly hashes: number[];
+  readonly letters: number[];
+  readonly offsets: number[];
+}
+
+/** The whole words between two offsets, up to the one that brings their letters to `enough`. */
+function wordsIn(text: string, from = 0, to = text.length, enough = Infinity): Words {
+  const words: Words = { hashes: [], letters: [], offsets: [] };
+  const codeOf = (index: number): number => (index >= 0 && index < text.length ? codeAt(text, index) : 0);
+  let at = from;
+  while (at < to && isLetter(codeOf(at)) && (isLetter(codeOf(at - 1)) || codeOf(at - 1) === BACKSLASH)) at++;
+  for (let total = 0; at < to && total < enough; ) {
+    const start = at;
+    let code = codeOf(at++);
+    if (!isLetter(code) && !isWide(code)) {
+      // Inside JSON, a line break is a backslash and a letter.
+      if (code === BACKSLASH && 'nrt'.includes(text.charAt(at))) at++;
+      continue;
+    }
+    const standsAlone = isWide(code);
+    let hash = Math.imul(0x811c9dc5 ^ code, 0x01000193);
+    for (code = codeOf(at); !standsAlone && isLetter(code) && at <= to; code = codeOf(++at))
+      hash = Math.imul(hash ^ code, 0x01000193);
+    if (at > to) break;
+    const letters = standsAlone ? 2 : at - start;
+    words.hashes.push(hash);
+    words.letters.push(letters);
+    words.offsets.push(start);
+    total += letters;
+  }
+  return words;
+}
+
+const chained = (hash: number, word: number): number => (Math.imul(hash ^ (hash >>> 15), 0x5bd1e995) + word) | 0;
+/** 30 bits, which an engine keeps unboxed, and never 0. */
+const shortened = (hash: number): number => Math.imul(hash, 0x9e3779b1) >>> 2 || 1;
+
+function phrasesOf({ hashes, letters }: Words): number[] {
+  const phrases: number[] = [];
+  for (let first = 0; first < hashes.length; first++) {
+    let [hash, total] = [0, 0];
+    for (let word = first; word < hashes.length && total < PHRASE_LETTERS; word++) {
+      hash = chained(hash, hashes[word] as number);
+      total += letters[word] as number;
+    }
+    if (total < PHRASE_LETTERS) break;
+    phrases.push(shortened(hash));
+  }
+  return phrases;
+}
+
+const pairsOf = ({ hashes }: Words): number[] =>
+  hashes.slice(1).map((hash, index) => shortened(chained(chained(0, hashes[index] as number), hash)));
+
+export const isScannedWhole = (text: string): boolean => text.length <= MAX_SCANNED;
+
+const scanned = (text: string): Words[] =>
+  isScannedWhole(text)
+    ? [wordsIn(text)]
+    : [wordsIn(text, 0, MAX_SCANNED / 2), wordsIn(text, text.length - MAX_SCANNED / 2)];
+
+const joined = (lists: readonly number[][]): number[] => ([] as number[]).concat(...lists);
+
+/** The phrase at each word, and where each begins. */
+export function phrasesIn(text: string): { phrases: number[]; offsets: number[] } {
+  const stretches = scanned(text).map((words) => ({ words, phrases: phrasesOf(words) }));
+  return {
+    phrases: joined(stretches.map(({ phrases }) => phrases)),
+    offsets: joined(stretches.map(({ words, phrases }) => words.offsets.slice(0, phrases.length))),
+  };
+}
+
+/** A few phrases of a text. One that is too short for a phrase has its pairs of words instead. */
+export function marksOf(text: string): number[] {
+  const marks = MARK_PLACES.flatMap((place) => {
+    const from = Math.floor(place * text.length);
+    return phrasesOf(wordsIn(text, from, Math.min(text.length, from + MARK_REACH), PHRASE_LETTERS))[0] ?? [];
+  });
+  const isShort = marks.length === 0 && text.length <= MARK_REACH;
+  return [...new Set(isShort ? pairsOf(wordsIn(text)).slice(-MAX_MARKS) : marks)];
+}
+
+/** All the marks that any stretch of a text can have. */
+export const marksWithin = (text: string): number[] =>
+  joined(scanned(text).flatMap((words) => [phrasesOf(words), pairsOf(words)]));
+
+/** The same for all texts that have the same words, whatever their order and the signs between them. */
+export const sumOfWords = (text: string): number =>
+  wordsIn(text).hashes.reduce((sum, hash) => sum + shortened(chained(hash, 1)), 0);
+
+/** The whole lines of a text from the first of these phrases to the last; `undefined` if it has none of them. */
+export function passageWith(wanted: readonly number[], text: string): string | undefined {
+  const { phrases, offsets } = phrasesIn(text);
+  const found = wanted.flatMap((phrase) => offsets[phrases.lastIndexOf(phrase)] ?? []);
+  if (found.length === 0) return undefined;
+  const end = text.indexOf('\n', Math.max(...found));
+  return text.slice(text.lastIndexOf('\n', Math.min(...found)) + 1, end < 0 ? undefined : end);
+}
+
+/** The smallest phrase of each of `count` stretches. Unlike a mark, it does not depend on where the text begins. */
+export function smallestOf(phrases: readonly number[], count: number): number[] {
+  const step = Math.ceil(phrases.length / count);
+  const smallest: number[] = [];
+  phrases.forEach((phrase, index) => {
+    const stretch = Math.floor(index / step);
+    smallest[stretch] = Math.min(phrase, smallest[stretch] ?? phrase);
+  });
+  return [...new Set(smallest)];
+}
+
+/** The smallest of every run of `width` phrases. Among them is the smallest of any stretch that is at least as long. */
+export function winnowed(phrases: readonly number[], width: number): number[] {
+  const runs = Math.max(Math.min(1, phrases.length), phrases.length - width + 1);
+  const smallest = new Set<number>();
+  for (let from = 0, at = -1; from < runs; from++) {
+    const to = Math.min(phrases.length, from + width);
+    const isStale = at < from;
+    if (isStale) at = from;
+    for (let index = isStale ? from : to - 1; index < to; index++)
+      if ((phrases[index] as number) < (phrases[at] as number)) at = index;
+    smallest.add(phrases[at] as number);
+  }
+  return [...smallest];
+}
