@@ -1,23 +1,17 @@
-import { type Endpoint, endpointOf, type Outcome } from '../../src/formats/wire/index.js';
+import { type Endpoint, endpointOf } from '../../src/formats/wire/index.js';
 import {
   type AdapterKit,
-  AsyncSlot,
   type CallObserver,
   fieldsOf,
   guard,
   isFields,
-  type ModelCall,
   type Reporter,
   stringOf,
 } from '../../src/observer/index.js';
 import { afterNextResetsFetch } from './next-reset.js';
-import { readRequest } from './read-request.js';
 import { type BodyCopy, copyBody, textOf } from './request-body.js';
 import { watchResponse } from './watch-response.js';
-import { beginCall, endCall } from './wire-call.js';
-
-/** Set below our wrapper. Another library's may lead a request back to ours before the response is there. */
-const passage = new AsyncSlot<{ isOpen: boolean }>();
+import { beginWireCall, isPastFetch, pastFetch, type WireCall } from './wire-call.js';
 
 /** Wraps the global `fetch`. Call it again if something may have replaced that since: ours is not wrapped twice. */
 export function watchFetch(kit: AdapterKit): void {
@@ -47,7 +41,7 @@ export function planFetch(
   const method = stringOf(fieldsOf(init).method ?? request?.method);
   if (method?.toUpperCase() !== 'POST') return undefined;
   const endpoint = endpointOf(stringOf(request ? request.url : (fieldsOf(input).href ?? input)) ?? '');
-  if (!endpoint || passage.getStore()?.isOpen) return undefined;
+  if (!endpoint || isPastFetch()) return undefined;
 
   const { body } = fieldsOf(init);
   if (request && (body === undefined || body === null)) {
@@ -55,56 +49,43 @@ export function planFetch(
     return copy && observeCopied(reporter, endpoint, copy);
   }
   const text = textOf(body);
-  const call = text && beginCall(reporter, () => readRequest(endpoint, text()));
-  return call && observe(endpoint, call);
-}
-
-function observe(endpoint: Endpoint, call: ModelCall): CallObserver<Promise<Response>> {
-  return observeResponse(
-    endpoint,
-    (outcome) => endCall(call, outcome),
-    (error) => call.refused(error),
-    call,
-  );
+  const call = text && beginWireCall(reporter, endpoint, text);
+  return call && observeResponse(endpoint, call);
 }
 
 /** The request is not held up while its copy is read, so the call may begin as late as after its response. */
 function observeCopied(reporter: Reporter, endpoint: Endpoint, copy: BodyCopy): CallObserver<Promise<Response>> {
-  let begun: { readonly call: ModelCall | undefined } | undefined;
+  let begun: { readonly call: WireCall | undefined } | undefined;
   const beginning = copy.text.then((text) => {
-    begun = { call: text ? guard(() => beginCall(reporter, () => readRequest(endpoint, text))) : undefined };
+    begun = { call: text ? guard(() => beginWireCall(reporter, endpoint, () => text)) : undefined };
   });
-  const tell = (outcome: Outcome): void => {
-    if (outcome === 'failed') copy.cancel();
-    if (!begun) guard(() => beginning.then(() => tell(outcome)));
-    else if (begun.call) endCall(begun.call, outcome);
+  const late: WireCall = {
+    scope: { run: (work) => work() },
+    ended(outcome, edits) {
+      if (outcome === 'failed') copy.cancel();
+      if (begun) begun.call?.ended(outcome, edits);
+      else guard(() => beginning.then(() => late.ended(outcome, edits)));
+    },
+    refused: (error) => begun?.call?.refused(error),
   };
-  return observeResponse(
-    endpoint,
-    tell,
-    (error) => begun?.call?.refused(error),
-    undefined,
-    () => !begun || begun.call !== undefined,
-  );
+  return observeResponse(endpoint, late, () => !begun || begun.call !== undefined);
 }
 
 function observeResponse(
   { format }: Endpoint,
-  tell: (outcome: Outcome) => void,
-  refused: (error: unknown) => void,
-  call: ModelCall | undefined,
+  call: WireCall,
   isWanted = (): boolean => true,
 ): CallObserver<Promise<Response>> {
   const entered = { isOpen: true };
   return {
-    scope: { run: (work) => passage.run(entered, call ? () => call.run(work) : work) },
+    scope: { run: (work) => pastFetch(entered, () => call.scope.run(work)) },
     returned(response) {
       entered.isOpen = false;
-      if (isWanted()) watchResponse(response, format, tell, refused);
+      if (isWanted()) watchResponse(response, format, call.ended, call.refused);
     },
     threw() {
       entered.isOpen = false;
-      tell('failed');
+      call.ended('failed');
     },
   };
 }

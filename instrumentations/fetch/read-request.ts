@@ -14,7 +14,13 @@ export function readRequest({ format, model }: Endpoint, text: string): WireRequ
 }
 
 const parse = (text: string): Fields => fieldsOf(parseJson(text));
-const readWhole = (format: WireFormat, text: string): WireRequest | undefined => format.readRequest(parse(text));
+
+function readBody(format: WireFormat, body: Fields): WireRequest | undefined {
+  const request = format.readRequest(body);
+  return request && { ...request, api: format.path.source, edits: format.editsAllowedIn?.(body) };
+}
+
+const readWhole = (format: WireFormat, text: string): WireRequest | undefined => readBody(format, parse(text));
 
 /** Where the first entry begins, in a body that is laid out as `JSON.stringify` does it. */
 function listStart(text: string, { listField }: WireFormat): number | undefined {
@@ -39,7 +45,7 @@ function readRemembering(format: WireFormat, text: string, start: number): WireR
   // One placeholder stands for all the entries that are known.
   const parsed = match ? `${text.slice(0, start)}0${text.slice(start + match.list.characters)}` : text;
   const body = parse(parsed);
-  const request = format.readRequest(body);
+  const request = readBody(format, body);
   // After a provider's summary, the history is not the list.
   if (!request?.history || request.summary) return match && request?.history ? readWhole(format, text) : request;
 

@@ -1,3 +1,4 @@
+import type { EditsMade } from '../../src/formats/provider-edits.js';
 import { mayBeRefusal } from '../../src/formats/wire/errors.js';
 import type { Outcome, WireFormat } from '../../src/formats/wire/index.js';
 import { type ReplyDecoder, replyDecoder } from '../../src/formats/wire/reply-decoder.js';
@@ -11,7 +12,7 @@ export const MAX_BODY_BYTES = 32 * 2 ** 20;
 export function watchResponse(
   response: unknown,
   format: WireFormat,
-  tell: (outcome: Outcome) => void,
+  tell: Reading['tell'],
   refused: (error: unknown) => void,
 ): void {
   const { ok, status, body } = fieldsOf(response);
@@ -42,7 +43,7 @@ function watchError(body: unknown, tell: (text: string) => void): void {
 
 interface Reading {
   readonly decoder: ReplyDecoder;
-  tell(outcome: Outcome): void;
+  tell(outcome: Outcome, edits?: () => EditsMade): void;
 }
 
 /** The host may keep its response for long, so the hooks let go of `reading` when they are done. */
@@ -51,7 +52,7 @@ function watchReply(body: unknown, reading: Reading | undefined): void {
   const finish = (outcomeOf: (decoder: ReplyDecoder) => Outcome): void => {
     const finished = reading;
     reading = undefined;
-    finished?.tell(outcomeOf(finished.decoder));
+    finished?.tell(outcomeOf(finished.decoder), finished.decoder.edits);
   };
   const leave = (): void => finish((decoder) => decoder.outcome(false));
   watchBody(body, {

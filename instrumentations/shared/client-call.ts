@@ -1,6 +1,6 @@
 // A model call as a client has it: parsed bodies and events, which the format reads.
 
-import type { EditsMade } from '../../src/formats/provider-edits.js';
+import { type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
 import type { Outcome, ReplyFormat, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
 import {
   type Fields,
@@ -31,7 +31,7 @@ export function readBody(format: WireFormat, body: Fields): WireRequest | undefi
     model: '',
     [format.listField]: Array.isArray(list) ? [...list] : list,
   });
-  return request && { ...request, model: stringOf(body.model) };
+  return request && { ...request, model: stringOf(body.model), api: format.path.source };
 }
 
 /** A model call, in whose reply the provider may compact. `lasting` reads the instructions that outlast a summary. */
@@ -48,7 +48,11 @@ export function planTurn(
   const allowed = format.editsAllowedIn?.(body) ?? [];
   if (allowed.length === 0) return { scope: call, reply: { ...observeTurn(call, format), ...readsRaw(call, format) } };
   const items = () => request.history && [...lasting(), ...itemsOf(request.history)];
-  const compactions = new ProviderCompactions(call, allowed, { items, instructions: lasting });
+  const compactions = new ProviderCompactions(call, allowed, {
+    items,
+    instructions: lasting,
+    infers: reporter.option('infer') !== false,
+  });
   return { scope: call, reply: observeTurn(call, format, compactions) };
 }
 
@@ -73,7 +77,7 @@ export const observeTurn = (call: ModelCall, format: ReplyFormat, compactions?: 
         compactions.ended(made, failure ?? (outcome === 'failed' ? { error: made.error } : undefined));
       }
       if (failure || outcome === 'failed') call.failed(failure ? failure.error : edits().error);
-      else call.replied(outcome ?? {});
+      else call.replied(compactions?.withReply(outcome ?? {}) ?? outcome ?? {});
     },
   });
 
@@ -89,8 +93,6 @@ interface ReplyListener {
   readonly summarized?: ((made: EditsMade) => void) | undefined;
   ended(end: ReplyEnd): void;
 }
-
-const NO_EDITS: EditsMade = { summaries: [], isWhole: false };
 
 /** Tells `ended` once, with as much of the reply as was read, whether it came whole or as a stream. */
 export function observeReply(format: ReplyFormat, listener: ReplyListener | undefined): ReplyObserver {

@@ -84,14 +84,19 @@ class Pairing {
       if (origins[now - 1] !== NONE) tryPair((origins[now - 1] ?? -1) + 1, now);
   }
 
-  /** Whether the two stand at the same place, in gaps of one size between two pairs. */
+  /** Whether the two stand at the same place, in gaps of one size. */
   isInPlace(old: number, now: number): boolean {
-    const isBounded = (step: number): boolean => {
+    const [before = 0, behind = 0] = [-1, 1].map((step) => {
       let distance = step;
       while (this.isFree(old + distance, now + distance)) distance += step;
-      return old + distance >= 0 && this.origins[now + distance] === old + distance;
-    };
-    return isBounded(1) && isBounded(-1);
+      return distance;
+    });
+    const isPair = (distance: number): boolean =>
+      old + distance >= 0 && this.origins[now + distance] === old + distance;
+    const isStart = old + before === -1 && now + before === -1;
+    const isEnd = old + behind === this.partners.length && now + behind === this.origins.length;
+    // Two whole lists that share nothing are not one another's changed forms.
+    return isStart && isEnd ? behind - before === 2 : (isStart || isPair(before)) && (isEnd || isPair(behind));
   }
 
   #pair(old: number, now: number): void {
@@ -101,7 +106,9 @@ class Pairing {
   }
 }
 
-const isEqual = (old: Old, now: SeenPart): boolean => old.hash === now.hash;
+/** A summary with a new id is a new summary, even where the summariser repeated itself. */
+const isEqual = (old: Old, now: SeenPart): boolean =>
+  old.hash === now.hash && !(old.item?.id && now.kind === 'summary' && (now.item.id ?? old.item.id) !== old.item.id);
 
 /** `summaryAt` is the part of after that is a new summary, or -1 for one in the instructions. It descends from nothing. */
 export function diff(before: readonly Old[], after: readonly SeenPart[], summaryAt?: number): Diff {
@@ -126,14 +133,33 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
   pairEquals(({ hash }) => hash);
   // What the app has edited in place is still the same message.
   if (before[0]?.item) pairing.byKey(sourceOf, (old, now) => old.kind === now.kind);
-  pairing.spread((old, now) => descends(before[old] as Old, after[now] as SeenPart, () => mayBeMasked(old, now)));
+  pairing.spread(descends);
 
-  function mayBeMasked(old: number, now: number): boolean {
-    const { kind, isSettled } = before[old] as Old;
+  /** Whether a part is another form of the one that stood in its place. */
+  function descends(index: number, at: number): boolean {
+    const [old, now] = [before[index] as Old, after[at] as SeenPart];
+    // A summary that the app sends as a message is known for one only on the old side.
+    if ((old.kind !== now.kind && !(old.kind === 'summary' && isText(now))) || old.isInserted) return false;
+    if (isReference(now.part)) return true;
+    // A new summary often opens with the same stock phrase as the last.
+    if (old.kind === 'summary') return now.kind !== 'summary' && holdsAll([now], old);
+    if (old.callId !== 0) return false;
+    const share = shareHeld(old, now.part.text);
+    if (now.length > old.length && !old.isShortened) {
+      // To hold a part's words is no evidence by itself, since a summary may quote them.
+      const isNewest = index === before.length - 1 && at === after.length - 1 && (origins[at - 1] ?? -1) === index - 1;
+      const isMerger = [before[index - 1], before[index + 1]].some(
+        (other) => other && mayMerge(other, old) && shareHeld(other, now.part.text) === 1,
+      );
+      return share >= 0.5 && (isNewest || isMerger || pairing.isInPlace(index, at));
+    }
+    if (share > 0 && now.length < old.length) return true;
     // Beside a summary, a message in a question's place is the app's own note.
-    if (kind === 'user' && summaryAt !== undefined) return false;
+    if (old.kind === 'user' && summaryAt !== undefined) return false;
     // The last question may have been sent once with passages in it, and from then on without.
-    return (kind === 'user' && isSettled === false && origins[now + 1] === old + 1) || pairing.isInPlace(old, now);
+    return (
+      (old.kind === 'user' && old.isSettled === false && origins[at + 1] === index + 1) || pairing.isInPlace(index, at)
+    );
   }
 
   /** The text that stands where a part stood: its partner's, or else a neighbour's, and that of the new parts after it. */
@@ -157,19 +183,7 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
   return { fates, origins };
 }
 
-/** Whether a part is another form of one that stood in its place. */
-function descends(old: Old, now: SeenPart, mayBeMasked: () => boolean): boolean {
-  // A summary that the app sends as a message is known for one only on the old side.
-  const isSameKind = old.kind === now.kind || (old.kind === 'summary' && isText(now));
-  if (!isSameKind || old.isInserted) return false;
-  if (isReference(now.part)) return true;
-  // A new summary often opens with the same stock phrase as the last.
-  if (old.kind === 'summary') return now.kind !== 'summary' && holdsAll([now], old);
-  if (old.callId !== 0) return false;
-  const isShorter = now.length < old.length;
-  if (shareHeld(old, now.part.text) >= (isShorter ? 0.25 : 0.5) && now.length !== old.length) return true;
-  return (isShorter || old.isShortened === true || now.length === old.length) && mayBeMasked();
-}
+const mayMerge = (one: Old, other: Old): boolean => one.kind === other.kind || one.kind === 'summary';
 
 const holdsAll = (run: readonly SeenPart[], old: Old): boolean =>
   run.reduce((sum, { length }) => sum + length, 0) >= old.length &&

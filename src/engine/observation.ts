@@ -2,7 +2,14 @@
 
 import type { Pin } from '../model/config.js';
 import type { Item } from '../model/item.js';
-import { type Finding, type Hash, MANIFEST_VERSION, type Manifest, type OwnerDigest } from '../model/manifest.js';
+import {
+  type Finding,
+  type Hash,
+  MANIFEST_VERSION,
+  type Manifest,
+  type OwnerDigest,
+  type Setup,
+} from '../model/manifest.js';
 import type { CompactionFacts, ConversationRef, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import type { CompactionItemType, CompactionTokensSource } from '../semconv.js';
@@ -35,9 +42,7 @@ export interface Caller {
   instructions(): readonly string[];
   /** Of those texts; 0 where there are none. */
   readonly hash: Hash;
-  /** Of the model's name and the tools' names. */
-  readonly setup: Hash;
-  readonly hasTools: boolean;
+  readonly setup: Setup;
 }
 
 export interface RequestObservation extends Clues {

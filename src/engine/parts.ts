@@ -112,7 +112,9 @@ export class ReadPart implements SeenPart {
   }
 
   get marks(): readonly number[] {
-    this.#marks ??= marksOf(this.part.text);
+    const { text, toolName = '' } = this.part;
+    // A call without arguments is known by its tool.
+    this.#marks ??= marksOf(this.kind === 'call' && text.length <= '{}'.length ? toolName : text);
     return this.#marks;
   }
 }

@@ -9,7 +9,7 @@ import type { ModelRequest } from '../model/observation.js';
 import type { RequestObservation } from './observation.js';
 import { partsOf, type SeenPart } from './parts.js';
 import type { ManifestReader } from './store/store.js';
-import { combine, hashOf } from './text/hash.js';
+import { combine, hashOf, shortHash } from './text/hash.js';
 
 /** A part whose digest is at hand, and whose content is read only if it is asked for. */
 class KnownPart implements SeenPart {
@@ -51,8 +51,10 @@ const instructionsIn = (items: readonly Item[]): string[] =>
 const hashOfTexts = (texts: readonly string[], earlier: Hash = 0): Hash =>
   texts.reduce((all, text) => hashOf(text, all), earlier);
 
+const hashOfName = (name: string | undefined): Hash => (name ? shortHash(hashOf(name)) : 0);
+
 export function readContext(
-  { history, instructions, model = '', tools = [] }: ModelRequest,
+  { history, instructions, api, model, tools }: ModelRequest,
   store: ManifestReader,
 ): Pick<RequestObservation, 'items' | 'parts' | 'caller' | 'list'> {
   const parts = readContent(instructions);
@@ -76,8 +78,7 @@ export function readContext(
     caller: {
       instructions: once(() => instructionsIn([...beside, ...listed()])),
       hash: inList && besideList ? combine(besideList, inList) : inList || besideList,
-      setup: hashOf(`${model} ${tools.join()}`),
-      hasTools: tools.length > 0,
+      setup: { api: hashOfName(api), model: hashOfName(model), tools: hashOfName(tools?.join()) },
     },
     list:
       history?.key === undefined

@@ -8,10 +8,12 @@ import type { CompactionFacts } from '../model/observation.js';
 export interface Edit {
   readonly type: string;
   readonly facts: CompactionFacts;
+  /** The app chooses what it keeps beside the summary, so only its next request shows what was lost. */
+  readonly isLeftToApp?: boolean;
 }
 
-export const summarizing = (facts: CompactionFacts): Edit[] => [
-  { type: 'compaction', facts: { ...facts, strategy: 'summarize' } },
+export const summarizing = (facts: CompactionFacts, isLeftToApp = false): Edit[] => [
+  { type: 'compaction', facts: { ...facts, strategy: 'summarize' }, isLeftToApp },
 ];
 
 export const summaryAskedIn = (edits: readonly Edit[]): CompactionFacts | undefined =>
@@ -72,3 +74,5 @@ export interface EditsMade {
   /** What a stream gave in place of the rest of its reply. */
   readonly error?: unknown;
 }
+
+export const NO_EDITS: EditsMade = { summaries: [], isWhole: false };

@@ -51,15 +51,20 @@ export interface PartDigest {
   readonly sketch: string;
 }
 
+/** Hashes of the names of these; 0 where there is none. */
+export interface Setup {
+  readonly api: Hash;
+  readonly model: Hash;
+  readonly tools: Hash;
+}
+
 /** Who sends a history: a title, a guard or a sub-agent has instructions and tools of its own. */
 export interface CallerDigest {
   /** Of the instructions; 0 where there are none. */
   readonly hash: Hash;
   /** Hashes of word pairs from either end of them. */
   readonly sketch: readonly number[];
-  /** Of the model's name and the tools' names. */
-  readonly setup: Hash;
-  readonly hasTools: boolean;
+  readonly setup: Setup;
   /** The instructions changed between the last two requests, so another change is no sign of another caller. */
   readonly isChanging: boolean;
   /** How many messages they are, and their characters. */
@@ -78,6 +83,7 @@ export interface AnsweredCall {
   readonly model?: string | undefined;
   readonly usage?: TokenUsage | undefined;
   readonly ending?: ModelReply['ending'];
+  readonly isAskedSummary?: boolean | undefined;
 }
 
 /** What finds the last reply again, should it turn up inside another text. */

@@ -87,6 +87,8 @@ export interface ModelRequest extends Origin {
   readonly history?: History | undefined;
   /** Instructions that are sent beside the history, as text or content blocks. */
   readonly instructions?: unknown;
+  /** Tells the wire formats apart, where the request is in one. */
+  readonly api?: string | undefined;
   /** The names of the tools that it offers. */
   readonly tools?: readonly string[] | undefined;
   /** Middleware may yet edit it, so a layer further down, if there is one, knows better what was sent. */
@@ -107,6 +109,8 @@ export interface ModelReply {
   readonly ending?: 'complete' | 'length' | 'filtered' | 'tool_call' | undefined;
   /** What the model said. */
   readonly output?: History | undefined;
+  /** It is a summary that the app asked the provider for. */
+  readonly isAskedSummary?: boolean | undefined;
   /** Summaries that it gave twice, under different ciphertexts. A later request may carry either. */
   readonly repeatedSummaries?: readonly (readonly [first: Item, again: Item])[] | undefined;
 }

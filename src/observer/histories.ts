@@ -122,7 +122,7 @@ export class Histories {
     const { store } = this;
     for (const id of retired) store.delete(id);
     store.save(manifest, shown);
-    store.noteSaid(said, manifest.id);
+    store.noteSaid(said, manifest);
     if (thread) this.#byThread.set(thread, manifest.id);
     return step;
   }

@@ -1,7 +1,7 @@
 import { fieldsOf } from '../base/values.js';
 import { type Edit, type EditsMade, type InlineSummary, summaryAskedIn } from '../formats/provider-edits.js';
 import type { Item } from '../model/item.js';
-import type { CompactionFacts } from '../model/observation.js';
+import type { CompactionFacts, ModelReply } from '../model/observation.js';
 import type { Compaction, ModelCall } from './reporter.js';
 
 /** The app called the request off, which is no fault of the summariser's. The first is both clients' own class. */
@@ -14,6 +14,8 @@ export interface SentContext {
   items(): Item[] | undefined;
   /** Those of the items that outlast a summary. */
   instructions(): Item[];
+  /** Whether the next request will be compared with this one. */
+  readonly infers?: boolean;
 }
 
 /** Reports what came of each edit that one request allowed the provider. */
@@ -23,6 +25,7 @@ export class ProviderCompactions {
   readonly #sent: SentContext;
   readonly #asked: CompactionFacts | undefined;
   #summariesReported = 0;
+  #isLeftToApp = false;
 
   constructor(call: ModelCall, allowed: readonly Edit[], sent: SentContext) {
     this.#call = call;
@@ -52,6 +55,11 @@ export class ProviderCompactions {
     else if (this.#isOwed && (failure || made.isWhole))
       this.#evaluateOwed({ summarizerFailed: !isAbort(error) }).fail(error);
     else if (this.#asked && made.isWhole && this.#summariesReported === 0) this.#evaluate().decline();
+  }
+
+  /** The reply, with what the next request needs to know of it. */
+  withReply(reply: ModelReply): ModelReply {
+    return this.#isLeftToApp ? { ...reply, isAskedSummary: true } : reply;
   }
 
   /** The app took the reply raw, so any of the request may be gone. */
@@ -85,6 +93,9 @@ export class ProviderCompactions {
 
   #reportSummary(attempt: InlineSummary, wasCleared: boolean): void {
     const { summary, written, replacesRequest, precedesReply, facts, tokensAfter } = attempt;
+    this.#isLeftToApp =
+      summary !== undefined && this.#sent.infers === true && this.#allowed.some(({ isLeftToApp }) => isLeftToApp);
+    if (this.#isLeftToApp) return;
     const compaction = this.#evaluate({ ...facts, summary }, precedesReply && this.#asked?.trigger !== 'manual');
     const instructions = this.#sent.instructions();
     const context = replacesRequest ? this.#sent.items() : instructions;

@@ -138,10 +138,10 @@ export class RunningModelCall implements ModelCall {
       if (this.#outer) {
         // A summariser's model may ask several others, and each of them is paid.
         const usage = this.#summarizing ? sumOfUsage(this.#outer.#innerReply.usage, reply.usage) : reply.usage;
-        const { model, handle, ending, repeatedSummaries } = reply;
+        const { model, handle, ending, repeatedSummaries, isAskedSummary } = reply;
         // The reply is read in the shape in which the request was.
         const output = this.#isInner || this.#summarizing ? undefined : reply.output;
-        this.#outer.#innerReply = defined({ model, usage, handle, ending, repeatedSummaries, output });
+        this.#outer.#innerReply = defined({ model, usage, handle, ending, repeatedSummaries, isAskedSummary, output });
         this.#outer.#wasAnsweredBelow = this.#outer.#mayBeEdited && !this.#summarizing;
       } else if (this.#tracked) this.#tracked.replied(reply);
       else {

@@ -1,9 +1,9 @@
 // Whether a summariser was shown a part, as an item or inside a text.
 
 import type { Item } from '../../model/item.js';
-import type { DigestKind, PartDigest } from '../../model/manifest.js';
-import type { Comparable } from '../parts.js';
-import { isScannedWhole, marksWithin } from '../text/phrases.js';
+import type { DigestKind, Hash, PartDigest } from '../../model/manifest.js';
+import type { Comparable, SeenPart } from '../parts.js';
+import { isScannedWhole, marksWithin, phrasesIn } from '../text/phrases.js';
 
 /** The opening of a longer part says little of it, so it counts as shown only if one of its inner marks was. */
 const LONG_PART = 2048;
@@ -30,28 +30,46 @@ export const marksOfPrompt = (texts: readonly string[]): number[] =>
 export const promptOf = (items: readonly Item[]): string =>
   items.flatMap((item) => item.parts.map((part) => `${part.toolName ?? ''}\n${part.text}`)).join('\n');
 
-/** `history` has the parts that will be asked for. A mark that several of them have shows none of them. */
-export function shownIn(prompt: Prompt, history: readonly Comparable[]): WasShown {
+/** `history` has the parts that will be asked for. `needs` is how many of a part's marks must be there. */
+export function shownIn(prompt: Prompt, history: readonly Pick<Comparable, 'marks'>[], needs: 'some' | 'every' = 'some'): WasShown {
   const hashes = new Set(prompt.parts.map(({ hash }) => hash));
   const results = new Map(prompt.parts.flatMap((part) => (part.kind === 'result' ? [[part.callId, part.length]] : [])));
-  const holders = new Map<number, number | 'several'>();
-  for (const { hash, marks } of history)
-    for (const mark of marks) holders.set(mark, (holders.get(mark) ?? hash) === hash ? hash : 'several');
+  const wanted = new Set([UNREAD, ...history.flatMap(({ marks }) => marks)]);
   const found = new Set(prompt.parts.flatMap(({ marks }) => marks));
   for (const marks of prompt.marks)
-    for (let index = 0; index < marks.length; index++) {
-      const mark = marks[index] as number;
-      if (mark === UNREAD || holders.has(mark)) found.add(mark);
-    }
+    for (let index = 0; index < marks.length; index++)
+      if (wanted.has(marks[index] as number)) found.add(marks[index] as number);
 
-  return ({ hash, kind, callId, marks, length }) => {
+  return (part) => {
+    const { hash, kind, callId, length } = part;
     if (hashes.has(hash)) return true;
     if (kind === 'result' && length > LONG_PART && (results.get(callId) ?? 0) >= MIN_SHARE_SHOWN * length) return true;
-    const telling = length > LONG_PART && kind !== 'call' ? marks.slice(1) : marks;
-    const own = telling.filter((mark) => holders.get(mark) !== 'several');
-    if ((own.length > 0 ? own : telling).some((mark) => found.has(mark))) return true;
+    const telling = tellingMarksOf(part);
+    if (telling.length > 0 && telling[needs]((mark) => found.has(mark))) return true;
     return telling.length === 0 || found.has(UNREAD) ? undefined : false;
   };
+}
+
+const tellingMarksOf = ({ kind, length, marks }: Comparable): readonly number[] =>
+  length > LONG_PART && kind !== 'call' && marks.length > 1 ? marks.slice(1) : marks;
+
+/**
+ * Parts that keep to a template have marks in common, and showing one would show them all. Where their text is at hand,
+ * each is known by the phrases that no other has instead.
+ */
+export function toldApart(parts: readonly SeenPart[]): Map<Hash, Comparable> {
+  const distinct = [...new Map(parts.map((part) => [part.hash, part])).values()];
+  const all = distinct.map(({ part }) => new Set(phrasesIn(part.text).phrases));
+  const holders = new Map<number, number>();
+  for (const phrases of all) for (const phrase of phrases) holders.set(phrase, (holders.get(phrase) ?? 0) + 1);
+  return new Map(
+    distinct.map((part, index) => {
+      const isShared = tellingMarksOf(part).some((mark) => (holders.get(mark) ?? 0) > 1);
+      const marks = isShared ? [...(all[index] ?? [])].filter((phrase) => holders.get(phrase) === 1) : [];
+      const { hash, kind, callId, startsItem } = part;
+      return [hash, marks.length > 0 ? { hash, kind, callId, startsItem, marks, length: 0 } : part];
+    }),
+  );
 }
 
 type Judged = Comparable & Partial<Pick<PartDigest, 'isSummarized' | 'isUnread'>>;

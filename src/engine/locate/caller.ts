@@ -12,6 +12,9 @@ const EDGE = 240;
 const PAIRS_AT_EACH_END = 16;
 const [SHARE_IF_SAME, SHARE_IF_ALIKE] = [0.8, 0.15];
 
+export const isSameSetup = (old: CallerDigest | undefined, { setup }: Pick<Caller, 'setup'>): boolean =>
+  old?.setup.model === setup.model && old.setup.tools === setup.tools;
+
 /** Digits are left out, since a date or a count changes nothing. */
 function sketchOf(texts: readonly string[]): number[] {
   const pairsIn = (text: string): number[] =>
@@ -23,28 +26,28 @@ function sketchOf(texts: readonly string[]): number[] {
 
 function likenessOfInstructions(old: CallerDigest, now: Caller): Likeness {
   // With no instructions to go by, another model or other tools may be another caller.
-  if (old.hash === now.hash) return now.hash !== 0 || old.setup === now.setup ? 'same' : 'alike';
+  if (old.hash === now.hash) return now.hash !== 0 || isSameSetup(old, now) ? 'same' : 'alike';
   if (old.hash === 0 || now.hash === 0) return 'alike';
   const sketch = sketchOf(now.instructions());
   const shared = sketch.filter((pair) => old.sketch.includes(pair)).length;
   if (shared >= SHARE_IF_SAME * Math.max(sketch.length, old.sketch.length)) return 'same';
   if (shared < Math.max(2, SHARE_IF_ALIKE * Math.min(sketch.length, old.sketch.length))) return 'different';
-  return old.isChanging && old.setup === now.setup ? 'same' : 'alike';
+  return old.isChanging && isSameSetup(old, now) ? 'same' : 'alike';
 }
 
 export function likenessOf(old: CallerDigest | undefined, now: Caller): Likeness {
   if (!old) return 'same';
   const likeness = likenessOfInstructions(old, now);
-  return likeness === 'same' && old.hasTools !== now.hasTools ? 'alike' : likeness;
+  return likeness === 'same' && (old.setup.tools === 0) !== (now.setup.tools === 0) ? 'alike' : likeness;
 }
 
 export function digestOfCaller(now: Caller, old: CallerDigest | undefined): CallerDigest {
-  const { hash, setup, hasTools } = now;
+  const { hash, setup } = now;
   const isChanging = old !== undefined && old.hash !== hash;
-  if (old && !isChanging) return old.setup === setup && !old.isChanging ? old : { ...old, setup, hasTools, isChanging };
+  if (old && !isChanging) return isSameSetup(old, now) && !old.isChanging ? old : { ...old, setup, isChanging };
   const texts = now.instructions();
   const [count, length] = [texts.length, texts.reduce((sum, text) => sum + text.length, 0)];
   // Among instructions that keep changing, one may be a note for a single turn. Two may also have been joined.
   const hasLostOne = old !== undefined && count < old.count && length < old.length && (count === 0 || !old.isChanging);
-  return { hash, setup, hasTools, sketch: sketchOf(texts), isChanging, count, length, hasLostOne };
+  return { hash, setup, sketch: sketchOf(texts), isChanging, count, length, hasLostOne };
 }

@@ -7,7 +7,7 @@ import { shownIn } from '../judge/shown.js';
 import { mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
 import { isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import { likenessOf } from './caller.js';
+import { isSameSetup, likenessOf } from './caller.js';
 import { findMatch } from './history.js';
 import { goneIn, holdsMostOf, type Match, matchAt, matchOf, requestEndOf, type Seam } from './match.js';
 import { type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
@@ -75,10 +75,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const rate = (match: Match): number | undefined => {
     const found = likeness(match);
     if (found !== 'alike') return found === 'same' ? 1 : undefined;
-    // A side call may well be shown a part of the history, or all of it as it was before a compaction. But a window
-    // over the whole list drops the instructions too.
-    const dropsInstructions = caller.hash === 0 && match.manifest.caller?.setup === caller.setup;
-    return !match.undoesLast && (dropsInstructions || !match.fates.includes('removed')) ? 0 : undefined;
+    // A side call may well be shown a part of the history, or all of it as it was before a compaction.
+    return !match.undoesLast && (!match.fates.includes('removed') || mayBeOwnCut(match, request)) ? 0 : undefined;
   };
 
   const match = findMatch(store, request, rate);
@@ -92,6 +90,15 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     match.isIntact || match.addedTurns > +match.isNext ? undefined : summaryIn(store, request, quotesAt, match);
   if (summary) return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
   return { match: asOfRequest(match, parts, isSameCaller), isSameCaller };
+}
+
+/**
+ * A window over the whole list drops the instructions too, and a last step may offer no tools. But it keeps the model, and
+ * the calls and results that a side call is spared.
+ */
+function mayBeOwnCut({ manifest: { caller: old }, end }: Match, { caller, parts = [] }: RequestObservation): boolean {
+  if (old?.setup.model !== caller.setup.model || (caller.hash !== 0 && caller.hash !== old.hash)) return false;
+  return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');
 }
 
 export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]): boolean =>
@@ -191,10 +198,12 @@ function resetOf(
   const known = new Set(match?.manifest.parts.slice(0, requestEndOf(match.manifest)).map(({ hash }) => hash));
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
   for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
-    // A model's replies resemble each other, in any user's conversation.
-    const quotes = quotesAt(at).filter(
-      ({ isExact, share }) => isExact || (share >= 0.5 && parts[at]?.kind !== 'reply'),
-    );
+    const isTelling = ({ writer, isExact, share }: Quote): boolean =>
+      // A model's replies resemble each other, in any user's conversation.
+      isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
+    // Behind its own question, a reply is an example or a turn.
+    const isAnswer = ({ writer }: Quote): boolean => parts[at - 1]?.hash === writer.parts[writer.reply.at - 1]?.hash;
+    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote));
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
     const fits = [...ids].flatMap((id) => resetFit(store, request, store.get(id), quotes, at) ?? []);
     const [best, second] = fits.sort((one, other) => other.score - one.score);
@@ -209,34 +218,36 @@ function resetFit(
   store: ManifestReader,
   { parts = [], caller, origin }: RequestObservation,
   manifest: Manifest | undefined,
-  quotes: readonly Quote[],
+  quoted: readonly Quote[],
   at: number,
 ): (Continuation & { readonly score: number }) | undefined {
   if (manifest?.source !== 'request' || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
-  const isOwnTurn = quotes.every(({ writer }) => writer.id === manifest.id);
+  const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
+  // Another history's plain turn is no summariser of this one.
+  const quotes = isOwnTurn ? quoted : quoted.filter(({ writer }) => writer.sources?.includes(manifest.id));
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
-  if (parts.some(({ hash }) => hash === ask?.hash)) return undefined;
+  // A question that is kept, or that the history has had before, was a turn of it.
+  if ([...parts, ...history].some(({ hash }) => hash === ask?.hash)) return undefined;
 
   const likeness = likenessOf(manifest.caller, caller);
   const isRolling = at === IN_INSTRUCTIONS && manifest.caller?.hash !== caller.hash;
-  if (at === IN_INSTRUCTIONS ? !isRolling : likeness === 'different') return undefined;
-  // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
-  const isSameThread = isOwnTurn || (isRolling && manifest.caller?.hash !== 0 && likeness !== 'different');
-  if (turnEndsIn(history).length < (isSameThread ? 1 : 2)) return undefined;
-
+  // Agents of one framework share a preamble, and each hands its last reply on to the next.
+  const isAlike = likeness === 'alike' && !isOwnTurn && isSameSetup(manifest.caller, caller);
+  if (at === IN_INSTRUCTIONS ? !isRolling : likeness !== 'same' && !isAlike) return undefined;
   // A new question may have an old one's words.
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
   const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
   const gone = history.filter((_, index) => fates[index] === 'removed');
-  const summarizers = summarizersAmong(store, quotes, history, gone);
-  if (!summarizers || !gone.some(isModelPart)) return undefined;
-  // A caller whose replies never come back has no history to lose.
-  const wasShown = shownIn(summarizers.prompt, history);
-  const isOwnReply = ({ hash }: PartDigest): boolean => manifest.calls.some((call) => call.hash === hash);
-  const hasReturned = history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)));
-  if (manifest.dropsReplies || (manifest.calls.length > +isOwnTurn && !hasReturned)) return undefined;
+  // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
+  const isSameThread = isRolling && manifest.caller?.hash !== 0 && likeness !== 'different';
+  const summarizers = turnEndsIn(gone).length >= (isSameThread ? 1 : 2) && summarizersAmong(store, quotes, history, gone);
+  if (!summarizers || manifest.dropsReplies) return undefined;
+  // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
+  const wasShown = shownIn(summarizers.prompt, history, 'every');
+  const isOwnReply = ({ hash }: PartDigest): boolean => isOwnTurn || manifest.calls.some((call) => call.hash === hash);
+  if (!history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
   const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
   const seam = {

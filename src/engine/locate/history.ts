@@ -12,7 +12,7 @@ import { type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
 
-/** In characters. Less rare text than this, two conversations may share by chance. */
+/** In characters. Less rare text than this, in one part, two conversations may share by chance. */
 const MIN_RARE_LENGTH = 16;
 /** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */
 const SUMMARY_DEPTH = 6;
@@ -75,8 +75,9 @@ function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenP
     // Replies from one template resemble each other, so a changed part counts only if it was merged with another.
     const isSame = old.hash === seen.hash || (fates[origin] === 'kept' && seen.length >= old.length + MIN_RARE_LENGTH);
     if (!isSame || store.timesSaid(identityOf(old)) > 1) return sum;
-    const hasRareId = old.kind === 'call' && old.callId === seen.callId && sum < MIN_RARE_LENGTH;
-    return sum + old.length + (hasRareId ? (seen.part.id?.length ?? 0) : 0);
+    const { toolName = '', id = '' } = old.kind === 'call' && sum < MIN_RARE_LENGTH ? seen.part : {};
+    const length = old.length + toolName.length + (old.callId === seen.callId ? id.length : 0);
+    return sum + Math.max(MIN_RARE_LENGTH / 2, length);
   }, 0);
 }
 
@@ -95,8 +96,9 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
   }
   // Where nothing is missing, a wrong tie would lose nothing.
   const isWholeList = parts[0]?.hash === manifest.hiddenHead && !fates.includes('removed');
-  if (isKnownOwn || (isNext && (isIntact || isWholeList))) return true;
-  return rareLengthIn(store, match, parts) >= MIN_RARE_LENGTH;
+  const lacksAny = manifest.source === 'request' && fates.includes('removed');
+  if ((isKnownOwn && !lacksAny) || (isNext && (isIntact || isWholeList))) return true;
+  return rareLengthIn(store, match, parts) >= (isKnownOwn ? 1 : MIN_RARE_LENGTH);
 }
 
 interface Fit {

@@ -8,7 +8,6 @@ import type { ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { historiesOf } from './history.js';
 import { type Match, skipsTurns } from './match.js';
-import { quotesIn } from './summarizers.js';
 
 const MIN_UNSEEN_REPLIES = 6;
 /** Of two replicas, each misses as many turns as it sees. */
@@ -68,9 +67,9 @@ export class OtherProcesses {
     const replies = unseen
       .slice(0, -1)
       .filter((each) => each.kind === 'reply' && (each.part.text.length >= MIN_REPLY_LENGTH || isLikeModels(each)));
-    const newest = replies.at(-1)?.part.text;
+    const newest = replies.at(-1);
     // Another agent of this process may have written it.
-    if (newest === undefined || quotesIn(store, newest).some(({ isExact }) => isExact)) return false;
+    if (newest === undefined || store.timesSaid(newest.hash) > 0) return false;
     for (const sample of new Set(replies.map((each) => (isLikeModels(each) ? each.hash : templateOf(each))))) {
       if (!this.#counted.has(sample)) this.#unseenReplies++;
       remember(this.#counted, sample);

@@ -65,8 +65,9 @@ export function quotesIn(store: ManifestReader, text: string, isInstructions = f
       const passage = start >= 0 ? text.slice(start, start + length) : '';
       const isExact = hashOfText(passage, { role: 'assistant' }) === replyOf(writer);
       const hits = own.filter((phrase) => phrases.includes(phrase)).length;
-      // Many replies have one phrase in common.
-      if (!isExact && hits < 2) return [];
+      // Many replies have one phrase in common, and one that only repeats its prompt is not the call's own.
+      const isEcho = writer.parts.slice(0, writer.reply.at).some(({ hash, kind }) => kind === 'reply' && hash === replyOf(writer));
+      if ((!isExact && hits < 2) || isEcho) return [];
       const quoted = isExact ? passage.trim() : (isInstructions && passageWith([first, ...own], text)) || text;
       return [{ writer, text: quoted, isExact, share: hits / own.length }];
     });

@@ -73,7 +73,7 @@ function digestsOf(
         isUnsent: isList && isOlder,
       });
     }
-    const isSettled = old.isSettled || (isSentAgain && isBehind(seen, index));
+    const isSettled = fates[origin] === 'kept' && (old.isSettled || (isSentAgain && isBehind(seen, index)));
     // A list has whole what the last request had cut short.
     const isShortened = fates[origin] === 'shortened' || (old.isShortened && (isList || old.hash === seen.hash));
     return carried(old, seen, countTokens, { isSettled, isShortened, isUnsent: isList && old.isUnsent });

@@ -6,7 +6,7 @@ import type { CompactionFacts } from '../../model/observation.js';
 import { type Diff, diff, shareHeld } from '../diff.js';
 import { type LostItem, lostItemsIn, type Summary } from '../judge/cut.js';
 import { summaryWith } from '../judge/judge.js';
-import { marksOfPrompt, shownIn, type WasShown } from '../judge/shown.js';
+import { marksOfPrompt, shownIn, toldApart, type WasShown } from '../judge/shown.js';
 import { atEitherEnd } from '../locate/continuation.js';
 import { quotesIn, type Summarizers, summarizersAmong } from '../locate/summarizers.js';
 import type { Ending } from '../observation.js';
@@ -167,6 +167,8 @@ function shownToSummarizer(
   const originals = new Map(
     before.flatMap(({ hash, item }) => (item.original ? [[hash, partsOf([item.original])]] : [])),
   );
-  const wasShown = shownIn(prompt, [...before, ...[...originals.values()].flat()]);
+  const apart = toldApart([...before.filter(({ item }) => !item.original), ...[...originals.values()].flat()]);
+  const isThere = shownIn(prompt, [...apart.values()]);
+  const wasShown: WasShown = (part) => isThere(apart.get(part.hash) ?? part);
   return (part) => originals.get(part.hash)?.every((each) => wasShown(each) !== false) ?? wasShown(part);
 }

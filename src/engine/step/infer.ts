@@ -10,11 +10,12 @@ import type { Cut, LostItem, Summary } from '../judge/cut.js';
 import { judge, type Verdict } from '../judge/judge.js';
 import { hashOfPin, notePins } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
+import { isSameSetup } from '../locate/caller.js';
 import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
 import { type Match, requestEndOf } from '../locate/match.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import type { Environment, RequestObservation } from '../observation.js';
-import { digestOf, isModelPart, type SeenPart, standingPart } from '../parts.js';
+import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../parts.js';
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
 const MAX_REMINDER_LENGTH = 400;
@@ -55,25 +56,38 @@ function withPassing(match: Match, now: readonly PartDigest[], hasSummary: boole
 }
 
 /** It is one if it lacks or shortens a reply, a call or a result, or a user's text that had settled. */
-function isCompaction({ manifest, origins }: Match, fates: readonly Fate[], now: readonly PartDigest[]): boolean {
+function isCompaction({ manifest, origins }: Match, fates: readonly Fate[], { parts: now, caller }: Manifest): boolean {
+  const old = manifest.parts;
+  // Each API has tools of its own, whose calls and results an app translates, or leaves out, for another.
+  const isTranslated = manifest.caller?.setup.api !== caller?.setup.api;
+  // A first exchange that was not seen entering may be passages, with an answer that the app wrote.
+  const mayBeApps = (part: PartDigest): boolean => Number.isNaN(part.seenAt) && isText(part) && old.indexOf(part) < 2;
+  const isAnswer = ({ kind }: PartDigest): boolean =>
+    kind === 'reply' || (!isTranslated && (kind === 'call' || kind === 'result'));
+  const isQuestion = ({ kind }: PartDigest): boolean => kind === 'user';
+  // A question that has not settled may have been meant for one turn, but not if it was the only one.
+  const isLeftWithNone = !now.some(isQuestion) && caller !== undefined && isSameSetup(manifest.caller, caller);
+  const hasSettled = (part: PartDigest): boolean =>
+    isQuestion(part) && !part.isInserted && (part.isSettled || isLeftWithNone);
+
+  const gone = old.filter((_, index) => fates[index] === 'removed');
   const strangers = now.filter((_, index) => origins[index] === -1);
-  const gone = manifest.parts.filter((_, index) => fates[index] === 'removed');
   // Examples and passages that have been swapped for as many others are no loss.
   const outnumbers = (is: (part: PartDigest) => boolean): boolean =>
     gone.filter(is).length > strangers.filter(is).length;
-  const isOwn = ({ seenAt, kind }: PartDigest): boolean => !Number.isNaN(seenAt) || kind !== 'reply';
-  const isAnswer = (part: PartDigest): boolean => isModelPart(part) || part.kind === 'result';
-  if (gone.some((part) => isAnswer(part) && isOwn(part)) || outnumbers(isModelPart)) return true;
-
-  const hasQuestion = now.some(({ kind }) => kind === 'user');
-  const counts = (part: PartDigest): boolean =>
-    part.kind === 'user' && !part.isInserted && (part.isSettled || !hasQuestion);
-  if (gone.some(counts) && outnumbers(({ kind }) => kind === 'user')) return true;
+  if (gone.some((part) => isAnswer(part) && isModelPart(part) && !Number.isNaN(part.seenAt))) return true;
+  if (outnumbers(isAnswer) || (gone.some(hasSettled) && outnumbers(isQuestion))) return true;
   return origins.some((origin, index) => {
-    const old = manifest.parts[origin] as PartDigest;
-    if (fates[origin] !== 'shortened') return false;
-    return isAnswer(old) || (counts(old) && (now[index] as PartDigest).length <= MAX_SHARE_IF_CUT * old.length);
+    const part = old[origin] as PartDigest;
+    if (fates[origin] !== 'shortened' || mayBeApps(part)) return false;
+    return isAnswer(part) || (hasSettled(part) && (now[index] as PartDigest).length <= MAX_SHARE_IF_CUT * part.length);
   });
+}
+
+/** The reply to a `compaction_trigger` is the summary alone, so its call was the summariser's. */
+function factsOfProvider({ calls }: Manifest): CompactionFacts {
+  const { isAskedSummary, model, usage } = calls.at(-1) ?? {};
+  return isAskedSummary ? { trigger: 'manual', summarizerModel: model, summarizerUsage: usage } : {};
 }
 
 function factsOfSummarizers({ quotes, calls }: Summarizers): CompactionFacts {
@@ -113,7 +127,7 @@ export function inferCompaction(
 ): Inference | undefined {
   const { manifest: old, oldEnd, end } = match;
   const oldFates = withPassing(match, next.parts, found !== undefined);
-  if (found ? !oldFates.includes('removed') : !isCompaction(match, oldFates, next.parts)) return undefined;
+  if (found ? !oldFates.includes('removed') : !isCompaction(match, oldFates, next)) return undefined;
 
   // The context before is the last request, its reply and what has been added since.
   const before = [...(old.standing ? [old.standing] : []), ...old.parts.slice(0, oldEnd)];
@@ -149,7 +163,7 @@ export function inferCompaction(
       framework,
       agentName,
       inferred: true,
-      ...(found?.summarizers && factsOfSummarizers(found.summarizers)),
+      ...(found && (found.summarizers ? factsOfSummarizers(found.summarizers) : factsOfProvider(old))),
     },
     before,
     after,

@@ -48,7 +48,7 @@ export function stepForReply(
   reply: ReplyObservation,
   { now, countTokens }: Environment,
 ): Step {
-  const { items, model, usage, ending, handle, repeatedSummaries = [], pins } = reply;
+  const { items, model, usage, ending, handle, isAskedSummary, repeatedSummaries = [], pins } = reply;
   const { manifest: old, findings } = asNextCall(sent, call, usage);
   const again = repeatedSummaries.map(([first, other]): [Hash, Hash] => [hashOfSummary(other), hashOfSummary(first)]);
   const firstForms = new Map(again);
@@ -63,7 +63,14 @@ export function stepForReply(
   // A tool that the provider runs has its result in the reply.
   const { misses, forgotten } = missesIn(old.forgotten, old.parts, added, digests);
   const text = added.findLast(({ kind }) => kind === 'reply');
-  const answered = { hash: (text ?? added.at(-1))?.hash ?? 0, sentAt: call.sentAt, model, usage, ending };
+  const answered = {
+    hash: (text ?? added.at(-1))?.hash ?? 0,
+    sentAt: call.sentAt,
+    model,
+    usage,
+    ending,
+    isAskedSummary,
+  };
   const { last } = old;
   const manifest = changed(old, {
     parts: old.parts.concat(digests),

@@ -7,7 +7,7 @@ import { shareHeld } from '../diff.js';
 import { summaryWith } from '../judge/judge.js';
 import { notePins } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
-import { digestOfCaller } from '../locate/caller.js';
+import { digestOfCaller, isSameSetup } from '../locate/caller.js';
 import { type Continuation, continuationOf, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
@@ -103,9 +103,9 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
   if (match.isNext && old.parts.length > requestEndOf(old))
     manifest = changed(manifest, { dropsReplies: !match.holdsReply && !summary && !request.origin.followsHandoff });
 
-  // With nothing new to answer, it is a look at what was said, unless it is the retry of one that was refused.
-  const isTurn =
-    (request.parts?.length ?? 0) > match.end || request.origin.followsHandoff || old.ending === 'failed' || summary;
+  // With nothing new to answer and no tools to go on with, it is a look at what was said, unless it is a retry.
+  const hasWork = (request.parts?.length ?? 0) > match.end || (match.holdsReply && request.caller.setup.tools !== 0);
+  const isTurn = hasWork || request.origin.followsHandoff || old.ending === 'failed' || summary;
   const mayInfer =
     request.infers && old.source === 'request' && !match.isIntact && showsNewLoss(match) && !manifest.dropsReplies;
   const isCancelled = old.waiting !== undefined && hasParentGoneOn(store, old.waiting);
@@ -183,7 +183,7 @@ function withCaller(manifest: Manifest, { caller, origin }: RequestObservation):
   const isExpected = isGone || origin.followsHandoff || source !== 'request';
   return changed(manifest, {
     caller: isExpected ? { ...digest, hasLostOne: false } : digest,
-    counted: !counted || old?.setup === caller.setup ? counted : { ...counted, added: Number.NaN },
+    counted: !counted || isSameSetup(old, caller) ? counted : { ...counted, added: Number.NaN },
     standing: isGone ? undefined : standing,
   });
 }

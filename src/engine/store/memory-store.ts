@@ -86,8 +86,8 @@ export class MemoryStore implements StateStore {
     return this.#tally.countOf(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], manifestId: string): void {
-    this.#tally.note(hashes, manifestId);
+  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'id' | 'parts'>): void {
+    this.#tally.note(hashes, speaker);
   }
 
   shownTo(id: string): Int32Array | undefined {

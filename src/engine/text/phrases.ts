@@ -78,6 +78,8 @@ function phrasesOf({ hashes, letters }: Words): number[] {
 const pairsOf = ({ hashes }: Words): number[] =>
   hashes.slice(1).map((hash, index) => shortened(chained(chained(0, hashes[index] as number), hash)));
 
+const singlesOf = ({ hashes }: Words): number[] => [...new Set(hashes)].map(shortened);
+
 export const isScannedWhole = (text: string): boolean => text.length <= MAX_SCANNED;
 
 const scanned = (text: string): Words[] =>
@@ -96,19 +98,20 @@ export function phrasesIn(text: string): { phrases: number[]; offsets: number[] 
   };
 }
 
-/** A few phrases of a text. One that is too short for a phrase has its pairs of words instead. */
+/** A few phrases of a text. One that is too short for a phrase has its pairs of words instead, or its one word. */
 export function marksOf(text: string): number[] {
   const marks = MARK_PLACES.flatMap((place) => {
     const from = Math.floor(place * text.length);
     return phrasesOf(wordsIn(text, from, Math.min(text.length, from + MARK_REACH), PHRASE_LETTERS))[0] ?? [];
   });
-  const isShort = marks.length === 0 && text.length <= MARK_REACH;
-  return [...new Set(isShort ? pairsOf(wordsIn(text)).slice(-MAX_MARKS) : marks)];
+  if (marks.length > 0 || text.length > MARK_REACH) return [...new Set(marks)];
+  const words = wordsIn(text);
+  return [...new Set(words.hashes.length > 1 ? pairsOf(words).slice(-MAX_MARKS) : singlesOf(words))];
 }
 
 /** All the marks that any stretch of a text can have. */
 export const marksWithin = (text: string): number[] =>
-  joined(scanned(text).flatMap((words) => [phrasesOf(words), pairsOf(words)]));
+  joined(scanned(text).flatMap((words) => [phrasesOf(words), pairsOf(words), singlesOf(words)]));
 
 /** The same for all texts that have the same words, whatever their order and the signs between them. */
 export const sumOfWords = (text: string): number =>

@@ -1,7 +1,7 @@
 // What the summariser's own reply says of a summary. An app stores a heading around whatever came back.
 
 import type { CompactionFacts } from '../../model/observation.js';
-import { marksWithin } from './phrases.js';
+import { marksOf, marksWithin } from './phrases.js';
 
 /** A tool call that a model wrote out as text. */
 const TOOL_MARKUP = /^<(tool_call|tool_use|function_calls)\b[\s\S]*<\/\1>$/;
@@ -24,6 +24,8 @@ export function wroteNothing(
 ): boolean {
   if (summarizerEnding === undefined || summarizerEnding === 'filtered' || summarizerReplies.length === 0) return false;
   if (!summarizerReplies.every(isNoSummary)) return false;
+  // Its values, which an app lays out as it likes.
+  const values = summarizerToolInput.match(/(?<=[:[,]\s*")(?:[^"\\]|\\.){4,160}(?=[^"]*"\s*[,\]}])/g) ?? [];
   const within = new Set(marksWithin(stored));
-  return !marksWithin(summarizerToolInput).some((mark) => within.has(mark));
+  return !values.flatMap(marksOf).some((mark) => within.has(mark));
 }

@@ -9,17 +9,21 @@ export type * from './wire-format.js';
 export { anthropicMessages, bedrockConverse, chatCompletions, gemini, responses };
 
 const FORMATS = [chatCompletions, responses, anthropicMessages, gemini, bedrockConverse];
+const COMPACT = /\/responses\/compact\/?$/;
 
 export interface Endpoint {
   readonly format: WireFormat;
   /** Where the path names it. */
   readonly model: string | undefined;
+  /** It calls no model, and gives back the history compacted. */
+  readonly compacts?: boolean;
 }
 
 /** The model API that a URL calls, on any host and under any prefix. */
 export function endpointOf(url: string): Endpoint | undefined {
   const end = url.search(/[?#]/);
   const path = end < 0 ? url : url.slice(0, end);
+  if (COMPACT.test(path)) return { format: responses, model: undefined, compacts: true };
   for (const format of FORMATS) {
     const match = format.path.exec(path);
     if (match) return { format, model: match[1] && unescaped(match[1]) };

@@ -1,4 +1,5 @@
 import { fieldsOf } from '../../base/values.js';
+import { type EditsMade, NO_EDITS } from '../provider-edits.js';
 import { awsEventStream, type Framing, jsonArray, serverSentEvents } from './framing.js';
 import { type Outcome, parseJson, type WireFormat } from './wire-format.js';
 
@@ -8,6 +9,8 @@ export interface ReplyDecoder {
   add(bytes: Uint8Array): boolean;
   /** `hasEnded`: the body had no more bytes. Otherwise it was left early, or is whole already. */
   outcome(hasEnded: boolean): Outcome;
+  /** What the provider has done to the context, by the bytes so far. */
+  readonly edits: () => EditsMade;
 }
 
 /** White space, and the bytes of a byte order mark. */
@@ -31,6 +34,7 @@ export function replyDecoder(format: WireFormat): ReplyDecoder {
       return decoder.add(bytes.subarray(start));
     },
     outcome: (hasEnded) => decoder?.outcome(hasEnded) ?? (hasEnded ? undefined : {}),
+    edits: () => decoder?.edits() ?? NO_EDITS,
   };
 }
 
@@ -47,6 +51,7 @@ function documentDecoder(format: WireFormat): ReplyDecoder {
       if (body === undefined) return hasEnded ? 'failed' : undefined;
       return format.readReply(fieldsOf(body));
     },
+    edits: () => format.editsIn?.(fieldsOf(parseJson(text))) ?? NO_EDITS,
   };
 }
 
@@ -60,5 +65,6 @@ function streamDecoder(format: WireFormat, framing: Framing, ending?: Uint8Array
       if (hasEnded && ending) add(ending);
       return assembler.outcome();
     },
+    edits: () => assembler.edits?.() ?? NO_EDITS,
   };
 }

@@ -71,7 +71,7 @@ function editsAllowedIn(request: Fields): Edit[] {
   // The server's own copy of the history keeps every item.
   const effect = request.conversation || request.previous_response_id ? 'view' : undefined;
   if (fieldsOf(listOf(request.input).at(-1)).type === 'compaction_trigger')
-    return summarizing({ trigger: 'manual', effect });
+    return summarizing({ trigger: 'manual', effect }, effect === undefined);
   const strategy = compactionStrategyIn(request.context_management);
   const tokenThreshold = numberOf(strategy?.compact_threshold);
   return strategy ? summarizing({ trigger: 'token_threshold', tokenThreshold, effect }) : [];
@@ -79,7 +79,8 @@ function editsAllowedIn(request: Fields): Edit[] {
 
 /** The reply's usage mixes the summariser's tokens with the model's, so it is neither a cost nor a size. */
 function editsIn({ output, status }: Fields): EditsMade {
-  for (const item of listOf(output).filter(isCompactionItem)) noteCompacted([item]);
+  // One that comes alone answers a `compaction_trigger`.
+  if (listOf(output).length > 1) for (const item of listOf(output).filter(isCompactionItem)) noteCompacted([item]);
   const summaries = summariesIn(listOf(output), isCompactionItem, readItems);
   return {
     // A stream gives the item before it shows whether anything follows.

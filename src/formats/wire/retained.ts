@@ -21,7 +21,11 @@ export function noteCompacted(output: readonly unknown[]): void {
 /** How many of the entries in front of the compaction item at `position` were returned with it. */
 export function retainedBefore(input: readonly unknown[], position: number): number {
   const outline = outlines.get(fieldsOf(input[position]).id);
-  if (outline === undefined) return handedBackBefore(input, position);
+  if (outline === undefined) {
+    // After a `compaction_trigger`, an app sends the user's messages again in front of the item, and none of the model's.
+    const isSentAgain = input.slice(0, position).every((entry) => 'usd'.includes(letterOf(entry)));
+    return isSentAgain ? position : handedBackBefore(input, position);
+  }
   let count = 0;
   while (count < position && letterOf(input[position - count - 1]) === outline.at(-count - 1)) count++;
   return count;

@@ -6,8 +6,11 @@ export type ReplyEnding = NonNullable<ModelReply['ending']>;
 
 export type WireRequest = Pick<
   ModelRequest,
-  'model' | 'history' | 'instructions' | 'summary' | 'follows' | 'conversation' | 'tools'
->;
+  'model' | 'history' | 'instructions' | 'summary' | 'follows' | 'conversation' | 'tools' | 'api'
+> & {
+  /** What it lets the provider do to its context. */
+  readonly edits?: readonly Edit[] | undefined;
+};
 
 /** `failed` where the provider put an error in place of the reply. `undefined` for what is not of this API. */
 export type Outcome = ModelReply | 'failed' | undefined;

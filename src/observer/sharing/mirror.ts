@@ -40,8 +40,8 @@ export class Mirror implements StateStore {
     return this.#local.timesSaid(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], manifestId: string): void {
-    this.#local.noteSaid(hashes, manifestId);
+  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'id' | 'parts'>): void {
+    this.#local.noteSaid(hashes, speaker);
   }
 
   shownTo(id: string): ArrayLike<number> | undefined {
