@@ -46,7 +46,8 @@ export function beginWireCall(reporter: Reporter, endpoint: Endpoint, text: () =
   // It keeps the request's content only where the provider may compact.
   request = undefined;
   if (!call) return undefined;
-  if (allowed.length === 0) return plainCall(call);
+  // A framework reads what the provider did from its own form of the reply.
+  if (allowed.length === 0 || call.hasOuterLayer) return plainCall(call);
   const compactions = new ProviderCompactions(call, allowed, {
     items: () => history && itemsOf(history),
     instructions: () => [],

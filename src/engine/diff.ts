@@ -16,7 +16,7 @@ export interface Diff {
 }
 
 /** Before has its content only where it was announced. */
-type Old = Comparable & Partial<Pick<SeenPart, 'item'>>;
+type Old = Comparable & Partial<Pick<SeenPart, 'item' | 'part'>>;
 
 /** `undefined` leaves a part out. */
 type KeyOf = (part: Old) => unknown;
@@ -84,8 +84,8 @@ class Pairing {
       if (origins[now - 1] !== NONE) tryPair((origins[now - 1] ?? -1) + 1, now);
   }
 
-  /** Whether the two stand at the same place, in gaps of one size. */
-  isInPlace(old: number, now: number): boolean {
+  /** Whether the two stand at the same place, in gaps of one size between pairs or, if `endsCount`, the ends. */
+  isInPlace(old: number, now: number, endsCount = false): boolean {
     const [before = 0, behind = 0] = [-1, 1].map((step) => {
       let distance = step;
       while (this.isFree(old + distance, now + distance)) distance += step;
@@ -93,10 +93,9 @@ class Pairing {
     });
     const isPair = (distance: number): boolean =>
       old + distance >= 0 && this.origins[now + distance] === old + distance;
-    const isStart = old + before === -1 && now + before === -1;
-    const isEnd = old + behind === this.partners.length && now + behind === this.origins.length;
-    // Two whole lists that share nothing are not one another's changed forms.
-    return isStart && isEnd ? behind - before === 2 : (isStart || isPair(before)) && (isEnd || isPair(behind));
+    const isStart = endsCount && old + before === -1 && now + before === -1;
+    const isEnd = endsCount && old + behind === this.partners.length && now + behind === this.origins.length;
+    return (isStart || isPair(before)) && (isEnd || isPair(behind));
   }
 
   #pair(old: number, now: number): void {
@@ -151,9 +150,9 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
       const isMerger = [before[index - 1], before[index + 1]].some(
         (other) => other && mayMerge(other, old) && shareHeld(other, now.part.text) === 1,
       );
-      return share >= 0.5 && (isNewest || isMerger || pairing.isInPlace(index, at));
+      return isText(old) && share >= 0.5 && (isNewest || isMerger || pairing.isInPlace(index, at, true));
     }
-    if (share > 0 && now.length < old.length) return true;
+    if (now.length < old.length && (share > 0 || old.part?.text.startsWith(now.part.text))) return true;
     // Beside a summary, a message in a question's place is the app's own note.
     if (old.kind === 'user' && summaryAt !== undefined) return false;
     // The last question may have been sent once with passages in it, and from then on without.

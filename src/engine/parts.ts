@@ -112,9 +112,9 @@ export class ReadPart implements SeenPart {
   }
 
   get marks(): readonly number[] {
-    const { text, toolName = '' } = this.part;
-    // A call without arguments is known by its tool.
-    this.#marks ??= marksOf(this.kind === 'call' && text.length <= '{}'.length ? toolName : text);
+    const { text, written = text, toolName = '' } = this.part;
+    // A call without arguments is known by its tool, and a summary by its summariser's words.
+    this.#marks ??= marksOf(this.kind === 'call' && text.length <= '{}'.length ? toolName : written);
     return this.#marks;
   }
 }
@@ -126,7 +126,12 @@ function joinedParts({ role, parts }: Item): readonly Part[] {
   for (const part of parts) {
     const last = joined.at(-1);
     const joins = last?.kind === 'text' && part.kind === (role === 'assistant' ? 'text' : 'summary');
-    if (joins) joined[joined.length - 1] = { ...part, text: last.text + part.text };
+    if (joins)
+      joined[joined.length - 1] = {
+        ...part,
+        text: last.text + part.text,
+        written: part.kind === 'summary' ? (part.written ?? part.text) : undefined,
+      };
     else joined.push(part);
   }
   return joined;

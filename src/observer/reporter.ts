@@ -8,6 +8,8 @@ import type { CompactionSkipReason } from '../semconv.js';
  * another call's `run` it is that same call, seen further down. No method throws.
  */
 export interface ModelCall {
+  /** A layer further out sees it too. */
+  readonly hasOuterLayer: boolean;
   /** Runs the request, so that the layers below know of it. Tools must not run in here. */
   run<Result>(work: () => Result): Result;
   /**

@@ -86,6 +86,10 @@ export class RunningModelCall implements ModelCall {
     return !this.#hasEnded && this.#unsent === undefined && !this.#wasAnsweredBelow && !this.#summarizing;
   }
 
+  get hasOuterLayer(): boolean {
+    return this.#outer !== undefined;
+  }
+
   get isRunning(): boolean {
     return !this.#hasEnded;
   }

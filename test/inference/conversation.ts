@@ -33,6 +33,8 @@ export function converse(app: App, way: Way, options: Call & { name?: string } =
       self.history.push(resultOf(self.history.at(-1)));
       await ask(answer);
     },
+    /** Goes on with nothing cut, which shows a cut that still waits to have been no side call. */
+    finish: () => app.send([...self.history, user(`That is all on the ${name}.`)], options),
   };
 
   let last: Awaited<ReturnType<App['send']>> | undefined;

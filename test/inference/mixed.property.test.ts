@@ -69,6 +69,8 @@ test('users who forget in every way, among side calls, each get exactly their ow
           else await turn(what === 'thanks' ? 'thanks' : undefined, { usesTool: what === 'tool' });
         }
 
+        for (current = 0; current < chats.length; current++) await chats[current].finish();
+
         chats.forEach(({ losses }, index) => {
           const records = told[index];
           const story = `${JSON.stringify(people[index])}: ${script.flatMap(([who, what]) => (who % chats.length === index ? what : []))}`;

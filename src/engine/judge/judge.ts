@@ -4,6 +4,7 @@ import type { Hash, KnownSummary, LastCompaction, Manifest, PartDigest } from '.
 import type { CompactionRecord } from '../../model/record.js';
 import type { CompactionTokensSource } from '../../semconv.js';
 import { changedPart } from '../changed.js';
+import { marksOf } from '../text/phrases.js';
 import { type Cut, isLost, type LostItem, type Past } from './cut.js';
 import { forget } from './forgotten.js';
 import { type Measures, measure } from './measure.js';
@@ -63,7 +64,11 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
   };
   const known = summary && { hash: summary.hash, compactionId: id, tokens: facts.summarizerUsage?.outputTokens, range };
   const remembered = (part: PartDigest, index: number): PartDigest => {
-    if (index === summary?.at) return changedPart(part, { sketch: forgetting?.carried ?? '', isInserted: false });
+    if (index === summary?.at) {
+      // The next summariser may be shown it without the app's heading.
+      const marks = summary.text ? marksOf(summary.text) : part.marks;
+      return changedPart(part, { marks, sketch: forgetting?.carried ?? '', isInserted: false });
+    }
     const isSummarized = summary && (diff?.origins[index] === -1 || summary.wasShown?.(part));
     return isSummarized ? changedPart(part, { isSummarized: true, isInserted: false }) : part;
   };

@@ -1,5 +1,6 @@
 // Whether a summariser was shown a part, as an item or inside a text.
 
+import { once } from '../../base/once.js';
 import type { Item } from '../../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../../model/manifest.js';
 import type { Comparable, SeenPart } from '../parts.js';
@@ -30,23 +31,31 @@ export const marksOfPrompt = (texts: readonly string[]): number[] =>
 export const promptOf = (items: readonly Item[]): string =>
   items.flatMap((item) => item.parts.map((part) => `${part.toolName ?? ''}\n${part.text}`)).join('\n');
 
-/** `history` has the parts that will be asked for. `needs` is how many of a part's marks must be there. */
-export function shownIn(prompt: Prompt, history: readonly Pick<Comparable, 'marks'>[], needs: 'some' | 'every' = 'some'): WasShown {
+/** One prompt is asked about several times. */
+const sets = new WeakMap<ArrayLike<number>, ReadonlySet<number>>();
+
+function setOf(marks: ArrayLike<number>): ReadonlySet<number> {
+  const set = sets.get(marks) ?? new Set(Array.from(marks));
+  sets.set(marks, set);
+  // It is many times the size of the marks, which may be kept for long.
+  queueMicrotask(() => sets.delete(marks));
+  return set;
+}
+
+/** `needs` is how many of a part's marks must be there. */
+export function shownIn(prompt: Prompt, needs: 'some' | 'every' = 'some'): WasShown {
   const hashes = new Set(prompt.parts.map(({ hash }) => hash));
   const results = new Map(prompt.parts.flatMap((part) => (part.kind === 'result' ? [[part.callId, part.length]] : [])));
-  const wanted = new Set([UNREAD, ...history.flatMap(({ marks }) => marks)]);
-  const found = new Set(prompt.parts.flatMap(({ marks }) => marks));
-  for (const marks of prompt.marks)
-    for (let index = 0; index < marks.length; index++)
-      if (wanted.has(marks[index] as number)) found.add(marks[index] as number);
+  const all = [new Set(prompt.parts.flatMap(({ marks }) => marks)), ...prompt.marks.map(setOf)];
+  const isThere = (mark: number): boolean => all.some((marks) => marks.has(mark));
 
   return (part) => {
     const { hash, kind, callId, length } = part;
     if (hashes.has(hash)) return true;
     if (kind === 'result' && length > LONG_PART && (results.get(callId) ?? 0) >= MIN_SHARE_SHOWN * length) return true;
     const telling = tellingMarksOf(part);
-    if (telling.length > 0 && telling[needs]((mark) => found.has(mark))) return true;
-    return telling.length === 0 || found.has(UNREAD) ? undefined : false;
+    if (telling.length > 0 && telling[needs](isThere)) return true;
+    return telling.length === 0 || isThere(UNREAD) ? undefined : false;
   };
 }
 
@@ -57,19 +66,27 @@ const tellingMarksOf = ({ kind, length, marks }: Comparable): readonly number[] 
  * Parts that keep to a template have marks in common, and showing one would show them all. Where their text is at hand,
  * each is known by the phrases that no other has instead.
  */
-export function toldApart(parts: readonly SeenPart[]): Map<Hash, Comparable> {
-  const distinct = [...new Map(parts.map((part) => [part.hash, part])).values()];
-  const all = distinct.map(({ part }) => new Set(phrasesIn(part.text).phrases));
-  const holders = new Map<number, number>();
-  for (const phrases of all) for (const phrase of phrases) holders.set(phrase, (holders.get(phrase) ?? 0) + 1);
-  return new Map(
-    distinct.map((part, index) => {
-      const isShared = tellingMarksOf(part).some((mark) => (holders.get(mark) ?? 0) > 1);
-      const marks = isShared ? [...(all[index] ?? [])].filter((phrase) => holders.get(phrase) === 1) : [];
-      const { hash, kind, callId, startsItem } = part;
-      return [hash, marks.length > 0 ? { hash, kind, callId, startsItem, marks, length: 0 } : part];
-    }),
-  );
+export function toldApart(parts: readonly SeenPart[]): (part: Comparable) => Comparable {
+  const distinct = new Map(parts.map((part) => [part.hash, part]));
+  const holdersBy = (marksIn: (text: string) => number[]) =>
+    once(() => {
+      const all = new Map([...distinct].map(([hash, { part }]) => [hash, new Set(marksIn(part.text))]));
+      const holders = new Map<number, number>();
+      for (const marks of all.values()) for (const mark of marks) holders.set(mark, (holders.get(mark) ?? 0) + 1);
+      return { all, holders };
+    });
+  const [byPhrases, byWords] = [holdersBy((text) => phrasesIn(text).phrases), holdersBy(marksWithin)];
+  const heldByOne = ({ all, holders }: ReturnType<typeof byPhrases>, hash: Hash): number[] =>
+    [...(all.get(hash) ?? [])].filter((mark) => holders.get(mark) === 1);
+
+  return (part) => {
+    if (!distinct.has(part.hash) || !tellingMarksOf(part).some((mark) => (byPhrases().holders.get(mark) ?? 0) > 1))
+      return part;
+    const own = heldByOne(byPhrases(), part.hash);
+    const marks = own.length > 0 ? own : heldByOne(byWords(), part.hash);
+    const { hash, kind, callId, startsItem } = part;
+    return marks.length > 0 ? { hash, kind, callId, startsItem, marks, length: 0 } : part;
+  };
 }
 
 type Judged = Comparable & Partial<Pick<PartDigest, 'isSummarized' | 'isUnread'>>;

@@ -173,7 +173,7 @@ function summarized(
     return matchAt(manifest, parts, seam, parts[at]?.hash === manifest.calls.at(-1)?.hash ? undefined : at);
   const isOwnTurn = summarizers.manifests.some(({ id }) => id === manifest.id);
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
-  const wasShown = shownIn(summarizers.prompt, history);
+  const wasShown = shownIn(summarizers.prompt);
   const sentAt = Math.min(...summarizers.calls.map((call) => call.sentAt));
   const isLost = (part: PartDigest): boolean => wasShown(part) === true || (isModelPart(part) && part.seenAt > sentAt);
   let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isLost) + 1);
@@ -233,19 +233,23 @@ function resetFit(
 
   const likeness = likenessOf(manifest.caller, caller);
   const isRolling = at === IN_INSTRUCTIONS && manifest.caller?.hash !== caller.hash;
+  // A request for a summary may go without the tools.
+  const isSameCaller =
+    isRolling || likeness === 'same' || (isOwnTurn && caller.hash !== 0 && manifest.caller?.hash === caller.hash);
   // Agents of one framework share a preamble, and each hands its last reply on to the next.
   const isAlike = likeness === 'alike' && !isOwnTurn && isSameSetup(manifest.caller, caller);
-  if (at === IN_INSTRUCTIONS ? !isRolling : likeness !== 'same' && !isAlike) return undefined;
+  if (at === IN_INSTRUCTIONS ? !isRolling : !isSameCaller && !isAlike) return undefined;
   // A new question may have an old one's words.
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
   const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
   const gone = history.filter((_, index) => fates[index] === 'removed');
   // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
   const isSameThread = isRolling && manifest.caller?.hash !== 0 && likeness !== 'different';
-  const summarizers = turnEndsIn(gone).length >= (isSameThread ? 1 : 2) && summarizersAmong(store, quotes, history, gone);
+  const summarizers =
+    turnEndsIn(gone).length >= (isSameThread ? 1 : 2) && summarizersAmong(store, quotes, history, gone);
   if (!summarizers || manifest.dropsReplies) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
-  const wasShown = shownIn(summarizers.prompt, history, 'every');
+  const wasShown = shownIn(summarizers.prompt, 'every');
   const isOwnReply = ({ hash }: PartDigest): boolean => isOwnTurn || manifest.calls.some((call) => call.hash === hash);
   if (!history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
@@ -259,7 +263,6 @@ function resetFit(
       ) + 1,
   };
   const summary = { at, summarizers };
-  const isSameCaller = isRolling || likeness === 'same';
   const score = gone.filter(wasShown).length + 1e6 * (+!isOwnTurn + 2 * +isSameCaller);
   return { match: summarized(manifest, parts, seam, summary), isSameCaller, summary, score };
 }

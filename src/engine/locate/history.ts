@@ -85,6 +85,9 @@ function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenP
 function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[], isKnownOwn: boolean): boolean {
   const { manifest, origins, fates, oldEnd, end, undoesLast, isNext, isIntact } = match;
   if (undoesLast) return true;
+  // What a window shows of one list may be the end of any other.
+  const isOtherList = manifest.hiddenHead !== undefined && origins[0] === -1 && parts[0]?.hash !== manifest.hiddenHead;
+  if (isOtherList && rareLengthIn(store, match, parts) < MIN_RARE_LENGTH) return false;
   const isTurn = (origin: number): boolean => {
     const old = manifest.parts[origin] as PartDigest;
     return origin >= 0 && (isModelPart(old) || old.kind === 'summary');

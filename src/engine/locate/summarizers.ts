@@ -66,7 +66,9 @@ export function quotesIn(store: ManifestReader, text: string, isInstructions = f
       const isExact = hashOfText(passage, { role: 'assistant' }) === replyOf(writer);
       const hits = own.filter((phrase) => phrases.includes(phrase)).length;
       // Many replies have one phrase in common, and one that only repeats its prompt is not the call's own.
-      const isEcho = writer.parts.slice(0, writer.reply.at).some(({ hash, kind }) => kind === 'reply' && hash === replyOf(writer));
+      const isEcho = writer.parts
+        .slice(0, writer.reply.at)
+        .some(({ hash, kind }) => kind === 'reply' && hash === replyOf(writer));
       if ((!isExact && hits < 2) || isEcho) return [];
       const quoted = isExact ? passage.trim() : (isInstructions && passageWith([first, ...own], text)) || text;
       return [{ writer, text: quoted, isExact, share: hits / own.length }];
@@ -95,8 +97,13 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
     for (const source of (writer.sources ?? []).map((id) => store.get(id)).filter(isWriter)) {
       const reply = source.parts.find(({ hash }) => hash === replyOf(source));
       if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
-      const wasRead = shownIn(promptOfCalls(store, [writer]), [reply, ...history])(reply);
-      if (wasRead && history.some(shownIn(promptOfCalls(store, [source]), history))) all.set(source.id, source);
+      const wasRead = shownIn(promptOfCalls(store, [writer]), 'every')(reply);
+      // A title may be made of the history's own words, but of its first question alone.
+      if (
+        wasRead &&
+        history.filter(({ kind }) => kind !== 'user').some(shownIn(promptOfCalls(store, [source]), 'every'))
+      )
+        all.set(source.id, source);
     }
   return [...all.values()];
 }
@@ -129,7 +136,7 @@ export function summarizersAmong(
   gone: readonly Comparable[],
 ): Summarizers | undefined {
   const shownTo = (some: readonly Quote[]): number =>
-    gone.filter(shownIn(gathered(store, some, history).prompt, history)).length;
+    gone.filter(shownIn(gathered(store, some, history).prompt)).length;
   const rated = quotes
     // An ordinary turn was shown the history too, and a summary may take up its words.
     .filter(({ writer }) => !history.some(({ hash, kind }) => hash === replyOf(writer) && kind !== 'summary'))
@@ -160,7 +167,7 @@ export function terseSummarizerOf(
     .find(TERSE_KEY, MAX_CANDIDATES)
     .filter(isWriter)
     .find((each) => {
-      const marks = mayBeSameOwner(each.owner, owner) ? messages.map(shownIn(promptOfCalls(store, [each]), parts)) : [];
+      const marks = mayBeSameOwner(each.owner, owner) ? messages.map(shownIn(promptOfCalls(store, [each]))) : [];
       return marks.includes(true) && !marks.includes(false) && !gone.some(({ hash }) => hash === replyOf(each));
     });
   if (!writer) return undefined;

@@ -1,7 +1,7 @@
 // The two sides of an announced compaction, as parts, with its summary.
 
 import { holds, type Item, isEncrypted, isUnread, summaryText, wholeText } from '../../model/item.js';
-import type { Manifest } from '../../model/manifest.js';
+import type { Hash, Manifest } from '../../model/manifest.js';
 import type { CompactionFacts } from '../../model/observation.js';
 import { type Diff, diff, shareHeld } from '../diff.js';
 import { type LostItem, lostItemsIn, type Summary } from '../judge/cut.js';
@@ -168,7 +168,11 @@ function shownToSummarizer(
     before.flatMap(({ hash, item }) => (item.original ? [[hash, partsOf([item.original])]] : [])),
   );
   const apart = toldApart([...before.filter(({ item }) => !item.original), ...[...originals.values()].flat()]);
-  const isThere = shownIn(prompt, [...apart.values()]);
-  const wasShown: WasShown = (part) => isThere(apart.get(part.hash) ?? part);
-  return (part) => originals.get(part.hash)?.every((each) => wasShown(each) !== false) ?? wasShown(part);
+  const isThere = shownIn(prompt);
+  // What the SDK puts in front of every entry that it rewords belongs to none of them.
+  const isFrame = (hash: Hash): boolean => before.filter((part) => part.hash === hash).length > 1;
+  return (part) => {
+    const own = originals.get(part.hash);
+    return own ? isFrame(part.hash) || own.every((each) => isThere(apart(each)) !== false) : isThere(apart(part));
+  };
 }

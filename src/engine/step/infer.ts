@@ -103,18 +103,14 @@ function factsOfSummarizers({ quotes, calls }: Summarizers): CompactionFacts {
   };
 }
 
-function summaryOf(
-  { at, summarizers }: FoundSummary,
-  parts: readonly SeenPart[],
-  before: readonly PartDigest[],
-): Omit<Summary, 'at' | 'hash'> {
+function summaryOf({ at, summarizers }: FoundSummary, parts: readonly SeenPart[]): Omit<Summary, 'at' | 'hash'> {
   const part = parts[at]?.part;
   const written = [...new Set(summarizers?.quotes.map(({ text }) => text))].join('\n');
   return {
     id: part?.kind === 'summary' ? part.id : undefined,
     text: part && isEncrypted(part) ? undefined : written || part?.text,
     stored: part?.text ?? written,
-    wasShown: summarizers && shownIn(summarizers.prompt, before),
+    wasShown: summarizers && shownIn(summarizers.prompt),
   };
 }
 
@@ -132,7 +128,7 @@ export function inferCompaction(
   // The context before is the last request, its reply and what has been added since.
   const before = [...(old.standing ? [old.standing] : []), ...old.parts.slice(0, oldEnd)];
   const offset = before.length - oldEnd;
-  const written = found && summaryOf(found, request.parts ?? [], before);
+  const written = found && summaryOf(found, request.parts ?? []);
   const isStanding = found?.at === IN_INSTRUCTIONS;
   const standing = isStanding
     ? digestOf(standingPart(written?.stored ?? '', { role: 'instruction', parts: [], source: undefined }), countTokens)

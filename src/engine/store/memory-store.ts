@@ -86,7 +86,7 @@ export class MemoryStore implements StateStore {
     return this.#tally.countOf(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'id' | 'parts'>): void {
+  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'root' | 'parts'>): void {
     this.#tally.note(hashes, speaker);
   }
 

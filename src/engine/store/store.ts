@@ -20,5 +20,5 @@ export interface ManifestReader {
 export interface StateStore extends ManifestReader {
   save(manifest: Manifest, shown?: ArrayLike<number>): void;
   delete(id: string): void;
-  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'id' | 'parts'>): void;
+  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'root' | 'parts'>): void;
 }

@@ -22,9 +22,9 @@ export class Tally {
     return this.#slots?.[at + CHECK] === checkOf(hash) ? (this.#slots[at + COUNT] as number) : 0;
   }
 
-  note(hashes: readonly Hash[], { id, parts }: Pick<Manifest, 'id' | 'parts'>): void {
+  note(hashes: readonly Hash[], { root, parts }: Pick<Manifest, 'root' | 'parts'>): void {
     this.#slots ??= new Int32Array(WIDTH * SLOTS);
-    const [slots, speaker] = [this.#slots, hashOf(id) | 0];
+    const [slots, speaker] = [this.#slots, hashOf(root) | 0];
     const past = parts.reduce((all, { hash }) => Math.imul(all, 31) ^ hash, 0);
     for (const hash of hashes) {
       const at = slotOf(hash);
@@ -32,8 +32,8 @@ export class Tally {
       if (slots[at + CHECK] !== checkOf(hash)) {
         if (count > 1) slots[at + COUNT] = count - 1;
         else slots.set([checkOf(hash), speaker, past, 1], at);
-      } else if (slots[at + SPEAKER] !== speaker && slots[at + PAST] !== past)
-        slots.set([speaker, past, Math.min(MAX_COUNT, count + 1)], at + SPEAKER);
+      } else if (slots[at + PAST] === past) slots[at + SPEAKER] = speaker;
+      else if (slots[at + SPEAKER] !== speaker) slots.set([speaker, past, Math.min(MAX_COUNT, count + 1)], at + SPEAKER);
     }
   }
 }

@@ -80,7 +80,7 @@ function editsAllowedIn(request: Fields): Edit[] {
 /** The reply's usage mixes the summariser's tokens with the model's, so it is neither a cost nor a size. */
 function editsIn({ output, status }: Fields): EditsMade {
   // One that comes alone answers a `compaction_trigger`.
-  if (listOf(output).length > 1) for (const item of listOf(output).filter(isCompactionItem)) noteCompacted([item]);
+  for (const item of listOf(output).filter(isCompactionItem)) noteCompacted([item], listOf(output).length === 1);
   const summaries = summariesIn(listOf(output), isCompactionItem, readItems);
   return {
     // A stream gives the item before it shows whether anything follows.

@@ -40,7 +40,7 @@ export class Mirror implements StateStore {
     return this.#local.timesSaid(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'id' | 'parts'>): void {
+  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'root' | 'parts'>): void {
     this.#local.noteSaid(hashes, speaker);
   }
 

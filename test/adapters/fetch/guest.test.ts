@@ -181,7 +181,6 @@ test.each<[string, RequestInit]>([
     '/v1/embeddings',
     '/v1/messages/count_tokens',
     '/v1/messages/batches',
-    '/v1/responses/compact',
     '/v1/responses/input_tokens',
     '/v1beta/models/small:countTokens',
     '/publishers/anthropic/models/count-tokens:rawPredict',

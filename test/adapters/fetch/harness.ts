@@ -19,6 +19,7 @@ export function notingKit({ isInner = false } = {}) {
       calls.push(call);
       return {
         run: (work) => work(),
+        hasOuterLayer: true,
         replied(reply) {
           call.endings.push('replied');
           call.reply = reply;
