@@ -137,12 +137,10 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
   /** Whether a part is another form of the one that stood in its place. */
   function descends(index: number, at: number): boolean {
     const [old, now] = [before[index] as Old, after[at] as SeenPart];
-    // A summary that the app sends as a message is known for one only on the old side.
-    if ((old.kind !== now.kind && !(old.kind === 'summary' && isText(now))) || old.isInserted) return false;
+    if (old.kind !== now.kind || old.isInserted) return false;
     if (isReference(now.part)) return true;
-    // A new summary often opens with the same stock phrase as the last.
-    if (old.kind === 'summary') return now.kind !== 'summary' && holdsAll([now], old);
-    if (old.callId !== 0) return false;
+    // A new summary often has the same stock phrases as the last.
+    if (old.kind === 'summary' || old.callId !== 0) return false;
     const share = shareHeld(old, now.part.text);
     if (now.length > old.length && !old.isShortened) {
       // To hold a part's words is no evidence by itself, since a summary may quote them.

@@ -86,6 +86,8 @@ export interface Ending {
 export interface Step {
   readonly manifest: Manifest;
   readonly findings: readonly Finding[];
+  /** Other manifests that it has changed. */
+  readonly others?: readonly Manifest[];
   /** Manifests that nothing will continue. */
   readonly retired?: readonly string[];
   /** What this history has newly said, for the tally. */

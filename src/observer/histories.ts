@@ -118,8 +118,9 @@ export class Histories {
   /** Saves what a step gave. `thread` is on its manifest from now on. Gives the step with only what is to be told now. */
   commit(given: Step, thread: object | undefined): Step {
     const step = withFindingsDeferred(given);
-    const { manifest, retired = [], said = [], shown } = step;
+    const { manifest, others = [], retired = [], said = [], shown } = step;
     const { store } = this;
+    for (const other of others) store.save(other);
     for (const id of retired) store.delete(id);
     store.save(manifest, shown);
     store.noteSaid(said, manifest);

@@ -61,7 +61,6 @@ test('a loss that is reported one request late is archived too', async () => {
   const { compaction, records } = instrument({ archive });
   const { history, turn } = sliding(await startApp());
   for (const text of ['No stairs, please.', 'Where to?', 'Give this conversation a title.']) await turn(text);
-  await compaction.flush();
   expect(records).toEqual([]);
   await turn('And when?');
   await compaction.flush();

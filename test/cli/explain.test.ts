@@ -231,7 +231,7 @@ test('a conversation with no id goes by the label that the report gives it', asy
     }
   }
   await compaction.flush();
-  const [ann, bob, annAgain, bobAgain] = records.map(({ id }) => id);
+  const [ann, annAgain, bob, bobAgain] = records.map(({ id }) => id);
   const [ofAnn, ofBob, later] = [ann, bob, bobAgain].map((id) => `no-id:${id.slice(0, 16)}`);
   const run = (...args: string[]) => runCli([...args, '--dir', dir]);
   const [list, ...ofOne] = await Promise.all([

@@ -36,6 +36,7 @@ export async function startChat(way: (typeof WAYS)[number], config?: CompactionI
     requests: server.requests,
     history: [],
     send,
+    flush: () => compaction.flush(),
     warnings: () => records.flatMap(({ warnings }) => warnings),
     async answer(answer?: Scripted) {
       const reply = await send(chat.history, answer);

@@ -46,6 +46,7 @@ describe.each(WAYS)('after an %s compaction', (way) => {
     chat.history = [...point, user(AGAIN)];
     await chat.edit((history) => history.slice(-3));
     await chat.answer();
+    await chat.flush();
     expect(misses()).toEqual(one);
   });
 
@@ -73,7 +74,7 @@ describe.each(WAYS)('after an %s compaction', (way) => {
 
   test('a side call that names it is no miss, and hides none', async () => {
     const { chat, point, one } = await forgetful();
-    await chat.send([...point, user('Write a title for this conversation about order ZX-4471.')]);
+    await chat.send([...point, user('Write a title for this conversation about order ZX-4471.')], undefined, 'small');
     expect(misses()).toEqual([]);
     await chat.say(AGAIN);
     expect(misses()).toEqual(one);

@@ -62,7 +62,7 @@ describe.each(WAYS)('a compaction that is %s', (way) => {
     const image = { type: 'image_url', image_url: { url: 'data:image/png;base64,AAAA' } };
     const chat = await afterTalk([user([{ type: 'text', text: 'Look.' }, image])]);
     await chat.edit((history) => history.slice(-4));
-    await chat.talk(1);
+    await chat.talk(2);
 
     expect(chat.records).toMatchObject([{ mediaRemoved: 1, warnings: [] }]);
   });

@@ -65,10 +65,10 @@ describe.each(APIS)('on %s, a bare heading is an empty summary', (api) => {
 
 describe('an inferred compaction', () => {
   async function start(result?: string) {
-    const { records } = instrument();
+    const { compaction, records } = instrument();
     const app = await startApp();
     const history = await talk(app, 0, result);
-    return { app, history, old: history.slice(0, -2), warnings: () => records.map(({ warnings }) => warnings) };
+    return { compaction, app, history, old: history.slice(0, -2), warnings: () => records.map(({ warnings }) => warnings) };
   }
 
   test('has an empty summary where the request for one was the history’s next turn', async () => {
@@ -92,10 +92,11 @@ describe('an inferred compaction', () => {
   );
 
   test('is not blamed for another user’s empty summary, though they began alike', async () => {
-    const { app, history, old, warnings } = await start();
+    const { compaction, app, history, old, warnings } = await start();
     const other = await talk(app, 200);
     await summarize(app, transcriptOf([...old.slice(0, 4), ...other]), '');
     await goOn(app, history);
+    await compaction.flush();
 
     expect(warnings()).toEqual([[]]);
   });
@@ -136,7 +137,7 @@ describe('an inferred compaction', () => {
   test.each([
     ['no result', edited(() => ''), ['unsummarized_content']],
     ['an escaped result', edited((text) => text.replace("'", '&#39;')), []],
-    ['only the turns after a result', (list: Message[]) => list.slice(-4), []],
+    ['only the turns after a result', (list: Message[]) => list.slice(-4), ['unsummarized_content']],
   ])('whose summariser is shown %s as text', async (_, show, expected) => {
     const { app, history, old, warnings } = await start(RESULT);
     await summarize(app, transcriptOf(show(old)), SUMMARY);
@@ -166,7 +167,7 @@ describe('on Responses, an inferred cut', () => {
       ['without its partner is a broken pair', 2, ['broken_tool_pair']],
       ['with its partner is healthy', first.length, []],
     ])('%s', async (_, cut, warnings) => {
-      const { records } = instrument();
+      const { compaction, records } = instrument();
       const replies = [3, 4].map((id) => ({
         object: 'response',
         id: `resp_${id}`,
@@ -177,6 +178,7 @@ describe('on Responses, an inferred cut', () => {
       const input = [...first, asked(2), said(2), asked(3)];
       await send({ model: 'main', input });
       await send({ model: 'main', input: [...input.slice(cut), said(3), asked(4)] });
+      await compaction.flush();
 
       expect(records).toMatchObject([{ inferred: true, warnings }]);
     });

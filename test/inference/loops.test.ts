@@ -97,10 +97,10 @@ test('a user who only asks the same as another does not take over that history',
   await send([...alice.slice(-2), user('Plan Friday.')], { answer: { status: 500 } });
   const bob = [user('Plan Thursday.'), assistant('Swim.'), user('Plan Friday.'), assistant('Rest.'), user('And then?')];
   bob.push((await send(bob)).reply);
-  await send([...bob.slice(2), user('Thanks.')]);
+  const cut = [...bob.slice(2), user('Thanks.')];
+  await send([...cut, (await send(cut)).reply, user('Bye.')]);
 
   expect(records.map(({ itemsRemoved, previousId }) => [itemsRemoved, previousId])).toEqual([
-    [4, undefined],
     [2, undefined],
   ]);
 });
@@ -173,6 +173,7 @@ test('a message that no summariser was seen to write is no summary', async () =>
     history.length > 5 ? [user('Retrieved: the hotel has a pool and no lift.'), ...history.slice(-3)] : history,
   );
   for (let turn = 0; turn < 4; turn++) await chat.turn(undefined, { usesTool: false });
+  await chat.finish();
 
   expect(records).toMatchObject([{ itemsRemoved: 4, itemsAfter: 4, itemsBefore: 7 }]);
   expect(records[0]).not.toHaveProperty('strategy');
@@ -226,6 +227,7 @@ test('a window that parts a result from its call warns of that', async () => {
   const chat = converse(await startApp(), (history) => history.slice(-3));
   await chat.turn(undefined, { usesTool: true });
   await chat.turn(undefined, { usesTool: false });
+  await chat.finish();
 
   expect(records).toMatchObject([{ removed: { tool_call: 1, tool_result: 0 }, warnings: ['broken_tool_pair'] }]);
 });
@@ -296,7 +298,7 @@ test('past maxStateBytes, the oldest conversations are absent and the rest exact
     converse(app, (all) => all.slice(-3), { name: `trip ${index}` }),
   );
   for (const chat of chats) for (let turn = 0; turn < 2; turn++) await chat.turn(undefined, { usesTool: false });
-  for (const chat of [chats[19], chats[0]]) await chat.turn(undefined, { usesTool: false });
+  for (const chat of [chats[19], chats[0]]) await chat.turn(undefined, { usesTool: false }).then(chat.finish);
 
   expect(records).toMatchObject(chats[19].losses);
 });
@@ -306,6 +308,7 @@ test('a greeting that the app wrote itself counts when it is dropped', async () 
   const chat = converse(await startApp(), (history) => history.slice(-4));
   chat.history = [assistant('Hello! Where to?')];
   for (let turn = 0; turn < 3; turn++) await chat.turn(undefined, { usesTool: false });
+  await chat.finish();
 
   expect(records).toMatchObject(chat.losses);
   expect(records).toHaveLength(1);

@@ -80,16 +80,23 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
 
   const match = findMatch(store, request, rate);
+  const isSameCaller = match !== undefined && likeness(match) === 'same';
+  const summary = match && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
+  if (match && summary) return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
   const isPlainTurn = match?.isNext && match.holdsReply && parts.length > match.end;
   const unlinked = isPlainTurn
     ? undefined
     : (resetOf(store, request, quotesAt, match) ?? handoffOf(store, request, match));
-  if (unlinked || !match) return unlinked;
-  const isSameCaller = likeness(match) === 'same';
-  const summary =
-    match.isIntact || match.addedTurns > +match.isNext ? undefined : summaryIn(store, request, quotesAt, match);
-  if (summary) return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
-  return { match: asOfRequest(match, parts, isSameCaller), isSameCaller };
+  return unlinked ?? (match && { match: asOfRequest(match, parts, isSameCaller), isSameCaller });
+}
+
+/** Whether it has cut a history and kept a turn that the model was seen to take, which a stock "Understood." is not. */
+function keepsOwnTurn({ manifest, fates, isIntact, isNext, addedTurns }: Match): boolean {
+  if (isIntact || (addedTurns > 0 && !isNext)) return false;
+  return (
+    isNext ||
+    manifest.parts.some((part, index) => fates[index] === 'kept' && isModelPart(part) && !Number.isNaN(part.seenAt))
+  );
 }
 
 /**
@@ -169,8 +176,7 @@ function summarized(
   seam: Seam,
   { at, summarizers }: FoundSummary,
 ): Match {
-  if (!summarizers)
-    return matchAt(manifest, parts, seam, parts[at]?.hash === manifest.calls.at(-1)?.hash ? undefined : at);
+  if (!summarizers) return matchAt(manifest, parts, seam, at);
   const isOwnTurn = summarizers.manifests.some(({ id }) => id === manifest.id);
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const wasShown = shownIn(summarizers.prompt);
@@ -195,7 +201,9 @@ function resetOf(
   // A summary that is sent back as the model's own is found in the place of the summariser's reply.
   const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
   if (turnEndsIn(parts).length > MAX_STOCK_TURNS && !leadsWithReply) return undefined;
-  const known = new Set(match?.manifest.parts.slice(0, requestEndOf(match.manifest)).map(({ hash }) => hash));
+  const known = new Set(
+    match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)).map(({ hash }) => hash) : [],
+  );
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
   for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
     const isTelling = ({ writer, isExact, share }: Quote): boolean =>

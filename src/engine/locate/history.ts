@@ -1,6 +1,7 @@
 // Which history a context continues. Only rare text ties the two, and if two histories fit, it continues neither.
 
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import { isLost } from '../judge/cut.js';
 import { type Clues, mayBeSameOwner, ownerOf } from '../observation.js';
 import { identityOf, isModelPart, type SeenPart } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
@@ -90,11 +91,13 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
   if (isOtherList && rareLengthIn(store, match, parts) < MIN_RARE_LENGTH) return false;
   const isTurn = (origin: number): boolean => {
     const old = manifest.parts[origin] as PartDigest;
-    return origin >= 0 && (isModelPart(old) || old.kind === 'summary');
+    // Any reply passes for a masked one in its place.
+    const isSame = fates[origin] === 'kept' || origin >= requestEndOf(manifest);
+    return origin >= 0 && isSame && (isModelPart(old) || old.kind === 'summary');
   };
   // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
   if (!origins.some(isTurn)) {
-    const isWhole = oldEnd > 0 && oldEnd === requestEndOf(manifest) && !fates.includes('removed');
+    const isWhole = oldEnd > 0 && oldEnd === requestEndOf(manifest) && !fates.some(isLost);
     return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
   }
   // Where nothing is missing, a wrong tie would lose nothing.
@@ -128,7 +131,17 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   const shared = origins.filter((origin, index) => manifest.parts[origin]?.callId === parts[index]?.callId).length;
   // A side call that was shown the whole history has a shorter past of its own.
   const past = match.isRewound ? manifest.revision : 0;
-  const scores = [+isKnownOwn, +showsNewLoss(match), +isNext, rating, +holdsReply, +isIntact, shared, past];
+  const scores = [
+    +isKnownOwn,
+    +showsNewLoss(match),
+    +isNext,
+    rating,
+    +(manifest.source !== 'unseen'),
+    +holdsReply,
+    +isIntact,
+    shared,
+    past,
+  ];
   return { match, isKnownOwn, scores };
 }
 

@@ -64,7 +64,7 @@ function digestsOf(
     if (!old) {
       const isOlder = index < end;
       const isInserted = isOlder && showsInsertions && !isList;
-      const isAnswered = seen.kind !== 'user' || isModelPart(parts[index + 1] ?? seen);
+      const isAnswered = seen.kind !== 'user' || parts[index + 1]?.kind !== 'user';
       const isSettled = !isInserted && isAnswered && isBehind(seen, index);
       return digestOf(seen, countTokens, {
         seenAt: isOlder ? undefined : addedAt,

@@ -45,13 +45,18 @@ function standingIn(item: Item, manifest: Manifest | undefined): SeenPart | unde
   return known && shareHeld(known, text) === 1 ? standingPart(text, item, known.hash) : undefined;
 }
 
+const asSummaryPart = ({ part, item, startsItem, hash }: SeenPart): SeenPart =>
+  new ReadPart({ ...part, kind: 'summary' }, item, startsItem, hash);
+
 export const sideOf = (
   items: readonly Item[],
   manifest: Manifest | undefined,
   parts: readonly SeenPart[] = partsOf(items),
 ): SeenPart[] => [
   ...items.flatMap((item) => (item.role === 'instruction' && standingIn(item, manifest)) || []),
-  ...parts,
+  ...parts.map((seen) =>
+    manifest && seen.kind !== 'summary' && summaryWith(manifest, seen.hash) ? asSummaryPart(seen) : seen,
+  ),
 ];
 
 const instructionsOf = (items: readonly Item[], side: readonly SeenPart[]): Item[] =>

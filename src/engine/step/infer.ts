@@ -46,7 +46,9 @@ function withPassing(match: Match, now: readonly PartDigest[], hasSummary: boole
     if (fate === 'kept' || part.isSettled) return fate;
     // A part of a reply that never comes back was never in the context.
     if (index >= replyAt)
-      return fate === 'shortened' || holdsReply || !hasSummary || part.kind === 'reasoning' ? 'passing' : fate;
+      return fate === 'shortened' || holdsReply || !hasSummary || part.kind === 'reasoning' || part.kind === 'summary'
+        ? 'passing'
+        : fate;
     if (fate === 'removed')
       return part.isInserted || (isUsers(part) && index > lastTurn && holdsQuestion) ? 'passing' : fate;
     const cut = part.length - (now[origins.indexOf(index)]?.length ?? 0);

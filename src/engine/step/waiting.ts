@@ -86,9 +86,10 @@ export function stepForSilence(
   const manifest = store.get(manifestId);
   const cut = manifest?.waiting;
   if (!manifest || cut?.record.id !== compactionId || hasParentGoneOn(store, cut)) return undefined;
-  return signs.some((sign) => store.timesSaid(sign) > 0)
-    ? undefined
-    : { manifest: withoutWaiting(manifest), findings: [], confirmed: cut };
+  if (signs.some((sign) => store.timesSaid(sign) > 0)) return undefined;
+  // The history that it was cut from stays, since only its going on can still show that this was a side call.
+  const parent = changed(store.get(cut.parent.id) as Manifest, { source: 'unseen' });
+  return { manifest: withoutWaiting(manifest), others: [parent], findings: [], confirmed: cut };
 }
 
 /** The record of a cut that another process saw, filled in from the request that goes on from it. */

@@ -33,7 +33,8 @@ export class Tally {
         if (count > 1) slots[at + COUNT] = count - 1;
         else slots.set([checkOf(hash), speaker, past, 1], at);
       } else if (slots[at + PAST] === past) slots[at + SPEAKER] = speaker;
-      else if (slots[at + SPEAKER] !== speaker) slots.set([speaker, past, Math.min(MAX_COUNT, count + 1)], at + SPEAKER);
+      else if (slots[at + SPEAKER] !== speaker)
+        slots.set([speaker, past, Math.min(MAX_COUNT, count + 1)], at + SPEAKER);
     }
   }
 }

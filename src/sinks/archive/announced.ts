@@ -2,11 +2,11 @@
 
 import { LRUCache } from 'lru-cache';
 import type { ItemOfParts, LostItem as LostParts } from '../../engine/judge/cut.js';
-import { summaryWith, type Verdict } from '../../engine/judge/judge.js';
+import { type Verdict } from '../../engine/judge/judge.js';
 import { unsummarizedAmong } from '../../engine/judge/shown.js';
 import type { Ending } from '../../engine/observation.js';
 import type { SeenPart } from '../../engine/parts.js';
-import { type Change, isStanding, summaryOf } from '../../engine/step/change.js';
+import { type Change, summaryOf } from '../../engine/step/change.js';
 import { asSummary, type Item } from '../../model/item.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
@@ -45,12 +45,10 @@ export interface Announced {
 }
 
 /** A summary may look like any other message. */
-function itemAt({ change, manifest }: Announced, { at, parts }: ItemOfParts<unknown>): Item {
+function itemAt({ change }: Announced, { at, parts }: ItemOfParts<unknown>): Item {
   const own = change.before.slice(at, at + parts.length);
   const { item } = own[0] as SeenPart;
-  return own.some((part) => isStanding(part) || (manifest && summaryWith(manifest, part.hash)))
-    ? asSummary(item)
-    : item;
+  return own.some(({ kind }) => kind === 'summary') ? asSummary(item) : item;
 }
 
 /** In the order of the history. Instructions count as no items, but are lost all the same. */
@@ -64,8 +62,7 @@ function itemsOf(announced: Announced, lost: readonly LostParts<unknown>[], inst
 function aftermathOf(announced: Announced, unsummarized: readonly LostParts<unknown>[] | undefined): Aftermath {
   const { ending, change, manifest } = announced;
   const { facts, after = [], appended = [] } = ending;
-  const isSummary = (part: SeenPart, index: number): unknown =>
-    index === change.summaryAt || isStanding(part) || (manifest && summaryWith(manifest, part.hash));
+  const isSummary = (part: SeenPart, index: number): unknown => index === change.summaryAt || part.kind === 'summary';
   const summaries = new Set(change.after.filter(isSummary).map(({ item }) => item));
   return {
     previousId: lastArchived(manifest?.last?.id),

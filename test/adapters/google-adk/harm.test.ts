@@ -44,7 +44,8 @@ describe('what the summariser was shown', () => {
     await chat.say(long('look up gates'), 'compact');
 
     expect(chat.shown()).not.toMatch(/look_up|a fact/);
-    expect(exported.compactions()).toMatchObject([{ items_unsummarized: 2, warnings: ['unsummarized_content'] }]);
+    // The call only repeats the user's words, which it was shown.
+    expect(exported.compactions()).toMatchObject([{ items_unsummarized: 1, warnings: ['unsummarized_content'] }]);
   });
 
   test('another agent’s text was shown, though ADK retells it, and its tool call was not', async () => {

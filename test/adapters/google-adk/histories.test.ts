@@ -7,7 +7,8 @@ const isResult = ({ body }: GeminiRequest) => body.contents.at(-1).parts[0].func
 
 /** Each agent has a model of its own name. No two answers are alike, and no two calls. */
 async function start(callOf = (_request: GeminiRequest, _number: number) => undefined) {
-  instrument().compaction.manuallyInstrument(adk);
+  const { compaction } = instrument();
+  compaction.manuallyInstrument(adk);
   const server = await startScriptedGemini((request) => {
     const number = server.requests.indexOf(request);
     const functionCall = isResult(request) ? undefined : callOf(request, number);
@@ -16,6 +17,7 @@ async function start(callOf = (_request: GeminiRequest, _number: number) => unde
   onTestFinished(() => server.close());
   const lookUp = new adk.FunctionTool({ name: 'look_up', description: 'Looks up.', execute: (args) => ({ on: args }) });
   return {
+    compaction,
     agentNamed: (name: string, config = {}) =>
       new adk.LlmAgent({ name, model: server.model(adk.Gemini, name), tools: [lookUp], ...config }),
     /** What one request of this agent's held, and its next did not. */
@@ -41,9 +43,10 @@ test.each([
   ['in parallel', adk.ParallelAgent, ['a', 'b', 'c'], 7],
   ['in sequence', adk.SequentialAgent, ['a', 'b'], 5],
 ])('agents that run %s each count what their own model lost', async (_, Team, names, threshold) => {
-  const { agentNamed, lostBy } = await start();
+  const { compaction, agentNamed, lostBy } = await start();
   const subAgents = names.map((name) => agentNamed(name, truncating(threshold)));
   await (await chatWith(new Team({ name: 'team', subAgents }))).say(...questions(10));
+  await compaction.flush();
 
   expect(Math.min(...names.map(lostBy))).toBeGreaterThan(10);
   expect(names.map(toldOf)).toEqual(names.map(lostBy));

@@ -71,12 +71,17 @@ describe.each([false, true])('inside a reply (stream: %s)', (stream) => {
     );
   });
 
-  test('a compaction_trigger is manual, and no item', async () => {
+  test('a compaction_trigger is manual, and the messages that are sent again after it are kept', async () => {
     watch();
-    const { client } = await serve([[summary()]]);
+    const item = { ...summary(), id: `cmp_asked_${stream}` };
+    const { client } = await serve([[item]]);
     await create(client, { model, input: [...chat(), { type: 'compaction_trigger' }] }, stream);
+    const kept = chat().filter(({ role }) => role === 'user');
+    await create(client, { model, input: [...kept, item, user('And then?')] }, stream);
 
-    expect(exported.compactions()).toMatchObject([{ trigger: 'manual', items_before: 3 }]);
+    expect(exported.compactions()).toMatchObject([
+      { trigger: 'manual', strategy: 'summarize', items_before: 4, items_removed: 1, items_after: 4 },
+    ]);
   });
 
   test('what lies before an earlier compaction item is not lost again', async () => {
