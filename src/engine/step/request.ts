@@ -147,6 +147,7 @@ function stepWithHistory(store: ManifestReader, request: RequestObservation, env
     inference,
     confirmed,
     findings: isSameCaller || waits ? advanced.findings : [],
+    others: confirmed && manifest.id !== old.id ? [withoutWaiting(old)] : [],
     retired: retired.filter((id) => id !== manifest.id),
     said: advanced.said,
     shown,
