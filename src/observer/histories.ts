@@ -123,7 +123,7 @@ export class Histories {
     for (const other of others) store.save(other);
     for (const id of retired) store.delete(id);
     store.save(manifest, shown);
-    store.noteSaid(said, manifest);
+    store.noteSaid(said, manifest.parts);
     if (thread) this.#byThread.set(thread, manifest.id);
     return step;
   }

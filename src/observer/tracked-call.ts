@@ -4,6 +4,7 @@ import { changed } from '../engine/changed.js';
 import { summaryWith } from '../engine/judge/judge.js';
 import { hashOfPin } from '../engine/judge/pins.js';
 import { findByIds } from '../engine/locate/history.js';
+import { skipsTurns } from '../engine/locate/match.js';
 import type { Environment, RequestObservation, Step } from '../engine/observation.js';
 import { hashOfSummary } from '../engine/parts.js';
 import { readContext } from '../engine/read-context.js';
@@ -107,7 +108,9 @@ export class TrackedCall {
     const { waiting, pins } = this.#core;
     if (confirmed)
       waiting.confirm(confirmed, manifest, this.#origin, () => restoredRecord(confirmed, manifest, request));
-    if (continuation?.match.manifest.id === manifest.id) waiting.wentOn(manifest.id);
+    const { match, isSameCaller } = continuation ?? {};
+    if (match && (match.manifest.id === manifest.id || (isSameCaller && skipsTurns(match))))
+      waiting.wentOn(match.manifest.id);
     if (!inference) return;
     const { record } = inference.verdict;
     if (manifest.waiting)

@@ -65,7 +65,7 @@ export class WaitingCuts {
   wentOn(manifestId: string): void {
     const pending = this.#pending.get(manifestId);
     if (!pending) return;
-    this.#histories.store.noteSaid(pending.signs, { root: pending.manifestId, parts: [] });
+    this.#histories.store.noteSaid(pending.signs, []);
     this.#remove(manifestId);
   }
 

@@ -68,7 +68,13 @@ describe('an inferred compaction', () => {
     const { compaction, records } = instrument();
     const app = await startApp();
     const history = await talk(app, 0, result);
-    return { compaction, app, history, old: history.slice(0, -2), warnings: () => records.map(({ warnings }) => warnings) };
+    return {
+      compaction,
+      app,
+      history,
+      old: history.slice(0, -2),
+      warnings: () => records.map(({ warnings }) => warnings),
+    };
   }
 
   test('has an empty summary where the request for one was the history’s next turn', async () => {

@@ -100,9 +100,7 @@ test('a user who only asks the same as another does not take over that history',
   const cut = [...bob.slice(2), user('Thanks.')];
   await send([...cut, (await send(cut)).reply, user('Bye.')]);
 
-  expect(records.map(({ itemsRemoved, previousId }) => [itemsRemoved, previousId])).toEqual([
-    [2, undefined],
-  ]);
+  expect(records.map(({ itemsRemoved, previousId }) => [itemsRemoved, previousId])).toEqual([[2, undefined]]);
 });
 
 test('a window over a model that always says the same loses on each turn', async () => {

@@ -66,7 +66,12 @@ test('users who forget in every way, among side calls, each get exactly their ow
             await app.send([...history, user('Go')], { api, system: 'List the lasting facts.' });
           else if (what === 'refused')
             await app.send([...history, user('Well?')], { api, system, answer: { status: 429 } });
-          else await turn(what === 'thanks' ? 'thanks' : undefined, { usesTool: what === 'tool' });
+          else if (what === 'thanks')
+            await turn('thanks', {
+              usesTool: false,
+              answer: `Glad to help, for the ${app.server.requests.length}th time.`,
+            });
+          else await turn(undefined, { usesTool: what === 'tool' });
         }
 
         for (current = 0; current < chats.length; current++) await chats[current].finish();

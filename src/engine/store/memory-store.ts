@@ -86,8 +86,8 @@ export class MemoryStore implements StateStore {
     return this.#tally.countOf(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'root' | 'parts'>): void {
-    this.#tally.note(hashes, speaker);
+  noteSaid(hashes: readonly Hash[], history: Manifest['parts']): void {
+    this.#tally.note(hashes, history);
   }
 
   shownTo(id: string): Int32Array | undefined {

@@ -12,7 +12,7 @@ export interface ManifestReader {
   count(key: Hash): number;
   /** The marks of the text that a call was shown, which are kept apart, and only for a short while. */
   shownTo(id: string): ArrayLike<number> | undefined;
-  /** How many histories this process has lately seen say something. */
+  /** How often this process has lately seen something said. */
   timesSaid(hash: Hash): number;
 }
 
@@ -20,5 +20,5 @@ export interface ManifestReader {
 export interface StateStore extends ManifestReader {
   save(manifest: Manifest, shown?: ArrayLike<number>): void;
   delete(id: string): void;
-  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'root' | 'parts'>): void;
+  noteSaid(hashes: readonly Hash[], history: Manifest['parts']): void;
 }

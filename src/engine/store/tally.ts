@@ -1,9 +1,8 @@
-import type { Hash, Manifest } from '../../model/manifest.js';
-import { hashOf } from '../text/hash.js';
+import type { Hash } from '../../model/manifest.js';
 
 const SLOTS = 2 ** 15;
-/** A slot has the upper bits of a hash, hashes of who said it last and after what, and a count. */
-const [CHECK, SPEAKER, PAST, COUNT, WIDTH] = [0, 1, 2, 3, 4];
+/** A slot has the upper bits of a hash, a hash of the history in which it was first said, and a count. */
+const [CHECK, PAST, COUNT, WIDTH] = [0, 1, 2, 3];
 /** A stock phrase holds its slot against this many newcomers, and gains on them each time that it is said. */
 const MAX_COUNT = 16;
 
@@ -11,8 +10,8 @@ const slotOf = (hash: Hash): number => WIDTH * (hash & (SLOTS - 1));
 const checkOf = (hash: Hash): number => (hash / SLOTS) | 0;
 
 /**
- * Counts how many histories have said the same thing, in fixed space and time. One that says it after the very same past,
- * as a script does that is run again, is not another. It may count too few, and never too many.
+ * Counts how often the same thing has been said, in fixed space and time. To say it after the very same past, as a retry or
+ * a script that is run again does, is not to say it again. It may count too few, and never too many.
  */
 export class Tally {
   #slots: Int32Array | undefined;
@@ -22,19 +21,17 @@ export class Tally {
     return this.#slots?.[at + CHECK] === checkOf(hash) ? (this.#slots[at + COUNT] as number) : 0;
   }
 
-  note(hashes: readonly Hash[], { root, parts }: Pick<Manifest, 'root' | 'parts'>): void {
+  note(hashes: readonly Hash[], history: readonly { readonly hash: Hash }[]): void {
     this.#slots ??= new Int32Array(WIDTH * SLOTS);
-    const [slots, speaker] = [this.#slots, hashOf(root) | 0];
-    const past = parts.reduce((all, { hash }) => Math.imul(all, 31) ^ hash, 0);
+    const slots = this.#slots;
+    const past = history.reduce((all, { hash }) => Math.imul(all, 31) ^ hash, 0);
     for (const hash of hashes) {
       const at = slotOf(hash);
       const count = slots[at + COUNT] as number;
-      if (slots[at + CHECK] !== checkOf(hash)) {
-        if (count > 1) slots[at + COUNT] = count - 1;
-        else slots.set([checkOf(hash), speaker, past, 1], at);
-      } else if (slots[at + PAST] === past) slots[at + SPEAKER] = speaker;
-      else if (slots[at + SPEAKER] !== speaker)
-        slots.set([speaker, past, Math.min(MAX_COUNT, count + 1)], at + SPEAKER);
+      if (slots[at + CHECK] === checkOf(hash))
+        slots[at + COUNT] = Math.min(MAX_COUNT, count + +(slots[at + PAST] !== past));
+      else if (count > 1) slots[at + COUNT] = count - 1;
+      else slots.set([checkOf(hash), past, 1], at);
     }
   }
 }

@@ -139,7 +139,7 @@ export function smallestOf(phrases: readonly number[], count: number): number[] 
 
 /** The smallest of every run of `width` phrases. Among them is the smallest of any stretch that is at least as long. */
 export function winnowed(phrases: readonly number[], width: number): number[] {
-  const runs = Math.max(Math.min(1, phrases.length), phrases.length - width + 1);
+  const runs = Math.min(phrases.length, Math.max(1, phrases.length - width + 1));
   const smallest = new Set<number>();
   for (let from = 0, at = -1; from < runs; from++) {
     const to = Math.min(phrases.length, from + width);

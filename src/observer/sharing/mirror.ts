@@ -40,8 +40,8 @@ export class Mirror implements StateStore {
     return this.#local.timesSaid(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], speaker: Pick<Manifest, 'root' | 'parts'>): void {
-    this.#local.noteSaid(hashes, speaker);
+  noteSaid(hashes: readonly Hash[], history: Manifest['parts']): void {
+    this.#local.noteSaid(hashes, history);
   }
 
   shownTo(id: string): ArrayLike<number> | undefined {
