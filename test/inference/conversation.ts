@@ -11,7 +11,7 @@ export function converse(app: App, way: Way, options: Call & { name?: string } =
     turns: 0,
     async turn(
       question = `Question ${self.turns} on the ${name}?`,
-      { usesTool = self.turns % 2 === 1, answer = undefined } = {},
+      { usesTool = self.turns % 2 === 1, answer = `Turn ${self.turns} of the ${name} has this answer.` } = {},
     ) {
       self.turns++;
       let summary: { text: string; received: Received } | undefined;

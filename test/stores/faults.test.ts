@@ -18,11 +18,10 @@ const PATIENCE = { retry: 2 };
 
 /** What each turn newly lost, and how often a pin was. */
 const lossesIn = (turns: Served[]) =>
-  turns.map((turn) =>
-    Object.values(numbersOf([turn]).compactions).reduce(
-      (sum, each) => sum + Number((each.inferred ? each.items_removed : each.items_newly_removed) ?? 0),
-      0,
-    ),
+  turns.map((_, turn) =>
+    Object.entries(numbersOf(turns).compactions)
+      .filter(([place]) => place.startsWith(`${turn}.`))
+      .reduce((sum, [, each]) => sum + Number((each.inferred ? each.items_removed : each.items_newly_removed) ?? 0), 0),
   );
 const pinWarningsIn = (turns: Served[]) =>
   Object.values(numbersOf(turns).compactions).filter(({ warnings }) => `${warnings}`.includes('pinned_text_lost'))

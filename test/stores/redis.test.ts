@@ -114,7 +114,7 @@ describe.skipIf(lacksValkey)('one process on Valkey', () => {
     proxy.stall();
     // The app changes its list in place, long before the steps are taken.
     const list: Message[] = [];
-    for (let turn = 0; turn < 4; turn++) {
+    for (let turn = 0; turn < 5; turn++) {
       list.push(question(turn));
       list.splice(0, list.length - 5);
       list.push((await send(list, { answer: wordsFor(`answer ${turn}`, 30) })).reply);
@@ -122,7 +122,7 @@ describe.skipIf(lacksValkey)('one process on Valkey', () => {
     expect(trips.unanswered).toBeGreaterThan(0);
     proxy.resume();
     await compaction.flush();
-    expect(records).toMatchObject([{ inferred: true, itemsRemoved: 2 }]);
+    expect(records).toMatchObject(Array(2).fill({ inferred: true, itemsRemoved: 2 }));
   });
 
   test('an inferred loss is archived as far as this process was sent it, and warned of otherwise', async () => {
@@ -149,6 +149,7 @@ describe.skipIf(lacksValkey)('one process on Valkey', () => {
     });
     list = list.slice(3);
     await inNewProcess(() => ask(5));
+    await inNewProcess(() => ask(6));
 
     expect(records).toMatchObject([
       { itemsRemoved: 4, warnings: [] },

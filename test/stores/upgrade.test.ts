@@ -21,8 +21,9 @@ const CHOSEN = [
 const pared = (turns: Served[]) =>
   turns.map(({ history, spans }, index) => ({
     history: index === turns.length - 1 ? history : [],
-    spans: spans.map(({ name, attributes }) => ({
+    spans: spans.map(({ name, attributes, isLate }) => ({
       name,
+      isLate,
       attributes: { 'gen_ai.compaction.id': attributes['gen_ai.compaction.id'] },
     })),
     events: [],
@@ -65,9 +66,7 @@ describe.skipIf(lacksValkey)('a rolling upgrade', () => {
     for (const { events } of expected) expect(events).toContainEqual(expect.objectContaining({ event: 'miss' }));
 
     const old = JSON.parse(readFileSync(FIXTURE, 'utf8'));
-    const foreign = Object.fromEntries(
-      Object.keys(old.values).map((key) => [key.replace(`:${MANIFEST_VERSION}:`, ':0:'), 'other']),
-    );
+    const foreign = JSON.parse(readFileSync(new URL('state-v1.json', import.meta.url), 'utf8')).values;
     await valkey.admin.flushall();
     await valkey.admin.mset({ ...old.values, ...foreign });
     expect((await goOn(old.turns, TURNS)).map(numbersOf)).toEqual(expected);

@@ -232,8 +232,14 @@ function resetFit(
   if (manifest?.source !== 'request' || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
   const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
-  // Another history's plain turn is no summariser of this one.
-  const quotes = isOwnTurn ? quoted : quoted.filter(({ writer }) => writer.sources?.includes(manifest.id));
+  // Another history's plain turn is no summariser of this one, and nor is a later turn of its own.
+  const own = new Set(manifest.parts.map(({ hash }) => hash));
+  const isLaterTurn = ({ root, parts }: Manifest): boolean =>
+    root === manifest.root &&
+    parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && !own.has(part.hash));
+  const quotes = isOwnTurn
+    ? quoted
+    : quoted.filter(({ writer }) => writer.sources?.includes(manifest.id) && !isLaterTurn(writer));
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
   // A question that is kept, or that the history has had before, was a turn of it.

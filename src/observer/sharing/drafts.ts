@@ -25,9 +25,10 @@ interface Draft {
 /** An inferred compaction that a rival told has another id there, so nothing may refer to this one. */
 function withoutUntold(manifest: Manifest, base: Manifest | undefined): Manifest {
   const { last } = manifest;
-  if (!last?.isInferred || last.id === base?.last?.id) return manifest;
+  // One that waits has been told by nobody, and only one branch of a history can confirm it.
+  if (!last?.isInferred || last.id === base?.last?.id || manifest.waiting) return manifest;
   const { summaries = [], forgotten = [] } = base ?? {};
-  return { ...manifest, last: undefined, waiting: undefined, summaries, forgotten };
+  return { ...manifest, last: undefined, summaries, forgotten };
 }
 
 /** The changes that this process has made to its own copy, on their way to the shared store. */

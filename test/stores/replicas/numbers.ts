@@ -3,6 +3,8 @@
 interface Signal {
   name: string;
   attributes: Record<string, unknown>;
+  /** It is of a cut in the turn before, which waited to be told from a side call. */
+  isLate?: boolean;
 }
 
 /** What one turn exported. */
@@ -27,9 +29,19 @@ export interface Numbers {
 }
 
 export function numbersOf(turns: readonly Exported[]): Numbers {
-  const placed = turns.flatMap(({ spans }, turn) =>
-    spans.filter(isCompaction).map(({ attributes }, index) => ({ attributes, place: `${turn}.${index}` })),
+  const counts = new Map<number, number>();
+  const placed = turns.flatMap(({ spans }, told) =>
+    spans.filter(isCompaction).map(({ attributes, isLate }) => {
+      const turn = isLate ? told - 1 : told;
+      counts.set(turn, (counts.get(turn) ?? -1) + 1);
+      return { attributes, isLate, turn, place: `${turn}.${counts.get(turn)}` };
+    }),
   );
+  const turnOf = ({ name, attributes }: Signal, told: number) =>
+    placed.find(
+      (each) =>
+        each.isLate && name.endsWith('next_call') && each.attributes[`${PREFIX}id`] === attributes[`${PREFIX}id`],
+    )?.turn ?? told;
   const places = new Map(placed.map(({ attributes, place }) => [attributes[`${PREFIX}id`], place]));
   const comparable = (attributes: Signal['attributes']) =>
     Object.fromEntries(
@@ -49,7 +61,7 @@ export function numbersOf(turns: readonly Exported[]): Numbers {
   return {
     compactions: Object.fromEntries(placed.map(({ attributes, place }) => [place, comparable(attributes)])),
     events: turns.flatMap(({ events }, turn) =>
-      events.map(({ name, attributes }) => ({ turn, event: short(name), ...comparable(attributes) })),
+      events.map((event) => ({ turn: turnOf(event, turn), event: short(event.name), ...comparable(event.attributes) })),
     ),
     metrics,
   };

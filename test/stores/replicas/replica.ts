@@ -34,6 +34,7 @@ const compaction = new CompactionInstrumentation({ pinned: [PIN], state: client 
 const serve = serverOn(compaction, urls);
 
 async function served(turn: Turn): Promise<Served> {
+  const began = Date.now();
   const history = await serve(turn);
   process.send({ history });
   await compaction.flush();
@@ -44,7 +45,11 @@ async function served(turn: Turn): Promise<Served> {
   const { scopeMetrics } = (await reader.collect()).resourceMetrics;
   return {
     history,
-    spans: ended.map(({ name, attributes }) => ({ name, attributes })),
+    spans: ended.map(({ name, attributes, startTime: [seconds, nanoseconds] }) => ({
+      name,
+      attributes,
+      isLate: attributes['gen_ai.compaction.inferred'] === true && Math.round(seconds * 1000 + nanoseconds / 1e6) < began,
+    })),
     events: emitted.map(({ eventName, attributes }) => ({ name: eventName, attributes })),
     points: scopeMetrics
       .flatMap((scope) => scope.metrics)
