@@ -248,8 +248,8 @@ test('the retry of a refused request, with less in it, is one compaction', async
 test('a loss that may be a side call’s is told once the history goes on from it', async () => {
   const { records } = instrument();
   const chat = converse(await startApp(), (history) => history.slice(-5));
-  const say = (text?: string) => chat.turn(text, { usesTool: false });
-  for (const text of [undefined, undefined, undefined, 'Give this conversation a title']) await say(text);
+  const say = () => chat.turn(undefined, { usesTool: false });
+  for (let turn = 0; turn < 4; turn++) await say();
   expect(records).toEqual([]);
   await say();
 

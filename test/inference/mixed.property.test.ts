@@ -36,10 +36,12 @@ const asResponses = (list) =>
 
 test('users who forget in every way, among side calls, each get exactly their own losses', async () => {
   const app = await startApp();
+  let runs = 0;
   await fc.assert(
     fc.asyncProperty(users, steps, async (people, script) => {
       const told = people.map(() => []);
       let current = 0;
+      runs++;
       const compaction = new CompactionInstrumentation({ onCompaction: (record) => told[current].push(record) });
       try {
         const chats = people.map(({ way, isAnnounced, ...call }, index) => {
@@ -49,7 +51,7 @@ test('users who forget in every way, among side calls, each get exactly their ow
               compaction.traceCompaction({ items: asResponses(history) }, () => asResponses(kept));
             return kept;
           };
-          return converse(app, isAnnounced ? announced : WAYS[way], { ...call, name: `trip of user ${index}` });
+          return converse(app, isAnnounced ? announced : WAYS[way], { ...call, name: `trip ${runs} of user ${index}` });
         });
         for (const [index, chat] of chats.entries()) {
           current = index;

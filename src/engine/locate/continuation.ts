@@ -251,7 +251,8 @@ function resetFit(
   const isSameCaller =
     isRolling || likeness === 'same' || (isOwnTurn && caller.hash !== 0 && manifest.caller?.hash === caller.hash);
   // Agents of one framework share a preamble, and each hands its last reply on to the next.
-  const isAlike = likeness === 'alike' && !isOwnTurn && isSameSetup(manifest.caller, caller);
+  const isAlike =
+    likeness === 'alike' && !isOwnTurn && manifest.caller?.hash !== 0 && isSameSetup(manifest.caller, caller);
   if (at === IN_INSTRUCTIONS ? !isRolling : !isSameCaller && !isAlike) return undefined;
   // A new question may have an old one's words.
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';

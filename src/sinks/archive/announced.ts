@@ -2,7 +2,7 @@
 
 import { LRUCache } from 'lru-cache';
 import type { ItemOfParts, LostItem as LostParts } from '../../engine/judge/cut.js';
-import { type Verdict } from '../../engine/judge/judge.js';
+import type { Verdict } from '../../engine/judge/judge.js';
 import { unsummarizedAmong } from '../../engine/judge/shown.js';
 import type { Ending } from '../../engine/observation.js';
 import type { SeenPart } from '../../engine/parts.js';

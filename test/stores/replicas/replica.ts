@@ -48,7 +48,8 @@ async function served(turn: Turn): Promise<Served> {
     spans: ended.map(({ name, attributes, startTime: [seconds, nanoseconds] }) => ({
       name,
       attributes,
-      isLate: attributes['gen_ai.compaction.inferred'] === true && Math.round(seconds * 1000 + nanoseconds / 1e6) < began,
+      isLate:
+        attributes['gen_ai.compaction.inferred'] === true && Math.round(seconds * 1000 + nanoseconds / 1e6) < began,
     })),
     events: emitted.map(({ eventName, attributes }) => ({ name: eventName, attributes })),
     points: scopeMetrics

@@ -1,0 +1,151 @@
+// The ways in which real agents lay out their requests, each in invented words.
+import { describe, expect, test } from 'vitest';
+import { prose } from '../harm/chat.js';
+import { exported, instrument } from '../support/telemetry.js';
+import { assistant, type Call, lookUp, type Message, startApp, user } from './app.js';
+import { SYSTEM } from './stories.js';
+
+const ASK = user('Put down what a colleague would need to go on.');
+const SUMMARY = prose(900, 60);
+const asText = (list: Message[]) => list.map(({ kind, text }) => `[${kind}]: ${text}`).join('\n');
+
+async function agent(turns = 4) {
+  const { compaction, records } = instrument();
+  const app = await startApp({ system: SYSTEM });
+  let seed = 0;
+  const self = {
+    compaction,
+    records,
+    history: [] as Message[],
+    send: (list: Message[], call: Call = {}) => app.send(list, { answer: prose(++seed, 25), ...call }),
+    async turn(question = prose(++seed, 10)) {
+      self.history.push(user(question));
+      self.history.push((await self.send(self.history)).reply);
+    },
+    /** A call with instructions of its own. Gives the input tokens that the model counted. */
+    aside: async (list: Message[], answer: string, system = 'You write notes for a colleague.') =>
+      (await app.send(list, { model: 'small', system, answer })).received.usage.inputTokens,
+  };
+  for (let turn = 0; turn < turns; turn++) await self.turn();
+  return self;
+}
+
+test.each(['{"rating":55}', undefined])(
+  'a router that sees the last turns and answers %s loses nothing',
+  async (answer) => {
+    const chat = await agent(0);
+    for (let turn = 0; turn < 6; turn++) {
+      const question = prose(turn + 100, 10);
+      await chat.aside([...chat.history.slice(-3), user(question)], answer ?? prose(turn + 200, 12), 'Rate the task.');
+      await chat.turn(question);
+    }
+    await chat.compaction.flush();
+
+    expect(chat.records).toEqual([]);
+  },
+);
+
+describe('the cost of a summary is that of all its calls', () => {
+  test('a draft and its check', async () => {
+    const chat = await agent();
+    const [asked, draft] = [[...chat.history.slice(0, -2), ASK], `${prose(901, 20)} ${SUMMARY}`];
+    const cost =
+      (await chat.aside(asked, draft)) + (await chat.aside([...asked, assistant(draft), user('Check it.')], SUMMARY));
+    await chat.send([user(SUMMARY), assistant('Understood.'), ...chat.history.slice(-2), user('Go on.')]);
+
+    expect(chat.records).toMatchObject([{ itemsRemoved: 6, summarizerInputTokens: cost, warnings: [] }]);
+  });
+
+  test('summaries of chunks and the one that joins them, but not a title', async () => {
+    const chat = await agent(5);
+    await chat.aside([chat.history[0]], chat.history[0].text.slice(0, 30), 'Name the thread.');
+    const halves = [prose(902, 40), prose(903, 40)];
+    let cost = 0;
+    for (const [index, half] of halves.entries())
+      cost += await chat.aside([user(asText(chat.history.slice(4 * index, 4 * index + 4)))], half);
+    cost += await chat.aside([user(halves.join('\n'))], SUMMARY);
+    await chat.send([user(`Earlier: ${SUMMARY}`), ...chat.history.slice(-2), user('Go on.')]);
+
+    expect(chat.records).toMatchObject([{ itemsRemoved: 8, summarizerInputTokens: cost, warnings: [] }]);
+  });
+});
+
+test('a summary that comes back as the model’s own, and is then merged with its next reply', async () => {
+  const chat = await agent();
+  await chat.send([...chat.history, user('A question that is never answered.'), ASK], { answer: SUMMARY });
+  const { reply } = await chat.send([assistant(SUMMARY)]);
+  chat.history = [assistant(`${SUMMARY}\n${reply.text}`)];
+  await chat.turn();
+  await chat.turn();
+
+  expect(chat.records).toMatchObject([{ itemsRemoved: 9, itemsAfter: 1, part: { content: SUMMARY } }]);
+});
+
+test('a summary behind the user’s own messages, which are kept', async () => {
+  const chat = await agent(6);
+  await chat.send([...chat.history, ASK], { answer: SUMMARY });
+  chat.history = [...chat.history.filter(({ kind }) => kind === 'user'), user(`Another model wrote: ${SUMMARY}`)];
+  await chat.turn();
+  await chat.turn();
+
+  expect(chat.records).toMatchObject([{ strategy: 'summarize', removed: { user_message: 0, assistant_message: 6 } }]);
+});
+
+test('a note that moves with the end is no loss, also where call ids are rewritten, but a cleared result is', async () => {
+  const chat = await agent(0);
+  const note = user('Background jobs: none are running.');
+  const list = [user(prose(1, 10))];
+  for (let step = 0; step < 4; step++) {
+    const { reply } = await chat.send([...list, note], { answer: lookUp('the same thing') });
+    list.push({ ...reply, id: `own${step}` }, { kind: 'tool_result', id: `own${step}`, text: prose(step + 300, 40) });
+  }
+  await chat.compaction.flush();
+  expect(chat.records).toEqual([]);
+  await chat.send([...list.with(2, { ...list[2], text: '[cut]' }), note]);
+
+  expect(chat.records).toMatchObject([{ strategy: 'prune', itemsRemoved: 0, itemsModified: 1 }]);
+});
+
+describe('what the summariser was never shown is warned of', () => {
+  test('a turn that was answered while it ran', async () => {
+    const chat = await agent();
+    const snapshot = [...chat.history];
+    await chat.aside([...snapshot.slice(0, -2), ASK], SUMMARY);
+    await new Promise((resolve) => setTimeout(resolve, 2));
+    await chat.turn('Deliver to Mill Lane from now on.');
+    await chat.send([user(SUMMARY), ...snapshot.slice(-2), user('Where do we deliver?')]);
+
+    expect(chat.records).toMatchObject([{ itemsRemoved: 8, itemsUnsummarized: 2, warnings: ['unsummarized_content'] }]);
+  });
+
+  test.each([
+    ['the earlier summary', false, (list: Message[]) => list.slice(1), 1],
+    ['what the first summary kept', false, (list: Message[]) => list.toSpliced(1, 2), 2],
+    ['but not what the first summariser was shown too', true, (list: Message[]) => list.toSpliced(1, 2), 0],
+  ])('%s', async (_, isFirstShownAll, show, itemsUnsummarized) => {
+    const chat = await agent();
+    await chat.aside([user(asText(chat.history.slice(0, isFirstShownAll ? undefined : -2)))], SUMMARY);
+    chat.history = [user(`Earlier: ${SUMMARY}`), ...chat.history.slice(-2)];
+    for (let turn = 0; turn < 4; turn++) await chat.turn();
+    await chat.aside([user(asText(show(chat.history.slice(0, -2))))], prose(904, 60));
+    await chat.send([user(`Earlier: ${prose(904, 60)}`), ...chat.history.slice(-2), user('Go on.')]);
+
+    expect(chat.records.map((record) => record.itemsUnsummarized)).toEqual([0, itemsUnsummarized]);
+  });
+});
+
+test('an answer that comes after its call was summarised away is a broken pair', async () => {
+  const chat = await agent(1);
+  chat.history.push(user('Refund it.'));
+  const { reply: call } = await chat.send(chat.history, { answer: lookUp('the refund') });
+  chat.history.push(call, { kind: 'tool_result', id: call.id, text: 'It waits for approval.' });
+  chat.history.push((await chat.send(chat.history)).reply);
+  await chat.turn();
+  await chat.aside([...chat.history.slice(0, -2), ASK], SUMMARY);
+  chat.history = [user(SUMMARY), ...chat.history.slice(-2)];
+  await chat.turn();
+  await chat.send([...chat.history, { kind: 'tool_result', id: call.id, text: 'Approved.' }]);
+
+  expect(chat.records).toMatchObject([{ warnings: [] }]);
+  expect(exported.events('next_call').at(-1)).toMatchObject({ id: chat.records[0].id, warnings: ['broken_tool_pair'] });
+});
