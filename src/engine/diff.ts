@@ -151,6 +151,7 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
       return isText(old) && share >= 0.5 && (isNewest || isMerger || pairing.isInPlace(index, at, true));
     }
     if (now.length < old.length && (share > 0 || old.part?.text.startsWith(now.part.text))) return true;
+    if (now.length === old.length) return share > 0;
     // Beside a summary, a message in a question's place is the app's own note.
     if (old.kind === 'user' && summaryAt !== undefined) return false;
     // The last question may have been sent once with passages in it, and from then on without.

@@ -149,7 +149,7 @@ function summaryIn(
       ? terseSummarizerOf(
           store,
           manifest,
-          gone,
+          goneIn(match),
           inserted.map((at) => parts[at] as SeenPart),
         )
       : undefined;
@@ -209,9 +209,10 @@ function resetOf(
     const isTelling = ({ writer, isExact, share }: Quote): boolean =>
       // A model's replies resemble each other, in any user's conversation.
       isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
+    const isRare = ({ writer }: Quote): boolean => store.timesSaid(writer.calls.at(-1)?.hash ?? 0) <= 1;
     // Behind its own question, a reply is an example or a turn.
     const isAnswer = ({ writer }: Quote): boolean => parts[at - 1]?.hash === writer.parts[writer.reply.at - 1]?.hash;
-    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote));
+    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote) && isRare(quote));
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
     const fits = [...ids].flatMap((id) => resetFit(store, request, store.get(id), quotes, at) ?? []);
     const [best, second] = fits.sort((one, other) => other.score - one.score);
@@ -261,7 +262,8 @@ function resetFit(
   // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
   const isSameThread = isRolling && manifest.caller?.hash !== 0 && likeness !== 'different';
   const summarizers =
-    turnEndsIn(gone).length >= (isSameThread ? 1 : 2) && summarizersAmong(store, quotes, history, gone);
+    turnEndsIn(history).filter((end) => fates[end] === 'removed').length >= (isSameThread ? 1 : 2) &&
+    summarizersAmong(store, quotes, history, gone);
   if (!summarizers || manifest.dropsReplies) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');

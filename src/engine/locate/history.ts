@@ -75,7 +75,7 @@ function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenP
     if (!old || (isWary && Number.isNaN(old.seenAt) && origin <= lastTurn)) return sum;
     // Replies from one template resemble each other, so a changed part counts only if it was merged with another.
     const isMerged = fates[origin] === 'kept' && fates[origin - 1] === 'kept' && origins[index - 1] !== origin - 1;
-    const isSame = old.hash === seen.hash || isMerged;
+    const isSame = old.hash === seen.hash || (isMerged && seen.length > old.length);
     if (!isSame || store.timesSaid(identityOf(old)) > 1) return sum;
     const { toolName = '', id = '' } = old.kind === 'call' && sum < MIN_RARE_LENGTH ? seen.part : {};
     const length = old.length + toolName.length + (old.callId === seen.callId ? id.length : 0);

@@ -1,16 +1,26 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { assistantMessage, compactionItem, startScriptedOpenAI } from '../../../examples/support/scripted-openai.js';
+import {
+  assistantMessage,
+  compacted,
+  compactionItem,
+  startScriptedOpenAI,
+} from '../../../examples/support/scripted-openai.js';
 import { exported, instrument } from '../../support/telemetry.js';
 
 const user = (content: string) => ({ role: 'user', content });
-const CHAT = [user('Which gate is it?'), { role: 'assistant', content: 'It is gate B7.' }, user('And when?')];
+const CHAT = [
+  user('Which gate is it?'),
+  { role: 'assistant', content: 'It is gate B7. '.repeat(40) },
+  user('And when?'),
+];
 
 async function start(output: object[]) {
   const { records } = instrument();
   const outputs = [output];
   const openai = await startScriptedOpenAI({
     respond: () => ({ output: outputs.shift() ?? [assistantMessage('Ok.')] }),
-  } as never);
+    compact: (request) => compacted(request, 'Gates.'),
+  });
   onTestFinished(() => openai.close());
   const post = async (path: string, body: object) =>
     (await fetch(openai.baseURL + path, { method: 'POST', body: JSON.stringify({ model: 'gpt-5', ...body }) })).text();
@@ -44,7 +54,7 @@ describe.each([false, true])('inside a reply (stream: %s)', (stream) => {
   });
 
   test.each([0, 2])('after a compaction_trigger, the %i messages that are sent again are kept', async (kept) => {
-    const item = compactionItem(`Gates ${stream} ${kept}.`);
+    const item = { ...compactionItem('Gates.'), id: `cmp_asked_${stream}_${kept}` };
     const { records, post } = await start([item]);
     await post('/responses', { input: [...CHAT, { type: 'compaction_trigger' }], stream });
     const again = CHAT.filter(({ role }) => role === 'user').slice(0, kept);
