@@ -5,7 +5,7 @@ import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
 import { shownIn } from '../judge/shown.js';
 import { mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
-import { isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import { identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { findMatch } from './history.js';
@@ -87,7 +87,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const unlinked = isPlainTurn
     ? undefined
     : (resetOf(store, request, quotesAt, match) ?? handoffOf(store, request, match));
-  return unlinked ?? (match && { match: asOfRequest(match, parts, isSameCaller), isSameCaller });
+  return unlinked ?? (match && { match: asOfRequest(store, match, parts, isSameCaller), isSameCaller });
 }
 
 /** Whether it has cut a history and kept a turn that the model was seen to take, which a stock "Understood." is not. */
@@ -112,17 +112,29 @@ export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]):
   isNext && parts.slice(end).some(({ kind }) => kind === 'result');
 
 /** What only a request shows, and not the list that a compactor is given. */
-function asOfRequest(match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {
+function asOfRequest(store: ManifestReader, match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {
   const { source, ending, parts: old, last } = match.manifest;
   // A compactor that ran after a reply left no call in flight, so a turn since then was served elsewhere.
   const wasAtRest = source === 'decision' && ending === undefined && old.at(-1)?.kind === 'reply';
   if (wasAtRest && match.addedTurns > 0) return { ...match, isNext: false };
+  if (hasOtherPast(store, match, parts)) return { ...match, isNext: false, isRewound: false };
   // The old history may also come back some calls later, as from a store that the compaction never reached.
   if (match.isIntact || !match.isNext || !isSameCaller || !last?.isInForce || last.awaitsNextCall) return match;
   const back = parts
     .slice(0, match.end)
     .filter(({ hash }, index) => hash !== old[match.origins[index] as number]?.hash);
   return holdsMostOf(last.removedSample, back) ? { ...match, undoesLast: true } : match;
+}
+
+/** Whether it has turns in place of those that it lacks: it is then another branch or another user's, and ends alike. */
+function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenPart[]): boolean {
+  const gone = goneIn(match);
+  if (gone.length === 0) return false;
+  const strangers = parts.filter((_, index) => match.origins[index] === -1);
+  // Examples may be swapped for others, and one turn that no model was seen to take may be a stock "Understood."
+  const excused = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;
+  const wasTaken = strangers.some((part) => isModelPart(part) && store.timesSaid(identityOf(part)) > 0);
+  return turnEndsIn(strangers).length > excused + Number(!wasTaken);
 }
 
 /** The summary of a request that has kept some of its history's turns. */

@@ -15,7 +15,7 @@ import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate
 import { type Match, requestEndOf } from '../locate/match.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import type { Environment, RequestObservation } from '../observation.js';
-import { digestOf, isModelPart, isText, type SeenPart, standingPart, turnEndsIn } from '../parts.js';
+import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../parts.js';
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
 const MAX_REMINDER_LENGTH = 400;
@@ -74,9 +74,6 @@ function isCompaction({ manifest, origins }: Match, fates: readonly Fate[], { pa
 
   const gone = old.filter((_, index) => fates[index] === 'removed');
   const strangers = now.filter((_, index) => origins[index] === -1);
-  // Turns that the history never had are another's past, unless they replace examples or are a stock "Understood."
-  const swapped = old.filter((part, index) => fates[index] === 'passing' && part.isInserted);
-  if (turnEndsIn(strangers).length > turnEndsIn(swapped).length + 1) return false;
   // Examples and passages that have been swapped for as many others are no loss.
   const outnumbers = (is: (part: PartDigest) => boolean): boolean =>
     gone.filter(is).length > strangers.filter(is).length;
