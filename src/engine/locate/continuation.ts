@@ -40,6 +40,10 @@ export const STOCK_INSTRUCTIONS = 3;
 export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
   places.filter((_, index) => index < HEAD || index >= places.length - TAIL);
 
+/** A stock reply is in many conversations, whoever was shown what. */
+const isRare = (store: ManifestReader, { writer }: Quote): boolean =>
+  store.timesSaid(writer.calls.at(-1)?.hash ?? 0) <= 1;
+
 /** The quotes at each place of one request. A text is searched once, and only if it is asked for. */
 type QuotesAt = (at: number) => readonly Quote[];
 
@@ -82,7 +86,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const match = findMatch(store, request, rate);
   const isSameCaller = match !== undefined && likeness(match) === 'same';
   const summary = match && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
-  if (match && summary) return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
+  if (match && summary && !hasOtherPast(store, match, parts, summary.at))
+    return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
   const isPlainTurn = match?.isNext && match.holdsReply && parts.length > match.end;
   const unlinked = isPlainTurn
     ? undefined
@@ -127,14 +132,14 @@ function asOfRequest(store: ManifestReader, match: Match, parts: readonly SeenPa
 }
 
 /** Whether it has turns in place of those that it lacks: it is then another branch or another user's, and ends alike. */
-function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenPart[]): boolean {
+function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenPart[], summaryAt?: number): boolean {
   const gone = goneIn(match);
   if (gone.length === 0) return false;
-  const strangers = parts.filter((_, index) => match.origins[index] === -1);
+  const strangers = parts.filter((_, index) => match.origins[index] === -1 && index !== summaryAt);
   // Examples may be swapped for others, and one turn that no model was seen to take may be a stock "Understood."
   const excused = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;
   const wasTaken = strangers.some((part) => isModelPart(part) && store.timesSaid(identityOf(part)) > 0);
-  return turnEndsIn(strangers).length > excused + Number(!wasTaken);
+  return turnEndsIn(strangers).length > excused + (summaryAt === undefined ? Number(!wasTaken) : MAX_STOCK_TURNS);
 }
 
 /** The summary of a request that has kept some of its history's turns. */
@@ -152,7 +157,8 @@ function summaryIn(
     isText(parts[at] as SeenPart) && history[origins[at] as number]?.hash !== parts[at]?.hash;
   const places = atEitherEnd([...origins.keys()].filter(isNew));
   for (const at of manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]) {
-    const summarizers = summarizersAmong(store, quotesAt(at), history, gone);
+    const quotes = quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || isRare(store, quote));
+    const summarizers = summarizersAmong(store, quotes, history, gone);
     if (summarizers) return { at, summarizers };
   }
   const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
@@ -221,10 +227,9 @@ function resetOf(
     const isTelling = ({ writer, isExact, share }: Quote): boolean =>
       // A model's replies resemble each other, in any user's conversation.
       isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
-    const isRare = ({ writer }: Quote): boolean => store.timesSaid(writer.calls.at(-1)?.hash ?? 0) <= 1;
     // Behind its own question, a reply is an example or a turn.
     const isAnswer = ({ writer }: Quote): boolean => parts[at - 1]?.hash === writer.parts[writer.reply.at - 1]?.hash;
-    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote) && isRare(quote));
+    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote) && isRare(store, quote));
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
     const fits = [...ids].flatMap((id) => resetFit(store, request, store.get(id), quotes, at) ?? []);
     const [best, second] = fits.sort((one, other) => other.score - one.score);

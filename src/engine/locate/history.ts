@@ -17,6 +17,8 @@ export type Rating = (match: Match) => number | undefined;
 const MIN_RARE_LENGTH = 16;
 /** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */
 const SUMMARY_DEPTH = 6;
+/** The first groups of candidates, among which is the history that a context has whole, if there is one. */
+const EXACTING_GROUPS = 3;
 /** A phrase that more histories than this end in is a stock one. */
 const MAX_UNDER_PHRASE = 8;
 
@@ -105,7 +107,8 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
   const isWholeList = parts[0]?.hash === manifest.hiddenHead && !fates.includes('removed');
   const lacksAny = manifest.source === 'request' && fates.includes('removed');
   if ((isKnownOwn && !lacksAny) || (isNext && (isIntact || isWholeList))) return true;
-  return rareLengthIn(store, match, parts) >= (isKnownOwn ? 1 : MIN_RARE_LENGTH);
+  // No conversation begins with a call, so one that does has been cut from some history.
+  return rareLengthIn(store, match, parts) >= (isKnownOwn || parts[0]?.kind === 'call' ? 1 : MIN_RARE_LENGTH);
 }
 
 interface Fit {
@@ -149,6 +152,7 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
 export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = () => 0): Match | undefined {
   const tried = new Set<string>();
   const fits: Fit[] = [];
+  let groups = 0;
   for (const candidates of candidateGroups(store, clues)) {
     for (const manifest of candidates) {
       const fit = tried.has(manifest.id) ? undefined : fitOf(store, manifest, clues, rate);
@@ -156,7 +160,9 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
       if (fit) fits.push(fit);
     }
     const [best] = fits.sort(byScore);
-    if (best?.match.isNext && (best.isKnownOwn || !clues.origin.conversation)) break;
+    // A history that it has lost something of may be an old branch, which must not hide the one that it has whole.
+    const isSettled = best?.match.isIntact || ++groups > EXACTING_GROUPS;
+    if (best?.match.isNext && isSettled && (best.isKnownOwn || !clues.origin.conversation)) break;
   }
   const [best, ...rest] = fits;
   if (!best || best.isKnownOwn) return best?.match;
