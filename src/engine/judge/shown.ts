@@ -10,6 +10,8 @@ import { isScannedWhole, marksWithin, phrasesIn } from '../text/phrases.js';
 const LONG_PART = 2048;
 /** Of a result that was sent as an item, cut short. */
 const MIN_SHARE_SHOWN = 0.2;
+/** In characters: a shorter text is in any prompt by chance; room for a prompt's labels, and for what it leaves out. */
+const [MIN_VERBATIM, NEARBY, MAX_SKIPPED, STRETCH] = [16, 256, 16_384, 2 ** 18];
 /** Among a prompt's marks, where no mark can be: some of it was not read. */
 const UNREAD = 0;
 /** An item is judged by its weightiest parts. Reasoning and media are left out: no summary is expected to carry them. */
@@ -62,31 +64,55 @@ export function shownIn(prompt: Prompt, needs: 'some' | 'every' = 'some'): WasSh
 const tellingMarksOf = ({ kind, length, marks }: Comparable): readonly number[] =>
   length > LONG_PART && kind !== 'call' && marks.length > 1 ? marks.slice(1) : marks;
 
-/**
- * Parts that keep to a template have marks in common, and showing one would show them all. Where their text is at hand,
- * each is known by the phrases that no other has instead.
- */
-export function toldApart(parts: readonly SeenPart[]): (part: Comparable) => Comparable {
-  const distinct = new Map(parts.map((part) => [part.hash, part]));
-  const holdersBy = (marksIn: (text: string) => number[]) =>
-    once(() => {
-      const all = new Map([...distinct].map(([hash, { part }]) => [hash, new Set(marksIn(part.text))]));
-      const holders = new Map<number, number>();
-      for (const marks of all.values()) for (const mark of marks) holders.set(mark, (holders.get(mark) ?? 0) + 1);
-      return { all, holders };
-    });
-  const [byPhrases, byWords] = [holdersBy((text) => phrasesIn(text).phrases), holdersBy(marksWithin)];
-  const heldByOne = ({ all, holders }: ReturnType<typeof byPhrases>, hash: Hash): number[] =>
-    [...(all.get(hash) ?? [])].filter((mark) => holders.get(mark) === 1);
+/** The same where the text of both sides is at hand, which is quicker and tells more. */
+export function shownInText(prompt: string, parts: readonly SeenPart[]): WasShown {
+  const verbatim = foundInOrder(prompt, parts);
+  // In stretches, so that all of a long prompt is read.
+  const stretches = Array.from({ length: Math.ceil(prompt.length / STRETCH) }, (_, index) =>
+    prompt.slice(index * STRETCH, (index + 1) * STRETCH + NEARBY),
+  );
+  const wasShown = once(() => shownIn({ parts: [], marks: stretches.map(marksWithin) }));
+  const apart = once(() => toldApart(parts));
+  return (part) => verbatim.has(part.hash) || (wasShown()(part) && wasShown()(apart().get(part.hash) ?? part));
+}
 
-  return (part) => {
-    if (!distinct.has(part.hash) || !tellingMarksOf(part).some((mark) => (byPhrases().holders.get(mark) ?? 0) > 1))
-      return part;
-    const own = heldByOne(byPhrases(), part.hash);
-    const marks = own.length > 0 ? own : heldByOne(byWords(), part.hash);
-    const { hash, kind, callId, startsItem } = part;
-    return marks.length > 0 ? { hash, kind, callId, startsItem, marks, length: 0 } : part;
+/** Most prompts give the parts word for word and in order, so each is first looked for just behind the last one found. */
+function foundInOrder(prompt: string, parts: readonly SeenPart[]): Set<Hash> {
+  const found = new Set<Hash>();
+  let [from, skipped] = [0, 0];
+  for (const { hash, part } of parts) {
+    const { text } = part;
+    const at =
+      text.length < MIN_VERBATIM ? -1 : prompt.slice(from, from + skipped + text.length + NEARBY).indexOf(text);
+    if (at >= 0) found.add(hash);
+    if (at >= 0) from += at + text.length;
+    skipped = at >= 0 ? 0 : Math.min(skipped + text.length + NEARBY, MAX_SKIPPED);
+  }
+  return found;
+}
+
+/** Parts from one template have marks in common, and to show one would show them all. Each gets those that it alone has. */
+function toldApart(parts: readonly SeenPart[]): Map<Hash, Comparable> {
+  const distinct = [...new Map(parts.map((part) => [part.hash, part])).values()];
+  const holdersAmong = (lists: readonly Iterable<number>[]): Map<number, number> => {
+    const holders = new Map<number, number>();
+    for (const marks of lists) for (const mark of marks) holders.set(mark, (holders.get(mark) ?? 0) + 1);
+    return holders;
   };
+  const sharing = holdersAmong(distinct.map(({ marks }) => marks));
+  let alike = distinct.filter(({ marks }) => marks.some((mark) => (sharing.get(mark) as number) > 1));
+  const apart = new Map<Hash, Comparable>();
+  // Pairs of words are in many a prompt by chance, so they stand in only where no phrase differs.
+  for (const marksIn of [(text: string) => phrasesIn(text).phrases, marksWithin]) {
+    const all = alike.map(({ part }) => new Set(marksIn(part.text)));
+    const holders = holdersAmong(all);
+    alike.forEach(({ hash, kind, callId, startsItem }, index) => {
+      const marks = [...(all[index] ?? [])].filter((mark) => holders.get(mark) === 1);
+      if (marks.length > 0 && !apart.has(hash)) apart.set(hash, { hash, kind, callId, startsItem, marks, length: 0 });
+    });
+    if (apart.size === alike.length) alike = [];
+  }
+  return apart;
 }
 
 type Judged = Comparable & Partial<Pick<PartDigest, 'isSummarized' | 'isUnread'>>;

@@ -72,9 +72,9 @@ function sureUnsummarized(lost: readonly LostItem[], wasShown: WasShown, isNew: 
   // A summariser that is not shown the oldest items may have been shown an earlier summary of them.
   if (!isNew && unshown.includes(removed[0] as LostItem)) return undefined;
   // None would be an all-clear for items that were not looked for.
-  return unshown.length === 0 && removed.some(({ parts }) => parts.some(({ isUnread }) => isUnread))
-    ? undefined
-    : unshown;
+  const isUnknown = (part: PartDigest): boolean =>
+    part.isUnread || (part.marks.length > 0 && wasShown(part) === undefined);
+  return unshown.length === 0 && removed.some(({ parts }) => parts.some(isUnknown)) ? undefined : unshown;
 }
 
 /** Whether a call or a result has just lost its partner, or reasoning the part after it. Providers refuse such a request. */

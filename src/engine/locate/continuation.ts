@@ -3,6 +3,7 @@
 import { once } from '../../base/once.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
+import { isLost } from '../judge/cut.js';
 import { shownIn } from '../judge/shown.js';
 import { mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
@@ -134,7 +135,7 @@ function asOfRequest(store: ManifestReader, match: Match, parts: readonly SeenPa
 /** Whether it has turns in place of those that it lacks: it is then another branch or another user's, and ends alike. */
 function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenPart[], summaryAt?: number): boolean {
   const gone = goneIn(match);
-  if (gone.length === 0) return false;
+  if (!match.fates.some(isLost)) return false;
   const strangers = parts.filter((_, index) => match.origins[index] === -1 && index !== summaryAt);
   // Examples may be swapped for others, and one turn that no model was seen to take may be a stock "Understood."
   const excused = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;

@@ -6,7 +6,7 @@ import type { CompactionFacts } from '../../model/observation.js';
 import { type Diff, diff, shareHeld } from '../diff.js';
 import { type LostItem, lostItemsIn, type Summary } from '../judge/cut.js';
 import { summaryWith } from '../judge/judge.js';
-import { marksOfPrompt, shownIn, toldApart, type WasShown } from '../judge/shown.js';
+import { shownIn, shownInText, type WasShown } from '../judge/shown.js';
 import { atEitherEnd } from '../locate/continuation.js';
 import { quotesIn, type Summarizers, summarizersAmong } from '../locate/summarizers.js';
 import type { Ending } from '../observation.js';
@@ -165,19 +165,19 @@ function shownToSummarizer(
   { summarizerInput }: CompactionFacts,
   { before, summarizers }: Change,
 ): WasShown | undefined {
-  const prompt =
-    summarizerInput === undefined ? summarizers?.prompt : { parts: [], marks: [marksOfPrompt([summarizerInput])] };
-  if (!prompt) return undefined;
+  if (summarizerInput === undefined) return summarizers && shownIn(summarizers.prompt);
   // Where the SDK rewords an entry for the model, its summariser is shown the entry's own words.
   const originals = new Map(
     before.flatMap(({ hash, item }) => (item.original ? [[hash, partsOf([item.original])]] : [])),
   );
-  const apart = toldApart([...before.filter(({ item }) => !item.original), ...[...originals.values()].flat()]);
-  const isThere = shownIn(prompt);
+  const wasShown = shownInText(
+    summarizerInput,
+    before.flatMap((part) => originals.get(part.hash) ?? part),
+  );
   // What the SDK puts in front of every entry that it rewords belongs to none of them.
   const isFrame = (hash: Hash): boolean => before.filter((part) => part.hash === hash).length > 1;
   return (part) => {
     const own = originals.get(part.hash);
-    return own ? isFrame(part.hash) || own.every((each) => isThere(apart(each)) !== false) : isThere(apart(part));
+    return own ? isFrame(part.hash) || own.every((each) => wasShown(each) !== false) : wasShown(part);
   };
 }
