@@ -58,7 +58,7 @@ test('so is one whose model always gives the same answer, and that ends with its
   const { send } = await startApp({ answer: 'Noted, thank you.' });
   const work = async () => {
     const history = [];
-    for (const text of ['No peanuts.', 'Monday?', 'Tuesday?']) {
+    for (const text of ['No peanuts.', 'What shall I cook on Monday?', 'And on Tuesday?']) {
       history.push(user(text));
       history.push((await send(history.slice(-3))).reply);
     }

@@ -119,17 +119,22 @@ export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]):
 
 /** What only a request shows, and not the list that a compactor is given. */
 function asOfRequest(store: ManifestReader, match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {
-  const { source, ending, parts: old, last } = match.manifest;
+  const { source, ending, parts: old } = match.manifest;
   // A compactor that ran after a reply left no call in flight, so a turn since then was served elsewhere.
   const wasAtRest = source === 'decision' && ending === undefined && old.at(-1)?.kind === 'reply';
   if (wasAtRest && match.addedTurns > 0) return { ...match, isNext: false };
-  if (hasOtherPast(store, match, parts)) return { ...match, isNext: false, isRewound: false };
-  // The old history may also come back some calls later, as from a store that the compaction never reached.
-  if (match.isIntact || !match.isNext || !isSameCaller || !last?.isInForce || last.awaitsNextCall) return match;
-  const back = parts
-    .slice(0, match.end)
-    .filter(({ hash }, index) => hash !== old[match.origins[index] as number]?.hash);
-  return holdsMostOf(last.removedSample, back) ? { ...match, undoesLast: true } : match;
+  if (isSameCaller && undoesLater(match, parts)) return { ...match, undoesLast: true };
+  return hasOtherPast(store, match, parts) ? { ...match, isNext: false, isRewound: false } : match;
+}
+
+/** The old history may also come back some calls later, as from a store that the compaction never reached. */
+function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: readonly SeenPart[]): boolean {
+  const { last } = manifest;
+  if (isIntact || !isNext || !last?.isInForce || last.awaitsNextCall) return false;
+  const back = origins.flatMap((origin, index) =>
+    manifest.parts[origin]?.hash === parts[index]?.hash ? [] : (parts[index] as SeenPart),
+  );
+  return holdsMostOf(last.removedSample, back);
 }
 
 /** Whether it has turns in place of those that it lacks: it is then another branch or another user's, and ends alike. */
@@ -230,7 +235,9 @@ function resetOf(
       isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
     // Behind its own question, a reply is an example or a turn.
     const isAnswer = ({ writer }: Quote): boolean => parts[at - 1]?.hash === writer.parts[writer.reply.at - 1]?.hash;
-    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote) && isRare(store, quote));
+    const quotes = quotesAt(at).filter(
+      (quote) => isTelling(quote) && !isAnswer(quote) && (parts[at]?.kind !== 'reply' || isRare(store, quote)),
+    );
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
     const fits = [...ids].flatMap((id) => resetFit(store, request, store.get(id), quotes, at) ?? []);
     const [best, second] = fits.sort((one, other) => other.score - one.score);
@@ -259,6 +266,7 @@ function resetFit(
   const quotes = isOwnTurn
     ? quoted
     : quoted.filter(({ writer }) => writer.sources?.includes(manifest.id) && !isLaterTurn(writer));
+  if (isOwnTurn && !quoted.every((quote) => isRare(store, quote))) return undefined;
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
   // A question that is kept, or that the history has had before, was a turn of it.

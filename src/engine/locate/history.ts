@@ -3,7 +3,7 @@
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { isLost } from '../judge/cut.js';
 import { type Clues, mayBeSameOwner, ownerOf } from '../observation.js';
-import { identityOf, isModelPart, type SeenPart } from '../parts.js';
+import { identityOf, isModelPart, isReference, type SeenPart } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
@@ -92,10 +92,13 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
   // What a window shows of one list may be the end of any other.
   const isOtherList = manifest.hiddenHead !== undefined && origins[0] === -1 && parts[0]?.hash !== manifest.hiddenHead;
   if (isOtherList && rareLengthIn(store, match, parts) < MIN_RARE_LENGTH) return false;
-  const isTurn = (origin: number): boolean => {
+  const isTurn = (origin: number, index: number): boolean => {
     const old = manifest.parts[origin] as PartDigest;
     // Any reply passes for a masked one in its place.
-    const isSame = fates[origin] === 'kept' || origin >= requestEndOf(manifest);
+    const isSame =
+      old?.hash === parts[index]?.hash ||
+      origin >= requestEndOf(manifest) ||
+      (origin >= 0 && isReference((parts[index] as SeenPart).part));
     return origin >= 0 && isSame && (isModelPart(old) || old.kind === 'summary');
   };
   // Many users open with the same words, so a request that no model has answered yet begins a history of its own.

@@ -54,7 +54,7 @@ describe.each([false, true])('inside a reply (stream: %s)', (stream) => {
   });
 
   test.each([0, 2])('after a compaction_trigger, the %i messages that are sent again are kept', async (kept) => {
-    const item = { ...compactionItem('Gates.'), id: `cmp_asked_${stream}_${kept}` };
+    const item = { ...compactionItem('The gate is B7.'), id: `cmp_asked_${stream}_${kept}` };
     const { records, post } = await start([item]);
     await post('/responses', { input: [...CHAT, { type: 'compaction_trigger' }], stream });
     const again = CHAT.filter(({ role }) => role === 'user').slice(0, kept);
