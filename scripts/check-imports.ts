@@ -1,4 +1,5 @@
-// Fails where an import runs against the layout, in the folder given as the argument or else in this package.
+// Fails where an import runs against the layout or two files import each other.
+// It checks the folder given as the argument, or else this package.
 import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join, posix } from 'node:path';
@@ -38,15 +39,24 @@ function layerOf(path: string): { rank: number; name: string } | undefined {
   return undefined;
 }
 
-function* faultsIn(file: string, source: string): Generator<string> {
+const specifiersIn = (source: string): string[] =>
+  [...source.replace(COMMENT_LINE, '').matchAll(IMPORT)].map(([, specifier = '']) => specifier);
+
+const fileAt = (importer: string, specifier: string): string =>
+  posix.join(posix.dirname(importer), specifier).replace(/\.js$/, '.ts');
+
+function* faultsIn(file: string, imports: ReadonlyMap<string, readonly string[]>): Generator<string> {
   const own = layerOf(file);
   if (!own) {
     yield `${file} is in no layer.`;
     return;
   }
-  for (const [, specifier = ''] of source.replace(COMMENT_LINE, '').matchAll(IMPORT)) {
+  for (const specifier of imports.get(file) ?? []) {
     if (specifier.startsWith('.')) {
-      const other = layerOf(posix.join(posix.dirname(file), specifier));
+      const imported = fileAt(file, specifier);
+      const other = layerOf(imported);
+      if (file < imported && imports.get(imported)?.some((back) => fileAt(imported, back) === file))
+        yield `${file} and ${imported} import each other.`;
       if (!other || (other.name !== own.name && other.rank >= own.rank))
         yield `${file} imports ${specifier}, which does not come before ${own.name}.`;
     } else if (isBuiltin(specifier) && specifier !== PORTABLE_BUILTIN && own.rank < FIRST_ON_NODE) {
@@ -56,12 +66,15 @@ function* faultsIn(file: string, source: string): Generator<string> {
 }
 
 const root = process.argv[2] ?? fileURLToPath(new URL('..', import.meta.url));
-const faults = ['src', 'instrumentations']
+const files = ['src', 'instrumentations']
   .flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)),
   )
-  .filter((file) => file.endsWith('.ts'))
-  .flatMap((file) => [...faultsIn(file.replaceAll('\\', '/'), readFileSync(join(root, file), 'utf8'))]);
+  .filter((file) => file.endsWith('.ts'));
+const imports = new Map(
+  files.map((file) => [file.replaceAll('\\', '/'), specifiersIn(readFileSync(join(root, file), 'utf8'))]),
+);
+const faults = [...imports.keys()].flatMap((file) => [...faultsIn(file, imports)]);
 
 if (faults.length > 0) {
   console.error([...faults, 'The layers are listed in scripts/check-imports.ts.'].join('\n'));

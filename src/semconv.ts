@@ -901,7 +901,8 @@ export const EVENT_GEN_AI_COMPACTION_DETAILS = 'gen_ai.compaction.details' as co
  * The first model call after a compaction, with what the provider says that it read.
  *
  * It is emitted again for the call that is answered after one was refused, and for a later call in which the old
- * history comes back. One with warnings is repeated as a span, as a miss is.
+ * history comes back, or which answers a tool call that was removed. One with warnings is repeated as a span, as a
+ * miss is.
  */
 export const EVENT_GEN_AI_COMPACTION_NEXT_CALL = 'gen_ai.compaction.next_call' as const;
 

@@ -23,7 +23,7 @@ events:
     brief: The first model call after a compaction, with what the provider says that it read.
     note: >
       It is emitted again for the call that is answered after one was refused, and for a later call in which the old
-      history comes back. One with warnings is repeated as a span, as a miss is.
+      history comes back, or which answers a tool call that was removed. One with warnings is repeated as a span, as a miss is.
     requirement_level: recommended
     stability: development
     attributes:
@@ -43,7 +43,7 @@ events:
           conditionally_required: If the old history came back after the first call.
       - ref: gen_ai.compaction.warnings
         requirement_level:
-          conditionally_required: If the request was refused, was no smaller, or holds what was removed.
+          conditionally_required: If the request was refused, was no smaller, holds what was removed, or answers a call that was.
 
   - name: gen_ai.compaction.miss
     brief: The agent needed something that a compaction had removed.

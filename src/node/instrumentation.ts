@@ -20,7 +20,7 @@ import { Observer } from '../observer/observer.js';
 import { observeCall } from '../observer/patching/observe.js';
 import { type RecallOptions, recall } from '../observer/recall.js';
 import type { Instance } from '../sinks/instances.js';
-import { type EventProvider, globalLoggerProvider } from '../sinks/otel/events.js';
+import { type EventProvider, globalLoggerProvider } from '../sinks/otel/logger-provider.js';
 import { unlessGlobal } from '../sinks/otel/placeholder.js';
 import { adapters } from './adapters.js';
 import { watchModules } from './loading/watch-modules.js';

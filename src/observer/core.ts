@@ -2,12 +2,14 @@ import type { Finding, Hash, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, Origin } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import type { PendingRecords } from '../sinks/archive/pending-records.js';
+import type { Ambient } from './ambient.js';
 import type { Histories } from './histories.js';
 import type { PinsSeen } from './pins-seen.js';
 import type { WaitingCuts } from './waiting-cuts.js';
 
 /** What a model call or a compaction needs of the observer. Whatever a step found is told once its manifest is saved. */
 export interface Core {
+  readonly ambient: Ambient;
   readonly histories: Histories;
   readonly waiting: WaitingCuts;
   readonly pins: PinsSeen;

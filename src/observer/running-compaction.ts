@@ -6,10 +6,10 @@ import type { History, Item } from '../model/item.js';
 import type { CompactionFacts, ConversationRef, Origin } from '../model/observation.js';
 import { ERROR_TYPE_VALUE_OTHER, GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
 import type { Instances } from '../sinks/instances.js';
+import type { Core } from './core.js';
 import { withoutHidden } from './hidden-history.js';
 import { environmentOf } from './histories.js';
 import { InnerLayers, type OuterLayer } from './inner-layers.js';
-import type { Observer } from './observer.js';
 import { type Place, ReportedCompaction } from './reported-compaction.js';
 import type { Compaction } from './reporter.js';
 
@@ -17,7 +17,7 @@ type Verdict = Omit<Ending, 'facts' | 'before' | 'after'> & Partial<Pick<Ending,
 
 /** One layer's view of one compaction. It tells the layer further out, or, if it is the outermost, reports it. */
 export class RunningCompaction implements Compaction {
-  readonly #observer: Observer;
+  readonly #core: Core;
   readonly #instances: Instances;
   readonly #inner = new InnerLayers();
   /** Gone once it has ended. */
@@ -29,15 +29,15 @@ export class RunningCompaction implements Compaction {
   #hasStarted = false;
 
   constructor(
-    observer: Observer,
+    core: Core,
     instances: Instances,
     facts: CompactionFacts,
     place: Place & { readonly outer?: OuterLayer | undefined },
   ) {
-    this.#observer = observer;
+    this.#core = core;
     this.#instances = instances;
     this.#facts = facts;
-    this.#listener = place.outer ?? new ReportedCompaction(observer, instances, place);
+    this.#listener = place.outer ?? new ReportedCompaction(core, instances, place);
   }
 
   get #reported(): ReportedCompaction | undefined {
@@ -82,17 +82,14 @@ export class RunningCompaction implements Compaction {
 
   run<Result>(work: () => Result): Result {
     const reported = this.#reported;
-    return this.#observer.ambient.within(
-      { compaction: this, call: undefined },
-      reported ? () => reported.run(work) : work,
-    );
+    return this.#core.ambient.within({ compaction: this, call: undefined }, reported ? () => reported.run(work) : work);
   }
 
   learn(facts: CompactionFacts): void {
     const known = this.#facts.conversation;
     // An SDK that repeats its id does not know whose conversation `withConversation` said it is.
     const isRepeated = !facts.conversation || (known?.id === facts.conversation.id && !facts.conversation.userId);
-    const { conversation, possibleOwners } = isRepeated ? this.#facts : this.#observer.ambient.named(facts);
+    const { conversation, possibleOwners } = isRepeated ? this.#facts : this.#core.ambient.named(facts);
     this.#facts = { ...this.#facts, ...defined(facts), conversation, possibleOwners };
   }
 
@@ -169,7 +166,7 @@ export class RunningCompaction implements Compaction {
     const history = this.#unread;
     if (!history) return undefined;
     if (!after || !this.#reported) return { before: itemsOf(history) };
-    const { histories } = this.#observer;
+    const { histories } = this.#core;
     const clues = { origin: this.#facts, bound: histories.boundTo(this.#facts.thread) };
     return withoutHidden(history, after, histories.store, clues, environmentOf(this.#instances));
   }

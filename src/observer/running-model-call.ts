@@ -10,15 +10,15 @@ import type { History, PartKind } from '../model/item.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
 import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
+import type { Core } from './core.js';
 import type { OuterLayer } from './inner-layers.js';
-import type { Observer } from './observer.js';
 import type { Compaction, ModelCall } from './reporter.js';
 import { RunningCompaction } from './running-compaction.js';
 import { TrackedCall } from './tracked-call.js';
 
 /** One layer's view of one model call. Only the outermost layer counts it. It keeps none of the request's content. */
 export class RunningModelCall implements ModelCall {
-  readonly #observer: Observer;
+  readonly #core: Core;
   readonly #instances: Instances;
   readonly #origin: Origin;
   readonly #model: string | undefined;
@@ -42,12 +42,12 @@ export class RunningModelCall implements ModelCall {
   #innerReply: ModelReply = {};
   #hasEnded = false;
 
-  constructor(observer: Observer, instances: Instances, request: ModelRequest) {
-    const { call, compaction } = observer.ambient.current;
+  constructor(core: Core, instances: Instances, request: ModelRequest) {
+    const { call, compaction } = core.ambient.current;
     const outer = call && !call.#hasEnded ? call : undefined;
     const { framework, conversation, possibleOwners, agentName, thread, follows, followsHandoff } =
-      observer.ambient.named(request);
-    this.#observer = observer;
+      core.ambient.named(request);
+    this.#core = core;
     this.#instances = instances;
     this.#origin = {
       framework,
@@ -72,7 +72,7 @@ export class RunningModelCall implements ModelCall {
 
     this.#isInner = outer?.hasFinalRequest === true;
     if (outer) outer.#endSideCall();
-    const tracked = (outer ? outer.#tracked : undefined) ?? new TrackedCall(observer, instances, this.#origin);
+    const tracked = (outer ? outer.#tracked : undefined) ?? new TrackedCall(core, instances, this.#origin);
     this.#tracked = tracked;
     if (outer) outer.#unsent = undefined;
     if (this.#isInner) guard(() => tracked.carries(request));
@@ -97,7 +97,7 @@ export class RunningModelCall implements ModelCall {
   #endSideCall(): void {
     if (!this.#wasAnsweredBelow) return;
     guard(() => this.#tracked?.replied(this.#innerReply));
-    this.#tracked = new TrackedCall(this.#observer, this.#instances, this.#origin);
+    this.#tracked = new TrackedCall(this.#core, this.#instances, this.#origin);
     this.#innerReply = {};
     this.#wasAnsweredBelow = false;
   }
@@ -110,7 +110,7 @@ export class RunningModelCall implements ModelCall {
   }
 
   run<Result>(work: () => Result): Result {
-    return this.#observer.ambient.within({ call: this }, work);
+    return this.#core.ambient.within({ call: this }, work);
   }
 
   noteActiveSpan(): void {
@@ -123,7 +123,7 @@ export class RunningModelCall implements ModelCall {
     const facts = { ...seen?.facts, ...defined(own), ...defined(this.#origin) };
     const reporter = this.#reporter;
     const tracked = this.#tracked;
-    return new RunningCompaction(this.#observer, this.#instances, facts, {
+    return new RunningCompaction(this.#core, this.#instances, facts, {
       outer:
         reporter && reporter !== this ? reporter.#asOuterLayer(precedesReply) : this.#summarizing?.asOuterOf(facts),
       id: seen?.id,

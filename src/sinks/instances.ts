@@ -1,7 +1,7 @@
 import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
 import { guard, reportFault } from '../base/guard.js';
 import type { CompactionInstrumentationConfig, Pin } from '../model/config.js';
-import { type EventProvider, globalLoggerProvider } from './otel/events.js';
+import { type EventProvider, globalLoggerProvider } from './otel/logger-provider.js';
 
 /** One instance of the instrumentation. A provider that is absent stands for the global one. */
 export interface Instance {

@@ -15,6 +15,7 @@ function check(files: Record<string, string>) {
 }
 
 const RIGHT = {
+  'src/base/other.ts': "import { a } from './one.js';",
   'src/observer/right.ts': "import { a } from '../sinks/a.js';\nimport { b } from 'node:async_hooks';",
   'src/node/right.ts': "import { a } from '../../instrumentations/index.js';\nimport { b } from 'node:fs';",
   'instrumentations/openai/right.ts': "import { a } from '../shared/a.js';\nimport { b } from './b.js';",
@@ -25,8 +26,9 @@ const WRONG = {
   'src/model/type.ts': "import type { A } from '../cli/a.js';",
   'src/sinks/export.ts': "export * from '../observer/a.js';",
   'src/base/late.ts': "await import('../model/a.js');",
-  'src/analysis/builtin.ts': "import { createHash } from 'crypto';",
+  'src/engine/builtin.ts': "import { createHash } from 'crypto';",
   'src/elsewhere/new.ts': '',
+  'src/base/one.ts': "import type { A } from './other.js';",
   'instrumentations/openai/sibling.ts': "import '../anthropic/a.js';",
   'instrumentations/fetch/builtin.ts': "import { a } from 'node:util';",
 };

@@ -6,10 +6,11 @@ import { groupByConversation } from './chain.js';
 import type { Collector } from './collector.js';
 import { conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
-import { byGravity, type Occurrence, occurrencesAfter, overflowsAs, Tally } from './findings.js';
+import { byGravity, occurrencesAfter, overflowsAs, Tally } from './findings.js';
 import type { Conversation, Decisions, Finding, Report } from './model.js';
 import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
+import type { Occurrence } from './remedies.js';
 import { totalsOf } from './totals.js';
 import { entryOf, keyOf, sum } from './values.js';
 

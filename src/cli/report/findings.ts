@@ -1,27 +1,8 @@
 import { WARNINGS } from './advice.js';
 import type { Overflows } from './aftermath.js';
 import type { Compaction, Finding } from './model.js';
-import { fittedAdvice } from './remedies.js';
+import { type Evidence, fittedAdvice, type Occurrence } from './remedies.js';
 import { entryOf } from './values.js';
-
-/** What a remedy can quote. */
-export interface Evidence {
-  /** The first that had the finding. */
-  compaction?: Compaction | undefined;
-  frameworks?: Set<string> | undefined;
-  /** How many misses each tool had. */
-  tools?: Map<string, number> | undefined;
-  refetchedTokens?: number | undefined;
-  overflow?: { tokens?: number | undefined; limit?: number | undefined } | undefined;
-  /** What a moving window kept out of the prompt cache, and the dollars that this added. */
-  uncachedTokens?: number | undefined;
-  uncachedCost?: number | undefined;
-}
-
-export interface Occurrence extends Pick<Finding, 'kind' | 'name' | 'count'> {
-  conversations?: number;
-  evidence?: Evidence;
-}
 
 const KINDS: readonly Finding['kind'][] = ['warning', 'overflow', 'miss', 'failure', 'thrashing', 'cache_busted'];
 const GRAVEST_LAST = Object.keys(WARNINGS).reverse();

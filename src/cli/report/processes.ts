@@ -8,26 +8,15 @@ import {
   EVENT_MODEL_CALL,
 } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
-import type { Attributes, Signal } from '../otlp/signals.js';
+import type { Signal } from '../otlp/signals.js';
 import type { FindSpan } from './attribution.js';
 import type { Totals } from './model.js';
+import { IDENTITY, processOf } from './process-name.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { RecentKeys } from './recent-keys.js';
 import { asText, entryOf, keyOf } from './values.js';
 
-const IDENTITY = ['service.instance.id', 'faas.instance', 'container.id', 'k8s.pod.uid', 'host.name', 'process.pid'];
 const REPLY_TOKENS = `${ATTR_PREFIX_CONTEXT_TOKENS}${semconv.GEN_AI_COMPACTION_ITEM_TYPE_VALUE_ASSISTANT_MESSAGE}`;
-
-const names = new WeakMap<Attributes, string>();
-
-/** `undefined` where the resource does not say. The signals of one batch share the string. */
-export function processOf(resource: Attributes): string | undefined {
-  if (!names.has(resource)) {
-    const values = IDENTITY.map((key) => resource[key]);
-    names.set(resource, values.some((value) => value !== undefined) ? JSON.stringify(values) : '');
-  }
-  return names.get(resource) || undefined;
-}
 
 /** Sized from its items, as this package does. Other emitters may never say what lies between two compactions. */
 const isOurs = ({ compaction: { tokensSource } }: CompactionSpan): boolean =>

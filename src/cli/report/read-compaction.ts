@@ -5,7 +5,7 @@ import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';
 import { lean, NONE, sharedValue } from './lean.js';
 import type { Compaction, Summarizer } from './model.js';
-import { processOf } from './processes.js';
+import { processOf } from './process-name.js';
 import { asCount, asText, asTexts, asTime } from './values.js';
 
 /** A recording keeps what happens at one time in order by steps of a microsecond. */

@@ -2,9 +2,27 @@
 
 import type { CompactionFramework } from '../../semconv.js';
 import { type Advice, adviceFor } from './advice.js';
-import type { Evidence, Occurrence } from './findings.js';
 import { formatAmount, formatCount, formatNumber, join } from './format.js';
-import type { Compaction } from './model.js';
+import type { Compaction, Finding } from './model.js';
+
+/** What a remedy can quote. */
+export interface Evidence {
+  /** The first that had the finding. */
+  compaction?: Compaction | undefined;
+  frameworks?: Set<string> | undefined;
+  /** How many misses each tool had. */
+  tools?: Map<string, number> | undefined;
+  refetchedTokens?: number | undefined;
+  overflow?: { tokens?: number | undefined; limit?: number | undefined } | undefined;
+  /** What a moving window kept out of the prompt cache, and the dollars that this added. */
+  uncachedTokens?: number | undefined;
+  uncachedCost?: number | undefined;
+}
+
+export interface Occurrence extends Pick<Finding, 'kind' | 'name' | 'count'> {
+  conversations?: number;
+  evidence?: Evidence;
+}
 
 type ByFramework = Partial<Record<CompactionFramework, string>>;
 

@@ -5,7 +5,8 @@ import * as semconv from '../../semconv.js';
 import type { Instances } from '../instances.js';
 import { identityAttributes } from './attributes.js';
 import { boundedValue, shortened } from './bounds.js';
-import { type LogEvent, logsOfApi } from './events.js';
+import type { LogEvent } from './events.js';
+import { logsOfApi } from './logger-provider.js';
 
 /** Its names and ids are as on the span. Its content was asked for, and stays whole. */
 const boundedPart = (part: semconv.CompactionPart): object =>

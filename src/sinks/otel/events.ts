@@ -1,29 +1,14 @@
-import * as api from '@opentelemetry/api';
-import { type LoggerProvider, logs, SeverityNumber } from '@opentelemetry/api-logs';
+import { SeverityNumber } from '@opentelemetry/api-logs';
 import { guard } from '../../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
 import type { Instances } from '../instances.js';
 import { bounded } from './bounds.js';
-import { isPlaceholder } from './placeholder.js';
+import { globalLoggerProvider } from './logger-provider.js';
 
 export interface LogEvent {
   readonly name: string;
   readonly attributes: Record<string, unknown>;
-}
-
-/** A logger provider of either line of the SDK, whose types come from different packages. */
-export interface EventProvider {
-  getLogger(name: string, version?: string): { emit(record: never): void };
-}
-
-/** From 1.10 the API holds the logs API itself, with a global of its own, and takes structured attributes. */
-export const logsOfApi = Reflect.get(api, 'logs') as typeof logs | undefined;
-
-/** SDK 2 registers with the separate logs API, whichever version of the main one we were given. */
-export function globalLoggerProvider(): LoggerProvider {
-  const provider = logsOfApi?.getLoggerProvider();
-  return provider && !isPlaceholder(provider) ? provider : logs.getLoggerProvider();
 }
 
 /** Where a log record had its event name before OTLP gave it a field. */
