@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CompactionInstrumentation } from '../../src/node/index.js';
+import { instrument } from '../support/telemetry.js';
 import { APIS, startApp, user } from './app.js';
 import { converse } from './conversation.js';
 import { DROPPING, SUMMARIZING } from './ways.js';
@@ -42,7 +42,7 @@ test('users who forget in every way, among side calls, each get exactly their ow
       const told = people.map(() => []);
       let current = 0;
       runs++;
-      const compaction = new CompactionInstrumentation({ onCompaction: (record) => told[current].push(record) });
+      const { compaction } = instrument({ onCompaction: (record) => told[current].push(record) });
       try {
         const chats = people.map(({ way, isAnnounced, ...call }, index) => {
           const announced = async (history, helpers) => {

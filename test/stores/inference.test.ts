@@ -1,5 +1,5 @@
 // The tests of inference again, with nothing kept from one model call to the next but what is in Valkey.
-import { afterAll, beforeAll, beforeEach, describe } from 'vitest';
+import { afterAll, beforeAll, describe } from 'vitest';
 import { redisState } from '../../src/node/redis.js';
 import { asReplicas } from '../support/telemetry.js';
 import { lacksValkey, startValkey, type Valkey } from './valkey.js';
@@ -8,9 +8,8 @@ describe.skipIf(lacksValkey)('with a process for each call', async () => {
   let valkey: Valkey;
   beforeAll(async () => {
     valkey = await startValkey();
-    asReplicas.newState = () => redisState(valkey.admin);
+    asReplicas.newState = (prefix) => redisState(valkey.admin, { prefix });
   });
-  beforeEach(async () => void (await valkey.admin.flushall()));
   afterAll(() => valkey?.stop());
 
   await import('../inference/loops.test.js');

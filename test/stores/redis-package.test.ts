@@ -32,7 +32,7 @@ describe.skipIf(lacksValkey)('in an app', () => {
     }
     expect(await cli('report', '.compaction/recordings')).not.toContain('state');
     const { compactions } = JSON.parse(await cli('report', '--json')).conversations[0];
-    expect(compactions).toMatchObject([{ itemsRemoved: 2, callsSincePrevious: 1 }]);
+    expect(compactions).toMatchObject([{ itemsRemoved: 2 }, { itemsRemoved: 2, callsSincePrevious: 1 }]);
   });
 
   test('its types take each of the app’s clients, in ESM and CommonJS', async () => {

@@ -81,7 +81,10 @@ export const exported = {
 };
 
 /** Set by a file that runs other files' tests again, as if each model call were made by a new process. */
-export const asReplicas: { newState?(): CompactionInstrumentationConfig['state']; restart?(): Promise<void> } = {};
+export const asReplicas: {
+  newState?(prefix: string): CompactionInstrumentationConfig['state'];
+  restart?(): Promise<void>;
+} = {};
 
 /** A new instrumentation, disabled when the test ends; `records` fills as its listener is called. */
 export function instrument(config: CompactionInstrumentationConfig = {}) {
@@ -91,8 +94,9 @@ export function instrument(config: CompactionInstrumentationConfig = {}) {
   asReplicas.restart = undefined;
   // That cap is on one process's memory.
   if (asReplicas.newState && !config.maxStateBytes) {
+    const prefix = crypto.randomUUID();
     // Another state object starts an empty memory.
-    const start = () => compaction.setConfig({ ...compaction.getConfig(), state: asReplicas.newState() });
+    const start = () => compaction.setConfig({ ...compaction.getConfig(), state: asReplicas.newState(prefix) });
     asReplicas.restart = () => compaction.flush().then(start);
     start();
   }

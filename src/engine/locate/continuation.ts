@@ -142,10 +142,12 @@ function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenP
   const gone = goneIn(match);
   if (!match.fates.some(isLost)) return false;
   const strangers = parts.filter((_, index) => match.origins[index] === -1 && index !== summaryAt);
-  // Examples may be swapped for others, and one turn that no model was seen to take may be a stock "Understood."
-  const excused = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;
+  // Examples may be swapped for others.
+  const swapped = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;
+  // A turn that no model was seen to take may be a stock "Understood.", unless it stands for just one other.
   const wasTaken = strangers.some((part) => isModelPart(part) && store.timesSaid(identityOf(part)) > 0);
-  return turnEndsIn(strangers).length > excused + (summaryAt === undefined ? Number(!wasTaken) : MAX_STOCK_TURNS);
+  const stock = summaryAt === undefined ? Number(!wasTaken && turnEndsIn(gone).length !== 1) : MAX_STOCK_TURNS;
+  return turnEndsIn(strangers).length > swapped + stock;
 }
 
 /** The summary of a request that has kept some of its history's turns. */

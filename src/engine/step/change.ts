@@ -89,9 +89,8 @@ export function changeOf(
     const isMessage = (part: SeenPart): boolean =>
       (isText(part) || part.kind === 'other') && !holds(part.item, 'tool_result');
     const added = after.filter((part, index) => paired.origins[index] === -1 && isMessage(part));
-    const changed = after.filter(
-      (part, index) => isNew(index) && isMessage(part) && paired.fates[paired.origins[index] as number] === 'shortened',
-    );
+    // Under the same heading, a new summary passes for another form of the last.
+    const changed = fresh.filter(isMessage);
     const instruction = newInstruction(notAmong(were, are).at(-1), droppedInstructions.at(-1), added.length > 0);
     const gone = before.filter((_, index) => paired.fates[index] !== 'kept');
     const writersOf = (part: SeenPart): Summarizers | undefined =>
