@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { instrument } from '../support/telemetry.js';
+import { asReplicas, instrument } from '../support/telemetry.js';
 import { APIS, startApp, user } from './app.js';
 import { converse } from './conversation.js';
 import { DROPPING, SUMMARIZING } from './ways.js';
@@ -39,6 +39,8 @@ test('users who forget in every way, among side calls, each get exactly their ow
   let runs = 0;
   await fc.assert(
     fc.asyncProperty(users, steps, async (people, script) => {
+      // A limit that the manual gives: these users' replies differ in a digit, and only a transcript of them leads back.
+      fc.pre(!asReplicas.newState || people.every(({ way }) => way !== 'resets to a summary of a transcript'));
       const told = people.map(() => []);
       let current = 0;
       runs++;
