@@ -66,29 +66,35 @@ const tellingMarksOf = ({ kind, length, marks }: Comparable): readonly number[] 
 
 /** The same where the text of both sides is at hand, which is quicker and tells more. */
 export function shownInText(prompt: string, parts: readonly SeenPart[]): WasShown {
-  const verbatim = foundInOrder(prompt, parts);
+  const { found, rest } = withoutVerbatim(prompt, parts);
   // In stretches, so that all of a long prompt is read.
-  const stretches = Array.from({ length: Math.ceil(prompt.length / STRETCH) }, (_, index) =>
-    prompt.slice(index * STRETCH, (index + 1) * STRETCH + NEARBY),
+  const stretches = Array.from({ length: Math.ceil(rest.length / STRETCH) }, (_, index) =>
+    rest.slice(index * STRETCH, (index + 1) * STRETCH + NEARBY),
   );
   const wasShown = once(() => shownIn({ parts: [], marks: stretches.map(marksWithin) }));
-  const apart = once(() => toldApart(parts));
-  return (part) => verbatim.has(part.hash) || (wasShown()(part) && wasShown()(apart().get(part.hash) ?? part));
+  const apart = once(() => toldApart(parts.filter(({ hash }) => !found.has(hash))));
+  return (part) => found.has(part.hash) || (wasShown()(part) && wasShown()(apart().get(part.hash) ?? part));
 }
 
-/** Most prompts give the parts word for word and in order, so each is first looked for just behind the last one found. */
-function foundInOrder(prompt: string, parts: readonly SeenPart[]): Set<Hash> {
+/**
+ * Most prompts give the parts word for word and in order, so each is first looked for just behind the last one found.
+ * Only the rest of the prompt can show any other, which may well have a phrase in common with those.
+ */
+function withoutVerbatim(prompt: string, parts: readonly SeenPart[]): { found: Set<Hash>; rest: string } {
   const found = new Set<Hash>();
+  const between: string[] = [];
   let [from, skipped] = [0, 0];
   for (const { hash, part } of parts) {
     const { text } = part;
     const at =
       text.length < MIN_VERBATIM ? -1 : prompt.slice(from, from + skipped + text.length + NEARBY).indexOf(text);
-    if (at >= 0) found.add(hash);
-    if (at >= 0) from += at + text.length;
     skipped = at >= 0 ? 0 : Math.min(skipped + text.length + NEARBY, MAX_SKIPPED);
+    if (at < 0) continue;
+    found.add(hash);
+    between.push(prompt.slice(from, from + at));
+    from += at + text.length;
   }
-  return found;
+  return { found, rest: [...between, prompt.slice(from)].join('\n') };
 }
 
 /** Parts from one template have marks in common, and to show one would show them all. Each gets those that it alone has. */
