@@ -1,4 +1,5 @@
 import { type Adapter, fieldsOf, type ModuleExports } from '../../src/observer/index.js';
+import { watchHelpers } from '../shared/helpers.js';
 import { watchOlderClient } from '../shared/older-client.js';
 import { watchCreate } from './watch-create.js';
 
@@ -24,6 +25,7 @@ export const anthropic: Adapter = {
     const kit = { ...shared, hasThreads: 'thread' in client.Beta.Messages.prototype };
     for (const { prototype } of [client.Messages, client.Beta.Messages]) {
       patcher.method(prototype, 'create', (_, [body, options]) => watchCreate(kit, fieldsOf(body), fieldsOf(options)));
+      watchHelpers(prototype, ['stream', 'toolRunner'], shared);
     }
     // The SDK's own inference span is active only from here on. The clients for other clouds share this base class.
     patcher.method(Object.getPrototypeOf(client.prototype), 'makeRequest', () => void reporter.noteActiveSpan());

@@ -34,6 +34,7 @@ export class QueryReport {
     this.#reporter = reporter;
     this.#steps = new TranscriptSteps(reporter);
     this.#systemPrompt = systemPrompt;
+    reporter.beginRun(this);
   }
 
   /** Pins and an archive would then do nothing, and their silence would read as "nothing was lost". */

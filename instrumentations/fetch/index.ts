@@ -11,7 +11,7 @@ import {
 import { afterNextResetsFetch } from './next-reset.js';
 import { type BodyCopy, copyBody, textOf } from './request-body.js';
 import { watchResponse } from './watch-response.js';
-import { beginWireCall, isPastFetch, pastFetch, type WireCall } from './wire-call.js';
+import { beginWireCall, inWatchedFetch, isInWatchedFetch, type WireCall } from './wire-call.js';
 
 /** Wraps the global `fetch`. Call it again if something may have replaced that since: ours is not wrapped twice. */
 export function watchFetch(kit: AdapterKit): void {
@@ -41,7 +41,7 @@ export function planFetch(
   const method = stringOf(fieldsOf(init).method ?? request?.method);
   if (method?.toUpperCase() !== 'POST') return undefined;
   const endpoint = endpointOf(stringOf(request ? request.url : (fieldsOf(input).href ?? input)) ?? '');
-  if (!endpoint || isPastFetch()) return undefined;
+  if (!endpoint || isInWatchedFetch()) return undefined;
 
   const { body } = fieldsOf(init);
   if (request && (body === undefined || body === null)) {
@@ -78,7 +78,7 @@ function observeResponse(
 ): CallObserver<Promise<Response>> {
   const entered = { isOpen: true };
   return {
-    scope: { run: (work) => pastFetch(entered, () => call.scope.run(work)) },
+    scope: { run: (work) => inWatchedFetch(entered, () => call.scope.run(work)) },
     returned(response) {
       entered.isOpen = false;
       if (isWanted()) watchResponse(response, format, call.ended, call.refused);

@@ -13,18 +13,18 @@ export interface WireCall {
 }
 
 /** Set below a layer that reports the request. Another library's wrapper may lead it back to ours before the response is there. */
-const passage = new AsyncSlot<{ readonly isOpen: boolean }>();
+const watched = new AsyncSlot<{ readonly isOpen: boolean }>();
 
-export const pastFetch = <Result>(entered: { readonly isOpen: boolean }, work: () => Result): Result =>
-  passage.run(entered, work);
+export const inWatchedFetch = <Result>(entered: { readonly isOpen: boolean }, work: () => Result): Result =>
+  watched.run(entered, work);
 
-export const isPastFetch = (): boolean => passage.getStore()?.isOpen === true;
+export const isInWatchedFetch = (): boolean => watched.getStore()?.isOpen === true;
 
 /** Begins a model call, unless the request is not to a model, or a layer further out reports it: then it is not read. */
 export function beginCall(reporter: Reporter, read: () => WireRequest | undefined): ModelCall | undefined {
-  if (reporter.isReportingCall) return void reporter.noteActiveSpan();
+  if (reporter.isAwaitedRequest()) return void reporter.noteActiveSpan();
   const request = reporter.option('infer') === false ? undefined : read();
-  return request && reporter.modelCall(request);
+  return request && reporter.modelCall({ ...request, layer: 'wire' });
 }
 
 export function endCall(call: ModelCall, outcome: Outcome): void {

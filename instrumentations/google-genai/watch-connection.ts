@@ -10,6 +10,7 @@ export function watchConnection(
   { patcher, reporter }: AdapterKit,
 ): LiveCallbacks {
   const window = new SlidingWindow(compression);
+  reporter.beginRun(window);
   const origin = { framework: 'google_genai', thread: window } as const;
   // Two connections in one named conversation have a context each, and only this tells them apart.
   const handle = crypto.randomUUID();

@@ -8,6 +8,7 @@ import {
   type Reporter,
   stringOf,
 } from '../../src/observer/index.js';
+import { watchHelpers } from '../shared/helpers.js';
 import { originOf } from './origin.js';
 import { summarizing } from './summarization.js';
 
@@ -27,6 +28,7 @@ const MODEL_NODE = 'model_request';
  * the same calls, but would add a channel to the agent's state.
  */
 export function watchChatModels(prototype: object, { patcher, reporter }: AdapterKit): void {
+  watchHelpers(prototype, ['invoke', 'stream'], { patcher, reporter });
   patcher.method<ChatModel, Args, Result>(prototype, 'generate', (model, [prompts, options = {}]) => {
     // Several prompts are several requests, which are left to the layers below.
     const [messages] = prompts;

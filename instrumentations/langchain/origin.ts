@@ -14,7 +14,7 @@ export function originOf(run: object): Origin {
     conversation: hasId ? { id: String(id), branch: nesting || undefined } : undefined,
     // LangGraph makes one writer for each run, and hands it down to the graphs inside.
     thread: typeof writer === 'function' && !nesting ? writer : undefined,
-    run: typeof writer === 'function' ? writer : undefined,
+    run: isFields(configurable) ? configurable : undefined,
   };
 }
 
@@ -27,7 +27,7 @@ const nestingOf = (namespace: string): string =>
     .join('|');
 
 /** A middleware is not handed its node's metadata; LangChain keeps it where all its copies can find it. */
-function runningConfig(): Fields {
+export function runningConfig(): Fields {
   const storage: AsyncLocalStorage<unknown> | undefined = Reflect.get(
     globalThis,
     Symbol.for('ls:tracing_async_local_storage'),

@@ -1,6 +1,14 @@
 import type { Session } from '@openai/agents';
 import { contextOf, type Entries } from '../../src/formats/openai-agents.js';
-import { AsyncSlot, type Compaction, type Item, type Origin, readItems, type Scope } from '../../src/observer/index.js';
+import {
+  AsyncSlot,
+  type Compaction,
+  type Item,
+  type Origin,
+  type Reporter,
+  readItems,
+  type Scope,
+} from '../../src/observer/index.js';
 import { conversationOf } from './conversation.js';
 
 export type Write = 'append' | 'clear' | 'pop' | 'replace' | 'edit' | 'transact';
@@ -31,6 +39,8 @@ export interface WriteListener {
 /** A run, or a `runCompaction`, as the SDK's code below it cannot see it: a model knows neither session nor agent. */
 export interface Activity {
   session?: Session | undefined;
+  /** The activity whose owner it has, if it is part of another. */
+  readonly run?: object | undefined;
   agentName?: string | undefined;
   /** Until the agent that took the run over has called its model. */
   followsHandoff?: boolean;
@@ -63,16 +73,20 @@ export function release(activity: Activity): void {
 export function compactionActivity(
   session: Session,
   force: boolean,
+  reporter: Reporter,
 ): Activity & { session: Session; calls: SessionCalls } {
   const outer = currentActivity();
   const parent = outer?.isCompacting || outer?.session === session ? outer : undefined;
-  return {
+  const activity = {
     session: parent?.session ?? session,
+    run: parent?.run ?? parent,
     agentName: parent?.agentName,
     calls: parent?.calls?.session === session ? parent.calls : { session },
     isCompacting: true,
     isForced: parent?.isForced ?? force,
   };
+  reporter.beginRun(activity);
+  return activity;
 }
 
 export const originOf = (activity: Activity | undefined): Origin => ({
@@ -80,6 +94,7 @@ export const originOf = (activity: Activity | undefined): Origin => ({
   conversation: conversationOf(activity?.session),
   agentName: activity?.agentName,
   thread: activity,
+  run: activity?.run,
 });
 
 /** Its last run decides, also for a compaction that the app forces afterwards. */

@@ -99,7 +99,7 @@ export function patchCompactionSession(SessionClass: SessionClass, { patcher, re
 
   patcher.method<CompactionSession, RunCompactionArguments>(prototype, 'runCompaction', (session, args) => {
     const force = args[0]?.force === true;
-    const activity = compactionActivity(session, force);
+    const activity = compactionActivity(session, force, reporter);
     // Forced by a session that was not forced itself, it is that session's own rule that fired.
     let trigger: CompactionFacts = { trigger: force && activity.isForced ? 'manual' : 'custom' };
     if (!force && session.shouldTriggerCompaction === defaultPredicate) {

@@ -32,7 +32,7 @@ function observeRunCompaction(
   [args, runContext]: RunCompactionArguments,
   reporter: Reporter,
 ): CallObserver {
-  const activity = compactionActivity(session, args?.force === true);
+  const activity = compactionActivity(session, args?.force === true, reporter);
   const { calls, session: outermost } = activity;
   // The trigger is left open, for a session that it delegates to may know better.
   const compaction = reporter.evaluate({ ...originOf(activity), startTime: Date.now() });

@@ -25,6 +25,7 @@ export function patchRunner(prototype: object, kit: AdapterKit): void {
     const [agent, input, options] = args;
     const session = options?.session;
     const activity: Activity = { session, agentName: nameOf(agent), calls: session && { session }, borrowed: [] };
+    kit.reporter.beginRun(activity);
     const chosen: Filters = {
       sessionInputCallback: options?.sessionInputCallback ?? config.sessionInputCallback,
       callModelInputFilter: options?.callModelInputFilter ?? config.callModelInputFilter,

@@ -1,6 +1,7 @@
 import { chatCompletions, responses } from '../../src/formats/wire/index.js';
 import type { Adapter, ModuleExports } from '../../src/observer/index.js';
 import { planTurn } from '../shared/client-call.js';
+import { watchHelpers } from '../shared/helpers.js';
 import { watchOlderClient } from '../shared/older-client.js';
 import { patchClient } from './client.js';
 import { planCompact } from './compact.js';
@@ -34,11 +35,13 @@ export const openai: Adapter = {
     // The helpers, such as `parse`, `stream` and `runTools`, all go through `create`.
     for (const endpoint of Beta?.Responses ? [Responses, Beta.Responses] : [Responses]) {
       patchEndpoint(endpoint.prototype, 'create', (body) => planTurn(kit.reporter, responses, body, ORIGIN));
+      watchHelpers(endpoint.prototype, ['stream'], kit);
       if ('compact' in endpoint.prototype) patchEndpoint(endpoint.prototype, 'compact', planCompact);
     }
     patchEndpoint(Chat.Completions.prototype, 'create', (body) =>
       planTurn(kit.reporter, chatCompletions, body, ORIGIN),
     );
+    watchHelpers(Chat.Completions.prototype, ['stream', 'runTools'], kit);
     return undefined;
   },
 

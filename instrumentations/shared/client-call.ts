@@ -44,7 +44,7 @@ export function planTurn(
 ): RequestPlan | undefined {
   const request = readBody(format, body);
   if (!request) return undefined;
-  const call = reporter.modelCall({ ...origin, ...request });
+  const call = reporter.modelCall({ ...origin, ...request, layer: 'client' });
   const allowed = format.editsAllowedIn?.(body) ?? [];
   if (allowed.length === 0) return { scope: call, reply: { ...observeTurn(call, format), ...readsRaw(call, format) } };
   const items = () => request.history && [...lasting(), ...itemsOf(request.history)];

@@ -19,14 +19,17 @@ export const vercelAi: Adapter = {
     const { patcher } = kit;
     // An agent calls the functions from inside the module, with the options that this method gives it.
     const { prototype } = exports.ToolLoopAgent as { prototype: object };
-    patcher.method<{ id?: string }, unknown[], Promise<Fields>>(prototype, 'prepareCall', (agent) => ({
-      wrapResult: (prepared) =>
-        prepared.then((options) => guard(() => watchRun(options, exports, kit, agent.id)) ?? options),
-    }));
+    patcher.method<{ id?: string }, unknown[], Promise<Fields>>(prototype, 'prepareCall', (agent) => {
+      const thread = newThread(kit);
+      return {
+        wrapResult: (prepared) =>
+          prepared.then((options) => guard(() => watchRun(options, exports, kit, thread, agent.id)) ?? options),
+      };
+    });
 
     const wrap = (original: unknown): unknown =>
       patcher.wrap(original as (options: Fields) => unknown, (_self, [options, ...rest]) => ({
-        args: [watchRun(options, exports, kit), ...rest],
+        args: [watchRun(options, exports, kit, newThread(kit)), ...rest],
       }));
     return Object.fromEntries(FUNCTIONS.filter((name) => name in exports).map((name) => [name, wrap(exports[name])]));
   },
@@ -36,12 +39,18 @@ function generatesText(exports: ModuleExports): boolean {
   return 'generateText' in exports && 'streamText' in exports;
 }
 
+function newThread({ reporter }: AdapterKit): object {
+  const thread = {};
+  reporter.beginRun(thread);
+  return thread;
+}
+
 /** The options of one call, with `prepareStep` watched; or else the model, which only `prepareStep` is ever shown. */
-function watchRun(options: Fields, exports: ModuleExports, kit: AdapterKit, agentId?: string): Fields {
+function watchRun(options: Fields, exports: ModuleExports, kit: AdapterKit, thread: object, agentId?: string): Fields {
   const { functionId } = fieldsOf(options.telemetry ?? options.experimental_telemetry);
   const run: Run = {
     ...kit,
-    origin: { framework: 'vercel_ai', agentName: stringOf(functionId) ?? agentId, thread: {} },
+    origin: { framework: 'vercel_ai', agentName: stringOf(functionId) ?? agentId, thread },
     gateway: exports.gateway as Provider,
   };
   const watched =

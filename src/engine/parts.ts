@@ -1,7 +1,17 @@
 // From items to the parts by which histories are compared. A part is what it says: ids, key order and spacing are no content.
 
 import { codeAt } from '../base/code-at.js';
-import { holdsMedia, type Item, isEncrypted, isUnread, knownTypeOf, type Part, summaryText } from '../model/item.js';
+import { itemsOf } from '../formats/history.js';
+import {
+  type History,
+  holdsMedia,
+  type Item,
+  isEncrypted,
+  isUnread,
+  knownTypeOf,
+  type Part,
+  summaryText,
+} from '../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../model/manifest.js';
 import { combine, hashOf, shortHash } from './text/hash.js';
 import { sketchIdentifiers } from './text/identifier-loss.js';
@@ -30,6 +40,7 @@ const STORED_ID = /^(?:rs|fc|msg)_/;
 const MAX_ARGUMENTS_LENGTH = 2048;
 /** A first context with more parts than this brings a history along. */
 const MAX_OPENING_PARTS = 16;
+const LAST_ENTRIES = 6;
 /** Stands for an item that says nothing, so that it is still counted. */
 const BLANK: Part = { kind: 'other', text: '' };
 
@@ -151,6 +162,12 @@ export function partsOf(items: readonly Item[]): SeenPart[] {
     if (seen.length === start) seen.push(new ReadPart(BLANK, item, true));
   }
   return seen;
+}
+
+/** The parts of a history's last few entries, which are all that is read of it. */
+export function lastPartsOf(history: History | undefined): SeenPart[] {
+  const length = history?.length ?? 0;
+  return history ? partsOf(itemsOf(history, Math.max(0, length - LAST_ENTRIES))) : [];
 }
 
 /** A summary that stands in the instructions is one item of one part. */

@@ -75,8 +75,6 @@ export interface WriteOptions {
   readonly signal: AbortSignal;
   /** Epoch milliseconds at which the compaction began. If its conversation has been deleted since, store nothing. */
   readonly startedAt?: number;
-  /** For an entry whose owner is in doubt, and which so has no ids. Delete it with any of these, and show it to none. */
-  readonly possibleOwners?: readonly ArchiveScope[];
   /** Where it is known. It is no part of the entry, since most of it comes again with the next one. */
   readonly context?: ContextLeft;
 }

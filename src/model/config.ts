@@ -23,6 +23,8 @@ export interface CompactionInstrumentationConfig {
   pinned?: readonly Pin[] | ((conversationId: string | undefined) => readonly Pin[] | undefined);
   /** Keeps what each compaction removed or modified, such as `fileArchive('.compaction')`. */
   archive?: Archive;
+  /** With an archive, the most memory that each history's last request may take, all together. 64 MiB by default. */
+  maxHeldBytes?: number;
   /** The most that the archive may delay a compaction that destroys history. 2,000 by default. The write goes on. */
   archiveTimeoutMs?: number;
   /** Reports a drop in the prompt's size as a compaction, on a Gemini Live connection that configured compression. */

@@ -1,7 +1,6 @@
 // What adapters observe: whose context it is, a request with its reply, and the facts of a compaction.
 
 import type { CompactionEffect, CompactionFramework, CompactionStrategy, CompactionTrigger } from '../semconv.js';
-import type { ArchiveScope } from './archive.js';
 import type { History, Item } from './item.js';
 
 /** A session id may be unique only within its app and user. */
@@ -11,21 +10,26 @@ export interface ConversationRef {
   readonly appName?: string | undefined;
   /** Tells apart the histories inside one conversation, such as a sub-agent's. It is no part of the archive's scope. */
   readonly branch?: string | undefined;
-  /** It was named for a stretch of code, in which other histories may be sent too. */
-  readonly isShared?: boolean | undefined;
 }
+
+export const isSameOwner = (one: ConversationRef, other: ConversationRef): boolean =>
+  one.id === other.id && one.userId === other.userId;
 
 /** Whose context it is. */
 export interface Origin {
   readonly framework?: CompactionFramework | undefined;
-  /** By default that of the model call further out, or else of `withConversation`. */
+  /** Its sure owner: an adapter gives the SDK's own ids, and the observer adds what the app has named. */
   readonly conversation?: ConversationRef | undefined;
-  /** Set by the observer where it is not certain whose it is. What it loses is then archived with no owner. */
-  readonly possibleOwners?: readonly ArchiveScope[] | undefined;
+  /** Set by the observer: the owner that the app gave, where that is sure. */
+  readonly namedBy?: ConversationRef | undefined;
+  /** Set by the observer: the `withConversation` of the async context. It is for telemetry, and may be another's. */
+  readonly label?: ConversationRef | undefined;
+  /** Set by the observer: the app names its users' conversations, and whose this is is not sure. */
+  readonly isUnowned?: boolean | undefined;
   readonly agentName?: string | undefined;
   /** Where there may be no id: an object that lasts as long as one run or connection, to keep its state by. */
   readonly thread?: object | undefined;
-  /** An object that a run shares with the runs nested in it, which then have its owner. By default, `thread`. */
+  /** What `beginRun` or `setOwner` was given, whose owner it has. By default, `thread`. */
   readonly run?: object | undefined;
   /** Its run has just been handed to another agent, so other instructions are no sign of another history. */
   readonly followsHandoff?: boolean | undefined;
@@ -34,6 +38,9 @@ export interface Origin {
   /** The id of the reply that this continues, where the server holds the history. */
   readonly follows?: string | undefined;
 }
+
+/** Whose it is in telemetry. */
+export const shownOwnerOf = ({ conversation, label }: Origin): ConversationRef | undefined => conversation ?? label;
 
 /** A provider's token counts for one call. */
 export interface TokenUsage {
@@ -87,6 +94,8 @@ export interface ModelRequest extends Origin {
   readonly history?: History | undefined;
   /** Instructions that are sent beside the history, as text or content blocks. */
   readonly instructions?: unknown;
+  /** Where it is seen, if that is below a framework. */
+  readonly layer?: 'client' | 'wire' | undefined;
   /** Tells the wire formats apart, where the request is in one. */
   readonly api?: string | undefined;
   /** The names of the tools that it offers. */

@@ -19,6 +19,8 @@ export interface CompactionStart {
   /** Where the SDK has them. Neither is exported. */
   readonly userId?: string;
   readonly appName?: string;
+  /** @internal The ids are only a label. No listener is given this. */
+  readonly isLabeled?: true;
   readonly agentName?: string;
   readonly trigger?: CompactionTrigger;
   readonly tokenThreshold?: number;

@@ -70,6 +70,8 @@ export class CompactionInstrumentation {
   setConfig(config: CompactionInstrumentationConfig): void {
     if (config.state !== undefined && typeof config.state?.write !== 'function')
       throw new TypeError("The option `state` takes what `redisState(client)` gives, from 'otel-compaction/redis'");
+    if (config.maxHeldBytes !== undefined && !(Number.isSafeInteger(config.maxHeldBytes) && config.maxHeldBytes > 0))
+      throw new RangeError('The option `maxHeldBytes` must be a whole number of bytes, above 0');
     this.#instance.config = { ...config, enabled: config.enabled ?? true };
   }
 
@@ -108,10 +110,7 @@ export class CompactionInstrumentation {
     const result = observeCall(() => compact(step.controls), {
       scope: step.scope,
       // Only the result of an asynchronous function comes after the return below, and can be held up.
-      returned: (value) => {
-        this.#observer.owners.continuesIn(value);
-        return step.returned(value, hasReturned);
-      },
+      returned: (value) => step.returned(value, hasReturned),
       threw: (error) => step.threw(error),
     });
     hasReturned = true;
@@ -124,21 +123,18 @@ export class CompactionInstrumentation {
   }
 
   #enter<Result>(options: DecisionOptions, work: () => Result): Result {
-    return this.#observer.owners.enter([options], work, !this.#observer.ambient.isInnerLayer);
+    return this.#observer.owners.enter([options], work);
   }
 
   #begin(options: TraceCompactionOptions): HandWrittenStep | undefined {
     if (!this.#isEnabled) return undefined;
     return guard(() => {
       const facts = factsOf(options);
+      const history = Array.isArray(options.items) ? historyOf(options.items) : undefined;
       // The newest items entered by now, not by the time that the summary is ready. An inner layer may hold only a part.
-      if (
-        facts.effect !== 'transient' &&
-        !this.#observer.ambient.current.compaction?.isRunning &&
-        Array.isArray(options.items)
-      )
-        this.#observer.lookedAt(facts, historyOf(options.items));
-      return new HandWrittenStep(this.#observer.evaluate(facts, this.#instance), facts, options);
+      if (history && facts.effect !== 'transient' && !this.#observer.ambient.current.compaction?.isRunning)
+        this.#observer.lookedAt(facts, history);
+      return new HandWrittenStep(this.#observer.evaluate(facts, this.#instance, history), facts, options);
     });
   }
 
@@ -162,17 +158,17 @@ export class CompactionInstrumentation {
   }
 
   /**
-   * Names the conversation of the model calls and compactions in `work`, where the SDK has no id of its own for it.
-   * Gives the result of `work`; a generator or a tool runner keeps the conversation wherever it is read.
+   * Names the owner of the call that `work` makes before it first awaits. For what it does later, the id is only a label
+   * on telemetry, which a generator or a tool runner keeps wherever it is read. Gives the result of `work`.
    */
   withConversation<Result>(conversation: Owner, work: () => Result): Result {
     // Without an id there is no conversation, and least of all that of the caller further out.
-    return this.#observer.owners.claim(refOf(conversation), work);
+    return this.#observer.owners.within(refOf(conversation), work);
   }
 
   /**
    * Names the conversation of every SDK call that is handed `target`: a session, a message list, a request's options or
-   * a LangChain config. It needs no async context, so it holds behind a queue. Returns `target`.
+   * a LangChain config. It needs no async context, so it holds behind a queue. A list is known again by its last messages. Returns `target`.
    */
   setOwner<Target extends object>(target: Target, conversation: Owner): Target {
     const ref = refOf(conversation);
@@ -188,5 +184,5 @@ type Owner = string | { id: string; userId?: string };
 
 function refOf(owner: Owner): ConversationRef | undefined {
   const { id, userId } = isFields(owner) ? owner : { id: owner, userId: undefined };
-  return idOf(id) === undefined ? undefined : { id: String(id), userId: idOf(userId), isShared: true };
+  return idOf(id) === undefined ? undefined : { id: String(id), userId: idOf(userId) };
 }

@@ -1,13 +1,17 @@
 import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
+import { changed } from '../engine/changed.js';
+import { sharesRareText } from '../engine/locate/history.js';
 import type { Keyed } from '../engine/locate/keys.js';
-import type { Match } from '../engine/locate/match.js';
+import { type Match, showsNewLoss } from '../engine/locate/match.js';
 import { OTHER_PROCESSES, OtherProcesses } from '../engine/locate/other-processes.js';
 import type { Clues, Environment, Step } from '../engine/observation.js';
 import { type CountTokens, partsOf } from '../engine/parts.js';
+import type { RequestStep } from '../engine/step/request.js';
 import { withFindingsDeferred } from '../engine/step/waiting.js';
 import { claimOfLoss, nameOfHistory } from '../engine/store/claims.js';
 import { DEFAULT_MAX_STATE_BYTES, MemoryStore } from '../engine/store/memory-store.js';
+import { idOfBranch } from '../engine/store/shared-keys.js';
 import type { StateStore } from '../engine/store/store.js';
 import { estimateTokens } from '../engine/tokens/estimate.js';
 import type { Item } from '../model/item.js';
@@ -16,6 +20,7 @@ import type { Origin } from '../model/observation.js';
 import type { SharedState } from '../model/shared-state.js';
 import type { Instances } from '../sinks/instances.js';
 import type { ShutdownHold } from '../sinks/shutdown-hold.js';
+import type { Owners } from './owners/owners.js';
 import type { Tell } from './sharing/drafts.js';
 import { inThisContext, Sharing, type StepNeeds } from './sharing/sharing.js';
 import { ToldMisses } from './told-misses.js';
@@ -23,6 +28,7 @@ import { ToldMisses } from './told-misses.js';
 export interface Surroundings {
   instances(): Instances;
   readonly shutdown: ShutdownHold;
+  readonly owners: Owners;
   warn(message: string): void;
 }
 
@@ -66,8 +72,15 @@ export class Histories {
 
   /** Of the processes that find the same loss, only the first is to count it. Ask before `manifest` is saved. */
   claimOnLoss(manifest: Manifest, clues: Clues, before: readonly Keyed[], lost: () => number[]): Hash | undefined {
-    // Not by the mirror, which hides a history that has gone on elsewhere, as a rival's has.
+    // The local store still has the history where another replica has moved it on. The mirror would hide it.
     return this.#sharing && claimOfLoss(nameOfHistory(this.#local, clues, manifest), before, lost());
+  }
+
+  /** Replicas that take the same branch give it the same id, so that only one of them can save it. */
+  namingBranch(step: RequestStep): RequestStep {
+    const { manifest, continuation } = step;
+    const isBranch = continuation && manifest.id !== continuation.match.manifest.id;
+    return isBranch && this.isShared ? { ...step, manifest: changed(manifest, { id: idOfBranch(manifest) }) } : step;
   }
 
   /** What this process is told twice, or sees done twice, it counts twice, as it would with no store. */
@@ -80,12 +93,12 @@ export class Histories {
     return this.#misses.isFirst(miss, manifest);
   }
 
-  /** Keeps a manifest from being written to a shared state until it is released, since it is about to change again. */
-  hold(id: string): void {
+  /** Keeps a manifest from being written to a shared state until that is allowed, since it is about to change again. */
+  delayWrite(id: string): void {
     this.#sharing?.mirror.drafts.hold(id);
   }
 
-  release(id: string): void {
+  allowWrite(id: string): void {
     this.#sharing?.mirror.drafts.release(id);
   }
 
@@ -115,8 +128,18 @@ export class Histories {
     return { origin, parts: items && partsOf(items), bound: this.boundTo(origin.thread) };
   }
 
-  /** Saves what a step gave. `thread` is on its manifest from now on. Gives the step with only what is to be told now. */
-  commit(given: Step, thread: object | undefined): Step {
+  /** The origin with the owner of the history that it continues. `hasSummary`: that history's summary ties the two. */
+  owned<Facts extends Origin>(origin: Facts, match: Match | undefined, hasSummary = false): Facts {
+    if (!match || !showsNewLoss(match)) return origin;
+    const isRare = (): boolean => hasSummary || sharesRareText(this.store, match);
+    return this.#around.owners.following(origin, { manifestId: match.manifest.id, isRare });
+  }
+
+  /**
+   * Saves what a step gave. The thread and the owner of `origin` are on its manifest from now on. Gives the step with only
+   * what is to be told now.
+   */
+  commit(given: Step, origin?: Origin): Step {
     const step = withFindingsDeferred(given);
     const { manifest, others = [], retired = [], said = [], shown } = step;
     const { store } = this;
@@ -124,7 +147,8 @@ export class Histories {
     for (const id of retired) store.delete(id);
     store.save(manifest, shown);
     store.noteSaid(said, manifest.parts);
-    if (thread) this.#byThread.set(thread, manifest.id);
+    if (origin?.thread) this.#byThread.set(origin.thread, manifest.id);
+    if (origin) this.#around.owners.keep(manifest.id, origin);
     return step;
   }
 

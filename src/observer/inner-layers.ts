@@ -1,6 +1,7 @@
 import { defined } from '../base/defined.js';
 import type { Ending } from '../engine/observation.js';
 import { sumOfUsage } from '../formats/read-usage.js';
+import type { Item } from '../model/item.js';
 import type { CompactionFacts } from '../model/observation.js';
 import {
   GEN_AI_COMPACTION_TRIGGER_VALUE_CUSTOM as CUSTOM,
@@ -10,10 +11,11 @@ import {
 /** Where the trigger is the user's own code, a layer inside that code knows better what it is, and whose. */
 function outerFactsWith(inner: Ending | undefined, outer: CompactionFacts): CompactionFacts {
   if (!inner || outer.trigger !== CUSTOM) return defined(outer);
-  const { conversation, agentName, strategy, trigger, tokenThreshold, itemThreshold } = inner.facts;
+  const { conversation, namedBy, isUnowned, agentName, strategy, trigger, tokenThreshold, itemThreshold } = inner.facts;
   return {
-    ...defined({ conversation, agentName, strategy }),
+    ...defined({ agentName, strategy }),
     ...defined(outer),
+    ...(!outer.conversation && defined({ conversation, namedBy, isUnowned })),
     // A layer that was only told to compact knows nothing of why.
     ...defined({ trigger: trigger === MANUAL ? undefined : trigger, tokenThreshold, itemThreshold }),
   };
@@ -25,6 +27,8 @@ const declaresSummary = (facts: CompactionFacts): boolean =>
 
 /** The layer that reports, as one inside it sees it. */
 export interface OuterLayer {
+  /** Whether these may be its own context, or a part of that. */
+  mayHold?(items: readonly Item[]): boolean;
   start(facts: CompactionFacts): void;
   preserve(ending: Ending, isOfStore: boolean): Promise<unknown> | undefined;
   ended(ending: Ending): void;

@@ -3,6 +3,7 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
 import { locateList } from '../engine/locate/announced.js';
 import { historiesOf } from '../engine/locate/history.js';
 import type { Clues } from '../engine/observation.js';
+import { lastPartsOf } from '../engine/parts.js';
 import { stepForFork, stepForLook } from '../engine/step/list.js';
 import { withoutSkips } from '../engine/step/skips.js';
 import { claimOfMiss } from '../engine/store/claims.js';
@@ -10,7 +11,7 @@ import { itemsOf } from '../formats/history.js';
 import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { History, Item } from '../model/item.js';
 import type { Finding, Hash, Manifest, Miss } from '../model/manifest.js';
-import type { CompactionFacts, ModelRequest, Origin } from '../model/observation.js';
+import { type CompactionFacts, type ModelRequest, type Origin, shownOwnerOf } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import { heldRequests } from '../sinks/archive/held-requests.js';
 import { PendingRecords } from '../sinks/archive/pending-records.js';
@@ -21,7 +22,7 @@ import { type Adapter, type AdapterKit, entryOf, type ModuleExports } from './ad
 import { Ambient } from './ambient.js';
 import type { Core } from './core.js';
 import { environmentOf, Histories } from './histories.js';
-import { Owners } from './ownership/owners.js';
+import { Owners } from './owners/owners.js';
 import { Patcher } from './patching/patcher.js';
 import { PinsSeen } from './pins-seen.js';
 import { ReportedCompaction } from './reported-compaction.js';
@@ -42,12 +43,8 @@ const isProcessExiting = (): boolean => guard(() => Reflect.get(process, '_exiti
 
 /** What all instances in a process share: one set of patches and one memory, so that each compaction is told once. */
 export class Observer implements Reporter, Core {
-  readonly owners = new Owners(
-    () => this.#adapters.flatMap(({ modules }) => modules),
-    () => this.option('archive') !== undefined,
-    (message) => this.cannotInstrument(message),
-  );
-  readonly ambient = new Ambient(this.owners);
+  readonly owners = new Owners();
+  readonly ambient = new Ambient();
   readonly #shutdown: ShutdownHold = new ShutdownHold(
     () => this.#instances.providers,
     () => this.flush(),
@@ -55,6 +52,7 @@ export class Observer implements Reporter, Core {
   readonly histories = new Histories({
     instances: () => this.#instances,
     shutdown: this.#shutdown,
+    owners: this.owners,
     warn: (message) => this.cannotInstrument(message),
   });
   readonly waiting = new WaitingCuts(this.histories, this.#shutdown, (record, { time, findings }, manifest, origin) => {
@@ -125,6 +123,7 @@ export class Observer implements Reporter, Core {
     this.waiting.clear();
     this.histories.clear();
     this.pins.clear();
+    this.owners.clear();
   }
 
   /** An adapter's late work may take a step. A step may make a record, which may then wait for the archive. */
@@ -173,10 +172,10 @@ export class Observer implements Reporter, Core {
   }
 
   /** `caller` is the instance whose own method was called: its settings come first. */
-  evaluate(facts: CompactionFacts, caller?: Instance): Compaction {
+  evaluate(facts: CompactionFacts, caller?: Instance, history?: History): Compaction {
     this.#hasObserved = true;
     const { compaction } = this.ambient.current;
-    const named = this.ambient.named(facts);
+    const named = this.owners.named(facts, () => lastPartsOf(history));
     const instances = caller ? this.#instances.with(caller) : this.#instances;
     return new RunningCompaction(this, instances, named, { outer: compaction?.asOuterOf(named) });
   }
@@ -186,18 +185,26 @@ export class Observer implements Reporter, Core {
     return new RunningModelCall(this, this.#instances, request);
   }
 
-  get isReportingCall(): boolean {
-    return this.ambient.current.call?.hasFinalRequest === true;
+  isAwaitedRequest(): boolean {
+    return this.ambient.current.call?.takeWireRequest() === true;
+  }
+
+  beginRun(run: object): void {
+    this.owners.beginRun(run);
+  }
+
+  carryingOwner(fields: object | undefined): object | undefined {
+    return this.owners.carrying(fields);
   }
 
   mayBeFork(facts: Origin, items: readonly Item[]): void {
     guard(() => {
-      const origin = this.ambient.named(facts);
+      const origin = this.owners.named(facts);
       const { histories } = this;
       const sought = (): Clues => this.histories.cluesOf(origin, items);
       const fork = (): void => {
         const step = stepForFork(histories.store, sought(), environmentOf(this.#instances));
-        if (step) histories.commit(step, undefined);
+        if (step) histories.commit(step);
       };
       histories.step(fork, { sought });
     });
@@ -215,8 +222,9 @@ export class Observer implements Reporter, Core {
     emit(this.#instances, { type: 'miss', ...miss, conversationId });
   }
 
-  found(findings: readonly Finding[], manifest: Manifest, { conversation }: Origin): void {
+  found(findings: readonly Finding[], manifest: Manifest, origin: Origin): void {
     const { histories } = this;
+    const conversation = shownOwnerOf(origin);
     for (const finding of findings) {
       const tell = (): void => {
         if (finding.type === 'next_call') emit(this.#instances, { ...finding, conversationId: conversation?.id });
@@ -250,16 +258,17 @@ export class Observer implements Reporter, Core {
 
   /** A hand-written compactor was shown this history, and left it. */
   lookedAt(facts: Origin, history: History): void {
-    const origin = this.ambient.named(facts);
+    const named = this.owners.named(facts, () => lastPartsOf(history));
     const [items, environment] = [itemsOf(history), environmentOf(this.#instances)];
-    const sought = (): Clues => this.histories.cluesOf(origin, items);
+    const sought = (): Clues => this.histories.cluesOf(named, items);
     const look = (): void => {
       const clues = sought();
       const located = locateList(this.histories.store, clues);
+      const origin = this.histories.owned(named, located.match);
       this.histories.noticeOthers(clues, located.match);
-      const step = stepForLook(located, clues, environment);
+      const step = stepForLook(located, { ...clues, origin }, environment);
       if (!step) return;
-      const { findings, manifest } = this.histories.commit(step, origin.thread);
+      const { findings, manifest } = this.histories.commit(step, origin);
       this.found(findings, manifest, origin);
     };
     this.histories.step(look, { sought, isMinor: true });

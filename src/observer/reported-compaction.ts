@@ -11,11 +11,11 @@ import { stepForEarlierLoss } from '../engine/step/list.js';
 import { restoredRecord, stepForSilence } from '../engine/step/waiting.js';
 import type { Item } from '../model/item.js';
 import type { Hash } from '../model/manifest.js';
-import type { CompactionFacts, Origin } from '../model/observation.js';
+import { type CompactionFacts, type Origin, shownOwnerOf } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
 import { GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
 import { keepAnnounced, keepForeseen, lastArchived, passOver } from '../sinks/archive/announced.js';
-import { heldRequests } from '../sinks/archive/held-requests.js';
+import { heldRequests, PAST_THE_CAP } from '../sinks/archive/held-requests.js';
 import { holdLossBefore } from '../sinks/archive/inferred.js';
 import { ArchiveWriter, withArchiveFailed } from '../sinks/archive/writer.js';
 import { emit, publish } from '../sinks/dispatch.js';
@@ -39,6 +39,7 @@ export interface Place {
 
 interface Settled {
   readonly manifestId: string;
+  readonly conversation: Origin['conversation'];
   readonly claim: Hash | undefined;
   readonly record: CompactionRecord;
   /** What is told if a shared state does not answer, and if another process has told the same loss. */
@@ -69,7 +70,11 @@ export class ReportedCompaction {
     this.#instances = instances;
     this.#place = place;
     this.#span = new CompactionSpan(instances, place.parent ?? context.active());
-    this.#writer = ArchiveWriter.for(instances, place.startedAt ?? Date.now());
+    this.#writer = this.#writerSince(place.startedAt ?? Date.now());
+  }
+
+  #writerSince(startedAt: number): ArchiveWriter | undefined {
+    return ArchiveWriter.for(this.#instances, startedAt, (message) => this.#core.cannotInstrument(message));
   }
 
   start(facts: CompactionFacts): void {
@@ -90,13 +95,14 @@ export class ReportedCompaction {
     this.#writer?.snapshot.take(items);
   }
 
-  preserve(foreseen: Ending, isOfStore: boolean): Promise<unknown> | undefined {
+  preserve(told: Ending, isOfStore: boolean): Promise<unknown> | undefined {
     const writer = this.#writer;
     guard(() => {
       if (!writer) return;
-      const { store } = this.#core.histories;
-      const { manifest } = locateList(store, this.#cluesOf(foreseen), this.#place.call?.manifest);
-      const change = changeOf(store, foreseen, manifest);
+      const { histories } = this.#core;
+      const { manifest, match } = locateList(histories.store, this.#cluesOf(told), this.#place.call?.manifest);
+      const foreseen = { ...told, facts: histories.owned(told.facts, match) };
+      const change = changeOf(histories.store, foreseen, manifest);
       if (change) keepForeseen(writer, { id: this.#idNow(), ending: foreseen, change, manifest }, isOfStore);
     });
     return writer?.waitForWrites();
@@ -108,7 +114,6 @@ export class ReportedCompaction {
   }
 
   ended(ending: Ending): void {
-    const { facts } = ending;
     const { histories } = this.#core;
     const { call } = this.#place;
     const environment = environmentOf(this.#instances);
@@ -117,13 +122,13 @@ export class ReportedCompaction {
     const settle = (): void => {
       const settled = guard(() => this.#settle(ending, durationSeconds, environment));
       if (!settled) return void this.#close(endedAt);
-      histories.whenSaved(settled.manifestId, this.#publishing(settled, facts, endedAt), settled.claim);
+      histories.whenSaved(settled.manifestId, this.#publishing(settled, endedAt), settled.claim);
     };
     histories.step(settle, call ? { call } : { sought: () => this.#cluesOf(ending) });
   }
 
   /** It waits for the shared state with the records alone, and not with the content that they were made of. */
-  #publishing({ record, alone = record, outrun = record }: Settled, { conversation }: Origin, endedAt?: Date): Tell {
+  #publishing({ record, alone = record, outrun = record, conversation }: Settled, endedAt?: Date): Tell {
     return (isFirst, isOutrun) =>
       this.#publishWhenArchived(isFirst ? record : isOutrun ? outrun : alone, { conversation }, this.#writer, endedAt);
   }
@@ -132,14 +137,15 @@ export class ReportedCompaction {
   inferred(record: CompactionRecord, time: number, origin: Origin): void {
     this.#span.open(record, time);
     const held = this.#writer && heldRequests().takeLoss(record.id);
-    const writer = held && ArchiveWriter.for(this.#instances, held.sentAt);
+    const writer = held && this.#writerSince(held.sentAt);
     guard(() => {
       if (!held || !writer) return;
       writer.describe({ ...held.aftermath, previousId: lastArchived(record.previousId) });
       writer.keepExactly(record.id, held.owner, held.lost);
     });
-    const isElsewhere = this.#writer && this.#core.histories.isShared && !held?.isWhole;
-    this.#publishWhenArchived(isElsewhere ? withArchiveFailed(record) : record, origin, writer, new Date(time));
+    const lacksContent = this.#writer && !held?.isWhole;
+    if (lacksContent && heldRequests().hasOverflowed) this.#core.cannotInstrument(PAST_THE_CAP);
+    this.#publishWhenArchived(lacksContent ? withArchiveFailed(record) : record, origin, writer, new Date(time));
   }
 
   #publishWhenArchived(
@@ -178,12 +184,13 @@ export class ReportedCompaction {
 
   /** Gives no record if it turns out to have been declined. */
   #settle(told: Ending, durationSeconds: number | undefined, environment: Environment): Settled | undefined {
-    const { facts } = told;
     const { histories } = this.#core;
     const { call } = this.#place;
-    const clues = this.#cluesOf(told);
-    let located = locateList(histories.store, clues, call?.manifest);
-    let ending = told;
+    const sought = this.#cluesOf(told);
+    let located = locateList(histories.store, sought, call?.manifest);
+    const facts = histories.owned(told.facts, located.match);
+    const clues = { ...sought, origin: facts };
+    let ending = { ...told, facts };
     let change = changeOf(histories.store, told, located.manifest, told.appended?.length ? undefined : clues.parts);
     if (
       told.outcome === 'applied' &&
@@ -191,7 +198,7 @@ export class ReportedCompaction {
       !(this.#hasStarted && change.summaryAt !== undefined)
     ) {
       if (!this.#hasStarted) return void this.declined(facts);
-      ending = { ...told, outcome: 'skipped', skipReason: NO_CHANGE, isUnchanged: true };
+      ending = { ...ending, outcome: 'skipped', skipReason: NO_CHANGE, isUnchanged: true };
       change = undefined;
     }
     histories.noticeOthers(clues, located.match);
@@ -199,7 +206,7 @@ export class ReportedCompaction {
     located = this.#afterEarlierLosses(located, ending, clues, environment);
 
     const id = this.#idNow();
-    const pins = ending.outcome === 'applied' ? this.#instances.pinsOf(facts.conversation?.id) : [];
+    const pins = ending.outcome === 'applied' ? this.#instances.pinsOf(shownOwnerOf(facts)?.id) : [];
     const announcement = { id, durationSeconds, pins, ending, change, clues, isInReply: call !== undefined };
     const step = stepForAnnouncement(located, announcement, environment);
     const { verdict } = step;
@@ -207,7 +214,7 @@ export class ReportedCompaction {
     const claim = histories.unlessOwn(
       histories.claimOnLoss(step.manifest, clues, clues.parts ?? [], () => placesOf(verdict, change)),
     );
-    const { findings } = histories.commit(step, facts.thread);
+    const { findings } = histories.commit(step, facts);
     call?.adopt(step.manifest);
     this.#core.found(findings, step.manifest, facts);
     for (const pin of verdict.pins ? pins : [])
@@ -225,7 +232,7 @@ export class ReportedCompaction {
       alone: step.recordWithoutPast(false),
       outrun: step.recordWithoutPast(true),
     };
-    return { manifestId: step.manifest.id, claim, record, ...unshared };
+    return { manifestId: step.manifest.id, conversation: facts.conversation, claim, record, ...unshared };
   }
 
   /** A cut that waited, and what the list lacked before the compactor saw it, came first and are told first. */
@@ -241,7 +248,7 @@ export class ReportedCompaction {
     const { id = '', waiting: cut } = (located.isNext && located.manifest) || {};
     const told = cut && stepForSilence(store, id, cut.record.id);
     if (told) {
-      histories.commit({ ...told, retired: [cut.parent.id] }, undefined);
+      histories.commit({ ...told, retired: [cut.parent.id] });
       waiting.confirm(cut, told.manifest, facts, () => restoredRecord(cut, told.manifest, { ...clues, pins: [] }));
       located = locateList(store, clues, told.manifest);
     }
@@ -251,7 +258,7 @@ export class ReportedCompaction {
     const earlier = infers ? stepForEarlierLoss(located, clues, before, environment) : undefined;
     if (!earlier) return located;
     guard(() => holdLossBefore(located, earlier.inference, before, facts));
-    histories.commit(earlier, undefined);
+    histories.commit(earlier);
     this.#core.inferred(earlier.inference.verdict.record, environment.now, earlier.manifest, facts);
     this.#core.found(earlier.findings, earlier.manifest, facts);
     return locateList(store, clues, earlier.manifest);

@@ -84,8 +84,15 @@ export interface Reporter {
    * this is for a span that starts further down. A span that is no inference span is left alone.
    */
   noteActiveSpan(): void;
-  /** Whether a layer further out has the history of the model call under way, and will read its reply. */
-  readonly isReportingCall: boolean;
+  /** Whether a request on the wire is the one that a layer further out has read and is waiting for. Ask once for each. */
+  isAwaitedRequest(): boolean;
+  /**
+   * Call it as the app begins a run, before anything is awaited. Whatever has `run` as its origin's `run` or `thread` then
+   * has the owner of this call.
+   */
+  beginRun(run: object): void;
+  /** The same for an SDK that hands on only copies: a copy of `fields` with the owner, if this call has one. */
+  carryingOwner(fields: object | undefined): object | undefined;
   /**
    * A conversation may have begun as a copy of another. If it is new, and a history of the same user holds the summary
    * in `items`, it takes over that one's past. Call it before its first model call or compaction.

@@ -1,8 +1,10 @@
 import { defined } from '../base/defined.js';
 import { guard } from '../base/guard.js';
 import type { Ending } from '../engine/observation.js';
-import { itemsOf } from '../formats/history.js';
+import { identityOf, isModelPart, isText, lastPartsOf, partsOf, type SeenPart } from '../engine/parts.js';
+import { historyOf, itemsOf } from '../formats/history.js';
 import type { History, Item } from '../model/item.js';
+import type { Hash } from '../model/manifest.js';
 import type { CompactionFacts, ConversationRef, Origin } from '../model/observation.js';
 import { ERROR_TYPE_VALUE_OTHER, GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
 import type { Instances } from '../sinks/instances.js';
@@ -19,6 +21,7 @@ type Verdict = Omit<Ending, 'facts' | 'before' | 'after'> & Partial<Pick<Ending,
 export class RunningCompaction implements Compaction {
   readonly #core: Core;
   readonly #instances: Instances;
+  readonly #place: Place;
   readonly #inner = new InnerLayers();
   /** Gone once it has ended. */
   #listener: OuterLayer | undefined;
@@ -37,6 +40,7 @@ export class RunningCompaction implements Compaction {
     this.#core = core;
     this.#instances = instances;
     this.#facts = facts;
+    this.#place = place;
     this.#listener = place.outer ?? new ReportedCompaction(core, instances, place);
   }
 
@@ -44,11 +48,24 @@ export class RunningCompaction implements Compaction {
     return this.#listener instanceof ReportedCompaction ? this.#listener : undefined;
   }
 
-  /** How a layer inside `run` tells this one. A summariser may be an agent that compacts a conversation of its own. */
-  asOuterOf({ conversation }: Origin): OuterLayer | undefined {
+  /** Whether work in its async context is part of it. It may be a queue's job, or an agent that serves as summariser. */
+  #mayInclude({ conversation }: Origin): boolean {
     const own = this.#facts.conversation;
-    if (!this.isRunning || (own && conversation && !isSameConversation(own, conversation))) return undefined;
+    return this.isRunning && (!own || !conversation || isSameConversation(own, conversation));
+  }
+
+  /** A call that is the next turn of another history is no summariser's. `parts` are the last of its request. */
+  mayBeSummarizedBy(origin: Origin, parts: readonly SeenPart[]): boolean {
+    const answer = parts.findLast(isModelPart);
+    const isForeign = answer && this.#before && !partsOf(this.#before).some(({ hash }) => hash === answer.hash);
+    return this.#mayInclude(origin) && !(isForeign && this.#core.histories.store.timesSaid(identityOf(answer)) > 0);
+  }
+
+  /** How a layer inside `run` tells this one. */
+  asOuterOf(origin: Origin): OuterLayer | undefined {
+    if (!this.#mayInclude(origin)) return undefined;
     return {
+      mayHold: (items) => !this.#before || mayBeSameContext(this.#before, items),
       start: () => this.start(),
       preserve: (ending, isOfStore) => this.#preserve(ending, isOfStore),
       ended: (ending) => this.#inner.add(ending),
@@ -89,8 +106,8 @@ export class RunningCompaction implements Compaction {
     const known = this.#facts.conversation;
     // An SDK that repeats its id does not know whose conversation `withConversation` said it is.
     const isRepeated = !facts.conversation || (known?.id === facts.conversation.id && !facts.conversation.userId);
-    const { conversation, possibleOwners } = isRepeated ? this.#facts : this.#core.ambient.named(facts);
-    this.#facts = { ...this.#facts, ...defined(facts), conversation, possibleOwners };
+    const learned = { ...this.#facts, ...defined(facts) };
+    this.#facts = isRepeated ? { ...learned, conversation: known } : this.#core.owners.named(learned);
   }
 
   setBefore(items: readonly Item[] | History): void {
@@ -100,7 +117,19 @@ export class RunningCompaction implements Compaction {
       return;
     }
     this.#before = items;
+    if (this.#facts.isUnowned)
+      guard(() => {
+        const named = this.#core.owners.named(this.#facts, () => lastPartsOf(historyOf(items, (item) => item)));
+        if (named.namedBy) this.#facts = named;
+      });
+    if (guard(() => this.#listener?.mayHold?.(items)) === false) this.#standAlone();
     guard(() => this.#reported?.snapshot(items));
+  }
+
+  /** It only ran in the context of another history's compaction. */
+  #standAlone(): void {
+    this.#listener = new ReportedCompaction(this.#core, this.#instances, this.#place);
+    if (this.#hasStarted) guard(() => this.#listener?.start(this.#facts));
   }
 
   preserve(after: readonly Item[], stored?: readonly Item[]): Promise<unknown> | undefined {
@@ -194,6 +223,14 @@ function errorTypeOf(error: unknown): string {
   const isClassName = (name: unknown): boolean => typeof name === 'string' && /^[A-Za-z_$][\w$]{0,63}$/.test(name);
   const specific = names.find((name) => isClassName(name) && !['Error', 'Object', 'DOMException'].includes(name));
   return specific ?? (error instanceof Error ? 'Error' : ERROR_TYPE_VALUE_OTHER);
+}
+
+/** Layers give one context in their own shapes, and an inner one may hold only a part of it. */
+function mayBeSameContext(one: readonly Item[], other: readonly Item[]): boolean {
+  const textsIn = (items: readonly Item[]): Set<Hash> =>
+    new Set(partsOf(items).flatMap((part) => (isText(part) ? part.hash : [])));
+  const [first, second] = [textsIn(one), textsIn(other)];
+  return 2 * [...second].filter((hash) => first.has(hash)).length >= Math.min(first.size, second.size);
 }
 
 /** One layer may know the user and the app where the other does not. */

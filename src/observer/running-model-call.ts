@@ -2,16 +2,24 @@ import { context } from '@opentelemetry/api';
 import { defined } from '../base/defined.js';
 import { guard } from '../base/guard.js';
 import { promptOf } from '../engine/judge/shown.js';
+import { lastPartsOf, type SeenPart } from '../engine/parts.js';
 import { itemsOf } from '../formats/history.js';
 import { readContent } from '../formats/read-content.js';
 import { sumOfUsage } from '../formats/read-usage.js';
 import { refusalOfError, sizesInError } from '../formats/wire/errors.js';
 import type { History, PartKind } from '../model/item.js';
-import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
+import {
+  type CompactionFacts,
+  type ModelReply,
+  type ModelRequest,
+  type Origin,
+  shownOwnerOf,
+} from '../model/observation.js';
 import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import type { Core } from './core.js';
 import type { OuterLayer } from './inner-layers.js';
+import { outlineOf } from './open-calls.js';
 import type { Compaction, ModelCall } from './reporter.js';
 import { RunningCompaction } from './running-compaction.js';
 import { TrackedCall } from './tracked-call.js';
@@ -40,31 +48,30 @@ export class RunningModelCall implements ModelCall {
   /** A layer below its middleware has had a reply. If another call follows, that was the middleware's own. */
   #wasAnsweredBelow = false;
   #innerReply: ModelReply = {};
+  #isOnWire = false;
   #hasEnded = false;
 
   constructor(core: Core, instances: Instances, request: ModelRequest) {
-    const { call, compaction } = core.ambient.current;
-    const outer = call && !call.#hasEnded ? call : undefined;
-    const { framework, conversation, possibleOwners, agentName, thread, follows, followsHandoff } =
-      core.ambient.named(request);
+    const { ambient, owners } = core;
+    const { call, compaction } = ambient.current;
+    const parts = guard(() => lastPartsOf(request.history)) ?? [];
+    const outline = outlineOf(request, parts);
+    const found = ambient.calls.outerOf(outline, call?.isRunning ? call : undefined);
+    const outer = found?.call;
+    const { framework, conversation, agentName, thread, run, follows, followsHandoff, isTurn } = request;
+    const own = owners.named(
+      { framework, conversation, agentName, thread, run, follows, followsHandoff, isTurn },
+      () => parts,
+    );
     this.#core = core;
     this.#instances = instances;
-    this.#origin = {
-      framework,
-      conversation,
-      possibleOwners,
-      agentName,
-      thread,
-      follows,
-      followsHandoff,
-      isTurn: request.isTurn,
-      ...(outer && defined(outer.#origin)),
-    };
+    this.#origin = outer ? withOuter(own, outer.#origin, found.isCertain || outer.hasFinalRequest) : own;
     this.#model = request.model;
     this.#outer = outer;
     this.#mayBeEdited = request.mayBeEdited === true;
-    this.#summarizing = compaction?.isRunning ? compaction : undefined;
+    this.#summarizing = outer ? outer.#summarizing : compaction?.mayBeSummarizedBy(own, parts) ? compaction : undefined;
     this.#reporter = (outer ? outer.#reporter : undefined) ?? (request.reportsCompactions ? this : undefined);
+    ambient.calls.add(this, outline);
     if (this.#summarizing) {
       guard(() => this.#summarizing?.summarizerWasShown(promptOfRequest(request), this, outer));
       return;
@@ -75,10 +82,24 @@ export class RunningModelCall implements ModelCall {
     const tracked = (outer ? outer.#tracked : undefined) ?? new TrackedCall(core, instances, this.#origin);
     this.#tracked = tracked;
     if (outer) outer.#unsent = undefined;
+    if (outer && request.layer === 'wire') outer.#isOnWire = true;
     if (this.#isInner) guard(() => tracked.carries(request));
-    else if (request.mayBeEdited) this.#unsent = request;
-    else guard(() => tracked.sent(request));
+    else if (request.mayBeEdited) this.#holdBack(request, parts);
+    else guard(() => tracked.sent(request, this.#origin));
     this.noteActiveSpan();
+  }
+
+  /** Behind a queue in the middleware, only its content can show the layer below whose request this is. */
+  #holdBack(request: ModelRequest, parts: readonly SeenPart[]): void {
+    this.#unsent = request;
+    if (this.#origin.namedBy) this.#core.owners.lend(parts, this.#origin.namedBy);
+  }
+
+  /** The first request on the wire in its context is its own, and is not read again. Any later one may be a queue's. */
+  takeWireRequest(): boolean {
+    if (!this.hasFinalRequest || this.#isOnWire) return false;
+    this.#isOnWire = true;
+    return true;
   }
 
   /** Whether the layers below have nothing to add to its request. A summariser's model may ask several others. */
@@ -120,7 +141,7 @@ export class RunningModelCall implements ModelCall {
   evaluate(own: CompactionFacts, { precedesReply = false } = {}): Compaction {
     this.#sendUnedited();
     const seen = this.#seenBelow.shift();
-    const facts = { ...seen?.facts, ...defined(own), ...defined(this.#origin) };
+    const facts = { ...seen?.facts, ...defined(own), ...defined(this.#tracked?.origin ?? this.#origin) };
     const reporter = this.#reporter;
     const tracked = this.#tracked;
     return new RunningCompaction(this.#core, this.#instances, facts, {
@@ -187,6 +208,7 @@ export class RunningModelCall implements ModelCall {
   #end(report: () => void): void {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
+    this.#core.ambient.calls.delete(this);
     guard(report);
   }
 
@@ -204,6 +226,14 @@ export class RunningModelCall implements ModelCall {
     };
   }
 }
+
+/** An inner layer's origin. Where the outer layer's call may be another user's, its owner is only a label. */
+function withOuter(own: Origin, outer: Origin, isSameCall: boolean): Origin {
+  if (isSameCall) return { ...own, ...defined(outer), ...(outer.isUnowned && own.namedBy && ownerIn(own)) };
+  return { ...own, ...defined({ framework: outer.framework, label: shownOwnerOf(outer) }) };
+}
+
+const ownerIn = ({ conversation, namedBy, isUnowned }: Origin): Origin => ({ conversation, namedBy, isUnowned });
 
 function promptOfRequest({ history, instructions }: ModelRequest): string | undefined {
   return (

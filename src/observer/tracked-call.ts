@@ -3,20 +3,26 @@ import { guard } from '../base/guard.js';
 import { changed } from '../engine/changed.js';
 import { summaryWith } from '../engine/judge/judge.js';
 import { hashOfPin } from '../engine/judge/pins.js';
+import { type Continuation, continuationOf } from '../engine/locate/continuation.js';
 import { findByIds } from '../engine/locate/history.js';
 import { skipsTurns } from '../engine/locate/match.js';
 import type { Environment, RequestObservation, Step } from '../engine/observation.js';
-import { hashOfSummary } from '../engine/parts.js';
+import { hashOfSummary, lastPartsOf } from '../engine/parts.js';
 import { readContext } from '../engine/read-context.js';
 import { type SentCall, stepForFailure, stepForRefusal, stepForReply } from '../engine/step/reply.js';
 import { type RequestStep, stepForRequest } from '../engine/step/request.js';
 import { restoredRecord, signsOfSideCall } from '../engine/step/waiting.js';
-import { idOfBranch } from '../engine/store/shared-keys.js';
 import { itemsOf } from '../formats/history.js';
 import type { OverflowSizes, Refusal } from '../formats/wire/errors.js';
 import type { Pin } from '../model/config.js';
-import type { Manifest } from '../model/manifest.js';
-import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
+import type { Hash, Manifest } from '../model/manifest.js';
+import {
+  type CompactionFacts,
+  type ModelReply,
+  type ModelRequest,
+  type Origin,
+  shownOwnerOf,
+} from '../model/observation.js';
 import { holdReply, holdRequest } from '../sinks/archive/inferred.js';
 import { emit } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
@@ -29,7 +35,7 @@ export class TrackedCall {
   readonly mark = new CompactedMark();
   readonly #core: Core;
   readonly #instances: Instances;
-  readonly #origin: Origin;
+  #origin: Origin;
   readonly #context: Context = context.active();
   /** The history as this call last left it. */
   #manifest: Manifest | undefined;
@@ -39,6 +45,7 @@ export class TrackedCall {
   #unwrittenId: string | undefined;
   #isHistoryHidden = false;
   #wasRefused = false;
+  #uncount: (() => void) | undefined;
 
   constructor(core: Core, instances: Instances, origin: Origin) {
     this.#core = core;
@@ -54,13 +61,21 @@ export class TrackedCall {
     return stored.revision === own.revision ? stored : changed(own, { id: crypto.randomUUID(), waiting: undefined });
   }
 
+  /** With the owner that its history had, once its request has been located. */
+  get origin(): Origin {
+    return this.#origin;
+  }
+
   /** A compaction in the reply has moved the history on. */
   adopt(manifest: Manifest): void {
     this.#manifest = manifest;
   }
 
-  sent(request: ModelRequest): void {
-    const { histories } = this.#core;
+  /** `origin` is given where the layer further out may have seen another user's call. */
+  sent(request: ModelRequest, origin = this.#origin): void {
+    const { histories, owners } = this.#core;
+    this.#origin = origin;
+    this.#uncount = owners.count(() => lastPartsOf(request.history));
     const [read, environment] = [this.#read(request), environmentOf(this.#instances)];
     const sought = (): RequestObservation => ({ bound: histories.boundTo(this.#origin.thread), ...read });
     histories.step(() => context.with(this.#context, () => this.#takeRequest(sought(), environment)), {
@@ -69,38 +84,48 @@ export class TrackedCall {
     });
   }
 
-  #takeRequest(request: RequestObservation, environment: Environment): void {
+  /** Locates the request, takes the step, saves it, and tells what it found. */
+  #takeRequest(read: RequestObservation, environment: Environment): void {
     const { histories } = this.#core;
-    const { store, isShared } = histories;
-    let step = stepForRequest(store, request, environment);
-    const { continuation, inference, undoes, runsOn } = step;
-    const old = continuation?.match.manifest;
+    const continuation = read.parts && continuationOf(histories.store, read);
+    const request = this.#withOwnerOf(continuation, read);
+    const step = histories.namingBranch(stepForRequest(histories.store, request, continuation, environment));
     histories.noticeOthers(request, continuation?.match);
-    if (isShared && old && step.manifest.id !== old.id)
-      step = { ...step, manifest: changed(step.manifest, { id: idOfBranch(step.manifest) }) };
     this.#held = guard(() => holdRequest(this.#instances, request, step));
-    const claim =
-      inference &&
-      histories.claimOnLoss(step.manifest, request, old?.parts ?? [], () =>
-        inference.lost.map(({ at }) => at).filter((at) => at >= 0),
-      );
-
-    const { manifest, findings } = histories.commit(step, this.#origin.thread);
-    this.#release();
-    this.#unwrittenId = manifest.id;
-    histories.hold(manifest.id);
-    this.#manifest = manifest;
-    this.#isHistoryHidden = request.parts === undefined;
-    this.#wasRefused = false;
-    this.#call = { sentAt: environment.now, runsOn: undefined, firstAfter: [], undoes };
-    if (runsOn !== undefined || (request.summary !== undefined && !undoes)) this.#runsOn(runsOn);
+    const claim = this.#claimOnLoss(step, request);
+    const { manifest, findings } = histories.commit(step, this.#origin);
+    this.#beginCall(manifest, step, request, environment.now);
     this.#notePins(request.pins, manifest);
-
     this.#tellCuts(step, request, environment.now, claim);
     this.#core.found(findings, manifest, this.#origin);
     histories.whenSaved(manifest.id, (isFirst) => {
       if (!isFirst) this.#manifest = undefined;
     });
+  }
+
+  #withOwnerOf(continuation: Continuation | undefined, read: RequestObservation): RequestObservation {
+    const origin = this.#core.histories.owned(read.origin, continuation?.match, continuation?.summary !== undefined);
+    this.#origin = origin;
+    return origin === read.origin ? read : { ...read, origin, pins: this.#pins() };
+  }
+
+  #claimOnLoss({ manifest, continuation, inference }: RequestStep, request: RequestObservation): Hash | undefined {
+    const places = (): number[] => inference?.lost.map(({ at }) => at).filter((at) => at >= 0) ?? [];
+    return (
+      inference && this.#core.histories.claimOnLoss(manifest, request, continuation?.match.manifest.parts ?? [], places)
+    );
+  }
+
+  /** Notes what the call's end will need. A shared state is written only then. */
+  #beginCall(manifest: Manifest, { undoes, runsOn }: RequestStep, request: RequestObservation, sentAt: number): void {
+    this.#allowWrite();
+    this.#unwrittenId = manifest.id;
+    this.#core.histories.delayWrite(manifest.id);
+    this.#manifest = manifest;
+    this.#isHistoryHidden = request.parts === undefined;
+    this.#wasRefused = false;
+    this.#call = { sentAt, runsOn: undefined, firstAfter: [], undoes };
+    if (runsOn !== undefined || (request.summary !== undefined && !undoes)) this.#runsOn(runsOn);
   }
 
   #tellCuts(step: RequestStep, request: RequestObservation, time: number, claim: number | undefined): void {
@@ -146,7 +171,7 @@ export class TrackedCall {
     this.#step(() => {
       emit(this.#instances, {
         type: 'model_call',
-        conversation: this.#origin.conversation,
+        conversation: shownOwnerOf(this.#origin),
         framework: this.#origin.framework,
         model: reply.model,
         usage: reply.usage,
@@ -165,6 +190,7 @@ export class TrackedCall {
   }
 
   failed(): void {
+    this.#uncount?.();
     this.#step(() => this.#end(stepForFailure));
   }
 
@@ -173,12 +199,17 @@ export class TrackedCall {
     this.#step(() => {
       if (this.#wasRefused) return;
       this.#wasRefused = true;
-      const { framework, conversation } = this.#origin;
-      const told = { conversationId: conversation?.id, compactionId: this.mark.compactionId, framework, model };
+      const { framework } = this.#origin;
+      const told = {
+        conversationId: shownOwnerOf(this.#origin)?.id,
+        compactionId: this.mark.compactionId,
+        framework,
+        model,
+      };
       if (refusal === 'overflow') emit(this.#instances, { type: 'overflow', ...told, ...sizes });
       const { manifest } = this;
       if (manifest && manifest.id === this.#manifest?.id)
-        this.#commit(stepForRefusal(manifest, this.#call, refusal === 'overflow'), undefined);
+        this.#commit(stepForRefusal(manifest, this.#call, refusal === 'overflow'));
     });
   }
 
@@ -191,29 +222,29 @@ export class TrackedCall {
     context.with(this.#context, () => this.#core.histories.step(work, { call: this }));
   }
 
-  #release(): void {
-    if (this.#unwrittenId !== undefined) this.#core.histories.release(this.#unwrittenId);
+  #allowWrite(): void {
+    if (this.#unwrittenId !== undefined) this.#core.histories.allowWrite(this.#unwrittenId);
     this.#unwrittenId = undefined;
   }
 
   #end(step: (manifest: Manifest, call: SentCall) => Step): void {
     this.mark.forgetSpans();
-    this.#release();
+    this.#allowWrite();
     const { store } = this.#core.histories;
     const { manifest } = this;
     if (!manifest || !this.#manifest) return;
-    if (manifest.id === this.#manifest.id) return void this.#commit(step(manifest, this.#call), this.#origin.thread);
+    if (manifest.id === this.#manifest.id) return void this.#commit(step(manifest, this.#call), this.#origin);
     const stored = store.get(this.#manifest.id);
     // Only the call that the history went on from can be the next one after a compaction.
     if (stored?.last?.id === manifest.last?.id)
-      this.#commit(step(manifest, { ...this.#call, firstAfter: [], undoes: undefined }), undefined);
+      this.#commit(step(manifest, { ...this.#call, firstAfter: [], undoes: undefined }));
     // A compaction that ended meanwhile has replaced the context of this call. The next request will bring this reply,
     // which is then no sign of a call that nothing saw.
     else if (stored?.source === 'decision') store.save(changed(stored, { ending: stored.ending ?? 'unknown' }));
   }
 
-  #commit(step: Step, thread: object | undefined): void {
-    const { manifest, findings } = this.#core.histories.commit(step, thread);
+  #commit(step: Step, origin?: Origin): void {
+    const { manifest, findings } = this.#core.histories.commit(step, origin);
     this.#manifest = manifest;
     this.#core.found(findings, manifest, this.#origin);
   }
@@ -242,7 +273,7 @@ export class TrackedCall {
   }
 
   #pins(): Pin[] {
-    return this.#instances.option('infer') === false ? [] : this.#instances.pinsOf(this.#origin.conversation?.id);
+    return this.#instances.option('infer') === false ? [] : this.#instances.pinsOf(shownOwnerOf(this.#origin)?.id);
   }
 
   #runsOn(runsOn: string | undefined): void {

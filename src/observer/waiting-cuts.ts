@@ -43,13 +43,18 @@ export class WaitingCuts {
   }
 
   /** `signs` go into the tally if it turns out to be a side call. */
-  add({ id, waiting }: Manifest, record: CompactionRecord, { conversation }: Origin, signs: readonly Hash[]): void {
+  add(
+    { id, waiting }: Manifest,
+    record: CompactionRecord,
+    { conversation, label }: Origin,
+    signs: readonly Hash[],
+  ): void {
     if (!waiting) return;
     const span = trace.getSpanContext(context.active());
     // The whole context would keep the app's request alive.
     const untold = {
       record,
-      origin: { conversation },
+      origin: { conversation, label },
       trace: span ? trace.setSpanContext(ROOT_CONTEXT, span) : ROOT_CONTEXT,
     };
     this.#pending.delete(waiting.parent.id);
@@ -95,7 +100,7 @@ export class WaitingCuts {
       const step = stepForSilence(this.#histories.store, manifestId, cut.record.id, signs);
       if (!step) return;
       pending.untold = undefined;
-      this.#histories.commit(step, undefined);
+      this.#histories.commit(step);
       context.with(untold.trace, () => this.#tell(untold.record, step.confirmed, step.manifest, untold.origin));
     };
     this.#histories.step(settle, {

@@ -1,5 +1,5 @@
 import { readFileSync, statSync, utimesSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Archive, fileArchive } from '../../src/node/index.js';
 import { APIS, type App, type Message, startApp, user } from '../inference/app.js';
 import { converse } from '../inference/conversation.js';
@@ -99,7 +99,7 @@ test('an archive is told when the lost request was sent, so that a deletion else
   expect(starts[0]).toBeLessThanOrEqual(between);
 });
 
-test('a loss between a request with no owner and one with an owner is filed under none, and deleted with that one', async () => {
+test('a loss between a request with no owner and one with an owner is that owner’s', async () => {
   const { archive, files } = scratch();
   const { compaction, records } = instrument({ archive });
   const { turn } = sliding(await startApp());
@@ -108,10 +108,30 @@ test('a loss between a request with no owner and one with an owner is filed unde
   await compaction.withConversation({ id: 'trip', userId: 'ann' }, () => turn('And when?'));
   await compaction.flush();
 
-  expect(await archive.read(records[0].archiveRef)).not.toHaveProperty('userId');
-  expect(await compaction.recall('passport', { conversationId: 'trip', userId: 'ann' })).toEqual([]);
+  expect(await archive.read(records[0].archiveRef)).toHaveProperty('userId', 'ann');
+  expect(await compaction.recall('passport', { conversationId: 'trip', userId: 'ann' })).toHaveLength(1);
   expect(await archive.deleteConversation({ conversationId: 'trip', userId: 'ann' })).toBe(1);
   expect([...files(), ...files('.kept')]).toEqual([]);
+});
+
+test('past the cap on what is held, each loss has an entry or says that it has none', async () => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const { compaction, records } = instrument({ archive: scratch().archive, maxHeldBytes: 250_000 });
+  const app = await startApp();
+  const chats = Array.from({ length: 8 }, () => sliding(app));
+  for (const [turn, text] of ['line of text '.repeat(2000), 'Where to?', 'And when?'].entries())
+    for (const [index, chat] of turn === 2 ? [...chats.entries()].reverse() : [...chats.entries()])
+      await compaction.withConversation(`chat ${index}`, () => chat.turn(`${index}: ${text}`));
+  await compaction.flush();
+
+  const outcomes = records.map(
+    ({ archiveRef, warnings }) => `${Boolean(archiveRef)} ${warnings.includes('archive_failed')}`,
+  );
+  expect(outcomes).toHaveLength(8);
+  expect(new Set(outcomes)).toEqual(new Set(['true false', 'false true']));
+  expect(warn.mock.calls.filter(([text]) => String(text).includes('maxHeldBytes'))).toHaveLength(1);
+  expect(() => instrument({ maxHeldBytes: 0.5 })).toThrow('maxHeldBytes');
 });
 
 test('no request waits for an archive that does not answer', async () => {

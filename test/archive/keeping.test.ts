@@ -279,3 +279,18 @@ describe('recall', () => {
     await expect(compaction.recall('code', { conversationId: '' })).rejects.toThrow('needs a conversationId');
   });
 });
+
+test('a store of your own is given each item as JSON would give it back', async () => {
+  const written: unknown[] = [];
+  const { compaction } = instrument({
+    archive: { ...scratch().archive, write: async (entry) => String(written.push(itemsOf(entry))) },
+  });
+  const items = [
+    { ...user('plain'), at: new Date(0), no: undefined, odd: [undefined, Number.NaN, -0, () => {}] },
+    { ...user('unusual'), boxed: Object(1), map: new Map([[1, 2]]) },
+    { ...user('parsed'), args: JSON.parse('{"__proto__":{"a":1}}') },
+  ];
+  await compaction.traceCompaction({ items }, async () => []);
+
+  expect(written).toStrictEqual([JSON.parse(JSON.stringify(items))]);
+});

@@ -11,10 +11,9 @@ import * as openaiSdk from 'openai';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startScriptedAnthropic } from '../../examples/support/scripted-anthropic.js';
 import { assistantMessage, compactionItem, startScriptedOpenAI } from '../../examples/support/scripted-openai.js';
-import type { WriteOptions } from '../../src/model/archive.js';
 import type { ArchiveEntry, CompactionInstrumentation } from '../../src/node/index.js';
 import { newId } from '../core/messages.js';
-import { instrument } from '../support/telemetry.js';
+import { exported, instrument } from '../support/telemetry.js';
 import { QUEUES } from './queues.js';
 
 type Owner = { id: string; userId: string };
@@ -85,10 +84,8 @@ const APPS: Record<string, App> = {
 
 function setUp(ids: 'equal' | 'different' = 'different') {
   const entries = new Map<string, ArchiveEntry>();
-  const options = new Map<string, WriteOptions>();
-  const write = async (entry: ArchiveEntry, given: WriteOptions) => {
+  const write = async (entry: ArchiveEntry) => {
     entries.set(entry.compactionId, entry);
-    options.set(entry.compactionId, given);
     return entry.compactionId;
   };
   const { compaction, records } = instrument({
@@ -96,53 +93,40 @@ function setUp(ids: 'equal' | 'different' = 'different') {
   });
   const id = newId();
   const owners = ['ann', 'bob', 'cy'].map((userId) => ({ id: ids === 'equal' ? id : newId(), userId }));
-  const bySecret = async <Place>(placeOf: (entry: ArchiveEntry) => Place) => {
+  /** Whose secret each entry holds, and where it is filed. */
+  const filed = async () => {
     await compaction.flush();
     return [...entries.values()]
-      .map((entry) => ({ of: /secret of (\w+)/.exec(JSON.stringify(entry.items))?.[1], ...placeOf(entry) }))
+      .map(({ items, userId, conversationId }) => ({
+        of: /secret of (\w+)/.exec(JSON.stringify(items))?.[1],
+        userId,
+        id: conversationId,
+      }))
       .sort((one, other) => String(one.of).localeCompare(String(other.of)));
   };
-  /** Whose secret each entry holds, and where it is filed. */
-  const filed = () => bySecret(({ userId, conversationId }) => ({ userId, id: conversationId }));
-  /** The same for the compactions' records. */
-  const reported = () =>
-    bySecret(({ compactionId }) => {
-      const record = records.find(({ id }) => id === compactionId);
-      return { userId: record?.userId, id: record?.conversationId };
-    });
-  /** Each entry is its user's, or nobody's and to be deleted with that user's conversation. */
-  const expectSafe = async (expected = owners) => {
-    const all = await bySecret((entry) => ({ entry }));
-    expect(all.map(({ of }) => of)).toEqual(expected.map(({ userId }) => userId));
-    all.forEach(({ entry: { compactionId, conversationId, userId } }, index) => {
-      const scope = { conversationId: expected[index].id, userId: expected[index].userId };
-      const possibleOwners = options.get(compactionId)?.possibleOwners;
-      expect({ conversationId, userId }).toEqual(possibleOwners ? {} : scope);
-      if (possibleOwners) expect(possibleOwners).toContainEqual(scope);
-    });
-  };
   const rightly = owners.map((owner) => ({ of: owner.userId, ...owner }));
-  return { compaction, owners, filed, reported, expectSafe, rightly };
+  /** Each of so many losses is filed under its own user, or is said not to be archived. */
+  const expectSafe = async (losses = owners.length) => {
+    const all = await filed();
+    expect(rightly).toEqual(expect.arrayContaining(all));
+    expect(records).toHaveLength(losses);
+    expect(records.filter(({ warnings }) => warnings.includes('archive_failed'))).toHaveLength(losses - all.length);
+  };
+  const idsOnSpans = () => exported.compactions().map((span) => span['gen_ai.conversation.id']);
+  return { compaction, records, owners, filed, expectSafe, rightly, idsOnSpans };
 }
 
-describe.each(Object.entries(APPS))('%s', (name, app) => {
+describe.each(Object.entries(APPS))('%s', (_, app) => {
   describe.each(['equal', 'different'] as const)('with %s ids', (ids) => {
-    describe.each(Object.entries(QUEUES))('behind %s', (shape, makeQueue) => {
-      test.each(['ends with its job', 'stays open'])('files nothing under another user whose scope %s', async (how) => {
-        const { compaction, owners, filed, expectSafe, rightly } = setUp(ids);
+    describe.each(Object.entries(QUEUES))('behind %s', (_, makeQueue) => {
+      test('files nothing under another user', async () => {
+        const { compaction, owners, expectSafe } = setUp(ids);
         const queue = makeQueue();
-        const jobs: Promise<unknown>[] = [];
-        const serve = async (owner: Owner) => {
-          const job = queue(app(compaction, owner).run);
-          jobs.push(job);
-          await job;
-          if (how === 'stays open') await Promise.all(jobs);
-        };
-        await Promise.all(owners.map((owner) => compaction.withConversation(owner, () => serve(owner))));
+        await Promise.all(
+          owners.map((owner) => compaction.withConversation(owner, () => queue(app(compaction, owner).run))),
+        );
 
         await expectSafe();
-        // That one begins even the first job later, where nothing shows whose it is.
-        if (shape !== 'a limiter that awaits each job') expect((await filed())[0]).toEqual(rightly[0]);
       });
 
       test('files each under the owner that setOwner named', async () => {
@@ -158,20 +142,30 @@ describe.each(Object.entries(APPS))('%s', (name, app) => {
 
         expect(await filed()).toEqual(rightly);
       });
+
+      test('files each under the withConversation that is right around its call', async () => {
+        const { compaction, owners, filed, rightly } = setUp(ids);
+        const queue = makeQueue();
+        await Promise.all(
+          owners.map((owner) => queue(() => compaction.withConversation(owner, app(compaction, owner).run))),
+        );
+
+        expect(await filed()).toEqual(rightly);
+      });
     });
 
-    test.each(['at once', 'after loading something'])('keeps the owners of concurrent runs begun %s', async (when) => {
-      const { compaction, owners, filed, reported, expectSafe, rightly } = setUp(ids);
-      const serve = async (owner: Owner, index: number) => {
-        if (when !== 'at once') await setTimeout(6 - 2 * index);
+    test('a withConversation that has awaited is only a label', async () => {
+      const { compaction, records, owners, filed, expectSafe, idsOnSpans } = setUp(ids);
+      const serve = async (owner: Owner) => {
+        await setTimeout(2);
         await app(compaction, owner).run();
       };
-      await Promise.all(owners.map((owner, index) => compaction.withConversation(owner, () => serve(owner, index))));
+      await Promise.all(owners.map((owner) => compaction.withConversation(owner, () => serve(owner))));
 
-      expect(await reported()).toEqual(rightly);
+      expect(await filed()).toEqual([]);
       await expectSafe();
-      const hasOwnId = ids === 'different' && ['the Agents SDK', 'LangChain'].includes(name);
-      expect(await filed()).toEqual(when === 'at once' || hasOwnId ? rightly : rightly.map(({ of }) => ({ of })));
+      expect(idsOnSpans().sort()).toEqual(owners.map(({ id }) => id).sort());
+      expect(records.flatMap((record) => record.userId ?? [])).toEqual([]);
     });
   });
 
@@ -192,34 +186,55 @@ describe.each(Object.entries(APPS))('%s', (name, app) => {
     await compaction.withConversation(ann, () => compaction.traceCompaction({ items }, () => queue(async () => [])));
     await compaction.withConversation(bob, () => queue(app(compaction, bob).run));
 
-    await expectSafe([ann, bob]);
+    await expectSafe(2);
+  });
+});
+
+test('a guest’s compaction that a queue runs inside another’s is a compaction of its own', async () => {
+  const { compaction, owners, filed, rightly } = setUp();
+  const items = historyOf(owners[0]);
+  const guests = [{ role: 'user', content: 'secret of nobody' }];
+  await compaction.traceCompaction({ items, conversationId: owners[0].id, userId: 'ann' }, async () => {
+    await setImmediate();
+    compaction.withConversation(undefined, () => compaction.traceCompaction({ items: guests }, () => []));
+    return [];
   });
 
-  test.each(['equal', 'different'] as const)(
-    'files nothing under an open scope whose job called no model (%s ids)',
-    async (ids) => {
-      const { compaction, owners, expectSafe } = setUp(ids);
-      const [ann, bob] = owners;
-      const queue = QUEUES['a worker on an EventEmitter']();
-      let bobs: Promise<unknown> | undefined;
-      const anns = compaction.withConversation(ann, () => queue(() => setImmediate()).then(() => bobs));
-      bobs = compaction.withConversation(bob, () => queue(app(compaction, bob).run));
-      await anns;
+  expect(await filed()).toEqual([rightly[0], { of: 'nobody' }]);
+  expect(exported.compactions().map((span) => span.items_removed)).toEqual([1, 3]);
+});
 
-      await expectSafe([bob]);
-    },
-  );
+test('a label never stands beside content in a listener’s record', async () => {
+  const { compaction, records, idsOnSpans } = setUp();
+  const items = historyOf({ id: '', userId: 'ann' });
+  await compaction.withConversation({ id: 'trip', userId: 'ann' }, async () => {
+    await setImmediate();
+    compaction.traceCompaction({ items, strategy: 'summarize' }, () => [
+      { role: 'user', content: 'She has a secret.' },
+    ]);
+    compaction.traceCompaction({ items: historyOf({ id: '', userId: 'bob' }) }, () => []);
+  });
+
+  await compaction.flush();
+
+  expect(records.map(({ conversationId, userId, part }) => [conversationId, userId, part.content])).toEqual([
+    [undefined, undefined, 'She has a secret.'],
+    ['trip', undefined, undefined],
+  ]);
+  expect(JSON.stringify(records)).not.toContain('isLabeled');
+  expect(idsOnSpans()).toEqual(['trip', 'trip']);
 });
 
 test('a loop keeps its owner from turn to turn while other users wait for their tools', async () => {
   const { compaction, owners, filed, rightly } = setUp();
   compaction.manuallyInstrument(openaiSdk);
   const loop = async (owner: Owner) => {
-    let input: openaiSdk.OpenAI.Responses.ResponseInput = historyOf(owner);
+    const content = `Look into the secret of ${owner.userId}, and tell me all that you can find out about it by tomorrow.`;
+    let input: openaiSdk.OpenAI.Responses.ResponseInput = [{ role: 'user', content }];
     for (const content of ['one', 'two']) {
-      await openai.client.responses.create({ model: 'gpt-5', input });
+      const { output } = await openai.client.responses.create({ model: 'gpt-5', input });
       await setTimeout(2);
-      input = [...input, { role: 'user', content }];
+      input = [...input, ...(output as never[]), { role: 'user', content }];
     }
     await openai.client.responses.compact({ model: 'gpt-5', input });
   };
@@ -228,7 +243,7 @@ test('a loop keeps its owner from turn to turn while other users wait for their 
   expect(await filed()).toEqual(rightly);
 });
 
-describe('what withConversation returns keeps its owner when it is read outside', () => {
+describe('what withConversation returns keeps its id when it is read outside', () => {
   const drain = async (source: AsyncIterable<unknown> | Promise<AsyncIterable<unknown>>) => {
     for await (const _ of await source);
   };
@@ -281,60 +296,43 @@ describe('what withConversation returns keeps its owner when it is read outside'
   };
 
   test.each(Object.entries(LAZY))('%s', async (_, read) => {
-    const { compaction, owners, filed, rightly } = setUp();
-    for (const owner of owners) await read(compaction, owner);
-
-    expect(await filed()).toEqual(rightly);
-  });
-
-  test.each(Object.entries(LAZY))('%s, beside other users', async (_, read) => {
-    const { compaction, owners, reported, expectSafe, rightly } = setUp();
+    const { compaction, owners, expectSafe, idsOnSpans } = setUp();
     await Promise.all(owners.map((owner) => read(compaction, owner)));
 
-    expect(await reported()).toEqual(rightly);
     await expectSafe();
+    expect(idsOnSpans().sort()).toEqual(owners.map(({ id }) => id).sort());
   });
 
-  test.each(Object.entries(LAZY))('%s, also if it is awaited in a scope further out', async (_, read) => {
-    const { compaction, owners, reported, expectSafe, rightly } = setUp();
-    // The stream itself is then begun after an await, with no withConversation of its own.
-    const plain = Object.assign(Object.create(null), {
-      manuallyInstrument: (sdk: object) => compaction.manuallyInstrument(sdk),
-      traceCompaction: compaction.traceCompaction.bind(compaction),
-      withConversation: (_: Owner, work: () => unknown) => work(),
-    });
-    const serve = async (owner: Owner) => {
-      await setImmediate();
-      await read(plain, owner);
-    };
-    await Promise.all(owners.map((owner) => compaction.withConversation(owner, () => serve(owner))));
+  test.each(['a LangChain stream', 'LangChain’s events', 'Anthropic’s tool runner'])(
+    '%s has that owner for sure',
+    async (name) => {
+      const { compaction, owners, filed, rightly } = setUp();
+      await Promise.all(owners.map((owner) => LAZY[name](compaction, owner)));
 
-    expect(await reported()).toEqual(rightly);
-    await expectSafe();
-  });
+      expect(await filed()).toEqual(rightly);
+    },
+  );
 
   test('and lends it to nothing that its reader does', async () => {
-    const { compaction, owners, filed } = setUp();
+    const { compaction, owners, idsOnSpans } = setUp();
     const numbers = compaction.withConversation(owners[0], async function* () {
       yield 1;
     });
     for await (const _ of numbers) await APPS.traceCompaction(compaction, owners[1]).run();
 
-    expect(await filed()).toEqual([{ of: 'bob' }]);
+    expect(idsOnSpans()).toEqual([undefined]);
   });
 });
 
 test.each([
-  ['once where there is an archive', "{ archive: { write: async () => 'ref' } }", 'first', 1],
-  ['once where an id is dropped', '{}', 'second', 1],
-  ['not at all where nothing is lost by it', '{}', 'first', 0],
-])('doubt is told %s', async (_, config, run, times) => {
+  ['once where there is an archive', "{ archive: { write: async () => 'ref' } }", 1],
+  ['not at all where there is none', '{}', 0],
+])('a loss with no sure owner is told %s', async (_, config, times) => {
   const program = `
     import { CompactionInstrumentation } from './src/node/index.ts';
     const compaction = new CompactionInstrumentation(${config});
     const first = () => compaction.traceCompaction({ items: [{ role: 'user', content: 'hi' }] }, () => []);
-    const second = () => (first(), first());
-    for (const id of ['a', 'b', 'c']) compaction.withConversation(id, () => void setTimeout(${run}));`;
+    for (const id of ['a', 'b', 'c']) compaction.withConversation(id, () => void setTimeout(first));`;
   const { stderr } = await promisify(execFile)(process.execPath, [
     '--import=tsx',
     '--input-type=module',

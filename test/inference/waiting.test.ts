@@ -104,3 +104,17 @@ test.each(['', 'process.exit();'])('and when the process ends: %s', (ending) => 
 
   expect(String(printed).trim()).toBe('2');
 });
+
+test('a last call for a title, with no instructions at all, is none', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp({ system: 'You are a travel agent. Keep your answers short.' });
+  const history = [];
+  for (let count = 0; count < 4; count++) {
+    history.push(user(prose(count, 8)));
+    history.push((await app.send(history)).reply);
+  }
+  await app.send([...history.slice(-2), user('Write a title for this chat.')], { system: undefined });
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});

@@ -150,23 +150,35 @@ function contract(newPlace: () => Promise<Place>) {
   });
 
   test('a deletion leaves no word of the conversation, in doubt or overwritten, and all of another’s', async () => {
-    const { open, contents } = await newPlace();
+    const { open, contents, put } = await newPlace();
+    // Release 0.3.0 wrote two entries for each of them here, with no owner and that one as a possible owner.
+    const inDoubt = fileURLToPath(new URL('../archive/owner-in-doubt', import.meta.url));
+    for (const path of filesIn(inDoubt)) await put(path, readFileSync(join(inDoubt, path)));
     const archive = open();
     for (const owner of [ANN, BOB]) {
       const secret = `secret of ${owner.userId}`;
-      for (const [ids, possibleOwners] of [[owner], [{ conversationId: undefined }, [owner]]] as const) {
-        const options = { signal, possibleOwners, context: contextOf(secret) };
-        const first = entryOf([secret], ids);
-        await archive.write(first, options);
-        await archive.write({ ...first, summary: secret }, options);
-        await archive.write(entryOf([secret], { ...ids, previousId: first.compactionId }), options);
-      }
+      const options = { signal, context: contextOf(secret) };
+      const first = entryOf([secret], owner);
+      await archive.write(first, options);
+      await archive.write({ ...first, summary: secret }, options);
+      await archive.write(entryOf([secret], { ...owner, previousId: first.compactionId }), options);
     }
 
     expect(await open().deleteConversation({ conversationId: 'chat' })).toBe(0);
     expect(await open().deleteConversation(ANN)).toBe(4);
     expect(await contents()).not.toContain('secret of ann');
     expect(await archive.search('secret of bob')).toHaveLength(4);
+  });
+
+  test('a ref confirms no guess at the user, and leads to the entry among those of the same id', async () => {
+    const { open } = await newPlace();
+    const entry = entryOf(['hers'], ANN);
+    await open().write(entryOf(['his'], BOB));
+    const ref = await open().write(entry);
+
+    expect(await (await newPlace()).open().write({ ...entry, ...BOB })).toBe(ref);
+    expect(await open().read(ref)).toEqual(entry);
+    expect(await open().search('hers')).toMatchObject([{ ref }]);
   });
 
   test('no write that began before a deletion outlasts it, on any replica; a later one does', async () => {
@@ -228,7 +240,7 @@ function pagingContract(newPlace: () => Promise<Place>) {
   test('more than 1,000 entries of one conversation are searched to the last, and all deleted', async () => {
     const place = await newPlace();
     const archive = place.open();
-    const [folder] = (await archive.write(entryOf(['fact'], ANN))).split('/');
+    const [folder] = (await archive.write(entryOf(['fact']))).split('/');
     const older = await place.contents();
     await archive.write(entryOf(['fact'], BOB));
     const refs = Array.from({ length: 1004 }, (_, index) => `${folder}/${String(index).padStart(32, 'f')}`).sort();
@@ -237,7 +249,7 @@ function pagingContract(newPlace: () => Promise<Place>) {
     await Promise.all(refs.map((ref) => place.put(`archive/${ref}.jsonl`, textOf(ref))));
 
     expect(await archive.search('fact', { limit: 1 })).toMatchObject([{ ref: refs.at(-1) }]);
-    expect(await archive.deleteConversation(ANN)).toBe(1005);
+    expect(await archive.deleteConversation({ conversationId: 'chat' })).toBe(1005);
     expect(await archive.search('fact')).toMatchObject([BOB]);
   });
 }

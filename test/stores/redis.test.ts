@@ -1,6 +1,7 @@
 // What one process asks of the store.
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
+import { Redis as Upstash } from '@upstash/redis';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CompactionInstrumentation } from '../../src/node/index.js';
@@ -16,6 +17,8 @@ import { lacksValkey, startProxy, startValkey, type Valkey } from './valkey.js';
 test('what is not a client, a time to live or a state is refused by name', () => {
   const client = new Redis({ lazyConnect: true });
   expect(() => redisState(Promise.resolve(client) as never)).toThrow('await it');
+  const upstash = new Upstash({ url: 'http://127.0.0.1:1', token: 'dummy', enableTelemetry: false });
+  expect(() => redisState(upstash as never)).toThrow('@upstash/redis');
   expect(() => redisState(undefined as never)).toThrow('needs a client');
   for (const ttlSeconds of [0, 1.5, Infinity, Number.NaN])
     expect(() => redisState(client, { ttlSeconds })).toThrow('ttlSeconds');

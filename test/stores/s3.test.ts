@@ -125,13 +125,41 @@ describe.skipIf(hasNoMinio)('on a server', () => {
     expect(await open({ client }).deleteConversation(CHAT)).toBe(1);
   });
 
+  describe.each([
+    ['a plain listing', 200, '<ListBucketResult><Contents><Key>a</Key></Contents></ListBucketResult>'],
+    ['an empty listing', 200, '<ListVersionsResult></ListVersionsResult>'],
+    ['"not implemented"', 501, '<Error><Code>NotImplemented</Code></Error>'],
+  ])('on a server that answers a listing of versions with %s', (_, status, body) => {
+    async function deleteOn(isVersioned: boolean) {
+      const { open, contents } = await minio.newBucket({ isVersioned });
+      const { client } = await minio.proxy(({ method, url }, response) => {
+        // Cloudflare R2 gives each object such an id, and keeps no versions.
+        if (method === 'PUT') response.setHeader('x-amz-version-id', '7e00aa11bb22cc33');
+        if (url?.includes('versions')) response.writeHead(status).end(body);
+        return url?.includes('versions');
+      });
+      const archive = open({ client });
+      await archive.write(entryOf(['secret']));
+      const result = await archive.deleteConversation(CHAT).catch((error) => error.message);
+      return { result, isGone: !(await contents()).includes('secret') };
+    }
+
+    test('a deletion resolves, and the text is gone', async () => {
+      expect(await deleteOn(false)).toEqual({ result: 1, isGone: true });
+    });
+
+    test('a deletion rejects if old versions stay', async () => {
+      expect(await deleteOn(true)).toEqual({ result: expect.stringContaining('still there'), isGone: false });
+    });
+  });
+
   describe('rights', () => {
     test.each([false, true])('those in the manual are enough (versioning: %s)', async (isVersioned) => {
       const { open, allowing, contents } = await minio.newBucket({ isVersioned });
       const documented = [...new Set(readFileSync('docs/archive.md', 'utf8').match(/s3:[A-Z]\w+/g))];
       const archive = open({ client: (await allowing(isVersioned ? documented : WITHOUT_VERSIONS)).client });
-      const inDoubt = entryOf(['secret'], { conversationId: undefined });
-      for (const _ of [1, 2]) await archive.write(inDoubt, { signal, possibleOwners: [CHAT] });
+      const overwritten = entryOf(['secret']);
+      for (const _ of [1, 2]) await archive.write(overwritten);
       await archive.write(entryOf(['secret']));
 
       expect(await archive.search('secret')).toHaveLength(2);

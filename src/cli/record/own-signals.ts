@@ -4,7 +4,7 @@ import type { Attributes } from '@opentelemetry/api';
 import { count } from '../../engine/judge/measure.js';
 import { hashOf } from '../../engine/text/hash.js';
 import type { Manifest } from '../../model/manifest.js';
-import type { ConversationRef } from '../../model/observation.js';
+import { type ConversationRef, shownOwnerOf } from '../../model/observation.js';
 import {
   ATTR_HISTORY,
   ATTR_OWNER,
@@ -40,8 +40,8 @@ function addContextSizes(attributes: Attributes, manifest: Manifest | undefined)
 export function ownEventOf(event: SinkEvent): LogEvent | undefined {
   if (event.type === 'declined') {
     const attributes = {
-      [semconv.ATTR_GEN_AI_CONVERSATION_ID]: event.facts.conversation?.id,
-      ...ownerAttributes(event.facts.conversation),
+      [semconv.ATTR_GEN_AI_CONVERSATION_ID]: shownOwnerOf(event.facts)?.id,
+      ...ownerAttributes(shownOwnerOf(event.facts)),
       ...evaluationAttributes(event.facts, semconv.GEN_AI_COMPACTION_OUTCOME_VALUE_DECLINED),
     };
     return { name: EVENT_DECLINED, attributes };

@@ -4,6 +4,7 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type * as Library from '../../node/index.js';
 import { isLoaderThread } from '../../node/loading/loader-hook.js';
 import { ownRequire } from '../../node/loading/own-require.js';
+import { storingEverything } from '../../sinks/archive/stores-everything.js';
 import { attachedSink, attachSink } from '../../sinks/attached.js';
 import { Recorder } from './recorder.js';
 import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER } from './run-folder.js';
@@ -33,7 +34,7 @@ function startRecording(folder: string, archiveFolder: string | undefined): void
     const require = ownRequire();
     require(`${PACKAGE_NAME}/register`);
     const { CompactionInstrumentation, fileArchive }: typeof Library = require(PACKAGE_NAME);
-    if (archiveFolder) new CompactionInstrumentation({ archive: fileArchive(archiveFolder) });
+    if (archiveFolder) new CompactionInstrumentation({ archive: storingEverything(fileArchive(archiveFolder)) });
   } catch (error) {
     output.note('problem', `The instrumentation did not load in Node ${process.version}: ${String(error)}`);
   }

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { isRef } from '../../node/archive/layout.js';
+import { isRef, isShortRef } from '../../node/archive/layout.js';
 import type { ArchiveReader } from '../../node/archive/reader.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
@@ -31,7 +31,7 @@ const print = (compaction: PastCompaction, isFirst = true): void =>
   console.log([...(isFirst ? [] : ['']), ...compactionLines(compaction)].join('\n'));
 
 async function refOf(archive: ArchiveReader, id: string, { where, includes }: Selection): Promise<string | undefined> {
-  if (isRef(id)) return id;
+  if (isRef(id) || isShortRef(id)) return id;
   const found = (await archive.listEntries(where))
     .filter(includes)
     .filter(({ compactionId }) => compactionId.startsWith(id));

@@ -1,5 +1,5 @@
 import { defined } from '../../base/defined.js';
-import type { CompactionFacts } from '../../model/observation.js';
+import { type CompactionFacts, type Origin, shownOwnerOf } from '../../model/observation.js';
 import type { CompactionRecord, CompactionStart } from '../../model/record.js';
 import type { CompactionPart } from '../../semconv.js';
 import type { Cut, Past } from './cut.js';
@@ -15,13 +15,21 @@ const seconds = (milliseconds: number | undefined): number | undefined =>
 const triggerAfterOverflow = (trigger: CompactionFacts['trigger']): CompactionFacts['trigger'] =>
   trigger === undefined || trigger === 'custom' || trigger === 'manual' ? 'context_overflow' : trigger;
 
+export function idsOf(origin: Origin): Pick<CompactionStart, 'conversationId' | 'userId' | 'appName' | 'isLabeled'> {
+  const { id, userId, appName } = shownOwnerOf(origin) ?? {};
+  return defined({
+    conversationId: id,
+    userId,
+    appName,
+    isLabeled: (origin.label && !origin.conversation) || undefined,
+  });
+}
+
 export function makeStart(id: string, facts: CompactionFacts): CompactionStart {
   return defined({
     id,
     framework: facts.framework,
-    conversationId: facts.conversation?.id,
-    userId: facts.conversation?.userId,
-    appName: facts.conversation?.appName,
+    ...idsOf(facts),
     agentName: facts.agentName,
     trigger: facts.trigger,
     tokenThreshold: count(facts.tokenThreshold),

@@ -5,7 +5,7 @@ import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
 import { isLost } from '../judge/cut.js';
 import { shownIn } from '../judge/shown.js';
-import { mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
+import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
@@ -61,6 +61,7 @@ function quotesOf(store: ManifestReader, { parts = [], caller }: RequestObservat
   };
 }
 
+/** It tries, in order: a summary beside turns that were kept; a summary alone; a handoff; a match with no summary. */
 export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
   const { parts = [], caller, origin, bound } = request;
   const quotesAt = quotesOf(store, request);
@@ -90,10 +91,10 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   if (match && summary && !hasOtherPast(store, match, parts, summary.at))
     return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
   const isPlainTurn = match?.isNext && match.holdsReply && parts.length > match.end;
-  const unlinked = isPlainTurn
+  const resetOrHandoff = isPlainTurn
     ? undefined
     : (resetOf(store, request, quotesAt, match) ?? handoffOf(store, request, match));
-  return unlinked ?? (match && { match: asOfRequest(store, match, parts, isSameCaller), isSameCaller });
+  return resetOrHandoff ?? (match && { match: corrected(store, match, parts, isSameCaller), isSameCaller });
 }
 
 /** Whether it has cut a history and kept a turn that the model was seen to take, which a stock "Understood." is not. */
@@ -117,8 +118,8 @@ function mayBeOwnCut({ manifest: { caller: old }, end }: Match, { caller, parts 
 export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]): boolean =>
   isNext && parts.slice(end).some(({ kind }) => kind === 'result');
 
-/** What only a request shows, and not the list that a compactor is given. */
-function asOfRequest(store: ManifestReader, match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {
+/** Corrects a match by checks that hold for a request, and not for the list that a compactor is given. */
+function corrected(store: ManifestReader, match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {
   const { source, ending, parts: old } = match.manifest;
   // A compactor that ran after a reply left no call in flight, so a turn since then was served elsewhere.
   const wasAtRest = source === 'decision' && ending === undefined && old.at(-1)?.kind === 'reply';
@@ -137,7 +138,7 @@ function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: read
   return holdsMostOf(last.removedSample, back);
 }
 
-/** Whether it has turns in place of those that it lacks: it is then another branch or another user's, and ends alike. */
+/** Whether other turns stand in place of the missing ones. If so, it is another conversation that ends the same way. */
 function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenPart[], summaryAt?: number): boolean {
   const gone = goneIn(match);
   if (!match.fates.some(isLost)) return false;
@@ -207,8 +208,9 @@ function summarized(
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const wasShown = shownIn(summarizers.prompt);
   const sentAt = Math.min(...summarizers.calls.map((call) => call.sentAt));
-  const isLost = (part: PartDigest): boolean => wasShown(part) === true || (isModelPart(part) && part.seenAt > sentAt);
-  let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isLost) + 1);
+  const isCovered = (part: PartDigest): boolean =>
+    wasShown(part) === true || (isModelPart(part) && part.seenAt > sentAt);
+  let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isCovered) + 1);
   // A reply goes with its question, and a result with its call.
   while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;
   const match = matchAt(manifest, parts, { oldEnd, end: seam.end }, at);
@@ -249,6 +251,42 @@ function resetOf(
   return undefined;
 }
 
+/** The quotes whose writers may have summarised this history. `isOwnTurn`: it was itself asked for the summary. */
+function writersFor(
+  store: ManifestReader,
+  manifest: Manifest,
+  quoted: readonly Quote[],
+  isOwnTurn: boolean,
+): readonly Quote[] {
+  if (isOwnTurn) return quoted.every((quote) => isRare(store, quote)) ? quoted : [];
+  // Another history's plain turn is no summariser of this one, and nor is a later turn of its own.
+  const own = new Set(manifest.parts.map(({ hash }) => hash));
+  const isLaterTurn = ({ root, parts }: Manifest): boolean =>
+    root === manifest.root &&
+    parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && !own.has(part.hash));
+  return quoted.filter(({ writer }) => writer.sources?.includes(manifest.id) && !isLaterTurn(writer));
+}
+
+/** Whether the caller of a reset may be that of this history, and if so how surely, and how many turns it must have lost. */
+function callerOfReset(
+  { caller: old }: Manifest,
+  caller: Caller,
+  at: number,
+  isOwnTurn: boolean,
+): { isSameCaller: boolean; minTurns: number } | undefined {
+  const likeness = likenessOf(old, caller);
+  // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
+  if (at === IN_INSTRUCTIONS)
+    return old?.hash === caller.hash
+      ? undefined
+      : { isSameCaller: true, minTurns: old?.hash !== 0 && likeness !== 'different' ? 1 : 2 };
+  // A request for a summary may go without the tools.
+  const isSameCaller = likeness === 'same' || (isOwnTurn && caller.hash !== 0 && old?.hash === caller.hash);
+  // Agents of one framework share a preamble, and each hands its last reply on to the next.
+  const isAlike = likeness === 'alike' && !isOwnTurn && old?.hash !== 0 && isSameSetup(old, caller);
+  return isSameCaller || isAlike ? { isSameCaller, minTurns: 2 } : undefined;
+}
+
 /** How well a manifest fits as the history that the text at `at` has replaced. */
 function resetFit(
   store: ManifestReader,
@@ -257,58 +295,34 @@ function resetFit(
   quoted: readonly Quote[],
   at: number,
 ): (Continuation & { readonly score: number }) | undefined {
-  if (manifest?.source !== 'request' || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
+  if (manifest?.source !== 'request' || manifest.dropsReplies) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
   const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
-  // Another history's plain turn is no summariser of this one, and nor is a later turn of its own.
-  const own = new Set(manifest.parts.map(({ hash }) => hash));
-  const isLaterTurn = ({ root, parts }: Manifest): boolean =>
-    root === manifest.root &&
-    parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && !own.has(part.hash));
-  const quotes = isOwnTurn
-    ? quoted
-    : quoted.filter(({ writer }) => writer.sources?.includes(manifest.id) && !isLaterTurn(writer));
-  if (isOwnTurn && !quoted.every((quote) => isRare(store, quote))) return undefined;
+  const from = callerOfReset(manifest, caller, at, isOwnTurn);
+  if (!from || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
   // A question that is kept, or that the history has had before, was a turn of it.
   if ([...parts, ...history].some(({ hash }) => hash === ask?.hash)) return undefined;
 
-  const likeness = likenessOf(manifest.caller, caller);
-  const isRolling = at === IN_INSTRUCTIONS && manifest.caller?.hash !== caller.hash;
-  // A request for a summary may go without the tools.
-  const isSameCaller =
-    isRolling || likeness === 'same' || (isOwnTurn && caller.hash !== 0 && manifest.caller?.hash === caller.hash);
-  // Agents of one framework share a preamble, and each hands its last reply on to the next.
-  const isAlike =
-    likeness === 'alike' && !isOwnTurn && manifest.caller?.hash !== 0 && isSameSetup(manifest.caller, caller);
-  if (at === IN_INSTRUCTIONS ? !isRolling : !isSameCaller && !isAlike) return undefined;
   // A new question may have an old one's words.
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
   const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
   const gone = history.filter((_, index) => fates[index] === 'removed');
-  // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
-  const isSameThread = isRolling && manifest.caller?.hash !== 0 && likeness !== 'different';
-  const summarizers =
-    turnEndsIn(history).filter((end) => fates[end] === 'removed').length >= (isSameThread ? 1 : 2) &&
-    summarizersAmong(store, quotes, history, gone);
-  if (!summarizers || manifest.dropsReplies) return undefined;
+  if (turnEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
+  const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
+  if (!summarizers) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
   const isOwnReply = ({ hash }: PartDigest): boolean => isOwnTurn || manifest.calls.some((call) => call.hash === hash);
   if (!history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
   const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
-  const seam = {
-    oldEnd: Math.max(-1, ...origins) + 1,
-    end:
-      Math.max(
-        acknowledged,
-        origins.findLastIndex((each) => each >= 0),
-      ) + 1,
-  };
-  const summary = { at, summarizers };
-  const score = gone.filter(wasShown).length + 1e6 * (+!isOwnTurn + 2 * +isSameCaller);
+  const lastKept = origins.findLastIndex((each) => each >= 0);
+  const seam = { oldEnd: Math.max(-1, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1 };
+  const [summary, { isSameCaller }] = [{ at, summarizers }, from];
+  // The same caller counts most, then a summariser apart from the history, and then how much that was shown.
+  const score = 2e6 * +isSameCaller + 1e6 * +!isOwnTurn + gone.filter(wasShown).length;
   return { match: summarized(manifest, parts, seam, summary), isSameCaller, summary, score };
 }
 

@@ -15,6 +15,8 @@ export type Rating = (match: Match) => number | undefined;
 
 /** In characters. Less rare text than this, in one part, two conversations may share by chance. */
 const MIN_RARE_LENGTH = 16;
+/** A greeting and its answer are shorter. */
+const MIN_OWN_LENGTH = 64;
 /** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */
 const SUMMARY_DEPTH = 6;
 /** The first groups of candidates, among which is the history that a context has whole, if there is one. */
@@ -22,7 +24,7 @@ const EXACTING_GROUPS = 3;
 /** A phrase that more histories than this end in is a stock one. */
 const MAX_UNDER_PHRASE = 8;
 
-/** The histories that end in any of these phrases, those that have most of them first. */
+/** The manifests that have any of these phrases in their last reply or last parts, those with most of them first. */
 export function historiesEndingIn(store: ManifestReader, phrases: Iterable<number>): Manifest[] {
   const hits = new Map<string, { manifest: Manifest; phrases: Set<number> }>();
   for (const phrase of phrases) {
@@ -85,6 +87,16 @@ function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenP
   }, 0);
 }
 
+/** Whether a context surely is the next of this very history, and no other user's that has gone the same way. */
+export function sharesRareText(store: ManifestReader, { manifest, fates }: Match): boolean {
+  let length = 0;
+  return manifest.parts.some((part, index) => {
+    if (fates[index] === 'kept' && (part.kind === 'summary' || store.timesSaid(identityOf(part)) === 1))
+      length += part.callId === 0 ? part.length : MIN_OWN_LENGTH;
+    return length >= MIN_OWN_LENGTH;
+  });
+}
+
 /** Whether what the two share shows that they are one history. An id is no evidence by itself. */
 function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[], isKnownOwn: boolean): boolean {
   const { manifest, origins, fates, oldEnd, end, undoesLast, isNext, isIntact } = match;
@@ -92,7 +104,7 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
   // What a window shows of one list may be the end of any other.
   const isOtherList = manifest.hiddenHead !== undefined && origins[0] === -1 && parts[0]?.hash !== manifest.hiddenHead;
   if (isOtherList && rareLengthIn(store, match, parts) < MIN_RARE_LENGTH) return false;
-  const isTurn = (origin: number, index: number): boolean => {
+  const isKeptTurn = (origin: number, index: number): boolean => {
     const old = manifest.parts[origin] as PartDigest;
     // Any reply passes for a masked one in its place.
     const isSame =
@@ -102,7 +114,7 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
     return origin >= 0 && isSame && (isModelPart(old) || old.kind === 'summary');
   };
   // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
-  if (!origins.some(isTurn)) {
+  if (!origins.some(isKeptTurn)) {
     const isWhole = oldEnd > 0 && oldEnd === requestEndOf(manifest) && !fates.some(isLost);
     return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
   }
@@ -130,8 +142,9 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   if (!mayBeSameOwner(manifest.owner, owner)) return undefined;
   const match = matchOf(manifest, parts);
   const isKnownOwn = manifest.id === bound || Boolean(owner && manifest.owner);
-  // Where only one side has an id, nothing less than the very next step joins the two.
-  if (!isKnownOwn && (owner ?? manifest.owner) && (!match.isNext || match.undoesLast)) return undefined;
+  // Where only one side has an id, the two are joined by the very next step, or by an edit of a history that is no other's.
+  const isStep = match.isNext || (showsNewLoss(match) && sharesRareText(store, match));
+  if (!isKnownOwn && (owner ?? manifest.owner) && (!isStep || match.undoesLast)) return undefined;
   const rating = isTied(store, match, parts, isKnownOwn) ? rate(match) : undefined;
   if (rating === undefined) return undefined;
   const { isNext, isIntact, holdsReply, origins } = match;

@@ -1,4 +1,4 @@
-// Whether what a request lacks is a compaction. That is the one question that an announcement is spared.
+// Whether what a request lacks is a compaction. Announced compactions skip this check.
 
 import { sumOfUsage } from '../../formats/read-usage.js';
 import { isEncrypted } from '../../model/item.js';
@@ -116,6 +116,40 @@ function summaryOf({ at, summarizers }: FoundSummary, parts: readonly SeenPart[]
   };
 }
 
+/**
+ * The two contexts as an announcement would give them. The one before is the last request, its reply and what has been added
+ * since. A summary that stands in the instructions is the first part of its side. `foundAt` is the new summary's place.
+ */
+function sidesOf(
+  match: Match,
+  now: readonly PartDigest[],
+  standing: PartDigest | undefined,
+  foundAt: number | undefined,
+) {
+  const { manifest: old, oldEnd, end } = match;
+  const staysStanding = standing !== undefined && standing === old.standing;
+  const before = [...(old.standing ? [old.standing] : []), ...old.parts.slice(0, oldEnd)];
+  const after = [...(standing ? [standing] : []), ...now];
+  const fates: Fate[] = [...(old.standing ? ([staysStanding ? 'kept' : 'removed'] as const) : []), ...match.fates];
+  const origins = standing ? [staysStanding ? 0 : -1] : [];
+  const offset = before.length - oldEnd;
+  // What has taken the place of passing parts would have been sent anyway.
+  const isSwapping = match.fates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
+  for (const [index, part] of now.entries()) {
+    const origin = match.origins[index] ?? -1;
+    if (origin >= 0 && match.fates[origin] !== 'passing') origins.push(origin + offset);
+    else if (index === foundAt || (origin < 0 && index < end && !isSwapping)) origins.push(-1);
+    else {
+      origins.push(before.length);
+      before.push(part);
+      fates.push('kept');
+    }
+  }
+  const summaryAt =
+    foundAt === undefined ? undefined : foundAt === IN_INSTRUCTIONS ? 0 : foundAt + after.length - now.length;
+  return { before, after, fates, origins, summaryAt };
+}
+
 /** `next` is the manifest of the request, as it would be if nothing were lost. */
 export function inferCompaction(
   { match, summary: found }: Pick<Continuation, 'match' | 'summary'>,
@@ -123,41 +157,34 @@ export function inferCompaction(
   request: Omit<RequestObservation, 'caller'>,
   { newId, countTokens, tokensSource }: Environment,
 ): Inference | undefined {
-  const { manifest: old, oldEnd, end } = match;
+  const old = match.manifest;
   const oldFates = withPassing(match, next.parts, found !== undefined);
+  // With a summary in its place, anything that is gone was compacted.
   if (found ? !oldFates.includes('removed') : !isCompaction(match, oldFates, next)) return undefined;
 
-  // The context before is the last request, its reply and what has been added since.
-  const before = [...(old.standing ? [old.standing] : []), ...old.parts.slice(0, oldEnd)];
-  const offset = before.length - oldEnd;
   const written = found && summaryOf(found, request.parts ?? []);
-  const isStanding = found?.at === IN_INSTRUCTIONS;
-  const standing = isStanding
-    ? digestOf(standingPart(written?.stored ?? '', { role: 'instruction', parts: [], source: undefined }), countTokens)
-    : next.standing;
-  const after = [...(standing ? [standing] : []), ...next.parts];
-  const staysStanding = standing !== undefined && standing === old.standing;
-  const fates: Fate[] = [...(old.standing ? ([staysStanding ? 'kept' : 'removed'] as const) : []), ...oldFates];
-  // What has taken the place of passing parts would have been sent anyway.
-  const isSwapping = oldFates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
-  const origins = next.parts.map((part, index) => {
-    const origin = match.origins[index] ?? -1;
-    if (origin >= 0 && oldFates[origin] !== 'passing') return origin + offset;
-    if (index === found?.at || (origin < 0 && index < end && !isSwapping)) return -1;
-    fates.push('kept');
-    return before.push(part) - 1;
-  });
-  if (standing) origins.unshift(staysStanding ? 0 : -1);
-
-  const summaryAt = found && (isStanding ? 0 : found.at + after.length - next.parts.length);
+  const standing =
+    found?.at === IN_INSTRUCTIONS
+      ? digestOf(
+          standingPart(written?.stored ?? '', { role: 'instruction', parts: [], source: undefined }),
+          countTokens,
+        )
+      : next.standing;
+  const { before, after, fates, origins, summaryAt } = sidesOf(
+    { ...match, fates: oldFates },
+    next.parts,
+    standing,
+    found?.at,
+  );
   const pinsBefore = new Map(old.pins);
-  const { conversation, framework, agentName } = request.origin;
+  const { conversation, label, framework, agentName } = request.origin;
   const cut: Cut = {
     id: newId(),
     outcome: 'applied',
     isUnchanged: false,
     facts: {
       conversation,
+      label,
       framework,
       agentName,
       inferred: true,
@@ -187,7 +214,7 @@ export function inferCompaction(
   const unsummarized = new Set(verdict.unsummarized);
   const lost = (verdict.lost ?? []).map((item) => ({
     ...item,
-    at: item.at - offset,
+    at: item.at - (old.standing ? 1 : 0),
     isUnsummarized: unsummarized.has(item),
   }));
   return { verdict, manifest, lost };

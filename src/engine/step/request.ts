@@ -8,7 +8,7 @@ import { summaryWith } from '../judge/judge.js';
 import { notePins } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { digestOfCaller, isSameSetup } from '../locate/caller.js';
-import { type Continuation, continuationOf, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
+import { type Continuation, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
@@ -24,7 +24,7 @@ import { isModelPart, turnEndsIn } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { advance } from './advance.js';
 import { type Inference, inferCompaction } from './infer.js';
-import { hasParentGoneOn, isSure, waitingCut, withoutWaiting } from './waiting.js';
+import { hasParentGoneOn, isSureAtOnce, waitingCut, withoutWaiting } from './waiting.js';
 
 /** A summariser is shown one history, and perhaps a few earlier summaries of its chunks. */
 const MAX_SOURCES = 8;
@@ -41,12 +41,16 @@ export interface RequestStep extends Step {
   readonly undoes?: LastCompaction | undefined;
 }
 
+/** `continuation` is what `continuationOf` gave for it. */
 export function stepForRequest(
   store: ManifestReader,
   request: RequestObservation,
+  continuation: Continuation | undefined,
   environment: Environment,
 ): RequestStep {
-  const step = request.parts ? stepWithHistory(store, request, environment) : stepOnServer(store, request, environment);
+  const step = request.parts
+    ? stepWithHistory(store, request, continuation, environment)
+    : stepOnServer(store, request, environment);
   const { manifest, undoes } = step;
   const { last, summaries, parts } = manifest;
   const carried = (): string | undefined =>
@@ -85,78 +89,106 @@ function stepOnServer(store: ManifestReader, request: RequestObservation, { newI
   return { manifest, findings: [] };
 }
 
-function stepWithHistory(store: ManifestReader, request: RequestObservation, environment: Environment): RequestStep {
-  const continuation = continuationOf(store, request);
-  const advanced = advance(continuation?.match, request, environment);
-  const { shown, sources } = asSummarizer(store, request, continuation);
-  let manifest = changed(withCaller(advanced.manifest, request), {
+function stepWithHistory(
+  store: ManifestReader,
+  request: RequestObservation,
+  continuation: Continuation | undefined,
+  environment: Environment,
+): RequestStep {
+  const { manifest: advanced, findings, said = [] } = advance(continuation?.match, request, environment);
+  const { shown, sources } = whatItIsShown(store, request, continuation);
+  const next = changed(withCaller(advanced, request), {
     source: 'request',
     list: request.list,
     sources,
-    pins: notePins(advanced.manifest.pins, request.pins, () => newItemsIn(request, continuation?.match), request.items),
+    pins: notePins(advanced.pins, request.pins, () => newItemsIn(request, continuation?.match), request.items),
+    dropsReplies: continuation && dropsReplies(continuation, request),
   });
-  if (!continuation) return { manifest, findings: [], said: [...(advanced.said ?? []), request.caller.hash], shown };
+  if (!continuation) return { manifest: next, findings: [], said: [...said, request.caller.hash], shown };
 
-  const { match, isSameCaller, summary } = continuation;
+  const { match, isSameCaller } = continuation;
   const old = match.manifest;
-  const retired: string[] = [];
-  if (match.isNext && old.parts.length > requestEndOf(old))
-    manifest = changed(manifest, { dropsReplies: !match.holdsReply && !summary && !request.origin.followsHandoff });
-
-  // With nothing new to answer and no tools to go on with, it is a look at what was said, unless it is a retry.
-  const hasWork = (request.parts?.length ?? 0) > match.end || (match.holdsReply && request.caller.setup.tools !== 0);
-  const isTurn = hasWork || request.origin.followsHandoff || old.ending === 'failed' || summary;
-  const mayInfer =
-    request.infers && old.source === 'request' && !match.isIntact && showsNewLoss(match) && !manifest.dropsReplies;
-  const isCancelled = old.waiting !== undefined && hasParentGoneOn(store, old.waiting);
-  if (isCancelled) manifest = changed(manifest, { last: undefined, waiting: undefined });
-  let inference = mayInfer && isTurn ? inferCompaction(continuation, manifest, request, environment) : undefined;
-
-  const goesOn = isSameCaller && (match.holdsReply || summary || (inference && match.isNext));
-  const confirmed = goesOn && !isCancelled ? old.waiting : undefined;
-  if (confirmed) retired.push(confirmed.parent.id, ...confirmed.summarizers);
-
-  const announced = inference && announcementOf(store, inference, request);
-  const summarizers = summary?.summarizers?.manifests.map(({ id }) => id) ?? [];
-  let waits = false;
-  if (announced) {
-    const { last, summaries, forgotten } = announced;
-    manifest = changed(manifest, { last, summaries, forgotten });
-    retired.push(announced.id);
-    inference = undefined;
-  } else if (inference) {
-    waits = !isSure(store, continuation, request);
-    manifest = inference.manifest;
-    if (!waits) retired.push(...summarizers);
-  } else if (manifest.last && !isStillInForce(match, manifest)) {
-    manifest = changed(manifest, { last: { ...manifest.last, isInForce: false } });
-  }
-  if (inference && waits)
-    manifest = changed(manifest, { waiting: waitingCut(inference.verdict.record, old, summarizers, environment.now) });
-  else if (confirmed || inference) manifest = withoutWaiting(manifest);
-
-  const isAside = !isSameCaller || waits || (!isTurn && !match.isIntact && old.source === 'request');
-  if (!match.undoesLast && (isAside || !takesItsPlace(match, request)))
-    manifest = changed(manifest, { id: environment.newId() });
-  // Whether it was the next call is not known in time.
-  if (!isSameCaller && !inference && manifest.last)
-    manifest = changed(manifest, { last: { ...manifest.last, awaitsNextCall: false } });
+  const { manifest: cut, inference, confirmed, retired } = withCuts(store, continuation, next, request, environment);
+  const waits = inference !== undefined && cut.waiting !== undefined;
+  const onlyLooks = !asksForWork(continuation, request) && !match.isIntact && old.source === 'request';
+  const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !takesItsPlace(match, request));
+  const manifest = changed(cut, {
+    id: isBranch ? environment.newId() : cut.id,
+    // Another caller's request may be a side call, so it gives no `next_call`.
+    last: !isSameCaller && !inference && cut.last ? { ...cut.last, awaitsNextCall: false } : cut.last,
+  });
   return {
     manifest,
     continuation,
     inference,
     confirmed,
-    findings: isSameCaller || waits ? advanced.findings : [],
+    findings: isSameCaller || waits ? findings : [],
     others: confirmed && manifest.id !== old.id ? [withoutWaiting(old)] : [],
     retired: retired.filter((id) => id !== manifest.id),
-    said: advanced.said,
+    said,
     shown,
     undoes: match.undoesLast ? old.last : undefined,
   };
 }
 
+/** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
+function dropsReplies({ match, summary }: Continuation, { origin }: RequestObservation): boolean | undefined {
+  const old = match.manifest;
+  const wasAnswered = match.isNext && old.parts.length > requestEndOf(old);
+  return wasAnswered ? !match.holdsReply && !summary && !origin.followsHandoff : old.dropsReplies;
+}
+
+/** A request with no new input and no tools only inspects the history, unless it is a retry. */
+function asksForWork({ match, summary }: Continuation, { parts = [], caller, origin }: RequestObservation): boolean {
+  const hasWork = parts.length > match.end || (match.holdsReply && caller.setup.tools !== 0);
+  return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
+}
+
+type Cuts = Pick<RequestStep, 'manifest' | 'inference' | 'confirmed'> & { readonly retired: readonly string[] };
+
+/** Settles the cut that was waiting in this history, and finds the one that this request shows. */
+function withCuts(
+  store: ManifestReader,
+  continuation: Continuation,
+  given: Manifest,
+  request: RequestObservation,
+  environment: Environment,
+): Cuts {
+  const { match, isSameCaller, summary } = continuation;
+  const { waiting, source } = match.manifest;
+  const wasSideCall = waiting !== undefined && hasParentGoneOn(store, waiting);
+  const next = wasSideCall ? changed(given, { last: undefined, waiting: undefined }) : given;
+  const lacksAny = source === 'request' && !match.isIntact && showsNewLoss(match);
+  const mayBeCut = request.infers && lacksAny && !next.dropsReplies && asksForWork(continuation, request);
+  const inference = mayBeCut ? inferCompaction(continuation, next, request, environment) : undefined;
+
+  const goesOn = isSameCaller && (match.holdsReply || summary || (inference && match.isNext));
+  const confirmed = goesOn && !wasSideCall ? waiting : undefined;
+  const retired = confirmed ? [confirmed.parent.id, ...confirmed.summarizers] : [];
+  const settled = confirmed ? withoutWaiting(next) : next;
+  if (!inference) {
+    const last = next.last && !isStillInForce(match, next) ? { ...next.last, isInForce: false } : next.last;
+    return { manifest: changed(settled, { last }), confirmed, retired };
+  }
+  const announced = announcementOf(store, inference, request);
+  if (announced) {
+    const { id, last, summaries, forgotten } = announced;
+    return { manifest: changed(settled, { last, summaries, forgotten }), confirmed, retired: [...retired, id] };
+  }
+  const summarizers = summary?.summarizers?.manifests.map(({ id }) => id) ?? [];
+  if (isSureAtOnce(store, continuation, request))
+    return {
+      manifest: withoutWaiting(inference.manifest),
+      inference,
+      confirmed,
+      retired: [...retired, ...summarizers],
+    };
+  const cut = waitingCut(inference.verdict.record, match.manifest, summarizers, environment.now);
+  return { manifest: changed(inference.manifest, { waiting: cut }), inference, confirmed, retired };
+}
+
 /** Any request but a history's plain next turn may be a summariser's, so what it is shown, and whose that is, is noted. */
-function asSummarizer(
+function whatItIsShown(
   store: ManifestReader,
   { parts = [], caller }: RequestObservation,
   continuation: Continuation | undefined,

@@ -6,6 +6,7 @@ import type { Hash, Manifest, PartDigest, WaitingCut } from '../../model/manifes
 import type { CompactionRecord } from '../../model/record.js';
 import { changed } from '../changed.js';
 import { hashOfPin, namesOf } from '../judge/pins.js';
+import { idsOf } from '../judge/record.js';
 import { answersCall, type Continuation } from '../locate/continuation.js';
 import { sideCallKey } from '../locate/keys.js';
 import type { RequestObservation, Step } from '../observation.js';
@@ -17,7 +18,8 @@ import { hashOf } from '../text/hash.js';
 export const signsOfSideCall = ({ root }: Manifest, parts: readonly SeenPart[]): Hash[] =>
   [hashOf(root), parts.at(-1)?.hash ?? 0].map(sideCallKey);
 
-export function isSure(
+/** Whether a cut cannot be a side call, and so need not wait. */
+export function isSureAtOnce(
   store: ManifestReader,
   continuation: Continuation,
   { parts = [], origin }: RequestObservation,
@@ -49,7 +51,17 @@ export function waitingCut(
   summarizers: readonly string[],
   time: number,
 ): WaitingCut {
-  const { conversationId, userId, appName, agentName, lostPins = [], rewordedPins = [], part, ...record } = told;
+  const {
+    conversationId,
+    userId,
+    appName,
+    isLabeled,
+    agentName,
+    lostPins = [],
+    rewordedPins = [],
+    part,
+    ...record
+  } = told;
   const { content, id: providersId, ...facts } = part;
   return {
     record: { ...record, part: facts },
@@ -87,25 +99,31 @@ export function stepForSilence(
   const cut = manifest?.waiting;
   if (!manifest || cut?.record.id !== compactionId || hasParentGoneOn(store, cut)) return undefined;
   if (signs.some((sign) => store.timesSaid(sign) > 0)) return undefined;
+  const parent = store.get(cut.parent.id) as Manifest;
+  // A window that slides past the instructions keeps most of the history, and a call for a title does not.
+  const { itemsBefore = 0, itemsAfter = 0 } = cut.record;
+  if (manifest.caller?.hash === 0 && parent.caller?.hash !== 0 && 2 * itemsAfter < itemsBefore) return undefined;
   // The history that it was cut from stays, since only its going on can still show that this was a side call.
-  const parent = changed(store.get(cut.parent.id) as Manifest, { source: 'unseen' });
-  return { manifest: withoutWaiting(manifest), others: [parent], findings: [], confirmed: cut };
+  return {
+    manifest: withoutWaiting(manifest),
+    others: [changed(parent, { source: 'unseen' })],
+    findings: [],
+    confirmed: cut,
+  };
 }
 
 /** The record of a cut that another process saw, filled in from the request that goes on from it. */
 export function restoredRecord(
   { record, lostPins, rewordedPins }: WaitingCut,
   { summaries }: Manifest,
-  { origin: { conversation, agentName }, pins, parts = [] }: Pick<RequestObservation, 'origin' | 'pins' | 'parts'>,
+  { origin, pins, parts = [] }: Pick<RequestObservation, 'origin' | 'pins' | 'parts'>,
 ): CompactionRecord {
   const named = (hashes: readonly Hash[]) => namesOf(pins.filter((pin) => hashes.includes(hashOfPin(pin))));
   const summary = summaries.find(({ compactionId }) => compactionId === record.id);
   return defined({
     ...record,
-    conversationId: conversation?.id,
-    userId: conversation?.userId,
-    appName: conversation?.appName,
-    agentName,
+    ...idsOf(origin),
+    agentName: origin.agentName,
     lostPins: named(lostPins),
     rewordedPins: named(rewordedPins),
     part: defined({ ...record.part, content: parts.find(({ hash }) => hash === summary?.hash)?.part.text }),

@@ -107,6 +107,6 @@ export function companionsOf({ id, waiting, sources = [] }: Manifest): string[] 
   return [...new Set(ids)].filter((other) => other !== id);
 }
 
-/** Two replicas that take the same branch give it the same id, so that only one of them can save it. */
+/** Made of its content, so that it is the same in every process. */
 export const idOfBranch = ({ root, revision, parts, caller }: Manifest): string =>
   parts.reduce((all, { hash }) => combine(all, hash), hashOf(`${root} ${revision} ${caller?.hash}`)).toString(36);

@@ -1,5 +1,4 @@
 import { setTimeout } from 'node:timers/promises';
-import { allOf, inBatches } from './batches.js';
 import { isFolder } from './layout.js';
 import { readNote, type Storage } from './storage.js';
 
@@ -22,9 +21,8 @@ export class Deletions {
     await setTimeout(2);
   }
 
-  async hasOneSince(folders: readonly string[], time: number): Promise<boolean> {
-    const read = (folder: string) => readNote(this.#storage.file(`${NOTES}/${folder}`));
-    return (await allOf(inBatches(folders, this.#storage.readsAtOnce, read))).some((deletedAt) => deletedAt >= time);
+  async hasOneSince(folder: string, time: number): Promise<boolean> {
+    return ((await readNote(this.#storage.file(`${NOTES}/${folder}`))) ?? -Infinity) >= time;
   }
 
   /** Clears the old notes, once a day. */

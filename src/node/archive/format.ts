@@ -10,6 +10,8 @@ export const VERSION = 2;
 const NEWLINE = 0x0a;
 
 export type Header = Omit<ArchiveEntry, 'items'> & {
+  /** Its span has the ref that leaves out the user. */
+  readonly hasShortRef?: true;
   readonly itemCount: number;
   /** Its `appName` is certain to be an app's. */
   readonly isApp?: true;
@@ -80,7 +82,14 @@ function headerOf(value: unknown): Header {
     Number.isInteger(itemCount);
   if (!isValid) throw new Error('it is damaged: a field of its header is missing or wrong');
   const possibleOwners = Array.isArray(value.possibleOwners) ? value.possibleOwners : undefined;
-  const scope = { conversationId, userId, appName, possibleOwners, isApp: value.isApp === true || undefined };
+  const scope = {
+    conversationId,
+    userId,
+    appName,
+    possibleOwners,
+    isApp: value.isApp === true || undefined,
+    hasShortRef: value.hasShortRef === true || undefined,
+  };
   const facts = { compactionId, ...scope, archivedAt, itemCount, truncated: truncated ? true : undefined };
   return defined({ ...facts, ...detailsIn(value) }) as Header;
 }
@@ -160,6 +169,6 @@ export const readKept = (file: ArchiveFile): Promise<StoredFile | undefined> => 
 export async function readEntry(file: ArchiveFile): Promise<ArchiveEntry | undefined> {
   const stored = await readStored(file);
   if (!stored) return undefined;
-  const { itemCount, isApp, possibleOwners, keptCount, isPartial, ...facts } = stored.header as Header;
+  const { itemCount, isApp, hasShortRef, possibleOwners, keptCount, isPartial, ...facts } = stored.header as Header;
   return { ...facts, items: stored.items.map(({ survived, ...item }) => item as ArchivedItem) };
 }

@@ -2,7 +2,7 @@ import { readHeader } from './format.js';
 import { folderOf, isEntryFile, isKeptFile, isTemporaryFile } from './layout.js';
 import { passingOver, type Storage } from './storage.js';
 
-/** Deletes the files with no owner that may be of the conversation in `folder`. Gives their names. */
+/** Releases 0.2 and 0.3 stored entries with a list of possible owners. Deletes those that list `folder`, and gives their names. */
 export const deleteInDoubt = (storage: Storage, folder: string): Promise<string[]> =>
   storage.erase(folderOf({}), async (file) => {
     // What a killed process left half written holds the conversation too.

@@ -6,7 +6,7 @@ import { defined } from '../../base/defined.js';
 import type { ArchiveEntry, ContextLeft } from '../../model/archive.js';
 import { readKept, readStored, type StoredFile, type StoredItem } from './format.js';
 import { textOf } from './item-text.js';
-import { keptPathOf, pathOf, refOf } from './layout.js';
+import { keptPathOf, pathOf, publicRefOf, refOf } from './layout.js';
 import type { ArchiveFile, Storage } from './storage.js';
 
 /** A file that cannot be read is left as it is, and must not cost a new entry. */
@@ -17,15 +17,15 @@ export async function filesOf(
   storage: Storage,
   entry: ArchiveEntry,
   context: ContextLeft | undefined,
-  possibleOwners: readonly string[] | undefined,
 ): Promise<[path: string, file: StoredFile | undefined][]> {
   const { compactionId, conversationId, userId, appName, archivedAt, previousId } = entry;
   const { sourceId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } = entry;
   const isApp = appName !== undefined || undefined;
-  const ids = defined({ compactionId, conversationId, userId, appName, isApp, possibleOwners, archivedAt });
+  const ids = defined({ compactionId, conversationId, userId, appName, isApp, archivedAt });
   const header = defined({
     ...ids,
     ...{ previousId, sourceId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated },
+    hasShortRef: publicRefOf(entry) !== refOf(entry) || undefined,
     keptCount: context?.items.length,
     isPartial: context?.isPartial || undefined,
   });

@@ -6,6 +6,7 @@ import type { Folder, Storage } from './storage.js';
 export const ROOT_FOLDER = 'archive';
 
 const FOLDER = /^[0-9a-f]{16}-[0-9a-f]{32}$/;
+const SHORT_REF = /^[0-9a-f]{16}\.[0-9a-f]{32}$/;
 const ENTRY_FILE = /^[0-9a-f]{32}\.jsonl$/;
 
 /** Ids reach a path only as hashes. JSON keeps apart ids that differ in a lone surrogate. */
@@ -20,6 +21,22 @@ export const folderOf = ({ appName, userId, conversationId }: ArchiveScope): str
 
 export const refOf = (entry: ArchiveScope & { compactionId: string }): string =>
   `${folderOf(entry)}/${hash([entry.compactionId], 32)}`;
+
+/**
+ * The ref that is handed out, and that goes on a span. A folder's name would confirm a guess at the user, so where there is
+ * one this names only the conversation and the file.
+ */
+export const publicRefOf = (entry: ArchiveScope & { compactionId: string }): string =>
+  (entry.userId ?? entry.appName) === undefined ? refOf(entry) : refOf(entry).replace(/-.*\//, '.');
+
+export const isShortRef = (ref: unknown): ref is string => typeof ref === 'string' && SHORT_REF.test(ref);
+
+/** The refs that one which was handed out may stand for: one for each user who has a conversation of that id. */
+export async function* refsBehind(storage: Storage, ref: unknown): AsyncGenerator<string> {
+  if (!isShortRef(ref)) return isRef(ref) ? yield ref : undefined;
+  const [prefix = '', file] = ref.split('.');
+  for await (const { name } of storage.folders(prefix)) if (isFolder(name)) yield `${name}/${file}`;
+}
 
 export const pathOf = (ref: string): string => `${ref}.jsonl`;
 

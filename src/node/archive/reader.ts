@@ -5,7 +5,7 @@ import type { ArchiveScope, ArchiveSearch, ContextItem } from '../../model/archi
 import { type PastCompaction, pastCompaction } from '../facts/past-compaction.js';
 import { allOf, inBatches } from './batches.js';
 import { type Header, readEntry, readHeader, readKept, readStored, type StoredFile } from './format.js';
-import { foldersIn, isRef, keptPathOf, pathOf, refsAmong, refsIn } from './layout.js';
+import { foldersIn, isRef, keptPathOf, pathOf, publicRefOf, refsAmong, refsIn } from './layout.js';
 import { passingOver, type Storage } from './storage.js';
 import { withoutTwins } from './twins.js';
 
@@ -36,7 +36,11 @@ const isWithin = (scope: ArchiveScope, { conversationId, userId }: ArchiveScope)
 export class ArchiveReader {
   readonly #storage: Storage;
   readonly #passOver: (error: Error) => undefined;
-  readonly #all = once(() => this.listEntries());
+  /** By the id and by the public ref of each entry. */
+  readonly #refs = once(async () => {
+    const entries = (await this.listEntries()).reverse();
+    return new Map(entries.flatMap((each) => [each.compactionId, publicRefOf(each)].map((name) => [name, each.ref])));
+  });
 
   constructor(storage: Storage, onUnreadable?: (error: Error) => void) {
     this.#storage = storage;
@@ -60,7 +64,7 @@ export class ArchiveReader {
 
   /** By its ref or its whole id, and without its context. */
   async read(refOrId: string): Promise<PastCompaction | undefined> {
-    const ref = isRef(refOrId) ? refOrId : (await this.#all()).find((each) => each.compactionId === refOrId)?.ref;
+    const ref = isRef(refOrId) ? refOrId : (await this.#refs()).get(refOrId);
     const entry = ref && (await readEntry(this.#storage.file(pathOf(ref))).catch(this.#passOver));
     return entry ? { ...pastCompaction(entry), ref } : undefined;
   }

@@ -2,7 +2,7 @@ import { defined } from '../../base/defined.js';
 import type { ArchiveHit, ArchiveScope, ArchiveSearch } from '../../model/archive.js';
 import { allOf, inBatches } from './batches.js';
 import { type Header, readEntry, readHeader } from './format.js';
-import { foldersIn, pathOf, refsIn } from './layout.js';
+import { foldersIn, pathOf, publicRefOf, refsIn } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import { pacer } from './pace.js';
 import type { Folder, Storage } from './storage.js';
@@ -23,7 +23,11 @@ const isWithin = (scope: ArchiveScope, where: ArchiveSearch): boolean =>
 const idsOf = ({ summary, lostIdentifiers, unsummarized, ...ids }: Header): Header => ids;
 
 /** By their headers alone, since a copied file has lost its date. */
-async function refsNewestFirst(storage: Storage, where: ArchiveSearch, passOver: PassOver): Promise<string[]> {
+async function newestFirst(
+  storage: Storage,
+  where: ArchiveSearch,
+  passOver: PassOver,
+): Promise<(Header & { ref: string })[]> {
   const foundIn = (folders: AsyncIterable<Folder> | Folder[], takenAs?: ArchiveScope) =>
     allOf(
       inBatches(refsIn(folders, passOver), storage.readsAtOnce, async (ref) => {
@@ -33,9 +37,7 @@ async function refsNewestFirst(storage: Storage, where: ArchiveSearch, passOver:
     );
   const nested = (where.exact && (await nestedFoldersOf(storage, where).catch(passOver))) || [];
   const found = [...(await foundIn(foldersIn(storage, where))), ...(await foundIn(nested, { appName: where.appName }))];
-  return withoutTwins(found)
-    .sort((one, other) => other.archivedAt - one.archivedAt)
-    .map(({ ref }) => ref);
+  return withoutTwins(found).sort((one, other) => other.archivedAt - one.archivedAt);
 }
 
 /** Holds a few entries at a time, and stops at the limit. */
@@ -54,10 +56,10 @@ export async function search(
   if (needle === '' || limit === 0) return hits;
 
   const pace = pacer();
-  const refs = await refsNewestFirst(storage, where, passOver);
-  const entries = inBatches(refs, Math.min(storage.readsAtOnce, MAX_ENTRIES_HELD), async (ref) => {
+  const headers = await newestFirst(storage, where, passOver);
+  const entries = inBatches(headers, Math.min(storage.readsAtOnce, MAX_ENTRIES_HELD), async ({ ref, hasShortRef }) => {
     const entry = await readEntry(storage.file(pathOf(ref))).catch(passOver);
-    return entry && { ref, entry };
+    return entry && { ref: hasShortRef ? publicRefOf(entry) : ref, entry };
   });
   for await (const { ref, entry } of entries) {
     const { compactionId, archivedAt, conversationId, userId } = entry;

@@ -2,12 +2,13 @@ import { guard, reportFault } from '../../base/guard.js';
 import { withPlainIds } from '../../base/ids.js';
 import type { Archive, ArchiveEntry, ArchiveScope, WriteOptions } from '../../model/archive.js';
 import { heldRequests } from '../../sinks/archive/held-requests.js';
+import { inBatches } from './batches.js';
 import { Deletions } from './deletions.js';
 import { encode } from './encode.js';
 import { readEntry } from './format.js';
 import { deleteInDoubt } from './in-doubt.js';
 import { filesOf } from './kept.js';
-import { folderOf, isEntryFile, isRef, pathOf, refOf } from './layout.js';
+import { folderOf, isEntryFile, pathOf, publicRefOf, refOf, refsBehind } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import type { ArchiveOptions } from './options.js';
 import { Retention } from './retention.js';
@@ -24,8 +25,8 @@ export interface StoredArchive extends Archive {
   ): Promise<string>;
   write(entry: ArchiveEntry, options: WriteOptions): Promise<string | null>;
   /**
-   * All three ids must agree, so that no other user's conversation goes with it. Entries with no owner that may be its
-   * own go too, and a compaction that is under way stores nothing afterwards. Gives the number of entries deleted.
+   * All three ids must agree, so that no other user's conversation goes with it. Entries with no owner that an earlier
+   * release listed it on go too, and a compaction that is under way stores nothing afterwards. Gives the number of entries deleted.
    */
   deleteConversation(conversation: ArchiveScope & { readonly conversationId: string }): Promise<number>;
   /** Applies `maxAgeMs` and `maxTotalBytes` now. Writes do so by themselves from time to time. */
@@ -53,11 +54,10 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
 
   /** Gives the bytes stored. A deletion is looked for again afterwards, since another process may make one meanwhile. */
   async function storeUnlessDeleted(entry: ArchiveEntry, startedAt: number, options?: WriteOptions): Promise<number> {
-    const possibleOwners = options?.possibleOwners?.map((owner) => folderOf(withPlainIds(owner)));
     const folder = folderOf(entry);
-    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(possibleOwners ?? [folder], startedAt);
+    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(folder, startedAt);
     if (await isDeleted()) return 0;
-    const files = await filesOf(storage, entry, options?.context, possibleOwners);
+    const files = await filesOf(storage, entry, options?.context);
     try {
       let bytes = 0;
       for (const [path, file] of files) {
@@ -88,7 +88,7 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
     try {
       const bytes = await writing;
       retention.wrote(bytes);
-      return bytes === 0 && options?.startedAt !== undefined ? null : ref;
+      return bytes === 0 && options?.startedAt !== undefined ? null : publicRefOf(entry);
     } finally {
       if (writes.get(ref) === writing) writes.delete(ref);
     }
@@ -97,7 +97,11 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
   return {
     write: write as StoredArchive['write'],
 
-    read: async (ref) => (isRef(ref) ? readEntry(storage.file(pathOf(ref))) : undefined),
+    async read(given) {
+      const read = (ref: string): Promise<ArchiveEntry | undefined> => readEntry(storage.file(pathOf(ref)));
+      for await (const entry of inBatches(refsBehind(storage, given), storage.readsAtOnce, read)) return entry;
+      return undefined;
+    },
 
     search: (text, where = {}) => search(storage, text, withPlainIds(where), passOver),
 

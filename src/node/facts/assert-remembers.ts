@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from '../../base/once.js';
 import { plain, quoted } from '../../base/terminal-text.js';
 import type { Archive } from '../../model/archive.js';
+import { storingEverything } from '../../sinks/archive/stores-everything.js';
 import { CompactionInstrumentation } from '../instrumentation.js';
 import { loadedSdks } from './loaded-sdks.js';
 import { type PastCompaction, pastCompaction } from './past-compaction.js';
@@ -72,7 +73,7 @@ export async function assertRemembers<Result>(fact: string | RegExp, work: () =>
     throw new TypeError('assertRemembers needs a text or a RegExp, and a function that runs the conversation');
 
   const compactions: Compactions = new Map();
-  const instrumentation = new CompactionInstrumentation({ archive: archiveInto(compactions) });
+  const instrumentation = new CompactionInstrumentation({ archive: storingEverything(archiveInto(compactions)) });
   let result: Awaited<Result>;
   try {
     for (const sdk of await earlierSdks()) instrumentation.manuallyInstrument(sdk);

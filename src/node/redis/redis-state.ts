@@ -3,7 +3,7 @@ import { MAX_CANDIDATES } from '../../engine/store/store.js';
 import { type Hash, MANIFEST_VERSION } from '../../model/manifest.js';
 import type { Listing, ManifestChange, SharedState } from '../../model/shared-state.js';
 import { CHECKSUM_LENGTH, decode, encode, lineOfShown } from './encoding.js';
-import { CLAIM, CROWDED, FILE, isClient, READ, type RedisClient, SPLICE, scriptOn } from './scripts.js';
+import { CLAIM, CROWDED, FILE, isClient, isUpstash, READ, type RedisClient, SPLICE, scriptOn } from './scripts.js';
 import { piecesOf } from './splice.js';
 
 export interface RedisStateOptions {
@@ -20,6 +20,10 @@ const MAX_UNDER_KEY = String(MAX_CANDIDATES);
 /** Keeps what is remembered of conversations in Redis or Valkey, through your own `redis` or `ioredis` client. */
 export function redisState(client: RedisClient, options: RedisStateOptions = {}): SharedState {
   const { prefix = 'otel-compaction', ttlSeconds = 86_400 } = options;
+  if (isUpstash(client))
+    throw new TypeError(
+      'redisState does not take a client of `@upstash/redis`. Give it one of `redis` or `ioredis`, on your database’s rediss:// address',
+    );
   if (!isClient(client))
     throw new TypeError(
       'redisState needs a client of `redis` or `ioredis`. If `connect()` gave you a promise, await it',

@@ -22,6 +22,10 @@ export type Script = (key: string, ...args: string[]) => Promise<string>;
 export const isClient = (client: unknown): client is RedisClient =>
   ['evalSha', 'evalsha'].some((name) => typeof Reflect.get(Object(client), name) === 'function');
 
+/** It has the methods of `ioredis`, with other arguments. Only it takes middleware. */
+export const isUpstash = (client: unknown): boolean =>
+  ['evalsha', 'use'].every((name) => typeof Reflect.get(Object(client), name) === 'function');
+
 // `ioredis` sends on after the app's `quit`, whose answer is then lost as the server drops the connection. It knows that it
 // is closing only once `quit` has left its queue, so nothing of ours is put in that.
 

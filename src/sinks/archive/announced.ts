@@ -11,9 +11,9 @@ import { asSummary, type Item } from '../../model/item.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
 import { notArchivedBefore } from './archived-before.js';
-import type { Aftermath } from './entry.js';
-import { heldRequests, isSameScope, scopesOf } from './held-requests.js';
-import type { ArchiveWriter, LostItem } from './writer.js';
+import type { Aftermath, LostItem } from './entry.js';
+import { heldRequests, isSameScope, scopeOf } from './held-requests.js';
+import type { ArchiveWriter } from './writer.js';
 
 const MAX_PASSED_OVER = 10_000;
 
@@ -31,8 +31,7 @@ export function passOver({ id, previousId }: CompactionRecord): void {
 function instructionsBeside({ facts, before = [] }: Ending, manifest: Manifest | undefined): Item[] {
   const held = manifest && heldRequests().request(manifest.id);
   if (!held || before.some(({ role }) => role === 'instruction')) return [];
-  const owners = scopesOf(facts);
-  const isOwn = scopesOf(held.owner).every((scope) => owners.some((owner) => isSameScope(owner, scope)));
+  const isOwn = !held.owner.conversation || isSameScope(scopeOf(held.owner), scopeOf(facts));
   return isOwn ? held.instructions.map(({ item }) => item) : [];
 }
 

@@ -3,9 +3,14 @@
 import { defined } from '../../base/defined.js';
 import { hashesIn, identifiersGivenIn } from '../../engine/text/identifier-loss.js';
 import { heldIdentifiers, identifierHash, identifiersIn } from '../../engine/text/identifiers.js';
-import type { ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
+import type { ArchivedItem, ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
 import { type Item, isOpaque, isUnread, itemType, wholeText } from '../../model/item.js';
 import type { PartDigest } from '../../model/manifest.js';
+
+export interface LostItem {
+  readonly item: Item;
+  readonly fate: ArchivedItem['fate'];
+}
 
 const MAX_IDENTIFIERS = 256;
 

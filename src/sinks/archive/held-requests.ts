@@ -7,12 +7,15 @@ import type { ArchiveScope } from '../../model/archive.js';
 import type { Item } from '../../model/item.js';
 import type { Hash } from '../../model/manifest.js';
 import type { Origin } from '../../model/observation.js';
-import type { Aftermath } from './entry.js';
-import type { LostItem } from './writer.js';
+import type { Aftermath, LostItem } from './entry.js';
 
-const MAX_BYTES = 64 * 2 ** 20;
+const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
 /** An archive remembers a deletion for a day, and must still know of one when this is written. */
 const MAX_AGE_MS = 12 * 3_600_000;
+
+export const PAST_THE_CAP =
+  'An inferred loss could not be archived, since the last requests of all conversations take more memory than the ' +
+  'option `maxHeldBytes` allows. Raise it, or announce your compactions with traceCompaction.';
 
 /** A copy that the app cannot reach. */
 export interface HeldItem {
@@ -23,13 +26,14 @@ export interface HeldItem {
 }
 
 interface Held {
-  readonly owner: Pick<Origin, 'conversation' | 'possibleOwners'>;
+  readonly owner: Pick<Origin, 'conversation' | 'isUnowned'>;
   /** Epoch milliseconds. If its conversation has been deleted since, none of it is stored. */
   readonly sentAt: number;
   readonly bytes: number;
 }
 
 export interface HeldRequest extends Held {
+  readonly isDeleted?: boolean;
   readonly instructionsHash: Hash;
   readonly instructions: readonly HeldItem[];
   readonly items: readonly HeldItem[];
@@ -39,26 +43,42 @@ export interface HeldRequest extends Held {
 /** What an inferred compaction lost, until it is reported, which may be a request later. */
 export interface HeldLoss extends Held {
   readonly lost: readonly LostItem[];
-  /** Not where some of it was sent only by another process. */
+  /** Not where some of it is no longer held, or was sent only by another process. */
   readonly isWhole: boolean;
   readonly aftermath: Aftermath;
 }
 
-export const scopesOf = ({ conversation, possibleOwners }: Held['owner']): readonly ArchiveScope[] =>
-  possibleOwners ??
-  (conversation
-    ? [{ conversationId: conversation.id, userId: conversation.userId, appName: conversation.appName }]
-    : []);
+export const scopeOf = ({ conversation }: Held['owner']): ArchiveScope => ({
+  conversationId: conversation?.id,
+  userId: conversation?.userId,
+  appName: conversation?.appName,
+});
 
 export const isSameScope = (one: ArchiveScope, other: ArchiveScope): boolean =>
   one.conversationId === other.conversationId && one.userId === other.userId && one.appName === other.appName;
 
+const sizeOf = ({ bytes }: Held): number => Math.ceil(bytes) + 512;
+
 class HeldRequests {
+  /** Whether the cap has pushed anything out. */
+  hasOverflowed = false;
   /** Requests by the id of their manifest, and losses by that of their compaction. */
-  readonly #held = new LRUCache<string, HeldRequest | HeldLoss>({
-    maxSize: MAX_BYTES,
-    sizeCalculation: ({ bytes }) => Math.ceil(bytes) + 512,
-  });
+  #held = this.#cache(DEFAULT_MAX_BYTES);
+
+  #cache(maxSize: number): LRUCache<string, HeldRequest | HeldLoss> {
+    return new LRUCache<string, HeldRequest | HeldLoss>({
+      maxSize,
+      sizeCalculation: sizeOf,
+      dispose: (_held, _id, reason) => {
+        this.hasOverflowed ||= reason === 'evict';
+      },
+    });
+  }
+
+  /** Another cap starts with nothing held. */
+  limitTo(maxBytes = DEFAULT_MAX_BYTES): void {
+    if (maxBytes !== this.#held.maxSize) this.#held = this.#cache(maxBytes);
+  }
 
   request(manifestId: string): HeldRequest | undefined {
     const held = this.#fresh(manifestId);
@@ -72,6 +92,7 @@ class HeldRequests {
   }
 
   set(id: string, held: HeldRequest | HeldLoss): void {
+    this.hasOverflowed ||= sizeOf(held) > this.#held.maxSize;
     this.#held.set(id, held);
   }
 
@@ -79,14 +100,26 @@ class HeldRequests {
     this.#held.delete(id);
   }
 
-  /** Also what only may be its own. */
+  /** Their places stay, empty, since a loss that is not stored for this reason is no failure. */
   deleteConversation(scope: ArchiveScope): void {
-    for (const [id, { owner }] of [...this.#held.entries()])
-      if (scopesOf(owner).some((each) => isSameScope(each, scope))) this.#held.delete(id);
+    for (const [id, held] of [...this.#held.entries()]) {
+      if (!isSameScope(scopeOf(held.owner), scope)) continue;
+      const none = { owner: {}, sentAt: held.sentAt, bytes: 0 };
+      const request = {
+        ...none,
+        isDeleted: true,
+        instructionsHash: Number.NaN,
+        instructions: [],
+        items: [],
+        reply: [],
+      };
+      this.#held.set(id, 'lost' in held ? { ...none, lost: [], isWhole: true, aftermath: {} } : request);
+    }
   }
 
   clear(): void {
     if (this.#held.size > 0) this.#held.clear();
+    this.hasOverflowed = false;
   }
 
   #fresh(id: string): HeldRequest | HeldLoss | undefined {

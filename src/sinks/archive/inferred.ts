@@ -10,9 +10,9 @@ import { asSummary, type Item, wholeText } from '../../model/item.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import type { Origin } from '../../model/observation.js';
 import type { Instances } from '../instances.js';
+import type { LostItem } from './entry.js';
 import { bytesIn, hasHashes, heldItem, heldItems } from './held-items.js';
-import { type HeldItem, type HeldRequest, heldRequests, isSameScope, scopesOf } from './held-requests.js';
-import type { LostItem } from './writer.js';
+import { type HeldItem, type HeldRequest, heldRequests } from './held-requests.js';
 
 /** A call in flight. It keeps nothing alive, so that the cap covers all that is held. */
 interface HeldCall {
@@ -28,6 +28,7 @@ export function holdRequest(
 ): HeldCall | undefined {
   if (!request.infers || !instances.option('archive')) return undefined;
   const all = heldRequests();
+  all.limitTo(instances.option('maxHeldBytes'));
   const earlier = all.request(continuation?.match.manifest.id ?? manifest.id);
   const items = heldItems(request.parts ?? [], earlier?.items);
   const instructionsHash = request.caller.hash;
@@ -35,9 +36,9 @@ export function holdRequest(
     earlier?.instructionsHash === instructionsHash
       ? earlier.instructions
       : request.items().flatMap((item) => (item.role === 'instruction' ? [heldItem(item)] : []));
-  const { conversation, possibleOwners } = request.origin;
+  const { conversation, isUnowned } = request.origin;
   const held: HeldRequest = {
-    owner: { conversation, possibleOwners },
+    owner: { conversation, isUnowned },
     sentAt: Date.now(),
     instructionsHash,
     instructions,
@@ -54,8 +55,8 @@ export function holdRequest(
 /** `manifest` is the one that has the reply. */
 export function holdReply(call: HeldCall | undefined, manifest: Manifest, items: readonly Item[]): void {
   const held = call?.request.deref();
-  // Otherwise it has been deleted meanwhile.
-  if (!call || !held || !heldRequests().request(call.manifestId)) return;
+  const now = call && heldRequests().request(call.manifestId);
+  if (!held || !now || now.isDeleted) return;
   const reply = heldItems(partsOf(items).filter(({ part }) => !isBlank(part)));
   heldRequests().set(manifest.id, { ...held, reply, bytes: held.bytes + bytesIn(reply) });
 }
@@ -65,12 +66,12 @@ export function holdLossBefore(
   { match }: Located,
   inference: Inference,
   list: readonly Item[],
-  { conversation, possibleOwners }: Origin,
+  { conversation, isUnowned }: Origin,
 ): void {
   const earlier = match && heldRequests().request(match.manifest.id);
   if (!match || !earlier) return;
   const items = heldItems(partsOf(list));
-  const now = { ...earlier, owner: { conversation, possibleOwners }, items, bytes: bytesIn(items) };
+  const now = { ...earlier, owner: { conversation, isUnowned }, items, bytes: bytesIn(items) };
   holdLoss(inference, [], earlier, now);
 }
 
@@ -113,9 +114,9 @@ function holdLoss(
     hashes.some((hash) => summaries.has(hash)) ? asSummary(item) : item,
   );
   heldRequests().set(record.id, {
-    owner: sources.reduce((all, { owner }) => ownerOfBoth(owner, all), after.owner),
+    owner: after.owner,
     sentAt: Math.min(...sources.map(({ sentAt }) => sentAt)),
-    isWhole: lost.length === digests.length,
+    isWhole: lost.length === digests.length || before?.isDeleted === true,
     bytes: bytes + bytesIn(dropped),
     lost: [
       ...dropped.map(({ item }): LostItem => ({ item: heldSummary ? asSummary(item) : item, fate: 'removed' })),
@@ -144,13 +145,4 @@ function finderIn(items: readonly HeldItem[]): (lost: LostDigests) => HeldItem |
   }
   const byHash = new Map(items.map((held) => [held.hashes[0], held]));
   return ({ at, parts }) => [byPlace.get(at), byHash.get(parts[0]?.hash)].find((held) => hasHashes(held, parts));
-}
-
-/** An entry has content of two requests, so it has an owner only if both certainly had that one. */
-function ownerOfBoth(one: HeldRequest['owner'], other: HeldRequest['owner']): HeldRequest['owner'] {
-  const [first, second] = [scopesOf(one), scopesOf(other)];
-  const scopes = [...first, ...second.filter((scope) => !first.some((each) => isSameScope(each, scope)))];
-  const isCertain =
-    !one.possibleOwners && !other.possibleOwners && scopes.length === first.length && scopes.length === second.length;
-  return isCertain ? other : { possibleOwners: scopes };
 }

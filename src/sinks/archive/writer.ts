@@ -2,24 +2,26 @@ import { now } from '../../base/clock.js';
 import { defined } from '../../base/defined.js';
 import { reportFault } from '../../base/guard.js';
 import { fingerprint } from '../../engine/parts.js';
-import type { Archive, ArchivedItem, ArchiveEntry, WriteOptions } from '../../model/archive.js';
-import { type Item, itemType } from '../../model/item.js';
+import type { Archive, ArchiveEntry, WriteOptions } from '../../model/archive.js';
+import { itemType } from '../../model/item.js';
 import type { Origin } from '../../model/observation.js';
 import type { CompactionRecord } from '../../model/record.js';
 import { GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED } from '../../semconv.js';
 import type { Instances } from '../instances.js';
 import { boundedWrite } from './bounded-write.js';
-import { type Aftermath, detailsOf } from './entry.js';
+import { type Aftermath, detailsOf, type LostItem } from './entry.js';
+import { scopeOf } from './held-requests.js';
 import { Snapshot } from './snapshot.js';
+import { STORES_EVERYTHING } from './stores-everything.js';
 
 const DEFAULT_TIMEOUT_MS = 2000;
 /** A timer takes anything longer for 1 ms. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
-export interface LostItem {
-  readonly item: Item;
-  readonly fate: ArchivedItem['fate'];
-}
+/** We store nothing that we could not delete. */
+const NO_OWNER =
+  'A loss was not archived, since it is not sure whose it is: after an await or behind a queue, withConversation is ' +
+  'only a label. Call compaction.setOwner(x, { id, userId }) with the messages, session or LangChain config of each call.';
 
 export const withArchiveFailed = (record: CompactionRecord): CompactionRecord => ({
   ...record,
@@ -56,6 +58,7 @@ export class ArchiveWriter {
   readonly snapshot = new Snapshot();
   readonly #targets: readonly Target[];
   readonly #startedAt: number;
+  readonly #warn: (message: string) => void;
   #ofContext: readonly LostItem[] = [];
   #ofStore: readonly LostItem[] = [];
   #kept: readonly LostItem[] = [];
@@ -64,12 +67,13 @@ export class ArchiveWriter {
   #pending: Promise<unknown> | undefined;
   #isAmending = false;
 
-  private constructor(targets: readonly Target[], startedAt: number) {
+  private constructor(targets: readonly Target[], startedAt: number, warn: (message: string) => void) {
+    this.#warn = warn;
     this.#startedAt = startedAt;
     this.#targets = targets;
   }
 
-  static for(instances: Instances, startedAt: number): ArchiveWriter | undefined {
+  static for(instances: Instances, startedAt: number, warn: (message: string) => void): ArchiveWriter | undefined {
     const targets = new Map<Archive, Target>();
     for (const { config } of instances.all) {
       const { archive, archiveTimeoutMs } = config;
@@ -79,7 +83,7 @@ export class ArchiveWriter {
           : DEFAULT_TIMEOUT_MS;
       if (archive) targets.set(archive, { archive, timeoutMs: patienceMs, patienceMs });
     }
-    return targets.size > 0 ? new ArchiveWriter([...targets.values()], startedAt) : undefined;
+    return targets.size > 0 ? new ArchiveWriter([...targets.values()], startedAt, warn) : undefined;
   }
 
   /** The record with how its archiving went. */
@@ -150,18 +154,20 @@ export class ArchiveWriter {
     this.#kept = lost;
     this.#described = described;
 
-    const { possibleOwners } = origin;
-    const conversation = possibleOwners ? undefined : origin.conversation;
     const archivedAt = now() / 1000;
     const entry = (): ArchiveEntry => {
       const items = lost.map(({ item, fate }) => ({ fate, type: itemType(item), ...this.snapshot.of(item) }));
-      const scope = { conversationId: conversation?.id, userId: conversation?.userId, appName: conversation?.appName };
       const details = structuredClone(described.details);
       const truncated = items.some((item) => item.truncated) || undefined;
-      return defined({ compactionId, ...scope, archivedAt, items, truncated, ...details });
+      return defined({ compactionId, ...scopeOf(origin), archivedAt, items, truncated, ...details });
     };
-    const options = defined({ startedAt: this.#startedAt, possibleOwners, context: described.left });
+    const options = defined({ startedAt: this.#startedAt, context: described.left });
     for (const target of this.#targets) {
+      if (origin.isUnowned && !(STORES_EVERYTHING in target.archive)) {
+        target.hasFailed = true;
+        this.#warn(NO_OWNER);
+        continue;
+      }
       const next = (): Promise<void> => write(target, entry, options);
       target.writing = this.#pending && target.writing ? target.writing.then(next) : next();
     }

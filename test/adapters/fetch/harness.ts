@@ -11,7 +11,7 @@ export function notingKit({ isInner = false } = {}) {
   const patcher = new Patcher();
   patcher.setActive(true);
   const reporter = {
-    isReportingCall: isInner,
+    isAwaitedRequest: () => isInner,
     noteActiveSpan() {},
     option() {},
     modelCall(request) {

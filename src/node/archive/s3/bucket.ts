@@ -12,6 +12,8 @@ const SLOWEST_BYTES_PER_MS = 100;
 const SLOWEST_DELETE_MS = 50;
 /** The id of an object that was written while its bucket had no versioning. */
 const NO_VERSION = 'null';
+/** An empty object, written only to see what its deletion leaves. */
+const PROBE = 'probe';
 
 export interface Version {
   readonly path: string;
@@ -32,7 +34,8 @@ export class Bucket {
   readonly #client: S3.S3Client;
   readonly #place: Place;
   readonly #requests = new Requests();
-  #keepsVersions = false;
+  #givesVersionIds = false;
+  #hasLeftMarker = false;
 
   constructor(sdk: typeof S3, client: S3.S3Client, place: Place) {
     this.#sdk = sdk;
@@ -40,9 +43,13 @@ export class Bucket {
     this.#place = place;
   }
 
-  /** Whether the answer to a write or a deletion has shown it. */
-  get keepsVersions(): boolean {
-    return this.#keepsVersions;
+  /** Only a delete marker shows it. Cloudflare R2 keeps no versions, and gives each object a version's id all the same. */
+  async keepsVersions(): Promise<boolean> {
+    if (this.#givesVersionIds && !this.#hasLeftMarker) {
+      await this.put(PROBE, new Uint8Array());
+      await this.deleteAll([{ path: PROBE }]);
+    }
+    return this.#hasLeftMarker;
   }
 
   locationOf(path: string): string {
@@ -80,7 +87,7 @@ export class Bucket {
     const { VersionId } = await this.#requests.make(request, ({ abortSignal }) =>
       this.#client.send(command, { abortSignal }),
     );
-    if (VersionId && VersionId !== NO_VERSION) this.#keepsVersions = true;
+    if (VersionId && VersionId !== NO_VERSION) this.#givesVersionIds = true;
   }
 
   async delete(path: string): Promise<void> {
@@ -102,7 +109,7 @@ export class Bucket {
       const { Deleted, Errors } = await this.#requests.make(request, ({ abortSignal }) =>
         this.#client.send(command, { abortSignal }),
       );
-      if (Deleted?.some(({ DeleteMarker }) => DeleteMarker)) this.#keepsVersions = true;
+      if (Deleted?.some(({ DeleteMarker }) => DeleteMarker)) this.#hasLeftMarker = true;
       failed ??= Errors?.find(({ Code }) => Code !== 'NoSuchKey' && Code !== 'NoSuchVersion');
     }
     if (failed) throw failureOf({ action, location: `s3://${bucket}/${failed.Key}` }, failed);

@@ -9,10 +9,10 @@ import { REQUESTS_AT_ONCE, S3Error } from './requests.js';
 /** A delete marker has no content to judge, and goes with the versions that it hides. */
 async function chosenAmong(
   bucket: Bucket,
-  listing: AsyncIterable<ListedVersion>,
+  listing: readonly ListedVersion[],
   isChosen: FileFilter | undefined,
-): Promise<ListedVersion[]> {
-  if (!isChosen) return allOf(listing);
+): Promise<readonly ListedVersion[]> {
+  if (!isChosen) return listing;
   const judged = await allOf(
     inBatches(listing, REQUESTS_AT_ONCE, async (version) =>
       version.isDeleteMarker || (await isChosen(listedFile(bucket, version))) ? version : undefined,
@@ -22,26 +22,34 @@ async function chosenAmong(
   return judged.filter(({ path }) => paths.has(path));
 }
 
+/** `undefined` where the listing cannot be believed: some servers answer with a plain one, or an empty one. */
+async function versionsIn(bucket: Bucket, prefix: string): Promise<ListedVersion[] | undefined> {
+  const versions = await allOf(bucket.listVersions(prefix));
+  if (versions.length > 0 || (await allOf(bucket.list(prefix))).length === 0) return versions;
+  // Otherwise what is there has only just been written.
+  return (await allOf(bucket.listVersions(prefix))).length > 0 ? [] : undefined;
+}
+
 export async function erase(bucket: Bucket, folder: string, isChosen?: FileFilter): Promise<string[]> {
   const names = new Set<string>();
-  const choose = async (listing: AsyncIterable<ListedVersion>): Promise<ListedVersion[]> => {
+  const deleteAmong = async (listing: readonly ListedVersion[]): Promise<void> => {
     const chosen = await chosenAmong(bucket, listing, isChosen);
     for (const { path, isCurrent, isDeleteMarker } of chosen) if (isCurrent && !isDeleteMarker) names.add(nameOf(path));
-    return chosen;
-  };
-  try {
-    const versions = await choose(bucket.listVersions(`${folder}/`));
     // What is current goes last, so that a failure brings nothing old back into view.
-    await bucket.deleteAll(versions.filter(({ isCurrent }) => !isCurrent));
-    await bucket.deleteAll(versions.filter(({ isCurrent }) => isCurrent));
+    await bucket.deleteAll(chosen.filter(({ isCurrent }) => !isCurrent));
+    await bucket.deleteAll(chosen.filter(({ isCurrent }) => isCurrent));
+  };
+  let refusal = new S3Error('NotImplemented', `${bucket.locationOf(folder)}: the server does not list versions`);
+  try {
+    const versions = await versionsIn(bucket, `${folder}/`);
+    if (versions) return await deleteAmong(versions).then(() => [...names]);
   } catch (cause) {
-    // A role may know nothing of versions, and so may a server. That is no fault where the bucket keeps none.
     if (!(cause instanceof S3Error && cause.isRefusal)) throw cause;
-    await bucket.deleteAll(await choose(bucket.list(`${folder}/`)));
-    if (bucket.keepsVersions)
-      throw new S3Error(cause.code, `The bucket keeps versions, and the old ones are still there. ${cause.message}`, {
-        cause,
-      });
+    refusal = cause;
   }
-  return [...names];
+  // A role may know nothing of versions, and so may a server. That is no fault where the bucket keeps none.
+  await deleteAmong(await allOf(bucket.list(`${folder}/`)));
+  if (!(await bucket.keepsVersions())) return [...names];
+  const message = `The bucket keeps versions, and the old ones are still there. ${refusal.message}`;
+  throw new S3Error(refusal.code, message, { cause: refusal });
 }

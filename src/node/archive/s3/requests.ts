@@ -9,6 +9,8 @@ export const REQUESTS_AT_ONCE = 16;
 const SILENCE_MS = 10_000;
 
 const DENIED = 'AccessDenied';
+/** With the ways in which a server says that it does not know a request. */
+const REFUSALS = [DENIED, 'NotImplemented', 'MethodNotAllowed', 'InvalidRequest', 'InvalidArgument'];
 
 export class S3Error extends StorageError {
   /** `code` is S3's own, such as `NoSuchBucket`, or Node's. */
@@ -21,7 +23,7 @@ export class S3Error extends StorageError {
   }
 
   get isRefusal(): boolean {
-    return this.code === DENIED || this.code === 'NotImplemented';
+    return REFUSALS.includes(this.code);
   }
 }
 
