@@ -73,6 +73,7 @@ export class RunningModelCall implements ModelCall {
     this.#reporter = (outer ? outer.#reporter : undefined) ?? (request.reportsCompactions ? this : undefined);
     ambient.calls.add(this, outline);
     if (this.#summarizing) {
+      if (!outer) owners.count(() => parts);
       guard(() => this.#summarizing?.summarizerWasShown(promptOfRequest(request), this, outer));
       return;
     }

@@ -8,11 +8,9 @@ import { historyOf } from '../../formats/history.js';
 import type { Hash } from '../../model/manifest.js';
 import { type ConversationRef, isSameOwner } from '../../model/observation.js';
 
-/** How many messages a key takes in, at most. */
-const DEPTH = 3;
-/** In characters. Anybody may say less, and no reason to doubt it would be seen in time. */
-const MIN_LENGTH = 16;
-const MAX_ENDINGS = 2 ** 15;
+/** In characters. Anybody may say less. A request that has more than the named messages needs the second. */
+const [MIN_LENGTH, MIN_LENGTH_IF_PART] = [16, 64];
+const MAX_ENDINGS = 2 ** 16;
 /** This many of the lists that were last named are read again when they have grown. */
 const MAX_WATCHED = 256;
 
@@ -25,17 +23,16 @@ interface Ending {
   isWhole?: boolean;
 }
 
-/** The keys of the one, two and three messages that end at `end`, as far as there are so many. */
-function keysAt(parts: readonly SeenPart[], end: number): (Hash | undefined)[] {
-  const messages = parts.slice(0, end + 1).filter((part) => isModelPart(part) || part.kind === 'user');
+const isMessage = (part: SeenPart): boolean => isModelPart(part) || part.kind === 'user';
+
+/** For the one, two or more messages that end at `end`, their key and length. */
+function keysAt(parts: readonly SeenPart[], end: number): { key: Hash; length: number }[] {
   let [key, length] = [0, 0];
-  return messages
-    .slice(-DEPTH)
-    .reverse()
-    .map((part) => {
-      [key, length] = [combine(key, part.hash), length + part.length];
-      return length < MIN_LENGTH ? undefined : key;
-    });
+  const messages = parts.slice(0, end + 1).filter(isMessage);
+  return messages.reverse().map((part) => {
+    [key, length] = [combine(key, part.hash), length + part.length];
+    return { key, length };
+  });
 }
 
 /** The newest question, and the model's last words. An app may add reminders behind the first, or the first behind the second. */
@@ -62,10 +59,10 @@ export class NamedContent {
 
   nameParts(parts: readonly SeenPart[], owner: ConversationRef): void {
     const keys = keysAt(parts, endsOf(parts)[0] ?? -1);
-    keys.forEach((key, index) => {
-      const ending = key === undefined ? undefined : this.#endingOf(key);
-      if (ending?.owner && !isSameOwner(ending.owner, owner)) this.#withdrawn.add(ending.owner);
-      else if (ending && !ending.owner && ending.requests === 0)
+    keys.forEach(({ key }, index) => {
+      const ending = this.#endingOf(key);
+      if (ending.owner && !isSameOwner(ending.owner, owner)) this.#withdrawn.add(ending.owner);
+      else if (!ending.owner && ending.requests === 0)
         Object.assign(ending, { owner: { ...owner }, isWhole: index === keys.length - 1 });
     });
   }
@@ -82,11 +79,12 @@ export class NamedContent {
   ownerOf(parts: readonly SeenPart[]): ConversationRef | undefined {
     this.#readWatched();
     for (const end of endsOf(parts)) {
-      const keys = keysAt(parts, end);
-      for (let index = keys.length - 1; index >= 0; index--) {
-        const { owner, isWhole, requests } = this.#endings.peek(keys[index] ?? 0) ?? {};
-        if (owner && (isWhole || index === keys.length - 1))
-          return requests === 0 && this.holds(owner) ? owner : undefined;
+      for (const [index, { key, length }] of keysAt(parts, end).reverse().entries()) {
+        const { owner, isWhole, requests } = this.#endings.peek(key) ?? {};
+        if (!owner || !(isWhole || index === 0)) continue;
+        const isAll = index === 0 && end === parts.findLastIndex(isMessage);
+        const isTelling = requests === 0 && length >= (isAll ? MIN_LENGTH : MIN_LENGTH_IF_PART);
+        return isTelling && this.holds(owner) ? owner : undefined;
       }
     }
     return undefined;
@@ -94,9 +92,7 @@ export class NamedContent {
 
   /** Counts a request. Gives the function that takes it back, for one that failed and may be sent again. */
   count(parts: readonly SeenPart[]): () => void {
-    const endings = endsOf(parts).flatMap((end) =>
-      keysAt(parts, end).flatMap((key) => (key === undefined ? [] : this.#endingOf(key))),
-    );
+    const endings = endsOf(parts).flatMap((end) => keysAt(parts, end).map(({ key }) => this.#endingOf(key)));
     for (const ending of endings) if (++ending.requests > 1 && ending.owner) this.#withdrawn.add(ending.owner);
     return () => {
       for (const ending of endings.splice(0)) ending.requests--;
@@ -119,7 +115,9 @@ export class NamedContent {
       const list = watched.list.deref();
       if (!list || isMarked(list, watched.last)) continue;
       watched.last = markOf(list);
-      this.name(list, watched.owner);
+      const parts = lastPartsOf(historyOf(list));
+      // A list that has had its answer may never be sent again, so no request of its own would correct a wrong match.
+      if (!isModelPart(parts.at(-1) ?? { kind: 'reply' })) this.nameParts(parts, watched.owner);
     }
   }
 }
