@@ -132,7 +132,8 @@ export class Histories {
   owned<Facts extends Origin>(origin: Facts, match: Match | undefined, hasSummary = false): Facts {
     if (!match || !showsNewLoss(match)) return origin;
     const isRare = (): boolean => hasSummary || sharesRareText(this.store, match);
-    return this.#around.owners.following(origin, { manifestId: match.manifest.id, isRare });
+    const isPlainTurn = match.holdsReply && !(match.fates.includes('removed') && match.origins.includes(-1));
+    return this.#around.owners.following(origin, { manifestId: match.manifest.id, isPlainTurn, isRare });
   }
 
   /**

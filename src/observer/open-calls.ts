@@ -17,7 +17,7 @@ export interface Outline {
   readonly depth: number;
   /** For each of its last parts, its hash and any call id: layers spell a result differently, or give it no id. */
   readonly signs: readonly (readonly Hash[])[];
-  /** Those of the model's last words, which every layer passes on as they are. */
+  /** Those of the model's last words, if it has any. */
   readonly answer: readonly Hash[] | undefined;
 }
 
@@ -72,8 +72,12 @@ export class OpenCalls<Call extends { readonly hasFinalRequest: boolean }> {
     const [best] = others.sort((one, other) => shared(other) - shared(one));
     const lead = proposed ? shared(proposed) - (best ? shared(best) : 0) : -1;
     if (best && lead < 0) return { call: best, isCertain: false };
-    // Middleware may change anything, but a final request goes out as it is.
-    const isOther = inner.answer && proposed?.hasFinalRequest && !has(proposed, inner.answer);
+    // Middleware may change anything, but a final request keeps its last answer, or at least its questions.
+    const isOther =
+      inner.answer &&
+      proposed?.hasFinalRequest &&
+      !has(proposed, inner.answer) &&
+      2 * shared(proposed) < inner.signs.length;
     return !proposed || isOther ? undefined : { call: proposed, isCertain: lead > 0 };
   }
 

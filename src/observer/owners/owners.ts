@@ -14,9 +14,12 @@ import { type Handed, listIn, NamedObjects, withOwner } from './named-objects.js
 
 const MAX_REMEMBERED = 2 ** 14;
 
-/** The history that a context continues. `isRare`: the two share too much for chance. */
+/** The history that a context continues. */
 export interface Continued {
   readonly manifestId: string;
+  /** The context has its last reply, and has put nothing in place of what it lacks. */
+  readonly isPlainTurn: boolean;
+  /** The two share too much for chance. */
   isRare(): boolean;
 }
 
@@ -91,14 +94,15 @@ export class Owners {
     return owner ? ownedBy(owner, unnamed) : unnamed;
   }
 
-  /** An owner follows its history. The label has no say: behind a queue it is that of the user before. */
+  /** An owner follows its history. Where that is too short to be sure of, the label may bear it out. */
   following<Facts extends Origin>(origin: Facts, continued: Continued | undefined): Facts {
     const owner = continued && this.#known?.byManifest.get(continued.manifestId);
     if (!owner || !this.#known?.content.holds(owner)) return origin;
     // What content alone has shown may yet be withdrawn, so the earlier evidence is kept.
     if (!origin.isUnowned)
       return origin.namedBy && isSameOwner(origin.namedBy, owner) ? ownedBy(owner, origin) : origin;
-    return continued.isRare() ? ownedBy(owner, origin) : origin;
+    const isBorneOut = continued.isPlainTurn && origin.label !== undefined && isSameOwner(origin.label, owner);
+    return isBorneOut || continued.isRare() ? ownedBy(owner, origin) : origin;
   }
 
   /** A history has gone on in this manifest. */

@@ -38,8 +38,14 @@ withEndpoint({
         },
       });
       const input = historyFor(script);
-      const result = await client.responses.compact({ model, input }).catch((error) => ({ error: String(error) }));
-      const reply = await client.responses.create({ model, input: [...(result.output ?? input), user('And now?')] });
+      const own = (list) => namer.setOwner(list, script.conversationId);
+      const result = await client.responses
+        .compact({ model, input: own(input) })
+        .catch((error) => ({ error: String(error) }));
+      const reply = await client.responses.create({
+        model,
+        input: own([...(result.output ?? input), user('And now?')]),
+      });
       return {
         hostView: { requests, result, reply },
         itemsSentAfter: script.failing ? [] : [requests.at(-1).context.length - 1],
