@@ -69,7 +69,7 @@ test('a window with no id archives each item once, and warns once', async () => 
 test('once its state is evicted, nothing is counted, warned of or archived again', async () => {
   const { compaction, say, archived, records } = startChat({ maxStateBytes: 20_000 });
   const messages = [];
-  const sayAsAna = (...texts: string[]) => compaction.withConversation('ana', () => say(messages, ...texts));
+  const sayAsAna = (...texts: string[]) => say(compaction.setOwner(messages, 'ana'), ...texts);
   await sayAsAna(`Please ${PIN}.`, ...questions(2, 8));
   for (let user = 0; user < 40; user++)
     await compaction.withConversation(`${user}`, () => say([], `I am user ${user}.`));

@@ -46,7 +46,12 @@ export function holdRequest(
     reply: [],
     bytes: bytesIn(instructions) + bytesIn(items),
   };
-  if (inference) holdLoss(inference, continuation?.summary?.summarizers?.manifests ?? [], earlier, held);
+  const lostBytes = inference
+    ? holdLoss(inference, continuation?.summary?.summarizers?.manifests ?? [], earlier, held)
+    : 0;
+  // While a cut waits, its loss shares these items with the request before, and they take their room only once.
+  if (earlier && lostBytes > 0 && manifest.waiting)
+    all.set(manifest.waiting.parent.id, { ...earlier, bytes: Math.max(0, earlier.bytes - lostBytes) });
   for (const id of retired) all.delete(id);
   all.set(manifest.id, held);
   return { manifestId: manifest.id, request: new WeakRef(held) };
@@ -75,12 +80,13 @@ export function holdLossBefore(
   holdLoss(inference, [], earlier, now);
 }
 
+/** Gives the bytes of the items that were lost. */
 function holdLoss(
   { verdict, lost: all, manifest }: Inference,
   summarizers: readonly Manifest[],
   before: HeldRequest | undefined,
   after: HeldRequest,
-): void {
+): number {
   const { record } = verdict;
   const digests = all.filter(({ at }) => at >= 0);
   const inLast = finderIn(before ? [...before.items, ...before.reply] : []);
@@ -88,10 +94,10 @@ function holdLoss(
   const others = digests.every(inLast) ? [] : summarizers.flatMap(({ id }) => heldRequests().request(id) ?? []);
   const inOthers = finderIn(others.flatMap(({ items }) => items));
   const sources = [...(before ? [before] : []), ...others];
-  if (sources.length === 0) return;
+  if (sources.length === 0) return 0;
   const { instructions = [] } = before ?? {};
   const unsummarized = new Set<unknown>();
-  let bytes = after.bytes;
+  let bytes = 0;
   const lost = digests.flatMap((each): LostItem[] => {
     const held = inLast(each) ?? inOthers(each);
     if (!held) return [];
@@ -117,7 +123,7 @@ function holdLoss(
     owner: after.owner,
     sentAt: Math.min(...sources.map(({ sentAt }) => sentAt)),
     isWhole: lost.length === digests.length || before?.isDeleted === true,
-    bytes: bytes + bytesIn(dropped),
+    bytes: after.bytes + bytes + bytesIn(dropped),
     lost: [
       ...dropped.map(({ item }): LostItem => ({ item: heldSummary ? asSummary(item) : item, fate: 'removed' })),
       ...lost,
@@ -131,6 +137,7 @@ function holdLoss(
       earlierSummaries: all.flatMap(({ parts }) => parts.filter(isSummary)),
     },
   });
+  return bytes;
 }
 
 const isSummary = ({ kind }: PartDigest): boolean => kind === 'summary';
