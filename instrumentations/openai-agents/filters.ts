@@ -17,13 +17,31 @@ interface Shape {
   given(args: unknown[]): Entries;
   returned(result: unknown): unknown;
   /** Text that is still in these is not lost. */
-  instructions?(result: unknown): unknown;
+  instructions(result: unknown): Item[];
   /** What the model is sent of such a list, if that is all of its context. */
   sent(entries: Entries): Item[] | undefined;
 }
 
+interface RunFacts {
+  readonly isOnServer: boolean;
+  /** A text, or the app's function that will give one. */
+  readonly agentInstructions: unknown;
+}
+
+/** We must not call the app's function, and what it gives may hold anything. */
+const UNKNOWN_INSTRUCTIONS: Item = {
+  role: 'instruction',
+  parts: [{ kind: 'unreadable', text: '' }],
+  source: undefined,
+};
+
 /** The filters of one run, wrapped. */
-export function watchFilters(filters: Filters, isOnServer: boolean, activity: Activity, kit: AdapterKit): Filters {
+export function watchFilters(
+  filters: Filters,
+  { isOnServer, agentInstructions }: RunFacts,
+  activity: Activity,
+  kit: AdapterKit,
+): Filters {
   const { sessionInputCallback, callModelInputFilter } = filters;
   const watched: Filters = {};
   // Where the server holds the history, none of the session's is sent, whatever the callback returns.
@@ -31,6 +49,8 @@ export function watchFilters(filters: Filters, isOnServer: boolean, activity: Ac
     watched.sessionInputCallback = watchFilter(sessionInputCallback, activity, kit, {
       given: ([history, added]) => [...listOf(history), ...listOf(added)],
       returned: (result) => result,
+      instructions: () =>
+        typeof agentInstructions === 'function' ? [UNKNOWN_INSTRUCTIONS] : instructionItems(agentInstructions),
       sent: contextOf,
     });
   }
@@ -38,7 +58,7 @@ export function watchFilters(filters: Filters, isOnServer: boolean, activity: Ac
     watched.callModelInputFilter = watchFilter(callModelInputFilter, activity, kit, {
       given: ([call]) => listOf(fieldsOf(fieldsOf(call).modelData).input),
       returned: (result) => fieldsOf(result).input,
-      instructions: (result) => fieldsOf(result).instructions,
+      instructions: (result) => instructionItems(fieldsOf(result).instructions),
       sent: (entries) => (isOnServer ? undefined : readItems(fromLastCompaction(entries))),
     });
   }
@@ -67,7 +87,7 @@ function watchFilter(filter: Filter, activity: Activity, { patcher, reporter }: 
         const kept = shape.returned(result);
         if (!Array.isArray(kept)) return threw(new TypeError('The filter returned no list.'));
         if (given.isKeptIn(kept)) return compaction.decline();
-        const instructions = instructionItems(shape.instructions?.(result));
+        const instructions = shape.instructions(result);
         const after = shape.sent(kept);
         describe(instructions);
         compaction.apply(after && [...instructions, ...after]);

@@ -33,7 +33,12 @@ export function patchRunner(prototype: object, kit: AdapterKit): void {
     // A run that is resumed takes these from its state.
     const { _conversationId, _previousResponseId, _currentAgent = agent } = fieldsOf(input);
     const isOnServer = serverHoldsHistory(options) || Boolean(_conversationId ?? _previousResponseId);
-    const filters = watchFilters(chosen, isOnServer, activity, kit);
+    const filters = watchFilters(
+      chosen,
+      { isOnServer, agentInstructions: fieldsOf(_currentAgent).instructions },
+      activity,
+      kit,
+    );
     const isFiltered = Object.keys(filters).length > 0;
     guard(() => {
       watchModels(activity, kit, config.model, fieldsOf(_currentAgent).model);

@@ -78,3 +78,15 @@ test('a model call in the user’s own code is no summariser if no summary came 
     ['main', 6],
   ]);
 });
+
+test('a turn that went unseen before a compaction leaves calls_since_previous absent', async () => {
+  const { compaction, records, ask } = setUp();
+  const conversationId = newId();
+  const trim = (items: object[]) => compaction.traceCompaction({ items, conversationId }, () => items.slice(-3));
+  const items = trim([...turns(3), user('What about the train?')]);
+  await ask(compaction.setOwner(items, conversationId));
+  trim([...items, assistant('Fine'), user('And the ferry?'), assistant('Another process gave this answer.')]);
+
+  expect(records[1].previousId).toBe(records[0].id);
+  expect(records[1]).not.toHaveProperty('callsSincePrevious');
+});

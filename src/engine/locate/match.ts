@@ -3,6 +3,7 @@
 import { placesBy } from '../../base/group.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Diff, diff, type Fate, shareHeld } from '../diff.js';
+import type { Clues } from '../observation.js';
 import { identityOf, isModelPart, ReadPart, type SeenPart, turnEndsIn } from '../parts.js';
 
 /** Where the old history ends and what was added begins, on either side. */
@@ -38,6 +39,12 @@ export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }
 
 /** Whether it has turns that went unseen, as when another process served them. */
 export const skipsTurns = ({ isNext, addedTurns }: Match): boolean => !isNext && addedTurns > 0;
+
+/** In a request, a reply at the end is the app's prefill. In a compactor's list it is a turn that may have gone unseen. */
+export function listEndsInNewReply({ end, holdsReply }: Match, clues: Clues): boolean {
+  const { parts = [] } = clues;
+  return holdsReply && !('caller' in clues) && parts.length > end && parts.at(-1)?.kind === 'reply';
+}
 
 /** The parts of the manifest, up to the seam, that the context lacks. */
 export const goneIn = ({ manifest, fates }: Match): PartDigest[] =>

@@ -4,7 +4,7 @@ import type { Finding, Hash, LastCompaction, Manifest, NextCall, PartDigest } fr
 import { changed, changedPart } from '../changed.js';
 import { missesIn } from '../judge/misses.js';
 import { withAppended } from '../judge/provider-count.js';
-import { type Match, skipsTurns } from '../locate/match.js';
+import { listEndsInNewReply, type Match, skipsTurns } from '../locate/match.js';
 import { type Clues, type Environment, newManifest, ownerOf, type Step } from '../observation.js';
 import {
   type CountTokens,
@@ -81,14 +81,15 @@ function digestsOf(
 }
 
 /** The last compaction, as far as it is still known to be the last. */
-function lastAfter(match: Match): LastCompaction | undefined {
+function lastAfter(match: Match, clues: Clues): LastCompaction | undefined {
   const { manifest, isNext, isRewound, isIntact, addedTurns, oldEnd, undoesLast } = match;
   const { last, parts, ending } = manifest;
   if (!last) return undefined;
   if (undoesLast) return skipsTurns(match) ? undefined : { ...last, isInForce: false };
   if (isNext || (isRewound && addedTurns === 0)) {
     // A reply without a call means that the model is called where nothing sees it.
-    if (last.calls === undefined || (addedTurns > 0 && ending === undefined)) return { ...last, calls: undefined };
+    const lacksCall = (addedTurns > 0 && ending === undefined) || listEndsInNewReply(match, clues);
+    if (last.calls === undefined || lacksCall) return { ...last, calls: undefined };
     // The calls of a branch that was left are not this one's. A retry drops no question, and both attempts count.
     const dropped = parts.slice(oldEnd);
     const sideCalls = dropped.some(({ kind }) => kind === 'user') ? Math.max(1, turnEndsIn(dropped).length) : 0;
@@ -179,7 +180,7 @@ export function advance(match: Match | undefined, clues: Clues, environment: Env
     skips,
     hasOverflowed,
     forgotten,
-    last: lastAfter(match),
+    last: lastAfter(match, clues),
     counted: isNext && !undoesLast && match.oldEnd === old.parts.length ? withAppended(old.counted, added) : undefined,
   });
   return { manifest, findings, said: saidIn(added) };

@@ -1,6 +1,6 @@
 import type { Manifest } from '../../model/manifest.js';
 import { findMatch, historiesOf } from '../locate/history.js';
-import { skipsTurns } from '../locate/match.js';
+import { listEndsInNewReply, skipsTurns } from '../locate/match.js';
 import type { Clues } from '../observation.js';
 import { isModelPart } from '../parts.js';
 import type { ManifestReader } from './store.js';
@@ -25,6 +25,6 @@ export function timingOf(store: ManifestReader, clues: Clues, time: number, sees
   }
   const { manifest, isRewound, addedTurns } = match;
   if (isRewound && (manifest.parts.at(-1)?.seenAt ?? 0) > time) return { overtakenBy: manifest };
-  const lacksCall = addedTurns > 0 && manifest.ending === undefined;
+  const lacksCall = (addedTurns > 0 && manifest.ending === undefined) || listEndsInNewReply(match, clues);
   return { isEarly: seesRequests && (skipsTurns(match) || lacksCall), revision: manifest.revision };
 }

@@ -83,6 +83,8 @@ export class Owners {
   /** The origin with its sure owner and its label. `parts` are the last of its context. */
   named<Facts extends Origin>(origin: Facts, parts?: () => readonly SeenPart[]): Facts {
     const own = plainIds(origin.conversation);
+    // An SDK or `traceCompaction` may be what names the app's users.
+    if (own?.userId !== undefined) this.#known ??= new Known();
     const known = this.#known;
     if (!known || own?.userId !== undefined) return { ...origin, conversation: own };
     const run = origin.run ?? origin.thread;

@@ -115,3 +115,17 @@ test.each(both)('behind a %s, a session’s own compaction has no counts', async
   expect(writes).toMatchObject([{ trigger: 'manual' }, { trigger: 'custom' }]);
   expect(writes.flatMap(Object.keys).filter((key) => /^(items|tokens)_/.test(key))).toEqual([]);
 });
+
+test.each([
+  ['text that holds it', 'The user is allergic to peanuts.', []],
+  ['a function', () => 'The user is allergic to peanuts.', []],
+  ['text without it', 'Plan meals.', ['pinned_text_lost']],
+])('a pin that sessionInputCallback drops, with instructions that are %s', async (_, instructions, warnings) => {
+  const { agent } = await watchAgent();
+  const { records } = instrument({ pinned: ['allergic to peanuts'] });
+  const options = { session: memory(`pinned ${_}`), ...callbackWith((items) => items.slice(-1)) };
+  for (const text of ['I am allergic to peanuts.', 'Plan Monday.'])
+    await agents.run(agent.clone({ instructions }), text, options);
+
+  expect(records.map((record) => record.warnings)).toEqual([warnings]);
+});
