@@ -200,8 +200,13 @@ test('a guest’s compaction that a queue runs inside another’s is a compactio
     return [];
   });
 
-  expect(await filed()).toEqual([rightly[0], { of: 'nobody' }]);
-  expect(exported.compactions().map((span) => span.items_removed)).toEqual([1, 3]);
+  expect(await filed()).toEqual([rightly[0]]);
+  expect(
+    exported
+      .compactions()
+      .map((span) => span.items_removed)
+      .sort(),
+  ).toEqual([1, 3]);
 });
 
 test('a label never stands beside content in a listener’s record', async () => {

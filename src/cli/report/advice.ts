@@ -72,7 +72,7 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
   archive_failed: {
     meaning: 'Not all that was removed is archived. The compaction went ahead.',
     remedy:
-      'A fault of the disk or the store is in `diag`. Await `flush()` before an exit. Among replicas, announce the loss with `traceCompaction`.',
+      'A process warning names a missing owner or a full cap, and a fault of the store is in `diag`. Await `flush()` before an exit. Among replicas, announce the loss with `traceCompaction`.',
   },
 };
 

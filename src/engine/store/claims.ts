@@ -4,7 +4,7 @@
 import type { Hash, Manifest, Miss } from '../../model/manifest.js';
 import { findMatch } from '../locate/history.js';
 import type { Keyed } from '../locate/keys.js';
-import { type Clues, ownerOf } from '../observation.js';
+import type { Clues } from '../observation.js';
 import { combine, hashOf } from '../text/hash.js';
 import type { ManifestReader } from './store.js';
 
@@ -39,6 +39,6 @@ export const claimOfMiss = ({ compactionId, hash = 0 }: Miss): Hash => combine(h
 
 /** What a history is called in a claim, whether or not the store has a rival's step by now. */
 export function nameOfHistory(store: ManifestReader, clues: Clues, manifest: Manifest): string {
-  const owner = ownerOf(clues.origin.conversation);
-  return owner ? JSON.stringify(owner) : (findMatch(store, clues)?.manifest ?? manifest).root;
+  const { owner, root } = manifest.owner ? manifest : (findMatch(store, clues)?.manifest ?? manifest);
+  return owner ? JSON.stringify(owner) : root;
 }

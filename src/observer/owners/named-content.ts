@@ -43,6 +43,11 @@ function endsOf(parts: readonly SeenPart[]): number[] {
   return [question, answer].filter((end) => end >= 0);
 }
 
+/** Apart from `count`, whose parts it would keep alive. */
+const uncounting = (endings: Ending[]) => (): void => {
+  for (const ending of endings.splice(0)) ending.requests--;
+};
+
 export class NamedContent {
   readonly #endings = new LRUCache<Hash, Ending>({ max: MAX_ENDINGS });
   readonly #withdrawn = new WeakSet<ConversationRef>();
@@ -94,9 +99,7 @@ export class NamedContent {
   count(parts: readonly SeenPart[]): () => void {
     const endings = endsOf(parts).flatMap((end) => keysAt(parts, end).map(({ key }) => this.#endingOf(key)));
     for (const ending of endings) if (++ending.requests > 1 && ending.owner) this.#withdrawn.add(ending.owner);
-    return () => {
-      for (const ending of endings.splice(0)) ending.requests--;
-    };
+    return uncounting(endings);
   }
 
   /** Whether nothing has since shown that the content by which this owner was found may be another's. */
