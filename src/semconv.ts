@@ -410,6 +410,14 @@ export const ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS =
   'gen_ai.compaction.summarizer_cache_write_tokens' as const;
 
 /**
+ * The part of the summarizer's cache writes that lasts an hour, which Anthropic bills at a higher price.
+ *
+ * @example 100
+ */
+export const ATTR_GEN_AI_COMPACTION_SUMMARIZER_HOUR_CACHE_WRITE_TOKENS =
+  'gen_ai.compaction.summarizer_hour_cache_write_tokens' as const;
+
+/**
  * For a transient compaction, the removed items that were not already left out of the last request.
  *
  * A transient compaction is redone for each request, so only these are new loss, and only these are counted in

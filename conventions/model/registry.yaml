@@ -437,6 +437,12 @@ attributes:
     stability: development
     examples: [100]
 
+  - key: gen_ai.compaction.summarizer_hour_cache_write_tokens
+    type: int
+    brief: The part of the summarizer's cache writes that lasts an hour, which Anthropic bills at a higher price.
+    stability: development
+    examples: [100]
+
   - key: gen_ai.compaction.items_newly_removed
     type: int
     brief: For a transient compaction, the removed items that were not already left out of the last request.

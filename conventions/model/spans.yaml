@@ -107,6 +107,9 @@ spans:
         requirement_level: recommended
       - ref: gen_ai.compaction.summarizer_cache_write_tokens
         requirement_level: recommended
+      - ref: gen_ai.compaction.summarizer_hour_cache_write_tokens
+        requirement_level:
+          conditionally_required: If there were any.
       - ref: gen_ai.compaction.items_newly_removed
         requirement_level:
           conditionally_required: If it is transient and the last request was seen.

@@ -1,6 +1,5 @@
 import { type Adapter, fieldsOf, type ModuleExports } from '../../src/observer/index.js';
 import { watchHelpers } from '../shared/helpers.js';
-import { watchOlderClient } from '../shared/older-client.js';
 import { watchCreate } from './watch-create.js';
 
 interface ClientClass {
@@ -31,8 +30,6 @@ export const anthropic: Adapter = {
     patcher.method(Object.getPrototypeOf(client.prototype), 'makeRequest', () => void reporter.noteActiveSpan());
     return undefined;
   },
-
-  watchOlder: (exports, kit) => watchOlderClient(clientOf(exports), kit),
 };
 
 /** It may be handed the default export, a class whose own `Anthropic` is only its base. */

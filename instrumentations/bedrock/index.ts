@@ -10,11 +10,11 @@ import {
   observeIterator,
   type Patcher,
 } from '../../src/observer/index.js';
-import { beginCall, endCall } from '../fetch/wire-call.js';
+import { endCall, isWanted } from '../fetch/wire-call.js';
 
 const COMMANDS = ['ConverseCommand', 'ConverseStreamCommand'];
 
-/** It never compacts. It is watched because its requests go over `node:http2` or `node:http`, and not `fetch`. */
+/** It never compacts. It is watched because its requests go over `node:http2`. */
 export const bedrock: Adapter = {
   name: 'Amazon Bedrock Runtime',
   modules: ['@aws-sdk/client-bedrock-runtime'],
@@ -31,13 +31,14 @@ export const bedrock: Adapter = {
 
     const { prototype } = exports.BedrockRuntimeClient as { prototype: object };
     patcher.method(prototype, 'send', (_, args) => {
-      if (!isConverse(args[0])) return undefined;
+      if (!isConverse(args[0]) || !isWanted(reporter, 'wire')) return undefined;
       const input = fieldsOf(fieldsOf(args[0]).input);
       // The host may add to its list before the reply is there.
-      const call = beginCall(reporter, () =>
-        bedrockConverse.readRequest({ ...input, messages: input.messages && [...listOf(input.messages)] }),
-      );
-      return call && observeSend(call, args, patcher);
+      const request = bedrockConverse.readRequest({
+        ...input,
+        messages: input.messages && [...listOf(input.messages)],
+      });
+      return request && observeSend(reporter.modelCall({ ...request, layer: 'wire' }), args, patcher);
     });
     return undefined;
   },

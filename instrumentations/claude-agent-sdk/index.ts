@@ -51,10 +51,6 @@ export const claudeAgentSdk = (runtime: Runtime): Adapter => ({
     }
     return wrappers;
   },
-
-  watchOlder() {
-    throw new Error('its requests are made in another process');
-  },
 });
 
 /** In place, so that the app has the SDK's own object. No hook is added: the user would see it run. */

@@ -1,28 +1,21 @@
 import { type Endpoint, endpointOf } from '../../src/formats/wire/index.js';
-import {
-  type AdapterKit,
-  type CallObserver,
-  fieldsOf,
-  guard,
-  isFields,
-  type Reporter,
-  stringOf,
-} from '../../src/observer/index.js';
+import { type AdapterKit, type CallObserver, fieldsOf, guard, isFields, stringOf } from '../../src/observer/index.js';
 import { afterNextResetsFetch } from './next-reset.js';
-import { type BodyCopy, copyBody, textOf } from './request-body.js';
+import { textOf, Upload, type WireKit } from './upload.js';
+import { watchBody } from './watch-body.js';
 import { watchResponse } from './watch-response.js';
-import { beginWireCall, inWatchedFetch, isInWatchedFetch, type WireCall } from './wire-call.js';
+import { beginWireCall, inWatchedFetch, isWanted, type WireCall } from './wire-call.js';
 
 /** Wraps the global `fetch`. Call it again if something may have replaced that since: ours is not wrapped twice. */
-export function watchFetch(kit: AdapterKit): void {
+export function watchFetch(kit: AdapterKit & WireKit): void {
   wrapFetch(kit);
   afterNextResetsFetch(() => guard(() => wrapFetch(kit)));
 }
 
-function wrapFetch({ patcher, reporter }: AdapterKit): void {
+function wrapFetch(kit: AdapterKit & WireKit): void {
   const original = globalThis.fetch;
   if (typeof original !== 'function') return;
-  const wrapper = patcher.wrap(original, (_, args) => planFetch(reporter, args));
+  const wrapper = kit.patcher.wrap(original, (_, args) => planFetch(kit, args));
   if (wrapper === original) return;
   // Other libraries mark their wrappers, and look for the mark.
   for (const key of Reflect.ownKeys(original)) {
@@ -32,60 +25,58 @@ function wrapFetch({ patcher, reporter }: AdapterKit): void {
   Reflect.set(globalThis, 'fetch', wrapper);
 }
 
-/** How to watch a call of any function that has the arguments and the result of `fetch`, such as `node-fetch`. */
-export function planFetch(
-  reporter: Reporter,
-  [input, init]: readonly unknown[],
-): CallObserver<Promise<Response>> | undefined {
+function planFetch(kit: WireKit, [input, init]: readonly unknown[]): CallObserver<Promise<Response>> | undefined {
   const request = isFields(input) && 'clone' in input ? (input as unknown as Request) : undefined;
-  const method = stringOf(fieldsOf(init).method ?? request?.method);
-  if (method?.toUpperCase() !== 'POST') return undefined;
-  const endpoint = endpointOf(stringOf(request ? request.url : (fieldsOf(input).href ?? input)) ?? '');
-  if (!endpoint || isInWatchedFetch()) return undefined;
+  const { method = request?.method, headers = request?.headers, body } = fieldsOf(init);
+  if (stringOf(method)?.toUpperCase() !== 'POST') return undefined;
+  const url = stringOf(request ? request.url : (fieldsOf(input).href ?? input)) ?? '';
+  const endpoint = endpointOf(url, (name) => headerIn(headers, name));
+  if (!endpoint || !isWanted(kit.reporter, 'wire')) return undefined;
 
-  const { body } = fieldsOf(init);
-  if (request && (body === undefined || body === null)) {
-    const copy = typeof request.body?.getReader === 'function' ? copyBody(request) : undefined;
-    return copy && observeCopied(reporter, endpoint, copy);
+  const encoding = typeof body === 'string' ? undefined : headerIn(headers, 'content-encoding');
+  const bytes = bytesOf(body);
+  if (typeof body === 'string' || bytes) {
+    const call = beginWireCall(kit.reporter, endpoint, 'wire', () => stringOf(body) ?? textOf(bytes, encoding, kit));
+    return call && observeResponse(endpoint, { call });
   }
-  const text = textOf(body);
-  const call = text && beginWireCall(reporter, endpoint, text);
-  return call && observeResponse(endpoint, call);
+  // A stream is seen as `fetch` reads it, which keeps its back-pressure. Any other body is left to the transport below.
+  const stream = body ?? request?.body;
+  if (typeof fieldsOf(stream).getReader !== 'function') return undefined;
+  const upload = new Upload(kit, { endpoint, layer: 'wire', encoding });
+  const drop = (): void => upload.drop();
+  watchBody(stream, { read: (chunk) => upload.add(chunk), ended: () => upload.end(), left: drop, failed: drop });
+  return observeResponse(endpoint, upload);
 }
 
-/** The request is not held up while its copy is read, so the call may begin as late as after its response. */
-function observeCopied(reporter: Reporter, endpoint: Endpoint, copy: BodyCopy): CallObserver<Promise<Response>> {
-  let begun: { readonly call: WireCall | undefined } | undefined;
-  const beginning = copy.text.then((text) => {
-    begun = { call: text ? guard(() => beginWireCall(reporter, endpoint, () => text)) : undefined };
-  });
-  const late: WireCall = {
-    scope: { run: (work) => work() },
-    ended(outcome, edits) {
-      if (outcome === 'failed') copy.cancel();
-      if (begun) begun.call?.ended(outcome, edits);
-      else guard(() => beginning.then(() => late.ended(outcome, edits)));
-    },
-    refused: (error) => begun?.call?.refused(error),
-  };
-  return observeResponse(endpoint, late, () => !begun || begun.call !== undefined);
+/** It reads only the kinds of headers that reading leaves as they were, and so no iterator. */
+function headerIn(headers: unknown, name: string): string | undefined {
+  if (typeof fieldsOf(headers).get === 'function') return (headers as Headers).get(name) ?? undefined;
+  const pairs: unknown[][] = Array.isArray(headers) ? headers : Object.entries(fieldsOf(headers));
+  return stringOf(pairs.find(([key]) => String(key).toLowerCase() === name)?.[1]);
 }
 
+function bytesOf(body: unknown): Uint8Array | undefined {
+  if (ArrayBuffer.isView(body)) return new Uint8Array(body.buffer, body.byteOffset, body.byteLength);
+  return fieldsOf(body).constructor?.name === 'ArrayBuffer' ? new Uint8Array(body as ArrayBuffer) : undefined;
+}
+
+/** The call of a body that is streamed begins only later. */
 function observeResponse(
   { format }: Endpoint,
-  call: WireCall,
-  isWanted = (): boolean => true,
+  sent: { readonly call: WireCall | undefined; drop?(): void },
 ): CallObserver<Promise<Response>> {
   const entered = { isOpen: true };
+  const close = (): WireCall | undefined => {
+    entered.isOpen = false;
+    sent.drop?.();
+    return sent.call;
+  };
   return {
-    scope: { run: (work) => inWatchedFetch(entered, () => call.scope.run(work)) },
+    scope: { run: (work) => inWatchedFetch(entered, () => (sent.call ? sent.call.scope.run(work) : work())) },
     returned(response) {
-      entered.isOpen = false;
-      if (isWanted()) watchResponse(response, format, call.ended, call.refused);
+      const call = close();
+      if (call) watchResponse(response, format, call);
     },
-    threw() {
-      entered.isOpen = false;
-      call.ended('failed');
-    },
+    threw: () => close()?.ended('failed'),
   };
 }

@@ -23,6 +23,41 @@ export function watchBody(body: unknown, observer: BodyObserver): void {
   else observer.left();
 }
 
+/** Bun and Deno read a whole body past its stream. */
+const READS_NATIVELY = 'Bun' in globalThis || 'Deno' in globalThis;
+
+export function watchBodyOf(response: Response, observer: BodyObserver): void {
+  watchBody(response.body, observer);
+  if (READS_NATIVELY) watchWholeReads(response, observer);
+}
+
+function watchWholeReads(response: Response, observer: BodyObserver): void {
+  const encoded = (text: string): Uint8Array => new TextEncoder().encode(text);
+  const asBytes: Record<string, (value: never) => Uint8Array> = {
+    json: (value) => encoded(JSON.stringify(value)),
+    text: encoded,
+    arrayBuffer: (buffer: ArrayBuffer) => new Uint8Array(buffer),
+    bytes: (bytes) => bytes,
+  };
+  const failed = (error: unknown): never => {
+    guard(() => observer.failed());
+    throw error;
+  };
+  for (const [name, bytesOf] of Object.entries(asBytes))
+    hook<Promise<unknown>>(response, name, (read) =>
+      read().then((value) => {
+        guard(() => observer.read(bytesOf(value as never)));
+        guard(() => observer.ended());
+        return value;
+      }, failed),
+    );
+  hook<Response>(response, 'clone', (clone) => {
+    const copy = clone();
+    guard(() => watchWholeReads(copy, observer));
+    return copy;
+  });
+}
+
 /** `tee`, and so `clone`, make branches of one body. Each byte is told by the branch that is first to reach it. */
 class Progress {
   readonly observer: BodyObserver;
@@ -45,7 +80,7 @@ class Progress {
 }
 
 /** `around` is given the host's call, and must make it once. It is not guarded. */
-function hook<Result>(
+export function hook<Result>(
   target: object,
   name: PropertyKey,
   around: (call: (receiver?: object) => Result, args: unknown[]) => Result,
@@ -177,7 +212,7 @@ function pipeByRelay<Result>(stream: ReadableStream, pipe: (source: ReadableStre
   return result;
 }
 
-/** The body of `node-fetch`. However such a stream is read, it emits each chunk as it hands it over. */
+/** The body of `node-fetch`, where that is the global `fetch`. However such a stream is read, it emits each chunk as it hands it over. */
 function watchNodeStream(stream: object, observer: BodyObserver): void {
   hook(stream, 'emit', (emit, [event, value]) => {
     guard(() => {

@@ -1,6 +1,13 @@
-import { type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
-import type { Endpoint, Outcome, WireRequest } from '../../src/formats/wire/index.js';
-import { AsyncSlot, itemsOf, type ModelCall, type Reporter, type Scope } from '../../src/observer/index.js';
+import { type Edit, type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
+import type { Endpoint, Outcome } from '../../src/formats/wire/index.js';
+import {
+  AsyncSlot,
+  type History,
+  itemsOf,
+  type ModelCall,
+  type Reporter,
+  type Scope,
+} from '../../src/observer/index.js';
 import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
 import { beginCompact } from './compact.js';
 import { readRequest } from './read-request.js';
@@ -18,13 +25,15 @@ const watched = new AsyncSlot<{ readonly isOpen: boolean }>();
 export const inWatchedFetch = <Result>(entered: { readonly isOpen: boolean }, work: () => Result): Result =>
   watched.run(entered, work);
 
-export const isInWatchedFetch = (): boolean => watched.getStore()?.isOpen === true;
+/** `wire` is a function that takes a whole request, such as `fetch`, and `socket` the transport below one. */
+export type WireLayer = 'wire' | 'socket';
 
-/** Begins a model call, unless the request is not to a model, or a layer further out reports it: then it is not read. */
-export function beginCall(reporter: Reporter, read: () => WireRequest | undefined): ModelCall | undefined {
-  if (reporter.isAwaitedRequest()) return void reporter.noteActiveSpan();
-  const request = reporter.option('infer') === false ? undefined : read();
-  return request && reporter.modelCall({ ...request, layer: 'wire' });
+/** Whether a request is to be read here. Ask once for each. It is not if a layer further out has read it. */
+export function isWanted(reporter: Reporter, layer: WireLayer): boolean {
+  if (watched.getStore()?.isOpen) return false;
+  if (!reporter.isAwaitedRequest(layer)) return reporter.option('infer') !== false;
+  reporter.noteActiveSpan();
+  return false;
 }
 
 export function endCall(call: ModelCall, outcome: Outcome): void {
@@ -34,20 +43,27 @@ export function endCall(call: ModelCall, outcome: Outcome): void {
 }
 
 /** `text` gives the request's body. */
-export function beginWireCall(reporter: Reporter, endpoint: Endpoint, text: () => string): WireCall | undefined {
-  let request: WireRequest | undefined;
-  const read = (): WireRequest | undefined => (request = readRequest(endpoint, text()));
+export function beginWireCall(
+  reporter: Reporter,
+  endpoint: Endpoint,
+  layer: WireLayer,
+  text: () => string,
+): WireCall | undefined {
+  const request = readRequest(endpoint, text());
+  if (!request) return undefined;
   if (endpoint.compacts) {
-    const compact = reporter.option('infer') !== false && read() ? beginCompact(reporter, request) : undefined;
-    return compact && { scope: compact.compaction, ended: (outcome) => compact.ended(outcome), refused() {} };
+    const compact = beginCompact(reporter, request);
+    return { scope: compact.compaction, ended: (outcome) => compact.ended(outcome), refused() {} };
   }
-  const call = beginCall(reporter, read);
-  const { edits: allowed = [], history } = request ?? {};
-  // It keeps the request's content only where the provider may compact.
-  request = undefined;
-  if (!call) return undefined;
+  const call = reporter.modelCall({ ...request, layer });
+  const { edits: allowed = [], history } = request;
   // A framework reads what the provider did from its own form of the reply.
   if (allowed.length === 0 || call.hasOuterLayer) return plainCall(call);
+  return compactingCall(call, allowed, history);
+}
+
+/** Only where the provider may compact is the request's content kept. */
+function compactingCall(call: ModelCall, allowed: readonly Edit[], history: History | undefined): WireCall {
   const compactions = new ProviderCompactions(call, allowed, {
     items: () => history && itemsOf(history),
     instructions: () => [],

@@ -2,7 +2,6 @@ import { chatCompletions, responses } from '../../src/formats/wire/index.js';
 import type { Adapter, ModuleExports } from '../../src/observer/index.js';
 import { planTurn } from '../shared/client-call.js';
 import { watchHelpers } from '../shared/helpers.js';
-import { watchOlderClient } from '../shared/older-client.js';
 import { patchClient } from './client.js';
 import { planCompact } from './compact.js';
 
@@ -44,8 +43,6 @@ export const openai: Adapter = {
     watchHelpers(Chat.Completions.prototype, ['stream', 'runTools'], kit);
     return undefined;
   },
-
-  watchOlder: (exports, kit) => watchOlderClient(clientOf(exports), kit),
 };
 
 /** The ESM namespace, the CommonJS export, the class itself and its subclasses all have it under this name. */

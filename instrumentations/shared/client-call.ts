@@ -1,6 +1,7 @@
 // A model call as a client has it: parsed bodies and events, which the format reads.
 
 import { type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
+import { errorIn } from '../../src/formats/wire/errors.js';
 import type { Outcome, ReplyFormat, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
 import {
   type Fields,
@@ -59,24 +60,22 @@ export function planTurn(
 /** A route may pass the response on as it is, and the next request will still hold its reply. */
 const readsRaw = (call: ModelCall, format: WireFormat): Pick<ReplyObserver, 'takenRaw'> => ({
   takenRaw: (response) =>
-    watchResponse(
-      response,
-      format,
-      (outcome) => endCall(call, outcome ?? {}),
-      (error) => call.refused(error),
-    ),
+    watchResponse(response, format, {
+      ended: (outcome) => endCall(call, outcome ?? {}),
+      refused: (error) => call.refused(error),
+    }),
 });
 
 export const observeTurn = (call: ModelCall, format: ReplyFormat, compactions?: ProviderCompactions): ReplyObserver =>
   observeReply(format, {
     summarized: compactions && ((made) => compactions.summarized(made)),
-    ended({ outcome, edits, failure, isUnread }) {
+    ended({ outcome, edits, failure, error, isUnread }) {
       if (isUnread) compactions?.unread();
       else if (compactions) {
         const made = edits();
         compactions.ended(made, failure ?? (outcome === 'failed' ? { error: made.error } : undefined));
       }
-      if (failure || outcome === 'failed') call.failed(failure ? failure.error : edits().error);
+      if (failure || outcome === 'failed') call.failed(failure ? failure.error : error);
       else call.replied(compactions?.withReply(outcome ?? {}) ?? outcome ?? {});
     },
   });
@@ -85,6 +84,8 @@ interface ReplyEnd {
   readonly outcome: Outcome;
   edits(): EditsMade;
   readonly failure?: { readonly error: unknown };
+  /** What the provider put in its reply, if that failed. */
+  readonly error?: unknown;
   /** The request succeeded, but its body was not ours to see. */
   readonly isUnread?: boolean;
 }
@@ -97,16 +98,22 @@ interface ReplyListener {
 /** Tells `ended` once, with as much of the reply as was read, whether it came whole or as a stream. */
 export function observeReply(format: ReplyFormat, listener: ReplyListener | undefined): ReplyObserver {
   let stream = listener && format.assembler();
+  let error: unknown;
   const end = (known: Partial<ReplyEnd>): void => {
     const [told, read] = [listener, stream];
     // The host may keep its promise, and these hold the conversation's content.
     listener = stream = undefined;
-    told?.ended({ outcome: read?.outcome(), edits: () => read?.edits?.() ?? NO_EDITS, ...known });
+    told?.ended({ outcome: read?.outcome(), edits: () => read?.edits?.() ?? NO_EDITS, error, ...known });
   };
   return {
     parsed: (body) =>
-      end({ outcome: format.readReply(fieldsOf(body)), edits: () => format.editsIn?.(fieldsOf(body)) ?? NO_EDITS }),
+      end({
+        outcome: format.readReply(fieldsOf(body)),
+        error: errorIn(body),
+        edits: () => format.editsIn?.(fieldsOf(body)) ?? NO_EDITS,
+      }),
     event(event) {
+      error ??= errorIn(event);
       // By the end of the stream, the SDK's own span has ended and can no longer be marked.
       if (stream?.add(fieldsOf(event))) end({});
       else if (format.completesSummary?.(fieldsOf(event))) listener?.summarized?.(stream?.edits?.() ?? NO_EDITS);

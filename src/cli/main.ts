@@ -9,8 +9,15 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
   [
     'record',
     {
-      summary: 'Run a Node command and write its compactions to a local file',
+      summary: 'Run a command and write its compactions to a local file',
       load: () => import('./record/command.js'),
+    },
+  ],
+  [
+    'proxy',
+    {
+      summary: 'Stand in front of a model API, and record any agent that calls it',
+      load: () => import('./proxy/command.js'),
     },
   ],
   [

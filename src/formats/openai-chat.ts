@@ -13,11 +13,16 @@ export function readChatMessage(message: Fields, readContent: ContentReader): Re
   if (!('content' in message || calls || message.refusal || message.audio))
     return { role, parts: [unknownPart(message)] };
   if (role === 'tool')
-    return { role, parts: [resultOfOutput(message.tool_call_id, message.name, content, readContent)] };
+    return {
+      role,
+      parts: [resultOfOutput(message.tool_call_id, message.name ?? message.tool_name, content, readContent)],
+    };
 
   // Beside calls, no text is spelt as `''`, as `null` or not at all.
   const parts = content === '' && listOf(calls).length > 0 ? [] : readContent(content ?? message.refusal);
   if (message.audio) parts.push(mediaPart({ audio: fieldsOf(message.audio).id }));
+  // Ollama has them beside the text.
+  for (const data of listOf(message.images)) parts.push(mediaPart({ data }));
   if (calls) for (const call of listOf(calls)) parts.push(readCall(fieldsOf(call)));
   return { role, parts };
 }

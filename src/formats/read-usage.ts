@@ -1,4 +1,4 @@
-import { fieldsOf, numberOf } from '../base/values.js';
+import { type Fields, fieldsOf, numberOf } from '../base/values.js';
 import type { TokenUsage } from '../model/observation.js';
 
 /** Usage in the shape of OpenAI (Responses, Chat), Anthropic, Gemini, Bedrock's Converse, LangChain, `ai`, pi or our own. */
@@ -25,19 +25,28 @@ export function readUsage(value: unknown): TokenUsage | undefined {
     usage.cacheReadTokens ??
       usage.cachedContentTokenCount ??
       details.cached_tokens ??
+      usage.cached_tokens ??
       details.cache_read ??
       details.cacheReadTokens,
   );
   const writtenWithin = numberOf(
     usage.cacheWriteTokens ?? details.cache_write_tokens ?? details.cache_creation ?? details.cacheWriteTokens,
   );
+  const writtenForHour =
+    numberOf(usage.hourCacheWriteTokens ?? fieldsOf(usage.cache_creation).ephemeral_1h_input_tokens) ?? 0;
   return {
     inputTokens: input === undefined ? undefined : input + uncounted,
-    // Only Gemini's output leaves out thinking.
-    outputTokens: output === undefined ? undefined : output + (numberOf(usage.thoughtsTokenCount) ?? 0),
+    outputTokens: output === undefined ? undefined : output + uncountedReasoning(usage, (input ?? 0) + output),
     cacheReadTokens: readBeside ?? readWithin,
     cacheWriteTokens: writtenBeside ?? writtenWithin,
+    ...(writtenForHour > 0 && { hourCacheWriteTokens: writtenForHour }),
   };
+}
+
+/** Gemini's output leaves out reasoning. So does xAI's, which only its total shows. */
+function uncountedReasoning(usage: Fields, counted: number): number {
+  const reasoning = numberOf(fieldsOf(usage.completion_tokens_details).reasoning_tokens) ?? 0;
+  return numberOf(usage.thoughtsTokenCount) ?? (usage.total_tokens === counted + reasoning ? reasoning : 0);
 }
 
 const sum = (one: number | undefined, other: number | undefined): number | undefined =>
@@ -45,10 +54,12 @@ const sum = (one: number | undefined, other: number | undefined): number | undef
 
 export function sumOfUsage(earlier: TokenUsage | undefined, later: TokenUsage | undefined): TokenUsage | undefined {
   if (!earlier || !later) return earlier ?? later;
+  const writtenForHour = (earlier.hourCacheWriteTokens ?? 0) + (later.hourCacheWriteTokens ?? 0);
   return {
     inputTokens: sum(earlier.inputTokens, later.inputTokens),
     outputTokens: sum(earlier.outputTokens, later.outputTokens),
     cacheReadTokens: sum(earlier.cacheReadTokens, later.cacheReadTokens),
     cacheWriteTokens: sum(earlier.cacheWriteTokens, later.cacheWriteTokens),
+    ...(writtenForHour > 0 && { hourCacheWriteTokens: writtenForHour }),
   };
 }

@@ -150,6 +150,8 @@ export interface ProviderCount {
   readonly input: number;
   /** The tokens that have been appended since, by ours. NaN if unknown. */
   readonly added: number;
+  /** The provider's count when it last rose with the history, our size of that request, and how often it has risen. */
+  readonly peak: readonly [input: number, size: number, rises: number];
 }
 
 /** A run of skipped compactions. */

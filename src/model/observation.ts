@@ -49,6 +49,8 @@ export interface TokenUsage {
   readonly outputTokens?: number | undefined;
   readonly cacheReadTokens?: number | undefined;
   readonly cacheWriteTokens?: number | undefined;
+  /** Those of the cache writes that last an hour, which cost more. */
+  readonly hourCacheWriteTokens?: number | undefined;
 }
 
 /** What an adapter knows of a compaction, apart from the items. Leave out whatever the SDK does not tell. */
@@ -95,7 +97,7 @@ export interface ModelRequest extends Origin {
   /** Instructions that are sent beside the history, as text or content blocks. */
   readonly instructions?: unknown;
   /** Where it is seen, if that is below a framework. */
-  readonly layer?: 'client' | 'wire' | undefined;
+  readonly layer?: 'client' | 'wire' | 'socket' | undefined;
   /** Tells the wire formats apart, where the request is in one. */
   readonly api?: string | undefined;
   /** The names of the tools that it offers. */

@@ -63,6 +63,7 @@ export interface CompactionRecord extends CompactionStart {
   readonly summarizerOutputTokens?: number;
   readonly summarizerCacheReadTokens?: number;
   readonly summarizerCacheWriteTokens?: number;
+  readonly summarizerHourCacheWriteTokens?: number;
   readonly itemsUnsummarized?: number;
   readonly identifiersRemoved?: number;
   readonly identifiersLost?: number;

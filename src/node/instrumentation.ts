@@ -1,5 +1,4 @@
 import { type MeterProvider, metrics, type TracerProvider, trace } from '@opentelemetry/api';
-import { watchFetch } from '../../instrumentations/fetch/index.js';
 import { guard } from '../base/guard.js';
 import { idOf } from '../base/ids.js';
 import { isFields } from '../base/values.js';
@@ -24,6 +23,7 @@ import { type EventProvider, globalLoggerProvider } from '../sinks/otel/logger-p
 import { unlessGlobal } from '../sinks/otel/placeholder.js';
 import { adapters } from './adapters.js';
 import { watchModules } from './loading/watch-modules.js';
+import { stopTransports, watchTransports } from './transports/index.js';
 
 /**
  * Reports context compaction as OpenTelemetry spans, metrics and events.
@@ -34,7 +34,7 @@ import { watchModules } from './loading/watch-modules.js';
 export class CompactionInstrumentation {
   readonly instrumentationName: string = PACKAGE_NAME;
   readonly instrumentationVersion: string = PACKAGE_VERSION;
-  readonly #observer = Observer.shared({ adapters, watchFetch, watchModules });
+  readonly #observer = Observer.shared({ adapters, watchTransports, stopTransports, watchModules });
   readonly #instance: Instance = { config: {} };
   #isEnabled = false;
 

@@ -27,7 +27,7 @@ export interface Adapter {
   readonly withoutUpgrading?: string;
   /** The option without which it reports nothing. An app that has not set it hears no warning about this SDK. */
   readonly optIn?: Parameters<Reporter['option']>[0];
-  /** For an SDK whose requests pass no `fetch` here: whether the app has used it. If no hook reached it, the user is told. */
+  /** For an SDK whose requests leave from another process: whether the app has used it. If no hook reached it, the user is told. */
   wasUsed?(): boolean;
   /** Whether a module handed to `manuallyInstrument` belongs to this SDK. */
   recognizes(exports: ModuleExports): boolean;
@@ -36,11 +36,6 @@ export interface Adapter {
    * again, or another copy of the SDK. If it throws, the user is told that the SDK has changed shape.
    */
   patch(exports: ModuleExports, kit: AdapterKit): ModuleExports | undefined;
-  /**
-   * Called in place of `patch` for a version before `oldestVersion`, for an SDK whose requests would then get past the
-   * global `fetch`. If it throws, the user is told to upgrade.
-   */
-  watchOlder?(exports: ModuleExports, kit: AdapterKit): void;
 }
 
 export const entryOf = (adapter: Adapter): string => adapter.entry ?? adapter.modules[0] ?? adapter.name;

@@ -1,5 +1,6 @@
 import { now } from '../base/clock.js';
 import { guard } from '../base/guard.js';
+import { inThisContext } from '../base/in-this-context.js';
 import { changed } from '../engine/changed.js';
 import { sharesRareText } from '../engine/locate/history.js';
 import type { Keyed } from '../engine/locate/keys.js';
@@ -22,7 +23,7 @@ import type { Instances } from '../sinks/instances.js';
 import type { ShutdownHold } from '../sinks/shutdown-hold.js';
 import type { Owners } from './owners/owners.js';
 import type { Tell } from './sharing/drafts.js';
-import { inThisContext, Sharing, type StepNeeds } from './sharing/sharing.js';
+import { Sharing, type StepNeeds } from './sharing/sharing.js';
 import { ToldMisses } from './told-misses.js';
 
 export interface Surroundings {

@@ -2,6 +2,7 @@
 export { AsyncSlot } from '../base/async-slot.js';
 export { at } from '../base/clock.js';
 export { guard } from '../base/guard.js';
+export { inThisContext } from '../base/in-this-context.js';
 export { type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from '../base/values.js';
 export { historyOf, itemsOf, readItems } from '../formats/history.js';
 export { isLangChainSummary, noteSummaryHeading } from '../formats/langchain.js';

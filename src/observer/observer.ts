@@ -34,9 +34,11 @@ import { WaitingCuts } from './waiting-cuts.js';
 /** The ways in which calls are seen. They come from further down, which knows the SDKs and the runtime. */
 export interface Witnesses {
   readonly adapters: readonly Adapter[];
-  watchFetch(kit: AdapterKit): void;
+  /** It is called for each instance that joins. */
+  watchTransports?(kit: AdapterKit): void;
+  stopTransports?(): void;
   /** Hands the adapters' modules to the observer as the app loads them. */
-  watchModules(adapters: readonly Adapter[], observer: Observer): void;
+  watchModules?(adapters: readonly Adapter[], observer: Observer): void;
 }
 
 const isProcessExiting = (): boolean => guard(() => Reflect.get(process, '_exiting')) === true;
@@ -61,20 +63,16 @@ export class Observer implements Reporter, Core {
   });
   readonly pins = new PinsSeen();
   readonly pendingRecords = new PendingRecords(this.#shutdown);
-  readonly #adapters: readonly Adapter[];
+  readonly #witnesses: Witnesses;
   readonly #patcher = new Patcher((handed, call) => this.owners.enter(handed, call));
-  readonly #watchFetch: Witnesses['watchFetch'];
-  readonly #watchModules: Witnesses['watchModules'];
   readonly #reached = new Set<Adapter>();
   readonly #said = new Set<string>();
   #instances = new Instances();
   #isWatching = false;
   #hasObserved = false;
 
-  private constructor({ adapters, watchFetch, watchModules }: Witnesses) {
-    this.#adapters = adapters;
-    this.#watchFetch = watchFetch;
-    this.#watchModules = watchModules;
+  private constructor(witnesses: Witnesses) {
+    this.#witnesses = witnesses;
   }
 
   /** Found through a global, since the ESM and CommonJS builds of this package are two copies. */
@@ -108,10 +106,10 @@ export class Observer implements Reporter, Core {
   join(instance: Instance): void {
     this.#instances = this.#instances.with(instance);
     this.#patcher.setActive(true);
-    if (this.infers) guard(() => this.#watchFetch({ patcher: this.#patcher, reporter: this }));
+    if (this.infers) guard(() => this.#witnesses.watchTransports?.({ patcher: this.#patcher, reporter: this }));
     if (this.#isWatching) return;
     this.#isWatching = true;
-    guard(() => this.#watchModules(this.#adapters, this));
+    guard(() => this.#witnesses.watchModules?.(this.#witnesses.adapters, this));
   }
 
   leave(instance: Instance): void {
@@ -119,6 +117,7 @@ export class Observer implements Reporter, Core {
     if (!this.option('archive')) heldRequests().clear();
     if (this.isEnabled) return;
     this.#patcher.setActive(false);
+    this.#witnesses.stopTransports?.();
     // What happens from now on goes unseen, so nothing that is known could be trusted later.
     this.waiting.clear();
     this.histories.clear();
@@ -136,9 +135,9 @@ export class Observer implements Reporter, Core {
 
   /** Patches a module that the user handed over, and returns the wrappers for its exported functions. */
   patchByHand(exports: ModuleExports): ModuleExports {
-    const adapters = this.#adapters.filter((adapter) => guard(() => adapter.recognizes(exports)));
+    const adapters = this.#witnesses.adapters.filter((adapter) => guard(() => adapter.recognizes(exports)));
     if (adapters.length === 0) {
-      const names = this.#adapters.map(entryOf).join(', ');
+      const names = this.#witnesses.adapters.map(entryOf).join(', ');
       this.cannotInstrument(
         `manuallyInstrument was handed something that it does not know. Hand it a whole module, one of: ${names}.`,
       );
@@ -161,14 +160,9 @@ export class Observer implements Reporter, Core {
     }
   }
 
-  /** Whether the requests of a version that is too old to patch are seen all the same. */
-  watchOlder(adapter: Adapter, exports: ModuleExports): boolean {
+  /** The app has loaded a version that is too old to patch. */
+  passOver(adapter: Adapter): void {
     this.#reached.add(adapter);
-    const isWatched = guard(() => {
-      adapter.watchOlder?.(exports, { patcher: this.#patcher, reporter: this });
-      return true;
-    });
-    return isWatched === true;
   }
 
   /** `caller` is the instance whose own method was called: its settings come first. */
@@ -185,8 +179,8 @@ export class Observer implements Reporter, Core {
     return new RunningModelCall(this, this.#instances, request);
   }
 
-  isAwaitedRequest(): boolean {
-    return this.ambient.current.call?.takeWireRequest() === true;
+  isAwaitedRequest(layer: ModelRequest['layer']): boolean {
+    return this.ambient.current.call?.takeRequestAt(layer) === true;
   }
 
   beginRun(run: object): void {

@@ -9,7 +9,7 @@ import type { ModelRequest } from '../model/observation.js';
 const MAX_COMPARED = 16;
 /** A stream that nobody reads never ends. */
 const MAX_OPEN = 2 ** 14;
-const DEPTHS = { client: 1, wire: 2 } as const;
+const DEPTHS = { client: 1, wire: 2, socket: 3 } as const;
 
 /** What is compared of a request. */
 export interface Outline {
@@ -39,7 +39,7 @@ export class OpenCalls<Call extends { readonly hasFinalRequest: boolean }> {
   readonly #bySign = new Map<Hash, Set<Call>>();
 
   add(call: Call, outline: Outline): void {
-    if (outline.depth === DEPTHS.wire) return;
+    if (outline.depth === DEPTHS.socket) return;
     if (this.#outlines.size === MAX_OPEN) this.delete(this.#outlines.keys().next().value as Call);
     this.#outlines.set(call, outline);
     for (const sign of outline.signs.flat()) this.#bySign.set(sign, (this.#bySign.get(sign) ?? new Set()).add(call));

@@ -85,7 +85,7 @@ export interface Reporter {
    */
   noteActiveSpan(): void;
   /** Whether a request on the wire is the one that a layer further out has read and is waiting for. Ask once for each. */
-  isAwaitedRequest(): boolean;
+  isAwaitedRequest(layer: ModelRequest['layer']): boolean;
   /**
    * Call it as the app begins a run, before anything is awaited. Whatever has `run` as its origin's `run` or `thread` then
    * has the owner of this call.

@@ -48,7 +48,8 @@ export class RunningModelCall implements ModelCall {
   /** A layer below its middleware has had a reply. If another call follows, that was the middleware's own. */
   #wasAnsweredBelow = false;
   #innerReply: ModelReply = {};
-  #isOnWire = false;
+  /** The layers below at which its request has been seen. */
+  readonly #reached: ModelRequest['layer'][] = [];
   #hasEnded = false;
 
   constructor(core: Core, instances: Instances, request: ModelRequest) {
@@ -83,7 +84,7 @@ export class RunningModelCall implements ModelCall {
     const tracked = (outer ? outer.#tracked : undefined) ?? new TrackedCall(core, instances, this.#origin);
     this.#tracked = tracked;
     if (outer) outer.#unsent = undefined;
-    if (outer && request.layer === 'wire') outer.#isOnWire = true;
+    if (outer) outer.#reached.push(request.layer);
     if (this.#isInner) guard(() => tracked.carries(request));
     else if (request.mayBeEdited) this.#holdBack(request, parts);
     else guard(() => tracked.sent(request, this.#origin));
@@ -96,10 +97,10 @@ export class RunningModelCall implements ModelCall {
     if (this.#origin.namedBy) this.#core.owners.lend(parts, this.#origin.namedBy);
   }
 
-  /** The first request on the wire in its context is its own, and is not read again. Any later one may be a queue's. */
-  takeWireRequest(): boolean {
-    if (!this.hasFinalRequest || this.#isOnWire) return false;
-    this.#isOnWire = true;
+  /** The first request in its context at each layer is its own, and is not read again. Any later one may be a queue's. */
+  takeRequestAt(layer: ModelRequest['layer']): boolean {
+    if (!this.hasFinalRequest || this.#reached.includes(layer)) return false;
+    this.#reached.push(layer);
     return true;
   }
 
@@ -169,8 +170,10 @@ export class RunningModelCall implements ModelCall {
         const output = this.#isInner || this.#summarizing ? undefined : reply.output;
         this.#outer.#innerReply = defined({ model, usage, handle, ending, repeatedSummaries, isAskedSummary, output });
         this.#outer.#wasAnsweredBelow = this.#outer.#mayBeEdited && !this.#summarizing;
-      } else if (this.#tracked) this.#tracked.replied(reply);
-      else {
+      } else if (this.#tracked) {
+        if (this.#tracked.showsTruncation(reply.usage)) this.#reportTruncation(reply.usage?.inputTokens);
+        this.#tracked.replied(reply);
+      } else {
         emit(this.#instances, { type: 'summarizer_call' });
         this.#summarizing?.summarizerAnswered({
           summarizerModel: reply.model,
@@ -182,6 +185,12 @@ export class RunningModelCall implements ModelCall {
         });
       }
     });
+  }
+
+  /** Which items the provider left out is unknown. */
+  #reportTruncation(after: number | undefined): void {
+    const facts = { strategy: 'truncate', effect: 'transient', inferred: true, providerTokens: { after } } as const;
+    this.evaluate(facts, { precedesReply: true }).apply();
   }
 
   failed(error?: unknown): void {

@@ -3,6 +3,7 @@ import { guard } from '../base/guard.js';
 import { changed } from '../engine/changed.js';
 import { summaryWith } from '../engine/judge/judge.js';
 import { hashOfPin } from '../engine/judge/pins.js';
+import { isTruncated } from '../engine/judge/provider-count.js';
 import { type Continuation, continuationOf } from '../engine/locate/continuation.js';
 import { findByIds } from '../engine/locate/history.js';
 import { skipsTurns } from '../engine/locate/match.js';
@@ -22,6 +23,7 @@ import {
   type ModelRequest,
   type Origin,
   shownOwnerOf,
+  type TokenUsage,
 } from '../model/observation.js';
 import { holdReply, holdRequest } from '../sinks/archive/inferred.js';
 import { emit } from '../sinks/dispatch.js';
@@ -163,6 +165,12 @@ export class TrackedCall {
       this.#call = { ...this.#call, runsOn: id };
       this.mark.set(id);
     });
+  }
+
+  /** Whether the provider's count of this request shows that it has begun to cut the history, without saying so. */
+  showsTruncation(usage: TokenUsage | undefined): boolean {
+    const manifest = this.#instances.option('infer') === false ? undefined : this.#manifest;
+    return manifest?.source === 'request' && isTruncated(manifest, usage?.inputTokens);
   }
 
   replied({ output, ...reply }: ModelReply): void {

@@ -25,7 +25,7 @@ const idOf = ({ keys }: SizedStep): string =>
     .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
 
 export class Replay {
-  readonly #observer = Observer.shared({ adapters: [], watchFetch() {}, watchModules() {} });
+  readonly #observer = Observer.shared({ adapters: [] });
   readonly #plain = new Instances([{ config: CONFIG }]);
   readonly #archiving: Instances;
   #steps = new TranscriptSteps(this.#observer);

@@ -3,12 +3,12 @@ import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { ownRequire } from '../../node/loading/own-require.js';
+import { ENV_PROXY_PORTS } from '../../node/proxied.js';
 import { DEFAULT_FOLDER, RECORDINGS, requireFolder, UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { type Exit, endLike, runChild } from './child.js';
-import { lastLine } from './last-line.js';
+import { endRun } from './end-run.js';
 import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER, makeRunFolder, newRunPath } from './run-folder.js';
-import { recordUnfinished } from './unfinished.js';
 
 const HELP = `Usage: ${PACKAGE_NAME} record [options] -- <command> [arguments]
 
@@ -17,17 +17,21 @@ OTLP JSON Lines to ${DEFAULT_FOLDER}/${RECORDINGS}/<run>/. Then run: ${PACKAGE_N
 
   --archive     Also keep the removed items and the summaries, for \`explain\`,
                 \`show\` and \`search\`. They are conversation content.
+  --proxy       Also see programs that are not Node's, by pointing OPENAI_BASE_URL,
+                ANTHROPIC_BASE_URL and GOOGLE_GEMINI_BASE_URL at proxies on loopback
   --dir FOLDER  Write there in place of ${DEFAULT_FOLDER}
   -h, --help    Show this text
 
   ${PACKAGE_NAME} record -- node app.js
   ${PACKAGE_NAME} record --archive -- npm start
+  ${PACKAGE_NAME} record --proxy -- python agent.py
 
 Input, output, signals and the exit code are the command's own.
 Exit codes if it does not start: 127 not found, 126 cannot be run, 2 a bad option.`;
 
 const options = {
   archive: { type: 'boolean' },
+  proxy: { type: 'boolean' },
   dir: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
 } as const;
@@ -50,7 +54,7 @@ function nodeOptions(): string {
 
 export async function run(args: string[]): Promise<number> {
   const [own, [command, ...commandArgs]] = split(args);
-  const { archive, dir = DEFAULT_FOLDER, help } = parseArgs({ args: own, options }).values;
+  const { archive, proxy, dir = DEFAULT_FOLDER, help } = parseArgs({ args: own, options }).values;
   if (help) {
     console.log(HELP);
     return 0;
@@ -58,12 +62,19 @@ export async function run(args: string[]): Promise<number> {
   if (!command) throw new UserError(`record needs a command to run, as in: ${PACKAGE_NAME} record -- node app.js`);
   requireFolder(dir);
 
-  const env = { ...process.env, NODE_OPTIONS: nodeOptions(), [ENV_ARCHIVE_FOLDER]: archive ? resolve(dir) : undefined };
+  const archiveDir = archive ? resolve(dir) : undefined;
+  const env = { ...process.env, NODE_OPTIONS: nodeOptions(), [ENV_ARCHIVE_FOLDER]: archiveDir };
+  // It loads the whole engine, which this process does not need otherwise.
+  const baseUrls = proxy ? await import('../proxy/base-urls.js') : undefined;
+  const upstreams = baseUrls?.upstreamsOfVariables() ?? [];
   const folder = makeRunFolder(newRunPath(dir));
+  const proxies = await baseUrls?.proxyBaseUrls(upstreams, folder, archiveDir);
+  const proxied = proxies && { ...proxies.env, [ENV_PROXY_PORTS]: proxies.ports.join() };
   let exit: Exit;
   try {
-    exit = await runChild(command, commandArgs, { ...env, [ENV_RUN_FOLDER]: folder });
+    exit = await runChild(command, commandArgs, { ...env, ...proxied, [ENV_RUN_FOLDER]: folder });
   } catch (error) {
+    await proxies?.stop();
     rmSync(folder, { recursive: true });
     const { code } = error as NodeJS.ErrnoException;
     say(`Nothing was recorded: ${code === 'ENOENT' ? 'command not found' : `cannot run (${code})`}: ${command}`);
@@ -73,11 +84,7 @@ export async function run(args: string[]): Promise<number> {
 
   // Whatever goes wrong from here on, the exit code is the command's.
   process.stderr.on('error', () => {});
-  try {
-    await recordUnfinished(folder);
-    say(await lastLine(folder, dir));
-  } catch (error) {
-    say(`The recording in ${folder} cannot be read: ${(error as Error).message}`);
-  }
+  await proxies?.stop();
+  await endRun(folder, dir, proxy ? 'record --proxy' : 'record');
   return endLike(exit);
 }

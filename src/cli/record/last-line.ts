@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { PACKAGE_NAME } from '../../base/version.js';
 import { EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { nextStep } from '../command.js';
@@ -16,6 +17,9 @@ type Tally = Record<
   readonly itemless: unknown[];
 };
 type Notes = ReturnType<typeof takeNotes>;
+
+/** The command that made a recording. */
+export type Way = 'record' | 'record --proxy' | 'proxy';
 
 const CALLS: readonly string[] = [EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL];
 
@@ -83,7 +87,7 @@ function whatItSaw(
   if (uninferred) return `${seen} With infer set to false, forgetting that no SDK announces is not seen.`;
   if (hidden) return `${seen} The server holds the history of some calls, and what it drops from that cannot be seen.`;
   if (remote)
-    return `${seen} The Claude Agent SDK sends its requests from another process, so only what it announces is seen.`;
+    return `${seen} The Claude Agent SDK sends its requests from another process, so only what it announces is seen. record --proxy sees the rest.`;
   return `${seen} No call forgot anything.`;
 }
 
@@ -94,17 +98,24 @@ function unmatchedPins({ pinned = [], matched = [] }: Notes): string | false {
   return pins.length > 0 && `${subject} ${pins.join(', ')} never matched anything, so nothing was checked for ${them}.`;
 }
 
-function whyItSawNothing({ process, problem }: Notes, isIncomplete: boolean): string {
+const IMPORT = `If the program keeps its sessions on disk, try: npx ${PACKAGE_NAME} import`;
+
+function whyItSawNothing({ process, problem }: Notes, isIncomplete: boolean, way: Way): string {
   if (problem || isIncomplete) return 'No model call or compaction was recorded.';
-  if (!process) return 'Nothing was recorded: the command started no Node process, or none that kept its environment.';
-  return (
-    'Nothing was recorded: no answered model call was seen. If the app made one, leave infer on and send it through ' +
-    'the global fetch, or hand its SDK to manuallyInstrument(). For any other API, use traceCompaction().'
-  );
+  const cause =
+    process || way !== 'record'
+      ? 'no answered model call was seen'
+      : 'the command started no Node process, or none that kept its environment';
+  const remedies: Record<Way, string> = {
+    record: `Run it again with record --proxy, which sees programs in any language. ${IMPORT}`,
+    'record --proxy': `If the program has its base URL in a setting, put npx ${PACKAGE_NAME} proxy there. ${IMPORT}`,
+    proxy: `Check that the proxy's address is the agent's base URL. ${IMPORT}`,
+  };
+  return `Nothing was recorded: ${cause}. ${remedies[way]}`;
 }
 
 /** What a run saw, or why it saw nothing. */
-export async function lastLine(folder: string, dir: string): Promise<string> {
+export async function lastLine(folder: string, dir: string, way: Way): Promise<string> {
   const notes = takeNotes(folder);
   const processes = new Processes();
   const tally = await tallyOf(recordingsIn(folder), processes);
@@ -115,7 +126,7 @@ export async function lastLine(folder: string, dir: string): Promise<string> {
   const sentences = [
     hasReport || tally.calls > 0
       ? whatItSaw(tally, notes, isIncomplete, processes.gapInCalls !== undefined)
-      : whyItSawNothing(notes, isIncomplete),
+      : whyItSawNothing(notes, isIncomplete, way),
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
     describeItemless(tally.itemless),
     ...(notes.problem ?? []),

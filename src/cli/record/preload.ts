@@ -1,9 +1,12 @@
 // `record` has every Node process and worker require this before its own code.
 
+import { subscribe } from 'node:diagnostics_channel';
+import type { Socket } from 'node:net';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type * as Library from '../../node/index.js';
 import { isLoaderThread } from '../../node/loading/loader-hook.js';
 import { ownRequire } from '../../node/loading/own-require.js';
+import { ENV_PROXY_PORTS } from '../../node/proxied.js';
 import { storingEverything } from '../../sinks/archive/stores-everything.js';
 import { attachedSink, attachSink } from '../../sinks/attached.js';
 import { Recorder } from './recorder.js';
@@ -24,10 +27,22 @@ function noteOtherVersions(output: RunOutput): void {
   }
 }
 
+/** This process reports its own calls, so the proxies of `record --proxy` must not. They know it by its ports. */
+function noteConnections(output: RunOutput, proxyPorts: readonly string[]): void {
+  subscribe('net.client.socket', (message) => {
+    const { socket } = message as { socket: Socket };
+    socket.once('connect', () => {
+      if (proxyPorts.includes(String(socket.remotePort))) output.note('port', String(socket.localPort));
+    });
+  });
+}
+
 function startRecording(folder: string, archiveFolder: string | undefined): void {
   const output = new RunOutput(folder);
   attachSink(new Recorder(output));
   output.note('process', '');
+  const proxyPorts = process.env[ENV_PROXY_PORTS];
+  if (proxyPorts) noteConnections(output, proxyPorts.split(','));
   process.once('exit', () => noteOtherVersions(output));
   try {
     // By name, so that this file holds no second copy of the library.

@@ -4,6 +4,7 @@
 import { createHash } from 'node:crypto';
 import {
   appendFileSync,
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -24,7 +25,8 @@ export const OWNER_FOLDER = 0o700;
 const NOTE = /^\.(\w+)-[0-9a-f]{16}\.note$/;
 const DRAFT = /^\.((\d+)-[0-9a-f]{8})-[0-9a-f]{16}\.draft$/;
 
-export type NoteKind = 'process' | 'uninferred' | 'hidden' | 'remote' | 'pinned' | 'matched' | 'problem' | 'unwritten';
+export type NoteKind =
+  'process' | 'uninferred' | 'hidden' | 'remote' | 'pinned' | 'matched' | 'problem' | 'unwritten' | 'port';
 
 export interface Draft {
   readonly pid: number;
@@ -69,10 +71,20 @@ export function appendWhole(path: string, lines: string): void {
 }
 
 /** Equal notes share a file. Its name has the kind, since a full disk may still take an empty file. */
+const notePath = (folder: string, kind: NoteKind, text: string): string =>
+  join(folder, `.${kind}-${createHash('sha256').update(text).digest('hex').slice(0, 16)}.note`);
+
+/** Deletes a note, and says whether it was there. */
+export function takeNote(folder: string, kind: NoteKind, text: string): boolean {
+  const path = notePath(folder, kind, text);
+  const isThere = existsSync(path);
+  if (isThere) rmSync(path, { force: true });
+  return isThere;
+}
+
 export function writeNote(folder: string, kind: NoteKind, text: string): void {
-  const hash = createHash('sha256').update(text).digest('hex').slice(0, 16);
   try {
-    writeFileSync(join(folder, `.${kind}-${hash}.note`), text, { ...OWNER_FILE, flag: 'wx' });
+    writeFileSync(notePath(folder, kind, text), text, { ...OWNER_FILE, flag: 'wx' });
   } catch {
     // It is there already, or there is nowhere to say it.
   }

@@ -170,6 +170,8 @@ export interface Summarizer {
   outputTokens?: number;
   cacheReadTokens?: number;
   cacheWriteTokens?: number;
+  /** Those of the cache writes that last an hour. */
+  hourCacheWriteTokens?: number;
 }
 
 export interface Miss {

@@ -139,7 +139,9 @@ function summarizerCostOf(compaction: Compaction, rates: Rates): number | undefi
   const read = Math.min(cacheReadTokens, inputTokens);
   const written = Math.min(cacheWriteTokens, inputTokens - read);
   const uncached = inputTokens - read - written;
-  return uncached * rates.input + read * rates.cacheRead + written * rates.cacheWrite + outputTokens * rates.output;
+  const forHour = Math.min(compaction.summarizer?.hourCacheWriteTokens ?? 0, written);
+  const writing = (written - forHour) * rates.cacheWrite + forHour * (rates.hourCacheWrite ?? rates.cacheWrite);
+  return uncached * rates.input + read * rates.cacheRead + writing + outputTokens * rates.output;
 }
 
 /**

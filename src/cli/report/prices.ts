@@ -8,6 +8,8 @@ export interface Rates {
   readonly output: number;
   readonly cacheRead: number;
   readonly cacheWrite: number;
+  /** For a write that lasts an hour, where the list has such a price. */
+  readonly hourCacheWrite?: number;
 }
 
 export interface PriceFlags {
@@ -64,5 +66,8 @@ function lookUp(model: string, inputTokens: number, time: number | undefined): R
     output: uncached.output_price,
     cacheRead: perToken((price({ cache_read_tokens: tokens }) ?? uncached).input_price),
     cacheWrite: perToken((price({ cache_write_tokens: tokens }) ?? uncached).input_price),
+    hourCacheWrite: perToken(
+      (price({ cache_write_tokens: tokens, cache_write_1h_tokens: tokens }) ?? uncached).input_price,
+    ),
   };
 }

@@ -56,6 +56,7 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     ),
     cacheReadTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS),
     cacheWriteTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS),
+    hourCacheWriteTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_HOUR_CACHE_WRITE_TOKENS),
   });
   const warnings = asTexts(attributes[semconv.ATTR_GEN_AI_COMPACTION_WARNINGS]);
   const [start, end] = [asTime(span.start), asTime(span.end)];

@@ -88,6 +88,7 @@ export function makeRecord(
     summarizerOutputTokens: count(facts.summarizerUsage?.outputTokens),
     summarizerCacheReadTokens: count(facts.summarizerUsage?.cacheReadTokens),
     summarizerCacheWriteTokens: count(facts.summarizerUsage?.cacheWriteTokens),
+    summarizerHourCacheWriteTokens: count(facts.summarizerUsage?.hourCacheWriteTokens),
   });
   const part: CompactionPart = defined({
     type: 'compaction',

@@ -85,7 +85,7 @@ export function stepForReply(
     pins: notePins(old.pins, pins, () => items ?? []),
     forgotten,
     // After a compaction in the reply, the count may be of either context.
-    counted: old.source === 'request' ? countOf(usage, digests) : undefined,
+    counted: old.source === 'request' ? countOf(old, usage, digests) : undefined,
     last: last && last.id === call.runsOn ? { ...last, callsServed: last.callsServed + 1 } : last,
   });
   return {

@@ -61,7 +61,9 @@ class StreamedCompletion implements StreamAssembler {
   #reason: unknown;
   #error: unknown;
 
-  add({ model, choices, usage, error }: Fields): boolean {
+  add({ model, choices, usage: usual, x_groq: groq, error }: Fields): boolean {
+    // Groq and Moonshot have places of their own for it.
+    const usage = usual ?? fieldsOf(groq).usage ?? firstChoice(choices).usage;
     this.#error ||= error;
     this.#hasBegun ||= Array.isArray(choices);
     // Azure opens with a chunk whose model is empty.

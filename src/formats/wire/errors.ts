@@ -19,6 +19,10 @@ const OVERFLOW = anyOf(
   /exceeds the available context size|greater than the context length/,
   // Ollama, as its users report it; Cohere's list of errors.
   /input length exceeds the context length|too many tokens/,
+  // The many that say in their own way that the input, the prompt or the context is over a limit.
+  /\b(?:prompt|input|context|request)\b[^.\n]{0,40}\b(?:exceed(?:s|ed)|longer than)\b[^.\n]{0,40}\b(?:tokens?|length|limit|window)\b/,
+  // z.ai, Ollama, DashScope, and Gemini on Vertex AI.
+  /prompt too long|range of input length should be|input token count is \d+ but/,
   // The classes of LangChain and of the LiteLLM proxy.
   /ContextOverflowError|ContextWindowExceededError/,
 );
@@ -53,6 +57,14 @@ function wordsOf(value: unknown, depth = MAX_DEPTH): string {
   if (!hasFields(value) || depth === 0) return '';
   const own = TELLING.map((key) => wordsOf(value[key], 0));
   return [...own, ...NESTING.map((key) => wordsOf(value[key], depth - 1))].join('\n');
+}
+
+/** The error in a body or an event that came with the status 200. */
+export function errorIn(event: unknown): unknown {
+  if (!hasFields(event)) return undefined;
+  const { type, error, response } = event;
+  const inner = error ?? (hasFields(response) ? response.error : undefined) ?? (type === 'error' ? event : undefined);
+  return typeof inner === 'string' ? { message: inner } : (inner ?? undefined);
 }
 
 /** Some servers and proxies give a 500 for a request that is too long. */
@@ -93,11 +105,16 @@ export function refusalOfError(error: unknown): Refusal | undefined {
   return byWords;
 }
 
-/** The request's size and the limit, in the words of Anthropic, Gemini and OpenAI. */
-const SIZES = [
-  /(?<tokens>\d+) tokens > (?<limit>\d+) maximum/,
-  /token count \((?<tokens>\d+)\) exceeds the maximum[^(]{0,40}\((?<limit>\d+)\)/,
-  /(?:maximum context length is|configured limit of) (?<limit>\d+) tokens(?:.{0,40}?(?:resulted in|requested) (?<tokens>\d+))?/,
+/** The request's size and the limit, as providers put them. The first pattern that has each counts. */
+const TOKENS = [
+  /for a total of (\d+) tokens/,
+  /(\d+)(?: \+ (\d+))?(?: tokens)? > \d+/,
+  /(?:resulted in|requested:?)(?: about)? (\d+)(?!\d| output)/,
+  /(?:token count(?: of| is)?|input(?: length)?) \(?(\d+)/i,
+];
+const LIMITS = [
+  /\d(?: tokens)? > (\d+)/,
+  /(?:maximum|context length|limit|supports up to|should be \[\d+,)\D{0,40}(\d{3,})/,
 ];
 
 export interface OverflowSizes {
@@ -107,6 +124,11 @@ export interface OverflowSizes {
 
 export function sizesInError(error: unknown): OverflowSizes {
   const words = wordsOf(error);
-  const { tokens, limit } = SIZES.map((pattern) => pattern.exec(words)?.groups).find(Boolean) ?? {};
-  return { tokens: Number(tokens) || undefined, limit: Number(limit) || undefined };
+  // Anthropic gives the input and the room for the output as a sum.
+  const sizeBy = (patterns: readonly RegExp[]): number | undefined => {
+    const [, size, more = 0] = patterns.map((pattern) => pattern.exec(words)).find(Boolean) ?? [];
+    return Number(size) + Number(more) || undefined;
+  };
+  // "By 900 tokens" is neither.
+  return / by \d+ tokens/.test(words) ? {} : { tokens: sizeBy(TOKENS), limit: sizeBy(LIMITS) };
 }

@@ -42,7 +42,7 @@ export function serverSentEvents(): Framing {
   };
 }
 
-/** The objects of one JSON array, each as soon as it is whole: Gemini's stream without `alt=sse`. */
+/** JSON objects, each as soon as it is whole: the array of Gemini's stream without `alt=sse`, or Ollama's lines. */
 export function jsonArray(): Framing {
   const decoder = new TextDecoder();
   let unfinished = '';

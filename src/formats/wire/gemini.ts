@@ -1,37 +1,49 @@
 // Gemini's `generateContent` and `streamGenerateContent`, on the Gemini API and on Vertex AI. Requests may be in snake case.
+// Code Assist has the same bodies, inside `request` and `response`.
 
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
 import { historyOf } from '../history.js';
 import { readUsage } from '../read-usage.js';
-import { type Outcome, type ReplyEnding, type StreamAssembler, toolNames, type WireFormat } from './wire-format.js';
+import {
+  type Outcome,
+  type ReplyEnding,
+  replyByEvents,
+  type StreamAssembler,
+  toolNames,
+  type WireFormat,
+} from './wire-format.js';
 
 const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;
 
 /** The API takes one value in place of a list of one. */
 const repeated = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : value ? [value] : []);
 
+/**
+ * A cache holds the instructions, and perhaps the first turns. Its name stands for the instructions, so that a request on
+ * another cache, to which turns may have moved, is another caller's. Those are compared by their words, without digits.
+ */
+const asOneWord = (name: string): string =>
+  name.replace(/\d/g, (digit) => 'ABCDEFGHIJ'.charAt(Number(digit))).replace(/\W/g, '');
+
 export const gemini: WireFormat = {
   path: /(?:\/models\/([^/]+))?:(?:generateContent|streamGenerateContent)$/,
   listField: 'contents',
 
-  readRequest(body) {
+  readRequest(sent) {
+    const body = isFields(sent.request) ? sent.request : sent;
     if (!isFields(body.contents)) return undefined;
     const instruction = body.systemInstruction ?? body.system_instruction;
+    const cache = stringOf(body.cachedContent ?? body.cached_content);
     const tools = repeated(body.tools).map(fieldsOf);
     return {
-      // A cache holds the beginning of the history.
-      history: (body.cachedContent ?? body.cached_content) ? undefined : historyOf(repeated(body.contents)),
-      instructions: fieldsOf(instruction).parts ?? instruction,
+      model: stringOf(body === sent ? undefined : sent.model),
+      history: historyOf(repeated(body.contents)),
+      instructions: cache ? asOneWord(cache) : (fieldsOf(instruction).parts ?? instruction),
       tools: toolNames(tools.flatMap((tool) => repeated(tool.functionDeclarations ?? tool.function_declarations))),
     };
   },
 
-  readReply(body) {
-    const reply = new StreamedContent();
-    reply.add(body);
-    return reply.outcome();
-  },
-
+  readReply: replyByEvents(() => new StreamedContent()),
   assembler: () => new StreamedContent(),
 };
 
@@ -44,7 +56,10 @@ class StreamedContent implements StreamAssembler {
   #usage: unknown;
   #reason: string | undefined;
 
-  add({ candidates, promptFeedback, usageMetadata, modelVersion, error }: Fields): boolean {
+  add(event: Fields): boolean {
+    const { candidates, promptFeedback, usageMetadata, modelVersion, error } = isFields(event.response)
+      ? event.response
+      : event;
     const { content, finishReason } = fieldsOf(listOf(candidates).find((candidate) => !fieldsOf(candidate).index));
     this.#hasFailed ||= Boolean(error);
     this.#hasBegun ||= Boolean(candidates ?? promptFeedback);

@@ -1,5 +1,6 @@
 import { fieldsOf } from '../../base/values.js';
 import { type EditsMade, NO_EDITS } from '../provider-edits.js';
+import { errorIn } from './errors.js';
 import { awsEventStream, type Framing, jsonArray, serverSentEvents } from './framing.js';
 import { type Outcome, parseJson, type WireFormat } from './wire-format.js';
 
@@ -11,6 +12,8 @@ export interface ReplyDecoder {
   outcome(hasEnded: boolean): Outcome;
   /** What the provider has done to the context, by the bytes so far. */
   readonly edits: () => EditsMade;
+  /** The error that the provider put in the body, if any. */
+  error(): unknown;
 }
 
 /** White space, and the bytes of a byte order mark. */
@@ -26,8 +29,8 @@ export function replyDecoder(format: WireFormat): ReplyDecoder {
       const start = bytes.findIndex((byte) => !PADDING.has(byte));
       if (start < 0) return false;
       const first = String.fromCharCode(bytes[start] as number);
-      if (first === '{') decoder = documentDecoder(format);
-      else if (first === '[') decoder = streamDecoder(format, jsonArray());
+      if (first === '{' && !format.hasJsonLines) decoder = documentDecoder(format);
+      else if (first === '[' || first === '{') decoder = streamDecoder(format, jsonArray());
       // An AWS event begins with its length in four bytes, and is shorter than 16 MB.
       else if (first === '\0') decoder = streamDecoder(format, awsEventStream());
       else decoder = streamDecoder(format, serverSentEvents(), LINE_ENDS);
@@ -35,6 +38,7 @@ export function replyDecoder(format: WireFormat): ReplyDecoder {
     },
     outcome: (hasEnded) => decoder?.outcome(hasEnded) ?? (hasEnded ? undefined : {}),
     edits: () => decoder?.edits() ?? NO_EDITS,
+    error: () => decoder?.error(),
   };
 }
 
@@ -52,13 +56,19 @@ function documentDecoder(format: WireFormat): ReplyDecoder {
       return format.readReply(fieldsOf(body));
     },
     edits: () => format.editsIn?.(fieldsOf(parseJson(text))) ?? NO_EDITS,
+    error: () => errorIn(parseJson(text)),
   };
 }
 
 /** `ending` completes a last event that the server did not. */
 function streamDecoder(format: WireFormat, framing: Framing, ending?: Uint8Array): ReplyDecoder {
   const assembler = format.assembler();
-  const add = (bytes: Uint8Array): boolean => framing(bytes).some((event) => event === 'done' || assembler.add(event));
+  let error: unknown;
+  const add = (bytes: Uint8Array): boolean =>
+    framing(bytes).some((event) => {
+      error ??= errorIn(event);
+      return event === 'done' || assembler.add(event);
+    });
   return {
     add,
     outcome(hasEnded) {
@@ -66,5 +76,6 @@ function streamDecoder(format: WireFormat, framing: Framing, ending?: Uint8Array
       return assembler.outcome();
     },
     edits: () => assembler.edits?.() ?? NO_EDITS,
+    error: () => error,
   };
 }

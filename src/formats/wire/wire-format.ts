@@ -39,10 +39,29 @@ export interface WireFormat extends ReplyFormat {
   readonly path: RegExp;
   /** The field of a request that holds the history. */
   readonly listField: string;
+  /** The header that names the model, if nothing else does. */
+  readonly modelHeader?: string;
+  /** Its stream is one JSON object after another, and a whole reply is one of those. */
+  readonly hasJsonLines?: boolean;
   /** `undefined` for a body of another shape. */
   readRequest(body: Fields): WireRequest | undefined;
   editsAllowedIn?(request: Fields): Edit[];
 }
+
+/** The assembler of an API whose events can be put in the words of another's. */
+export const translating = (format: ReplyFormat, translate: (event: Fields) => Fields) => (): StreamAssembler => {
+  const assembler = format.assembler();
+  return { add: (event) => assembler.add(translate(event)), outcome: () => assembler.outcome() };
+};
+
+/** For an API whose whole reply has the shape of one event. */
+export const replyByEvents =
+  (assemblerOf: () => StreamAssembler) =>
+  (body: Fields): Outcome => {
+    const assembler = assemblerOf();
+    assembler.add(body);
+    return assembler.outcome();
+  };
 
 /** The names of those tools that have one. A tool that the provider runs is known by its type. */
 export const toolNames = (tools: readonly unknown[]): string[] =>

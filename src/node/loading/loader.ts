@@ -14,8 +14,8 @@ export interface Loader {
   isWanted(adapter: Adapter): boolean;
   /** Never throws, and may be handed the same module again. Returns replacements for exported functions. */
   patch(adapter: Adapter, exports: ModuleExports): ModuleExports | undefined;
-  /** For a version that is too old to patch. `false` if its requests would get past `fetch`. */
-  watchOlder(adapter: Adapter, exports: ModuleExports): boolean;
+  /** The app has loaded a version that is too old to patch. */
+  passOver(adapter: Adapter): void;
   /** Tells the user, once per message. */
   cannotInstrument(message: string, isExiting?: boolean): void;
 }

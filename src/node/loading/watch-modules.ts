@@ -21,8 +21,9 @@ export function watchModules(adapters: readonly Adapter[], loader: Loader): void
     const version = folder && guard(() => installedVersion(folder));
     if (!version || !isOlder(version, adapter.oldestVersion)) return loader.patch(adapter, exports);
 
-    // What an option has to switch on is not seen in requests.
-    const showsRequests = loader.watchOlder(adapter, exports) && !adapter.optIn;
+    loader.passOver(adapter);
+    // What an option has to switch on is not seen in requests, and nor is what another process sends.
+    const showsRequests = !adapter.optIn && !adapter.wasUsed;
     const isUnseen = (): boolean => loader.isEnabled && loader.isWanted(adapter) && !(showsRequests && loader.infers);
     const otherwise = adapter.withoutUpgrading ? `, or ${adapter.withoutUpgrading}` : '';
     const message = `${adapter.name} ${version} is not instrumented. Upgrade it to ${adapter.oldestVersion} or later${otherwise}.`;

@@ -1,8 +1,7 @@
-import { AsyncResource } from 'node:async_hooks';
-import { context } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
 import { now } from '../../base/clock.js';
 import { guard } from '../../base/guard.js';
+import { inThisContext } from '../../base/in-this-context.js';
 import type { MemoryStore } from '../../engine/store/memory-store.js';
 import { type Sought, searchFor } from '../../engine/store/shared-keys.js';
 import { timingOf } from '../../engine/store/timing.js';
@@ -16,10 +15,6 @@ export interface StepNeeds extends Pick<Step, 'call' | 'isMinor'> {
   /** What it will look its history up by. Absent where it goes on from an earlier step of its call. */
   readonly sought?: (() => Sought) | undefined;
 }
-
-/** What is put off still runs in the trace and the conversation that it came from. */
-export const inThisContext = <Args extends unknown[]>(work: (...args: Args) => void): ((...args: Args) => void) =>
-  AsyncResource.bind(context.bind(context.active(), work));
 
 /** This process's side of the option `state`. */
 export class Sharing {

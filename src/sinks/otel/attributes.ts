@@ -79,5 +79,6 @@ export function spanAttributes(record: CompactionRecord): Attributes {
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_OUTPUT_TOKENS]: record.summarizerOutputTokens,
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS]: record.summarizerCacheReadTokens,
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS]: record.summarizerCacheWriteTokens,
+    [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_HOUR_CACHE_WRITE_TOKENS]: record.summarizerHourCacheWriteTokens,
   });
 }

@@ -1,7 +1,8 @@
 import { diag } from '@opentelemetry/api';
 import { expect, onTestFinished } from 'vitest';
 import { watchFetch } from '../../../instrumentations/fetch/index.js';
-import { type AdapterKit, itemsOf } from '../../../src/observer/index.js';
+import { decompressing } from '../../../src/node/transports/decompress.js';
+import { itemsOf } from '../../../src/observer/index.js';
 import { Patcher } from '../../../src/observer/patching/patcher.js';
 import { type Script, startModelServer } from '../../support/model-server.js';
 
@@ -25,11 +26,12 @@ export function notingKit({ isInner = false } = {}) {
           call.reply = reply;
         },
         failed: () => call.endings.push('failed'),
+        refused() {},
         dismiss: () => call.endings.push('dismissed'),
       };
     },
   };
-  return { calls, kit: { patcher, reporter } as unknown as AdapterKit, patcher };
+  return { calls, kit: { patcher, reporter, decompress: decompressing(() => {}) } as never, patcher };
 }
 
 /** Watches the global `fetch`, or `below` in its place, until the test ends. */

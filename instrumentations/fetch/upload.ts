@@ -1,0 +1,51 @@
+// A request whose body is seen only as it is sent, so that its call begins when that has ended.
+
+import type { Endpoint } from '../../src/formats/wire/index.js';
+import { guard, inThisContext, type Reporter } from '../../src/observer/index.js';
+import { BodyBytes, type Decompress, isCompressed } from './body-bytes.js';
+import { beginWireCall, type WireCall, type WireLayer } from './wire-call.js';
+
+/** What every transport needs. */
+export interface WireKit {
+  readonly reporter: Reporter;
+  readonly decompress: Decompress;
+}
+
+export interface WireTarget {
+  readonly endpoint: Endpoint;
+  readonly layer: WireLayer;
+  /** The request's `Content-Encoding`. */
+  readonly encoding: string | undefined;
+}
+
+export function textOf(bytes: Uint8Array | undefined, encoding: string | undefined, { decompress }: WireKit): string {
+  return new TextDecoder().decode(bytes && isCompressed(encoding) ? decompress(bytes, encoding) : bytes);
+}
+
+export class Upload {
+  /** Once the whole body has been sent, if it was a model's request. */
+  call: WireCall | undefined;
+  readonly #bytes = new BodyBytes();
+  #begin: (() => void) | undefined;
+
+  /** Make it in the async context of the request, which its socket does not have. */
+  constructor(kit: WireKit, { endpoint, layer, encoding }: WireTarget) {
+    this.#begin = inThisContext(() => {
+      this.call = beginWireCall(kit.reporter, endpoint, layer, () => textOf(this.#bytes.take(), encoding, kit));
+    });
+  }
+
+  add(chunk: Uint8Array | string): void {
+    this.#bytes.add(chunk);
+  }
+
+  end(): void {
+    if (this.#begin) guard(this.#begin);
+    this.drop();
+  }
+
+  drop(): void {
+    this.#begin = undefined;
+    this.#bytes.take();
+  }
+}

@@ -1,0 +1,66 @@
+// The proxy's side of the engine: it shows the observer each exchange, and records what that tells.
+
+import type { IncomingMessage } from 'node:http';
+import { guard } from '../../base/guard.js';
+import { stringOf } from '../../base/values.js';
+import { fileArchive } from '../../node/archive/file-archive.js';
+import { decompressing } from '../../node/transports/decompress.js';
+import { Exchange } from '../../node/transports/exchange.js';
+import { Observer } from '../../observer/observer.js';
+import { attachSink } from '../../sinks/attached.js';
+import { Recorder, type RecordingOutput } from '../record/recorder.js';
+import { takeNote } from '../record/run-folder.js';
+import { RunOutput } from '../record/run-output.js';
+import { SpanExport } from './export.js';
+import type { Witness } from './server.js';
+
+const UNREAD_WEBSOCKET =
+  'A WebSocket passed through unread, so its model calls are not recorded. Have the agent use HTTP, if it can.';
+
+export class RecordingWitness implements Witness {
+  readonly #observer = Observer.shared({ adapters: [] });
+  readonly #kit = {
+    reporter: this.#observer,
+    decompress: decompressing((text) => this.#observer.cannotInstrument(text)),
+  };
+  readonly #folder: string;
+  readonly #output: RecordingOutput;
+  readonly #export: SpanExport | undefined;
+  readonly #isRecordedElsewhere = new WeakMap<object, boolean>();
+
+  /** `folder` is the run's, and `archiveDir` is where content is kept, if anywhere. */
+  constructor(folder: string, archiveDir: string | undefined) {
+    const files = new RunOutput(folder);
+    this.#folder = folder;
+    this.#export = SpanExport.fromEnvironment((message) => files.note('problem', message));
+    this.#output = {
+      append: (lines) => {
+        files.append(lines);
+        this.#export?.send(lines);
+      },
+      draft: (span, lines) => files.draft(span, lines),
+      note: (kind, text) => files.note(kind, text),
+    };
+    attachSink(new Recorder(this.#output));
+    this.#observer.join({ config: archiveDir === undefined ? {} : { archive: fileArchive(archiveDir) } });
+  }
+
+  exchangeOf({ method, headers, socket }: IncomingMessage, path: string): Exchange | undefined {
+    return guard(() => {
+      // Under `record`, a Node process reports its own calls, and leaves a note for each connection that it opens.
+      const isRecorded =
+        this.#isRecordedElsewhere.get(socket) ?? takeNote(this.#folder, 'port', String(socket.remotePort));
+      this.#isRecordedElsewhere.set(socket, isRecorded);
+      return isRecorded ? undefined : Exchange.of(this.#kit, method, path, (name) => stringOf(headers[name]));
+    });
+  }
+
+  passedUnread(): void {
+    this.#output.note('problem', UNREAD_WEBSOCKET);
+  }
+
+  async flush(): Promise<void> {
+    await this.#observer.flush();
+    await this.#export?.flush();
+  }
+}
