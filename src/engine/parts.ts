@@ -40,7 +40,8 @@ const STORED_ID = /^(?:rs|fc|msg)_/;
 const MAX_ARGUMENTS_LENGTH = 2048;
 /** A first context with more parts than this brings a history along. */
 const MAX_OPENING_PARTS = 16;
-const LAST_ENTRIES = 6;
+/** How many of a request's entries are read to know it again. */
+export const LAST_ENTRIES = 6;
 /** Stands for an item that says nothing, so that it is still counted. */
 const BLANK: Part = { kind: 'other', text: '' };
 

@@ -10,6 +10,10 @@ export interface ConversationRef {
   readonly appName?: string | undefined;
   /** Tells apart the histories inside one conversation, such as a sub-agent's. It is no part of the archive's scope. */
   readonly branch?: string | undefined;
+  /** From `setOwner`, whose id takes the place of an SDK's own. */
+  readonly overridesSdk?: true;
+  /** Its list has grown since the app named it. */
+  readonly wasNamedEarlier?: true;
 }
 
 export const isSameOwner = (one: ConversationRef, other: ConversationRef): boolean =>

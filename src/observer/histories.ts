@@ -130,11 +130,18 @@ export class Histories {
   }
 
   /** The origin with the owner of the history that it continues. `hasSummary`: that history's summary ties the two. */
-  owned<Facts extends Origin>(origin: Facts, match: Match | undefined, hasSummary = false): Facts {
+  owned<Facts extends Origin>(
+    origin: Facts,
+    parts: Clues['parts'],
+    match: Match | undefined,
+    hasSummary = false,
+  ): Facts {
     if (!match || !showsNewLoss(match)) return origin;
     const isRare = (): boolean => hasSummary || sharesRareText(this.store, match);
     const isPlainTurn = match.holdsReply && !(match.fates.includes('removed') && match.origins.includes(-1));
-    return this.#around.owners.following(origin, { manifestId: match.manifest.id, isPlainTurn, isRare });
+    const added = parts?.slice(match.end).map(({ kind }) => kind) ?? [];
+    const asksAnew = added.includes('user') && !added.includes('result');
+    return this.#around.owners.following(origin, { manifestId: match.manifest.id, isPlainTurn, asksAnew, isRare });
   }
 
   /**

@@ -258,7 +258,7 @@ export class Observer implements Reporter, Core {
     const look = (): void => {
       const clues = sought();
       const located = locateList(this.histories.store, clues);
-      const origin = this.histories.owned(named, located.match);
+      const origin = this.histories.owned(named, clues.parts, located.match);
       this.histories.noticeOthers(clues, located.match);
       const step = stepForLook(located, { ...clues, origin }, environment);
       if (!step) return;

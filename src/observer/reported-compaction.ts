@@ -100,8 +100,9 @@ export class ReportedCompaction {
     guard(() => {
       if (!writer) return;
       const { histories } = this.#core;
-      const { manifest, match } = locateList(histories.store, this.#cluesOf(told), this.#place.call?.manifest);
-      const foreseen = { ...told, facts: histories.owned(told.facts, match) };
+      const clues = this.#cluesOf(told);
+      const { manifest, match } = locateList(histories.store, clues, this.#place.call?.manifest);
+      const foreseen = { ...told, facts: histories.owned(told.facts, clues.parts, match) };
       const change = changeOf(histories.store, foreseen, manifest);
       if (change) keepForeseen(writer, { id: this.#idNow(), ending: foreseen, change, manifest }, isOfStore);
     });
@@ -188,7 +189,7 @@ export class ReportedCompaction {
     const { call } = this.#place;
     const sought = this.#cluesOf(told);
     let located = locateList(histories.store, sought, call?.manifest);
-    const facts = histories.owned(told.facts, located.match);
+    const facts = histories.owned(told.facts, sought.parts, located.match);
     const clues = { ...sought, origin: facts };
     let ending = { ...told, facts };
     let change = changeOf(histories.store, told, located.manifest, told.appended?.length ? undefined : clues.parts);

@@ -105,7 +105,9 @@ export class RunningCompaction implements Compaction {
   learn(facts: CompactionFacts): void {
     const known = this.#facts.conversation;
     // An SDK that repeats its id does not know whose conversation `withConversation` said it is.
-    const isRepeated = !facts.conversation || (known?.id === facts.conversation.id && !facts.conversation.userId);
+    const isRepeated =
+      !facts.conversation ||
+      (!facts.conversation.userId && (known?.id === facts.conversation.id || this.#facts.namedBy?.overridesSdk));
     const learned = { ...this.#facts, ...defined(facts) };
     this.#facts = isRepeated ? { ...learned, conversation: known } : this.#core.owners.named(learned);
   }

@@ -2,7 +2,7 @@ import { context } from '@opentelemetry/api';
 import { defined } from '../base/defined.js';
 import { guard } from '../base/guard.js';
 import { promptOf } from '../engine/judge/shown.js';
-import { lastPartsOf, type SeenPart } from '../engine/parts.js';
+import { LAST_ENTRIES, lastPartsOf, type SeenPart } from '../engine/parts.js';
 import { itemsOf } from '../formats/history.js';
 import { readContent } from '../formats/read-content.js';
 import { sumOfUsage } from '../formats/read-usage.js';
@@ -63,6 +63,7 @@ export class RunningModelCall implements ModelCall {
     const own = owners.named(
       { framework, conversation, agentName, thread, run, follows, followsHandoff, isTurn },
       () => parts,
+      (request.history?.length ?? 0) <= LAST_ENTRIES,
     );
     this.#core = core;
     this.#instances = instances;
@@ -74,7 +75,7 @@ export class RunningModelCall implements ModelCall {
     this.#reporter = (outer ? outer.#reporter : undefined) ?? (request.reportsCompactions ? this : undefined);
     ambient.calls.add(this, outline);
     if (this.#summarizing) {
-      if (!outer) owners.count(() => parts);
+      if (!outer) owners.count(() => parts, own);
       guard(() => this.#summarizing?.summarizerWasShown(promptOfRequest(request), this, outer));
       return;
     }

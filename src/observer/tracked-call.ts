@@ -77,7 +77,7 @@ export class TrackedCall {
   sent(request: ModelRequest, origin = this.#origin): void {
     const { histories, owners } = this.#core;
     this.#origin = origin;
-    this.#uncount = owners.count(() => lastPartsOf(request.history));
+    this.#uncount = owners.count(() => lastPartsOf(request.history), origin);
     const [read, environment] = [this.#read(request), environmentOf(this.#instances)];
     const sought = (): RequestObservation => ({ bound: histories.boundTo(this.#origin.thread), ...read });
     histories.step(() => context.with(this.#context, () => this.#takeRequest(sought(), environment)), {
@@ -106,9 +106,14 @@ export class TrackedCall {
   }
 
   #withOwnerOf(continuation: Continuation | undefined, read: RequestObservation): RequestObservation {
-    const origin = this.#core.histories.owned(read.origin, continuation?.match, continuation?.summary !== undefined);
+    const origin = this.#core.histories.owned(
+      read.origin,
+      read.parts,
+      continuation?.match,
+      continuation?.summary !== undefined,
+    );
     this.#origin = origin;
-    return origin === read.origin ? read : { ...read, origin, pins: this.#pins() };
+    return { ...read, origin, pins: origin.isUnowned === read.origin.isUnowned ? read.pins : this.#pins() };
   }
 
   #claimOnLoss({ manifest, continuation, inference }: RequestStep, request: RequestObservation): Hash | undefined {

@@ -13,6 +13,8 @@ import { startScriptedAnthropic } from '../../examples/support/scripted-anthropi
 import { assistantMessage, compactionItem, startScriptedOpenAI } from '../../examples/support/scripted-openai.js';
 import type { ArchiveEntry, CompactionInstrumentation } from '../../src/node/index.js';
 import { newId } from '../core/messages.js';
+import { startApp, user } from '../inference/app.js';
+import { startModelServer } from '../support/model-server.js';
 import { exported, instrument } from '../support/telemetry.js';
 import { QUEUES } from './queues.js';
 
@@ -346,4 +348,57 @@ test.each([
   ]);
 
   expect(stderr.match(/compaction\.setOwner/g) ?? []).toHaveLength(times);
+});
+
+describe('over bare fetch', () => {
+  const THANKS = ['Thank you so much for all of this!', 'You are welcome! Is there anything else that I can do?'];
+
+  test('a guest who was given the same answers from a cache is not taken for a user who is named on each turn', async () => {
+    const { compaction, owners, filed } = setUp();
+    const { send } = await startApp();
+    const history = [];
+    for (const text of ['What are your opening hours?', 'And where do I find the shop?']) {
+      history.push(user(text));
+      const answer = `As to "${text}", our leaflet has all that there is to know.`;
+      history.push((await compaction.withConversation(owners[0], () => send(history, { answer }))).reply);
+    }
+    for (const text of ['The secret of nobody is mine.', 'Is that so?', 'Are you sure?', 'And now?']) {
+      history.push(user(text));
+      history.push((await send(history.slice(-3))).reply);
+    }
+
+    expect(await filed()).toEqual([]);
+  });
+
+  test('named users whose windows hold only the same stock turns have their losses filed, behind a queue too', async () => {
+    const { compaction, owners, filed, rightly } = setUp();
+    const server = await startModelServer(({ entries, number }) =>
+      entries.at(-1).text === THANKS[0] ? THANKS[1] : `Answer ${number}.`,
+    );
+    onTestFinished(server.close);
+    const queue = QUEUES['a worker on an EventEmitter']();
+    const chat = async (owner: Owner) => {
+      const history = [];
+      for (const content of [`The secret of ${owner.userId} is this.`, THANKS[0], THANKS[0]]) {
+        history.push({ role: 'user', content });
+        const body = JSON.stringify({ model: 'm', messages: compaction.setOwner(history.slice(-3), owner) });
+        const reply = await queue(async () =>
+          (await fetch(`${server.url}/chat/completions`, { method: 'POST', body })).json(),
+        );
+        history.push(reply.choices[0].message);
+      }
+    };
+    await Promise.all(owners.map(chat));
+
+    expect(await filed()).toEqual(rightly);
+  });
+});
+
+test('the id that setOwner gives takes the place of the session’s own', async () => {
+  const { compaction, owners, filed, rightly } = setUp();
+  const { handed, run } = APPS['the Agents SDK'](compaction, { id: newId(), userId: 'ann' });
+  compaction.setOwner(handed, owners[0]);
+  await run();
+
+  expect(await filed()).toEqual([rightly[0]]);
 });

@@ -8,7 +8,7 @@ import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { handleKey, keysOfContext, ownerKey } from './keys.js';
-import { type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
+import { goneIn, type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
@@ -97,7 +97,19 @@ export function sharesRareText(store: ManifestReader, { manifest, fates }: Match
   });
 }
 
-/** Whether what the two share shows that they are one history. An id is no evidence by itself. */
+/**
+ * Whether a context is the end of a history, with its last reply. Examples that are taken from earlier calls look the same,
+ * so it must have lost rare text, or be known to slide.
+ */
+function isSlidingWindow(store: ManifestReader, match: Match): boolean {
+  const { manifest, origins, isNext, holdsReply, oldEnd, end } = match;
+  const isRare = (part: PartDigest): boolean =>
+    part.length >= MIN_RARE_LENGTH && store.timesSaid(identityOf(part)) === 1;
+  const isEnd = isNext && holdsReply && origins.every((origin, index) => origin === oldEnd - end + index);
+  return isEnd && (manifest.last?.isInferred === true || goneIn(match).some(isRare));
+}
+
+/** Whether what the two share shows that they are one history. An owner may have several, so an id does not suffice. */
 function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[], isKnownOwn: boolean): boolean {
   const { manifest, origins, fates, oldEnd, end, undoesLast, isNext, isIntact } = match;
   if (undoesLast) return true;
@@ -121,7 +133,8 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
   // Where nothing is missing, a wrong tie would lose nothing.
   const isWholeList = parts[0]?.hash === manifest.hiddenHead && !fates.includes('removed');
   const lacksAny = manifest.source === 'request' && fates.includes('removed');
-  if ((isKnownOwn && !lacksAny) || (isNext && (isIntact || isWholeList))) return true;
+  if ((isKnownOwn && (!lacksAny || isSlidingWindow(store, match))) || (isNext && (isIntact || isWholeList)))
+    return true;
   // No conversation begins with a call, so one that does has been cut from some history.
   return rareLengthIn(store, match, parts) >= (isKnownOwn || parts[0]?.kind === 'call' ? 1 : MIN_RARE_LENGTH);
 }

@@ -170,7 +170,8 @@ export function advance(match: Match | undefined, clues: Clues, environment: Env
   const { pins = [], skips, hasOverflowed }: Partial<Manifest> = skipsTurns(match) ? {} : old;
   const manifest = changed(old, {
     revision: old.revision + 1,
-    owner: ownerOf(origin.conversation) ?? old.owner,
+    // A request that may be a guest's must not leave a history that its owner would take for her own.
+    owner: ownerOf(origin.conversation) ?? (origin.isUnowned && 'caller' in clues ? undefined : old.owner),
     parts: digests,
     ending: undefined,
     reply: undefined,

@@ -1,5 +1,6 @@
 // A queue, a bundle or a bare `fetch` hides the list that was named, and shows only a request with the same messages. So a
-// named list is remembered by the hashes of its last few. They name a request only while no second request has had them.
+// named list is remembered by the hashes of its last few. They name a history only while no second request has had them.
+// Otherwise they name just one request that has nothing else in it, which is as good as the one that they were meant for.
 
 import { LRUCache } from 'lru-cache';
 import { isModelPart, lastPartsOf, type SeenPart } from '../../engine/parts.js';
@@ -10,9 +11,16 @@ import { type ConversationRef, isSameOwner } from '../../model/observation.js';
 
 /** In characters. Anybody may say less. A request that has more than the named messages needs the second. */
 const [MIN_LENGTH, MIN_LENGTH_IF_PART] = [16, 64];
+const MAX_TICKETS = 256;
 const MAX_ENDINGS = 2 ** 16;
 /** This many of the lists that were last named are read again when they have grown. */
 const MAX_WATCHED = 256;
+
+/** One naming of a list, until a request of its owner's has had those messages. */
+interface Ticket {
+  readonly owner: ConversationRef;
+  isUsed: boolean;
+}
 
 interface Ending {
   /** How many requests have had it, without those that failed. */
@@ -21,6 +29,7 @@ interface Ending {
   owner?: ConversationRef;
   /** The named list had nothing before it. */
   isWhole?: boolean;
+  tickets?: Ticket[];
 }
 
 const isMessage = (part: SeenPart): boolean => isModelPart(part) || part.kind === 'user';
@@ -44,7 +53,8 @@ function endsOf(parts: readonly SeenPart[]): number[] {
 }
 
 /** Apart from `count`, whose parts it would keep alive. */
-const uncounting = (endings: Ending[]) => (): void => {
+const uncounting = (endings: Ending[], used: Ticket[]) => (): void => {
+  for (const ticket of used.splice(0)) ticket.isUsed = false;
   for (const ending of endings.splice(0)) ending.requests--;
 };
 
@@ -64,8 +74,11 @@ export class NamedContent {
 
   nameParts(parts: readonly SeenPart[], owner: ConversationRef): void {
     const keys = keysAt(parts, endsOf(parts)[0] ?? -1);
+    const ticket = { owner, isUsed: false };
     keys.forEach(({ key }, index) => {
       const ending = this.#endingOf(key);
+      const others = ending.tickets?.filter((each) => !each.isUsed && !isSameOwner(each.owner, owner)) ?? [];
+      ending.tickets = [...others.slice(-MAX_TICKETS), ticket];
       if (ending.owner && !isSameOwner(ending.owner, owner)) this.#withdrawn.add(ending.owner);
       else if (!ending.owner && ending.requests === 0)
         Object.assign(ending, { owner: { ...owner }, isWhole: index === keys.length - 1 });
@@ -95,11 +108,26 @@ export class NamedContent {
     return undefined;
   }
 
+  /** For a request that is no more than these parts, an owner who has named the same and not yet sent them. */
+  senderOf(parts: readonly SeenPart[], label: ConversationRef | undefined): ConversationRef | undefined {
+    const whole = parts.every(isMessage) ? keysAt(parts, parts.length - 1).at(-1) : undefined;
+    const open = this.#endings.peek(whole?.key ?? 0)?.tickets?.filter(({ isUsed }) => !isUsed) ?? [];
+    const ticket = open.find(({ owner }) => label && isSameOwner(owner, label)) ?? open[0];
+    // The reply may go to another of them, so this owner does not follow the history.
+    const owner = ticket && { ...ticket.owner };
+    if (owner) this.#withdrawn.add(owner);
+    return owner;
+  }
+
   /** Counts a request. Gives the function that takes it back, for one that failed and may be sent again. */
-  count(parts: readonly SeenPart[]): () => void {
+  count(parts: readonly SeenPart[], sender: ConversationRef | undefined): () => void {
     const endings = endsOf(parts).flatMap((end) => keysAt(parts, end).map(({ key }) => this.#endingOf(key)));
     for (const ending of endings) if (++ending.requests > 1 && ending.owner) this.#withdrawn.add(ending.owner);
-    return uncounting(endings);
+    const isSenders = ({ owner, isUsed }: Ticket): boolean =>
+      !isUsed && sender !== undefined && isSameOwner(owner, sender);
+    const used = endings.flatMap(({ tickets = [] }) => tickets.filter(isSenders));
+    for (const ticket of used) ticket.isUsed = true;
+    return uncounting(endings, used);
   }
 
   /** Whether nothing has since shown that the content by which this owner was found may be another's. */
@@ -120,7 +148,8 @@ export class NamedContent {
       watched.last = markOf(list);
       const parts = lastPartsOf(historyOf(list));
       // A list that has had its answer may never be sent again, so no request of its own would correct a wrong match.
-      if (!isModelPart(parts.at(-1) ?? { kind: 'reply' })) this.nameParts(parts, watched.owner);
+      if (!isModelPart(parts.at(-1) ?? { kind: 'reply' }))
+        this.nameParts(parts, { ...watched.owner, wasNamedEarlier: true });
     }
   }
 }

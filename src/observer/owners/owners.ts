@@ -19,6 +19,8 @@ export interface Continued {
   readonly manifestId: string;
   /** The context has its last reply, and has put nothing in place of what it lacks. */
   readonly isPlainTurn: boolean;
+  /** It brings a message of the user's, and no tool's result. */
+  readonly asksAnew: boolean;
   /** The two share too much for chance. */
   isRare(): boolean;
 }
@@ -28,6 +30,8 @@ class Known {
   readonly content = new NamedContent();
   /** A manifest has only the hashes of its owner's ids. */
   readonly byManifest = new LRUCache<string, ConversationRef>({ max: MAX_REMEMBERED });
+  /** The app has named these again for a later question, so a question that it does not name is not theirs. */
+  readonly namedEachTurn = new WeakSet<ConversationRef>();
   readonly idsWithUser = new LRUCache<string, true>({ max: MAX_REMEMBERED });
 }
 
@@ -54,7 +58,8 @@ export class Owners {
   }
 
   /** For `setOwner`. */
-  name(target: object, owner: ConversationRef): void {
+  name(target: object, given: ConversationRef): void {
+    const owner = { ...given, overridesSdk: true } as const;
     const { content } = this.#note(owner);
     this.#objects.set(target, owner);
     const list = listIn([target]);
@@ -80,8 +85,8 @@ export class Owners {
     return this.#onStack && withOwner(fields, this.#onStack);
   }
 
-  /** The origin with its sure owner and its label. `parts` are the last of its context. */
-  named<Facts extends Origin>(origin: Facts, parts?: () => readonly SeenPart[]): Facts {
+  /** The origin with its sure owner and its label. `parts` are the last of its context; with `areAll`, all of a request. */
+  named<Facts extends Origin>(origin: Facts, parts?: () => readonly SeenPart[], areAll = false): Facts {
     const own = plainIds(origin.conversation);
     // An SDK or `traceCompaction` may be what names the app's users.
     if (own?.userId !== undefined) this.#known ??= new Known();
@@ -89,7 +94,11 @@ export class Owners {
     if (!known || own?.userId !== undefined) return { ...origin, conversation: own };
     const run = origin.run ?? origin.thread;
     const label = run && this.#labelsOfRuns.has(run) ? this.#labelsOfRuns.get(run) : this.#label.getStore();
-    const owner = this.#objects.find([run]) ?? this.#onStack ?? (parts && known.content.ownerOf(parts()));
+    const owner =
+      this.#objects.find([run]) ??
+      this.#onStack ??
+      (parts && known.content.ownerOf(parts())) ??
+      (parts && areAll ? known.content.senderOf(parts(), label) : undefined);
     // With no user, an id that the app gives with one would be filed where that user's deletion does not look.
     const lacksUser = label?.userId !== undefined || (own && known.idsWithUser.has(own.id));
     const unnamed = { ...origin, conversation: own, label, isUnowned: !own || lacksUser };
@@ -98,13 +107,20 @@ export class Owners {
 
   /** An owner follows its history. Where that is too short to be sure of, the label may bear it out. */
   following<Facts extends Origin>(origin: Facts, continued: Continued | undefined): Facts {
-    const owner = continued && this.#known?.byManifest.get(continued.manifestId);
-    if (!owner || !this.#known?.content.holds(owner)) return origin;
+    const known = this.#known;
+    const owner = continued && known?.byManifest.get(continued.manifestId);
+    if (!owner || !known) return origin;
+    const { namedBy, label, isUnowned } = origin;
+    const isNamedAgain = !isUnowned && namedBy !== undefined && isSameOwner(namedBy, owner);
+    if (isNamedAgain && continued.asksAnew && namedBy !== owner && !namedBy.wasNamedEarlier)
+      known.namedEachTurn.add(owner).add(namedBy);
+    if (!known.content.holds(owner)) return origin;
     // What content alone has shown may yet be withdrawn, so the earlier evidence is kept.
-    if (!origin.isUnowned)
-      return origin.namedBy && isSameOwner(origin.namedBy, owner) ? ownedBy(owner, origin) : origin;
-    const isBorneOut = continued.isPlainTurn && origin.label !== undefined && isSameOwner(origin.label, owner);
-    return isBorneOut || continued.isRare() ? ownedBy(owner, origin) : origin;
+    if (!isUnowned) return isNamedAgain && known.content.holds(namedBy) ? { ...origin, namedBy: owner } : origin;
+    const isBorneOut = continued.isPlainTurn && label !== undefined && isSameOwner(label, owner);
+    // A guest may have been given the same answers, from a cache or as a shared conversation.
+    const mayBeGuest = continued.asksAnew && known.namedEachTurn.has(owner);
+    return isBorneOut || (!mayBeGuest && continued.isRare()) ? ownedBy(owner, origin) : origin;
   }
 
   /** A history has gone on in this manifest. */
@@ -113,8 +129,8 @@ export class Owners {
   }
 
   /** Counts a request against the content that is named. Gives what takes that back. */
-  count(parts: () => readonly SeenPart[]): (() => void) | undefined {
-    return this.#known?.content.count(parts());
+  count(parts: () => readonly SeenPart[], { namedBy }: Origin): (() => void) | undefined {
+    return this.#known?.content.count(parts(), namedBy);
   }
 
   /** Names the request of a call that a layer further down will report. */
@@ -150,8 +166,10 @@ function plainIds(conversation: ConversationRef | undefined): ConversationRef | 
   return id === undefined ? undefined : { id, userId, appName, branch };
 }
 
-/** An SDK's own id comes first, and the app adds the user. */
+/** `withConversation` only adds the user to an SDK's own id. Under `setOwner`'s, that id tells its histories apart. */
 function ownedBy<Facts extends Origin>(owner: ConversationRef, origin: Facts): Facts {
-  const conversation = origin.conversation ? { ...origin.conversation, userId: owner.userId } : owner;
-  return { ...origin, conversation, namedBy: owner, isUnowned: false };
+  const { conversation: own = owner } = origin;
+  const isReplaced = owner.overridesSdk && own.id !== owner.id;
+  const ids = isReplaced ? { id: owner.id, branch: `${own.id} ${own.branch ?? ''}` } : undefined;
+  return { ...origin, conversation: { ...own, ...ids, userId: owner.userId }, namedBy: owner, isUnowned: false };
 }

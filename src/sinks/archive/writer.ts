@@ -20,8 +20,9 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** We store nothing that we could not delete. */
 const NO_OWNER =
-  'A loss was not archived, since it is not sure whose it is: after an await or behind a queue, withConversation is ' +
-  'only a label. Call compaction.setOwner(x, { id, userId }) with the messages, session or LangChain config of each call.';
+  "A loss was not archived, since it has no sure owner. It may be a guest's or a sub-agent's, or withConversation may " +
+  'have awaited before the call, and so be only a label. ' +
+  'Call compaction.setOwner(x, { id, userId }) with the messages, session or LangChain config of each call.';
 
 export const withArchiveFailed = (record: CompactionRecord): CompactionRecord => ({
   ...record,
