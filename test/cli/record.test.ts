@@ -220,7 +220,7 @@ describe('why it saw nothing', () => {
   test.each([
     [['true'], 0, 'started no Node process'],
     [[NODE, '-e', ''], 0, 'no answered model call was seen'],
-    [[NODE, '-e', 'require("openai")'], 0, 'hand its SDK to manuallyInstrument()'],
+    [[NODE, '-e', 'require("openai")'], 0, 'record --proxy'],
     [[NODE, '-e', `${LOOP} compaction.recordDeclined()`], 0, '1 check and none compacted'],
     [[NODE, '-e', 'globalThis[Symbol.for("otel-compaction@9.0.0.hub")] = {}'], 0, 'uses otel-compaction 9.0.0'],
     [['no-such-command'], 127, 'command not found: no-such-command'],

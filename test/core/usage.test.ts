@@ -39,6 +39,26 @@ test.each(
   expect(exported.compactions()).toMatchObject([EXPECTED]);
 });
 
+const CHAT = { prompt_tokens: 1000, completion_tokens: 50 };
+const REASONING = { ...CHAT, completion_tokens_details: { reasoning_tokens: 30 } };
+
+test.each([
+  ['xAI, whose output leaves out reasoning', { ...REASONING, total_tokens: 1080 }, { summarizer_output_tokens: 80 }],
+  ['OpenAI, whose output has it', { ...REASONING, total_tokens: 1050 }, { summarizer_output_tokens: 50 }],
+  ['Kimi', { ...CHAT, cached_tokens: 700 }, { summarizer_input_tokens: 1000, summarizer_cache_read_tokens: 700 }],
+  [
+    'Anthropic, with a cache that lasts an hour',
+    { ...whole, ...ANTHROPIC_CACHE, cache_creation: { ephemeral_5m_input_tokens: 50, ephemeral_1h_input_tokens: 150 } },
+    { summarizer_cache_write_tokens: 200, summarizer_hour_cache_write_tokens: 150 },
+  ],
+])('the usage of %s', (_, usage, expected) => {
+  instrument().compaction.traceCompaction({ items }, (step) => {
+    step.setSummarizerUsage(usage);
+    return items.slice(1);
+  });
+  expect(exported.compactions()).toMatchObject([expected]);
+});
+
 test('the calls of a summariser behind LiteLLM are added up', async () => {
   const { compaction } = instrument();
   compaction.manuallyInstrument({ OpenAI });

@@ -9,14 +9,17 @@ import { handWritten } from './drivers/hand-written.js';
 import { langchain } from './drivers/langchain.js';
 import { openai, openaiChat } from './drivers/openai.js';
 import { openaiAgents } from './drivers/openai-agents.js';
+import { nodeHttp, undiciRequest } from './drivers/transports.js';
 import { vercelAi } from './drivers/vercel-ai.js';
 import { scaled } from './scale.js';
 import { scriptOf } from './script.js';
 
-/** Each with its number of scripts in a quick run: 320 in all, and fewer for the slower SDKs. */
+/** Each with its number of scripts in a quick run: 360 in all, and fewer for the slower SDKs. */
 const DRIVERS = {
   handWritten: [handWritten, 70],
   bareFetch: [bareFetch, 40],
+  nodeHttp: [nodeHttp, 20],
+  undiciRequest: [undiciRequest, 20],
   geminiLive: [geminiLive, 45],
   openai: [openai, 30],
   openaiChat: [openaiChat, 30],

@@ -6,7 +6,7 @@ import { ChatOpenAI } from '@langchain/openai';
 import { generateText, RetryError } from 'ai';
 import OpenAI from 'openai';
 import { describe, expect, it } from 'vitest';
-import { refusalOf, refusalOfError } from '../../src/formats/wire/errors.js';
+import { refusalOf, refusalOfError, sizesInError } from '../../src/formats/wire/errors.js';
 
 const REPLIES = [
   [400, { code: 'context_length_exceeded', message: 'Too long.' }, 'overflow'],
@@ -15,6 +15,7 @@ const REPLIES = [
   [400, { type: 'exceed_context_size_error' }, 'overflow'],
   [413, { type: 'request_too_large' }, 'overflow'],
   [400, { type: 'invalid_request_error', message: 'No tool output found for function call call_1.' }, 'invalid'],
+  [400, { message: 'max_tokens exceeds the limit of 4096 for this model' }, 'invalid'],
   [422, { message: 'Expected last role User or Tool' }, 'invalid'],
   [400, { status: 'INVALID_ARGUMENT', message: 'API key not valid.' }, undefined],
   [400, { type: 'invalid_request_error', message: 'Your credit balance is too low.' }, undefined],
@@ -76,4 +77,27 @@ it.each([
   ['4000 rows were read', false],
 ])('an error that keeps only the message "%s"', (message, isRefusal) => {
   expect(refusalOfError(new Error(message)) !== undefined).toBe(isRefusal);
+});
+
+it.each([
+  ['prompt token count of 9100 exceeds the limit of 8000', 9100, 8000],
+  ["The input (9100 tokens) is longer than the model's context length (8000 tokens).", 9100, 8000],
+  ['Your request exceeded model token limit: 8000 (requested: 9100)', 9100, 8000],
+  ['invalid params, context window exceeds limit', undefined, undefined],
+  ['Prompt exceeds max length', undefined, undefined],
+  ['Range of input length should be [1, 8000]', undefined, 8000],
+  ['prompt too long; exceeded max context length by 1100 tokens', undefined, undefined],
+  ['Input length 9100 exceeds the maximum allowed input length of 8000 tokens.', 9100, 8000],
+  ['the input token count is 9100 but model only supports up to 8000.', 9100, 8000],
+  ['The input token count (9100) exceeds the maximum number of tokens allowed (8000).', 9100, 8000],
+  [
+    'maximum context length is 8000 tokens. However, you requested 100 output tokens and 9000 more, for a total of 9100 tokens.',
+    9100,
+    8000,
+  ],
+  ['maximum context length is 8000 tokens. However, you requested about 9100 tokens', 9100, 8000],
+  ['input length and `max_tokens` exceed context limit: 7000 + 2100 > 8000', 9100, 8000],
+])('"%s" is an overflow, of %s against %s', (message, tokens, limit) => {
+  expect(refusalOf(400, { error: { message } })).toBe('overflow');
+  expect(sizesInError({ message })).toEqual({ tokens, limit });
 });

@@ -265,3 +265,19 @@ describe.concurrent('the oldest Claude Agent SDK', () => {
     ]);
   });
 });
+
+test.concurrent.each(['twice', 'automatic', 'resumed'])(
+  'through the proxy, the requests of the scenario "%s" show each compaction, and its cost, which no transcript has',
+  async (scenario) => {
+    const { requests, folder } = await run(scenario, 'proxy');
+    const { stdout } = await app.node(CLI, 'report', '--json', '--dir', folder);
+    const { conversations } = JSON.parse(stdout);
+    // A summary that no request follows has replaced nothing yet.
+    const summarizers = requests.slice(0, -1).filter(({ isSummarizer }) => isSummarizer);
+
+    expect(summarizers.length).toBeGreaterThan(0);
+    expect(conversations).toMatchObject([
+      { compactions: summarizers.map(({ usage }) => ({ strategy: 'summarize', summarizer: usage })) },
+    ]);
+  },
+);

@@ -26,7 +26,7 @@ forget to ${DEFAULT_FOLDER}/${RECORDINGS}/<run>/. Give your agent its address as
   -h, --help      Show this text
 
 With OTEL_EXPORTER_OTLP_ENDPOINT set, it also sends its spans there.
-It ends by the signal that stops it. Exit code if it does not start: 2.`;
+Exit codes: 2 if it does not start. Otherwise it ends by the signal that stops it.`;
 
 const options = {
   upstream: { type: 'string' },

@@ -106,7 +106,9 @@ function isSlidingWindow(store: ManifestReader, match: Match): boolean {
   const isRare = (part: PartDigest): boolean =>
     part.length >= MIN_RARE_LENGTH && store.timesSaid(identityOf(part)) === 1;
   const isEnd = isNext && holdsReply && origins.every((origin, index) => origin === oldEnd - end + index);
-  return isEnd && (manifest.last?.isInferred === true || goneIn(match).some(isRare));
+  // An edit of the second question may leave an opening that is also the last exchange.
+  const mayBeEdit = manifest.parts[0]?.hash === manifest.parts[oldEnd - end]?.hash && !manifest.last;
+  return isEnd && !mayBeEdit && (manifest.last?.isInferred === true || goneIn(match).some(isRare));
 }
 
 /** Whether what the two share shows that they are one history. An owner may have several, so an id does not suffice. */

@@ -109,7 +109,7 @@ test.each([
   ['/responses', { model: 'small', input: 'Hi', previous_response_id: 'resp_1' }, { follows: 'resp_1' }],
   ['/responses', { model: 'small', input: 'Hi', conversation: { id: 'c' } }, { conversation: { id: 'c' } }],
   ['/messages', { ...QUESTION, thread: { previous_message_id: 'msg_1' } }, { follows: 'msg_1' }],
-  ['/models/small:generateContent', { ...GEMINI, cachedContent: 'cachedContents/1' }, { model: 'small' }],
+  ['/interactions', { model: 'small', input: 'Hi', previous_interaction_id: 'i1' }, { follows: 'i1' }],
 ])('at %s, history that the server holds is unknown', async (path, body, known) => {
   expect({ ...(await exchange(path, body)).request }).toMatchObject({ ...known, history: undefined });
 });

@@ -98,6 +98,7 @@ test('list prices follow tiers and cache writes, under a gateway prefix too', ()
     input: expect.closeTo(6e-6, 12),
     output: expect.closeTo(22.5e-6, 12),
     cacheRead: expect.closeTo(0.6e-6, 12),
+    hourCacheWrite: expect.closeTo(12e-6, 12),
     cacheWrite: expect.closeTo(7.5e-6, 12),
   });
 });
@@ -167,6 +168,14 @@ test.each([
     savingPerCall: expect.closeTo(0.24 * 0.6 - 0.16 * 0.3, 9),
     coldCacheCost: expect.closeTo(0.1 * (3.75 - 0.3), 9),
     breakEvenCalls: 4,
+  });
+});
+
+test('a write that lasts an hour costs more', () => {
+  const written = { summarizer_cache_write_tokens: 60_000, summarizer_hour_cache_write_tokens: 50_000 };
+  const writer = { ...UNCACHED, summarizer_model: SONNET, ...written };
+  expect(payoffOf([compaction(writer), ...calls(1, 'a', { model: SONNET })])).toMatchObject({
+    summarizerCost: expect.closeTo(0.04 * 3 + 0.01 * 3.75 + 0.05 * 6 + 0.002 * 15, 9),
   });
 });
 

@@ -1,5 +1,7 @@
 // An app on the Claude Agent SDK, with its scripted model. It writes down what the app, the model and the listeners each saw.
 // Usage, through sealed.sh alone: app.mjs SCENARIO OUTPUT_NAME
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -35,13 +37,22 @@ const model = {
 const isSummarizer = ({ entries }) => /^(?!.*<task-notification>).*<summary>/s.test(entries.at(-1).text);
 const server = await startModelServer((request) => model[isSummarizer(request) ? 'summarize' : 'answer'](request));
 
+/** Behind the proxy, nothing in this process is watched. */
+async function startProxy() {
+  const args = ['proxy', '--upstream', server.url, '--port', '0', '--archive', '--dir', `out/${process.argv[3]}`];
+  const child = spawn(process.execPath, ['node_modules/otel-compaction/dist/cli/main.js', ...args]);
+  const [line] = await once(child.stderr, 'data');
+  return { url: /http:\S+/.exec(line)[0], stop: () => child.kill() && once(child, 'close') };
+}
+const proxy = process.argv[3].endsWith('-proxy') ? await startProxy() : undefined;
+
 const optionsWith = ({ env, ...options } = {}) => ({
   cwd: '/project',
   model: 'claude-sonnet-4-5',
   tools: ['Glob'],
   allowedTools: ['Glob', 'Agent'],
   settingSources: [],
-  env: { ...process.env, ANTHROPIC_BASE_URL: server.url, CLAUDE_CODE_AUTO_COMPACT_WINDOW: '100000', ...env },
+  env: { ...process.env, ANTHROPIC_BASE_URL: (proxy ?? server).url, CLAUDE_CODE_AUTO_COMPACT_WINDOW: '100000', ...env },
   ...options,
 });
 
@@ -231,4 +242,5 @@ seen.flushed = seen.records.length;
 const conversationId = seen.records[0]?.conversationId;
 const userId = process.argv[2] === 'owned' ? 'ada' : undefined;
 if (conversationId) seen.recalled = await compaction.recall('refund', { conversationId, userId });
+await proxy?.stop();
 await server.close();

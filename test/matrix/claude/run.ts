@@ -20,12 +20,13 @@ export function sealedApp(version: string) {
     await build({ entryPoints, outfile, bundle: true, format: 'esm', platform: 'node' });
   });
 
-  async function run(scenario: string, way: 'register' | 'record' | 'unwatched' = 'register') {
+  async function run(scenario: string, way: 'register' | 'record' | 'unwatched' | 'proxy' = 'register') {
     const name = `${scenario}-${way}`;
     const before = {
       register: REGISTER,
       record: [CLI, 'record', '--archive', '--dir', `out/${name}`, '--', 'node'],
       unwatched: [],
+      proxy: [],
     };
     const { stderr } = await exec(here('sealed.sh'), [app.folder, NODE, ...before[way], 'app.mjs', scenario, name]);
     const folder = join(app.folder, 'out', name);
