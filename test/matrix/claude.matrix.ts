@@ -239,7 +239,7 @@ describe.concurrent('the Claude Agent SDK', () => {
 
     expect(stderr).toBe(
       'otel-compaction: Recorded 2 model calls. The Claude Agent SDK sends its requests from another process, so only ' +
-        'what it announces is seen.\n',
+        'what it announces is seen. record --proxy sees the rest.\n',
     );
   });
 });

@@ -45,6 +45,11 @@ async function startProxy() {
   return { url: /http:\S+/.exec(line)[0], stop: () => child.kill() && once(child, 'close') };
 }
 const proxy = process.argv[3].endsWith('-proxy') ? await startProxy() : undefined;
+// A summary is known in a request by its words. As in a real one, the program keeps only the second half.
+const wordsOf = (part, number) => Array.from({ length: 40 }, (_, at) => `${part}${number * 100 + at}`).join(' ');
+if (proxy)
+  model.summarize = ({ number }) =>
+    `<analysis>${wordsOf('note', number)}</analysis><summary>${wordsOf('point', number)}</summary>`;
 
 const optionsWith = ({ env, ...options } = {}) => ({
   cwd: '/project',
