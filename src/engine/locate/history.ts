@@ -34,8 +34,8 @@ export function historiesEndingIn(store: ManifestReader, phrases: Iterable<numbe
       hits.get(manifest.id)?.phrases.add(phrase);
     }
   }
-  const ranked = [...hits.values()].sort((one, other) => other.phrases.size - one.phrases.size);
-  return ranked.slice(0, MAX_CANDIDATES).map(({ manifest }) => manifest);
+  const best = [...hits.values()].sort((one, other) => other.phrases.size - one.phrases.size);
+  return best.slice(0, MAX_CANDIDATES).map(({ manifest }) => manifest);
 }
 
 /** The histories of a conversation, the newest first. */
@@ -151,6 +151,14 @@ interface Fit {
 const byScore = (one: Fit, other: Fit): number =>
   one.scores.map((score, index) => (other.scores[index] as number) - score).find(Boolean) ?? 0;
 
+/** The best first. An owner's own history goes before any other, and so do its branches, which may have gone on unnamed. */
+function ranked(fits: Fit[]): Fit[] {
+  const isOwn = ({ match }: Fit): boolean =>
+    fits.some((each) => each.isKnownOwn && each.match.manifest.root === match.manifest.root);
+  const own = new Set(fits.filter(isOwn));
+  return fits.sort((one, other) => +own.has(other) - +own.has(one) || byScore(one, other));
+}
+
 function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Rating): Fit | undefined {
   const { parts = [], origin, bound } = clues;
   const owner = ownerOf(origin.conversation);
@@ -167,9 +175,9 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   // A side call that was shown the whole history has a shorter past of its own.
   const past = match.isRewound ? manifest.revision : 0;
   const scores = [
-    +isKnownOwn,
     +showsNewLoss(match),
     +isNext,
+    +isKnownOwn,
     rating,
     +(manifest.source !== 'unseen'),
     +holdsReply,
@@ -190,7 +198,7 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
       tried.add(manifest.id);
       if (fit) fits.push(fit);
     }
-    const [best] = fits.sort(byScore);
+    const [best] = ranked(fits);
     // A history that it has lost something of may be an old branch, which must not hide the one that it has whole.
     const isSettled = best?.match.isIntact || ++groups > EXACTING_GROUPS;
     if (best?.match.isNext && isSettled && (best.isKnownOwn || !clues.origin.conversation)) break;

@@ -4,7 +4,7 @@
 import type { Hash, Manifest, Miss } from '../../model/manifest.js';
 import { findMatch } from '../locate/history.js';
 import type { Keyed } from '../locate/keys.js';
-import type { Clues } from '../observation.js';
+import { type Clues, ownerOf } from '../observation.js';
 import { combine, hashOf } from '../text/hash.js';
 import type { ManifestReader } from './store.js';
 
@@ -40,5 +40,7 @@ export const claimOfMiss = ({ compactionId, hash = 0 }: Miss): Hash => combine(h
 /** What a history is called in a claim, whether or not the store has a rival's step by now. */
 export function nameOfHistory(store: ManifestReader, clues: Clues, manifest: Manifest): string {
   const { owner, root } = manifest.owner ? manifest : (findMatch(store, clues)?.manifest ?? manifest);
-  return owner ? JSON.stringify(owner) : root;
+  // One rival may be sure of the owner where another has only the label.
+  const name = owner ?? ownerOf(clues.origin.label);
+  return name ? JSON.stringify(name) : root;
 }

@@ -35,8 +35,8 @@ interface Waiting {
   readonly pausedAt: (number | undefined)[];
 }
 
-/** Without an id, the steps of one conversation share the keys of its last two turns. */
-const lanesOf = ({ owner, history }: Search): readonly Hash[] => (owner === undefined ? history.slice(0, 8) : [owner]);
+/** The steps of one conversation share the keys of its last two turns, though only some of them may have its id. */
+const lanesOf = ({ owner, history }: Search): readonly Hash[] => history.slice(0, 8).concat(owner ?? []);
 
 /** Keeps steps waiting until the manifests that they need have been fetched. The host waits for none of it. */
 export class StepQueue {
