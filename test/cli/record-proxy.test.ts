@@ -186,6 +186,18 @@ describe('proxy', () => {
     ]);
   });
 
+  test.each([
+    ['down', /reached the proxy, but 127\.0\.0\.1:\d+ cannot be reached \(ECONNREFUSED\)/],
+    ['at another path', /reached the proxy, but 127\.0\.0\.1:\d+ answered 404/],
+  ])('says at the end that the upstream was %s', async (how, cause) => {
+    const upstream = await listen((_, response) => response.writeHead(404).end());
+    if (how === 'down') upstream.server.close();
+    const { url, stop } = await proxyTo(upstream.url);
+    await send(`${url}/chat/completions`, { method: 'POST' }, '{}').then(text);
+
+    expect((await stop()).stderr).toMatch(cause);
+  });
+
   test('lets a WebSocket through, and says that it was not read', async () => {
     const upstream = await listen(() => {});
     upstream.server.on('upgrade', (_, socket) => {

@@ -96,6 +96,7 @@ test('with no compaction, the commands say that there was nothing to archive', a
 test('so they do after a run that recorded nothing', async () => {
   const cwd = scratchFolder({ '.compaction/recordings/run/.gitignore': '*\n' });
   expect((await runCli(['show'], { cwd })).stderr).toContain('no compaction was seen');
+  expect((await runCli(['report'], { cwd })).stderr).toContain('The last run recorded nothing');
 });
 
 test('after an import without --archive, they say how to keep one', async () => {

@@ -1,5 +1,5 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { isRef } from '../../node/archive/layout.js';
 import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 
@@ -9,7 +9,14 @@ const TRACE_FILE = /\.(?:json|jsonl|ndjson)(?:\.gz)?$/i;
 
 const isArchiveEntry = (path: string): boolean => isRef(path.split(sep).slice(-2).join('/').replace('.jsonl', ''));
 
+/** It does not fall back on an earlier run, since a CI gate would then pass on one that recorded nothing. */
 export async function lastRecording(dir = DEFAULT_FOLDER): Promise<string> {
+  const run = await lastRun(dir);
+  if (!(await filesIn(run, (path) => TRACE_FILE.test(path)).next()).done) return run;
+  throw new UserError(`The last run recorded nothing. To see an earlier one, name its folder in ${dirname(run)}.`);
+}
+
+export async function lastRun(dir: string): Promise<string> {
   const folder = join(dir, RECORDINGS);
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);

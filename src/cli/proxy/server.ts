@@ -12,6 +12,8 @@ export interface Witness {
   /** Nothing for a request that it does not read. It must not throw. */
   exchangeOf(request: http.IncomingMessage, path: string): Exchange | undefined;
   passedUnread(what: 'WebSocket'): void;
+  /** The upstream gave an error, or was not reached. */
+  failed(cause: string): void;
 }
 
 export interface Proxy {
@@ -41,6 +43,8 @@ function answer(response: http.ServerResponse, status: number, cause: string): v
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
 }
 
+const unreached = ({ host }: URL, code = 'unknown cause'): string => `${host} cannot be reached (${code})`;
+
 const pathOf = (upstream: URL, { url }: http.IncomingMessage): string => upstream.pathname.replace(/\/$/, '') + url;
 
 function send(upstream: URL, incoming: http.IncomingMessage, dropped: RegExp): http.ClientRequest {
@@ -66,6 +70,7 @@ function forward(upstream: URL, witness: Witness, incoming: http.IncomingMessage
     outgoing.writeHead(statusCode, statusMessage, without(HOP_BY_HOP, rawHeaders)).flushHeaders();
     response.pipe(outgoing);
     if (incoming.readableEnded) exchange?.sentAll();
+    if (statusCode >= 400 && incoming.method === 'POST') witness.failed(`${upstream.host} answered ${statusCode}`);
     exchange?.responded(statusCode, headers['content-encoding']);
     if (exchange) response.on('data', (chunk) => exchange.received(chunk)).on('end', () => exchange.end('ended'));
     response.on('error', () => {
@@ -80,7 +85,9 @@ function forward(upstream: URL, witness: Witness, incoming: http.IncomingMessage
     // It closed an idle connection just then. Clients know what to do about that.
     if (request.reusedSocket && code === 'ECONNRESET') return void outgoing.destroy();
     incoming.resume();
-    answer(outgoing, 502, `${upstream.host} cannot be reached (${code ?? 'unknown cause'})`);
+    if (outgoing.destroyed) return;
+    witness.failed(unreached(upstream, code));
+    answer(outgoing, 502, unreached(upstream, code));
   });
   outgoing.on('close', () => {
     if (outgoing.writableFinished) return;
@@ -114,7 +121,7 @@ function tunnel(upstream: URL, witness: Witness, incoming: http.IncomingMessage,
     response.on('error', () => client.destroy()).pipe(client);
   });
   request.on('error', ({ code }: NodeJS.ErrnoException) =>
-    hangUp(client, '502 Bad Gateway', `${upstream.host} cannot be reached (${code ?? 'unknown cause'})`),
+    hangUp(client, '502 Bad Gateway', unreached(upstream, code)),
   );
   request.end();
 }

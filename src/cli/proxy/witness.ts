@@ -59,6 +59,10 @@ export class RecordingWitness implements Witness {
     this.#output.note('problem', UNREAD_WEBSOCKET);
   }
 
+  failed(cause: string): void {
+    this.#output.note('failure', cause);
+  }
+
   async flush(): Promise<void> {
     await this.#observer.flush();
     await this.#export?.flush();

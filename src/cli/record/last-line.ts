@@ -100,8 +100,10 @@ function unmatchedPins({ pinned = [], matched = [] }: Notes): string | false {
 
 const IMPORT = `If the program keeps its sessions on disk, try: npx ${PACKAGE_NAME} import`;
 
-function whyItSawNothing({ process, problem }: Notes, isIncomplete: boolean, way: Way): string {
+function whyItSawNothing({ process, problem, failure }: Notes, isIncomplete: boolean, way: Way): string {
   if (problem || isIncomplete) return 'No model call or compaction was recorded.';
+  if (failure)
+    return `Nothing was recorded: requests reached the proxy, but ${failure.join(', and ')}. Check the upstream's address, and that /v1 is in it or in the agent's base URL, not in both.`;
   const cause =
     process || way !== 'record'
       ? 'no answered model call was seen'

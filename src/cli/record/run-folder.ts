@@ -26,7 +26,7 @@ const NOTE = /^\.(\w+)-[0-9a-f]{16}\.note$/;
 const DRAFT = /^\.((\d+)-[0-9a-f]{8})-[0-9a-f]{16}\.draft$/;
 
 export type NoteKind =
-  'process' | 'uninferred' | 'hidden' | 'remote' | 'pinned' | 'matched' | 'problem' | 'unwritten' | 'port';
+  'process' | 'uninferred' | 'hidden' | 'remote' | 'pinned' | 'matched' | 'problem' | 'unwritten' | 'port' | 'failure';
 
 export interface Draft {
   readonly pid: number;
