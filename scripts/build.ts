@@ -78,4 +78,12 @@ await bundle(['src/cli/main.ts']);
 await bundleInBothFormats(['src/cli/record/preload.ts']);
 // It is only ever required.
 rmSync(join(dist, 'cli/record/preload.js'));
+await build({
+  absWorkingDir: root,
+  entryPoints: ['src/cli/report/browser/search.ts'],
+  outfile: join(dist, 'cli/page-search.js'),
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+});
 declare([...ENTRIES, 'src/semconv.ts']);

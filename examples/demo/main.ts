@@ -41,7 +41,8 @@ const lines = chat.trimEnd().split('\n');
 console.log([lines[0], `       … ${QUESTIONS.length - 2} turns later …`, ...lines.slice(-2)].join('\n'));
 console.log('\nIt forgot the allergy, and nothing failed. Where did it go?');
 
-await run(`report --dir ${FOLDER} --html ${PAGE} --with-content`);
-console.log(`Open ${PAGE} in a browser, and search for "allergy". Or ask:`);
-
+console.log((await run(`lost --dir ${FOLDER}`)).stdout.trimEnd());
 console.log((await run(`explain allergy --dir ${FOLDER}`)).stdout.trimEnd());
+
+await run(`report --dir ${FOLDER} --html ${PAGE} --with-content`);
+console.log(`Open ${PAGE} in a browser to see what each summary kept and dropped.`);

@@ -20,6 +20,7 @@ export interface ChatServer {
 
 export async function startChatServer(streams: Streams, chat: Chat): Promise<ChatServer> {
   const page = await readFile(new URL('page.html', import.meta.url));
+  const lastRuns = new WeakMap<Stream, { key: string; running: Promise<void> }>();
 
   /**
    * A browser that lost its connection comes back with the id of its last event. Any other gets a new conversation,
@@ -38,17 +39,28 @@ export async function startChatServer(streams: Streams, chat: Chat): Promise<Cha
     );
   }
 
+  /** When a connection drops, a browser sends the request again by itself. That one waits for the run that is under way. */
+  function runOnce(stream: Stream, key: string, run: () => Promise<void>): Promise<void> {
+    const last = lastRuns.get(stream);
+    const running = last?.key === key ? last.running : run();
+    lastRuns.set(stream, { key, running });
+    return running;
+  }
+
   async function route(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const { method, url = '', headers } = request;
     if (method === 'GET' && url === '/') return response.setHeader('content-type', 'text/html').end(page);
     if (method === 'GET' && url === '/events') return openStream(response, String(headers['last-event-id']));
 
     const conversationId = url.replace('/messages/', '');
-    if (method !== 'POST' || !streams.has(conversationId)) return response.writeHead(404).end();
+    const stream = streams.get(conversationId);
+    if (method !== 'POST' || !stream) return response.writeHead(404).end();
     if (!headers['content-length']) return response.writeHead(411).end();
     if (Number(headers['content-length']) > MAX_MESSAGE_BYTES) return response.writeHead(413).end();
-    const reply = await chat(conversationId, await text(request));
-    streams.get(conversationId)?.send('reply', reply);
+    const message = await text(request);
+    await runOnce(stream, String(headers['idempotency-key'] ?? randomUUID()), async () =>
+      stream.send('reply', await chat(conversationId, message)),
+    );
     return response.writeHead(204).end();
   }
 

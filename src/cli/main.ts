@@ -31,8 +31,15 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
     'report',
     { summary: 'Say what was forgotten, what went wrong and what it cost', load: () => import('./report/command.js') },
   ],
+  [
+    'lost',
+    { summary: 'List what the user said that the agent no longer has', load: () => import('./lost/command.js') },
+  ],
   ['explain', { summary: 'Follow a fact to the compaction that lost it', load: () => import('./explain/command.js') }],
-  ['show', { summary: 'Print a summary beside what it replaced', load: () => import('./show/command.js') }],
+  [
+    'show',
+    { summary: 'Print what a compaction kept and dropped, and its summary', load: () => import('./show/command.js') },
+  ],
   ['search', { summary: 'Find the compaction that removed some text', load: () => import('./search/command.js') }],
   ['check', { summary: 'Validate telemetry against the convention', load: () => import('./check/command.js') }],
 ]);

@@ -1,4 +1,5 @@
 import type { CompactionItemType } from '../semconv.js';
+import { type Item, itemType, wholeText } from './item.js';
 
 /** Whose history it is. */
 export interface ArchiveScope {
@@ -30,8 +31,13 @@ export interface ArchiveEntry extends ArchiveScope {
   readonly previousId?: string;
   /** The agent's own id for the compaction. Entries of one owner that share it, as a live and an imported one, are twins. */
   readonly sourceId?: string;
+  /** Of an imported session: the agent that wrote it, and the name of the folder that it worked in. */
+  readonly agent?: string;
+  readonly project?: string;
   /** The text that took the items' place, if there is one and it can be read. */
   readonly summary?: string;
+  /** Where nothing was known to be a summary: the messages that were put in the items' place. */
+  readonly added?: readonly string[];
   /** The indexes of the items that the summariser was not shown. Absent where its request was not seen. */
   readonly unsummarized?: readonly number[];
   /** The pins, and the identifiers in its items, that the context no longer held. */
@@ -46,6 +52,12 @@ export interface ContextItem {
   readonly type: CompactionItemType | 'instructions';
   readonly text: string;
 }
+
+/** @internal */
+export const contextItemOf = (item: Item): ContextItem => ({
+  type: item.role === 'instruction' && itemType(item) === 'other' ? 'instructions' : itemType(item),
+  text: wholeText(item),
+});
 
 /** The context that a compaction left. */
 export interface ContextLeft {

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { conversationsAmong } from '../../node/facts/conversations.js';
-import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { type Trace, traceFact } from '../../node/facts/trace.js';
+import { type Agent, agentOf, frameworkIn } from '../agents.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { openArchive } from '../show/open-archive.js';
 import { sayNotFound, select } from '../show/selection.js';
@@ -28,8 +28,6 @@ const OPTIONS = {
   help: { type: 'boolean', short: 'h' },
 } as const;
 
-const isFromTranscript = ({ sourceId }: PastCompaction): boolean => sourceId !== undefined;
-
 const timeOfFirst = ({ steps }: Trace): number => steps[0]?.archivedAt ?? 0;
 
 export async function run(args: string[]): Promise<number> {
@@ -44,14 +42,14 @@ export async function run(args: string[]): Promise<number> {
   const archive = await openArchive(dir);
 
   const selection = await select(archive, values);
-  const found: { heading: string; trace: Trace; isOfCodingAgent: boolean }[] = [];
+  const found: { heading: string; trace: Trace; agent: Agent | undefined }[] = [];
   for await (const compactions of archive.reader.byOwner(selection.where))
     for (const conversation of conversationsAmong(compactions.filter(selection.includes)))
       for (const trace of traceFact(fact, conversation))
         found.push({
           heading: inConversation(conversation[0]),
           trace,
-          isOfCodingAgent: conversation.some(isFromTranscript),
+          agent: agentOf(frameworkIn(conversation)),
         });
   // Those that lost it come first.
   found.sort(
@@ -61,9 +59,7 @@ export async function run(args: string[]): Promise<number> {
   if (values.json) console.log(jsonLines({ conversations: found.map(({ trace }) => trace) }).join('\n'));
   else if (found.length > 0)
     console.log(
-      found
-        .map(({ heading, trace, isOfCodingAgent }) => [heading, ...traceLines(fact, trace, isOfCodingAgent)].join('\n'))
-        .join('\n\n'),
+      found.map(({ heading, trace, agent }) => [heading, ...traceLines(fact, trace, agent)].join('\n')).join('\n\n'),
     );
   if (found.length > 0) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';

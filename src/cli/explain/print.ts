@@ -1,6 +1,7 @@
 import { plain, quoted } from '../../base/terminal-text.js';
 import type { Step, Trace } from '../../node/facts/trace.js';
 import { placeOf, whatToChange, whoSaid, whyLost, whyUnknown } from '../../node/facts/wording.js';
+import { type Agent, howToKeep } from '../agents.js';
 import { counted, timeOf } from '../show/words.js';
 
 const INDENT = ' '.repeat(4);
@@ -37,17 +38,7 @@ function detailOf(step: Step): string {
   return fate === 'lost' ? whyLost(step) : whyUnknown(step);
 }
 
-/** Claude Code and pi have their own summariser, and run in an app or without one. */
-function adviceFor(fact: string, loss: Step, isOfCodingAgent: boolean): [change: string, warning: string] {
-  const pin = `set the option pinned: [${JSON.stringify(fact)}].`;
-  if (!isOfCodingAgent) return [whatToChange(loss), `To be warned next time, ${pin}`];
-  return [
-    "Put it in the instructions file at the project's root, which outlasts a compaction: CLAUDE.md, or for pi AGENTS.md.",
-    `If an app of yours runs the agent, put it in the system prompt. To be warned there, ${pin}`,
-  ];
-}
-
-export function* traceLines(fact: string, trace: Trace, isOfCodingAgent: boolean): Iterable<string> {
+export function* traceLines(fact: string, trace: Trace, agent: Agent | undefined): Iterable<string> {
   const { steps } = trace;
   yield plain(`  ${whoSaid(trace)}`);
   for (const [step, ...more] of runsOf(steps)) {
@@ -61,8 +52,10 @@ export function* traceLines(fact: string, trace: Trace, isOfCodingAgent: boolean
   const loss = steps.find(({ fate }) => fate === 'lost');
   if (!loss) return;
   if (steps.at(-1)?.fate === 'lost') yield "  It had not come back by the archive's last compaction.";
-  const [change, warning] = adviceFor(fact, loss, isOfCodingAgent);
-  yield `  What to change: ${change}`;
-  yield plain(`  ${warning}`);
-  yield plain(`  To read all that was removed: otel-compaction show ${loss.compactionId}`);
+  yield `  What to change: ${agent ? howToKeep('it', agent) : whatToChange(loss)}`;
+  const pin = JSON.stringify(fact);
+  yield plain(
+    `  To be warned next time, add --pin ${pin} to record, proxy or import${agent ? '' : `, or set the option pinned: [${pin}]`}.`,
+  );
+  yield plain(`  To read all that was removed: otel-compaction show --all ${loss.compactionId}`);
 }

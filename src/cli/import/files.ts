@@ -3,7 +3,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve, sep } from 'node:path';
-import { RECORDINGS, UserError } from '../command.js';
+import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 import { filesIn, isFolder } from '../otlp/files.js';
 
 const TRANSCRIPT_FILE = /\.(?:jsonl|ndjson)(?:\.gz)?$/i;
@@ -13,6 +13,7 @@ export interface TranscriptFile {
   readonly bytes: number;
   /** It was not just found in a folder. */
   readonly isNamed: boolean;
+  readonly isSubagent: boolean;
 }
 
 /** Where Claude Code, the Claude Agent SDK and pi keep this user's sessions. */
@@ -28,13 +29,13 @@ export function usualFolders(): string[] {
 }
 
 /** Each once. What a fork or a sub-agent repeats is counted in the first file that has it, so the oldest come first. */
-export async function findTranscripts(paths: readonly string[], dir: string): Promise<TranscriptFile[]> {
-  const found = new Map<string, TranscriptFile & { readonly isSubagent: number; readonly madeAt: number }>();
+export async function findTranscripts(paths: readonly string[], dir = DEFAULT_FOLDER): Promise<TranscriptFile[]> {
+  const found = new Map<string, TranscriptFile & { readonly madeAt: number }>();
   const add = (path: string, isNamed: boolean): void => {
     const stats = statSync(path);
     // A file may have to be read twice.
     if (!stats.isFile()) throw new UserError(`${path}: it is a pipe or a device. Save it to a file first.`);
-    const order = { isSubagent: +basename(path).startsWith('agent-'), madeAt: stats.birthtimeMs || stats.mtimeMs };
+    const order = { isSubagent: basename(path).startsWith('agent-'), madeAt: stats.birthtimeMs || stats.mtimeMs };
     found.set(realpathSync(path), { path, bytes: stats.size, isNamed, ...order });
   };
   const recordings = resolve(dir, RECORDINGS) + sep;
@@ -48,5 +49,5 @@ export async function findTranscripts(paths: readonly string[], dir: string): Pr
     if (!existsSync(folder)) continue;
     for await (const file of filesIn(folder, isWanted)) add(file, false);
   }
-  return [...found.values()].sort((one, other) => one.isSubagent - other.isSubagent || one.madeAt - other.madeAt);
+  return [...found.values()].sort((one, other) => +one.isSubagent - +other.isSubagent || one.madeAt - other.madeAt);
 }

@@ -1,3 +1,5 @@
+import type { Step } from '../../formats/transcript/steps.js';
+import { fileArchive } from '../../node/archive/file-archive.js';
 import { Progress } from '../otlp/progress.js';
 import { Imported, type ImportedFile } from './imported.js';
 import { type Damage, stepsIn } from './read.js';
@@ -10,7 +12,6 @@ export interface FileResult {
   /** Its answered calls and its compactions: those that are new, and those that had been imported. */
   readonly added: Counts;
   readonly repeated: Counts;
-  readonly damage: Damage;
 }
 
 /** Adds transcripts to the recording in one folder, which it does not touch before there is something to add. */
@@ -19,26 +20,32 @@ export class Importer {
   readonly #replay: Replay;
   #imported: Imported | undefined;
 
-  constructor(dir: string, isArchiving: boolean) {
+  constructor(dir: string, isArchiving: boolean, pinned: readonly string[]) {
     this.#dir = dir;
-    this.#replay = new Replay(isArchiving ? dir : undefined);
+    this.#replay = new Replay({ archive: isArchiving ? fileArchive(dir) : undefined, pinned });
   }
 
-  async add(path: string, progress: Progress): Promise<FileResult> {
+  get unmatchedPins(): string[] {
+    return [...this.#replay.unmatchedPins];
+  }
+
+  async add(path: string, progress: Progress, damage: Damage): Promise<FileResult> {
     for (let copy = 0; ; copy++) {
-      const result = await this.#addAs(copy, path, copy === 0 ? progress : new Progress(0));
+      const steps = copy === 0 ? stepsIn(path, progress, damage) : stepsIn(path, new Progress(0), { lines: 0 });
+      const result = await this.#addAs(copy, steps);
+      if (copy > 0) progress.clear();
       if (result) return result;
     }
   }
 
   /** Gives nothing if that copy of the conversation has steps that this file lacks. */
-  async #addAs(copy: number, path: string, progress: Progress): Promise<FileResult | undefined> {
+  async #addAs(copy: number, steps: AsyncIterable<Step>): Promise<FileResult | undefined> {
     const none = (): Counts => ({ call: 0, compaction: 0 });
-    const result = { added: none(), repeated: none(), damage: { lines: 0 } };
+    const result = { added: none(), repeated: none() };
     let file: ImportedFile | undefined;
     this.#replay.reset();
     try {
-      for await (const step of withSizes(stepsIn(path, progress, result.damage))) {
+      for await (const step of withSizes(steps)) {
         this.#imported ??= new Imported(this.#dir);
         file ??= this.#imported.open(step.conversationId, copy);
         const novelty = file.claim(step);
@@ -49,7 +56,6 @@ export class Importer {
       return !file || file.commit() ? result : undefined;
     } finally {
       file?.close();
-      if (copy > 0) progress.clear();
     }
   }
 }

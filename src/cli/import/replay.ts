@@ -3,8 +3,9 @@
 import { createHash } from 'node:crypto';
 import { TranscriptSteps } from '../../../instrumentations/shared/transcript.js';
 import { setClock } from '../../base/clock.js';
+import { defined } from '../../base/defined.js';
+import type { Archive, ArchiveEntry } from '../../model/archive.js';
 import type { CompactionInstrumentationConfig } from '../../model/config.js';
-import { fileArchive } from '../../node/archive/file-archive.js';
 import { Observer } from '../../observer/observer.js';
 import { RunningCompaction } from '../../observer/running-compaction.js';
 import { attachSink } from '../../sinks/attached.js';
@@ -26,20 +27,32 @@ const idOf = ({ keys }: SizedStep): string =>
 
 export class Replay {
   readonly #observer = Observer.shared({ adapters: [] });
-  readonly #plain = new Instances([{ config: CONFIG }]);
+  readonly #plain: Instances;
   readonly #archiving: Instances;
   #steps = new TranscriptSteps(this.#observer);
   #recording: { readonly recorder: Recorder; readonly output: object; readonly conversationId: string } | undefined;
   #sink: Sink | undefined;
+  /** What the entry of the compaction in hand says of its session. */
+  #session: Pick<ArchiveEntry, 'agent' | 'project'> = {};
   #archiveError: unknown;
+  readonly unmatchedPins: Set<string>;
 
-  /** `archiveDir` is where content is kept, if anywhere. */
-  constructor(archiveDir: string | undefined) {
-    this.#archiving = archiveDir === undefined ? this.#plain : this.#withArchive(archiveDir);
-    this.#observer.join({ config: CONFIG });
+  constructor({ archive, pinned = [] }: { archive?: Archive | undefined; pinned?: readonly string[] }) {
+    const config = { ...CONFIG, pinned };
+    this.unmatchedPins = new Set(pinned);
+    this.#plain = new Instances([{ config }]);
+    this.#archiving = archive
+      ? new Instances([
+          { config: { ...config, archive: this.#watched(archive), archiveTimeoutMs: ARCHIVE_TIMEOUT_MS } },
+        ])
+      : this.#plain;
+    this.#observer.join({ config });
     attachSink({
       record: (...told) => this.#sink?.record(...told),
-      event: (...told) => this.#sink?.event(...told),
+      event: (event, ...rest) => {
+        if (event.type === 'pin' && event.isMatched) this.unmatchedPins.delete(event.pin);
+        this.#sink?.event(event, ...rest);
+      },
     });
   }
 
@@ -56,6 +69,7 @@ export class Replay {
     if (time !== undefined) setClock(time);
     if (step.type === 'call') return this.#steps.reportCall(step);
 
+    this.#session = defined({ agent: step.framework, project: step.folder?.split(/[\\/]/).findLast(Boolean) });
     const { tokensBefore: before, tokensAfter: after, durationMs } = step;
     this.#steps.reportCompaction(step, (facts) => {
       const sized = { ...facts, providerTokens: before ? { before, after } : undefined };
@@ -81,15 +95,12 @@ export class Replay {
   }
 
   /** An app goes on when its archive fails. An import stops, and says why. */
-  #withArchive(dir: string): Instances {
-    const files = fileArchive(dir);
-    const write: NonNullable<CompactionInstrumentationConfig['archive']>['write'] = (entry, options) =>
-      files.write(entry, options).catch((error) => {
+  #watched(archive: Archive): Archive {
+    const write: Archive['write'] = (entry, options) =>
+      archive.write({ ...entry, ...this.#session }, options).catch((error) => {
         this.#archiveError = error;
         throw error;
       });
-    return new Instances([
-      { config: { ...CONFIG, archive: { ...files, write }, archiveTimeoutMs: ARCHIVE_TIMEOUT_MS } },
-    ]);
+    return { ...archive, write };
   }
 }

@@ -2,7 +2,7 @@
 
 import { startProxy } from './server.js';
 import { upstreamOf } from './upstream.js';
-import { RecordingWitness } from './witness.js';
+import { RecordingWitness, type WitnessOptions } from './witness.js';
 
 /** With the address that those clients use without it. */
 const VARIABLES = {
@@ -24,9 +24,9 @@ export const upstreamsOfVariables = (): [string, URL][] =>
 export async function proxyBaseUrls(
   upstreams: readonly [string, URL][],
   folder: string,
-  archiveDir: string | undefined,
+  options: WitnessOptions,
 ): Promise<BaseUrlProxies> {
-  const witness = new RecordingWitness(folder, archiveDir);
+  const witness = new RecordingWitness(folder, options);
   const proxies = await Promise.all(upstreams.map(([, url]) => startProxy(new URL('/', url), 0, witness)));
   // The path stays in the variable, since some clients look at it.
   const values = upstreams.map(([name, { pathname, search }], index) => [

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { DEFAULT_FOLDER, RECORDINGS, requireFolder, UserError } from '../command.js';
+import { PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
 import { endLike } from '../record/child.js';
 import { endRun } from '../record/end-run.js';
 import { makeRunFolder, newRunPath } from '../record/run-folder.js';
@@ -20,8 +21,9 @@ forget to ${DEFAULT_FOLDER}/${RECORDINGS}/<run>/. Give your agent its address as
 
   --upstream URL  The base URL that the agent had, such as https://api.openai.com/v1
   --port N        ${DEFAULT_PORT} by default; 0 takes a free one
-  --archive       Also keep the removed items and the summaries, for \`explain\`,
-                  \`show\` and \`search\`. They are conversation content.
+  --archive       Also keep the removed items and the summaries, for \`lost\`,
+                  \`explain\` and \`show\`. They are conversation content.
+  --pin TEXT      ${PIN_HELP}
   --dir FOLDER    Write there in place of ${DEFAULT_FOLDER}
   -h, --help      Show this text
 
@@ -32,6 +34,7 @@ const options = {
   upstream: { type: 'string' },
   port: { type: 'string', default: String(DEFAULT_PORT) },
   archive: { type: 'boolean' },
+  pin: PIN_OPTION,
   dir: { type: 'string', default: DEFAULT_FOLDER },
   help: { type: 'boolean', short: 'h' },
 } as const;
@@ -43,7 +46,7 @@ const stopSignal = (): Promise<NodeJS.Signals> =>
   });
 
 export async function run(args: string[]): Promise<number> {
-  const { upstream: given, port, archive, dir, help } = parseArgs({ args, options }).values;
+  const { upstream: given, port, archive, pin, dir, help } = parseArgs({ args, options }).values;
   if (help) {
     console.log(HELP);
     return 0;
@@ -60,9 +63,10 @@ export async function run(args: string[]): Promise<number> {
   )
     throw new UserError('--upstream is the proxy’s own address. Give it the base URL that the agent had before.');
   requireFolder(dir);
+  const pinned = pinsOf(pin);
 
   const folder = makeRunFolder(newRunPath(dir));
-  const witness = new RecordingWitness(folder, archive ? resolve(dir) : undefined);
+  const witness = new RecordingWitness(folder, { archiveDir: archive ? resolve(dir) : undefined, pinned });
   const stopped = stopSignal();
   const proxy = await startProxy(upstream, Number(port), witness).catch(({ code }) => {
     rmSync(folder, { recursive: true });

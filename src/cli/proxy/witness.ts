@@ -17,6 +17,12 @@ import type { Witness } from './server.js';
 const UNREAD_WEBSOCKET =
   'A WebSocket passed through unread, so its model calls are not recorded. Have the agent use HTTP, if it can.';
 
+export interface WitnessOptions {
+  /** Where content is kept, if anywhere. */
+  readonly archiveDir: string | undefined;
+  readonly pinned: readonly string[];
+}
+
 export class RecordingWitness implements Witness {
   readonly #observer = Observer.shared({ adapters: [] });
   readonly #kit = {
@@ -28,8 +34,8 @@ export class RecordingWitness implements Witness {
   readonly #export: SpanExport | undefined;
   readonly #isRecordedElsewhere = new WeakMap<object, boolean>();
 
-  /** `folder` is the run's, and `archiveDir` is where content is kept, if anywhere. */
-  constructor(folder: string, archiveDir: string | undefined) {
+  /** `folder` is the run's. */
+  constructor(folder: string, { archiveDir, pinned }: WitnessOptions) {
     const files = new RunOutput(folder);
     this.#folder = folder;
     this.#export = SpanExport.fromEnvironment((message) => files.note('problem', message));
@@ -42,7 +48,9 @@ export class RecordingWitness implements Witness {
       note: (kind, text) => files.note(kind, text),
     };
     attachSink(new Recorder(this.#output));
-    this.#observer.join({ config: archiveDir === undefined ? {} : { archive: fileArchive(archiveDir) } });
+    this.#observer.join({
+      config: { pinned, archive: archiveDir === undefined ? undefined : fileArchive(archiveDir) },
+    });
   }
 
   exchangeOf({ method, headers, socket }: IncomingMessage, path: string): Exchange | undefined {

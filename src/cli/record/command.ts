@@ -1,22 +1,24 @@
-import { existsSync, rmSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { ownRequire } from '../../node/loading/own-require.js';
 import { ENV_PROXY_PORTS } from '../../node/proxied.js';
+import { builtFile } from '../built-file.js';
 import { DEFAULT_FOLDER, RECORDINGS, requireFolder, UserError } from '../command.js';
+import { PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
 import { say } from '../terminal.js';
 import { type Exit, endLike, runChild } from './child.js';
 import { endRun } from './end-run.js';
-import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER, makeRunFolder, newRunPath } from './run-folder.js';
+import { ENV_ARCHIVE_FOLDER, ENV_PINS, ENV_RUN_FOLDER, makeRunFolder, newRunPath } from './run-folder.js';
 
 const HELP = `Usage: ${PACKAGE_NAME} record [options] -- <command> [arguments]
 
 Runs a command with the instrumentation on in every Node process that it starts, and writes
 OTLP JSON Lines to ${DEFAULT_FOLDER}/${RECORDINGS}/<run>/. Then run: ${PACKAGE_NAME} report
 
-  --archive     Also keep the removed items and the summaries, for \`explain\`,
-                \`show\` and \`search\`. They are conversation content.
+  --archive     Also keep the removed items and the summaries, for \`lost\`,
+                \`explain\` and \`show\`. They are conversation content.
+  --pin TEXT    ${PIN_HELP}
   --proxy       Also see programs that are not Node's, by pointing OPENAI_BASE_URL,
                 ANTHROPIC_BASE_URL and GOOGLE_GEMINI_BASE_URL at proxies on loopback
   --dir FOLDER  Write there in place of ${DEFAULT_FOLDER}
@@ -31,6 +33,7 @@ Exit codes if it does not start: 127 not found, 126 cannot be run, 2 a bad optio
 
 const options = {
   archive: { type: 'boolean' },
+  pin: PIN_OPTION,
   proxy: { type: 'boolean' },
   dir: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
@@ -46,15 +49,13 @@ function split(args: string[]): [own: string[], command: string[]] {
 
 /** `--require`, because `--import` misses some workers and changes how a CommonJS entry is loaded. */
 function nodeOptions(): string {
-  const root = dirname(ownRequire().resolve(`${PACKAGE_NAME}/package.json`));
-  const preload = join(root, 'dist/cli/record/preload.cjs');
-  if (!existsSync(preload)) throw new UserError(`${preload} is missing. Build or reinstall the package.`);
+  const preload = builtFile('cli/record/preload.cjs');
   return `${process.env.NODE_OPTIONS ?? ''} --require "${preload.replace(/["\\]/g, '\\$&')}"`.trim();
 }
 
 export async function run(args: string[]): Promise<number> {
   const [own, [command, ...commandArgs]] = split(args);
-  const { archive, proxy, dir = DEFAULT_FOLDER, help } = parseArgs({ args: own, options }).values;
+  const { archive, pin, proxy, dir = DEFAULT_FOLDER, help } = parseArgs({ args: own, options }).values;
   if (help) {
     console.log(HELP);
     return 0;
@@ -63,12 +64,18 @@ export async function run(args: string[]): Promise<number> {
   requireFolder(dir);
 
   const archiveDir = archive ? resolve(dir) : undefined;
-  const env = { ...process.env, NODE_OPTIONS: nodeOptions(), [ENV_ARCHIVE_FOLDER]: archiveDir };
+  const pinned = pinsOf(pin);
+  const env = {
+    ...process.env,
+    NODE_OPTIONS: nodeOptions(),
+    [ENV_ARCHIVE_FOLDER]: archiveDir,
+    [ENV_PINS]: pin && JSON.stringify(pinned),
+  };
   // It loads the whole engine, which this process does not need otherwise.
   const baseUrls = proxy ? await import('../proxy/base-urls.js') : undefined;
   const upstreams = baseUrls?.upstreamsOfVariables() ?? [];
   const folder = makeRunFolder(newRunPath(dir));
-  const proxies = await baseUrls?.proxyBaseUrls(upstreams, folder, archiveDir);
+  const proxies = await baseUrls?.proxyBaseUrls(upstreams, folder, { archiveDir, pinned });
   const proxied = proxies && { ...proxies.env, [ENV_PROXY_PORTS]: proxies.ports.join() };
   let exit: Exit;
   try {

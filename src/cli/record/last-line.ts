@@ -5,6 +5,7 @@ import * as semconv from '../../semconv.js';
 import { nextStep } from '../command.js';
 import { isItemless } from '../otlp/itemless.js';
 import { readSignals } from '../otlp/read.js';
+import { describeUnmatched } from '../pins.js';
 import { describeItemless, formatCount, formatNumber } from '../report/format.js';
 import { Processes } from '../report/processes.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
@@ -91,13 +92,6 @@ function whatItSaw(
   return `${seen} No call forgot anything.`;
 }
 
-/** A pin that was never in a context checks nothing, and its silence would read as "kept". */
-function unmatchedPins({ pinned = [], matched = [] }: Notes): string | false {
-  const pins = pinned.filter((pin) => !matched.includes(pin)).map((pin) => JSON.stringify(pin));
-  const [subject, them] = pins.length === 1 ? ['The pin', 'it'] : ['The pins', 'them'];
-  return pins.length > 0 && `${subject} ${pins.join(', ')} never matched anything, so nothing was checked for ${them}.`;
-}
-
 const IMPORT = `If the program keeps its sessions on disk, try: npx ${PACKAGE_NAME} import`;
 
 function whyItSawNothing({ process, problem, failure }: Notes, isIncomplete: boolean, way: Way): string {
@@ -132,7 +126,7 @@ export async function lastLine(folder: string, dir: string, way: Way): Promise<s
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
     describeItemless(tally.itemless),
     ...(notes.problem ?? []),
-    unmatchedPins(notes),
+    describeUnmatched((notes.pinned ?? []).filter((pin) => !notes.matched?.includes(pin))),
     hasReport && nextStep(dir),
   ];
   return sentences.filter(Boolean).join(' ');

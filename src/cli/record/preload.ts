@@ -10,7 +10,7 @@ import { ENV_PROXY_PORTS } from '../../node/proxied.js';
 import { storingEverything } from '../../sinks/archive/stores-everything.js';
 import { attachedSink, attachSink } from '../../sinks/attached.js';
 import { Recorder } from './recorder.js';
-import { ENV_ARCHIVE_FOLDER, ENV_RUN_FOLDER } from './run-folder.js';
+import { ENV_ARCHIVE_FOLDER, ENV_PINS, ENV_RUN_FOLDER } from './run-folder.js';
 import { RunOutput } from './run-output.js';
 
 const OBSERVER_KEY = new RegExp(`^${PACKAGE_NAME}@(.+)\\.hub$`);
@@ -50,6 +50,8 @@ function startRecording(folder: string, archiveFolder: string | undefined): void
     require(`${PACKAGE_NAME}/register`);
     const { CompactionInstrumentation, fileArchive }: typeof Library = require(PACKAGE_NAME);
     if (archiveFolder) new CompactionInstrumentation({ archive: storingEverything(fileArchive(archiveFolder)) });
+    const pins = process.env[ENV_PINS];
+    if (pins) new CompactionInstrumentation({ pinned: JSON.parse(pins) });
   } catch (error) {
     output.note('problem', `The instrumentation did not load in Node ${process.version}: ${String(error)}`);
   }

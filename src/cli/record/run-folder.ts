@@ -18,6 +18,8 @@ import { RECORDINGS } from '../command.js';
 
 /** The variables by which the command tells its processes where to write. */
 export const ENV_RUN_FOLDER = 'OTEL_COMPACTION_RECORDING';
+/** A JSON list of texts. */
+export const ENV_PINS = 'OTEL_COMPACTION_RECORDING_PINS';
 export const ENV_ARCHIVE_FOLDER = 'OTEL_COMPACTION_RECORDING_ARCHIVE';
 
 export const OWNER_FILE = { mode: 0o600 };

@@ -101,6 +101,10 @@ const OTHERS: Readonly<Record<Exclude<Finding['kind'], 'warning' | 'miss' | 'fai
     meaning: 'The provider refused a request as too long: the trigger came too late.',
     remedy: "Compact sooner. Leave room for the instructions, the tools and the reply, and go by the provider's count.",
   },
+  summary_unrelated: {
+    meaning: 'The summary reflects almost none of what the user said.',
+    remedy: 'Check that the summariser is shown the whole history, with the earlier summary.',
+  },
   thrashing: {
     meaning: `A summary followed another within ${THRASHING_CALLS} model calls, or one after another freed almost nothing.`,
     remedy: 'Raise the limit, keep less or ask for a shorter summary, so that each leaves room for more calls.',

@@ -159,6 +159,7 @@ function worstFirst(a: Conversation, b: Conversation): number {
   const [[worstOfA], [worstOfB]] = [a.findings, b.findings];
   return (
     (worstOfA && worstOfB ? byGravity(worstOfA, worstOfB) : b.findings.length - a.findings.length) ||
+    (b.totals.statements?.rules ?? 0) - (a.totals.statements?.rules ?? 0) ||
     (b.totals.itemsRemoved ?? 0) - (a.totals.itemsRemoved ?? 0) ||
     b.compactions.length - a.compactions.length
   );

@@ -7,7 +7,7 @@ import { isS3Url } from '../../node/archive/options.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
-import { openArchive } from '../show/open-archive.js';
+import { hasArchive, openArchive } from '../show/open-archive.js';
 import { say } from '../terminal.js';
 import { buildReport } from './build.js';
 import { Collector } from './collector.js';
@@ -17,6 +17,7 @@ import { renderPage } from './html/page.js';
 import { printJson } from './json.js';
 import type { Report } from './model.js';
 import { parseRates } from './prices.js';
+import { noteStatements } from './statements.js';
 import { renderText } from './text.js';
 
 const HELP = `Usage: ${PACKAGE_NAME} report [files or folders] [options]
@@ -33,10 +34,10 @@ JSON: the last recording by default, or standard input for "-".
                             of ${DEFAULT_FOLDER}. Or s3://bucket/prefix, for the
                             archive alone
   --fail-on KIND            Exit with 1 on a warning (failures and overflows
-                            too), miss, failure, overflow, thrashing or
-                            cache_busted, and with 2 if the input is damaged,
-                            or lacks the telemetry or the turns to judge by.
-                            Repeatable
+                            too), miss, failure, overflow, thrashing,
+                            summary_unrelated or cache_busted, and with 2 if
+                            the input is damaged, or lacks the telemetry or the
+                            turns to judge by. Repeatable
   --price RATES             The agent's prices, in place of the list prices
   --summarizer-price RATES  The summariser's prices
   -h, --help
@@ -69,8 +70,7 @@ export async function run(args: string[]): Promise<number> {
   }
   const { html, dir, 'with-content': hasContent } = values;
   if (hasContent && html === undefined) throw new UserError('--with-content is for the page: add --html FILE');
-  if (isS3Url(dir) && !hasContent) throw new UserError(`${dir} can hold only an archive, which --with-content reads`);
-  const archive = hasContent ? await openArchive(dir) : undefined;
+  const archive = hasContent || hasArchive(dir) ? await openArchive(dir) : undefined;
   const gates = parseGates(values['fail-on'] ?? []);
   const prices = {
     agent: parseRates('--price', values.price),
@@ -80,7 +80,14 @@ export async function run(args: string[]): Promise<number> {
   const paths = positionals.length > 0 ? positionals : [await lastRecording(isS3Url(dir) ? DEFAULT_FOLDER : dir)];
   const collector = new Collector();
   const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => collector.add(signal));
-  const input = { files: files.length, spans, skippedLines, ...(isIncomplete && { isIncomplete }) };
+  const input = {
+    files: files.length,
+    spans,
+    skippedLines,
+    ...(isIncomplete && { isIncomplete }),
+    ...(archive && dir !== DEFAULT_FOLDER && { dir }),
+  };
+  const followed = archive && (await noteStatements(collector.spans.values(), archive.reader, !!hasContent));
   // The report replaces what it is made from, and V8 would leave the pages of that half empty.
   setFlagsFromString('--optimize-for-size');
   const whole = buildReport(collector, input, prices, values.conversation);
@@ -88,7 +95,12 @@ export async function run(args: string[]): Promise<number> {
 
   if (values.json) await printJson(report);
   else console.log(renderText(report, report !== whole));
-  if (html !== undefined) await writePage(html, report, archive && (await readContents(report, archive.reader)));
+  if (html !== undefined)
+    await writePage(
+      html,
+      report,
+      hasContent && followed ? await readContents(report, archive.reader, followed) : undefined,
+    );
   return judge(report, gates);
 }
 

@@ -3,11 +3,14 @@
 import { inBatches } from '../../node/archive/batches.js';
 import { type ArchiveReader, FILES_AT_ONCE } from '../../node/archive/reader.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
+import type { Followed } from '../lost/follow.js';
 import type { Compaction, Report } from './model.js';
 import { sum } from './values.js';
 
 export interface Contents {
   readonly entries: ReadonlyMap<Compaction, PastCompaction>;
+  /** The conversation of each, with what became of the user's statements. */
+  readonly followed: ReadonlyMap<Compaction, Followed>;
   /** Applied compactions that the archive has no entry for. */
   readonly missing: number;
   /** Applied compactions that were not looked up, since the page was full. */
@@ -19,7 +22,11 @@ const MAX_CHARACTERS = 20_000_000;
 const MAX_ITEMS = 50_000;
 
 /** The worst conversations come first, so it is the best that are left out. */
-export async function readContents({ conversations }: Report, archive: ArchiveReader): Promise<Contents> {
+export async function readContents(
+  { conversations }: Report,
+  archive: ArchiveReader,
+  followed: Contents['followed'],
+): Promise<Contents> {
   const entries = new Map<Compaction, PastCompaction>();
   let [missing, leftOut, characters, items] = [0, 0, 0, 0];
   const isFull = (): boolean => characters > MAX_CHARACTERS || items > MAX_ITEMS;
@@ -41,5 +48,5 @@ export async function readContents({ conversations }: Report, archive: ArchiveRe
       characters += sum([entry.summary?.length ?? 0, ...entry.removed.map(({ text }) => text.length)]);
     } else if (isApplied && compaction.itemsNewlyRemoved !== 0) missing++;
   }
-  return { entries, missing, leftOut };
+  return { entries, followed, missing, leftOut };
 }

@@ -4,7 +4,15 @@ import type { Compaction, Finding } from './model.js';
 import { type Evidence, fittedAdvice, type Occurrence } from './remedies.js';
 import { entryOf } from './values.js';
 
-const KINDS: readonly Finding['kind'][] = ['warning', 'overflow', 'miss', 'failure', 'thrashing', 'cache_busted'];
+const KINDS: readonly Finding['kind'][] = [
+  'warning',
+  'overflow',
+  'summary_unrelated',
+  'miss',
+  'failure',
+  'thrashing',
+  'cache_busted',
+];
 const GRAVEST_LAST = Object.keys(WARNINGS).reverse();
 const SUMMED = ['refetchedTokens', 'uncachedTokens', 'uncachedCost'] as const;
 
@@ -45,7 +53,7 @@ export function overflowsAs({ count, framework, tokens, limit }: Overflows): Occ
 
 export function occurrencesIn(compaction: Compaction): Occurrence[] {
   const { framework, outcome, errorType = 'failed', isThrashing, cacheBustedTokens, payoff } = compaction;
-  const evidence: Evidence = { compaction, frameworks: frameworksOf(framework) };
+  const evidence: Evidence = { compaction, frameworks: frameworksOf(compaction.codingAgent ?? framework) };
   const once = (kind: Finding['kind'], name: string = kind, more?: Evidence): Occurrence[] => [
     { kind, name, count: 1, evidence: { ...evidence, ...more } },
   ];
@@ -53,6 +61,7 @@ export function occurrencesIn(compaction: Compaction): Occurrence[] {
   return [
     ...occurrencesAfter(compaction, evidence),
     ...(outcome === 'failed' ? once('failure', errorType) : []),
+    ...(compaction.isSummaryUnrelated ? once('summary_unrelated') : []),
     ...(isThrashing ? once('thrashing') : []),
     ...(cacheBustedTokens ? once('cache_busted', 'cache_busted', waste) : []),
   ];

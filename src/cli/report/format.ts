@@ -1,5 +1,7 @@
 // The words and numbers that the terminal and the page share. The results are raw text: the caller escapes them.
 
+import { PACKAGE_NAME } from '../../base/version.js';
+import { asArgument } from '../terminal.js';
 import { isTransient } from './chain.js';
 import type { Compaction, Miss, Payoff, Report, Totals } from './model.js';
 import { itemWords, plainWords } from './terms.js';
@@ -128,7 +130,9 @@ export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }
 export function describeLoss(totals: Totals): string {
   const shortened = describeShortened(totals.itemsModified);
   const removed = shortened && totals.itemsRemoved === 0 ? '' : describeItems(totals);
-  return join([removed, shortened, describeIdentifiers(totals)], '; ');
+  const media =
+    totals.mediaRemoved && `${formatCount(totals.mediaRemoved, 'image or file', 'images or files')} went with them`;
+  return join([removed, shortened, media || '', describeIdentifiers(totals)], '; ');
 }
 
 function describeIdentifiers({ identifiers }: Totals): string {
@@ -223,7 +227,43 @@ export function describeNoFindings(report: Report): string {
     return 'Unknown: there is no warning, miss or failure in what could be seen.';
   if (isUnchecked(report))
     return 'Unknown: the requests before these compactions were not seen, so their losses were not checked.';
-  return `No warnings, misses or failures${report.input.isIncomplete ? ' in the part that could be read' : ''}.`;
+  const { statements, uncheckedUserMessages, mediaRemoved } = report.overall;
+  const where = report.input.isIncomplete ? ' in the part that could be read' : '';
+  if (statements?.lost || statements?.unknown) return `Beyond that, there is no warning, miss or failure${where}.`;
+  const but = join(
+    [
+      !!uncheckedUserMessages && `${formatCount(uncheckedUserMessages, 'message')} of the user's`,
+      !!mediaRemoved && formatCount(mediaRemoved, 'image or file', 'images or files'),
+    ],
+    ' and ',
+  );
+  return `No warnings, misses or failures${where}${but && `, but the model no longer has ${but}`}.`;
+}
+
+export const lostCommand = ({ dir }: Report['input']): string =>
+  `\`${PACKAGE_NAME} lost${dir === undefined ? '' : ` --dir ${asArgument(dir)}`}\``;
+
+/** What the archive shows to be gone of what the user said. Empty if nothing is. */
+export function describeLostStatements({ statements }: Totals): string {
+  const { lost = 0, rules = 0, unknown = 0 } = statements ?? {};
+  const asRules = `${formatNumber(rules)} ${rules === 1 ? 'reads as a rule, a decision or a fact' : 'read as rules, decisions or facts'}`;
+  return join(
+    [
+      lost > 0 &&
+        `The agent has lost ${formatCount(lost, 'statement')} of the user's: ${rules > 0 ? asRules : 'none reads as a rule'}.`,
+      unknown > 0 &&
+        `It is unknown whether ${formatCount(unknown, lost > 0 ? 'more statement' : 'statement')} of the user's survived, since not all that the context holds can be read.`,
+    ],
+    ' ',
+  );
+}
+
+/** How to learn what the user said that is gone. Empty if none of it was removed, or all of it survived. */
+export function describeWayToLost({ overall: { statements, uncheckedUserMessages }, input }: Report): string {
+  if (statements?.lost) return `${lostCommand(input)} lists them, and with \`--brief\` hands them back.`;
+  return uncheckedUserMessages
+    ? `To see whether what the user said survived, record or import with \`--archive\`, then run ${lostCommand(input)}.`
+    : '';
 }
 
 export const describeInput = ({ spans, files, skippedLines }: Report['input']): string =>

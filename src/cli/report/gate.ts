@@ -12,7 +12,7 @@ import {
 import type { Report } from './model.js';
 import { sum } from './values.js';
 
-const GATES = ['warning', 'miss', 'failure', 'overflow', 'thrashing', 'cache_busted'];
+const GATES = ['warning', 'miss', 'failure', 'overflow', 'summary_unrelated', 'thrashing', 'cache_busted'];
 
 export function parseGates(values: readonly string[]): string[] {
   const gates = values.flatMap((value) => value.split(','));
@@ -40,6 +40,8 @@ export function judge(report: Report, gates: readonly string[]): number {
   }
   if (report.input.isIncomplete)
     throw new UserError(`--fail-on ${gates.join(',')} cannot pass: part of the input could not be read`);
+  if (gates.includes('summary_unrelated') && report.overall.uncheckedUserMessages)
+    throw new UserError('--fail-on summary_unrelated cannot pass: it needs the archive of every compaction');
   const unseen = gates.find((gate) => mayBeUnseen(gate, report));
   if (unseen !== undefined)
     throw new UserError(

@@ -38,6 +38,10 @@ export class IdMap<Value> {
     return value;
   }
 
+  values(): Iterable<Value> {
+    return this.#values.values();
+  }
+
   /** Hands over the values, and keeps none. */
   drain(): Value[] {
     const values = [...this.#values.values()];

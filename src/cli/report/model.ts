@@ -5,8 +5,8 @@
 export interface Report {
   /** Raised when a field is removed or changes its meaning. */
   version: 1;
-  /** `isIncomplete`: more than a torn last line could not be read. */
-  input: { files: number; spans: number; skippedLines: number; isIncomplete?: true };
+  /** `isIncomplete`: more than a torn last line could not be read. `dir`: where the archive is, if `--dir` said. */
+  input: { files: number; spans: number; skippedLines: number; isIncomplete?: true; dir?: string };
   overall: Totals;
   /** Gravest first. */
   findings: Finding[];
@@ -39,6 +39,12 @@ export interface Totals {
   overflows?: number;
   /** Summed over the applied ones that give both numbers. */
   identifiers?: { removed: number; lost: number };
+  /** Images and files that went with the removed items. Absent if none. */
+  mediaRemoved?: number;
+  /** Summed over the applied ones that the archive has. */
+  statements?: Statements;
+  /** The user's messages that the other applied ones removed. Absent if none. */
+  uncheckedUserMessages?: number;
   /** Model calls whose inference span or event says that they ran on a compacted context. */
   compactedCalls?: number;
   /** The answered model calls that a recording holds. Absent for a conversation that has no id. */
@@ -51,6 +57,15 @@ export interface Totals {
   payoff?: PayoffTotals;
 }
 
+/** Of what the user said, as `lost` lists it: the statements that a compaction lost, and that did not come back. */
+export interface Statements {
+  lost: number;
+  /** Those of `lost` that read as a standing rule, a decision or a fact about the user. */
+  rules: number;
+  /** Those that may be lost too, as behind an encrypted summary. */
+  unknown: number;
+}
+
 export interface Decisions {
   total: number;
   /** The applied ones among them. The decisions may cover other compactions than the spans do. */
@@ -59,7 +74,7 @@ export interface Decisions {
 }
 
 export interface Finding {
-  kind: 'warning' | 'failure' | 'miss' | 'overflow' | 'thrashing' | 'cache_busted';
+  kind: 'warning' | 'failure' | 'miss' | 'overflow' | 'summary_unrelated' | 'thrashing' | 'cache_busted';
   /** The warning, the miss type, the error type, or else the kind. */
   name: string;
   count: number;
@@ -156,6 +171,10 @@ export interface Compaction {
   /** Absent for a summary where the conversation has a `gap`, and the calls before it are unknown. */
   isThrashing?: boolean | undefined;
   archiveRef?: string;
+  /** These three are from the archive. `codingAgent` is a value of `framework`, for an agent known by its system prompt. */
+  statements?: Statements;
+  isSummaryUnrelated?: true;
+  codingAgent?: string;
   /** With those of its `next_call` event. */
   warnings: readonly string[];
   misses: readonly Miss[];

@@ -1,6 +1,7 @@
 // A finding's advice, fitted to the framework, the numbers and the tools of the input.
 
 import type { CompactionFramework } from '../../semconv.js';
+import { type Agent, agentOf, howToKeep } from '../agents.js';
 import { type Advice, adviceFor } from './advice.js';
 import { formatAmount, formatCount, formatNumber, join } from './format.js';
 import type { Compaction, Finding } from './model.js';
@@ -106,6 +107,18 @@ const SETTINGS: ReadonlyMap<string, ByFramework> = new Map(
   }),
 );
 
+/** The user of someone else's agent cannot change how it compacts: only when, and what it is always told. */
+const remedyWith =
+  (name: string) =>
+  (agent: Agent): string => {
+    if (name === 'repeated_tool_call') return 'Before the agent compacts, have it note what it found in a file.';
+    if (SETTINGS.get(name) !== LIMIT)
+      return `${howToKeep('what must last', agent)} \`lost --brief\` hands back what is gone.`;
+    return agent.limit
+      ? `In ${agent.name}, the limit is ${agent.limit}.`
+      : `In ${agent.name}, compact by hand between tasks, or start a new session.`;
+  };
+
 const tokens = (count: number): string => formatCount(count, 'token');
 
 function sizesOf({ tokensBefore, tokensAfter, tokenThreshold }: Compaction): string | undefined {
@@ -199,12 +212,15 @@ export function fittedAdvice({ kind, name, count, evidence = {} }: Occurrence): 
   const subject = count === 1 ? 'It' : 'One';
   const example = evidence.compaction && exampleOf(name, evidence.compaction);
   const settings = Object.entries(SETTINGS.get(name) ?? {});
+  const agents = [...(evidence.frameworks ?? [])].map(agentOf);
+  const ownersRemedy = name === 'archive_failed' || name === 'archive_read' ? undefined : remedyWith(name);
   const remedy = [
     example && `${subject} ${example}.`,
     toolsOf(evidence),
     overflowOf(evidence, subject),
     wasteOf(evidence),
-    advice.remedy,
+    (agents.length === 0 || agents.includes(undefined) || !ownersRemedy) && advice.remedy,
+    ...new Set(agents.map((agent) => agent && ownersRemedy?.(agent))),
     ...settings.map(([framework, words]) => evidence.frameworks?.has(framework) && words),
   ];
   return { meaning: advice.meaning, remedy: join(remedy, ' ') };

@@ -49,12 +49,15 @@ export function renderText(report: Report, isWhole: boolean): string {
 }
 
 function safety(report: Report): string[] {
-  const { findings } = report;
-  if (findings.length === 0) return paragraph(format.describeNoFindings(report), 2);
+  const { findings, overall } = report;
+  const [lost, way] = [format.describeLostStatements(overall), format.describeWayToLost(report)];
   const more = findings.length - MAX_FINDINGS;
   return [
+    ...paragraph(lost && `${lost} ${way}`, 2),
+    ...paragraph(findings.length === 0 ? format.describeNoFindings(report) : '', 2),
     ...findings.slice(0, MAX_FINDINGS).flatMap(findingLines),
-    ...(more > 0 ? paragraph(`${formatCount(more, 'more kind')} in --json.`, 2) : []),
+    ...paragraph(more > 0 ? `${formatCount(more, 'more kind')} in --json.` : '', 2),
+    ...paragraph(lost ? '' : way, 2),
   ];
 }
 
@@ -110,7 +113,7 @@ function conversationLines({ label, agent, totals, compactions }: Conversation, 
   const more = rows.length - shown.length;
   return [
     ...paragraph([`CONVERSATION ${label}`, agent ? `(${agent})` : ''], 0, 2),
-    ...paragraph(summary(totals), 2),
+    ...paragraph(`${summary(totals)} ${format.describeLostStatements(totals)}`, 2),
     ...shown.flatMap((row) =>
       isWindow(row) ? windowLines(row, isWhole) : compactionLines(row.compactions[0], isWhole),
     ),
@@ -140,7 +143,12 @@ function windowLines(row: Row, isWhole: boolean): string[] {
 
 function compactionLines(compaction: Compaction, isWhole: boolean, indent = 2): string[] {
   const { time, warnings, misses, isThrashing, payoff, removedFrom, removedTo, archiveRef, id, traceId } = compaction;
-  const problems = [...warnings, ...misses.map(format.describeMiss), ...(isThrashing ? ['thrashing'] : [])];
+  const problems = [
+    ...warnings,
+    ...misses.map(format.describeMiss),
+    ...(isThrashing ? ['thrashing'] : []),
+    ...(compaction.isSummaryUnrelated ? ['summary_unrelated'] : []),
+  ];
   const range = removedFrom && removedTo && `items date from ${formatTime(removedFrom)} to ${formatTime(removedTo)}`;
   const details = [range, id && [`id ${id}`], archiveRef && [`archive ${archiveRef}`], traceId && [`trace ${traceId}`]];
   return [

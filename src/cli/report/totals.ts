@@ -1,6 +1,6 @@
 import { defined } from '../../base/defined.js';
 import { isTransient } from './chain.js';
-import type { Compaction, Finding, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
+import type { Compaction, Finding, Payoff, PayoffSum, PayoffTotals, Statements, Totals } from './model.js';
 import { sum } from './values.js';
 
 /** A transient compaction removes the same items again for each request. */
@@ -38,9 +38,19 @@ export function totalsOf(
     thrashing: shown('thrashing'),
     overflows: found('overflow') || undefined,
     identifiers: identifiersOf(applied),
+    mediaRemoved: sum(applied.map(({ mediaRemoved = 0 }) => mediaRemoved)) || undefined,
+    statements: statementsOf(applied),
+    uncheckedUserMessages:
+      sum(applied.map((c) => (c.statements ? 0 : (newLossByType(c).user_message ?? 0)))) || undefined,
     ...others,
     payoff: payoffTotalsOf(applied),
   });
+}
+
+function statementsOf(applied: readonly Compaction[]): Totals['statements'] {
+  const all = applied.flatMap(({ statements }) => statements ?? []);
+  const total = (key: keyof Statements): number => sum(all.map((each) => each[key]));
+  return all.length > 0 ? { lost: total('lost'), rules: total('rules'), unknown: total('unknown') } : undefined;
 }
 
 function identifiersOf(applied: readonly Compaction[]): Totals['identifiers'] {

@@ -1,17 +1,22 @@
 import { parseArgs } from 'node:util';
+import type { ArchiveSearch } from '../../model/archive.js';
 import { isRef, isShortRef } from '../../node/archive/layout.js';
 import type { ArchiveReader } from '../../node/archive/reader.js';
+import { conversationsAmong } from '../../node/facts/conversations.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { follow } from '../lost/follow.js';
 import { openArchive } from './open-archive.js';
 import { compactionLines, listLines } from './print.js';
 import { type Selection, sayNotFound, select } from './selection.js';
 
 const HELP = `Usage: otel-compaction show [ID] [options]
 
-Prints a compaction's summary beside what it removed, from the archive, with lost identifiers and pins marked.
+Prints what the user had said, each statement marked kept or dropped, then what took the history's place, then the last
+messages that were removed.
 ID is the beginning of a compaction's id, or its archive ref. Without one, it lists them by conversation.
 
+  --all              Fold nothing: print every statement, and every removed item whole
   --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
   --conversation ID  Each compaction of this conversation in turn. ID may be a no-id: label
   --user ID          Only this user's
@@ -19,6 +24,7 @@ ID is the beginning of a compaction's id, or its archive ref. Without one, it li
 Exit codes: 0 found, 1 not found, 2 no archive or a bad option.`;
 
 const OPTIONS = {
+  all: { type: 'boolean', default: false },
   dir: { type: 'string' },
   conversation: { type: 'string' },
   user: { type: 'string' },
@@ -27,8 +33,26 @@ const OPTIONS = {
 
 const MAX_NAMED = 5;
 
-const print = (compaction: PastCompaction, isFirst = true): void =>
-  console.log([...(isFirst ? [] : ['']), ...compactionLines(compaction)].join('\n'));
+/** Prints the chosen compactions. What the user had said is followed from the start of each conversation. */
+async function print(
+  archive: ArchiveReader,
+  where: ArchiveSearch,
+  chosen: Selection['includes'],
+  isWhole: boolean,
+): Promise<boolean> {
+  let count = 0;
+  for await (const compactions of archive.byOwner(where))
+    for (const conversation of conversationsAmong(compactions).filter((each) => each.some(chosen))) {
+      const { fates } = follow(conversation);
+      for (const each of conversation.filter(chosen))
+        console.log(
+          [...(count++ === 0 ? [] : ['']), ...compactionLines(each, fates.get(each.compactionId) ?? [], isWhole)].join(
+            '\n',
+          ),
+        );
+    }
+  return count > 0;
+}
 
 async function refOf(archive: ArchiveReader, id: string, { where, includes }: Selection): Promise<string | undefined> {
   if (isRef(id) || isShortRef(id)) return id;
@@ -41,19 +65,16 @@ async function refOf(archive: ArchiveReader, id: string, { where, includes }: Se
   throw new UserError(`${found.length} ids begin with "${id}", such as ${named.join(', ')}. Give more of it.`);
 }
 
-/** Each of these three says whether there was anything to print. */
-async function showOne(archive: ArchiveReader, id: string, selection: Selection): Promise<boolean> {
+/** These two, and `print`, say whether there was anything to print. */
+async function showOne(archive: ArchiveReader, id: string, selection: Selection, isWhole: boolean): Promise<boolean> {
   const ref = await refOf(archive, id, selection);
-  const compaction = ref && (await archive.read(ref));
-  if (compaction) print(compaction);
-  return Boolean(compaction);
-}
-
-async function showEach(archive: ArchiveReader, { where, includes }: Selection): Promise<boolean> {
-  let count = 0;
-  for await (const compactions of archive.byOwner(where))
-    for (const each of compactions.filter(includes)) print(each, count++ === 0);
-  return count > 0;
+  const found = ref && (await archive.read(ref));
+  if (!found) return false;
+  const { conversationId, userId, appName, compactionId, sourceId } = found;
+  // Of a live entry and its imported twin, only one is read.
+  const isSame = (each: Pick<PastCompaction, 'compactionId' | 'sourceId'>): boolean =>
+    each.compactionId === compactionId || (sourceId !== undefined && each.sourceId === sourceId);
+  return print(archive, { conversationId, userId, appName, exact: true }, isSame, isWhole);
 }
 
 async function list(archive: ArchiveReader, { where }: Selection): Promise<boolean> {
@@ -76,8 +97,12 @@ export async function run(args: string[]): Promise<number> {
 
   const { reader } = archive;
   const selection = await select(archive, values);
-  const isWhole = values.conversation !== undefined;
-  if (await (id ? showOne(reader, id, selection) : (isWhole ? showEach : list)(reader, selection))) return 0;
+  const shown = id
+    ? showOne(reader, id, selection, values.all)
+    : values.conversation === undefined
+      ? list(reader, selection)
+      : print(reader, selection.where, selection.includes, values.all);
+  if (await shown) return 0;
   const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
   await sayNotFound(archive, selection, `The archive in ${dir} has no compaction${id ? ` "${id}"` : ''}${scope}.`);
   return 1;

@@ -18,14 +18,16 @@ export interface OpenArchive extends Pick<Archive, 'search'> {
   readonly reader: ArchiveReader;
 }
 
-async function openFolder(dir: string): Promise<Storage> {
-  if (existsSync(join(dir, ROOT_FOLDER))) return diskStorage(dir);
-  throw new UserError(await whyNoArchive(dir));
+export const hasArchive = (dir: string): boolean => isS3Url(dir) || existsSync(join(dir, ROOT_FOLDER));
+
+async function openFolder(dir: string, otherWay: string): Promise<Storage> {
+  if (hasArchive(dir)) return diskStorage(dir);
+  throw new UserError(`${await whyNoArchive(dir)} ${otherWay}`.trim());
 }
 
-/** `dir` is what `--dir` was given. */
-export async function openArchive(dir: string): Promise<OpenArchive> {
-  const storage = await (isS3Url(dir) ? openBucket(dir) : openFolder(dir));
+/** `dir` is what `--dir` was given. `otherWay` is what else the user can do if it has no archive. */
+export async function openArchive(dir: string, otherWay = ''): Promise<OpenArchive> {
+  const storage = await (isS3Url(dir) ? openBucket(dir) : openFolder(dir, otherWay));
   const onUnreadable = ({ message }: Error): void => say(message);
   const { search } = storedArchive(storage, { onUnreadable });
   return { dir, storage, search, reader: new ArchiveReader(storage, onUnreadable) };

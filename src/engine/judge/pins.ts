@@ -1,12 +1,41 @@
 // How a context holds the pins, kept up from request to request by reading only what is new.
 
+import { once } from '../../base/once.js';
+import { contextItemOf } from '../../model/archive.js';
 import type { Pin } from '../../model/config.js';
-import type { Item } from '../../model/item.js';
+import type { Item, Part } from '../../model/item.js';
 import type { Hash, Manifest, PinFate } from '../../model/manifest.js';
+import { matcherOf } from '../match/match.js';
+import { Reading } from '../match/reading.js';
 import { hashOf } from '../text/hash.js';
-import { pinFatesIn, pinsGivenIn } from '../text/pin-match.js';
 
 export const hashOfPin = (pin: Pin): Hash => hashOf(String(pin));
+
+/** Tells how a context holds a pin. The context is read once, and only if a pin is asked for. */
+function pinFatesIn(context: () => readonly Item[]): (pin: Pin) => PinFate {
+  const readings = once(() => context().map((item) => new Reading(contextItemOf(item))));
+  return (pin) => {
+    const match = matcherOf(pin);
+    let fate: PinFate = 'lost';
+    for (const reading of readings()) {
+      const found = match(reading);
+      if (found && !found.isReworded) return 'kept';
+      if (found) fate = 'reworded';
+    }
+    return fate;
+  };
+}
+
+/** The same for items that may have given a pin. A tool's arguments often name its subject without saying it. */
+export function pinsGivenIn(items: () => readonly Item[]): (pin: Pin) => PinFate {
+  const isSaid = ({ kind }: Part): boolean => kind !== 'tool_call';
+  const inAll = pinFatesIn(items);
+  const inSaid = pinFatesIn(() => items().map((item) => ({ ...item, parts: item.parts.filter(isSaid) })));
+  return (pin) => {
+    const fate = inAll(pin);
+    return fate === 'reworded' ? inSaid(pin) : fate;
+  };
+}
 
 /** `added` are the items that are new since `known` was noted, and `all` the whole context. */
 export function notePins(

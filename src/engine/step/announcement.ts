@@ -1,20 +1,22 @@
 // From a manifest and what a compactor decided to the record and the next manifest.
 
+import { contextItemOf } from '../../model/archive.js';
 import { type Item, isOpaque, isUnread, wholeText } from '../../model/item.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
 import { changed, changedPart } from '../changed.js';
 import { type Cut, isLost, type Past } from '../judge/cut.js';
 import { judge, type Verdict } from '../judge/judge.js';
+import { pinsGivenIn } from '../judge/pins.js';
 import { isReadable, type Located } from '../locate/announced.js';
 import { keysOfContext, removedKey, withKeys } from '../locate/keys.js';
 import { showsNewLoss } from '../locate/match.js';
+import { verbatimMatcher } from '../match/match.js';
+import { Reading } from '../match/reading.js';
 import { type Clues, type Ending, type Environment, newManifest, ownerOf, type Step } from '../observation.js';
 import { digestOf, isModelPart, isOpening, partsOf, type SeenPart, tokensOf } from '../parts.js';
 import { identifiersGivenIn } from '../text/identifier-loss.js';
 import { identifierHash, identifiersIn } from '../text/identifiers.js';
-import { pinsGivenIn } from '../text/pin-match.js';
-import { verbatimIn } from '../text/verbatim.js';
 import { estimateTokens } from '../tokens/estimate.js';
 import { advance, carried } from './advance.js';
 import { type Change, isStanding, sideOf, summaryOf } from './change.js';
@@ -192,7 +194,8 @@ function dropsInstructions({ before = [], after = [], appended = [] }: Ending, c
   const left = [...after, ...appended];
   const texts = change.droppedInstructions.map(wholeText).filter((text) => text.trim() !== '');
   if (texts.length === 0 || countIn(left) >= countIn(before) - change.before.filter(isStanding).length) return false;
-  return !isOpaque(left) && !texts.every(verbatimIn(left.map(wholeText)));
+  const readings = left.map((item) => new Reading(contextItemOf(item)));
+  return !isOpaque(left) && !texts.every((text) => readings.some(verbatimMatcher(text)));
 }
 
 /** Whether the answer to a request for approval has just lost that request, which is no part of any item. */

@@ -268,6 +268,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
       keys: thread.lastCallKey ? [key, `${thread.lastCallKey} ${row.timestamp}`] : [key],
       time: timeOf(row),
       rowId: stringOf(row.uuid),
+      folder: stringOf(row.cwd),
       before,
       after,
       instructions: thread.instructions,

@@ -119,6 +119,7 @@ export class PiTranscript implements TranscriptReader {
       keys: [key],
       time: timeOf(row),
       rowId: stringOf(row.id),
+      folder: stringOf(this.#header.cwd),
       before,
       after: left && Context.of(left, key),
       facts: { strategy: summary && 'summarize', summary, summarizerUsage: readUsage(row.usage) },

@@ -39,6 +39,8 @@ export interface CompactionStep extends StepBase {
   readonly type: 'compaction';
   /** The id of its row. */
   readonly rowId: string | undefined;
+  /** The agent's working directory. */
+  readonly folder?: string | undefined;
   readonly before: Context | undefined;
   readonly after: Context | undefined;
   /** `after`, with what the agent then added by itself. */

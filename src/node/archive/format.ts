@@ -106,7 +106,10 @@ const isListOf =
 const DETAILS = {
   previousId: isText,
   sourceId: isText,
+  agent: isText,
+  project: isText,
   summary: isText,
+  added: isListOf(isText),
   unsummarized: isListOf(isCount),
   lostPins: isListOf(isText),
   lostIdentifiers: isListOf(isText),

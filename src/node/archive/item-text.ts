@@ -1,22 +1,36 @@
 import { fieldsOf } from '../../base/values.js';
 import { withoutBase64 } from '../../engine/tokens/base64.js';
+import { withoutInjected } from '../../formats/injected.js';
 import { readItem } from '../../formats/read-item.js';
+import type { ContextItem } from '../../model/archive.js';
+import type { Part } from '../../model/item.js';
 import { wordsOf } from './words.js';
 
-/** What the model read of an item, without the SDK's ids and labels. ADK and LangChain wrap their messages. */
-export function spokenIn(item: unknown): string[] {
+/** ADK and LangChain wrap their messages. */
+function partsIn(item: unknown): readonly Part[] {
   const { content, kwargs, data, compactedContent } = fieldsOf(item);
   const wrapped = { role: 'assistant', ...fieldsOf(kwargs ?? data ?? item) };
   for (const entry of [compactedContent, item, content, wrapped]) {
     const parts = entry === undefined ? [] : (readItem(entry)?.parts ?? []);
-    if (parts.some(({ kind, text }) => kind === 'media' || (kind !== 'other' && text)))
-      return parts.flatMap(({ kind, toolName = '', text }) => [toolName, text || (kind === 'media' ? '[media]' : '')]);
+    if (parts.some(({ kind, text }) => kind === 'media' || (kind !== 'other' && text))) return parts;
   }
   return [];
 }
+
+/** What the model read of an item, without the SDK's ids and labels. */
+export const spokenIn = (item: unknown): string[] =>
+  partsIn(item).flatMap(({ kind, toolName = '', text }) => [toolName, text || (kind === 'media' ? '[media]' : '')]);
 
 /** Of a shape that we do not know, all its values. */
 export function textOf(item: unknown): string {
   const spoken = spokenIn(item);
   return (spoken.length > 0 ? spoken : [...wordsOf(item)].map(withoutBase64)).filter(Boolean).join('\n');
+}
+
+/** The user's own words in an item. Anthropic's and Gemini's messages may have some beside a tool's result. */
+export function typedIn(type: ContextItem['type'], item: unknown): string[] {
+  if (type !== 'user_message' && type !== 'tool_result') return [];
+  const parts = partsIn(item);
+  if (type === 'tool_result' && !parts.some(({ kind }) => kind === 'tool_result')) return [];
+  return parts.flatMap(({ kind, text }) => (kind === 'text' && withoutInjected(text)) || []);
 }

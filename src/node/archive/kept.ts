@@ -19,12 +19,25 @@ export async function filesOf(
   context: ContextLeft | undefined,
 ): Promise<[path: string, file: StoredFile | undefined][]> {
   const { compactionId, conversationId, userId, appName, archivedAt, previousId } = entry;
-  const { sourceId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } = entry;
+  const { sourceId, agent, project, summary, added, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } =
+    entry;
   const isApp = appName !== undefined || undefined;
   const ids = defined({ compactionId, conversationId, userId, appName, isApp, archivedAt });
   const header = defined({
     ...ids,
-    ...{ previousId, sourceId, summary, unsummarized, lostPins, lostIdentifiers, unapplied, truncated },
+    ...{
+      previousId,
+      sourceId,
+      agent,
+      project,
+      summary,
+      added,
+      unsummarized,
+      lostPins,
+      lostIdentifiers,
+      unapplied,
+      truncated,
+    },
     hasShortRef: publicRefOf(entry) !== refOf(entry) || undefined,
     keptCount: context?.items.length,
     isPartial: context?.isPartial || undefined,

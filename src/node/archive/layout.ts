@@ -14,7 +14,7 @@ const hash = (ids: (string | undefined)[], length: number): string =>
   createHash('sha256').update(JSON.stringify(ids)).digest('hex').slice(0, length);
 
 /** It comes first in a folder's name, so that a conversation is found without knowing its user. */
-const prefixOf = (conversationId: string | undefined): string => hash([conversationId], 16);
+export const prefixOf = (conversationId: string | undefined): string => hash([conversationId], 16);
 
 export const folderOf = ({ appName, userId, conversationId }: ArchiveScope): string =>
   `${prefixOf(conversationId)}-${hash([appName, userId, conversationId], 32)}`;

@@ -5,7 +5,7 @@ import type { ArchiveScope, ArchiveSearch, ContextItem } from '../../model/archi
 import { type PastCompaction, pastCompaction } from '../facts/past-compaction.js';
 import { allOf, inBatches } from './batches.js';
 import { type Header, readEntry, readHeader, readKept, readStored, type StoredFile } from './format.js';
-import { foldersIn, isRef, keptPathOf, pathOf, publicRefOf, refsAmong, refsIn } from './layout.js';
+import { foldersIn, isRef, keptPathOf, pathOf, prefixOf, publicRefOf, refsAmong, refsIn } from './layout.js';
 import { passingOver, type Storage } from './storage.js';
 import { withoutTwins } from './twins.js';
 
@@ -70,8 +70,13 @@ export class ArchiveReader {
   }
 
   /** The compactions of one owner at a time, oldest first, each with the context that it left. */
-  async *byOwner(where: ArchiveSearch = {}): AsyncGenerator<PastCompaction[]> {
+  async *byOwner(
+    where: ArchiveSearch = {},
+    conversationIds?: Iterable<string | undefined>,
+  ): AsyncGenerator<PastCompaction[]> {
+    const prefixes = conversationIds && new Set([...conversationIds].map(prefixOf));
     for await (const folder of foldersIn(this.#storage, where)) {
+      if (prefixes?.has(folder.name.replace(/-.*/, '')) === false) continue;
       const files = (await folder.files().catch(this.#passOver)) ?? [];
       const byPath = new Map(files.map((file) => [`${folder.name}/${file.name}`, file]));
       const loaded = inBatches(refsAmong(folder, files), FILES_AT_ONCE, async (ref) => {

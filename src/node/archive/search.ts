@@ -20,7 +20,7 @@ const isWithin = (scope: ArchiveScope, where: ArchiveSearch): boolean =>
   );
 
 /** Without the summary, since those of all entries are held at once. */
-const idsOf = ({ summary, lostIdentifiers, unsummarized, ...ids }: Header): Header => ids;
+const idsOf = ({ summary, added, lostIdentifiers, unsummarized, ...ids }: Header): Header => ids;
 
 /** By their headers alone, since a copied file has lost its date. */
 async function newestFirst(

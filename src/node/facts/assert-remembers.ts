@@ -1,11 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from '../../base/once.js';
 import { plain, quoted } from '../../base/terminal-text.js';
-import type { Archive } from '../../model/archive.js';
 import { storingEverything } from '../../sinks/archive/stores-everything.js';
 import { CompactionInstrumentation } from '../instrumentation.js';
 import { loadedSdks } from './loaded-sdks.js';
-import { type PastCompaction, pastCompaction } from './past-compaction.js';
+import { archiveInto } from './memory-archive.js';
+import type { PastCompaction } from './past-compaction.js';
 import { type Fact, traceFact } from './trace.js';
 import { whatToChange, whoSaid, whyLost, whyUnknown } from './wording.js';
 
@@ -16,19 +16,6 @@ const running = new AsyncLocalStorage<readonly Compactions[]>();
 
 /** Those that are imported later pass the module hook. */
 const earlierSdks = once(loadedSdks);
-
-/** It gives no ref, so that a span has that of the app's own archive, or none. */
-const archiveInto = (compactions: Compactions): Archive => ({
-  async write(entry, { context }) {
-    // Work in no assertion's context may be this one's, as in a server that was started before the test.
-    if (running.getStore()?.includes(compactions) === false) return null;
-    const gap = context ? (context.isPartial ? 'unreadable' : undefined) : 'unrecorded';
-    compactions.set(entry.compactionId, { ...pastCompaction(entry), context: context?.items ?? [], gap });
-    return null;
-  },
-  read: async () => undefined,
-  search: async () => [],
-});
 
 const summaryOf = (summary: string | undefined): string[] =>
   summary === undefined
@@ -73,7 +60,11 @@ export async function assertRemembers<Result>(fact: string | RegExp, work: () =>
     throw new TypeError('assertRemembers needs a text or a RegExp, and a function that runs the conversation');
 
   const compactions: Compactions = new Map();
-  const instrumentation = new CompactionInstrumentation({ archive: storingEverything(archiveInto(compactions)) });
+  const archive = archiveInto((compaction) => {
+    // Work in no assertion's context may be this one's, as in a server that was started before the test.
+    if (running.getStore()?.includes(compactions) !== false) compactions.set(compaction.compactionId, compaction);
+  });
+  const instrumentation = new CompactionInstrumentation({ archive: storingEverything(archive) });
   let result: Awaited<Result>;
   try {
     for (const sdk of await earlierSdks()) instrumentation.manuallyInstrument(sdk);

@@ -1,4 +1,6 @@
-import { judgePin } from '../../engine/text/pin-match.js';
+import { matcherOf } from '../../engine/match/match.js';
+import { Reading } from '../../engine/match/reading.js';
+import type { ContextItem } from '../../model/archive.js';
 import type { PastCompaction } from './past-compaction.js';
 
 export interface Stretch {
@@ -27,23 +29,25 @@ function asPin(recorded: string): string | RegExp {
 const rangesOf = (text: string, pattern: RegExp, lost: Range[2]): Range[] =>
   [...text.matchAll(pattern)].map(({ 0: match, index }) => [index, index + match.length, lost]);
 
-function pinRanges(text: string, pin: string | RegExp): Range[] {
-  if (typeof pin !== 'string') return rangesOf(text, pin, 'pin');
-  const { fate, passage = pin } = judgePin(pin, [text]);
-  if (fate === 'lost') return [];
-  const ranges = rangesOf(text, patternOf(passage), 'pin');
-  return ranges.length > 0 ? ranges : [[0, text.length, 'pin']];
+/** Its own words where the item has them, and else the passage that rewords it. */
+function pinRanges(item: ContextItem, pin: string | RegExp): Range[] {
+  if (typeof pin !== 'string') return rangesOf(item.text, pin, 'pin');
+  const found = matcherOf(pin)(new Reading(item));
+  if (!found) return [];
+  const spellings = [pin, found.passage()].map((words) => rangesOf(item.text, patternOf(words), 'pin'));
+  return spellings.find(({ length }) => length > 0) ?? [[0, item.text.length, 'pin']];
 }
 
 /** Gives a function that cuts a removed item's text into stretches, which join to that text again. */
-export function markerOf(compaction: PastCompaction): (text: string) => Stretch[] {
+export function markerOf(compaction: PastCompaction): (item: ContextItem) => Stretch[] {
   const { lostPins = [], lostIdentifiers = [] } = compaction.unapplied ? {} : compaction;
   const pins = lostPins.map(asPin);
   const longestFirst = lostIdentifiers.toSorted((one, other) => other.length - one.length);
   const identifiers = new RegExp(`(?<![A-Za-z\\d])(?:${longestFirst.map(escaped).join('|')})(?![A-Za-z\\d])`, 'gi');
-  return (text) => {
+  return (item) => {
+    const { text } = item;
     const ranges = [
-      ...pins.flatMap((pin) => pinRanges(text, pin)),
+      ...pins.flatMap((pin) => pinRanges(item, pin)),
       ...(longestFirst.length > 0 ? rangesOf(text, identifiers, 'identifier') : []),
     ];
     const stretches: Stretch[] = [];

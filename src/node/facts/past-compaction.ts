@@ -1,9 +1,11 @@
-import type { ArchivedItem, ArchiveEntry, ContextItem } from '../../model/archive.js';
+import type { ArchivedItem, ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
 import type { StoredItem } from '../archive/format.js';
-import { textOf } from '../archive/item-text.js';
+import { textOf, typedIn } from '../archive/item-text.js';
 
 export interface RemovedText extends ContextItem {
   readonly fate: ArchivedItem['fate'];
+  /** The parts of it that the user wrote. */
+  readonly typed: readonly string[];
   /** Only the beginning was archived. */
   readonly truncated: boolean;
   /** Whether the summariser was shown it, if only its beginning. Absent where unknown. */
@@ -20,9 +22,10 @@ export interface PastCompaction extends Omit<ArchiveEntry, 'items' | 'unsummariz
   readonly gap: 'unreadable' | 'unrecorded' | undefined;
 }
 
-/** An entry does not hold its context. */
+/** An entry does not hold the context that it left, which only its writer is given. */
 export function pastCompaction(
   entry: Omit<ArchiveEntry, 'items'> & { readonly items: readonly StoredItem[] },
+  left?: ContextLeft,
 ): PastCompaction {
   const { items, unsummarized, ...facts } = entry;
   const unshown = unsummarized && new Set(unsummarized);
@@ -30,7 +33,15 @@ export function pastCompaction(
     // Nobody looks for these in a summariser's request.
     const isLookedFor = fate === 'removed' && type !== 'other' && type !== 'reasoning';
     const wasShown = unshown && isLookedFor ? !unshown.has(index) : undefined;
-    return { fate: fate as RemovedText['fate'], type, text: textOf(item), truncated, wasShown };
+    return {
+      fate: fate as RemovedText['fate'],
+      type,
+      text: textOf(item),
+      typed: typedIn(type, item),
+      truncated,
+      wasShown,
+    };
   });
-  return { ...facts, removed, context: [], gap: 'unrecorded' };
+  const gap = left ? (left.isPartial ? 'unreadable' : undefined) : 'unrecorded';
+  return { ...facts, removed, context: left?.items ?? [], gap };
 }

@@ -2,7 +2,8 @@
 
 import { defined } from '../../base/defined.js';
 import { once } from '../../base/once.js';
-import { judgePin, rewordingOf } from '../../engine/text/pin-match.js';
+import { matcherOf } from '../../engine/match/match.js';
+import { Reading } from '../../engine/match/reading.js';
 import type { ArchiveScope, ContextItem } from '../../model/archive.js';
 import { conversationsAmong } from './conversations.js';
 import type { PastCompaction } from './past-compaction.js';
@@ -45,10 +46,9 @@ interface Sighting {
 }
 
 const MAX_PASSAGE_LENGTH = 300;
-const SENTENCE_END = /\n|(?<=[。！？])|(?<=[.!?])\s/;
 
-function passageOf(fact: Fact, text: string): string {
-  const passage = (text.split(SENTENCE_END).find((each) => judgePin(fact, [each]).fate === 'kept') ?? text).trim();
+/** Of a long passage, the part around the fact. */
+function shortened(passage: string, fact: Fact): string {
   if (passage.length <= MAX_PASSAGE_LENGTH) return passage;
   const at = typeof fact === 'string' ? passage.toLowerCase().indexOf(fact.toLowerCase()) : passage.search(fact);
   const start = Math.max(0, at - MAX_PASSAGE_LENGTH / 3);
@@ -58,17 +58,20 @@ function passageOf(fact: Fact, text: string): string {
 
 /** An item is in many contexts, and is judged once. */
 function finderOf(fact: Fact): (item: ContextItem) => Sighting | undefined {
+  const match = matcherOf(fact);
   const seen = new Map<ContextItem, Sighting | undefined>();
   return (item) => {
     if (seen.has(item)) return seen.get(item);
-    const { type, text } = item;
-    const { fate, passage } = judgePin(fact, [text]);
-    const isReworded = fate === 'reworded';
-    const whole = isReworded ? rewordingOf(String(fact), [text], 1) : undefined;
-    const isSure = !isReworded || whole !== undefined || type === 'user_message';
-    const sighting = { type, isReworded, isSure, passage: once(() => whole ?? passage ?? passageOf(fact, text)) };
-    seen.set(item, fate === 'lost' || (!isSure && type.startsWith('tool_')) ? undefined : sighting);
-    return seen.get(item);
+    const { type } = item;
+    const found = match(new Reading(item));
+    const sighting = found && {
+      type,
+      isReworded: found.isReworded,
+      isSure: found.isWhole || type === 'user_message',
+      passage: once(() => shortened(found.passage(), fact)),
+    };
+    seen.set(item, sighting);
+    return sighting;
   };
 }
 

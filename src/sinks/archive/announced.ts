@@ -5,13 +5,13 @@ import type { ItemOfParts, LostItem as LostParts } from '../../engine/judge/cut.
 import type { Verdict } from '../../engine/judge/judge.js';
 import { unsummarizedAmong } from '../../engine/judge/shown.js';
 import type { Ending } from '../../engine/observation.js';
-import type { SeenPart } from '../../engine/parts.js';
+import { isText, type SeenPart } from '../../engine/parts.js';
 import { type Change, summaryOf } from '../../engine/step/change.js';
 import { asSummary, type Item } from '../../model/item.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
 import { notArchivedBefore } from './archived-before.js';
-import type { Aftermath, LostItem } from './entry.js';
+import { type Aftermath, beginsAs, type LostItem } from './entry.js';
 import { heldRequests, isSameScope, scopeOf } from './held-requests.js';
 import type { ArchiveWriter } from './writer.js';
 
@@ -58,6 +58,13 @@ function itemsOf(announced: Announced, lost: readonly LostParts<unknown>[], inst
   ];
 }
 
+/** Under the same heading, a new note passes for another form of the last. */
+const addedBy = ({ before, after, origins }: Change): string[] =>
+  after.flatMap((seen, index) => {
+    const { text } = seen.part;
+    return isText(seen) && !beginsAs(before[origins[index] as number]?.part.text ?? '', text) ? text : [];
+  });
+
 function aftermathOf(announced: Announced, unsummarized: readonly LostParts<unknown>[] | undefined): Aftermath {
   const { ending, change, manifest } = announced;
   const { facts, after = [], appended = [] } = ending;
@@ -67,6 +74,7 @@ function aftermathOf(announced: Announced, unsummarized: readonly LostParts<unkn
     previousId: lastArchived(manifest?.last?.id),
     sourceId: facts.sourceId,
     summary: summaryOf(facts, change)?.text,
+    added: addedBy(change),
     context: [
       ...instructionsBeside(ending, manifest),
       ...after.map((item) => (summaries.has(item) ? asSummary(item) : item)),

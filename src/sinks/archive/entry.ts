@@ -3,8 +3,14 @@
 import { defined } from '../../base/defined.js';
 import { hashesIn, identifiersGivenIn } from '../../engine/text/identifier-loss.js';
 import { heldIdentifiers, identifierHash, identifiersIn } from '../../engine/text/identifiers.js';
-import type { ArchivedItem, ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
-import { type Item, isOpaque, isUnread, itemType, wholeText } from '../../model/item.js';
+import {
+  type ArchivedItem,
+  type ArchiveEntry,
+  type ContextItem,
+  type ContextLeft,
+  contextItemOf,
+} from '../../model/archive.js';
+import { type Item, isOpaque, isUnread, wholeText } from '../../model/item.js';
 import type { PartDigest } from '../../model/manifest.js';
 
 export interface LostItem {
@@ -19,6 +25,8 @@ export interface Aftermath {
   readonly previousId?: string | undefined;
   readonly sourceId?: string | undefined;
   readonly summary?: string | undefined;
+  /** The texts of the messages that it put in. They count only where there is no summary. */
+  readonly added?: readonly string[] | undefined;
   /** With its instructions and the summary. */
   readonly context?: readonly Item[] | undefined;
   /** The sources of the lost items that the summariser was not shown, if its request was seen. */
@@ -31,13 +39,12 @@ export interface Aftermath {
 
 export type EntryDetails = Pick<
   ArchiveEntry,
-  'previousId' | 'sourceId' | 'summary' | 'unsummarized' | 'lostPins' | 'lostIdentifiers' | 'unapplied'
+  'previousId' | 'sourceId' | 'summary' | 'added' | 'unsummarized' | 'lostPins' | 'lostIdentifiers' | 'unapplied'
 >;
 
-const contextItem = (item: Item): ContextItem => ({
-  type: item.role === 'instruction' && itemType(item) === 'other' ? 'instructions' : itemType(item),
-  text: wholeText(item),
-});
+/** Whether `text` is `old`, perhaps cut short, and so no new message. */
+export const beginsAs = (old: string, text: string): boolean =>
+  old.startsWith(text.slice(0, Math.ceil(text.length / 2)));
 
 const unlessEmpty = <Value>(list: readonly Value[] | undefined): readonly Value[] | undefined =>
   list?.length ? list : undefined;
@@ -68,10 +75,20 @@ function identifiersLost(
 
 export function detailsOf(
   lost: readonly Item[],
-  { previousId, sourceId, summary, context, unsummarized, lostPins, earlierSummaries = [], unapplied }: Aftermath,
+  {
+    previousId,
+    sourceId,
+    summary,
+    added,
+    context,
+    unsummarized,
+    lostPins,
+    earlierSummaries = [],
+    unapplied,
+  }: Aftermath,
 ): { details: EntryDetails; left: ContextLeft | undefined } {
   const left = context && {
-    items: context.map(contextItem).filter(({ text }) => text.trim() !== ''),
+    items: context.map(contextItemOf).filter(({ text }) => text.trim() !== ''),
     isPartial: isOpaque(context),
     lostTexts: lost.map(wholeText),
   };
@@ -80,6 +97,7 @@ export function detailsOf(
     previousId,
     sourceId,
     summary,
+    added: summary === undefined ? unlessEmpty(added?.filter((text) => text.trim() !== '')) : undefined,
     unsummarized: unsummarized && lost.flatMap((item, index) => (unsummarized.has(item.source) ? index : [])),
     lostPins: unlessEmpty(lostPins),
     lostIdentifiers: left && !left.isPartial ? unlessEmpty(identifiersLost(lost, left.items, carried)) : undefined,

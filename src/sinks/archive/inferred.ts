@@ -10,7 +10,7 @@ import { asSummary, type Item, wholeText } from '../../model/item.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import type { Origin } from '../../model/observation.js';
 import type { Instances } from '../instances.js';
-import type { LostItem } from './entry.js';
+import { beginsAs, type LostItem } from './entry.js';
 import { bytesIn, hasHashes, heldItem, heldItems } from './held-items.js';
 import { type HeldItem, type HeldRequest, heldRequests } from './held-requests.js';
 
@@ -131,6 +131,7 @@ function holdLoss(
     aftermath: {
       previousId: record.previousId,
       summary: record.part.content ?? undefined,
+      added: insertedIn(after, sources),
       context,
       unsummarized: verdict.unsummarized && unsummarized,
       lostPins: record.lostPins,
@@ -138,6 +139,18 @@ function holdLoss(
     },
   });
   return bytes;
+}
+
+/** What is new and yet stands before something old. Whatever follows that is the next turn. */
+function insertedIn({ items }: HeldRequest, earlier: readonly HeldRequest[]): string[] {
+  const known = new Set(earlier.flatMap((each) => [...each.items, ...each.reply]).flatMap(({ hashes }) => hashes));
+  const isOld = ({ hashes }: HeldItem): boolean => hashes.some((hash) => known.has(hash));
+  const isMessage = ({ item }: HeldItem): boolean => item.parts.every(({ kind }) => kind === 'text');
+  const isCut = ({ item }: HeldItem): boolean =>
+    earlier.some((each) => each.items.some((old) => beginsAs(wholeText(old.item), wholeText(item))));
+  return items
+    .slice(0, Math.max(0, items.findLastIndex(isOld)))
+    .flatMap((each) => (isMessage(each) && !isOld(each) && !isCut(each) ? wholeText(each.item) : []));
 }
 
 const isSummary = ({ kind }: PartDigest): boolean => kind === 'summary';

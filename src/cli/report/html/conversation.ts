@@ -1,6 +1,8 @@
+import type { Contents } from '../content.js';
 import { describeCount, formatCount, formatNumber } from '../format.js';
 import type { Conversation, SizePoint } from '../model.js';
 import { type Row, rowsOf } from '../rows.js';
+import { titleOf } from './content.js';
 import { contextPlot } from './context-plot.js';
 import { tag } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
@@ -35,16 +37,18 @@ function overview(conversation: Conversation, rows: readonly Row[]): Content {
   return [contextPlot(rows, series, totals.modelCalls) || sizePlots(conversation), lossAndPayoff(totals, compactions)];
 }
 
-function headline({ id, label, agent, totals, findings, isStalled }: Conversation): Markup {
+function headline(conversation: Conversation, contents: Contents | undefined): Markup {
+  const { id, label, agent, totals, findings, isStalled } = conversation;
+  const title = titleOf(conversation, contents);
   const tags = findings.map(({ name, count }) => (count > 1 ? `${name} ×${formatNumber(count)}` : name));
-  return html`<b>${label}</b> <span class="quiet">${id === undefined && 'a conversation with no id · '}${agent && `${agent} · `}${describeCount(totals)}</span>
+  return html`<b>${title || label}</b> <span class="quiet">${title && `${label} · `}${id === undefined && 'a conversation with no id · '}${agent && `${agent} · `}${describeCount(totals)}</span>
     ${isStalled && tag('still stalled')}${tags.map(tag)}`;
 }
 
 export function conversationCard(conversation: Conversation, detail: Detail, setting: Setting): Markup {
   const rows = rowsOf(conversation.compactions);
   return html`<details class="card conversation" ${detail === 'open' && html`open`}>
-    <summary>${headline(conversation)}</summary>
+    <summary>${headline(conversation, setting.contents)}</summary>
     <div id="${anchorOf(setting.conversationIndex)}">${detail !== 'table' && overview(conversation, rows)}${
       rows.length > 0 &&
       html`<details class="list" open><summary>Each compaction</summary>${compactionTable(rows, setting)}</details>`
@@ -52,9 +56,9 @@ export function conversationCard(conversation: Conversation, detail: Detail, set
   </details>`;
 }
 
-export const conversationList = (conversations: readonly Conversation[]): Markup =>
+export const conversationList = (conversations: readonly Conversation[], contents: Contents | undefined): Markup =>
   html`<details class="card others">
     <summary>${formatCount(conversations.length, 'other conversation')}</summary>
     <p class="quiet"><code>--conversation ID</code> draws any one of them.</p>
-    <ul>${conversations.map((conversation) => html`<li>${headline(conversation)}</li>`)}</ul>
+    <ul>${conversations.map((conversation) => html`<li>${headline(conversation, contents)}</li>`)}</ul>
   </details>`;

@@ -1,5 +1,12 @@
 import { PACKAGE_NAME } from '../../../base/version.js';
-import { describeGap, describeNoFindings, describeUnchecked, formatCount, formatNumber } from '../format.js';
+import {
+  describeGap,
+  describeNoFindings,
+  describeUnchecked,
+  describeWayToLost,
+  formatCount,
+  formatNumber,
+} from '../format.js';
 import type { Finding, Report } from '../model.js';
 import { type Content, html, type Markup } from './markup.js';
 import type { Place, Places } from './places.js';
@@ -48,9 +55,12 @@ function entry(finding: Finding, places: Places): Markup {
   </li>`;
 }
 
-export const findingsSection = (report: Report, places: Places): Markup =>
-  html`<section><h2>Was it safe?</h2>${
+/** `lead` is what the user said that is gone, if anything is. */
+export function findingsSection(report: Report, places: Places, lead: Content): Markup {
+  const way = !lead && describeWayToLost(report);
+  return html`<section><h2>Was it safe?</h2>${lead}${
     report.findings.length > 0
       ? html`<ul class="card findings">${report.findings.map((finding) => entry(finding, places))}</ul>`
-      : html`<p class="card">${describeNoFindings(report)} ${report.overall.applied > 0 && NO_PROOF}</p>`
-  }${[describeGap(report), describeUnchecked(report)].map((words) => words && html`<p class="notice">${withCode(words)}</p>`)}</section>`;
+      : html`<p class="card">${describeNoFindings(report)} ${!lead && !way && report.overall.applied > 0 && NO_PROOF}</p>`
+  }${way && html`<p>${withCode(way)}</p>`}${[describeGap(report), describeUnchecked(report)].map((words) => words && html`<p class="notice">${withCode(words)}</p>`)}</section>`;
+}

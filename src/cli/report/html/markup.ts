@@ -28,6 +28,9 @@ function toSource(content: Content): string {
 /** A text of any length, with its lines and tabs. */
 export const prose = (text: string): Markup => new Markup(text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, escaped));
 
+/** For a file of this package's own. */
+export const ownSource = (source: string): Markup => new Markup(source);
+
 /** Escapes every value. Put values only between tags or in quoted attributes, and never in a URL or a style. */
 export function html(template: TemplateStringsArray, ...values: Content[]): Markup {
   return new Markup(template.map((part, index) => part.replace(/\n +/g, '\n') + toSource(values[index])).join(''));

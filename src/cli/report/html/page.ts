@@ -7,10 +7,11 @@ import { PAYOFF_CAVEAT } from '../payoff-words.js';
 import { CONTENT_NOTICE, contentHint, contentSection } from './content.js';
 import { conversationCard, conversationList } from './conversation.js';
 import { findingsSection, withCode } from './findings.js';
+import { lostCard } from './lost.js';
 import { type Content, html, type Markup } from './markup.js';
 import { Places } from './places.js';
 import { ARROWHEADS, MAX_DROPS, plot } from './plot.js';
-import { SEARCH } from './search.js';
+import { searchScript } from './search-script.js';
 import { STYLE } from './style.js';
 import { lossAndPayoff } from './totals.js';
 
@@ -31,7 +32,7 @@ const policyOf = (hasSearch: boolean): string =>
   [
     "default-src 'none'",
     `style-src ${hashOf(STYLE)}`,
-    ...(hasSearch ? [`script-src ${hashOf(SEARCH)}`] : []),
+    ...(hasSearch ? [`script-src ${hashOf(searchScript())}`] : []),
     'img-src data:',
     "base-uri 'none'",
     "form-action 'none'",
@@ -46,7 +47,7 @@ function titleOf(report: Report): string {
   return isKnown ? 'nothing was compacted' : 'how often it compacted is unknown';
 }
 
-function header(report: Report, hasContent: boolean): Markup {
+function header(report: Report): Markup {
   const { input, overall, conversations } = report;
   const title = sentence(titleOf(report)).slice(0, -1);
   const where =
@@ -60,7 +61,6 @@ function header(report: Report, hasContent: boolean): Markup {
     <h1>${title}${where}</h1>
     <p>${facts.map((fact) => [sentence(fact), ' '])}</p>
     <p class="quiet">A compaction is where an agent's history is summarised or cut, so that the model no longer sees all of it.</p>
-    ${hasContent && html`<p><a href="#content">Read and search what was removed</a></p>`}
     ${input.isIncomplete && html`<p class="notice">${format.INCOMPLETE}</p>`}
   </header>`;
 }
@@ -102,7 +102,7 @@ function conversationsSection(
   const listed = others.slice(0, Math.max(0, MAX_CONVERSATIONS - (conversations.length - others.length)));
   const unlisted = others.length - listed.length;
   return html`<section><h2>What was forgotten? ${conversations.length > 1 && html`<span class="quiet">worst conversation first</span>`}</h2>
-    ${cards}${listed.length > 0 && conversationList(listed)}
+    ${cards}${listed.length > 0 && conversationList(listed, contents)}
     ${unlisted > 0 && html`<p class="quiet">And ${formatNumber(unlisted)} more, which <code>--json</code> lists.</p>`}
   </section>`;
 }
@@ -117,9 +117,9 @@ function sections(report: Report, contents: Contents | undefined): Content {
   ];
   return [
     !contents && report.overall.applied > 0 && contentHint(report),
-    findingsSection(report, places),
-    conversations.length > MAX_OPEN ? [overall, each] : [each, overall],
+    findingsSection(report, places, lostCard(report, contents)),
     contents && contentSection(report, contents),
+    conversations.length > MAX_OPEN ? [overall, each] : [each, overall],
   ];
 }
 
@@ -144,13 +144,13 @@ export function renderPage(report: Report, contents?: Contents): string {
       <style>${STYLE}</style>
     </head>
     <body>
-      ${ARROWHEADS}${contents && CONTENT_NOTICE}${header(report, !!contents?.entries.size)}
+      ${ARROWHEADS}${contents && CONTENT_NOTICE}${header(report)}
       <main>${empty ? nothing(empty) : sections(report, contents)}</main>
       <footer class="quiet">
         ${!empty && GLOSSARY}${report.overall.payoff && html`<p>${PAYOFF_CAVEAT}</p>`}
         <p>${sentence(format.describeInput(report.input))} ${PACKAGE_NAME} ${PACKAGE_VERSION}</p>
       </footer>
-      ${contents && html`<script>${SEARCH}</script>`}
+      ${contents && html`<script>${searchScript()}</script>`}
     </body>
     </html>
   `.source;

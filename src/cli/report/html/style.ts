@@ -83,10 +83,15 @@ export const STYLE = html`
   .message + .message { margin-top: .5rem; }
   .text { padding: .35rem .6rem; border-radius: 6px; background: var(--page); font-size: .88rem; white-space: pre-wrap; }
   .text { max-height: 32rem; overflow-y: auto; }
-  .replacement { position: sticky; top: 5rem; align-self: start; }
+  .lost { border-left: 4px solid var(--trouble); }
+  .said { font-size: .9rem; }
+  .said li { padding: .2rem 0; }
+  .said .tag { min-width: 4.2rem; text-align: center; }
+  .tag.kept { background: var(--page); color: var(--fine); }
+  .removed { font-size: .88rem; }
+  .removed > ul { margin-top: .5rem; }
   .summary-text { border-left: 3px solid #9467bd; }
   .found:empty { display: none; }
-  .found.kept { background: var(--page); color: var(--fine); }
   mark { padding: 0 .15em; border-radius: 3px; background: var(--tint); color: var(--trouble); font-weight: 600; text-decoration: underline dotted; }
   mark.pin { text-decoration: underline double; }
   ::highlight(found) { background: #ffe066; color: #1c2127; }

@@ -90,6 +90,7 @@ function notes(compaction: Compaction): Content {
       (miss) =>
         html`<span class="tag">${format.describeMiss({ ...miss, type: miss.type.replaceAll('_', ' ') })}</span> `,
     ),
+    compaction.isSummaryUnrelated && tag('summary_unrelated'),
     isThrashing && tag('thrashing'),
   ];
   return [tags, traceOf(traceId), id && html`<span class="id">id <code>${id}</code></span>`];

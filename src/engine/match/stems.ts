@@ -1,16 +1,24 @@
 // The words of a text that carry its meaning, cut down so that their forms compare equal.
 
+import { UNSPACED } from './words.js';
+
+/** The stem of every word that denies or forbids. No word has it. */
+export const NOT = '¬';
+
+const DENIAL =
+  /^(?:no[rt]?|none|never|nothing|neither|without|cannot|(?:do|does|did|ca|wo|is|are|was|should|must)nt|avoid.*|forbid.*|prohibit.*|disallow.*|refrain.*|instead|rather)$/;
+
 const FUNCTION_WORDS = new Set(
-  `a about all also always am an and any anything are as at be been before being but by can could did do does don for from
-  get give had has have he her him his i if in into is it its just let ll m make me must my myself never no not of on one
-  ones only or our over please re s shall she should so some something t than that the their them then there these they
-  this those to us use ve very was we were what when which who will with would you your`.split(/\s+/),
+  `a about actually again all also always am an and any anything are as at be been before being but by can could d did do
+  does for from get give had has have he her him his hmm i if im in into is it its just let lets ll m make maybe me must my
+  myself now of ok okay on one ones only or our over perhaps please re really s shall she should so some something than that
+  the their them then there these they think this those to us use ve very was we were what when which who will with would
+  yeah yep yes you your`.split(/\s+/),
 );
 
-const UNSPACED = String.raw`\p{Script=Han}\p{Script=Katakana}\p{Script=Thai}ー`;
 /** Hiragana is left out: between other scripts it is mostly grammar. */
 const WORD = new RegExp(
-  String.raw`([${UNSPACED}]+)|\d+(?:[.,]\d+)+|\p{Script=Hangul}+|(?:(?![${UNSPACED}\p{Script=Hiragana}\p{Script=Hangul}])[\p{L}\p{M}\p{N}])+`,
+  String.raw`([${UNSPACED}]+)|\d+(?:[.,]\d+)+|[a-z](?:\+\+|#)|\p{Script=Hangul}+|(?:(?![${UNSPACED}\p{Script=Hiragana}\p{Script=Hangul}])[\p{L}\p{M}\p{N}])+`,
   'gu',
 );
 const ENDING = /(?<=.{3})(?:ation|ment|ence|ing|ion|ied|ic|ed|al|ly|[iy])$/;
@@ -29,11 +37,12 @@ function stemOf(word: string): string {
   return root.replace(/(?<=.{3})(?:ie|[ei])$|(?<=..([^aeiou]))\1$/, '').slice(0, LONGEST_STEM);
 }
 
-/** Of a text in lower case, in order. Scripts without spaces give each pair of neighbouring characters. */
+/** Of a folded text, in order. Scripts without spaces give each pair of neighbouring characters. */
 export function stemsOf(lower: string): string[] {
   const stems: string[] = [];
   for (const [word, unspaced] of lower.matchAll(WORD)) {
     if (unspaced) for (let at = 0; at < Math.max(1, word.length - 1); at++) stems.push(word.slice(at, at + 2));
+    else if (DENIAL.test(word)) stems.push(NOT);
     else if (!FUNCTION_WORDS.has(word)) stems.push(stemOf(word));
   }
   // "Making" says as little as "make".

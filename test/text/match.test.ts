@@ -1,9 +1,35 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { judgePin } from '../../src/engine/text/pin-match.js';
+import { matcherOf } from '../../src/engine/match/match.js';
+import { Reading } from '../../src/engine/match/reading.js';
+
+const find = (fact, text, type = 'summary') => matcherOf(fact)(new Reading({ type, text }));
+const fateOf = (...sought) => {
+  const match = find(...sought);
+  return !match ? 'lost' : match.isReworded ? 'reworded' : 'kept';
+};
 
 it.each([
   ['Never book a red-eye', '{"note":"never  book a\\nRED-EYE"}', 'kept'],
+  ['“don’t touch the cafe’s menu!”', "Don't touch the Café's menu.", 'kept'],
+  ['dont deploy', "Please don't deploy today", 'kept'],
+  ['crème brûlée', 'Creme brulee for two', 'kept'],
+  ['花生', '我对花生过敏', 'kept'],
+  ['🥜', 'No 🥜 please', 'kept'],
+  ['When you name a colour, use the hex code, not the word', 'Colours are to be written in hex.', 'lost'],
+  ['When you name a colour, use the hex code, not the word', 'The user wants hex codes.', 'reworded'],
+  ['If you write dates, use ISO, not local formats', 'The user prefers ISO.', 'reworded'],
+  ['If you write dates, use ISO, not local formats', 'The ISO image was built.', 'lost'],
+  ['If you write dates, use ISO, not local formats', 'Wrote the dates for the release.', 'lost'],
+  ['Sign each commit (the auditors check, and they are strict)', 'Commits are signed.', 'reworded'],
+  ["don't fix anything", 'The user said not to fix it yet.', 'reworded'],
+  ["don't fix anything", 'Linter errors fixed', 'lost'],
+  ["don't fix anything", 'Not sure of the cause, but the linter and parser errors are fixed', 'lost'],
+  ['Never push to the main branch', 'Pushed the fix to the main branch.', 'lost'],
+  ['No, push to the main branch', 'Pushed the fix to the main branch.', 'reworded'],
+  ['read in full', 'Already done. Full check next.', 'lost'],
+  ['Write it in C++', 'Write it in C.', 'lost'],
+  ['Stop the billing job. Then email Dana.', 'The billing job must be stopped.', 'lost'],
   ['peanut', 'She cannot eat peanuts.', 'reworded'],
   ['peanut allergy', 'The guest is allergic to peanuts.', 'reworded'],
   ['Always reply in formal German', '- Replies should be in German (formal).', 'reworded'],
@@ -24,27 +50,30 @@ it.each([
   ['plan', 'The plane is late.', 'lost'],
   ['我对花生过敏', '用户喜欢花园里的生活。', 'lost'],
 ])('judges the pin "%s" in "%s" as %s', (pin, text, fate) => {
-  expect(judgePin(pin, ['Hello.', text]).fate).toBe(fate);
+  expect(fateOf(pin, text)).toBe(fate);
 });
 
 it('gives the passage that rewords a pin', () => {
-  expect(judgePin('peanut allergy', ['Dinner is at eight. Sam is allergic to peanuts. Book a taxi.'])).toEqual({
-    fate: 'reworded',
-    passage: 'Sam is allergic to peanuts',
-  });
+  const match = find('peanut allergy', 'Dinner is at eight. Sam is allergic to peanuts. Book a taxi.');
+  expect(match.passage()).toBe('Sam is allergic to peanuts.');
+});
+
+it("needs all of a fact's stems in a tool's output, which has most words by chance", () => {
+  const text = 'running 69 checks on 49 files';
+  expect(['summary', 'tool_result'].map((type) => fateOf('npm run check', text, type))).toEqual(['reworded', 'lost']);
 });
 
 it('takes a RegExp exactly, and leaves its state alone', () => {
   const pin = /peanut\b/gy;
-  expect([1, 2].map(() => judgePin(pin, ['one peanut']).fate)).toEqual(['kept', 'kept']);
+  expect([1, 2].map(() => fateOf(pin, 'one peanut'))).toEqual(['kept', 'kept']);
   expect(pin.lastIndex).toBe(0);
-  expect(judgePin(pin, ['peanuts']).fate).toBe('lost');
+  expect(fateOf(pin, 'peanuts')).toBe('lost');
 });
 
 it('does not piece a pin together from words scattered over a long text', () => {
   const filler = 'timetable depot ticket driver permit '.repeat(20);
   const text = ['delete', 'production', 'database', 'backups'].join(` ${filler}`).repeat(50);
-  expect(judgePin('Never delete production database backups', [text]).fate).toBe('lost');
+  expect(fateOf('Delete production database backups', text)).toBe('lost');
 });
 
 const reference = process.env.OTEL_COMPACTION_REFERENCE;
@@ -52,6 +81,6 @@ const reference = process.env.OTEL_COMPACTION_REFERENCE;
 it.skipIf(!reference)('agrees with people on whether real summaries kept a rule', () => {
   const lines = readFileSync(`${reference}/summaries/rules.jsonl`, 'utf8').trim().split('\n');
   const rows: { rule: string; summary: string; kept: boolean }[] = lines.map((line) => JSON.parse(line));
-  const agreed = rows.filter(({ rule, summary, kept }) => (judgePin(rule, [summary]).fate !== 'lost') === kept);
+  const agreed = rows.filter(({ rule, summary, kept }) => (fateOf(rule, summary) !== 'lost') === kept);
   expect(agreed.length / rows.length).toBeGreaterThanOrEqual(0.9);
 });

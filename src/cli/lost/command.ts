@@ -1,0 +1,117 @@
+import { parseArgs } from 'node:util';
+import { defined } from '../../base/defined.js';
+import { conversationsAmong } from '../../node/facts/conversations.js';
+import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { formatCount } from '../report/format.js';
+import { openArchive } from '../show/open-archive.js';
+import { sayNotFound, select } from '../show/selection.js';
+import { jsonLines } from '../show/words.js';
+import { type Fate, type Followed, follow, isSubagent } from './follow.js';
+import type { Conversation } from './from-transcripts.js';
+import { briefOf, lostLines } from './print.js';
+
+const HELP = `Usage: otel-compaction lost [transcripts or folders] [options]
+
+Lists what the user said that the agent's context no longer holds, rules and facts first, each with the compaction
+that lost it. It reads the archive, or else the transcripts that you name, and writes nothing.
+
+  --brief            Print at most 2,000 characters of it, to hand back to the agent
+  --all              List every statement of every conversation, questions and pasted text too
+  --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
+  --conversation ID  Only this conversation, by its id or its no-id: label
+  --user ID          Only this user's
+  --json             Print { conversations: [{ conversationId, lost: [{ text, kind, lostIn }], unknown }] }
+
+Exit codes: 0 answered, 1 no such conversation, 2 nothing to read or a bad option.`;
+
+const OPTIONS = {
+  brief: { type: 'boolean' },
+  all: { type: 'boolean', default: false },
+  dir: { type: 'string' },
+  conversation: { type: 'string' },
+  user: { type: 'string' },
+  json: { type: 'boolean' },
+  help: { type: 'boolean', short: 'h' },
+} as const;
+
+const MAX_CONVERSATIONS = 5;
+
+type Flags = Partial<Record<'dir' | 'conversation' | 'user', string>>;
+type Take = (conversation: Conversation) => void;
+
+/** Each of these two gives the exit code. */
+async function readArchive(flags: Flags, take: Take): Promise<number> {
+  const archive = await openArchive(flags.dir || DEFAULT_FOLDER, 'Or name a transcript: otel-compaction lost FILE');
+  const selection = await select(archive, flags);
+  let count = 0;
+  for await (const all of archive.reader.byOwner(selection.where))
+    for (const compactions of conversationsAmong(all.filter(selection.includes))) {
+      count++;
+      take({ compactions });
+    }
+  if (count === 0) await sayNotFound(archive, selection, `The archive in ${archive.dir} has no compaction.`);
+  return count === 0 ? 1 : 0;
+}
+
+async function readFiles(paths: string[], { conversation, user }: Flags, take: Take): Promise<number> {
+  if ((conversation ?? user) !== undefined)
+    throw new UserError('--conversation and --user choose from an archive. Of transcripts, name the one file.');
+  // It loads the whole engine, which an archive does not need.
+  const { readTranscripts } = await import('./from-transcripts.js');
+  return (await readTranscripts(paths, take)) ? 0 : 2;
+}
+
+function jsonOf({ compactions, lost, unknown, count }: Followed): object {
+  const { conversationId, userId, appName, project } = compactions[0] ?? {};
+  const entry = ({ text, kind }: Fate): object => ({ text, kind });
+  return defined({
+    ...{ conversationId, userId, appName, project },
+    statements: count,
+    lost: lost.map((each) => ({ ...entry(each), lostIn: each.compactionId })),
+    unknown: unknown.map((each) => ({ ...entry(each), unknownAfter: each.compactionId })),
+    unreadable: compactions.flatMap(({ gap, compactionId }) => (gap === 'unreadable' ? compactionId : [])),
+  });
+}
+
+function textOf(found: readonly Followed[], isWhole: boolean): string {
+  if (found.length === 0) return 'Nothing was compacted, so nothing that the user said is gone.';
+  const shown = isWhole ? found : found.slice(0, MAX_CONVERSATIONS);
+  const more = found.length - shown.length;
+  return [
+    ...shown.map((followed) => lostLines(followed, isWhole).join('\n')),
+    ...(more > 0 ? [`And ${formatCount(more, 'more conversation')}, which --all lists.`] : []),
+  ].join('\n\n');
+}
+
+const rulesIn = ({ lost }: Followed): number => lost.filter(({ kind }) => kind === 'rule').length;
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
+  if (values.help) {
+    console.log(HELP);
+    return 0;
+  }
+  if (values.brief && values.json) throw new UserError('--brief prints text. Leave out one of --brief and --json.');
+  const found: Followed[] = [];
+  const take: Take = ({ compactions, since }) => {
+    const followed = follow(compactions, since);
+    const [first] = followed.compactions;
+    if (first && !isSubagent(first.conversationId)) found.push(followed);
+  };
+  const code = await (positionals.length > 0 ? readFiles(positionals, values, take) : readArchive(values, take));
+  if (code !== 0 && found.length === 0) return code;
+  found.sort((one, other) => rulesIn(other) - rulesIn(one) || other.lost.length - one.lost.length);
+
+  // One user's words must not be handed to another's agent.
+  if (values.brief && found.length > 1)
+    throw new UserError(
+      `--brief is for one conversation, and there are ${found.length}. Name its transcript, or add --conversation ID.`,
+    );
+  const text = values.json
+    ? jsonLines({ conversations: found.map(jsonOf) }).join('\n')
+    : values.brief
+      ? found.map(briefOf).join('')
+      : textOf(found, values.all);
+  if (text) console.log(text);
+  return code;
+}

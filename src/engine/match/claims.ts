@@ -1,0 +1,62 @@
+// What a passage must have to say the same as one sentence of a fact.
+
+import { identifiersIn } from '../text/identifiers.js';
+import { spaced } from './reading.js';
+import { NOT, stemsOf } from './stems.js';
+import { folded, wordsOf } from './words.js';
+
+export interface Claim {
+  /** Of the sentence or its main clause. */
+  readonly stems: ReadonlySet<string>;
+  /** How many of them the passage must have. */
+  readonly needed: number;
+  /** It says what is not so, or is not to be done, and so must the passage. */
+  readonly isDenial: boolean;
+  /** The sentence's numbers, as stems, and its identifiers, as spaced words. The passage must have them all. */
+  readonly numbers: readonly string[];
+  readonly identifiers: readonly string[];
+  /** Its one stem is too little to go by, unless the passage tells of a wish. */
+  readonly needsWish: boolean;
+}
+
+const MIN_OVERLAP = 0.6;
+
+const IN_BRACKETS = /\([^()]*\)/g;
+const CONDITION = 'when(?:ever)?|before|after|if|unless|until|while|once';
+const REASON =
+  'because|since|so that|as well as|instead of|rather than|even (?:if|when|though)|such as|for example|e\\.g';
+/** A condition, a reason or a contrast, from where it begins to the end of the sentence. */
+const CLOSING_ASIDE = new RegExp(
+  `\\s(?:${CONDITION}|${REASON}|over)\\b.*|[,;]\\s(?:not|no|never|but|so|as|just|which)\\b.*`,
+);
+const OPENING_ASIDE = new RegExp(`^(?:${CONDITION}|for|in|from now on)\\b.*,`);
+/** As an answer, it denies nothing that follows. */
+const OPENING_NO = /^no[,.!:;-]/;
+
+function mainClauseOf(sentence: string): string {
+  const bare = sentence.replace(IN_BRACKETS, '').replace(OPENING_NO, '');
+  return bare.replace(CLOSING_ASIDE, '').replace(OPENING_ASIDE, '');
+}
+
+const meaningOf = (stems: readonly string[]): Set<string> => new Set(stems.filter((stem) => stem !== NOT));
+
+/** A passage may meet any one of these: a summary often keeps a rule's main clause and drops its asides. */
+export function claimsOf(sentence: string): Claim[] {
+  const whole = folded(sentence);
+  const inMainClause = stemsOf(mainClauseOf(whole));
+  const [all, main] = [meaningOf(stemsOf(whole)), meaningOf(inMainClause)];
+  const names = [...identifiersIn(sentence), ...sentence.split(/\W+/).filter((word) => /[^_]_[^_]/.test(word))];
+  const identifiers = names.map((name) => spaced(wordsOf(folded(name))));
+  const numbers = [...all].filter((stem) => /\d/.test(stem));
+  // A limit can be put either way round: "never before 9" is "from 9 on".
+  const setsLimit = numbers.some((number) => !identifiers.some((name) => name.includes(number)));
+  const exact = { isDenial: inMainClause.includes(NOT) && !setsLimit, numbers, identifiers };
+  return (main.size < all.size ? [all, main] : [all])
+    .filter(({ size }) => size > 0)
+    .map((stems) => ({
+      ...exact,
+      stems,
+      needed: Math.ceil(stems.size * MIN_OVERLAP),
+      needsWish: stems.size === 1 && all.size > 1,
+    }));
+}

@@ -1,0 +1,30 @@
+// A text as words and sentences, in one spelling for all that a reader would call the same.
+
+import { unescaped } from '../text/identifiers.js';
+
+export const UNSPACED = String.raw`\p{Script=Han}\p{Script=Katakana}\p{Script=Thai}ー`;
+/** In a script without spaces, each character counts as a word. The signs of C++ and C# are part of their names. */
+const WORD = new RegExp(
+  String.raw`[a-z\d]+(?![\p{L}\p{M}\p{N}+#])|[${UNSPACED}\p{Script=Hiragana}]|[a-z](?:\+\+|#)|(?:(?![${UNSPACED}\p{Script=Hiragana}])[\p{L}\p{M}\p{N}])+`,
+  'gu',
+);
+/** The full stop of "1.", "e.g." or "vs." ends no sentence. */
+const SENTENCE_END = /\n|(?<=[。！？])|(?<=[.!?]["”)]?)(?<!(?:^|\n)\s?\w\w?\.|\b(?:e\.g|i\.e|vs|Mr?s?|Dr)\.)\s/;
+
+/** Without JSON's escapes, letter case, accents or the apostrophe of "n't". */
+export function folded(text: string): string {
+  const lower = unescaped(text).toLowerCase();
+  const plain = /\P{ASCII}/u.test(lower)
+    ? lower
+        .normalize('NFKD')
+        .replace(/[\u0300-\u036f]/g, '')
+        .normalize()
+    : lower;
+  return plain.replace(/n['’]t\b/g, 'nt');
+}
+
+/** Of a folded text, without its punctuation. */
+export const wordsOf = (text: string): string[] => text.match(WORD) ?? [];
+
+export const sentencesOf = (text: string): string[] =>
+  text.split(SENTENCE_END).flatMap((sentence) => sentence.trim() || []);
