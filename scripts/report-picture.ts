@@ -11,13 +11,9 @@ const browser = await launchChromium();
 try {
   const page = await browser.newPage({ viewport: { width: WIDTH, height: 4000 }, offline: true });
   await page.goto(PAGE.href);
-  await page.click('.list > summary');
-  await page.fill('.search input', 'allergy');
-  const [plot, content] = await Promise.all(
-    ['.conversation', '#content'].map((part) => page.locator(part).boundingBox()),
-  );
-  if (!plot || !content) throw new Error('The report shows no content.');
-  const clip = { x: 0, y: plot.y - MARGIN, width: WIDTH, height: content.y + content.height - plot.y + 2 * MARGIN };
+  const [lead, content] = await Promise.all(['.lost', '#content'].map((part) => page.locator(part).boundingBox()));
+  if (!lead || !content) throw new Error('The report shows no content.');
+  const clip = { x: 0, y: lead.y - MARGIN, width: WIDTH, height: content.y + content.height - lead.y + 2 * MARGIN };
   await page.screenshot({ path: PICTURE, clip });
 } finally {
   await browser.close();

@@ -61,6 +61,21 @@ describe('the demo', () => {
     expect(page).toContain('report --html report.html --with-content');
   });
 
+  test.skipIf(!CHROMIUM_PATH)('has a page that leads with the allergy, whose link outlives a search', async () => {
+    const page = await browse(join(app.folder, '.compaction/demo/report.html'));
+    expect(await page.textContent('main .card')).toMatch(/^The agent has lost.*?allergic to peanuts.*Remedy/s);
+    expect(await page.textContent('main')).not.toContain('No warnings');
+    expect(
+      await page.locator('.comparison .said li', { hasText: 'allergic' }).locator('.tag').allTextContents(),
+    ).toEqual(['kept', 'dropped']);
+    expect(await page.locator('.message:visible').count()).toBe(0);
+
+    await page.fill('.search input', 'Alfama is prettier');
+    expect(await page.isVisible('#c1-2-text')).toBe(false);
+    await page.click('.lost a');
+    expect(await page.isVisible('#c1-2-text')).toBe(true);
+  });
+
   test.skipIf(!CHROMIUM_PATH)('has a page whose search finds the summary that lacks the allergy', async () => {
     const page = await browse(join(app.folder, '.compaction/demo/report.html'));
     expect(await page.locator('body > :not(svg)').first().textContent()).toContain('This page holds conversations');
@@ -73,9 +88,15 @@ describe('the demo', () => {
       'in 1 removed item, not in the summary',
     ]);
     expect(await page.locator('.message:visible').count()).toBe(2);
-    await page.fill('.search input', 'submarine (');
-    expect(await page.textContent('.search output')).toBe('Not found');
+    // "Pena" and "Palace" have these letters, and no word is one of them.
+    for (const absent of ['submarine (', 'pen ace']) {
+      await page.fill('.search input', absent);
+      expect(await page.textContent('.search output')).toBe('Not found');
+    }
+    await page.fill('.search input', '“BELEM!”');
+    expect(await page.textContent('.search output')).toBe('Found in 1 compaction');
     await page.fill('.search input', '');
+    for (const summary of await page.locator('.removed > summary').all()) await summary.click();
     expect(await page.locator('.message:visible').count()).toBe(await page.locator('.message').count());
   });
 });
@@ -95,7 +116,7 @@ test.skipIf(!CHROMIUM_PATH)(
     const file = join(app.folder, app.write('page.html', 'from before'));
     expect(await report(app, '--html', file, '--with-content')).toMatchObject({ code: 0 });
     const page = await browse(file);
-    await page.fill('.search input', '<img');
+    await page.fill('.search input', '<img src');
 
     expect(await page.locator('.message:visible .text').allTextContents()).toEqual([text]);
     expect(await page.locator('.message mark.pin').allTextContents()).toEqual([expect.stringContaining('no peanuts')]);

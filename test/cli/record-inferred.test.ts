@@ -41,6 +41,13 @@ test('a window that nobody announced is one conversation of inferred compactions
   expect(await run('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('2 compaction spans') });
 });
 
+test('--pin warns when the window loses that text', async () => {
+  const app = newApp();
+  await start(app, [NODE, CLI, 'record', '--pin', 'cook on day 1', NODE, app.write('app.cjs', chat(5))]).ended;
+  const [{ compactions }] = JSON.parse((await app.node(CLI, 'report', '--json')).stdout).conversations;
+  expect(compactions.map(({ warnings }) => warnings)).toEqual([[], ['pinned_text_lost']]);
+});
+
 test('beside decisions, the inferred ones are left out of the rate', async () => {
   const { lastLine, run } = await recorded(chat(5, 'compact(); compaction.recordDeclined();'));
   expect(lastLine).toContain('Recorded 5 model calls, 3 compactions (2 inferred).');

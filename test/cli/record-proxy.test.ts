@@ -64,6 +64,23 @@ describe('proxy', () => {
     expect(allFilesOf(app) + ended.stderr).not.toContain(KEY);
   });
 
+  test('warns of a lost --pin, as record --proxy does', async () => {
+    const pin = ['--pin', 'allergic'];
+    const { app, url, stop } = await proxyTo(`${(await model()).url}/v1`, pin);
+    await start(app, PYTHON, envFor(url)).ended;
+    await stop();
+    const other = newApp();
+    const env = {
+      ...envFor(`${(await model()).url}/v1`),
+      ANTHROPIC_BASE_URL: NOWHERE,
+      GOOGLE_GEMINI_BASE_URL: NOWHERE,
+    };
+    await start(other, [NODE, CLI, 'record', '--proxy', ...pin, '--', ...PYTHON], env).ended;
+
+    for (const each of [app, other])
+      expect((await each.node(CLI, 'report')).stdout).toContain('pinned_text_lost: 1 time');
+  });
+
   test('keeps one conversation across an agent’s restarts, and sends its spans to an OTLP endpoint', async () => {
     const exports = [];
     const collector = await listen(async (incoming, outgoing) => {

@@ -31,7 +31,8 @@ async function connect(url: string, lastEventId?: string) {
     return { [event]: JSON.parse(data) };
   }
   const conversation = lastEventId?.split('/')[0] ?? (await next()).conversation;
-  const say = async (body: string) => (await fetch(`${url}/messages/${conversation}`, { method: 'POST', body })).status;
+  const say = async (body: string, headers = {}) =>
+    (await fetch(`${url}/messages/${conversation}`, { method: 'POST', body, headers })).status;
   async function turn() {
     await say('Go on');
     expect(await next()).toEqual({ reply: REPLY });
@@ -93,6 +94,16 @@ test('a page that loses its connection during a compaction gets the end of it an
   const again = await connect(url, lastEventId);
   expect(await again.next()).toEqual({ compaction: { id: compaction.id, text: expect.stringContaining('compacted') } });
   expect(await again.next()).toEqual({ reply: REPLY });
+});
+
+test('a message that the browser sends again is run once', async () => {
+  let calls = 0;
+  const page = await connect(await serve(() => says(`Reply ${++calls}`)));
+  const send = (key: string) => page.say('Book it', { 'idempotency-key': key });
+
+  expect([...(await Promise.all([send('one'), send('one')])), await send('one')]).toEqual([204, 204, 204]);
+  await send('two');
+  expect([await page.next(), await page.next()]).toEqual([{ reply: 'Reply 1' }, { reply: 'Reply 2' }]);
 });
 
 test('a failed summariser ends the notice, and its error stays on the server', async () => {

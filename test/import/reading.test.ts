@@ -69,7 +69,7 @@ test("an extension's message and a shell's output are not the user's", async () 
   session.say('Good.');
   const { cli, report } = await imported([session]);
   expect((await cli('explain', 'shellfish')).stdout).toContain('It was in an item of another kind: "Avoid shellfish');
-  expect((await cli('show', '--conversation', 'parent')).stdout).toContain('says ticket AB-9912');
+  expect((await cli('show', '--all', '--conversation', 'parent')).stdout).toContain('says ticket AB-9912');
   expect((await report()).overall).toMatchObject({
     removed: { user_message: 1, other: 2 },
     identifiers: { removed: 1 },
@@ -80,7 +80,9 @@ test("an extension's message and a shell's output are not the user's", async () 
 test("explain advises a coding agent's user to use its instructions file, and check takes --dir", async () => {
   const { cli } = await imported([forgetfulSession()]);
   const { stdout } = await cli('explain', 'deploy on a Friday');
-  expect(stdout).toMatch(/What to change: .*CLAUDE\.md.*AGENTS\.md.*\n {2}If an app of yours .* pinned: /);
+  expect(stdout).toMatch(
+    /What to change: Put it in CLAUDE\.md.*\n.*--pin "deploy on a Friday" to record, proxy or import\.\n/,
+  );
   expect(await cli('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('Passed.') });
 });
 

@@ -43,6 +43,21 @@ function expectCommand(record, { last, next }) {
 
 // Most of a scenario's time is spent waiting for the program.
 describe.concurrent('the Claude Agent SDK', () => {
+  test("the manual's hook puts a rule that the summary dropped into the next request, each time", async () => {
+    const [, settings] = /```json\n(.*?)```/s.exec(readFileSync('docs/lost.md', 'utf8'));
+    app.write('hook-settings.json', settings);
+    const [hooked, plain] = [await run('handedBack', 'unwatched'), await run('forkedLater', 'unwatched')];
+    const onSummary = ({ requests }) =>
+      requests
+        .map(({ isSummarizer, entries }) => (isSummarizer ? '' : entries.map(({ text }) => text).join('\n')))
+        .filter((text) => text.includes(SUMMARY));
+
+    expect(boundariesIn(hooked.messages).map(({ trigger }) => trigger)).toEqual(['manual', 'manual', 'auto']);
+    expect(onSummary(hooked).length).toBeGreaterThanOrEqual(3);
+    for (const text of onSummary(hooked)) expect(text).toMatch(/own words.*\n- Never refund order A-7731\./s);
+    expect(onSummary(plain)[0]).not.toContain('Never refund');
+  });
+
   test('two compactions are reported as the model saw them, and the app sees no difference', async () => {
     const [watched, unwatched] = [await run('twice'), await run('twice', 'unwatched')];
     const { records, requests, messages } = watched;

@@ -4,6 +4,7 @@ import { createReadStream } from 'node:fs';
 import { type Fields, isFields } from '../../base/values.js';
 import { ClaudeCodeTranscript } from '../../formats/transcript/claude-code.js';
 import { isClaudeCodeRow, isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
+import type { Context } from '../../formats/transcript/context.js';
 import { isPiHeader, PiTranscript } from '../../formats/transcript/pi.js';
 import type { Step, TranscriptReader } from '../../formats/transcript/steps.js';
 import { UserError } from '../command.js';
@@ -50,7 +51,13 @@ async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<[lines: str
   yield [[unfinished], true];
 }
 
-export async function* stepsIn(path: string, progress: Progress, damage: Damage): AsyncGenerator<Step> {
+/** `onEnd` is given the context in which the file leaves its main conversation. */
+export async function* stepsIn(
+  path: string,
+  progress: Progress,
+  damage: Damage,
+  onEnd?: (context: Context | undefined) => void,
+): AsyncGenerator<Step> {
   let reader: TranscriptReader | undefined;
   let [number, otherLines, isSession] = [0, 0, false];
   let [firstText, firstRow]: [string, Fields | undefined] = ['', undefined];
@@ -80,4 +87,5 @@ export async function* stepsIn(path: string, progress: Progress, damage: Damage)
   }
   if (reader) yield* reader.end();
   else if (!isSession) throw new NoTranscript(whyNoTranscript(firstText, firstRow));
+  onEnd?.(reader?.context);
 }

@@ -8,6 +8,7 @@ import { sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
 import { type Fate, type Followed, follow, isSubagent } from './follow.js';
 import type { Conversation } from './from-transcripts.js';
+import { readHookInput } from './hook.js';
 import { briefOf, lostLines } from './print.js';
 
 const HELP = `Usage: otel-compaction lost [transcripts or folders] [options]
@@ -16,6 +17,7 @@ Lists what the user said that the agent's context no longer holds, rules and fac
 that lost it. It reads the archive, or else the transcripts that you name, and writes nothing.
 
   --brief            Print at most 2,000 characters of it, to hand back to the agent
+  --hook             With --brief, in Claude Code's SessionStart hook: take the transcript from the hook's input
   --all              List every statement of every conversation, questions and pasted text too
   --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
   --conversation ID  Only this conversation, by its id or its no-id: label
@@ -26,6 +28,7 @@ Exit codes: 0 answered, 1 no such conversation, 2 nothing to read or a bad optio
 
 const OPTIONS = {
   brief: { type: 'boolean' },
+  hook: { type: 'boolean' },
   all: { type: 'boolean', default: false },
   dir: { type: 'string' },
   conversation: { type: 'string' },
@@ -53,12 +56,17 @@ async function readArchive(flags: Flags, take: Take): Promise<number> {
   return count === 0 ? 1 : 0;
 }
 
-async function readFiles(paths: string[], { conversation, user }: Flags, take: Take): Promise<number> {
+async function readFiles(
+  paths: string[],
+  { conversation, user }: Flags,
+  take: Take,
+  isCompacting = false,
+): Promise<number> {
   if ((conversation ?? user) !== undefined)
     throw new UserError('--conversation and --user choose from an archive. Of transcripts, name the one file.');
   // It loads the whole engine, which an archive does not need.
   const { readTranscripts } = await import('./from-transcripts.js');
-  return (await readTranscripts(paths, take)) ? 0 : 2;
+  return (await readTranscripts(paths, take, isCompacting)) ? 0 : 2;
 }
 
 function jsonOf({ compactions, lost, unknown, count }: Followed): object {
@@ -92,13 +100,19 @@ export async function run(args: string[]): Promise<number> {
     return 0;
   }
   if (values.brief && values.json) throw new UserError('--brief prints text. Leave out one of --brief and --json.');
+  if (values.hook && (!values.brief || positionals.length > 0))
+    throw new UserError('--hook goes with --brief, and takes no file: otel-compaction lost --brief --hook');
+  const hook = values.hook ? await readHookInput() : undefined;
+  const paths = hook ? [hook.path] : positionals;
   const found: Followed[] = [];
   const take: Take = ({ compactions, since }) => {
     const followed = follow(compactions, since);
     const [first] = followed.compactions;
     if (first && !isSubagent(first.conversationId)) found.push(followed);
   };
-  const code = await (positionals.length > 0 ? readFiles(positionals, values, take) : readArchive(values, take));
+  const code = await (paths.length > 0
+    ? readFiles(paths, values, take, hook?.isCompacting)
+    : readArchive(values, take));
   if (code !== 0 && found.length === 0) return code;
   found.sort((one, other) => rulesIn(other) - rulesIn(one) || other.lost.length - one.lost.length);
 

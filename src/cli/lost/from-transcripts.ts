@@ -1,6 +1,7 @@
 // The compactions of transcripts as an archive would have them, with nothing written.
 
-import type { Context } from '../../formats/transcript/context.js';
+import { Context } from '../../formats/transcript/context.js';
+import type { CompactionStep, Step } from '../../formats/transcript/steps.js';
 import { type ContextItem, contextItemOf } from '../../model/archive.js';
 import { archiveInto } from '../../node/facts/memory-archive.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
@@ -21,20 +22,39 @@ const NO_OUTPUT = { append() {} };
 const addedTo = (context: Context | undefined): ContextItem[] =>
   (context?.items ?? []).map(contextItemOf).filter(({ type }) => type === 'user_message' || type === 'other');
 
-/** Gives whether every file could be read. */
-export async function readTranscripts(paths: readonly string[], take: (each: Conversation) => void): Promise<boolean> {
+/** A compaction that may take everything, since its summary is not known yet. */
+const pendingOf = ({ framework, conversationId }: Step, before: Context): CompactionStep => ({
+  type: 'compaction',
+  framework,
+  conversationId,
+  keys: ['pending'],
+  time: undefined,
+  rowId: undefined,
+  before,
+  after: Context.of([]),
+  facts: {},
+});
+
+/** `isCompacting`: each has a compaction more, which its file does not show yet. Gives whether all could be read. */
+export async function readTranscripts(
+  paths: readonly string[],
+  take: (each: Conversation) => void,
+  isCompacting = false,
+): Promise<boolean> {
   const compactions = new Map<string, PastCompaction>();
   const replay = new Replay({ archive: archiveInto((each) => compactions.set(each.compactionId, each)) });
   const files = (await findTranscripts(paths)).filter((file) => file.isNamed || !file.isSubagent);
   return readEach(paths, files, async (path, progress, damage) => {
-    let latest: Context | undefined;
+    const end: { step?: Step; context?: Context | undefined } = {};
     replay.reset();
     compactions.clear();
-    for await (const step of stepsIn(path, progress, damage)) {
+    for await (const step of stepsIn(path, progress, damage, (context) => Object.assign(end, { context }))) {
       if (isSubagent(step.conversationId)) continue;
-      latest = step.type === 'call' ? step.context : undefined;
+      end.step = step;
       if (step.type === 'compaction') await replay.run(step, NO_OUTPUT);
     }
-    take({ compactions: [...compactions.values()], since: addedTo(latest) });
+    const pending = isCompacting && end.step?.type === 'call' && end.context && pendingOf(end.step, end.context);
+    if (pending) await replay.run(pending, NO_OUTPUT);
+    take({ compactions: [...compactions.values()], since: pending ? [] : addedTo(end.context) });
   });
 }

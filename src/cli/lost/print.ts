@@ -10,7 +10,7 @@ const MAX_TEXT_LENGTH = 220;
 const MAX_BRIEF_LENGTH = 2000;
 
 const BRIEF_HEADING =
-  'The user said the following earlier in this conversation, and it was lost when the context was compacted. These are their own words, oldest first. Some may be done with or overruled since: follow those that still apply, and redo nothing.';
+  'The user said the following earlier in this conversation, and it may have been lost when the context was compacted. These are their own words, oldest first. Some may be done with or overruled since: follow those that still apply, and redo nothing.';
 
 function* listLines(statements: readonly Fate[], { compactions }: Followed, isWhole: boolean): Iterable<string> {
   const places = new Map(compactions.map(({ compactionId }, index) => [compactionId, index + 1]));

@@ -121,6 +121,10 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     return this.#steps.splice(0);
   }
 
+  get context(): Context | undefined {
+    return this.#threads.get(undefined)?.latest?.context;
+  }
+
   #threadOf(agent: string | undefined): Thread {
     const thread = this.#threads.get(agent) ?? {};
     this.#threads.delete(agent);

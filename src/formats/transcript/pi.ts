@@ -65,6 +65,10 @@ export class PiTranscript implements TranscriptReader {
     return edit ? [edit] : [];
   }
 
+  get context(): Context | undefined {
+    return this.#latest.context;
+  }
+
   #parentOf({ parentId }: Fields): Place {
     if (parentId === undefined) return this.#latest;
     return parentId === null ? { context: Context.of([]), path: undefined } : (this.#places.get(parentId) ?? NOWHERE);

@@ -59,6 +59,8 @@ export interface TranscriptReader {
   add(row: Fields): readonly Step[];
   /** The steps that only the end of the file completes. */
   end(): readonly Step[];
+  /** That of the main conversation, after the rows so far. */
+  readonly context: Context | undefined;
 }
 
 export function timeOf({ timestamp }: Fields): number | undefined {

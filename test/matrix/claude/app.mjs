@@ -2,7 +2,7 @@
 // Usage, through sealed.sh alone: app.mjs SCENARIO OUTPUT_NAME
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as sdk from '@anthropic-ai/claude-agent-sdk';
@@ -138,6 +138,15 @@ const scenarios = {
   putBack() {
     const SessionStart = [{ matcher: 'compact', hooks: [{ type: 'command', command: `echo ${PIN}` }] }];
     return chat(ONCE, using({ settings: { hooks: { SessionStart } } }));
+  },
+  /** With the manual's own settings, which the test puts beside the app. */
+  async handedBack() {
+    mkdirSync('/project/.claude');
+    cpSync('/app/hook-settings.json', '/project/.claude/settings.json');
+    symlinkSync('/app/node_modules', '/project/node_modules');
+    const options = using({ settingSources: ['project'] });
+    await chat([...ONCE, 'And then?', '/compact', 'Bye.'], options);
+    await chat([`${PIN}.`, `${TURNS[1]} ${LONG}`, `${TURNS[2]} ${LONG}`, 'Go on.'], options);
   },
   leftAtBoundary: () => chat(ONCE, using(), ({ subtype }) => subtype === 'compact_boundary'),
   nextRefused() {

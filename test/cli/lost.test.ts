@@ -1,0 +1,272 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { statementsIn } from '../../src/cli/lost/statements.js';
+import { FORGETFUL, planDinners } from '../archive/incident.js';
+import { scratch } from '../archive/support.js';
+import { ClaudeSession, SOURCE, wrapped } from '../import/sessions.js';
+import { startApp, user } from '../inference/app.js';
+import { instrument } from '../support/telemetry.js';
+import { runCli, scratchFolder } from './run-cli.js';
+
+const RULE = 'Never deploy on a Friday.';
+
+/** The first summary keeps the rule and the name, and the second only the name. */
+function twiceCompacted() {
+  const session = new ClaudeSession('fares');
+  session.user([
+    { type: 'text', text: '<system-reminder>\nAlways obey the linter.\n</system-reminder>' },
+    {
+      type: 'text',
+      text: `Look at the fares. ${RULE} My name is Ada.\nWhy is zone three dear?\n\`\`\`\n${SOURCE}\n\`\`\``,
+    },
+  ]);
+  session.read('src/fares.ts', 'Never round a fare down.');
+  session.user('<bash-input>git pull</bash-input>');
+  session.user('You must load the skill first.', { isMeta: true });
+  session.user('yes');
+  session.say('Done.');
+  session.compact(wrapped('Ada (her name) asked for a look at the fares. No deploys on Fridays.'));
+  session.user('Keep the prices in pence.');
+  for (const reply of ['Looking.', 'Changing.', 'Kept.']) session.say(reply);
+  session.compact(wrapped("The user's name is Ada. She had the fares looked at."));
+  session.say('What next?');
+  return session;
+}
+
+function folderWith(session: ClaudeSession) {
+  const cwd = scratchFolder({ 's.jsonl': session.text });
+  const cli = (...args: string[]) => runCli(args, { cwd });
+  const lost = async (...args: string[]) => JSON.parse((await cli('lost', '--json', ...args)).stdout).conversations;
+  return { cwd, cli, lost };
+}
+
+const textsOf = ({ lost }) => lost.map(({ text }) => text);
+
+test('a transcript gives, with nothing written, what its archive gives: rules first, each with its compaction', async () => {
+  const { cwd, cli, lost } = folderWith(twiceCompacted());
+  const [direct, { stdout }] = await Promise.all([lost('s.jsonl'), cli('lost', 's.jsonl')]);
+  expect(readdirSync(cwd)).toEqual(['s.jsonl']);
+  await cli('import', '--archive', 's.jsonl');
+  const [archived, report] = await Promise.all([lost(), cli('report', '--json')]);
+
+  const [first, second] = JSON.parse(report.stdout).conversations[0].compactions;
+  expect(direct).toEqual(archived);
+  expect(direct[0].lost).toEqual([
+    { text: RULE, kind: 'rule', lostIn: second.id },
+    { text: 'Keep the prices in pence.', kind: 'rule', lostIn: second.id },
+    { text: 'Why is zone three dear?', kind: 'question', lostIn: first.id },
+    { text: 'yes', kind: 'chatter', lostIn: first.id },
+    { text: SOURCE, kind: 'pasted', lostIn: first.id },
+  ]);
+  expect([first.statements, second.statements]).toEqual([
+    { lost: 3, rules: 0, unknown: 0 },
+    { lost: 2, rules: 2, unknown: 0 },
+  ]);
+  expect(stdout).toContain('secret-project: "Look at the fares.');
+  expect(stdout).toContain(`[2] ${RULE}\n  [2] Keep the prices in pence.\n  And 1 question, 1 short reply, 1 pasted`);
+  expect(stdout).toContain('CLAUDE.md');
+});
+
+test('what the user has said again since is not lost', async () => {
+  const session = twiceCompacted();
+  session.user(`I told you. ${RULE}`);
+  expect(textsOf((await folderWith(session).lost('s.jsonl'))[0])).not.toContain(RULE);
+});
+
+test('the report leads with the loss, and without an archive gives no bare all-clear', async () => {
+  const { cli } = folderWith(twiceCompacted());
+  const safety = async () => (await cli('report')).stdout.split('\n\n')[0].replace(/\s+/g, ' ');
+  await cli('import', 's.jsonl');
+  expect(await safety()).toMatch(/failures, but the model no longer has 4 messages of the user's\. .*--archive/);
+  await cli('import', '--archive', 's.jsonl');
+  expect(await safety()).toMatch(
+    /^WAS IT SAFE\? The agent has lost 5 statements of the user's: 2 read.*compaction lost/,
+  );
+  expect(await safety()).not.toMatch(/No warnings|Friday/);
+});
+
+test('show opens with the statements, marked, then the summary, and folds tool output', async () => {
+  const { cli, lost } = folderWith(twiceCompacted());
+  await cli('import', '--archive', 's.jsonl');
+  const id = (await lost())[0].lost.at(-1).lostIn;
+  const [folded, whole] = await Promise.all([cli('show', id), cli('show', '--all', id)]);
+
+  expect(folded.stdout).toMatch(
+    /had said:\n {2}kept +(?:Never deploy|My name).*dropped +Why is zone.*Summary:\n {2}\| Ada/s,
+  );
+  expect([folded, whole].map(({ stdout }) => stdout.includes('Never round a fare down'))).toEqual([false, true]);
+});
+
+test('import --pin warns of the compaction that lost it, and names a pin that checks nothing', async () => {
+  const { cli } = folderWith(twiceCompacted());
+  const { stdout } = await cli('import', '--pin', RULE, '--pin', 'no peanuts', 's.jsonl');
+  const [{ compactions }] = JSON.parse((await cli('report', '--json')).stdout).conversations;
+
+  expect(stdout).toContain('The pin "no peanuts" never matched');
+  expect(compactions.map(({ warnings }) => warnings)).toEqual([[], ['pinned_text_lost']]);
+  expect(await cli('import', '--pin', ' ', 's.jsonl')).toMatchObject({ code: 2 });
+});
+
+describe('summary_unrelated', () => {
+  const CHORES = 'roof gutter porch fence boiler cellar attic window garage chimney drain hedge'.split(' ');
+  test.each([
+    ['The user asked what time it is, and left.', 1],
+    [`The user wants these repaired: ${CHORES.join(', ')}.`, 0],
+  ])('of "%s"', async (summary, code) => {
+    const session = new ClaudeSession();
+    for (const chore of CHORES) session.user(`Repair the ${chore}.`) && session.say('Noted.');
+    session.compact(summary);
+    const { cli } = folderWith(session);
+    await cli('import', 's.jsonl');
+    expect((await cli('report', '--fail-on', 'summary_unrelated')).code).toBe(2);
+    await cli('import', '--archive', 's.jsonl');
+    expect((await cli('report', '--fail-on', 'summary_unrelated')).code).toBe(code);
+  });
+});
+
+describe('--brief', () => {
+  test('has whole statements, the rules before all others, in the order said, within 2,000 characters', async () => {
+    const session = new ClaudeSession();
+    for (let step = 0; step < 200; step++) session.user(`Move crate ${step} to the yard.`) && session.say('Moved.');
+    session.user(`${RULE}\u001b[2J`);
+    session.compact('They tidied up.');
+    const { stdout } = await folderWith(session).cli('lost', '--brief', 's.jsonl');
+
+    expect(stdout.length).toBeLessThanOrEqual(2000);
+    expect(stdout).toMatch(
+      /^The user said .* may be done with.*\n(- Move crate \d+ to the yard\.\n){40,}- Never deploy/,
+    );
+    expect(stdout).not.toContain('\u001b');
+  });
+
+  test('in the hook also has what the compaction that is not yet written may drop', async () => {
+    const session = twiceCompacted();
+    session.user('Always answer in French.');
+    session.say('Oui.');
+    const { cwd } = folderWith(session);
+    const hook = (input: string) => runCli(['lost', '--brief', '--hook'], { cwd, input });
+    const [compacting, resuming, bad] = await Promise.all([
+      hook('{"transcript_path":"s.jsonl","source":"compact"}'),
+      hook('{"transcript_path":"s.jsonl","source":"resume"}'),
+      hook(''),
+    ]);
+
+    expect(compacting.stdout).toMatch(/- Never deploy.*- My name is Ada.*- Always answer in French/s);
+    expect(resuming.stdout).toContain(RULE);
+    expect(resuming.stdout).not.toMatch(/Ada|French/);
+    expect(bad).toMatchObject({ code: 2, stderr: expect.stringContaining('transcript_path') });
+  });
+
+  test('prints nothing where nothing was compacted', async () => {
+    const session = new ClaudeSession();
+    session.user(RULE);
+    session.say('Noted.');
+    expect(await folderWith(session).cli('lost', '--brief', 's.jsonl')).toEqual({ code: 0, stdout: '', stderr: '' });
+  });
+
+  test("never mixes two users' words", async () => {
+    const { dir, archive } = scratch();
+    const { compaction } = instrument({ archive });
+    const app = await startApp();
+    for (const id of ['ann', 'bob'])
+      await compaction.withConversation(id, () => planDinners(app, { summaries: FORGETFUL }));
+    await compaction.flush();
+    const brief = (...args: string[]) => runCli(['lost', '--brief', '--dir', dir, ...args]);
+
+    expect(await brief()).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('--conversation') });
+    expect((await brief('--conversation', 'ann')).stdout).toContain("- I'm allergic to peanuts.");
+  });
+});
+
+describe('in an app', () => {
+  const said = (content: string) => ({ role: 'user', content });
+  const lostIn = async (dir: string) =>
+    JSON.parse((await runCli(['lost', '--json', '--dir', dir])).stdout).conversations;
+
+  test("a message that takes the history's place is shown, followed, and not taken for the user's", async () => {
+    const { dir, archive } = scratch();
+    const { compaction } = instrument({ archive });
+    let items = [said(RULE), said('Plan the week.')];
+    for (const note of ['Notes: no deploys on Fridays. The kiln is cold.', 'Notes: the week is planned.']) {
+      items.push(said('Go on.'));
+      items = compaction.traceCompaction({ items, conversationId: 'week' }, () => [said(note), ...items.slice(-1)]);
+    }
+    await compaction.flush();
+    const { stdout } = await runCli(['show', '--conversation', 'week', '--dir', dir]);
+
+    expect(stdout).toMatch(
+      /kept +Never.*place:\n {2}\| Notes: no deploys.*dropped +Never.*place:\n {2}\| Notes: the week/s,
+    );
+    expect(textsOf((await lostIn(dir))[0])).toEqual([RULE]);
+  });
+
+  test('a window loses a rule when it slides out, and its note is what took its place', async () => {
+    const { dir, archive } = scratch();
+    const { compaction, records } = instrument({ archive });
+    const { send } = await startApp();
+    const history = [];
+    for (let turn = 0; turn < 7; turn++) {
+      history.push(user(turn === 1 ? RULE : `Day ${turn}?`));
+      const note = history.length > 5 ? [user('Older messages are not shown.')] : [];
+      history.push((await send([...note, ...history.slice(-5)])).reply);
+    }
+    await compaction.flush();
+
+    expect((await lostIn(dir))[0].lost[0]).toEqual({ text: RULE, kind: 'rule', lostIn: records[1].id });
+    expect((await runCli(['show', records[0].id, '--dir', dir])).stdout).toContain('place:\n  | Older messages');
+  });
+
+  test('behind an encrypted summary nothing is called lost', async () => {
+    const { dir, archive } = scratch();
+    const { compaction } = instrument({ archive });
+    const summary = { type: 'compaction', encrypted_content: 'gAAAAB3x' };
+    compaction.traceCompaction({ items: [said(RULE), said('Go on.')], conversationId: 'c' }, () => [summary]);
+    await compaction.flush();
+
+    expect(await lostIn(dir)).toMatchObject([{ lost: [], unknown: [{ text: RULE }, { text: 'Go on.' }] }]);
+    expect((await runCli(['lost', '--dir', dir])).stdout).toContain('a summary that cannot be read');
+  });
+});
+
+test.each([
+  ['Could you always answer in French?', 'rule'],
+  ['I live in Porto', 'rule'],
+  ['Responde siempre en español.', 'rule'],
+  ['Vastaa suomeksi, kiitos.', 'other'],
+  ['Should we never cache it?', 'question'],
+  ['thanks', 'chatter'],
+  ['2026-01-05 10:00:01 ERROR must not be null', 'pasted'],
+])('"%s" is one statement, of the kind %s', (text, kind) => {
+  expect(statementsIn(text)).toMatchObject([{ text, kind }]);
+});
+
+test('the manual prints what lost does', async () => {
+  const [, printed] = /```text\n(.*?)```/s.exec(readFileSync('docs/lost.md', 'utf8'));
+  expect((await runCli(['lost', '--dir', 'test/archive/version-2'])).stdout).toContain(printed);
+});
+
+const reference = process.env.OTEL_COMPACTION_REFERENCE;
+
+// The labels are those of the reference folder's README, and are model-labelled.
+describe.skipIf(!reference)('in a real session', () => {
+  const fileOf = (name: string) => `${reference}/sessions/claude-code-${name}.jsonl`;
+
+  test.each([
+    ['short-summary', ["default to 'off'", 'british spelling', 'just manual commit for now', 'keep it local'], []],
+    ['three-summaries', ['by file is to much', "it's a stable link", 'commit --amend'], []],
+    ['cleared-results', [], ['referencing fix commit shas', 'my github user is', 'check with pagination']],
+  ])('%s, the dropped rules are among the first ten, and no kept one is listed', async (name, dropped, kept) => {
+    const texts = textsOf(JSON.parse((await runCli(['lost', '--json', fileOf(name)])).stdout).conversations[0]);
+    for (const words of dropped) expect(texts.slice(0, 10).join('\n')).toContain(words);
+    for (const words of kept) expect(texts.join('\n')).not.toContain(words);
+  });
+
+  test('only the summary that describes one question is unrelated', async () => {
+    const cwd = scratchFolder();
+    const files = ['short-summary', 'three-summaries', 'cleared-results'].map(fileOf);
+    await runCli(['import', '--archive', ...files, `${reference}/transcripts`], { cwd });
+    const { conversations } = JSON.parse((await runCli(['report', '--json'], { cwd })).stdout);
+    const unrelated = conversations.flatMap(({ compactions }) => compactions.filter((each) => each.isSummaryUnrelated));
+    expect(unrelated).toMatchObject([{ tokensBefore: 149_025 }]);
+  });
+});
