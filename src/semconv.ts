@@ -20,7 +20,7 @@ export const ATTR_GEN_AI_COMPACTION_ID = 'gen_ai.compaction.id' as const;
 export const ATTR_GEN_AI_COMPACTION_PREVIOUS_ID = 'gen_ai.compaction.previous_id' as const;
 
 /**
- * The SDK through which the compaction ran.
+ * The SDK or agent through which the compaction ran.
  *
  * Absent for a hand-written loop that names none.
  *
@@ -57,6 +57,21 @@ export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_CLAUDE_AGENT_SDK = 'claude_agent_
 
 /** The pi coding agent. */
 export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_PI = 'pi' as const;
+
+/** OpenAI's Codex. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_CODEX = 'codex' as const;
+
+/** Gemini CLI. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_GEMINI_CLI = 'gemini_cli' as const;
+
+/** Qwen Code. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_QWEN_CODE = 'qwen_code' as const;
+
+/** GitHub Copilot CLI. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_COPILOT_CLI = 'copilot_cli' as const;
+
+/** The opencode agent. */
+export const GEN_AI_COMPACTION_FRAMEWORK_VALUE_OPENCODE = 'opencode' as const;
 
 /**
  * What set the compaction off.
@@ -930,7 +945,7 @@ export const EVENT_GEN_AI_COMPACTION_MISS = 'gen_ai.compaction.miss' as const;
  */
 export const EVENT_GEN_AI_COMPACTION_OVERFLOW = 'gen_ai.compaction.overflow' as const;
 
-/** The SDK through which the compaction ran. */
+/** The SDK or agent through which the compaction ran. */
 export type CompactionFramework =
   | 'openai_agents'
   | 'google_adk'
@@ -941,7 +956,12 @@ export type CompactionFramework =
   | 'vercel_ai'
   | 'claude_code'
   | 'claude_agent_sdk'
-  | 'pi';
+  | 'pi'
+  | 'codex'
+  | 'gemini_cli'
+  | 'qwen_code'
+  | 'copilot_cli'
+  | 'opencode';
 
 /** What set the compaction off. */
 export type CompactionTrigger =

@@ -67,7 +67,27 @@ attributes:
           value: pi
           brief: The pi coding agent.
           stability: development
-    brief: The SDK through which the compaction ran.
+        - id: codex
+          value: codex
+          brief: OpenAI's Codex.
+          stability: development
+        - id: gemini_cli
+          value: gemini_cli
+          brief: Gemini CLI.
+          stability: development
+        - id: qwen_code
+          value: qwen_code
+          brief: Qwen Code.
+          stability: development
+        - id: copilot_cli
+          value: copilot_cli
+          brief: GitHub Copilot CLI.
+          stability: development
+        - id: opencode
+          value: opencode
+          brief: The opencode agent.
+          stability: development
+    brief: The SDK or agent through which the compaction ran.
     note: Absent for a hand-written loop that names none.
     stability: development
     examples: [openai_agents]

@@ -23,7 +23,7 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
   [
     'import',
     {
-      summary: 'Make a recording from Claude Code, Agent SDK or pi sessions',
+      summary: 'Make a recording from the sessions that coding agents left on disk',
       load: () => import('./import/command.js'),
     },
   ],

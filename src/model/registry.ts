@@ -20,6 +20,11 @@ export const REGISTRY: Registry = {
         'claude_code',
         'claude_agent_sdk',
         'pi',
+        'codex',
+        'gemini_cli',
+        'qwen_code',
+        'copilot_cli',
+        'opencode',
       ],
     },
     'gen_ai.compaction.trigger': {

@@ -7,13 +7,15 @@ import { describeUnmatched, PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
 import { formatCount } from '../report/format.js';
 import { say } from '../terminal.js';
 import { readEach } from './each-file.js';
-import { findTranscripts, usualFolders } from './files.js';
+import { findTranscripts, usualPlaces } from './files.js';
 import { type Counts, type FileResult, Importer } from './importer.js';
+import { AGENT_NAMES } from './kinds.js';
 
 const HELP = `Usage: ${PACKAGE_NAME} import [files or folders] [options]
 
-Reads transcripts of Claude Code, the Claude Agent SDK and pi into a recording.
-By default it reads your sessions in ~/.claude/projects and ~/.pi/agent/sessions.
+Reads the sessions of coding agents into a recording:
+${AGENT_NAMES}.
+By default it reads yours, from where each agent keeps them.
 Each import adds to the earlier ones, and nothing is counted twice.
 Then run: ${PACKAGE_NAME} report
 
@@ -41,9 +43,10 @@ export async function run(args: string[]): Promise<number> {
     return 0;
   }
   requireFolder(dir);
-  const paths = positionals.length > 0 ? positionals : usualFolders();
+  const places = positionals.length > 0 ? positionals.map((path) => ({ path })) : usualPlaces();
+  const paths = places.map(({ path }) => path);
   if (positionals.length === 0) say(`reading ${paths.join(' and ')}`);
-  const files = await findTranscripts(paths, dir);
+  const files = await findTranscripts(places, dir);
 
   // V8 would let the heap grow to four times what is live.
   setFlagsFromString('--heap-growing-percent=70');

@@ -6,7 +6,7 @@ import { withFileName } from '../otlp/read.js';
 import { formatCount } from '../report/format.js';
 import { say } from '../terminal.js';
 import type { TranscriptFile } from './files.js';
-import { type Damage, NoTranscript } from './read.js';
+import { type Damage, NoTranscript } from './rows.js';
 
 /** Of the files in a folder that are no transcripts. */
 const MAX_NAMED = 3;
@@ -32,7 +32,8 @@ export async function readEach(
   read: (path: string, progress: Progress, damage: Damage) => Promise<void>,
 ): Promise<boolean> {
   const progress = new Progress(files.reduce((sum, { bytes }) => sum + bytes, 0));
-  let [hasFailed, passedOver] = [false, 0];
+  // Folders are full of settings and the like, which are not worth a word.
+  let [hasFailed, passedOver, otherJson] = [false, 0, 0];
   for (const file of files) {
     try {
       const damage = { lines: 0 };
@@ -48,11 +49,12 @@ export async function readEach(
       if (file.isNamed || !(error instanceof NoTranscript)) {
         hasFailed = true;
         say(message);
-      } else if (++passedOver <= MAX_NAMED) say(`passed over ${message}`);
+      } else if (/\.json$/i.test(file.path)) otherJson++;
+      else if (++passedOver <= MAX_NAMED) say(`passed over ${message}`);
     }
   }
   progress.clear();
   if (passedOver > MAX_NAMED) say(`passed over ${formatCount(passedOver - MAX_NAMED, 'more file')} of other kinds`);
-  if (passedOver === files.length) throw new UserError(`There is no transcript (.jsonl) in ${paths.join(' or ')}.`);
+  if (passedOver + otherJson === files.length) throw new UserError(`There is no transcript in ${paths.join(' or ')}.`);
   return !hasFailed;
 }

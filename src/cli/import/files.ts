@@ -3,10 +3,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve, sep } from 'node:path';
+import { TRANSCRIPT_FORMATS } from '../../formats/transcript/index.js';
 import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 import { filesIn, isFolder } from '../otlp/files.js';
+import { say } from '../terminal.js';
 
-const TRANSCRIPT_FILE = /\.(?:jsonl|ndjson)(?:\.gz)?$/i;
+const TRANSCRIPT_FILE = /\.(?:jsonl?|ndjson)(?:\.gz)?$/i;
 
 export interface TranscriptFile {
   readonly path: string;
@@ -16,20 +18,31 @@ export interface TranscriptFile {
   readonly isSubagent: boolean;
 }
 
-/** Where Claude Code, the Claude Agent SDK and pi keep this user's sessions. */
-export function usualFolders(): string[] {
-  const { CLAUDE_CONFIG_DIR, PI_CODING_AGENT_DIR } = process.env;
-  const usual = [
-    join(CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'projects'),
-    join(PI_CODING_AGENT_DIR || join(homedir(), '.pi', 'agent'), 'sessions'),
-  ];
-  const found = usual.filter((folder) => existsSync(folder));
+/** A file or a folder. Of a folder that is an agent's own, only `files` are its sessions. */
+export interface Place {
+  readonly path: string;
+  readonly files?: RegExp | undefined;
+}
+
+/** Where the agents keep this user's sessions. */
+export function usualPlaces(): Place[] {
+  const home = homedir();
+  const usual = TRANSCRIPT_FORMATS.flatMap(({ folders, files }) =>
+    folders(process.env, home).map((folder) => ({ path: resolve(folder.replace(/^~(?=$|[\\/])/, home)), files })),
+  );
+  const found = usual.filter(({ path }) => existsSync(path));
+  if (existsSync(join(process.env.XDG_DATA_HOME || join(home, '.local/share'), 'opencode')))
+    say(
+      'opencode keeps its sessions in a database. Save one with "opencode export ID > session.json", and name that file.',
+    );
   if (found.length > 0) return found;
-  throw new UserError(`There are no sessions in ${usual.join(' or ')}. Name a transcript, or a folder of them.`);
+  throw new UserError(
+    `There are no sessions in ${usual.map(({ path }) => path).join(', ')}. Name a transcript, or a folder of them.`,
+  );
 }
 
 /** Each once. What a fork or a sub-agent repeats is counted in the first file that has it, so the oldest come first. */
-export async function findTranscripts(paths: readonly string[], dir = DEFAULT_FOLDER): Promise<TranscriptFile[]> {
+export async function findTranscripts(places: readonly Place[], dir = DEFAULT_FOLDER): Promise<TranscriptFile[]> {
   const found = new Map<string, TranscriptFile & { readonly madeAt: number }>();
   const add = (path: string, isNamed: boolean): void => {
     const stats = statSync(path);
@@ -42,12 +55,13 @@ export async function findTranscripts(paths: readonly string[], dir = DEFAULT_FO
   // A link may outlive its session.
   const isWanted = (path: string): boolean =>
     TRANSCRIPT_FILE.test(path) && !resolve(path).startsWith(recordings) && existsSync(path);
-  for (const path of paths) {
+  for (const { path, files } of places) {
     const isNamed = !(await isFolder(path));
     if (isNamed) add(path, true);
     const folder = isNamed ? join(path.replace(TRANSCRIPT_FILE, ''), 'subagents') : path;
     if (!existsSync(folder)) continue;
-    for await (const file of filesIn(folder, isWanted)) add(file, false);
+    for await (const file of filesIn(folder, isWanted))
+      if (files?.test(file.replaceAll(sep, '/')) !== false) add(file, false);
   }
   return [...found.values()].sort((one, other) => +one.isSubagent - +other.isSubagent || one.madeAt - other.madeAt);
 }

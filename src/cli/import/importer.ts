@@ -2,8 +2,9 @@ import type { Step } from '../../formats/transcript/steps.js';
 import { fileArchive } from '../../node/archive/file-archive.js';
 import { Progress } from '../otlp/progress.js';
 import { Imported, type ImportedFile } from './imported.js';
-import { type Damage, stepsIn } from './read.js';
+import { stepsIn } from './read.js';
 import { Replay } from './replay.js';
+import type { Damage } from './rows.js';
 import { withSizes } from './sizes.js';
 
 export type Counts = Record<'call' | 'compaction', number>;

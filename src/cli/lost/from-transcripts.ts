@@ -43,7 +43,9 @@ export async function readTranscripts(
 ): Promise<boolean> {
   const compactions = new Map<string, PastCompaction>();
   const replay = new Replay({ archive: archiveInto((each) => compactions.set(each.compactionId, each)) });
-  const files = (await findTranscripts(paths)).filter((file) => file.isNamed || !file.isSubagent);
+  const files = (await findTranscripts(paths.map((path) => ({ path })))).filter(
+    (file) => file.isNamed || !file.isSubagent,
+  );
   return readEach(paths, files, async (path, progress, damage) => {
     const end: { step?: Step; context?: Context | undefined } = {};
     replay.reset();

@@ -1,5 +1,5 @@
-import { isClaudeCodeRow, isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
-import { isPiHeader } from '../../formats/transcript/pi.js';
+import { isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
+import { TRANSCRIPT_FORMATS } from '../../formats/transcript/index.js';
 import { isRequest } from './layout.js';
 import { type Fields, fieldsOf, listOf } from './values.js';
 
@@ -27,7 +27,8 @@ export function otherKindOf(document: unknown): OtherKind {
 
 function describeOther(fields: Fields): string {
   if ('compactionId' in fields) return 'it is an archive entry, not telemetry. Read it with "otel-compaction search"';
-  const isTranscript = isClaudeCodeRow(fields) || isClaudeCodeSessionNote(fields) || isPiHeader(fields);
+  const isTranscript =
+    isClaudeCodeSessionNote(fields) || TRANSCRIPT_FORMATS.some((format) => format.recognises(fields));
   return isTranscript ? 'it is a transcript, not telemetry. Read it with "otel-compaction import"' : NOT_OTLP;
 }
 

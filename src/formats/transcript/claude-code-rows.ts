@@ -11,12 +11,18 @@ import { momentOf, timeOf } from './steps.js';
 const NOT_TYPED =
   /^\s*(?:<(?:task-notification|system-reminder|local-command-\w+|bash-std(?:out|err))>|\[Request interrupted by user)/;
 
+/** Qwen Code has copied the chain, but not the shape of a message. */
 export const isClaudeCodeRow = (row: Fields): boolean =>
-  typeof row.uuid === 'string' && typeof row.type === 'string' && 'parentUuid' in row;
+  typeof row.uuid === 'string' &&
+  typeof row.isSidechain === 'boolean' &&
+  'parentUuid' in row &&
+  (isBoundary(row) || ((row.type === 'user' || row.type === 'assistant') && 'content' in fieldsOf(row.message)));
 
-/** A row outside the chain, such as a title. A session in which nothing was said has only these. */
+/** A row that is no message, such as a title. A session in which nothing was said has only these. */
 export const isClaudeCodeSessionNote = (row: Fields): boolean =>
-  typeof row.type === 'string' && ['sessionId', 'leafUuid', 'snapshot'].some((name) => name in row);
+  typeof row.type === 'string' &&
+  !('message' in row) &&
+  ('parentUuid' in row ? 'isSidechain' in row : ['sessionId', 'leafUuid', 'snapshot'].some((name) => name in row));
 
 export const isBoundary = (row: Fields): boolean => row.type === 'system' && row.subtype === 'compact_boundary';
 

@@ -11,6 +11,7 @@ import {
   isAside,
   isAttached,
   isBoundary,
+  isClaudeCodeRow,
   joinReply,
   type Preserved,
   preservedBy,
@@ -23,6 +24,7 @@ import {
   type CompactionStep,
   type Instructions,
   type Step,
+  type TranscriptFormat,
   type TranscriptReader,
   timeOf,
 } from './steps.js';
@@ -75,6 +77,14 @@ const originalIdOf = (row: Fields): string => String(fieldsOf(row.forkedFrom).me
 
 const countOf = ({ parts }: Item, kind: 'tool_call' | 'tool_result'): number =>
   parts.filter((part) => part.kind === kind).length;
+
+export const CLAUDE_CODE: TranscriptFormat = {
+  name: 'Claude Code',
+  recognises: isClaudeCodeRow,
+  open: () => new ClaudeCodeTranscript(),
+  folders: ({ CLAUDE_CONFIG_DIR }, home) => [`${CLAUDE_CONFIG_DIR || `${home}/.claude`}/projects`],
+  files: /\.jsonl/,
+};
 
 export class ClaudeCodeTranscript implements TranscriptReader {
   readonly #turns = new RecentRows<Turn>();

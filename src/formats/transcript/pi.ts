@@ -8,9 +8,27 @@ import { readItem } from '../read-item.js';
 import { readUsage } from '../read-usage.js';
 import { Context, type Entry, sizeOf } from './context.js';
 import { RecentRows } from './recent-rows.js';
-import { type CallStep, type CompactionStep, momentOf, type Step, type TranscriptReader, timeOf } from './steps.js';
+import {
+  type CallStep,
+  type CompactionStep,
+  momentOf,
+  type Step,
+  type TranscriptFormat,
+  type TranscriptReader,
+  timeOf,
+} from './steps.js';
 
-export const isPiHeader = (row: Fields): boolean => row.type === 'session' && typeof row.id === 'string';
+const isPiHeader = (row: Fields): boolean =>
+  row.type === 'session' && typeof row.id === 'string' && 'timestamp' in row && ('cwd' in row || 'version' in row);
+
+export const PI: TranscriptFormat = {
+  name: 'pi',
+  recognises: isPiHeader,
+  open: () => new PiTranscript(),
+  folders: ({ PI_CODING_AGENT_SESSION_DIR, PI_CODING_AGENT_DIR }, home) => [
+    PI_CODING_AGENT_SESSION_DIR || `${PI_CODING_AGENT_DIR || `${home}/.pi/agent`}/sessions`,
+  ],
+};
 
 /** The entries on the way to a row that may still be sent, as a list from the newest back. */
 interface Path {

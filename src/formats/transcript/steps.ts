@@ -63,6 +63,20 @@ export interface TranscriptReader {
   readonly context: Context | undefined;
 }
 
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** One agent's files. Where a file is a single JSON document, that is its one row. */
+export interface TranscriptFormat {
+  readonly name: string;
+  /** Whether this is a row that no other agent writes. The reader is then given the file from its first row. */
+  recognises(row: Fields): boolean;
+  open(): TranscriptReader;
+  /** Where it keeps this user's sessions, at any depth. */
+  folders(env: Environment, home: string): readonly string[];
+  /** Which paths in those folders are sessions, where it keeps other JSON there too. They have `/` on every system. */
+  readonly files?: RegExp;
+}
+
 export function timeOf({ timestamp }: Fields): number | undefined {
   const time = Date.parse(stringOf(timestamp) ?? '');
   return time >= 0 ? time : undefined;
