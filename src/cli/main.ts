@@ -71,7 +71,7 @@ try {
 } catch (error) {
   // Node's own errors, from `parseArgs` or the file system, name their cause as well.
   const isExplained = error instanceof UserError || (error instanceof Error && 'code' in error);
-  if (isExplained) say(error.message);
+  if (isExplained) say(error instanceof UserError ? error.message : error.message.replaceAll('\n', ' '));
   else console.error(error);
   process.exitCode = 2;
 }

@@ -157,6 +157,15 @@ describe('--brief', () => {
     expect(bad).toMatchObject({ code: 2, stderr: expect.stringContaining('transcript_path') });
   });
 
+  test('gives an old number only with the statement that changed it', async () => {
+    const session = new ClaudeSession();
+    for (const text of ['My budget is 500 euros.', 'Actually my budget is 800.'])
+      session.user(text) && session.say('Noted.');
+    session.compact('The budget is 800.');
+    const { stdout } = await folderWith(session).cli('lost', '--brief', 's.jsonl');
+    expect(stdout).toContain('\n- My budget is 500 euros.\n- Actually my budget is 800.\n');
+  });
+
   test('prints nothing where nothing was compacted', async () => {
     const session = new ClaudeSession();
     session.user(RULE);
@@ -234,6 +243,8 @@ test.each([
   ['Responde siempre en español.', 'rule'],
   ['Vastaa suomeksi, kiitos.', 'other'],
   ['Should we never cache it?', 'question'],
+  ['I live in St. Louis.', 'rule'],
+  ['Ich komme am 3. Oktober an, z. B. mit dem Zug.', 'other'],
   ['thanks', 'chatter'],
   ['2026-01-05 10:00:01 ERROR must not be null', 'pasted'],
 ])('"%s" is one statement, of the kind %s', (text, kind) => {

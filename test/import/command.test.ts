@@ -36,7 +36,7 @@ test("the manual's commands find the user's sessions, and follow a fact to its c
   expect(printed.report).toContain('removed 7 of 7 items, 160,000 → 19,000 tokens');
   expect(printed.report?.replace(/\s+/g, ' ')).toContain('2 tool calls, 2 tool results');
   expect(printed.report).not.toContain('whether to compact');
-  expect(printed.show).toContain('2026-02-03 10:00:07Z');
+  expect(printed.lost).toContain('2026-02-03 10:00:07Z');
   expect(printed.explain).toContain('Never deploy on a Friday');
 });
 
@@ -224,12 +224,15 @@ test('a file of another kind is told by its cause, and keeps no transcript out',
   pi.user('Hello');
   const causes: Record<string, [content: string | Uint8Array, cause: string]> = {
     'empty.jsonl': ['', 'it is empty'],
-    'export.txt': ['> Fix the fares\n', 'it is not JSON Lines. Name'],
-    'pretty.json': [JSON.stringify(forgetfulSession().rows, null, 2), 'it is not JSON Lines'],
+    'export.txt': ['> Fix the fares\n', 'it is not JSON. Name'],
+    'pretty.json': [JSON.stringify(forgetfulSession().rows, null, 2), 'it is neither JSON Lines'],
     'image.png': [new Uint8Array([137, 80, 78, 71, 0, 0]), 'it is binary'],
     'trace.jsonl': [jsonLines([{ resourceSpans: [] }]), 'it is OTLP telemetry'],
-    'codex.jsonl': [jsonLines([{ type: 'session_meta', payload: {} }]), 'it is a session of Codex'],
-    'stream.jsonl': [jsonLines([{ type: 'system', subtype: 'init', session_id: 's' }]), "it is Claude's stream"],
+    'cousin.jsonl': [
+      jsonLines([{ type: 'user', uuid: 'a', parentUuid: null, sessionId: 's', text: 'Hi' }]),
+      'it is JSON, but no transcript',
+    ],
+    'stream.jsonl': [jsonLines([{ type: 'system', subtype: 'init', session_id: 's' }]), "it is an agent's stream"],
     'headless.jsonl': [jsonLines(pi.rows.slice(1)), 'it has the entries of a pi session, but not the header'],
     'other.jsonl': [jsonLines([{ level: 'info' }]), 'it is JSON, but no transcript'],
     'bad.jsonl.gz': [new Uint8Array([0x1f, 0x8b, 9, 9, 9, 9, 9, 9, 9, 9, 9]), 'its gzip is damaged'],
@@ -273,7 +276,7 @@ test("a transcript's text stays text on a terminal, and the archive has no path 
     filesIn(join(folder, '.compaction'))
       .map((file) => readFileSync(file, 'utf8'))
       .join(),
-  ).not.toContain('secret-project');
+  ).not.toContain('/home/ada');
 });
 
 test('an archive that cannot be written stops the import', async () => {

@@ -66,7 +66,7 @@ export async function run(args: string[]): Promise<number> {
   await sayNotFound(
     archive,
     selection,
-    `Nothing archived${scope} in ${dir} holds "${fact}". The archive cannot tell what was said after a conversation's last compaction, or in other words.`,
+    `Nothing archived${scope} in ${dir} holds "${fact}". The archive cannot tell what was said after a conversation's last compaction, or in other words. For part of a word, use search.`,
   );
   return 1;
 }

@@ -53,11 +53,18 @@ export async function run(args: string[]): Promise<number> {
   const importer = new Importer(dir, archive, pinsOf(values.pin));
   const results: FileResult[] = [];
   const isWhole = await readEach(paths, files, async (...file) => void results.push(await importer.add(...file)));
-  if (results.length > 0) console.log(plain(lastLine(results, dir, archive, importer.unmatchedPins)));
+  if (results.length > 0)
+    console.log(plain(lastLine(results, dir, archive, values.pin !== undefined, importer.unmatchedPins)));
   return isWhole ? 0 : 2;
 }
 
-function lastLine(results: readonly FileResult[], dir: string, isArchiving: boolean, unmatched: string[]): string {
+function lastLine(
+  results: readonly FileResult[],
+  dir: string,
+  isArchiving: boolean,
+  hasPins: boolean,
+  unmatched: string[],
+): string {
   const total = (side: 'added' | 'repeated'): Counts => ({
     call: results.reduce((sum, result) => sum + result[side].call, 0),
     compaction: results.reduce((sum, result) => sum + result[side].compaction, 0),
@@ -75,6 +82,7 @@ function lastLine(results: readonly FileResult[], dir: string, isArchiving: bool
       (isArchiving
         ? 'What was lost is in the archive, for lost, show and explain.'
         : 'To read what was lost, import with --archive.'),
+    isRepeated && hasPins && 'They were checked again, for the pins.',
     describeUnmatched(unmatched),
     hasCompacted && nextStep(dir),
   ];

@@ -1,15 +1,18 @@
 import { parseArgs } from 'node:util';
 import { defined } from '../../base/defined.js';
+import { noIdLabel } from '../../base/no-id-label.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { formatCount } from '../report/format.js';
-import { openArchive } from '../show/open-archive.js';
+import { hasArchive, openArchive } from '../show/open-archive.js';
 import { sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
+import { asArgument } from '../terminal.js';
+import { briefOf } from './brief.js';
 import { type Fate, type Followed, follow, isSubagent } from './follow.js';
 import type { Conversation } from './from-transcripts.js';
 import { readHookInput } from './hook.js';
-import { briefOf, lostLines } from './print.js';
+import { lostLines } from './print.js';
 
 const HELP = `Usage: otel-compaction lost [transcripts or folders] [options]
 
@@ -22,7 +25,8 @@ that lost it. It reads the archive, or else the transcripts that you name, and w
   --dir DIR          The archive's folder, or s3://bucket/prefix (default: ${DEFAULT_FOLDER})
   --conversation ID  Only this conversation, by its id or its no-id: label
   --user ID          Only this user's
-  --json             Print { conversations: [{ conversationId, lost: [{ text, kind, lostIn }], unknown }] }
+  --json             Print { conversations: [{ label, lost: [{ text, kind, lostIn }], unknown }] }. The label is for
+                     --conversation, and a kind is rule, other, question, chatter or pasted
 
 Exit codes: 0 answered, 1 no such conversation, 2 nothing to read or a bad option.`;
 
@@ -64,16 +68,24 @@ async function readFiles(
 ): Promise<number> {
   if ((conversation ?? user) !== undefined)
     throw new UserError('--conversation and --user choose from an archive. Of transcripts, name the one file.');
+  const folder = paths.find(hasArchive);
+  if (folder)
+    throw new UserError(`${folder} holds an archive. Read it with: otel-compaction lost --dir ${asArgument(folder)}`);
   // It loads the whole engine, which an archive does not need.
   const { readTranscripts } = await import('./from-transcripts.js');
   return (await readTranscripts(paths, take, isCompacting)) ? 0 : 2;
 }
 
-function jsonOf({ compactions, lost, unknown, count }: Followed): object {
+const labelOf = ({ compactions: [first] }: Followed): string =>
+  first?.conversationId ?? noIdLabel(first?.compactionId ?? '');
+
+function jsonOf(followed: Followed): object {
+  const { compactions, lost, unknown, count } = followed;
   const { conversationId, userId, appName, project } = compactions[0] ?? {};
   const entry = ({ text, kind }: Fate): object => ({ text, kind });
   return defined({
     ...{ conversationId, userId, appName, project },
+    label: labelOf(followed),
     statements: count,
     lost: lost.map((each) => ({ ...entry(each), lostIn: each.compactionId })),
     unknown: unknown.map((each) => ({ ...entry(each), unknownAfter: each.compactionId })),
@@ -81,12 +93,18 @@ function jsonOf({ compactions, lost, unknown, count }: Followed): object {
   });
 }
 
-function textOf(found: readonly Followed[], isWhole: boolean): string {
+function textOf(found: readonly Followed[], isWhole: boolean, isArchived: boolean): string {
   if (found.length === 0) return 'Nothing was compacted, so nothing that the user said is gone.';
   const shown = isWhole ? found : found.slice(0, MAX_CONVERSATIONS);
   const more = found.length - shown.length;
   return [
-    ...shown.map((followed) => lostLines(followed, isWhole).join('\n')),
+    ...shown.map((followed) =>
+      lostLines(
+        followed,
+        isWhole,
+        isArchived && found.length > 1 ? ` --conversation ${asArgument(labelOf(followed))}` : '',
+      ).join('\n'),
+    ),
     ...(more > 0 ? [`And ${formatCount(more, 'more conversation')}, which --all lists.`] : []),
   ].join('\n\n');
 }
@@ -125,7 +143,7 @@ export async function run(args: string[]): Promise<number> {
     ? jsonLines({ conversations: found.map(jsonOf) }).join('\n')
     : values.brief
       ? found.map(briefOf).join('')
-      : textOf(found, values.all);
+      : textOf(found, values.all, paths.length === 0);
   if (text) console.log(text);
   return code;
 }

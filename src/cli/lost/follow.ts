@@ -1,6 +1,6 @@
 // Follows each statement of the user's from the compaction that removed its message through all later ones.
 
-import { type Matcher, matcherOf } from '../../engine/match/match.js';
+import { type Matcher, matcherOf, verbatimMatcher } from '../../engine/match/match.js';
 import { Reading } from '../../engine/match/reading.js';
 import { folded, wordsOf } from '../../engine/match/words.js';
 import type { ContextItem } from '../../model/archive.js';
@@ -32,6 +32,7 @@ export interface Followed {
   readonly fates: ReadonlyMap<string, readonly Fate[]>;
   /** The ids of those whose summary reflects almost none of what the user said. */
   readonly unrelated: ReadonlySet<string>;
+  readonly kept: readonly Fate[];
   /** What the context no longer holds, in rank order, each with the compaction after which it never came back. */
   readonly lost: readonly Fate[];
   /** What may be gone too. */
@@ -113,9 +114,12 @@ export function follow(conversation: readonly PastCompaction[], since: readonly 
     if (summary && isUnrelated(summary, own)) unrelated.add(compactionId);
   }
 
-  const now = readingsOf([...contextOfLast(compactions), ...since], readings);
+  const now = readingsOf(contextOfLast(compactions), readings);
+  const later = since.map((item) => new Reading(item));
+  const isBack = (tracked: Tracked): boolean =>
+    holderOf(tracked, now) !== undefined || (later.length > 0 && later.some(verbatimMatcher(tracked.statement.text)));
   const gone = [...all.values()]
-    .filter((tracked) => !held.has(tracked) && holderOf(tracked, now) === undefined)
+    .filter((tracked) => !held.has(tracked) && !isBack(tracked))
     .flatMap(({ last }) => last ?? [])
     .sort((one, other) => byRank(one, other) || one.number - other.number);
   const having = (wanted: Fate['fate']): Fate[] => gone.filter(({ fate }) => fate === wanted);
@@ -125,6 +129,7 @@ export function follow(conversation: readonly PastCompaction[], since: readonly 
     framework: frameworkIn(compactions),
     fates,
     unrelated,
+    kept: [...held].flatMap(({ last }) => last ?? []),
     lost: having('dropped'),
     unknown: having('unknown'),
     count: all.size,

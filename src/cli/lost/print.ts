@@ -7,10 +7,6 @@ import { clipped, describeRest, isFolded } from './words.js';
 
 const MAX_LISTED = 12;
 const MAX_TEXT_LENGTH = 220;
-const MAX_BRIEF_LENGTH = 2000;
-
-const BRIEF_HEADING =
-  'The user said the following earlier in this conversation, and it may have been lost when the context was compacted. These are their own words, oldest first. Some may be done with or overruled since: follow those that still apply, and redo nothing.';
 
 function* listLines(statements: readonly Fate[], { compactions }: Followed, isWhole: boolean): Iterable<string> {
   const places = new Map(compactions.map(({ compactionId }, index) => [compactionId, index + 1]));
@@ -36,7 +32,8 @@ function* gapLines({ compactions, unknown }: Followed): Iterable<string> {
   else if (unreadable > 0) yield `  ${cause}`;
 }
 
-export function lostLines(followed: Followed, isWhole: boolean): string[] {
+/** `briefFlags` choose this conversation for `--brief`. */
+export function lostLines(followed: Followed, isWhole: boolean, briefFlags: string): string[] {
   const { compactions, lost, count, unknown, title, framework } = followed;
   const after = `After ${formatCount(compactions.length, 'compaction')}`;
   const verdict =
@@ -54,22 +51,8 @@ export function lostLines(followed: Followed, isWhole: boolean): string[] {
     ...(lost.some((each) => !isFolded(each))
       ? [
           `  ${howToKeep('what must last', agentOf(framework))}`,
-          '  To hand these back to the agent now, give it what --brief prints.',
+          `  To hand these back to the agent now, give it what --brief${briefFlags} prints.`,
         ]
       : []),
   ].map(plain);
-}
-
-/** The best that fit, each whole: half a rule may say the opposite. Empty if there is nothing to hand back. */
-export function briefOf({ lost }: Followed): string {
-  let room = MAX_BRIEF_LENGTH - BRIEF_HEADING.length - 1;
-  const chosen: { line: string; number: number }[] = [];
-  for (const statement of lost) {
-    const line = `\n- ${plain(clipped(statement.text, Infinity))}`;
-    if (isFolded(statement) || line.length > room) continue;
-    room -= line.length;
-    chosen.push({ line, number: statement.number });
-  }
-  const lines = chosen.sort((one, other) => one.number - other.number).map(({ line }) => line);
-  return lines.length > 0 ? BRIEF_HEADING + lines.join('') : '';
 }

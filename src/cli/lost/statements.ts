@@ -1,6 +1,6 @@
 // Cuts what a user wrote into statements, and ranks them. The lists of words here only put them in order.
 
-import { stemsOf } from '../../engine/match/stems.js';
+import { NOT, stemsOf } from '../../engine/match/stems.js';
 import { folded, sentencesOf, wordsOf } from '../../engine/match/words.js';
 import { identifiersIn } from '../../engine/text/identifiers.js';
 
@@ -18,7 +18,7 @@ const STANDING =
   /\b(?:always|never|from now on|going forward|every time|whenever|nunca|siempre|sempre|jamais|toujours|nie(?:mals)?|immer)\b|никогда|всегда|不要|必须|总是|禁止|必ず|ないで|항상|절대/g;
 const FIRM = /\b(?:must(?:nt)?|dont|do not|make sure|ensure|remember|avoid|prefer|only)\b/g;
 const ABOUT_USER =
-  /\b(?:i(?: am|['’]?m| have| live| work| use| like| hate| cant| cannot)|we (?:are|use)|(?:my|our)(?: \S+){1,3} (?:is|are)|call me|allerg\w+)\b/g;
+  /\b(?:i(?: am|['’]?m| have(?! a feeling| no idea)| live| work| use| like| hate| cant| cannot)|we (?:are|use)|(?:my|our)(?: \S+){1,3} (?:is|are)|call me|allerg\w+)\b/g;
 const DECIDED =
   /\b(?:should(?:nt)?|keep|use|for now|default|instead|rather|go with|stick|i think|i want|i feel|skip|leave|stop|no|not|too much|without)\b/g;
 const WEIGHTS = [
@@ -33,6 +33,8 @@ const ASKING = /[?？]\W*$/;
 const POLITE_REQUEST = /^\W*(?:please|(?:can|could|would|will) (?:you|we))\b/;
 /** In characters. People seldom type more, so the weak signs of a rule count for less. */
 const LONGEST_TYPED = 600;
+/** Prose of more than this was pasted. */
+const LONGEST_PROSE = 3000;
 const MIN_STEMS = 2;
 
 const FENCE = /^\s*(?:```|~~~)/;
@@ -47,16 +49,16 @@ function isMachineLine(line: string): boolean {
   return MACHINE_LINE.test(line) || (line.length > 40 && signs > line.length / 2);
 }
 
-function statementOf(text: string, isInLongText: boolean): Statement {
+function statementOf(text: string, blockLength: number): Statement {
   const plain = folded(text);
   const signs = WEIGHTS.reduce((sum, [words, each]) => sum + each * new Set(plain.match(words)).size, 0);
-  const weight = (isInLongText ? signs / 2 : signs) + Number(identifiersIn(text, 1).length > 0);
+  const weight = (blockLength > LONGEST_TYPED ? signs / 2 : signs) + Number(identifiersIn(text, 1).length > 0);
   const isAsking = ASKING.test(plain.replace(/\([^()]*\)/g, ''));
   if (isAsking && !(POLITE_REQUEST.test(plain) && plain.search(STANDING) >= 0))
     return { text, kind: 'question', weight };
   const stems = stemsOf(plain).length;
   if (weight >= MIN_RULE_WEIGHT && stems > 0 && wordsOf(plain).length > 1) return { text, kind: 'rule', weight };
-  return { text, kind: stems < MIN_STEMS ? 'chatter' : isInLongText ? 'pasted' : 'other', weight };
+  return { text, kind: stems < MIN_STEMS ? 'chatter' : blockLength > LONGEST_PROSE ? 'pasted' : 'other', weight };
 }
 
 /** A sentence is one statement, and so is a whole block of code or of a log. */
@@ -72,11 +74,15 @@ export function statementsIn(typed: string): Statement[] {
   }
   return blocks.flatMap(({ isPasted, lines }): Statement[] => {
     if (isPasted) return [{ text: lines.join('\n'), kind: 'pasted', weight: 0 }];
-    const isLong = lines.reduce((length, line) => length + line.length, 0) > LONGEST_TYPED;
+    const length = lines.reduce((sum, line) => sum + line.length, 0);
     const sentences = lines.flatMap((line) => sentencesOf(line.replace(TAG_AT_EDGE, '').replace(BULLET, '')));
-    return sentences.map((text) => statementOf(text, isLong));
+    return sentences.map((text) => statementOf(text, length));
   });
 }
+
+/** The stems that say what a text is about. */
+export const subjectsOf = (text: string): Set<string> =>
+  new Set(stemsOf(folded(text)).filter((stem) => stem !== NOT && !/\d/.test(stem)));
 
 export const byRank = (one: Statement, other: Statement): number =>
   KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind) || other.weight - one.weight;

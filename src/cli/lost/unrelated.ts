@@ -1,13 +1,8 @@
-import { NOT, stemsOf } from '../../engine/match/stems.js';
-import { folded } from '../../engine/match/words.js';
-import type { Statement } from './statements.js';
+import { type Statement, subjectsOf } from './statements.js';
 
 const MIN_STATEMENTS = 10;
 /** Of eleven real summaries, the one that described a long session as one question reflected a seventh. The next had twice that. */
 const MAX_SHARE_REFLECTED = 0.2;
-
-const subjectsOf = (text: string): Set<string> =>
-  new Set(stemsOf(folded(text)).filter((stem) => stem !== NOT && !/\d/.test(stem)));
 
 /**
  * Whether a summary reflects almost none of the statements that it took the place of. One is reflected if most of its

@@ -260,7 +260,7 @@ export function describeLostStatements({ statements }: Totals): string {
 
 /** How to learn what the user said that is gone. Empty if none of it was removed, or all of it survived. */
 export function describeWayToLost({ overall: { statements, uncheckedUserMessages }, input }: Report): string {
-  if (statements?.lost) return `${lostCommand(input)} lists them, and with \`--brief\` hands them back.`;
+  if (statements?.lost) return `${lostCommand(input)} lists them, and says how to hand them back.`;
   return uncheckedUserMessages
     ? `To see whether what the user said survived, record or import with \`--archive\`, then run ${lostCommand(input)}.`
     : '';

@@ -112,8 +112,7 @@ const remedyWith =
   (name: string) =>
   (agent: Agent): string => {
     if (name === 'repeated_tool_call') return 'Before the agent compacts, have it note what it found in a file.';
-    if (SETTINGS.get(name) !== LIMIT)
-      return `${howToKeep('what must last', agent)} \`lost --brief\` hands back what is gone.`;
+    if (SETTINGS.get(name) !== LIMIT) return howToKeep('what must last', agent);
     return agent.limit
       ? `In ${agent.name}, the limit is ${agent.limit}.`
       : `In ${agent.name}, compact by hand between tasks, or start a new session.`;

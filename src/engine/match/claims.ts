@@ -12,6 +12,10 @@ export interface Claim {
   readonly needed: number;
   /** It says what is not so, or is not to be done, and so must the passage. */
   readonly isDenial: boolean;
+  /** A number with the word before it. A limit in other words may need no denial: "never before 9" is "from 9 on". */
+  readonly limit: string | undefined;
+  /** The stems that the passage must not deny. */
+  readonly affirmed: readonly string[];
   /** The sentence's numbers, as stems, and its identifiers, as spaced words. The passage must have them all. */
   readonly numbers: readonly string[];
   readonly identifiers: readonly string[];
@@ -33,6 +37,9 @@ const OPENING_ASIDE = new RegExp(`^(?:${CONDITION}|for|in|from now on)\\b.*,`);
 /** As an answer, it denies nothing that follows. */
 const OPENING_NO = /^no[,.!:;-]/;
 
+/** It is a whole statement. A few words that are searched for may be part of a denial. */
+const ASSERTION = /^(?:i|im|my|we|our|always|use)\b/;
+
 function mainClauseOf(sentence: string): string {
   const bare = sentence.replace(IN_BRACKETS, '').replace(OPENING_NO, '');
   return bare.replace(CLOSING_ASIDE, '').replace(OPENING_ASIDE, '');
@@ -48,9 +55,12 @@ export function claimsOf(sentence: string): Claim[] {
   const names = [...identifiersIn(sentence), ...sentence.split(/\W+/).filter((word) => /[^_]_[^_]/.test(word))];
   const identifiers = names.map((name) => spaced(wordsOf(folded(name))));
   const numbers = [...all].filter((stem) => /\d/.test(stem));
-  // A limit can be put either way round: "never before 9" is "from 9 on".
-  const setsLimit = numbers.some((number) => !identifiers.some((name) => name.includes(number)));
-  const exact = { isDenial: inMainClause.includes(NOT) && !setsLimit, numbers, identifiers };
+  const isDenial = inMainClause.includes(NOT);
+  const words = wordsOf(whole);
+  const at = words.findIndex((word) => numbers.includes(word) && !identifiers.some((name) => name.includes(word)));
+  const limit = at > 0 ? spaced(words.slice(at - 1, at + 1)) : undefined;
+  const affirms = !isDenial && (ASSERTION.test(whole) || stemsOf(whole).includes(NOT));
+  const exact = { isDenial, limit, affirmed: affirms ? [...main] : [], numbers, identifiers };
   return (main.size < all.size ? [all, main] : [all])
     .filter(({ size }) => size > 0)
     .map((stems) => ({

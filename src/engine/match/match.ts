@@ -24,7 +24,13 @@ const SPREAD = 3;
 const WISH = /\b(?:use|only|always|must|should|prefer|want|ask|request|requir|instruct)/;
 
 /** How many of a claim's stems the best stretch of a sentence has. */
-function overlapOf({ stems: wanted, isDenial }: Claim, stems: readonly string[]): number {
+function overlapOf(claim: Claim, sentence: Sentence): number {
+  const { stems: wanted, limit } = claim;
+  const stems = sentence.stems();
+  const isDenied = (stem: string): boolean =>
+    stems.includes(stem) && stems.every((each, at) => each !== stem || stems[at - 1] === NOT);
+  if (claim.affirmed.some(isDenied)) return 0;
+  const isDenial = claim.isDenial && (limit === undefined || sentence.words().includes(limit));
   const lastSeen = new Map<string, number>();
   let most = 0;
   stems.forEach((stem, at) => {
@@ -54,7 +60,7 @@ function candidatesFor({ stems, needed }: Claim, reading: Reading): Iterable<Sen
 function rewordingOf(claim: Claim, reading: Reading): { sentence: Sentence; overlap: number } | undefined {
   let best: ReturnType<typeof rewordingOf>;
   for (const sentence of candidatesFor(claim, reading)) {
-    const overlap = overlapOf(claim, sentence.stems());
+    const overlap = overlapOf(claim, sentence);
     const isBetter =
       overlap >= (best ? best.overlap + 1 : claim.needed) &&
       claim.numbers.every((number) => sentence.stems().includes(number)) &&

@@ -5,13 +5,20 @@ import { UNSPACED } from './words.js';
 /** The stem of every word that denies or forbids. No word has it. */
 export const NOT = '¬';
 
-const DENIAL =
-  /^(?:no[rt]?|none|never|nothing|neither|without|cannot|(?:do|does|did|ca|wo|is|are|was|should|must)nt|avoid.*|forbid.*|prohibit.*|disallow.*|refrain.*|instead|rather)$/;
+const DENIAL = new RegExp(
+  `^(?:${[
+    'no[rt]?|none|never|nothing|neither|without|cannot|(?:do|does|did|ca|wo|is|are|was|should|must)nt',
+    '(?:avoid|forbid|prohibit|disallow|refrain).*|instead|rather',
+    'nicht|nie(?:mals)?|kein.*|ohne|pas|jamais|sans|nunca|sin|nao|sem|non|niet|geen|не|нет|никогда|нельзя|без',
+  ].join('|')})$`,
+);
+/** In a script without spaces, a denial is no word of its own. */
+const UNSPACED_DENIAL = /[不别別没勿禁]|ない|ません/;
 
 const FUNCTION_WORDS = new Set(
   `a about actually again all also always am an and any anything are as at be been before being but by can could d did do
   does for from get give had has have he her him his hmm i if im in into is it its just let lets ll m make maybe me must my
-  myself now of ok okay on one ones only or our over perhaps please re really s shall she should so some something than that
+  myself now of ok okay on good fine great thanks sure alright one ones only or our over perhaps please re really s shall she should so some something than that
   the their them then there these they think this those to us use ve very was we were what when which who will with would
   yeah yep yes you your`.split(/\s+/),
 );
@@ -24,6 +31,8 @@ const WORD = new RegExp(
 const ENDING = /(?<=.{3})(?:ation|ment|ence|ing|ion|ied|ic|ed|al|ly|[iy])$/;
 const SHORT_SYLLABLE = /^[^aeiou]+[aeiou][^aeiouwxy]$/;
 const LONGEST_STEM = 7;
+/** Of a Japanese verb, which holds its denial. */
+const MAX_ENDING = 5;
 
 function stemOf(word: string): string {
   if (/\d/.test(word)) return word.replace(/,(?=\d{3})/g, '');
@@ -40,7 +49,8 @@ function stemOf(word: string): string {
 /** Of a folded text, in order. Scripts without spaces give each pair of neighbouring characters. */
 export function stemsOf(lower: string): string[] {
   const stems: string[] = [];
-  for (const [word, unspaced] of lower.matchAll(WORD)) {
+  for (const { 0: word, 1: unspaced, index } of lower.matchAll(WORD)) {
+    if (unspaced && UNSPACED_DENIAL.test(lower.slice(index, index + word.length + MAX_ENDING))) stems.push(NOT);
     if (unspaced) for (let at = 0; at < Math.max(1, word.length - 1); at++) stems.push(word.slice(at, at + 2));
     else if (DENIAL.test(word)) stems.push(NOT);
     else if (!FUNCTION_WORDS.has(word)) stems.push(stemOf(word));

@@ -8,8 +8,9 @@ const WORD = new RegExp(
   String.raw`[a-z\d]+(?![\p{L}\p{M}\p{N}+#])|[${UNSPACED}\p{Script=Hiragana}]|[a-z](?:\+\+|#)|(?:(?![${UNSPACED}\p{Script=Hiragana}])[\p{L}\p{M}\p{N}])+`,
   'gu',
 );
-/** The full stop of "1.", "e.g." or "vs." ends no sentence. */
-const SENTENCE_END = /\n|(?<=[。！？])|(?<=[.!?]["”)]?)(?<!(?:^|\n)\s?\w\w?\.|\b(?:e\.g|i\.e|vs|Mr?s?|Dr)\.)\s/;
+/** The full stop of "3.", "z. B.", "St." or "e.g." ends no sentence. Two that stay joined do less harm than a piece of one. */
+const SENTENCE_END =
+  /\n|(?<=[。！？])|(?<=[.!?]["”)]?)(?<!(?:^|[\s(.])(?:\d\d?|\p{L}|\p{Lu}\p{Ll}|vs|Mrs|Prof|approx)\.)\s/u;
 
 /** Without JSON's escapes, letter case, accents or the apostrophe of "n't". */
 export function folded(text: string): string {

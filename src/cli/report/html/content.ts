@@ -91,7 +91,9 @@ function comparison(label: string | false, anchor: string, row: Row, contents: C
       <div><h3>What the user had said</h3>${outcome === 'applied' && statements(latest)}</div>
       <div class="replacement"><h3>What took the history's place</h3>${replacement(row, entries.at(-1))}</div>
     </div>
-    <details class="removed"><summary>All that was removed: ${count}</summary><ul class="messages">${entries.map(messages)}</ul></details>
+    <details class="removed"><summary>All that was removed: ${count}</summary>
+      <p class="quiet">What is lost is marked: <mark class="identifier">an identifier</mark>, <mark class="pin">a pin</mark>.</p>
+      <ul class="messages">${entries.map(messages)}</ul></details>
   </details>`;
 }
 
@@ -113,7 +115,6 @@ export function contentSection({ conversations }: Report, contents: Contents): M
         placeholder="Search for a fact, such as allergy" autocomplete="off" spellcheck="false">
         <output class="quiet"></output></div>`
     }${comparisons}
-    ${count > 0 && html`<p class="quiet">Marked in a removed item, if lost: <mark class="identifier">an identifier</mark> <mark class="pin">pinned text</mark></p>`}
     ${missing > 0 && html`<p class="card">The archive has nothing of ${formatCount(missing, 'compaction')}. <code>record --archive</code> keeps what they remove, and <code>--dir</code> names another folder.</p>`}
     ${leftOut > 0 && html`<p class="notice">The page is full, so it and its search leave out ${formatCount(leftOut, 'compaction')}. Use <code>--conversation ID</code>, or <code>${PACKAGE_NAME} explain TEXT</code>.</p>`}
   </section>`;

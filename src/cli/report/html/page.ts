@@ -47,7 +47,7 @@ function titleOf(report: Report): string {
   return isKnown ? 'nothing was compacted' : 'how often it compacted is unknown';
 }
 
-function header(report: Report): Markup {
+function header(report: Report, hasContent: boolean): Markup {
   const { input, overall, conversations } = report;
   const title = sentence(titleOf(report)).slice(0, -1);
   const where =
@@ -61,6 +61,7 @@ function header(report: Report): Markup {
     <h1>${title}${where}</h1>
     <p>${facts.map((fact) => [sentence(fact), ' '])}</p>
     <p class="quiet">A compaction is where an agent's history is summarised or cut, so that the model no longer sees all of it.</p>
+    ${hasContent && html`<p><a href="#content">Read and search what each one kept and dropped</a></p>`}
     ${input.isIncomplete && html`<p class="notice">${format.INCOMPLETE}</p>`}
   </header>`;
 }
@@ -144,7 +145,7 @@ export function renderPage(report: Report, contents?: Contents): string {
       <style>${STYLE}</style>
     </head>
     <body>
-      ${ARROWHEADS}${contents && CONTENT_NOTICE}${header(report)}
+      ${ARROWHEADS}${contents && CONTENT_NOTICE}${header(report, !!contents?.entries.size)}
       <main>${empty ? nothing(empty) : sections(report, contents)}</main>
       <footer class="quiet">
         ${!empty && GLOSSARY}${report.overall.payoff && html`<p>${PAYOFF_CAVEAT}</p>`}
