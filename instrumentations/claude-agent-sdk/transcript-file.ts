@@ -35,7 +35,7 @@ export class TranscriptFile {
     const take = (found: readonly Step[]): void => {
       for (const step of found) {
         if (isWanted(step)) steps.push(step);
-        if (step.type !== 'compaction' || !step.after) continue;
+        if (step.type !== 'compaction' || !step.after || step.facts.strategy === 'prune') continue;
         const rowIds = [step.rowId, ...step.after.entries.flatMap((entry) => entry.rowIds)];
         nextStart = Math.min(...rowIds.map((id) => offsets.get(id) ?? this.#start));
       }
@@ -44,8 +44,7 @@ export class TranscriptFile {
       // What a compaction puts back is written with its summary, and has no message.
       if (hasLast && (row.type === 'assistant' || isBoundary(row))) break;
       offsets.set(row.uuid, start);
-      // What came before the first row is forgotten, so the context begins with it.
-      take(reader.add(start > 0 && start === this.#start ? { ...row, parentUuid: null } : row));
+      take(reader.add(row));
       hasLast ||= isLast(row);
       if (hasLast && row.type === 'assistant') break;
     }

@@ -48,7 +48,7 @@ test.each([
   [['metric-unit'], metrics(evaluations('applied', { unit: undefined }))],
   [['compacted-false'], traces(span('chat', { 'gen_ai.conversation.compacted': false }))],
   [['attribute-type'], traces(span('chat', { 'gen_ai.conversation.compacted': 'true' }))],
-  [['undefined-name', 'timestamp-unit'], traces(adk({ '.lost': 1, '.end_timestamp': 1767225600000 }))],
+  [['undefined-name'], traces(adk({ '.lost': 1, '.end_timestamp': 1767225600000 }))],
   [['span-name', 'required-attribute'], traces(span('summarize', { '.id': 'c1', '.outcome': 'applied' }))],
 ])('breaks %j (case %#)', (rules, request) => {
   expect(rulesBrokenBy(request)).toEqual(rules);

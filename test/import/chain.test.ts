@@ -124,13 +124,59 @@ describe('Claude Code', () => {
     ]);
   });
 
-  test('where the start of the file is missing, the context is unknown until a compaction replaces it', () => {
+  test('where the start of the file is missing, the rows that are there are used', () => {
     const { session } = twoTurns(new ClaudeSession());
     session.compact('S');
     session.say('a3');
     session.rows.splice(0, 2);
 
-    expect(storyOf(session)).toEqual([undefined, 'undefined => S', 'S']);
+    expect(storyOf(session)).toEqual(['q2', 'q2 a2 => S', 'S']);
+  });
+
+  test.each(['it', 'its parent'])('cleared results are a compaction, once, when the next row follows %s', (follows) => {
+    const session = new ClaudeSession();
+    session.user('q');
+    session.reply([toolUse('c1', 'a')]);
+    session.result('c1', 'r1');
+    session.reply([toolUse('c2', 'b')]);
+    const last = session.result('c2', 'r2');
+    const microcompactMetadata = { trigger: 'auto', preTokens: 900, compactedToolIds: ['c1'] };
+    for (const _ of [1, 2]) session.add({ type: 'system', subtype: 'microcompact_boundary', microcompactMetadata });
+    if (follows === 'its parent') session.head = last;
+    session.say('done');
+
+    const cleared = 'q c1 [Old tool result content cleared] c2 r2';
+    expect(storyOf(session)).toEqual(['q', 'q c1 r1', `q c1 r1 c2 r2 => ${cleared}`, cleared]);
+    expect(stepsOf(session)[2]).toMatchObject({ facts: { strategy: 'prune', trigger: 'token_threshold' } });
+    expect(stepsOf(session)[2]).not.toHaveProperty('tokensBefore');
+  });
+
+  test("a rewind's boundary is no compaction, and brings back the rows that it lists", () => {
+    const { session, q1, a1 } = twoTurns(new ClaudeSession());
+    session.compact('S');
+    session.say('a3');
+    const compactMetadata = { durationMs: 0, preservedMessages: { anchorUuid: 'rewind', uuids: [q1, a1] } };
+    const links = { uuid: 'rewind', parentUuid: null, logicalParentUuid: session.head };
+    session.add({ type: 'system', subtype: 'compact_boundary', ...links, compactMetadata });
+    session.user('q2b');
+    session.say('a2b');
+
+    expect(storyOf(session).slice(2)).toEqual(['q1 a1 q2 a2 => S', 'S', 'q1 a1 q2b']);
+  });
+
+  test.each([
+    ['from before a compaction leave the context as it was', true, 'S a3 q4'],
+    ['with none since are what the session goes on from', false, 'q1 a1 q4'],
+  ])('rows that are written again %s', (_, hasCompacted, sent) => {
+    const { session, a1 } = twoTurns(new ClaudeSession());
+    if (hasCompacted) session.compact('S');
+    session.say('a3');
+    session.rows.push(...session.rows.slice(0, 2));
+    session.head = a1;
+    session.user('q4');
+    session.say('a4');
+
+    expect(storyOf(session).at(-1)).toBe(sent);
   });
 
   test.each([
@@ -198,6 +244,24 @@ describe('Claude Code', () => {
 });
 
 describe('pi', () => {
+  test('a compaction has the system prompt of its branch, or the one that it stores', () => {
+    const session = new PiSession();
+    const system = (sections, content = '') =>
+      session.add({ type: 'message', message: { role: 'system', content, sections } });
+    system({ preamble: 'P', rules: 'old', skills: 'K' }, 'text');
+    const { q2, a2 } = twoTurns(session);
+    system({ rules: 'on a branch that was left' });
+    session.head = a2;
+    system({ rules: 'new', skills: null });
+    session.compact('S', q2);
+    session.compact('T', q2, { systemMessage: { role: 'system', content: '', sections: { preamble: 'Q' } } });
+
+    const prompts = stepsOf(session).flatMap((step) =>
+      step.type === 'compaction' ? [step.instructions?.systemPrompt] : [],
+    );
+    expect(prompts.map((texts) => texts?.filter(Boolean))).toEqual([['text', 'P', 'new'], ['Q']]);
+  });
+
   test('a compaction keeps from its first kept entry on, which may be no message, and drops the summary before', () => {
     const session = new PiSession();
     session.user('q1');

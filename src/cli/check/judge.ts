@@ -31,7 +31,8 @@ export function judge(signal: Signal): [Subject, Violation[]] | undefined {
   if (signal.kind === 'event') {
     if (name.startsWith(REGISTRY.namespace)) return ['event', validateEvent(signal)];
   } else if (isAdkSpan(signal)) {
-    return ['ADK compact_events span', validateBorrower(signal)];
+    // ADK for JavaScript gives its times in milliseconds.
+    return ['ADK compact_events span', validateBorrower(signal).filter(({ rule }) => rule !== 'timestamp-unit')];
   } else if (isCompactionSpan(signal) || isMeantAsCompaction(signal)) {
     // OTLP lets a reader take an unspecified kind as INTERNAL.
     const kind = signal.spanKind ? (SPAN_KINDS[signal.spanKind] ?? String(signal.spanKind)) : undefined;

@@ -24,7 +24,7 @@ const isOperation = ({ name, attributes }: Named, operation: string | undefined)
 /** It claims to be the convention's span, by its name or its operation. */
 export const isCompactionSpan = (span: Named): boolean => isOperation(span, OPERATION);
 
-/** The span of ADK for Python and Go, which is older than the convention. */
+/** ADK's own span, which is older than the convention. */
 export const isAdkSpan = (span: Named): boolean => isOperation(span, ADK_OPERATION) && !isCompactionSpan(span);
 
 export const eventNamed = (name: string): SignalDefinition | undefined =>

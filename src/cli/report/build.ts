@@ -7,7 +7,7 @@ import type { Collector } from './collector.js';
 import { conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
 import { byGravity, occurrencesAfter, overflowsAs, Tally } from './findings.js';
-import type { Conversation, Decisions, Finding, Report } from './model.js';
+import type { Compaction, Conversation, Decisions, Finding, Report } from './model.js';
 import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import type { Occurrence } from './remedies.js';
@@ -112,16 +112,22 @@ function namesOf(
   return names;
 }
 
-/** Where ADK's span is directly around or inside one of the convention's, both tell of one compaction. */
+/** ADK's span and one of the convention's tell of one compaction if one holds the other, or they overlap in one conversation. */
 function withoutAdkTwins(spans: readonly CompactionSpan[]): readonly CompactionSpan[] {
   if (!spans.some(({ isAdk }) => isAdk)) return spans;
   const own = spans.filter(({ isAdk }) => !isAdk);
   const ids = new Set(own.flatMap(({ compaction }) => compaction.spanId ?? []));
   const parents = new Set(own.flatMap(({ parentSpanId }) => parentSpanId ?? []));
-  return spans.filter(
-    ({ isAdk, parentSpanId = '', compaction: { spanId = '' } }) =>
-      !isAdk || !(ids.has(parentSpanId) || parents.has(spanId)),
-  );
+  const placeOf = ({ conversationId, compaction }: CompactionSpan): string => keyOf(conversationId, compaction.traceId);
+  const byPlace = new Map<string, Compaction[]>();
+  for (const span of own) if (span.conversationId) entryOf(byPlace, placeOf(span), () => []).push(span.compaction);
+  const startsBy = ({ time = Number.NaN }: Compaction, other: Compaction): boolean =>
+    time <= (other.time ?? Number.NaN) + (other.durationMs ?? 0);
+  const isTwin = (span: CompactionSpan): boolean =>
+    ids.has(span.parentSpanId ?? '') ||
+    parents.has(span.compaction.spanId ?? '') ||
+    !!byPlace.get(placeOf(span))?.some((other) => startsBy(span.compaction, other) && startsBy(other, span.compaction));
+  return spans.filter((span) => !span.isAdk || !isTwin(span));
 }
 
 /** By conversation id, the findings of events that have no compaction's span in the input. */

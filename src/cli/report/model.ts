@@ -146,7 +146,7 @@ export interface Compaction {
   identifiersRemoved?: number;
   identifiersLost?: number;
   mediaRemoved?: number;
-  /** ADK for Python and Go: the session events given to the summariser, which are not items. */
+  /** ADK's own span: the session events given to the summariser, which are not items. */
   eventCount?: number;
   /** By item type. */
   removed: Record<string, number>;

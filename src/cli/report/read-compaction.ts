@@ -1,6 +1,7 @@
 import { defined } from '../../base/defined.js';
 import { ATTR_OWNER } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
+import { MAX_EPOCH_SECONDS } from '../check/rules/number-rules.js';
 import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';
 import { lean, NONE, sharedValue } from './lean.js';
@@ -44,6 +45,9 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
 
   const text = (name: string): string | undefined => asText(attributes[name]);
   const count = (name: string): number | undefined => asCount(attributes[name]);
+  // ADK for JavaScript gives milliseconds, and all others seconds.
+  const moment = (name: string): number | undefined =>
+    asTime(attributes[name], isAdk && Number(attributes[name]) > MAX_EPOCH_SECONDS ? 1 : 1000);
   const summarizer = defined<Summarizer>({
     model: text(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_MODEL),
     type: text(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_TYPE),
@@ -96,8 +100,8 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
         }),
       ),
     ),
-    removedFrom: asTime(attributes[semconv.ATTR_GEN_AI_COMPACTION_START_TIMESTAMP], 1000),
-    removedTo: asTime(attributes[semconv.ATTR_GEN_AI_COMPACTION_END_TIMESTAMP], 1000),
+    removedFrom: moment(semconv.ATTR_GEN_AI_COMPACTION_START_TIMESTAMP),
+    removedTo: moment(semconv.ATTR_GEN_AI_COMPACTION_END_TIMESTAMP),
     tokensBefore: count(semconv.ATTR_GEN_AI_COMPACTION_TOKENS_BEFORE),
     tokensAfter: count(semconv.ATTR_GEN_AI_COMPACTION_TOKENS_AFTER),
     tokensSource: text(semconv.ATTR_GEN_AI_COMPACTION_TOKENS_SOURCE),

@@ -5,6 +5,7 @@ import { asSummary, type Item, type Part, wholeText } from '../../model/item.js'
 import { readContent } from '../read-content.js';
 import { withoutClaudeWrapper } from '../summary-wrappers.js';
 import { givenTextOf } from './claude-code-attachments.js';
+import type { Entry } from './context.js';
 import { momentOf, timeOf } from './steps.js';
 
 /** The program writes these in the user's name. */
@@ -24,7 +25,16 @@ export const isClaudeCodeSessionNote = (row: Fields): boolean =>
   !('message' in row) &&
   ('parentUuid' in row ? 'isSidechain' in row : ['sessionId', 'leafUuid', 'snapshot'].some((name) => name in row));
 
-export const isBoundary = (row: Fields): boolean => row.type === 'system' && row.subtype === 'compact_boundary';
+const hasBoundaryShape = (row: Fields): boolean => row.type === 'system' && row.subtype === 'compact_boundary';
+
+/** A rewind is written as a boundary that took no time, and keeps the rows that lead to where it goes. */
+export const isRewind = (row: Fields): boolean =>
+  hasBoundaryShape(row) && fieldsOf(row.compactMetadata).durationMs === 0 && preservedBy(row).isPrefix;
+
+export const isBoundary = (row: Fields): boolean => hasBoundaryShape(row) && !isRewind(row);
+
+/** It lists the old tool results that were cleared. */
+export const isClearing = (row: Fields): boolean => row.type === 'system' && row.subtype === 'microcompact_boundary';
 
 /** What the user types while the agent works is an attachment too. */
 const isQueued = (row: Fields): boolean => fieldsOf(row.attachment).type === 'queued_command';
@@ -72,6 +82,18 @@ export function joinReply(first: Item, next: Item): Item {
     source: { role: 'assistant', content },
     time: first.time && { start: first.time.start, end: next.time?.end ?? first.time.end },
   };
+}
+
+const CLEARED = '[Old tool result content cleared]';
+
+/** The same entry if it has none of those calls' results, or they are cleared already. */
+export function withResultsCleared(entry: Entry, callIds: ReadonlySet<unknown>): Entry {
+  const { role, content } = fieldsOf(entry.item.source);
+  const blocks = listOf(content).map(fieldsOf);
+  const isHit = (block: Fields): boolean => callIds.has(block.tool_use_id) && block.content !== CLEARED;
+  if (!blocks.some(isHit)) return entry;
+  const source = { role, content: blocks.map((block) => (isHit(block) ? { ...block, content: CLEARED } : block)) };
+  return { ...entry, item: { ...entry.item, parts: readContent(source.content), source } };
 }
 
 /** The rows that a compaction kept: all of them, or in older versions the first and the last. */

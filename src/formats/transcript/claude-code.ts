@@ -1,6 +1,6 @@
 // Follows the chain of a transcript of Claude Code or the Claude Agent SDK, which is a tree of rows by `parentUuid`.
 
-import { type Fields, fieldsOf, numberOf, stringOf } from '../../base/values.js';
+import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../base/values.js';
 import { holds, type Item, wholeText } from '../../model/item.js';
 import { readContent } from '../read-content.js';
 import { readEnding } from '../read-ending.js';
@@ -12,10 +12,13 @@ import {
   isAttached,
   isBoundary,
   isClaudeCodeRow,
+  isClearing,
+  isRewind,
   joinReply,
   type Preserved,
   preservedBy,
   readClaudeCodeRow,
+  withResultsCleared,
 } from './claude-code-rows.js';
 import { Context, type Entry, sizeOf } from './context.js';
 import { RecentRows } from './recent-rows.js';
@@ -92,16 +95,20 @@ export class ClaudeCodeTranscript implements TranscriptReader {
   readonly #instructionRows = new InstructionRows();
   #sessionId = '';
   #isOfSdk = false;
+  /** The last row, if it was one that had been written before. */
+  #repeatedId: string | undefined;
   readonly #steps: Step[] = [];
 
   add(row: Fields): readonly Step[] {
     const id = stringOf(row.uuid);
     if (id === undefined) this.#instructionRows.note(row);
-    // A resumed session may write its rows again.
-    if (id === undefined || !('parentUuid' in row) || this.#turns.get(id)) return [];
+    if (id === undefined || !('parentUuid' in row)) return [];
+    const repeatedId = this.#repeatedId;
+    this.#repeatedId = this.#turns.get(id) && id;
+    if (this.#repeatedId) return [];
     this.#sessionId = stringOf(row.sessionId) ?? this.#sessionId;
     this.#isOfSdk = stringOf(row.entrypoint)?.startsWith('sdk-') ?? this.#isOfSdk;
-    const parentId = row.parentUuid ?? row.logicalParentUuid;
+    const parentId = isRewind(row) ? preservedBy(row).rowIds.at(-1) : (row.parentUuid ?? row.logicalParentUuid);
     const agent =
       row.isSidechain === true ? (stringOf(row.agentId) ?? this.#turns.get(parentId)?.agent ?? id) : undefined;
     const thread = this.#threadOf(agent);
@@ -113,10 +120,15 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     if (isAttached(row)) thread.attached?.push(attachedTextOf(row));
     if (thread.compaction && !isAside(row, item)) this.#giveCompaction(thread);
     let turn = this.#turns.get(parentId) ?? this.#orphansTurn(row, thread, agent);
+    // Rows from before a compaction that are only written again do not bring their context back.
+    const isStale =
+      repeatedId && repeatedId === parentId && turn.context?.compaction !== thread.latest?.context?.compaction;
+    if (isStale) turn = thread.latest ?? turn;
     if (isBoundary(row)) turn = this.#beginCompaction(row, thread, turn);
+    else if (isClearing(row)) this.#clear(row, thread, turn);
     else if (item) turn = this.#addMessage(row, { item, rowIds: [id] }, thread, turn);
     else if (row.isApiErrorMessage === true) this.#addError(row, thread, turn);
-    if (item || isBoundary(row) || !thread.latest) thread.latest = turn;
+    if (item || isBoundary(row) || isRewind(row) || !thread.latest) thread.latest = turn;
     this.#turns.set(id, turn, item && sizeOf(item));
     return this.#steps.splice(0);
   }
@@ -149,11 +161,12 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     return thread;
   }
 
-  /** Some rows are never written, so one may name a parent that is not there. It then follows the row before it. */
+  /** Some rows are never written, so one may name a parent that is not there. It then follows the rows that are. */
   #orphansTurn(row: Fields, { latest }: Thread, agent: string | undefined): Turn {
     if (isBoundary(row)) return latest ?? { agent, context: undefined, unanswered: 0 };
-    if (!row.parentUuid) return { agent, context: Context.of([]), unanswered: 0 };
-    return latest && !this.#turns.hasDropped ? latest : { agent, context: undefined, unanswered: 0 };
+    if (isRewind(row) || (row.parentUuid && this.#turns.hasDropped))
+      return { agent, context: undefined, unanswered: 0 };
+    return (row.parentUuid ? latest : undefined) ?? { agent, context: Context.of([]), unanswered: 0 };
   }
 
   #addMessage(row: Fields, entry: Entry, thread: Thread, parent: Turn): Turn {
@@ -222,6 +235,36 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     thread.call = undefined;
   }
 
+  /** Its own counts are of tool results alone, so they are no sizes of the context. */
+  #clear(row: Fields, thread: Thread, turn: Turn): void {
+    const { trigger, compactedToolIds } = fieldsOf(row.microcompactMetadata);
+    const callIds = new Set(listOf(compactedToolIds));
+    const before = turn.context;
+    const key = originalIdOf(row);
+    const after =
+      before &&
+      Context.of(
+        before.entries.map((entry) => withResultsCleared(entry, callIds)),
+        key,
+      );
+    if (before && after?.startsWith(before)) return;
+    this.#endCall(thread);
+    this.#giveCompaction(thread);
+    const facts = { trigger: TRIGGERS.get(trigger), strategy: 'prune' } as const;
+    this.#steps.push({ ...this.#compactionOf(row, thread, turn.agent), keys: [key], before, after, facts });
+    // The next row may name this one's parent as its own.
+    turn.context = after;
+  }
+
+  #compactionOf(
+    row: Fields,
+    { instructions }: Thread,
+    agent: string | undefined,
+  ): Omit<CompactionStep, 'keys' | 'before' | 'after' | 'facts'> {
+    const where = { rowId: stringOf(row.uuid), folder: stringOf(row.cwd) };
+    return { type: 'compaction', ...this.#originOf(agent), time: timeOf(row), ...where, instructions };
+  }
+
   #beginCompaction(row: Fields, thread: Thread, parent: Turn): Turn {
     this.#endCall(thread);
     // A compaction of part of the history names the end of that part as its parent.
@@ -229,9 +272,10 @@ export class ClaudeCodeTranscript implements TranscriptReader {
     const { rowIds, isPrefix } = preserved;
     const lengthAt = (id: string): number => this.#turns.get(id)?.context?.length ?? 0;
     const isPartial = rowIds.some((id) => isPrefix || lengthAt(id) > (parent.context?.length ?? 0));
-    const before = (isPartial ? (thread.latest ?? parent) : parent).context;
+    const { context } = isPartial ? (thread.latest ?? parent) : parent;
+    const before = context?.length ? context : undefined;
     const turn = { agent: parent.agent, context: Context.of([]), unanswered: 0 };
-    const mayBeCopy = !thread.latest?.context && !before && rowIds.length > 0;
+    const mayBeCopy = !thread.latest?.context?.length && !before && rowIds.length > 0;
     thread.attached = [];
     thread.boundary = mayBeCopy ? { row, before, copy: { preserved, thread: {}, turn } } : { row, before };
     return { ...turn, context: undefined };
@@ -277,15 +321,10 @@ export class ClaudeCodeTranscript implements TranscriptReader {
 
     const { trigger, preTokens, durationMs } = fieldsOf(row.compactMetadata);
     thread.compaction = {
-      type: 'compaction',
-      ...this.#originOf(agent),
+      ...this.#compactionOf(row, thread, agent),
       keys: thread.lastCallKey ? [key, `${thread.lastCallKey} ${row.timestamp}`] : [key],
-      time: timeOf(row),
-      rowId: stringOf(row.uuid),
-      folder: stringOf(row.cwd),
       before,
       after,
-      instructions: thread.instructions,
       facts: { trigger: TRIGGERS.get(trigger), strategy: summary && 'summarize', summary: summary?.item },
       durationMs: numberOf(durationMs),
       // With no call to go by, the program's count leaves out the system prompt and the tools.

@@ -3,6 +3,7 @@
 
 import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../base/values.js';
 import type { Item } from '../../model/item.js';
+import { readContent } from '../read-content.js';
 import { readEnding } from '../read-ending.js';
 import { readItem } from '../read-item.js';
 import { readUsage } from '../read-usage.js';
@@ -11,6 +12,7 @@ import { RecentRows } from './recent-rows.js';
 import {
   type CallStep,
   type CompactionStep,
+  type Instructions,
   momentOf,
   type Step,
   type TranscriptFormat,
@@ -39,7 +41,24 @@ interface Path {
 interface Place {
   readonly context: Context | undefined;
   readonly path: Path | undefined;
+  readonly prompt?: Prompt | undefined;
 }
+
+/** The system prompt, which pi has stored since 0.86. */
+interface Prompt {
+  readonly texts: readonly string[];
+  readonly sections: Fields;
+}
+
+/** A system message adds to the text, and sets sections by name. It removes one with `null`. */
+const patched = (prompt: Prompt | undefined, { content, sections }: Fields): Prompt => ({
+  texts: [...(prompt?.texts ?? []), ...readContent(content).map(({ text }) => text)],
+  sections: { ...prompt?.sections, ...fieldsOf(sections) },
+});
+
+const instructionsOf = ({ texts, sections }: Prompt): Instructions => ({
+  systemPrompt: [...texts, ...Object.values(sections).flatMap((text) => stringOf(text) ?? [])],
+});
 
 const NOWHERE: Place = { context: undefined, path: undefined };
 
@@ -62,17 +81,20 @@ export class PiTranscript implements TranscriptReader {
     const parent = this.#parentOf(row);
     const item = this.#itemOf(row);
     const steps = row.type === 'context_edit' && parent === this.#latest ? [] : [...this.end()];
-    let { context, path } = parent;
+    let { context, path, prompt } = parent;
+    if (row.systemMessage) prompt = patched(undefined, fieldsOf(row.systemMessage));
+    else if (fieldsOf(row.message).role === 'system') prompt = patched(prompt, fieldsOf(row.message));
+    const instructions = prompt && row.type !== 'message' ? instructionsOf(prompt) : undefined;
     if (row.type === 'compaction' && item) {
       const kept = keptFrom(parent, String(row.firstKeptEntryId ?? row.firstKeptEntryIndex));
       const step = this.#compactionOf(row, parent.context, kept && [{ item, rowIds: [] }, ...kept.entries], item);
-      steps.push(step);
+      steps.push({ ...step, instructions });
       [context, path] = [step.after, kept?.path];
-    } else if (row.type === 'context_edit') context = context && this.#edited(row, context);
+    } else if (row.type === 'context_edit') context = context && this.#edited(row, context, instructions);
     else if (item) context = context?.with({ item, rowIds: [id] });
     if (row.type === 'message' && fieldsOf(row.message).role === 'assistant')
       steps.push(this.#callOf(row, parent.context, item));
-    this.#latest = { context, path: context && { id, previous: path } };
+    this.#latest = { context, path: context && { id, previous: path }, prompt };
     this.#places.set(id, this.#latest, item && sizeOf(item));
     return steps;
   }
@@ -149,7 +171,7 @@ export class PiTranscript implements TranscriptReader {
     };
   }
 
-  #edited(row: Fields, context: Context): Context | undefined {
+  #edited(row: Fields, context: Context, instructions: Instructions | undefined): Context | undefined {
     const { entries } = context;
     const at = entries.findIndex(({ rowIds }) => rowIds.includes(String(row.targetId)));
     const target = entries[at];
@@ -161,7 +183,7 @@ export class PiTranscript implements TranscriptReader {
     const isRetry = !item && entries.slice(at + 1).every((later) => later.item.role === 'tool');
     if (isRetry && !this.#edit) return Context.of(left, context.compaction);
     const after = Context.of(left, this.#edit?.keys[0]);
-    this.#edit = this.#edit ? { ...this.#edit, after } : this.#compactionOf(row, context, left);
+    this.#edit = this.#edit ? { ...this.#edit, after } : { ...this.#compactionOf(row, context, left), instructions };
     return this.#edit.after;
   }
 }

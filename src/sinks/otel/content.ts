@@ -30,7 +30,7 @@ export function contentOf(record: CompactionRecord, instances: Instances): Conte
   const setting =
     instances.option('captureContent') ?? globalThis.process?.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_CONTENT;
   const mode = String(setting).trim().toUpperCase();
-  const messages = () => [{ role: 'assistant', parts: [boundedPart(record.part)], finish_reason: 'compaction' }];
+  const messages = () => [{ role: 'assistant', parts: [boundedPart(record.part)] }];
 
   const event =
     mode === 'EVENT_ONLY' || mode === 'SPAN_AND_EVENT'

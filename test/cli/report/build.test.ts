@@ -178,6 +178,18 @@ describe('other emitters', () => {
     expect(reportOf([inner, compaction({ id: 'a' }, { spanId: 'own' })]).overall.applied).toBe(1);
   });
 
+  test("ADK's span beside one of the convention's is the same compaction if they overlap, and its times may be milliseconds", () => {
+    const at = (start) => ({ start: T0 + start, end: T0 + start + 900 });
+    const theirs = (start) => adk({ result_event_id: 'e', start_timestamp: T0 - 60_000 }, at(start));
+    const { overall, conversations } = reportOf([
+      theirs(10),
+      compaction({ id: 'a', conversation: 'trip' }, at(0)),
+      theirs(5000),
+    ]);
+    expect(overall.applied).toBe(2);
+    expect(conversations[0].compactions[1].removedFrom).toBe(T0 - 60_000);
+  });
+
   test("upstream's flag counts calls, and shows nothing about safety", () => {
     const text = renderText(reportOf([span('chat', { 'gen_ai.conversation.compacted': true })]), false);
     expect(text).toContain('1 model call ran on a compacted context');

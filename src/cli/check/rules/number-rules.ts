@@ -21,7 +21,7 @@ import type { UncheckedAttributes, Violation } from './violation.js';
 type Numbers = ReadonlyMap<string, number>;
 
 /** As seconds this is the year 5138, and as milliseconds 1973. */
-const MAX_EPOCH_SECONDS = 1e11;
+export const MAX_EPOCH_SECONDS = 1e11;
 
 const REMOVED_BY_TYPE_PREFIX = `${REGISTRY.namespace}removed.`;
 
