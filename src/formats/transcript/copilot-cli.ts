@@ -232,12 +232,13 @@ function itemOf(row: Fields, message: Fields, isNote = false): Item | undefined 
   return item && { ...item, isNote, time: momentOf(timeOf(row)) };
 }
 
-/** Older versions call the cached input `cachedInput`. Where the provider said nothing of its cache, there are zeros. */
 function usageOf(usage: Fields) {
-  const { inputTokens, outputTokens, cacheDetailsReported, cachedInput } = usage;
-  return readUsage(
-    cacheDetailsReported === false ? { inputTokens, outputTokens } : { cacheReadTokens: cachedInput, ...usage },
-  );
+  const { inputTokens, outputTokens, cacheDetailsReported, cachedInput, cacheWriteTokens, copilotUsage } = usage;
+  if (cacheDetailsReported === false) return readUsage({ inputTokens, outputTokens });
+  // Some versions write 0 for cache writes that were billed. Older ones call the reads `cachedInput`.
+  const billed = listOf(fieldsOf(copilotUsage).tokenDetails).map(fieldsOf);
+  const written = billed.find(({ tokenType }) => tokenType === 'cache_write')?.tokenCount ?? cacheWriteTokens;
+  return readUsage({ cacheReadTokens: cachedInput, ...usage, cacheWriteTokens: written });
 }
 
 /** How many of the prompts Copilot repeats beside a summary, and in how many characters. Alike in 1.0.10 and 1.0.102. */
