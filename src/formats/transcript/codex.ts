@@ -7,7 +7,14 @@ import { readItem } from '../read-item.js';
 import { readUsage } from '../read-usage.js';
 import { Context } from './context.js';
 import { entryOf, Session } from './session.js';
-import { momentOf, type Step, type TranscriptFormat, type TranscriptReader, timeOf } from './steps.js';
+import {
+  type CompactionStep,
+  momentOf,
+  type Step,
+  type TranscriptFormat,
+  type TranscriptReader,
+  timeOf,
+} from './steps.js';
 
 export const CODEX: TranscriptFormat = {
   name: 'Codex',
@@ -26,6 +33,7 @@ const MAX_KEPT_LENGTH = 80_000;
 
 /** Its usage is written before its reply in some versions, and after its tools' results in others. */
 interface Call {
+  /** As it was before the reply. */
   readonly context: Context | undefined;
   readonly reply: Item[];
   key: string;
@@ -34,6 +42,8 @@ interface Call {
   replyId?: string | undefined;
   /** The model's next item is another call's. */
   isOver?: boolean;
+  /** Newer versions mark the summariser's reply. */
+  isMarked?: boolean;
 }
 
 class CodexTranscript implements TranscriptReader {
@@ -41,14 +51,18 @@ class CodexTranscript implements TranscriptReader {
   #header: Fields | undefined;
   #model: string | undefined;
   #call: Call | undefined;
-  /** A fork's copies have new times, so keys are made of the turn's id, or else the session's, and the running total. */
-  #turn = { id: '', steps: 0, hasCalled: false };
+  #turn: string | undefined;
+  #turnOfLastCall: string | undefined;
+  /** A fork's copies have new times. So keys are made of the turn's id, or else the session's, and the running total. */
+  #scope = '';
+  #count = 0;
   #total = '';
   /** The input and output of the last call. */
   #size: number | undefined;
   /** How many entries the last compaction left. */
   #kept = 0;
-  #files: string[] = [];
+  /** A compaction waits for what follows it. */
+  #waiting: CompactionStep | undefined;
 
   get context(): Context | undefined {
     return this.#session.context;
@@ -61,28 +75,39 @@ class CodexTranscript implements TranscriptReader {
     const type = kind === 'event_msg' ? payload.type : kind;
     const time = timeOf(row);
     if (type === 'session_meta') this.#begin(payload, row.ordinal);
-    else if (type === 'response_item') this.#addItem(itemOf(payload, time), time);
+    else if (type === 'response_item') this.#addItem(itemOf(payload, time), time, fieldsOf(row.metadata));
     else if (type === 'turn_context' || type === 'task_started') this.#setTurn(payload);
-    else if (type === 'token_usage_record') this.#count(payload.usage, payload.thread_token_usage, time, payload);
-    else if (type === 'token_count') this.#countOnce(fieldsOf(payload.info), time);
+    else if (type === 'token_usage_record') this.#addUsage(payload.usage, payload.thread_token_usage, time, payload);
+    else if (type === 'token_count') this.#addTokenCount(fieldsOf(payload.info), time);
     else if (type === 'compacted') this.#compact(payload, time);
     else if (type === 'thread_rolled_back') this.#rollBack(numberOf(payload.num_turns));
     // A sub-agent may begin with a copy of its parent's rows.
     const isInherited = Number(row.ordinal) < Number(this.#header?.subagent_history_start_ordinal);
     if (isInherited || type === 'task_complete' || type === 'turn_aborted') this.#endCall();
     const steps = this.#session.take();
-    return isInherited ? [] : steps;
+    return isInherited ? [] : this.#released(steps, type);
   }
 
   /** Half a call waits for the next import. Bare rows have no time, and never any usage. */
   end(): readonly Step[] {
     const call = this.#call;
     if (call?.reply.length && (call.counts || call.time === undefined)) this.#endCall();
-    return this.#session.take();
+    return [this.#waiting ?? [], this.#session.take()].flat();
+  }
+
+  /** `/compact` is a turn of its own, which ends with no prompt and no reply. */
+  #released(steps: Step[], type: unknown): Step[] {
+    const waiting = this.#waiting;
+    if (waiting && steps.length === 0 && type !== 'response_item' && type !== 'task_complete') return [];
+    const last = steps.at(-1);
+    this.#waiting = last?.type === 'compaction' ? last : undefined;
+    const trigger = waiting?.facts.trigger ?? (type === 'task_complete' ? 'manual' : undefined);
+    const released = waiting ? [{ ...waiting, facts: { ...waiting.facts, trigger } }, ...steps] : steps;
+    return this.#waiting ? released.slice(0, -1) : released;
   }
 
   #begin(header: Fields, ordinal: unknown): void {
-    this.#setTurn({ turn_id: header.id });
+    this.#scope = this.#turn ?? String(header.id);
     if (ordinal === 0) this.#session.context = Context.of([]);
     // A later header is that of a session which this one was forked from.
     if (this.#header) return;
@@ -96,41 +121,40 @@ class CodexTranscript implements TranscriptReader {
   }
 
   #setTurn({ turn_id: id, model }: Fields): void {
-    const isNew = typeof id === 'string' && id !== this.#turn.id;
+    const isNew = typeof id === 'string' && id !== this.#turn;
     if (isNew || (model && model !== this.#model)) this.#endCall();
-    if (isNew) this.#turn = { id, steps: 0, hasCalled: false };
+    if (isNew) [this.#turn, this.#scope, this.#count] = [id, id, 0];
     this.#model = stringOf(model) ?? this.#model;
   }
 
-  #addItem(item: Item | undefined, time: number | undefined): void {
+  #addItem(item: Item | undefined, time: number | undefined, metadata: Fields): void {
     if (!item) return;
     if (item.role === 'assistant' && !holds(item, 'summary')) {
       if (this.#call?.isOver) this.#endCall();
       const call = this.#openCall();
       call.reply.push(item);
       call.time = time;
+      call.isMarked = metadata.compaction_output === true;
     } else if (this.#call) this.#call.isOver = true;
-    const files = item.isNote ? item.parts.filter(({ text }) => INSTRUCTIONS_FILE.test(text)) : [];
-    if (files.length > 0) this.#files = files.map(({ text }) => text);
     this.#session.add(item);
   }
 
   #openCall(): Call {
-    this.#call ??= { context: this.context, reply: [], key: `${this.#turn.id} call ${this.#turn.steps++}` };
+    this.#call ??= { context: this.context, reply: [], key: `${this.#scope} call ${this.#count++}` };
     return this.#call;
   }
 
   /** It is written again for each change of the rate limits, with no input for an estimate, and after a record. */
-  #countOnce({ last_token_usage: counts, total_token_usage: total }: Fields, time: number | undefined): void {
+  #addTokenCount({ last_token_usage: counts, total_token_usage: total }: Fields, time: number | undefined): void {
     if (total && totalOf(total) !== this.#total && fieldsOf(counts).input_tokens && !this.#call?.replyId)
-      this.#count(counts, total, time);
+      this.#addUsage(counts, total, time);
     if (total) this.#total = totalOf(total);
   }
 
-  #count(counts: unknown, total: unknown, time: number | undefined, record?: Fields): void {
+  #addUsage(counts: unknown, total: unknown, time: number | undefined, record?: Fields): void {
     if (record ? this.#call?.replyId : this.#call?.counts) this.#endCall();
     const call = this.#openCall();
-    call.key = `${this.#turn.id} ${totalOf(total)}`;
+    call.key = `${this.#scope} ${totalOf(total)}`;
     call.counts = fieldsOf(counts);
     call.replyId = stringOf(record?.response_id);
     call.time ??= time;
@@ -141,15 +165,13 @@ class CodexTranscript implements TranscriptReader {
     const call = this.#call;
     this.#call = undefined;
     // Where usage is reported, a reply with none was interrupted, or is Codex's own.
-    if (!call || (!call.counts && this.#total)) return;
-    const { context, reply, counts, ...told } = call;
-    const output = reply[0] && { ...reply[0], parts: reply.flatMap(({ parts }) => parts) };
-    const { context: latest } = this.#session;
-    this.#session.context = context;
-    this.#session.call({ ...told, output, model: this.#model, usage: usageOf(counts) });
-    this.#session.context = latest;
+    if (!call || call.isMarked || (!call.counts && this.#total)) return;
+    const { reply, counts, time, isOver, isMarked, ...told } = call;
+    // A step has room for one item. Those of a longer reply are seen in the next call's context.
+    const output = reply.length === 1 ? reply[0] : undefined;
+    this.#session.call({ ...told, time, output, model: this.#model, usage: usageOf(counts) });
     this.#size = numberOf(counts?.total_tokens);
-    this.#turn.hasCalled = true;
+    this.#turnOfLastCall = this.#turn;
   }
 
   #compact(row: Fields, time: number | undefined): void {
@@ -157,21 +179,20 @@ class CodexTranscript implements TranscriptReader {
     const summarizer = this.#call && isSummarizer(this.#call, message) ? this.#call : undefined;
     if (summarizer) [this.#call, this.#session.context] = [undefined, summarizer.context];
     this.#endCall();
-    // `/compact` is a turn of its own. So a compaction that follows a tool's result in its turn was automatic.
-    const isMidTurn = this.#turn.hasCalled && this.context?.items.at(-1)?.role === 'tool';
+    const isMidTurn = this.#turn !== undefined && this.#turn === this.#turnOfLastCall;
     const written = message ? summaryOf(itemOf({ role: 'user', content: message })) : undefined;
     const left = Array.isArray(row.replacement_history)
       ? row.replacement_history.flatMap((each) => itemOf(fieldsOf(each)) ?? [])
       : written && rebuilt(this.context, written);
     const summary = left?.findLast((item) => holds(item, 'summary')) ?? written;
-    // Between turns, AGENTS.md is left out here and sent again with the next prompt.
-    const files = this.#files.filter(() => !left?.some((item) => INSTRUCTIONS_FILE.test(wholeText(item))));
+    const kept = new Set(left?.map(wholeText));
+    const resent = this.context?.items.filter(isResent).map(wholeText) ?? [];
     const systemPrompt = stringOf(fieldsOf(this.#header?.base_instructions).text) ?? '';
-    this.#session.instructions = { systemPrompt: [systemPrompt], files };
+    this.#session.instructions = { systemPrompt: [systemPrompt], attached: resent.filter((text) => !kept.has(text)) };
     this.#session.compact(
       left?.map((item) => entryOf(item)),
       {
-        key: stringOf(row.window_id) ?? `${this.#turn.id} compaction ${this.#turn.steps++} ${this.#total}`,
+        key: stringOf(row.window_id) ?? `${this.#scope} compaction ${this.#count++} ${this.#total}`,
         time,
         tokensBefore: this.#size,
         facts: {
@@ -198,6 +219,12 @@ class CodexTranscript implements TranscriptReader {
 
 const isTyped = (item: Item): boolean => itemType(item) === 'user_message';
 
+/** Codex writes its settings and AGENTS.md anew after a compaction: between turns, only with the next prompt. */
+const isResent = ({ role, parts }: Item): boolean =>
+  parts.some(({ text }) =>
+    role === 'instruction' ? text.startsWith('<') : role === 'user' && INSTRUCTIONS_FILE.test(text),
+  );
+
 const totalOf = (total: unknown): string => `${fieldsOf(total).input_tokens} ${fieldsOf(total).output_tokens}`;
 
 const usageOf = (counts: Fields = {}) =>
@@ -208,7 +235,8 @@ const usageOf = (counts: Fields = {}) =>
   });
 
 /** A local summariser's reply is written like any other. A remote one leaves only its usage, if that. */
-const isSummarizer = ({ reply }: Call, message: string): boolean =>
+const isSummarizer = ({ reply, isMarked }: Call, message: string): boolean =>
+  isMarked ||
   reply.length === 0 ||
   reply.some((item) => holds(item, 'text') && message.replace(SUMMARY_HEADING, '') === wholeText(item));
 
