@@ -138,7 +138,8 @@ function patched(messages: ReadonlyMap<unknown, Fields>, patch: Fields): Fields[
     if (left.has(id) && content !== undefined) left.set(id, { ...left.get(id), content });
   for (const id of listOf(patch.removeIds)) left.delete(id);
   const order = new Set(listOf(patch.orderIds));
-  return [...[...left.keys()].filter((id) => !order.has(id)), ...order].flatMap((id) => left.get(id) ?? []);
+  const ids = [...left.keys()].filter((id) => !order.has(id)).concat([...order]);
+  return objectsIn(ids.map((id) => left.get(id)));
 }
 
 /** A reply has its tool calls beside its text, until an edit gives it the parts that are sent. Thoughts are not sent. */
