@@ -10,10 +10,11 @@ const SLOW = [
   'test/backends/**/*.test.ts',
   'test/cli/{page,record}*.test.ts',
   'test/cli/report/{command,recording}.test.ts',
+  'test/tune/{bills,real}.test.ts',
   'test/conventions/generator.test.ts',
   'test/examples/{examples,recipes}.test.ts',
   'test/faults/retention.test.ts',
-  'test/import/{after-compaction,command,identifiers,real}.test.ts',
+  'test/import/{after-compaction,codex,command,copilot-cli,identifiers,opencode,real}.test.ts',
   'test/package/**/*.test.ts',
   'test/stores/**/*.test.ts',
 ];

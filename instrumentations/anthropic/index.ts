@@ -27,7 +27,7 @@ export const anthropic: Adapter = {
       watchHelpers(prototype, ['stream', 'toolRunner'], shared);
     }
     // The SDK's own inference span is active only from here on. The clients for other clouds share this base class.
-    patcher.method(Object.getPrototypeOf(client.prototype), 'makeRequest', () => void reporter.noteActiveSpan());
+    patcher.method(Object.getPrototypeOf(client.prototype), 'makeRequest', () => void reporter.noteSending());
     return undefined;
   },
 };

@@ -31,7 +31,7 @@ function planFetch(kit: WireKit, [input, init]: readonly unknown[]): CallObserve
   if (stringOf(method)?.toUpperCase() !== 'POST') return undefined;
   const url = stringOf(request ? request.url : (fieldsOf(input).href ?? input)) ?? '';
   const endpoint = endpointOf(url, (name) => headerIn(headers, name));
-  if (!endpoint || !isWanted(kit.reporter, 'wire')) return undefined;
+  if (!endpoint || !isWanted(kit.reporter, 'wire', endpoint.provider)) return undefined;
 
   const encoding = typeof body === 'string' ? undefined : headerIn(headers, 'content-encoding');
   const bytes = bytesOf(body);

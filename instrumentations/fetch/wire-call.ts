@@ -29,10 +29,10 @@ export const inWatchedFetch = <Result>(entered: { readonly isOpen: boolean }, wo
 export type WireLayer = 'wire' | 'socket';
 
 /** Whether a request is to be read here. Ask once for each. It is not if a layer further out has read it. */
-export function isWanted(reporter: Reporter, layer: WireLayer): boolean {
+export function isWanted(reporter: Reporter, layer: WireLayer, provider?: string): boolean {
   if (watched.getStore()?.isOpen) return false;
   if (!reporter.isAwaitedRequest(layer)) return reporter.option('infer') !== false;
-  reporter.noteActiveSpan();
+  reporter.noteSending(provider);
   return false;
 }
 
@@ -55,7 +55,7 @@ export function beginWireCall(
     const compact = beginCompact(reporter, request);
     return { scope: compact.compaction, ended: (outcome) => compact.ended(outcome), refused() {} };
   }
-  const call = reporter.modelCall({ ...request, layer });
+  const call = reporter.modelCall({ ...request, layer, provider: endpoint.provider });
   const { edits: allowed = [], history } = request;
   // A framework reads what the provider did from its own form of the reply.
   if (allowed.length === 0 || call.hasOuterLayer) return plainCall(call);

@@ -15,7 +15,7 @@ let watchPosted: (<Result>(result: Result) => Result) | undefined;
 
 export function patchClient(client: object, { patcher, reporter }: AdapterKit): PatchEndpoint {
   patcher.method(client, 'post', () => {
-    reporter.noteActiveSpan();
+    reporter.noteSending();
     return watchPosted && { wrapResult: watchPosted };
   });
 

@@ -49,11 +49,18 @@ export class TranscriptSteps {
 
   /** `origin` has what the transcript does not tell. */
   reportCall(step: CallStep, origin?: Origin): void {
-    const { context, model, usage, ending, output, error } = step;
+    const { context, model, provider, usage, ending, output, error } = step;
     const branch = this.#branchOf(step, context);
     const history = context?.asHistory(branch.lastRequest);
     branch.lastRequest = context;
-    const call = this.#reporter.modelCall({ ...originOf(step, branch), ...origin, isTurn: true, model, history });
+    const call = this.#reporter.modelCall({
+      ...originOf(step, branch),
+      ...origin,
+      isTurn: true,
+      model,
+      provider,
+      history,
+    });
     if (error) call.failed(error);
     else
       call.replied({
@@ -61,7 +68,7 @@ export class TranscriptSteps {
         usage,
         ending,
         handle: origin?.follows,
-        output: output && historyOf([output], (item) => item),
+        output: output && historyOf([output].flat(), (item) => item),
       });
   }
 

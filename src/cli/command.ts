@@ -16,8 +16,10 @@ export const DEFAULT_FOLDER = '.compaction';
 /** Within that folder. Each run of `record` has a folder in here, named so that the newest sorts last. */
 export const RECORDINGS = 'recordings';
 
-export const nextStep = (dir: string): string =>
-  `Next: npx ${PACKAGE_NAME} report${dir === DEFAULT_FOLDER ? '' : ` --dir ${asArgument(dir)}`}`;
+export const commandFor = (name: string, dir = DEFAULT_FOLDER): string =>
+  `npx ${PACKAGE_NAME} ${name}${dir === DEFAULT_FOLDER ? '' : ` --dir ${asArgument(dir)}`}`;
+
+export const nextStep = (dir: string): string => `Next: ${commandFor('report', dir)}`;
 
 /** For the commands that write there. */
 export function requireFolder(dir: string): void {

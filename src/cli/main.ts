@@ -35,6 +35,13 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
     'lost',
     { summary: 'List what the user said that the agent no longer has', load: () => import('./lost/command.js') },
   ],
+  [
+    'tune',
+    {
+      summary: 'Replay your conversations at other thresholds, and recommend one',
+      load: () => import('./tune/command.js'),
+    },
+  ],
   ['explain', { summary: 'Follow a fact to the compaction that lost it', load: () => import('./explain/command.js') }],
   [
     'show',

@@ -56,6 +56,9 @@ export const isReference = (part: Part): boolean => part.kind === 'unreadable' &
 /** Tells equal calls, and equal results, apart as far as their ids do. */
 export const identityOf = ({ hash, callId }: Comparable): Hash => (callId === 0 ? hash : combine(hash, callId));
 
+/** Gemini may give neither a call nor its result an id, and then pairs them by name and order. */
+export const callIdOf = ({ id, toolName }: Part): number => shortHash(hashOf(id ?? toolName ?? ''));
+
 export const hashOfReference = (id: string): Hash => hashOf(id, SEEDS.other);
 
 /** Words are the same words whether or not they are known to be a summary. */
@@ -113,9 +116,7 @@ export class ReadPart implements SeenPart {
     this.startsItem = startsItem;
     this.hash = hash;
     this.kind = kindOf(part, item);
-    // Gemini may give neither side an id, and then pairs them by name and order.
-    const isPaired = part.kind === 'tool_call' || part.kind === 'tool_result';
-    this.callId = isPaired ? shortHash(hashOf(part.id ?? part.toolName ?? '')) : 0;
+    this.callId = part.kind === 'tool_call' || part.kind === 'tool_result' ? callIdOf(part) : 0;
   }
 
   get length(): number {

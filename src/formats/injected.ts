@@ -5,10 +5,12 @@ const TAGS = [
   'system-reminder|task-notification|local-command-\\w+|bash-(?:input|stdout|stderr)|command-(?:name|message)|ide_\\w+',
   // Codex
   'environment_context|user_instructions|INSTRUCTIONS|turn_aborted|user_shell_command|subagent_notification|skill',
+  'hook_prompt|codex_internal_context|goal_context|recommended_plugins|agent_message_board_notification|user_action',
   // Gemini CLI and Qwen Code
-  'session_context|hook_context|state_snapshot',
+  'session_context|hook_context|state_snapshot|qwen:[\\w-]+|plan-mode-active|background-tasks',
   // Copilot CLI
-  'current_datetime|reminder|system_reminder|system_notification|sql_tables',
+  'current_datetime|reminder|system_reminder|system_notification|sql_tables|tagged_files|github_references',
+  'skill-context|plan_mode|(?:mode|tools)_changed_notice|todo_status|agent_instructions',
   // Cline and its forks
   'environment_details',
 ].join('|');
@@ -17,8 +19,24 @@ const TAGS = [
 const TAGGED = new RegExp(`(?<=^|[\\n>])[ \\t]*<(${TAGS})(?: [^<>]*)?>[^]*?(?:</\\1>|$)`, 'g');
 
 /** These open a part that is the agent's as a whole. */
-const OPENINGS =
-  /^\s*(?:\[Request interrupted by user|Base directory for this skill:|Caveat: The messages below were generated|# AGENTS\.md instructions|This is the (?:Gemini CLI|Qwen Code)\. We are setting up|This session is being continued from a previous|Called the \w+ tool with the following input)/;
+const OPENINGS = [
+  // Claude Code
+  '\\[Request interrupted by user|Base directory for this skill:|Caveat: The messages below were generated',
+  'This session is being continued from a previous|Called the \\w+ tool with the following input',
+  // Codex
+  '# AGENTS\\.md instructions|Warning: (?:apply_patch was requested|The maximum number of unified exec|Your account was flagged)',
+  // Gemini CLI and Qwen Code
+  'This is the (?:Gemini CLI|Qwen Code)\\. We are setting up|- \\*\\*Workspace Directories|System: (?:Potential loop detected|Please continue)',
+  "Here is (?:the|a summary of changes in the) user's (?:current )?editor context",
+  'Recently accessed file|The following files were recently accessed|Recent visual snapshots',
+].join('|');
+
+const OPENED = new RegExp(`^\\s*(?:${OPENINGS})`);
+
+/** Codex puts what the editor shows before the user's words. */
+const PREAMBLE =
+  /^\s*# (?:Context from my IDE setup|Files mentioned by the user):[\s\S]*?## My request(?: for Codex)?:/;
 
 /** Of a part of a user's message, what the user wrote. */
-export const withoutInjected = (text: string): string => (OPENINGS.test(text) ? '' : text.replace(TAGGED, '').trim());
+export const withoutInjected = (text: string): string =>
+  OPENED.test(text) ? '' : text.replace(PREAMBLE, '').replace(TAGGED, '').trim();

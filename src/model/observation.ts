@@ -96,6 +96,8 @@ export interface CompactionFacts extends Origin {
 
 export interface ModelRequest extends Origin {
   readonly model?: string | undefined;
+  /** The host that it goes to, or a transcript's name for it. */
+  readonly provider?: string | undefined;
   /** What the model reads, so from the last compaction item on. Left out where the server holds part of it. */
   readonly history?: History | undefined;
   /** Instructions that are sent beside the history, as text or content blocks. */

@@ -21,5 +21,20 @@ export const ATTR_PREFIX_CONTEXT_TOKENS = 'otel_compaction.context_tokens.';
 /** On a model call: its process had the option `state`. */
 export const ATTR_SHARED_STATE = 'otel_compaction.shared_state';
 
-/** On a model call that names no conversation: an id that the calls of one history share. */
+/** On a model call: an id that the calls of one history share. Before 0.4, only where it names no conversation. */
 export const ATTR_HISTORY = 'otel_compaction.history';
+
+/** On a model call: the host that it went to, or a transcript's name for it. */
+export const ATTR_PROVIDER = 'otel_compaction.provider';
+
+/** On a model call: the input tokens that were written to the prompt cache, and those of them that last an hour. */
+export const ATTR_CACHE_WRITE_TOKENS = 'otel_compaction.cache_write_tokens';
+export const ATTR_HOUR_CACHE_WRITE_TOKENS = 'otel_compaction.hour_cache_write_tokens';
+
+/** On a model call, of what its request has after the last reply or summary: the tokens, by our own count, and the user's messages. */
+export const ATTR_ADDED_TOKENS = 'otel_compaction.added.tokens';
+export const ATTR_ADDED_USER_MESSAGES = 'otel_compaction.added.user_messages';
+
+/** Two lists of one length: the tool and the tokens of each result among that. An unknown tool is an empty name. */
+export const ATTR_ADDED_RESULT_TOOLS = 'otel_compaction.added.result_tools';
+export const ATTR_ADDED_RESULT_TOKENS = 'otel_compaction.added.result_tokens';

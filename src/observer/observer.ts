@@ -208,8 +208,8 @@ export class Observer implements Reporter, Core {
     this.pendingRecords.addWrite(work);
   }
 
-  noteActiveSpan(): void {
-    this.ambient.current.call?.noteActiveSpan();
+  noteSending(provider?: string): void {
+    this.ambient.current.call?.noteSending(provider);
   }
 
   missed({ hash, identifiers, ...miss }: Omit<Miss, 'type'>, conversationId: string | undefined): void {

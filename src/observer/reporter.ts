@@ -82,8 +82,9 @@ export interface Reporter {
   /**
    * Offers the active span as the inference span of the model call in whose `run` this is. `modelCall` does so itself;
    * this is for a span that starts further down. A span that is no inference span is left alone.
+   * `provider` is the host that the request goes to.
    */
-  noteActiveSpan(): void;
+  noteSending(provider?: string): void;
   /** Whether a request on the wire is the one that a layer further out has read and is waiting for. Ask once for each. */
   isAwaitedRequest(layer: ModelRequest['layer']): boolean;
   /**

@@ -89,7 +89,7 @@ export class RunningModelCall implements ModelCall {
     if (this.#isInner) guard(() => tracked.carries(request));
     else if (request.mayBeEdited) this.#holdBack(request, parts);
     else guard(() => tracked.sent(request, this.#origin));
-    this.noteActiveSpan();
+    this.noteSending(request.provider);
   }
 
   /** Behind a queue in the middleware, only its content can show the layer below whose request this is. */
@@ -137,8 +137,11 @@ export class RunningModelCall implements ModelCall {
     return this.#core.ambient.within({ call: this }, work);
   }
 
-  noteActiveSpan(): void {
-    if (!this.#hasEnded) guard(() => this.#tracked?.mark.noteActiveSpan());
+  noteSending(provider?: string): void {
+    const tracked = this.#hasEnded ? undefined : this.#tracked;
+    if (!tracked) return;
+    tracked.provider = provider ?? tracked.provider;
+    guard(() => tracked.mark.noteActiveSpan());
   }
 
   evaluate(own: CompactionFacts, { precedesReply = false } = {}): Compaction {

@@ -35,6 +35,7 @@ import { environmentOf } from './histories.js';
 /** What one request and its reply mean for their history. All layers that see the call share it. */
 export class TrackedCall {
   readonly mark = new CompactedMark();
+  provider: string | undefined;
   readonly #core: Core;
   readonly #instances: Instances;
   #origin: Origin;
@@ -187,7 +188,9 @@ export class TrackedCall {
         conversation: shownOwnerOf(this.#origin),
         framework: this.#origin.framework,
         model: reply.model,
+        provider: this.provider,
         usage: reply.usage,
+        output: observation.items,
         manifest: this.#manifest,
         isCompacted: this.mark.isCompacted,
         compactionId: this.mark.compactionId,

@@ -1,4 +1,5 @@
 import type { Span, SpanContext } from '@opentelemetry/api';
+import type { Item } from '../model/item.js';
 import type { Finding, Manifest } from '../model/manifest.js';
 import type { CompactionFacts, ConversationRef, TokenUsage } from '../model/observation.js';
 import type { CompactionRecord, CompactionStart } from '../model/record.js';
@@ -56,6 +57,9 @@ export type SinkEvent =
       readonly isCompacted: boolean;
       readonly compactionId: string | undefined;
       readonly model: string | undefined;
+      readonly provider: string | undefined;
+      /** The reply, which is content. */
+      readonly output: readonly Item[] | undefined;
       /** Its history, without the reply. */
       readonly manifest: Manifest | undefined;
       readonly usage: TokenUsage | undefined;

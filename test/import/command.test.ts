@@ -7,11 +7,10 @@ import { expect, test, vi } from 'vitest';
 import { writeTranscript } from '../../bench/workloads/transcripts.js';
 import type { Report } from '../../src/cli/report/model.js';
 import { CLI, runCli, scratchFolder } from '../cli/run-cli.js';
-import { ClaudeSession, forgetfulSession, jsonLines, PiSession, START, wrapped } from './sessions.js';
+import { ClaudeSession, forgetfulSession, jsonLines, PiSession, START, scratchHome, wrapped } from './sessions.js';
 
 /** The user's own sessions are out of reach. */
-const cli = (cwd: string, ...args: string[]) =>
-  runCli(args, { cwd, env: { HOME: cwd, USERPROFILE: cwd, CLAUDE_CONFIG_DIR: '', PI_CODING_AGENT_DIR: '' } });
+const cli = (cwd: string, ...args: string[]) => runCli(args, { cwd, env: scratchHome(cwd) });
 const reportIn = async (cwd: string, ...args: string[]): Promise<Report> =>
   JSON.parse((await cli(cwd, 'report', '--json', ...args)).stdout);
 const filesIn = (folder: string) =>

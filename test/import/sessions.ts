@@ -148,3 +148,13 @@ export function forgetfulSession(id?: string): ClaudeSession {
   session.say('Fixed.', 20_500);
   return session;
 }
+
+const MOVERS =
+  'CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME PI_CODING_AGENT_DIR PI_CODING_AGENT_SESSION_DIR QWEN_HOME QWEN_RUNTIME_DIR XDG_DATA_HOME XDG_STATE_HOME';
+
+/** An environment in which every agent's sessions are under `home`. */
+export const scratchHome = (home: string) => ({
+  ...Object.fromEntries(MOVERS.split(' ').map((name) => [name, ''])),
+  HOME: home,
+  USERPROFILE: home,
+});

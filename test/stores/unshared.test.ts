@@ -23,7 +23,7 @@ async function reportOf(turns: Run[string]) {
   const collector = new Collector();
   const folder = scratchFolder({ 'all.jsonl': turns.map(({ otlp }) => otlp).join('') });
   const { spans } = await readSignals([folder], (signal) => collector.add(signal));
-  return buildReport(collector, { files: 1, spans, skippedLines: 0 }, {});
+  return buildReport(collector, { files: 1, spans, skippedLines: 0 }, {}).report;
 }
 
 let whole: Run;

@@ -3,11 +3,13 @@
 import type { Fields } from '../../base/values.js';
 import { CLAUDE_CODE } from '../../formats/transcript/claude-code.js';
 import { isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
+import { CODEX } from '../../formats/transcript/codex.js';
 import type { Context } from '../../formats/transcript/context.js';
 import { TRANSCRIPT_FORMATS } from '../../formats/transcript/index.js';
 import type { Step, TranscriptReader } from '../../formats/transcript/steps.js';
 import type { Progress } from '../otlp/progress.js';
 import { rowsBeforeFork } from './before-fork.js';
+import { inheritedRows } from './codex-base.js';
 import { whyNoTranscript } from './kinds.js';
 import { type Damage, NoTranscript, type Row, rowsIn } from './rows.js';
 
@@ -38,6 +40,7 @@ export async function* stepsIn(
         reader = format.open();
         if (format === CLAUDE_CODE) for await (const earlier of rowsBeforeFork(path, row)) yield* reader.add(earlier);
         for (const each of waiting.splice(0).filter(isRow)) yield* reader.add(each);
+        if (format === CODEX) for await (const earlier of inheritedRows(path, row)) yield* reader.add(earlier);
       } else if (isRow(row) && isClaudeCodeSessionNote(row)) notes++;
       else if (waiting.length - notes > MAX_UNRECOGNISED) throw new NoTranscript(whyNoTranscript(waiting));
     }

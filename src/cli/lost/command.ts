@@ -7,7 +7,7 @@ import { formatCount } from '../report/format.js';
 import { hasArchive, openArchive } from '../show/open-archive.js';
 import { sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
-import { asArgument } from '../terminal.js';
+import { asArgument, say } from '../terminal.js';
 import { briefOf } from './brief.js';
 import { type Fate, type Followed, follow, isSubagent } from './follow.js';
 import type { Conversation } from './from-transcripts.js';
@@ -123,7 +123,9 @@ export async function run(args: string[]): Promise<number> {
   const hook = values.hook ? await readHookInput() : undefined;
   const paths = hook ? [hook.path] : positionals;
   const found: Followed[] = [];
-  const take: Take = ({ compactions, since }) => {
+  let unseen = 0;
+  const take: Take = ({ compactions, since, unseen: more = 0 }) => {
+    unseen += more;
     const followed = follow(compactions, since);
     const [first] = followed.compactions;
     if (first && !isSubagent(first.conversationId)) found.push(followed);
@@ -131,6 +133,9 @@ export async function run(args: string[]): Promise<number> {
   const code = await (paths.length > 0
     ? readFiles(paths, values, take, hook?.isCompacting)
     : readArchive(values, take));
+  const unknown = `${formatCount(unseen, 'compaction')} cannot be checked, since the file does not show what was removed.`;
+  if (unseen > 0 && found.length === 0 && !hook) throw new UserError(unknown);
+  if (unseen > 0) say(unknown);
   if (code !== 0 && found.length === 0) return code;
   found.sort((one, other) => rulesIn(other) - rulesIn(one) || other.lost.length - one.lost.length);
 

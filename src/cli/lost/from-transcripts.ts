@@ -13,6 +13,8 @@ import { isSubagent } from './follow.js';
 
 export interface Conversation {
   readonly compactions: readonly PastCompaction[];
+  /** How many compactions it has beside these, whose file does not show what they removed. */
+  readonly unseen?: number;
   /** What the user, or a hook, has added to the context since the last of them. */
   readonly since?: readonly ContextItem[];
 }
@@ -47,16 +49,19 @@ export async function readTranscripts(
     (file) => file.isNamed || !file.isSubagent,
   );
   return readEach(paths, files, async (path, progress, damage) => {
+    let unseen = 0;
     const end: { step?: Step; context?: Context | undefined } = {};
     replay.reset();
     compactions.clear();
     for await (const step of stepsIn(path, progress, damage, (context) => Object.assign(end, { context }))) {
       if (isSubagent(step.conversationId)) continue;
       end.step = step;
-      if (step.type === 'compaction') await replay.run(step, NO_OUTPUT);
+      if (step.type !== 'compaction') continue;
+      if (!step.before || !step.after) unseen++;
+      await replay.run(step, NO_OUTPUT);
     }
     const pending = isCompacting && end.step?.type === 'call' && end.context && pendingOf(end.step, end.context);
     if (pending) await replay.run(pending, NO_OUTPUT);
-    take({ compactions: [...compactions.values()], since: pending ? [] : addedTo(end.context) });
+    take({ compactions: [...compactions.values()], unseen, since: pending ? [] : addedTo(end.context) });
   });
 }

@@ -14,6 +14,9 @@ type Named = { readonly name: string; readonly attributes: Attributes };
 /** What `record` adds for `report`, outside the convention. */
 export const RECORDING_NAMESPACE = 'otel_compaction.';
 
+/** On an inference span: the host, which prices go by. */
+export const SERVER_ADDRESS = 'server.address';
+
 const USAGE_NAMESPACE = ATTR_GEN_AI_USAGE_INPUT_TOKENS.replace(/\w+$/, '');
 const OPERATION = REGISTRY.span.fixedValues?.[ATTR_GEN_AI_OPERATION_NAME];
 const ADK_OPERATION = 'compact_events';
@@ -36,7 +39,10 @@ export const isOurName = (name: string): boolean =>
 /** Messages are left out: they are large, and matter only on a compaction's own signals. */
 export const isWorthKeeping = (key: string): boolean =>
   key !== ATTR_GEN_AI_OUTPUT_MESSAGES &&
-  (isOurName(key) || key.startsWith(USAGE_NAMESPACE) || Object.hasOwn(REGISTRY.attributes, key));
+  (isOurName(key) ||
+    key === SERVER_ADDRESS ||
+    key.startsWith(USAGE_NAMESPACE) ||
+    Object.hasOwn(REGISTRY.attributes, key));
 
 export const mentionsCompaction = (attributes: Attributes): boolean =>
   Object.keys(attributes).some(

@@ -59,7 +59,7 @@ function send(upstream: URL, incoming: http.IncomingMessage, dropped: RegExp): h
 
 function forward(upstream: URL, witness: Witness, incoming: http.IncomingMessage, outgoing: http.ServerResponse): void {
   const request = send(upstream, incoming, HOP_BY_HOP);
-  const exchange = witness.exchangeOf(incoming, request.path);
+  const exchange = witness.exchangeOf(incoming, upstream.origin + request.path);
   incoming.pipe(request);
   if (exchange) incoming.on('data', (chunk) => exchange.sent(chunk));
   // The request is read while the model works.

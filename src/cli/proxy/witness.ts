@@ -53,13 +53,13 @@ export class RecordingWitness implements Witness {
     });
   }
 
-  exchangeOf({ method, headers, socket }: IncomingMessage, path: string): Exchange | undefined {
+  exchangeOf({ method, headers, socket }: IncomingMessage, url: string): Exchange | undefined {
     return guard(() => {
       // Under `record`, a Node process reports its own calls, and leaves a note for each connection that it opens.
       const isRecorded =
         this.#isRecordedElsewhere.get(socket) ?? takeNote(this.#folder, 'port', String(socket.remotePort));
       this.#isRecordedElsewhere.set(socket, isRecorded);
-      return isRecorded ? undefined : Exchange.of(this.#kit, method, path, (name) => stringOf(headers[name]));
+      return isRecorded ? undefined : Exchange.of(this.#kit, method, url, (name) => stringOf(headers[name]));
     });
   }
 

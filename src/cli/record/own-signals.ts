@@ -1,14 +1,24 @@
 // What a recording holds beyond the convention.
 
 import type { Attributes } from '@opentelemetry/api';
+import { LRUCache } from 'lru-cache';
 import { count } from '../../engine/judge/measure.js';
+import { callIdOf, isModelPart } from '../../engine/parts.js';
 import { hashOf } from '../../engine/text/hash.js';
+import type { Item } from '../../model/item.js';
 import type { Manifest } from '../../model/manifest.js';
 import { type ConversationRef, shownOwnerOf } from '../../model/observation.js';
 import {
+  ATTR_ADDED_RESULT_TOKENS,
+  ATTR_ADDED_RESULT_TOOLS,
+  ATTR_ADDED_TOKENS,
+  ATTR_ADDED_USER_MESSAGES,
+  ATTR_CACHE_WRITE_TOKENS,
   ATTR_HISTORY,
+  ATTR_HOUR_CACHE_WRITE_TOKENS,
   ATTR_OWNER,
   ATTR_PREFIX_CONTEXT_TOKENS,
+  ATTR_PROVIDER,
   ATTR_SHARED_STATE,
   EVENT_DECLINED,
   EVENT_MODEL_CALL,
@@ -26,15 +36,37 @@ export function ownerAttributes({ appName, userId }: Pick<ConversationRef, 'appN
 }
 
 /** A type is left out if any of its parts has no known size. */
-function addContextSizes(attributes: Attributes, manifest: Manifest | undefined): void {
+function addContextSizes(attributes: Attributes, { parts }: Manifest): void {
   const sums: { readonly type: string; tokens: number }[] = [];
-  for (const { itemType = 'other', tokens, isUnsent } of manifest?.source === 'request' ? manifest.parts : []) {
+  for (const { itemType = 'other', tokens, isUnsent } of parts) {
     if (isUnsent) continue;
     const sum = sums.find(({ type }) => type === itemType);
     if (sum) sum.tokens += tokens;
     else sums.push({ type: itemType, tokens });
   }
   for (const { type, tokens } of sums) attributes[ATTR_PREFIX_CONTEXT_TOKENS + type] = count(Math.round(tokens));
+}
+
+/** By a call's id, and by its history and its place in the last reply: Gemini's calls get their ids from the app. */
+const toolNames = new LRUCache<number | string, string>({ max: 10_000 });
+
+function noteToolCalls(output: readonly Item[], root: string): void {
+  const calls = output.flatMap(({ parts }) => parts.filter(({ kind }) => kind === 'tool_call'));
+  for (const [at, call] of calls.entries())
+    toolNames.set(callIdOf(call), call.toolName ?? '').set(`${root} ${at}`, call.toolName ?? '');
+}
+
+function addAdded(attributes: Attributes, { parts, root }: Manifest): void {
+  const added = parts.slice(parts.findLastIndex((part) => isModelPart(part) || part.itemType === 'summary') + 1);
+  const results = added.filter(({ kind }) => kind === 'result');
+  attributes[ATTR_ADDED_TOKENS] = Math.round(added.reduce((sum, { tokens }) => sum + (tokens || 0), 0));
+  attributes[ATTR_ADDED_USER_MESSAGES] =
+    added.filter(({ startsItem, itemType }) => startsItem && itemType === 'user_message').length || undefined;
+  if (results.length === 0) return;
+  attributes[ATTR_ADDED_RESULT_TOOLS] = results.map(
+    ({ callId }, at) => toolNames.get(callId) ?? toolNames.get(`${root} ${at}`) ?? '',
+  );
+  attributes[ATTR_ADDED_RESULT_TOKENS] = results.map(({ tokens }) => Math.round(tokens || 0));
 }
 
 export function ownEventOf(event: SinkEvent): LogEvent | undefined {
@@ -57,9 +89,18 @@ export function ownEventOf(event: SinkEvent): LogEvent | undefined {
     [semconv.ATTR_GEN_AI_USAGE_CACHE_READ_INPUT_TOKENS]: count(event.usage?.cacheReadTokens),
     [semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED]: event.isCompacted || undefined,
     [semconv.ATTR_GEN_AI_COMPACTION_ID]: event.compactionId,
-    [ATTR_HISTORY]: event.conversation?.id ? undefined : event.manifest?.root,
+    [semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK]: event.framework,
+    [ATTR_PROVIDER]: event.provider,
+    [ATTR_CACHE_WRITE_TOKENS]: count(event.usage?.cacheWriteTokens),
+    [ATTR_HOUR_CACHE_WRITE_TOKENS]: count(event.usage?.hourCacheWriteTokens),
+    [ATTR_HISTORY]: event.manifest?.root,
     [ATTR_SHARED_STATE]: event.isStateShared || undefined,
   };
-  addContextSizes(attributes, event.manifest);
+  const { manifest, output = [] } = event;
+  if (manifest?.source === 'request') {
+    addContextSizes(attributes, manifest);
+    addAdded(attributes, manifest);
+    noteToolCalls(output, manifest.root);
+  }
   return { name: EVENT_MODEL_CALL, attributes };
 }

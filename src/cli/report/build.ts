@@ -1,4 +1,8 @@
 import * as semconv from '../../semconv.js';
+import { type Course, coursesOf } from '../cost/course.js';
+import type { PriceFlags } from '../cost/prices.js';
+import type { Step } from '../cost/step.js';
+import { toolResultsOf } from '../cost/tool-results.js';
 import type { Aftermath } from './aftermath.js';
 import { byCompaction, nameOverflows, spanFinder, withForkMissesMoved } from './attribution.js';
 import { bestCalls } from './calls.js';
@@ -8,16 +12,22 @@ import { conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
 import { byGravity, occurrencesAfter, overflowsAs, Tally } from './findings.js';
 import type { Compaction, Conversation, Decisions, Finding, Report } from './model.js';
-import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import type { Occurrence } from './remedies.js';
 import { totalsOf } from './totals.js';
 import { entryOf, keyOf, sum } from './values.js';
 
+/** A report, with the courses of the histories that it is about. */
+export interface Built {
+  readonly report: Report;
+  readonly courses: readonly Course[];
+}
+
 /** Takes the spans and events out of the collector. `label` names the conversation that will be shown alone, if any. */
-export function buildReport(collector: Collector, input: Report['input'], prices: PriceFlags, label?: string): Report {
+export function buildReport(collector: Collector, input: Report['input'], prices: PriceFlags, label?: string): Built {
   const { activities, overall, counters, processes } = collector;
-  const { groups, attributed, strays, names, compactions, decisions } = sortOut(collector, label);
+  const { groups, attributed, strays, names, compactions, decisions, courses } = sortOut(collector, label);
+  const stepsAfter = stepFinder(courses);
   const tally = new Tally();
   const conversations = [...groups.keys()]
     .map((key) => {
@@ -32,6 +42,7 @@ export function buildReport(collector: Collector, input: Report['input'], prices
           activity: typeof key === 'string' ? activities.get(key) : undefined,
           hasCache: name !== undefined && collector.hasCache(name.id),
           aftermathsOf: (compaction) => asList(attributed.get(compaction)),
+          stepsAfter,
           strays: (name && name.label === name.id && strays.get(name.id)) || [],
         },
         prices,
@@ -57,7 +68,29 @@ export function buildReport(collector: Collector, input: Report['input'], prices
     modelCalls: overall.calls.event?.count,
     gap: gaps.includes('split') ? 'split' : gaps.find(Boolean),
   });
-  return { version: 1, input, overall: totals, findings, conversations };
+  const isShown = ({ conversation, steps }: Course): boolean =>
+    conversation === undefined
+      ? conversations.some(
+          (each) => each.label === label && steps.some(({ cuts }) => cuts.includes(each.compactions[0] as Compaction)),
+        )
+      : [names.get(conversation)?.label, names.get(conversation)?.id].includes(label);
+  const shown = label === undefined ? courses : courses.filter(isShown);
+  const toolResults = toolResultsOf(shown, prices);
+  return {
+    report: { version: 1, input, overall: totals, findings, conversations, ...(toolResults && { toolResults }) },
+    courses: shown,
+  };
+}
+
+function stepFinder(courses: readonly Course[]): (compaction: Compaction, count: number) => readonly Step[] {
+  const places = new Map<Compaction, readonly [steps: readonly Step[], at: number]>();
+  for (const { steps } of courses)
+    for (const [at, { cuts }] of steps.entries()) for (const cut of cuts) places.set(cut, [steps, at]);
+  return (compaction, count) => {
+    const [steps = [], at = 0] = places.get(compaction) ?? [];
+    // With no call before it, nothing shows what the cache would have held.
+    return at > 0 ? steps.slice(at, at + count) : [];
+  };
 }
 
 const asList = (found: Aftermath | Aftermath[] = []): readonly Aftermath[] => (Array.isArray(found) ? found : [found]);
@@ -77,7 +110,20 @@ function sortOut(collector: Collector, label: string | undefined) {
   const names = namesOf(spans, collector, strays.keys());
   for (const key of names.keys()) entryOf(groups, key, () => []);
   const compactions = spans.map(({ compaction }) => compaction);
-  return { groups, attributed, strays, names, compactions, decisions: decisionsOf(spans, collector.overall.declined) };
+  const courses = coursesOf(
+    collector.log,
+    spans,
+    (compaction) => asList(attributed.get(compaction)).find(({ nextCall }) => nextCall)?.nextCall?.uncompactedTokens,
+  );
+  return {
+    groups,
+    attributed,
+    strays,
+    names,
+    compactions,
+    courses,
+    decisions: decisionsOf(spans, collector.overall.declined),
+  };
 }
 
 interface Name {

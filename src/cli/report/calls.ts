@@ -1,6 +1,6 @@
-import { ATTR_PREFIX_CONTEXT_TOKENS } from '../../model/recording-events.js';
+import { ATTR_PREFIX_CONTEXT_TOKENS, ATTR_PROVIDER } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
-import { showsCache } from '../otlp/relevance.js';
+import { SERVER_ADDRESS, showsCache } from '../otlp/relevance.js';
 import type { Attributes } from '../otlp/signals.js';
 import { NONE, sharedValue } from './lean.js';
 import type { SizePoint } from './model.js';
@@ -14,6 +14,7 @@ export class Calls {
   count = 0;
   compacted = 0;
   model: string | undefined;
+  provider: string | undefined;
   usesCache = false;
   /** Those that read nothing from the prompt cache. */
   cold = 0;
@@ -42,6 +43,7 @@ export class Calls {
     if (attributes[semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED] === true) this.compacted++;
     this.model ??=
       asText(attributes[semconv.ATTR_GEN_AI_RESPONSE_MODEL]) ?? asText(attributes[semconv.ATTR_GEN_AI_REQUEST_MODEL]);
+    this.provider ??= asText(attributes[ATTR_PROVIDER]) ?? asText(attributes[SERVER_ADDRESS]);
     this.usesCache ||= showsCache(attributes);
     // Gemini and Bedrock leave out a count of 0. A recording has all that the provider said, where a span may not.
     const unsaid = isRecorded && semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS in attributes ? 0 : undefined;

@@ -1,5 +1,6 @@
 import { ATTR_HISTORY, ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
+import { CallLog } from '../cost/call-log.js';
 import { showsCache } from '../otlp/relevance.js';
 import { repeatFinder } from '../otlp/repeats.js';
 import type { Attributes, EventSignal, PointSignal, Signal, SpanSignal } from '../otlp/signals.js';
@@ -49,6 +50,7 @@ export class Collector {
   /** By conversation id and owner. */
   readonly activities = new Map<string, Activity>();
   readonly overall: Activity = { declined: 0, calls: {}, unclaimed: {} };
+  readonly log = new CallLog();
   readonly counters = new Counters();
   readonly processes = new Processes();
   /** By history: its calls before its first compaction, where it has no conversation id. */
@@ -110,6 +112,8 @@ export class Collector {
 
   #addEvent(event: EventSignal): void {
     const { name, attributes, time } = event;
+    if (name === EVENT_MODEL_CALL) this.log.addCall(attributes, asTime(time));
+    if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) this.log.addMiss(attributes, asTime(time));
     if (name === EVENT_MODEL_CALL) this.#addCall('event', attributes, time);
     else if (name === EVENT_DECLINED) for (const activity of this.#activitiesOf(attributes)) activity.declined++;
     else if (name === semconv.EVENT_GEN_AI_COMPACTION_OVERFLOW && isUnnamed(attributes)) {

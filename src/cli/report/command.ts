@@ -5,18 +5,19 @@ import { setFlagsFromString } from 'node:v8';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { isS3Url } from '../../node/archive/options.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { PRICE_HELP, PRICE_OPTIONS, priceFlagsOf } from '../cost/prices.js';
 import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
 import { hasArchive, openArchive } from '../show/open-archive.js';
 import { say } from '../terminal.js';
+import { tuningsOf } from '../tune/tuning.js';
 import { buildReport } from './build.js';
 import { Collector } from './collector.js';
-import { type Contents, readContents } from './content.js';
+import { readContents } from './content.js';
 import { judge, parseGates } from './gate.js';
 import { renderPage } from './html/page.js';
 import { printJson } from './json.js';
 import type { Report } from './model.js';
-import { parseRates } from './prices.js';
 import { noteStatements } from './statements.js';
 import { renderText } from './text.js';
 
@@ -38,12 +39,7 @@ JSON: the last recording by default, or standard input for "-".
                             summary_unrelated or cache_busted, and with 2 if
                             the input is damaged, or lacks the telemetry or the
                             turns to judge by. Repeatable
-  --price RATES             The agent's prices, in place of the list prices
-  --summarizer-price RATES  The summariser's prices
-  -h, --help
-
-RATES is INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] in dollars for a million
-tokens, such as 3,15,0.3.
+${PRICE_HELP}
 
 Exit codes: 0 fine, 1 --fail-on found one, 2 unreadable input, a bad option, or
 --fail-on cannot pass.`;
@@ -57,8 +53,7 @@ const OPTIONS = {
   'with-content': { type: 'boolean' },
   dir: { type: 'string', default: DEFAULT_FOLDER },
   'fail-on': { type: 'string', multiple: true },
-  price: { type: 'string' },
-  'summarizer-price': { type: 'string' },
+  ...PRICE_OPTIONS,
   help: { type: 'boolean', short: 'h' },
 } as const;
 
@@ -72,10 +67,7 @@ export async function run(args: string[]): Promise<number> {
   if (hasContent && html === undefined) throw new UserError('--with-content is for the page: add --html FILE');
   const archive = hasContent || hasArchive(dir) ? await openArchive(dir) : undefined;
   const gates = parseGates(values['fail-on'] ?? []);
-  const prices = {
-    agent: parseRates('--price', values.price),
-    summarizer: parseRates('--summarizer-price', values['summarizer-price']),
-  };
+  const prices = priceFlagsOf(values);
 
   const paths = positionals.length > 0 ? positionals : [await lastRecording(isS3Url(dir) ? DEFAULT_FOLDER : dir)];
   const collector = new Collector();
@@ -85,31 +77,31 @@ export async function run(args: string[]): Promise<number> {
     spans,
     skippedLines,
     ...(isIncomplete && { isIncomplete }),
-    ...(archive && dir !== DEFAULT_FOLDER && { dir }),
+    ...(dir !== DEFAULT_FOLDER && { dir }),
   };
   const followed = archive && (await noteStatements(collector.spans.values(), archive.reader, !!hasContent));
   // The report replaces what it is made from, and V8 would leave the pages of that half empty.
   setFlagsFromString('--optimize-for-size');
-  const whole = buildReport(collector, input, prices, values.conversation);
+  const { report: whole, courses } = buildReport(collector, input, prices, values.conversation);
   const report = values.conversation === undefined ? whole : only(whole, values.conversation);
 
   if (values.json) await printJson(report);
   else console.log(renderText(report, report !== whole));
-  if (html !== undefined)
-    await writePage(
-      html,
-      report,
-      hasContent && followed ? await readContents(report, archive.reader, followed) : undefined,
-    );
+  if (html !== undefined) {
+    const contents = hasContent && followed ? await readContents(report, archive.reader, followed) : undefined;
+    const question = { prices, hasOverflowed: !!whole.overall.overflows };
+    const tunings = courses.length > 0 ? tuningsOf(courses, collector.log, question) : undefined;
+    await writePage(html, renderPage(report, contents, tunings), !!contents);
+  }
   return judge(report, gates);
 }
 
-async function writePage(file: string, report: Report, contents: Contents | undefined): Promise<void> {
-  await write(file, renderPage(report, contents), !!contents).catch(({ code, message }: NodeJS.ErrnoException) => {
+async function writePage(file: string, page: string, hasContent: boolean): Promise<void> {
+  await write(file, page, hasContent).catch(({ code, message }: NodeJS.ErrnoException) => {
     const cause = code === 'ENOENT' ? `there is no folder ${dirname(file)}` : message;
     throw new UserError(`--html cannot write ${file}: ${cause}`);
   });
-  say(`wrote ${file}${contents ? ', which holds conversations' : ''}`);
+  say(`wrote ${file}${hasContent ? ', which holds conversations' : ''}`);
 }
 
 /** A private file is its owner's alone, as the archive is, even if it was there before. */

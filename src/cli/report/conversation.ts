@@ -1,6 +1,8 @@
 import { defined } from '../../base/defined.js';
 import { noIdLabel } from '../../base/no-id-label.js';
 import * as semconv from '../../semconv.js';
+import type { PriceFlags } from '../cost/prices.js';
+import type { Step } from '../cost/step.js';
 import { type Aftermath, type NextCall, withMiss } from './aftermath.js';
 import { countByTime } from './attribution.js';
 import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS } from './calls.js';
@@ -9,7 +11,6 @@ import type { Activity } from './collector.js';
 import { occurrencesIn, overflowsAs, Tally } from './findings.js';
 import type { Compaction, Conversation, Decisions, Payoff, SizePoint, Totals } from './model.js';
 import { payoffOf, uncachedOf } from './payoff.js';
-import type { PriceFlags } from './prices.js';
 import type { CompactionSpan } from './read-compaction.js';
 import type { Occurrence } from './remedies.js';
 import { totalsOf } from './totals.js';
@@ -26,6 +27,8 @@ export interface ConversationInput {
   /** One of its inference spans shows a prompt cache. */
   readonly hasCache: boolean;
   readonly aftermathsOf: (compaction: Compaction) => readonly Aftermath[];
+  /** So many of the calls that followed it, where a recording has them. */
+  readonly stepsAfter: (compaction: Compaction, count: number) => readonly Step[];
   /** The findings of events that have no compaction's span in the input. */
   readonly strays: readonly Occurrence[];
 }
@@ -72,10 +75,19 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
     const count = callsAfter.get(compaction);
     if (!count) continue;
     if (!carriesSaving(compaction)) carriedTokens = 0;
-    const model = callsOf(compaction, source)[0]?.model ?? calls[0]?.model;
+    const [served] = [...callsOf(compaction, source), ...calls].filter(({ model }) => model);
+    const steps = (most: number): readonly Step[] => input.stepsAfter(compaction, most);
     const payoff = payoffOf(
       compaction,
-      { ...count, model, cache, nextCall: nextCallOf(compaction), carriedTokens },
+      {
+        ...count,
+        model: served?.model,
+        provider: served?.provider,
+        steps,
+        cache,
+        nextCall: nextCallOf(compaction),
+        carriedTokens,
+      },
       prices,
     );
     if (payoff) compaction.payoff = payoff;

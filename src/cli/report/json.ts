@@ -1,5 +1,4 @@
 import { plain } from '../../base/terminal-text.js';
-import type { Report } from './model.js';
 
 const CHUNK_LENGTH = 2 ** 16;
 /** The report, its conversations, one of them, and its lists. Anything deeper is small. */
@@ -20,7 +19,7 @@ function* piecesOf(value: unknown, depth: number): Iterable<string> {
 }
 
 /** In chunks, since the whole text would be larger than the report. */
-export async function printJson(report: Report): Promise<void> {
+export async function printJson(report: object): Promise<void> {
   // JSON leaves some control characters as they are. The escapes of `plain` are JSON's own, so the data is the same.
   let chunk = '';
   for (const piece of piecesOf(report, SPLIT_DEPTH)) {

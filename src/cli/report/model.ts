@@ -5,13 +5,27 @@
 export interface Report {
   /** Raised when a field is removed or changes its meaning. */
   version: 1;
-  /** `isIncomplete`: more than a torn last line could not be read. `dir`: where the archive is, if `--dir` said. */
+  /** `isIncomplete`: more than a torn last line could not be read. `dir`: what `--dir` said. */
   input: { files: number; spans: number; skippedLines: number; isIncomplete?: true; dir?: string };
   overall: Totals;
   /** Gravest first. */
   findings: Finding[];
   /** Worst first. */
   conversations: Conversation[];
+  /** Only for a recording. */
+  toolResults?: ToolResults;
+}
+
+/**
+ * Tokens are our count, scaled to the provider's. `tool` is empty where it is unknown. `clearingSaves` is what later calls
+ * paid for a result after the call that first read it, where the model has a price.
+ */
+export interface ToolResults {
+  /** Of all results, each once. */
+  tokens: number;
+  /** The five tools with the most tokens, and the five largest results. */
+  tools: { tool: string; results: number; tokens: number; clearingSaves?: number }[];
+  largest: { tool: string; time: number; tokens: number; clearingSaves?: number }[];
 }
 
 export interface Totals {
@@ -208,11 +222,14 @@ export interface Payoff {
   tokensSavedPerCall: number;
   /** `tokensSavedPerCall` is from the provider's counts either side, not from the compaction's own sizes. */
   isMeasured?: true;
-  /** The summariser's cost, the cold prompt cache and what misses fetched again. Absent where a summariser ran and its usage is unknown. */
+  /** The summariser's cost, the cold prompt cache and what misses fetched again. Absent where it is unknown whether a summariser ran. */
   cost?: number;
   summarizerCost?: number;
+  /** Its usage was not reported, so `summarizerCost` is from the sizes. */
+  isSummarizerEstimated?: true;
   coldCacheCost?: number;
   refetchCost?: number;
+  /** The mean over the calls that followed. */
   savingPerCall: number;
   /** Absent where the cost is unknown, or nothing is saved. */
   breakEvenCalls?: number;
@@ -250,6 +267,8 @@ export interface PayoffSum {
   breakEvenCalls?: number;
   callsAfter: number;
   isLowerBound: boolean;
+  /** That of some of them is. */
+  isSummarizerEstimated?: true;
   /** Some have `cache: 'assumed'`. */
   assumesNoCache?: true;
 }

@@ -15,7 +15,9 @@ const amountOrNothing = (amount: number, unit: Payoff['unit']): string =>
   amount === 0 ? 'nothing' : formatAmount(amount, unit);
 
 const NO_CACHE = 'assuming no prompt cache';
-const NO_PRICE = 'No price is known for the model, so tokens are counted, all alike. For dollars, give --price.';
+const SUMMARIZER_ESTIMATED = "with the summariser's part estimated from the sizes";
+const NO_PRICE =
+  'The model has no list price at its provider, so tokens are counted, all alike. For dollars, give --price.';
 
 export const PAYOFF_CAVEAT =
   'All estimates: sizes marked ~ are approximate, prices are list prices or your flags, and the agent is taken to make the same calls either way.';
@@ -28,6 +30,7 @@ export function describePayoff(payoff: Payoff): string {
   const { unit, cost, savingPerCall, breakEvenCalls, breakEvenCallsIfCached, callsAfter } = payoff;
   const money = join([
     cost !== undefined && `cost ${amountOrNothing(cost, unit)}`,
+    payoff.isSummarizerEstimated && SUMMARIZER_ESTIMATED,
     !!payoff.refetchCost &&
       cost !== undefined &&
       `of which ${formatAmount(payoff.refetchCost, unit)} to fetch things again`,
@@ -48,7 +51,7 @@ export function describePayoff(payoff: Payoff): string {
 
 function whyUnknown(payoff: Payoff | undefined): string {
   if (!payoff) return 'the size before or after was not reported';
-  if (payoff.cost === undefined) return "the summariser's cost was not reported";
+  if (payoff.cost === undefined) return 'the input does not show whether a summariser ran';
   if (payoff.callsAfter === undefined) return 'the input does not show how many calls followed';
   return 'breaking a prompt cache would cost more than it saved, and the input does not show whether there is one';
 }
@@ -92,7 +95,16 @@ function describeSum(sum: PayoffSum, unit: Payoff['unit']): string {
     breakEvenCalls !== undefined &&
     `it takes ${formatCount(breakEvenCalls, 'call')} to break even, and ${followed(callsAfter, isLowerBound)}`;
   return join(
-    [sentence(join([amounts, sum.assumesNoCache && `${NO_CACHE} where none shows`])), calls && sentence(calls)],
+    [
+      sentence(
+        join([
+          amounts,
+          sum.isSummarizerEstimated && SUMMARIZER_ESTIMATED,
+          sum.assumesNoCache && `${NO_CACHE} where none shows`,
+        ]),
+      ),
+      calls && sentence(calls),
+    ],
     ' ',
   );
 }

@@ -1,22 +1,33 @@
-// The formula is in docs/report.md.
+// Whether a compaction paid: the calls that followed it, billed with it and without it.
 
 import * as semconv from '../../semconv.js';
+import {
+  agentPrices,
+  costOf,
+  IN_TOKENS,
+  type PriceFlags,
+  type Served,
+  summarizerPrices,
+  type Usage,
+} from '../cost/prices.js';
+import { type Billed, realUsage, type Step, usageAt } from '../cost/step.js';
+import { estimatedUsage, reportedUsage, USUAL_SUMMARY_TOKENS } from '../cost/summarizer.js';
 import type { NextCall } from './aftermath.js';
 import { isTransient } from './chain.js';
 import { lean } from './lean.js';
 import type { Compaction, Payoff } from './model.js';
-import { listRates, type PriceFlags, type Rates } from './prices.js';
 import { sum } from './values.js';
 import { hasNoSummarizer, movesPrefix } from './window.js';
 
 /** What followed a compaction. */
 export interface Sequel extends Pick<Payoff, 'model' | 'cache' | 'callsAfter' | 'isLowerBound'> {
+  readonly provider: string | undefined;
   readonly nextCall: NextCall | undefined;
+  /** So many of the calls after it, where a recording has them. */
+  steps(count: number): readonly Step[];
   /** What the earlier steps of its window go on saving in each call. */
   readonly carriedTokens: number;
 }
-
-const IN_TOKENS: Rates = { input: 1, output: 1, cacheRead: 1, cacheWrite: 1 };
 
 /** Keeps an exact quotient from being rounded up by the error of floating point. */
 const TOLERANCE = 1e-9;
@@ -35,61 +46,96 @@ export function payoffOf(compaction: Compaction, sequel: Sequel, flags: PriceFla
 
 /** The size that it left, and how far it fell. The provider's counts come first: ours run low. */
 function sizesOf(
-  { tokensBefore, tokensAfter }: Compaction,
+  compaction: Compaction,
   nextCall: NextCall | undefined,
+  next: Step | undefined,
 ): { left: number; drop: number; isMeasured?: true } | undefined {
+  const { tokensBefore, tokensAfter } = compaction;
   const { inputTokens, uncompactedTokens } = nextCall ?? {};
   if (inputTokens && uncompactedTokens)
     return { left: tokensAfter ?? inputTokens, drop: uncompactedTokens - inputTokens, isMeasured: true };
-  return tokensBefore === undefined || tokensAfter === undefined
-    ? undefined
-    : { left: tokensAfter, drop: tokensBefore - tokensAfter };
+  if (tokensBefore !== undefined && tokensAfter !== undefined)
+    return { left: tokensAfter, drop: tokensBefore - tokensAfter };
+  return next?.freed && !isTransient(compaction)
+    ? { left: next.call.input, drop: next.freed, isMeasured: true }
+    : undefined;
+}
+
+/** Where the input has no single calls, one of the next call's size stands for them all. `cold` missed the cache. */
+function standIn(served: Served, input: number, cold: number, isCaching: boolean): Billed {
+  const read = isCaching ? Math.max(0, input - cold) : 0;
+  const call = { ...served, input, output: 0, read, written: undefined, writtenForHour: 0 };
+  return { call, fresh: isCaching ? 0 : undefined, isCaching };
+}
+
+function summarizerUsageOf(
+  compaction: Compaction,
+  request: Usage,
+  left: number,
+  next: Step | undefined,
+): Usage | undefined {
+  if (compaction.strategy !== semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_SUMMARIZE) return undefined;
+  const summaryTokens = next?.call.ownSummary || Math.min(left, USUAL_SUMMARY_TOKENS);
+  return estimatedUsage(compaction.codingAgent ?? compaction.framework, request, summaryTokens);
 }
 
 function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Payoff | undefined {
-  const { warnings, misses, callsServed } = compaction;
+  const { warnings, misses, callsServed, time, summarizer } = compaction;
+  const { model, provider, cache } = sequel;
+  const { callsAfter, isLowerBound } = callsServed ? { callsAfter: callsServed, isLowerBound: false } : sequel;
   const tookEffect =
     !warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NEXT_CALL_REFUSED) &&
     (!warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED) || callsServed !== undefined);
   const isNoSmaller = warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NO_REDUCTION);
+  const steps = tookEffect ? sequel.steps(callsAfter ?? 0) : [];
   // A request that grew may have done so by what the app attached, which is not the compaction's doing.
-  const sizes = sizesOf(compaction, tookEffect && !isNoSmaller ? sequel.nextCall : undefined);
+  const sizes =
+    tookEffect && !isNoSmaller
+      ? sizesOf(compaction, sequel.nextCall, steps[0])
+      : sizesOf(compaction, undefined, undefined);
   if (compaction.outcome !== 'applied' || !sizes) return undefined;
-  const { model, cache } = sequel;
-  const { callsAfter, isLowerBound } = callsServed ? { callsAfter: callsServed, isLowerBound: false } : sequel;
   const drop = isNoSmaller ? Math.min(0, sizes.drop) : sizes.drop + sequel.carriedTokens;
+
   // A price tier goes by the whole request, whose instructions and tools a compaction's own sizes leave out.
-  const requestAfter = Math.max(sizes.isMeasured ? 0 : sizes.left, (tookEffect && sequel.nextCall?.inputTokens) || 0);
-  const requestBefore = requestAfter + drop;
-  const priced = pricesOf(compaction, model, flags, requestBefore, requestAfter);
-  const { before, after, summarizer } = priced ?? { before: IN_TOKENS, after: IN_TOKENS, summarizer: IN_TOKENS };
+  const input = Math.max(sizes.isMeasured ? 0 : sizes.left, (tookEffect && sequel.nextCall?.inputTokens) || 0);
+  const isServed = tookEffect && (callsAfter !== 0 || isLowerBound);
+  const cold =
+    isServed && movesPrefix(compaction) ? (uncachedOf(compaction, sizes.left, sequel.nextCall) ?? sizes.left) : 0;
+  const first = steps[0] ?? standIn({ model, provider, time }, input, cold, cache === 'used');
+  const calls = steps.length > 0 ? steps : [first];
 
-  const tokensSavedPerCall = tookEffect ? drop : 0;
-  const rate = cache === 'used' ? 'cacheRead' : 'input';
-  // Below a tier, the tokens that stay get cheaper too.
-  const savingPerCall = tookEffect
-    ? tokensSavedPerCall * before[rate] + requestAfter * (before[rate] - after[rate])
-    : 0;
+  const reported = reportedUsage(compaction);
+  const usage =
+    reported ?? summarizerUsageOf(compaction, usageAt(first, first.call.input + drop), sizes.left, steps[0]);
+  // All prices or none: dollars and tokens cannot be added.
+  const ofSummarizer = summarizerPrices(usage && summarizer?.model, first.call, flags);
+  const isPriced = !!ofSummarizer && calls.every(({ call }) => agentPrices(call, flags));
+  const bill = ({ call }: Billed, of: Usage): number => costOf(of, (isPriced && agentPrices(call, flags)) || IN_TOKENS);
 
-  const coldTokens =
-    cache === 'used' && tookEffect && movesPrefix(compaction)
-      ? (uncachedOf(compaction, sizes.left, sequel.nextCall) ?? sizes.left)
-      : 0;
-  const coldCacheCost = coldTokens * Math.max(0, after.cacheWrite - after.cacheRead);
-  const summarizerCost = summarizerCostOf(compaction, summarizer);
+  const warm = (step: Billed): number =>
+    Math.min(bill(step, usageAt(step, step.call.input)), bill(step, realUsage(step)));
+  const saved = sum(calls.map((step) => bill(step, usageAt(step, Math.max(0, step.call.input + drop))) - warm(step)));
+  const savingPerCall = tookEffect ? saved / calls.length : 0;
+  const coldCacheCost = bill(first, realUsage(first)) - warm(first);
+  const summarizerCost = usage
+    ? costOf(usage, isPriced ? ofSummarizer : IN_TOKENS)
+    : hasNoSummarizer(compaction)
+      ? 0
+      : undefined;
   const refetched = sum(misses.map(({ refetchedTokens = 0 }) => refetchedTokens));
-  const refetchCost = refetched * (cache === 'used' ? after.cacheWrite : after.input);
+  const refetchCost = bill(first, { ...usageAt(first, refetched, 0), output: 0 });
   const cost = summarizerCost === undefined ? undefined : summarizerCost + coldCacheCost + refetchCost;
 
   const breakEvenCalls =
     cost !== undefined && savingPerCall > 0 ? Math.max(1, Math.ceil(cost / savingPerCall - TOLERANCE)) : undefined;
   return lean<Payoff>({
-    unit: priced ? 'usd' : 'tokens',
-    tokensSavedPerCall,
+    unit: isPriced ? 'usd' : 'tokens',
+    tokensSavedPerCall: tookEffect ? drop : 0,
     isMeasured: sizes.isMeasured,
     cost,
     summarizerCost,
-    coldCacheCost: priced && coldCacheCost,
+    isSummarizerEstimated: usage && !reported ? true : undefined,
+    coldCacheCost: isPriced ? coldCacheCost : undefined,
     refetchCost: refetchCost || undefined,
     savingPerCall,
     breakEvenCalls,
@@ -98,7 +144,7 @@ function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Pa
     net: cost === undefined || callsAfter === undefined ? undefined : callsAfter * savingPerCall - cost,
     verdict: savingPerCall > 0 ? verdictOf(breakEvenCalls, callsAfter, isLowerBound) : 'did_not_pay',
     model,
-    prices: priced && (flags.agent || flags.summarizer ? 'flags' : 'library'),
+    prices: isPriced ? (flags.agent || flags.summarizer ? 'flags' : 'library') : undefined,
     cache,
   });
 }
@@ -111,37 +157,6 @@ function verdictOf(
   if (breakEvenCalls === undefined || callsAfter === undefined) return 'unknown';
   if (callsAfter >= breakEvenCalls) return 'paid';
   return isLowerBound ? 'not_yet' : 'did_not_pay';
-}
-
-/** The agent's rates for a request of each size, and the summariser's. All or none: dollars and tokens cannot be added. */
-function pricesOf(
-  { time, summarizer: writer }: Compaction,
-  model: string | undefined,
-  flags: PriceFlags,
-  requestBefore: number,
-  requestAfter: number,
-): Record<'before' | 'after' | 'summarizer', Rates> | undefined {
-  const [before, after] = [requestBefore, requestAfter].map((size) => flags.agent ?? listRates(model, size, time));
-  if (!before || !after) return undefined;
-  if (writer?.inputTokens === undefined) return { before, after, summarizer: before };
-  const summarizer =
-    flags.summarizer ??
-    (writer.model === model ? flags.agent : undefined) ??
-    listRates(writer.model, writer.inputTokens, time) ??
-    flags.agent;
-  return summarizer && { before, after, summarizer };
-}
-
-function summarizerCostOf(compaction: Compaction, rates: Rates): number | undefined {
-  if (hasNoSummarizer(compaction)) return 0;
-  const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = compaction.summarizer ?? {};
-  if (inputTokens === undefined || outputTokens === undefined) return undefined;
-  const read = Math.min(cacheReadTokens, inputTokens);
-  const written = Math.min(cacheWriteTokens, inputTokens - read);
-  const uncached = inputTokens - read - written;
-  const forHour = Math.min(compaction.summarizer?.hourCacheWriteTokens ?? 0, written);
-  const writing = (written - forHour) * rates.cacheWrite + forHour * (rates.hourCacheWrite ?? rates.cacheWrite);
-  return uncached * rates.input + read * rates.cacheRead + writing + outputTokens * rates.output;
 }
 
 /**

@@ -25,12 +25,12 @@ export interface Occurrence extends Pick<Finding, 'kind' | 'name' | 'count'> {
   evidence?: Evidence;
 }
 
-type ByFramework = Partial<Record<CompactionFramework, string>>;
+export type ByFramework = Partial<Record<CompactionFramework, string>>;
 
 const MAX_TOOLS = 3;
 const MAX_TOOL_NAME = 64;
 
-const LIMIT: ByFramework = {
+export const LIMIT: ByFramework = {
   langchain: "In LangChain, the limit is the middleware's `trigger`, and `keep` says what stays.",
   google_adk: "In ADK, the limit is the compactor's `tokenThreshold`, and `eventRetentionSize` says what stays.",
   openai_agents:
@@ -113,9 +113,7 @@ const remedyWith =
   (agent: Agent): string => {
     if (name === 'repeated_tool_call') return 'Before the agent compacts, have it note what it found in a file.';
     if (SETTINGS.get(name) !== LIMIT) return howToKeep('what must last', agent);
-    return agent.limit
-      ? `In ${agent.name}, the limit is ${agent.limit}.`
-      : `In ${agent.name}, compact by hand between tasks, or start a new session.`;
+    return `In ${agent.name}, the limit is ${agent.limit}.`;
   };
 
 const tokens = (count: number): string => formatCount(count, 'token');

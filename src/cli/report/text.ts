@@ -1,45 +1,39 @@
 // The report for a terminal. Every line goes through `paragraph`, which makes it safe and makes it fit.
 
-import { plain } from '../../base/terminal-text.js';
+import { commandFor } from '../command.js';
+import { paragraph, table } from '../terminal.js';
 import { isTroubled, occurrencesIn } from './findings.js';
 import * as format from './format.js';
 import type { Compaction, Conversation, Finding, Report, Totals } from './model.js';
 import { describeOwnWorth, describeWorth, PAYOFF_CAVEAT } from './payoff-words.js';
 import { describeWindow, isWindow, type Row, rowsOf, totalsOfRow } from './rows.js';
+import { describeToolResults, toolResultTables } from './tool-words.js';
 import { newLossByType } from './totals.js';
 import { sum } from './values.js';
 
 const { formatCount, formatNumber, formatTime, sentence } = format;
 
-const WIDTH = 80;
 const MAX_FINDINGS = 15;
 const MAX_CONVERSATIONS = 5;
 const MAX_COMPACTIONS = 3;
 const MAX_NAMES = 3;
-
-/** Breaks only between words, so that an id can be copied. Give a list of them where one may hold spaces. */
-function paragraph(text: string | readonly string[], indent = 0, hang = 0): string[] {
-  const lines: string[] = [];
-  for (const word of (typeof text === 'string' ? text.split(' ') : text).filter(Boolean).map(plain)) {
-    const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length > 0 && longer.length <= WIDTH) lines[lines.length - 1] = longer;
-    else lines.push(' '.repeat(indent + (lines.length > 0 ? hang : 0)) + word);
-  }
-  return lines;
-}
 
 /** `isWhole` lists every compaction. */
 export function renderText(report: Report, isWhole: boolean): string {
   const { overall, conversations, input } = report;
   const incomplete = input.isIncomplete ? paragraph(format.INCOMPLETE) : [];
   const empty = format.describeEmpty(report);
-  if (empty) return [...paragraph(empty), ...incomplete].join('\n');
+  if (empty)
+    return [...paragraph(empty), ...incomplete, ...(report.toolResults ? ['', ...toolResultLines(report)] : [])].join(
+      '\n',
+    );
   const sections = [
     ['WAS IT SAFE?', ...safety(report)],
     paragraph(format.describeGap(report), 2),
     paragraph(format.describeUnchecked(report), 2),
     ['WHAT WAS FORGOTTEN?', ...forgotten(report)],
     overall.applied > 0 ? ['DID IT PAY?', ...payoff(report)] : [],
+    toolResultLines(report),
     ...conversations.slice(0, MAX_CONVERSATIONS).map((conversation) => conversationLines(conversation, isWhole)),
     rest(conversations.slice(MAX_CONVERSATIONS)),
     paragraph(sentence(format.describeInput(input))),
@@ -95,13 +89,23 @@ function forgotten({ overall, conversations }: Report): string[] {
 const summary = (totals: Totals): string =>
   `${sentence(format.describeCount(totals))} ${sentence(format.describeLoss(totals))}`;
 
-function payoff({ overall, conversations }: Report): string[] {
+function payoff({ overall, conversations, input }: Report): string[] {
   const { verdict, details } = describeWorth(
     overall,
     conversations.flatMap(({ compactions }) => compactions),
   );
-  return [verdict, ...details, overall.payoff ? PAYOFF_CAVEAT : ''].flatMap((text) => paragraph(text, 2));
+  const way = overall.modelCalls ? `To compare other thresholds, run: ${commandFor('tune', input.dir)}` : '';
+  return [verdict, ...details, overall.payoff ? PAYOFF_CAVEAT : '', way].flatMap((text) => paragraph(text, 2));
 }
+
+const toolResultLines = ({ toolResults }: Report): string[] =>
+  toolResults
+    ? [
+        'WHAT FILLS THE CONTEXT?',
+        ...paragraph(describeToolResults(toolResults), 2),
+        ...toolResultTables(toolResults).flatMap(table),
+      ]
+    : [];
 
 const trouble = ({ compactions }: Row): number =>
   sum(compactions.map((compaction) => occurrencesIn(compaction).length));

@@ -1,7 +1,7 @@
 import { defined } from '../../base/defined.js';
 import { isTransient } from './chain.js';
 import type { Compaction, Finding, Payoff, PayoffSum, PayoffTotals, Statements, Totals } from './model.js';
-import { sum } from './values.js';
+import { median, sum } from './values.js';
 
 /** A transient compaction removes the same items again for each request. */
 const newLoss = (compaction: Compaction): number | undefined =>
@@ -86,8 +86,7 @@ function payoffSumOf(payoffs: readonly Payoff[]): PayoffSum | undefined {
     breakEvenCalls: median(payoffs.flatMap(({ breakEvenCalls }) => breakEvenCalls ?? [])),
     callsAfter,
     isLowerBound: payoffs.some(({ isLowerBound }) => isLowerBound),
+    isSummarizerEstimated: payoffs.some(({ isSummarizerEstimated }) => isSummarizerEstimated) || undefined,
     assumesNoCache: payoffs.some(({ unit, cache }) => unit === 'usd' && cache === 'assumed') || undefined,
   });
 }
-
-const median = (values: number[]): number | undefined => values.sort((a, b) => a - b)[values.length >> 1];

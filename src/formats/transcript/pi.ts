@@ -134,7 +134,7 @@ export class PiTranscript implements TranscriptReader {
   }
 
   #callOf(row: Fields, context: Context | undefined, output: Item | undefined): CallStep {
-    const { model, usage: counts, stopReason, errorMessage, timestamp, responseId } = fieldsOf(row.message);
+    const { model, provider, usage: counts, stopReason, errorMessage, timestamp, responseId } = fieldsOf(row.message);
     const usage = readUsage(counts);
     // A call that ended before the provider counted anything has zeros.
     const hasFailed = stopReason === 'error' || (stopReason === 'aborted' && !usage?.inputTokens);
@@ -148,6 +148,7 @@ export class PiTranscript implements TranscriptReader {
       context,
       output,
       model: stringOf(model),
+      provider: stringOf(provider),
       usage: usage?.inputTokens ? usage : undefined,
       ending: readEnding(stopReason === 'toolUse' ? 'tool_use' : stopReason),
       error: hasFailed ? { message: stringOf(errorMessage) ?? '' } : undefined,

@@ -30,8 +30,8 @@ export class Session {
     if (item) this.context = this.context?.with(entryOf(item, rowId));
   }
 
-  /** A call on the context as it is. It does not add the reply. */
-  call({ key, ...told }: Told<CallStep, 'context'>): void {
+  /** A call, by default on the context as it is. It does not add the reply. */
+  call({ key, ...told }: Told<CallStep, 'context'> & Partial<Pick<CallStep, 'context'>>): void {
     this.#steps.push({ type: 'call', ...this.#origin(key), context: this.context, ...told });
   }
 

@@ -17,11 +17,13 @@ interface StepBase {
 
 export interface CallStep extends StepBase, Pick<ModelReply, 'model' | 'usage' | 'ending'> {
   readonly type: 'call';
+  readonly provider?: string | undefined;
   /** The provider's id for the reply. */
   readonly replyId?: string | undefined;
   /** Unknown where the transcript lacks some of it. */
   readonly context: Context | undefined;
-  readonly output: Item | undefined;
+  /** A list where the API has an item for each part of a reply. */
+  readonly output: Item | readonly Item[] | undefined;
   /** If it failed, in the shape of a client's error. */
   readonly error?: { readonly status?: number | undefined; readonly message: string } | undefined;
 }

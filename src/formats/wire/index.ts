@@ -23,12 +23,15 @@ const FORMATS = [
   cohere,
   interactions,
 ];
+const HOST = /^(?:\w+:)?\/\/(?:[^/]*@)?([^/]+?)(?::\d+)?\//;
 const COMPACT = /\/responses\/compact\/?$/;
 
 export interface Endpoint {
   readonly format: WireFormat;
   /** Where the path or a header names it. */
   readonly model: string | undefined;
+  /** The host that it is sent to, which prices go by. */
+  readonly provider?: string | undefined;
   /** It calls no model, and gives back the history compacted. */
   readonly compacts?: boolean;
 }
@@ -43,8 +46,9 @@ export function endpointOf(url: string, header?: HeaderReader): Endpoint | undef
   if (COMPACT.test(path)) return { format: responses, model: undefined, compacts: true };
   for (const format of FORMATS) {
     const match = format.path.exec(path);
-    if (match)
-      return { format, model: format.modelHeader ? header?.(format.modelHeader) : match[1] && unescaped(match[1]) };
+    if (!match) continue;
+    const model = format.modelHeader ? header?.(format.modelHeader) : match[1] && unescaped(match[1]);
+    return { format, model, provider: HOST.exec(path)?.[1] };
   }
   return undefined;
 }

@@ -22,9 +22,9 @@ export class Exchange {
   }
 
   /** Nothing for a request that is not to a model, or that a layer further out has read. */
-  static of(kit: WireKit, method: unknown, path: string, header: HeaderReader): Exchange | undefined {
-    const endpoint = method === 'POST' ? endpointOf(path, header) : undefined;
-    return endpoint && isWanted(kit.reporter, 'socket')
+  static of(kit: WireKit, method: unknown, url: string, header: HeaderReader): Exchange | undefined {
+    const endpoint = method === 'POST' ? endpointOf(url, header) : undefined;
+    return endpoint && isWanted(kit.reporter, 'socket', endpoint.provider)
       ? new Exchange(kit, endpoint, header('content-encoding'))
       : undefined;
   }

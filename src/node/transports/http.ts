@@ -27,7 +27,9 @@ export function watchHttp(kit: AdapterKit & WireKit): void {
 function exchangeOf(request: ClientRequest, kit: WireKit): Exchange | null {
   let exchange = exchanges.get(request);
   if (exchange !== undefined) return exchange;
-  exchange = Exchange.of(kit, request.method, request.path, (name) => stringOf(request.getHeader(name))) ?? null;
+  exchange =
+    Exchange.of(kit, request.method, `//${request.host}${request.path}`, (name) => stringOf(request.getHeader(name))) ??
+    null;
   exchanges.set(request, exchange);
   if (exchange) watchEvents(request, exchange);
   return exchange;

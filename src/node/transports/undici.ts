@@ -9,7 +9,12 @@ import { fieldsOf, listOf } from '../../base/values.js';
 import { Exchange } from './exchange.js';
 
 interface Message {
-  readonly request: { readonly method: string; readonly path: string; readonly headers: unknown };
+  readonly request: {
+    readonly method: string;
+    readonly origin: unknown;
+    readonly path: string;
+    readonly headers: unknown;
+  };
   readonly response: { readonly statusCode: number; readonly headers: unknown };
   readonly chunk: Uint8Array;
   readonly error: unknown;
@@ -40,7 +45,9 @@ export function watchUndici(kit: WireKit): () => void {
 
   const handlers: Record<string, (message: Message, exchange: Exchange | undefined) => void> = {
     create({ request }) {
-      const exchange = Exchange.of(kit, request.method, request.path, (name) => headerIn(request.headers, name));
+      const exchange = Exchange.of(kit, request.method, `${request.origin}${request.path}`, (name) =>
+        headerIn(request.headers, name),
+      );
       if (!exchange) return;
       exchanges.set(request, exchange);
       takeUnpublished(request, 'onBodySent', (chunk) => exchange.sent(chunk));

@@ -41,9 +41,9 @@ describe('a window', () => {
     [1, 2, 3, 4].flatMap((n) => [
       compaction({ ...CUT, ...own, id: `w${n}`, previous_id: `w${n - 1}`, calls_since_previous: callsApart }),
       later('next_call', { id: `w${n}`, next_input_tokens: 3000, next_cache_read_tokens: cacheRead }),
-      ...calls(callsApart, `w${n}`),
+      ...calls(callsApart, `w${n}`, { input: 3000 }),
     ]);
-  const cached = () => calls(3, undefined, { cacheRead: 2000 });
+  const cached = () => calls(3, undefined, { cacheRead: 2000, input: 3000 });
   const TRANSIENT = { effect: 'transient', items_newly_removed: 2 };
 
   test.each([TRANSIENT, { inferred: true }])('that moves on every call busts the cache: %o', (own) => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { listingOf, parseRates } from '../../../src/cli/cost/prices.js';
 import { describePayoff, describeWorth } from '../../../src/cli/report/payoff-words.js';
-import { listRates, parseRates } from '../../../src/cli/report/prices.js';
 import { calls, compaction, compactionsOf, event, named, reportOf, span, T0 } from './signals.js';
 
 const SUMMARY = {
@@ -24,7 +24,8 @@ test('the case that the manual works by hand', () => {
     [
       compaction(SUMMARY),
       nextCall({ next_input_tokens: 12_000, next_cache_read_tokens: 4_000 }),
-      ...calls(14, 'a', { cacheRead: 4_000 }),
+      ...calls(1, 'a', { cacheRead: 4_000 }),
+      ...calls(13, 'a', { cacheRead: 12_000 }),
     ],
     FLAGS,
   );
@@ -94,7 +95,7 @@ test("flagged calls with no id go to the conversation's latest compaction, but n
 });
 
 test('list prices follow tiers and cache writes, under a gateway prefix too', () => {
-  expect(listRates('anthropic/claude-sonnet-4-5', 300_000, T0)).toEqual({
+  expect(listingOf({ model: 'anthropic/claude-sonnet-4-5', time: T0 }).prices(300_000)).toEqual({
     input: expect.closeTo(6e-6, 12),
     output: expect.closeTo(22.5e-6, 12),
     cacheRead: expect.closeTo(0.6e-6, 12),
@@ -112,10 +113,52 @@ test.each([
   expect(payoff).not.toHaveProperty('coldCacheCost');
 });
 
-test('an unknown bill is not a free one', () => {
-  const payoff = payoffOf([compaction({ id: 'a', tokens_before: 900, tokens_after: 100 }), ...calls(3, 'a')]);
+test("a summariser's bill that is not reported is estimated from the sizes, and marked", () => {
+  const sizes = { id: 'a', tokens_before: 90_000, tokens_after: 1000 };
+  const payoff = payoffOf([compaction(sizes), ...calls(3, 'a')], FLAGS);
+  expect(payoff).toMatchObject({
+    summarizerCost: expect.closeTo(0.09 * 3 + 0.001 * 15, 9),
+    isSummarizerEstimated: true,
+  });
+  expect(describePayoff(payoff)).toContain("the summariser's part estimated from the sizes");
+});
+
+test('where a summariser may have run, an unknown bill is not a free one', () => {
+  const payoff = payoffOf([
+    compaction({ id: 'a', strategy: undefined, tokens_before: 900, tokens_after: 100 }),
+    ...calls(3, 'a'),
+  ]);
   expect(payoff.verdict).toBe('unknown');
   for (const key of ['cost', 'net', 'breakEvenCalls']) expect(payoff).not.toHaveProperty(key);
+});
+
+test('a later call that misses the cache saves the write of what was removed, and not only its read', () => {
+  const [warm, cold] = [{ cacheRead: 12_000 }, { cacheRead: 0 }];
+  const next = nextCall({ next_input_tokens: 12_000, next_uncompacted_tokens: 102_000 });
+  const signals = [
+    ...calls(1, undefined, warm),
+    compaction(SUMMARY),
+    next,
+    ...calls(2, 'a', warm),
+    ...calls(1, 'a', cold),
+    ...calls(1, 'a', warm),
+  ];
+  const { savingPerCall, callsAfter } = payoffOf(signals, FLAGS);
+  expect(savingPerCall * callsAfter).toBeGreaterThan(0.09 * (3.75 + 2 * 0.3));
+});
+
+test.each([
+  ['llama-3.3-70b-versatile', 'api.groq.com', 0.59],
+  ['openai/gpt-oss-120b', 'groq', 0.15],
+  ['anthropic/claude-sonnet-4.5', 'openrouter.ai', 3],
+  ['claude-sonnet-4-5', 'localhost', 3],
+  ['deepseek-chat', 'localhost', undefined],
+  ['mistral-large-latest', 'ollama', undefined],
+  ['deepseek/deepseek-chat:free', 'openrouter.ai', undefined],
+  ['deepseek/deepseek-chat:free', undefined, undefined],
+])('%s at %s costs %s dollars', (model, provider, dollars) => {
+  const rates = listingOf({ model, provider, time: T0 }).prices?.(1000);
+  expect(rates && rates.input * 1e6).toEqual(dollars && expect.closeTo(dollars, 9));
 });
 
 test('one that was not applied saved nothing', () => {

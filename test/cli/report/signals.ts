@@ -1,7 +1,7 @@
+import type { PriceFlags } from '../../../src/cli/cost/prices.js';
 import type { Signal } from '../../../src/cli/otlp/signals.js';
 import { buildReport } from '../../../src/cli/report/build.js';
 import { Collector } from '../../../src/cli/report/collector.js';
-import type { PriceFlags } from '../../../src/cli/report/prices.js';
 
 export const T0 = Date.UTC(2026, 0, 1);
 let serial = 0;
@@ -53,13 +53,13 @@ export const event = (name: string, attributes: object, more = {}): Signal => ({
 export const declined = (conversation = 'trip', more = {}) =>
   event('otel_compaction.declined', named({ conversation }), more);
 
-export const calls = (count: number, id: string | undefined, { model = 'gpt-5', cacheRead = 0 } = {}) =>
+export const calls = (count: number, id: string | undefined, { model = 'gpt-5', cacheRead = 0, input = 12_000 } = {}) =>
   Array.from({ length: count }, () =>
     event('otel_compaction.model_call', {
       ...named({ conversation: 'trip', id }),
       'gen_ai.conversation.compacted': id && true,
       'gen_ai.response.model': model,
-      'gen_ai.usage.input_tokens': 12_000,
+      'gen_ai.usage.input_tokens': input,
       'gen_ai.usage.cache_read.input_tokens': cacheRead,
     }),
   );
@@ -79,7 +79,7 @@ export const point = (counter: string, own: Record<string, unknown>, value: numb
 export function reportOf(signals: Signal[], prices: PriceFlags = {}) {
   const collector = new Collector();
   for (const signal of signals) collector.add(signal);
-  return buildReport(collector, { files: 1, spans: signals.length, skippedLines: 0 }, prices);
+  return buildReport(collector, { files: 1, spans: signals.length, skippedLines: 0 }, prices).report;
 }
 
 export const compactionsOf = (signals: Signal[], prices?: PriceFlags) =>

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { parseRates } from '../../../src/cli/cost/prices.js';
 import { renderPage } from '../../../src/cli/report/html/page.js';
 import type { Report } from '../../../src/cli/report/model.js';
-import { parseRates } from '../../../src/cli/report/prices.js';
 import { renderText } from '../../../src/cli/report/text.js';
 import { calls, compaction, event, named, reportOf, span } from './signals.js';
 
@@ -81,8 +81,8 @@ describe.each(Object.entries(VIEWS))('the %s', (_, render) => {
     ],
     [
       'has no cost',
-      [compaction({ id: 'a', tokens_before: 9, tokens_after: 1 })],
-      "since the summariser's cost was not reported.",
+      [compaction({ id: 'a', strategy: undefined, tokens_before: 9, tokens_after: 1 })],
+      'since the input does not show whether a summariser ran.',
     ],
     ['has no later calls', [summary('a', 5000, 100)], 'since the input does not show how many calls followed.'],
     [
@@ -90,7 +90,7 @@ describe.each(Object.entries(VIEWS))('the %s', (_, render) => {
       [summary('a', -500, 100), ...calls(2, 'a', { model: 'own' })],
       'left the context larger, which added 1,000 tokens',
     ],
-    ['has no price', [summary('a', 500, 100), ...calls(2, 'a', { model: 'own' })], 'No price is known for the model'],
+    ['has no price', [summary('a', 500, 100), ...calls(2, 'a', { model: 'own' })], 'The model has no list price'],
   ])('gives the reason for a pay-off that %s', (_, signals, reason) => {
     expect(read(reportOf(signals))).toContain(reason);
   });

@@ -1,5 +1,6 @@
 // What fills the context: a bar for each model call, split by item type, with the compactions between the bars.
 
+import { calibrationOf } from '../../cost/calibration.js';
 import { isTroubled } from '../findings.js';
 import { describeCompaction, formatCount, formatTime, join } from '../format.js';
 import type { SizePoint } from '../model.js';
@@ -18,17 +19,17 @@ const MAX_MARKS = 200;
 
 export const colorClass = (type: string): string => (LAYERS.includes(type) ? type : REST);
 
-const nameOf = (layer: string): string => (layer === REST ? 'instructions, tools and the rest' : itemWords(layer)[1]);
+const nameOf = (layer: string): string => (layer === REST ? 'instructions and tools' : itemWords(layer)[1]);
 
-/** By `LAYERS`. The bar is as high as the provider's count, so our own shares shrink if they come to more. */
-function layersOf({ tokens, byType = {} }: SizePoint): number[] {
+/** By `LAYERS`. The items fill what the provider counted beyond `base`, so an error of our count is spread over them. */
+function layersOf({ tokens, byType = {} }: SizePoint, base: number): number[] {
   const counted = sum(Object.values(byType));
-  const scale = Math.min(1, tokens / (counted || 1));
-  return LAYERS.map((layer) => (layer === REST ? Math.max(0, tokens - counted) : (byType[layer] ?? 0) * scale));
+  const rest = counted === 0 ? tokens : base < tokens ? base : 0;
+  return LAYERS.map((layer) => (layer === REST ? rest : ((byType[layer] ?? 0) * (tokens - rest)) / (counted || 1)));
 }
 
-function bar(call: SizePoint, index: number, count: number, y: Scale): Markup {
-  const layers = layersOf(call);
+function bar(call: SizePoint, index: number, count: number, y: Scale, base: number): Markup {
+  const layers = layersOf(call, base);
   const shares = LAYERS.map((layer, at) => !!layers[at] && `${nameOf(layer)} ~${formatCount(layers[at], 'token')}`);
   const [x, width] = [percent((index + GAP) / count), percent((1 - 2 * GAP) / count)];
   return html`<g class="call"><title>${formatTime(call.time)}: ${join(shares)}</title>${LAYERS.map((layer, at) => {
@@ -68,6 +69,9 @@ export function contextPlot(rows: readonly Row[], series: readonly SizePoint[], 
   const [first, last] = [calls[0], calls.at(-1)];
   if (!first || !last || !calls.some(({ byType }) => byType)) return false;
 
+  const { base } = calibrationOf(
+    calls.map((call) => ({ input: call.tokens, own: sum(Object.values(call.byType ?? {})) })),
+  );
   const tokens = tokenAxis(calls.map((call) => call.tokens));
   const between: Scale = (time) => percent(calls.filter((call) => call.time <= time).length / calls.length);
   const ends =
@@ -77,13 +81,13 @@ export function contextPlot(rows: readonly Row[], series: readonly SizePoint[], 
           { at: 0, time: first.time },
           { at: 100, time: last.time },
         ];
-  const used = LAYERS.filter((_, at) => calls.some((call) => layersOf(call)[at]));
+  const used = LAYERS.filter((_, at) => calls.some((call) => layersOf(call, base)[at]));
   const which =
     modelCalls > calls.length ? `${formatCount(calls.length, 'call')} out of ${modelCalls}` : 'each model call';
   return html`<figure>
     <figcaption>What fills the context <span class="quiet">tokens in ${which}; the shares are estimates; UTC</span></figcaption>
     <div class="frame"><svg role="img" aria-label="The tokens of ${formatCount(calls.length, 'model call')}, by item type">
-      ${axes(timeTicks(ends), tokens.ticks)}${calls.map((call, index) => bar(call, index, calls.length, tokens.scale))}
+      ${axes(timeTicks(ends), tokens.ticks)}${calls.map((call, index) => bar(call, index, calls.length, tokens.scale, base))}
       ${marks(rows, between)}
     </svg></div>
     <ul class="legend">${used.map((layer) => html`<li><b class="${layer}">■</b> ${nameOf(layer)}</li>`)}

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../../base/version.js';
+import type { Tunings } from '../../tune/model.js';
 import type { Contents } from '../content.js';
 import * as format from '../format.js';
 import type { Conversation, Report } from '../model.js';
@@ -14,6 +15,7 @@ import { ARROWHEADS, MAX_DROPS, plot } from './plot.js';
 import { searchScript } from './search-script.js';
 import { STYLE } from './style.js';
 import { lossAndPayoff } from './totals.js';
+import { toolResultsSection, tuningSection } from './tuning.js';
 
 const { formatCount, formatNumber, sentence } = format;
 
@@ -109,7 +111,7 @@ function conversationsSection(
 }
 
 /** The totals follow a few conversations, but would never be reached after hundreds. */
-function sections(report: Report, contents: Contents | undefined): Content {
+function sections(report: Report, contents: Contents | undefined, costs: Content): Content {
   const { conversations } = report;
   const places = new Places(report);
   const [each, overall] = [
@@ -120,7 +122,7 @@ function sections(report: Report, contents: Contents | undefined): Content {
     !contents && report.overall.applied > 0 && contentHint(report),
     findingsSection(report, places, lostCard(report, contents)),
     contents && contentSection(report, contents),
-    conversations.length > MAX_OPEN ? [overall, each] : [each, overall],
+    conversations.length > MAX_OPEN ? [overall, costs, each] : [each, overall, costs],
   ];
 }
 
@@ -132,7 +134,8 @@ const GLOSSARY = html`<p>The <b>context</b> is what the model is sent. An <b>ite
   announced: a request lacked what the one before it held. A blank is unknown, not zero.</p>`;
 
 /** One page that needs no other file and makes no request. */
-export function renderPage(report: Report, contents?: Contents): string {
+export function renderPage(report: Report, contents?: Contents, tunings?: Tunings): string {
+  const costs = [tuningSection(tunings), toolResultsSection(report.toolResults)];
   const empty = format.describeEmpty(report);
   return html`<!doctype html>
     <html lang="en">
@@ -146,7 +149,7 @@ export function renderPage(report: Report, contents?: Contents): string {
     </head>
     <body>
       ${ARROWHEADS}${contents && CONTENT_NOTICE}${header(report, !!contents?.entries.size)}
-      <main>${empty ? nothing(empty) : sections(report, contents)}</main>
+      <main>${empty ? [nothing(empty), costs] : sections(report, contents, costs)}</main>
       <footer class="quiet">
         ${!empty && GLOSSARY}${report.overall.payoff && html`<p>${PAYOFF_CAVEAT}</p>`}
         <p>${sentence(format.describeInput(report.input))} ${PACKAGE_NAME} ${PACKAGE_VERSION}</p>

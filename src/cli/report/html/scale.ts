@@ -11,7 +11,7 @@ export interface Axis {
   readonly ticks: readonly Tick[];
 }
 
-const SHORT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
+export const SHORT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
 const DAY_MS = 86_400_000;
 /** Keeps the first and last marks off the edges, in percent. */
 const MARGIN = 4;
@@ -20,16 +20,18 @@ export const percent = (share: number): number => Math.round(share * 10_000) / 1
 
 export const largest = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity);
 
-/** From zero at the bottom, so that the length of a drop is its share of the context. */
-export function tokenAxis(sizes: readonly number[]): Axis {
-  const most = Math.max(largest(sizes), 4);
+/** From zero at the bottom, so that a height is a share. It reaches at least to `least`. */
+export function axisFromZero(values: readonly number[], label: (value: number) => string, least = 4): Axis {
+  const most = Math.max(largest(values), least);
   const power = 10 ** Math.floor(Math.log10(most / 4));
   const step = power * ([1, 2, 5].find((factor) => factor * power * 5 >= most) ?? 10);
   const steps = Math.ceil(most / step);
-  const scale: Scale = (tokens) => percent(1 - Math.max(tokens, 0) / (steps * step));
-  const values = Array.from({ length: steps + 1 }, (_, index) => index * step);
-  return { scale, ticks: values.map((tokens) => ({ at: scale(tokens), label: SHORT.format(tokens) })) };
+  const scale: Scale = (value) => percent(1 - Math.max(value, 0) / (steps * step));
+  const marks = Array.from({ length: steps + 1 }, (_, index) => index * step);
+  return { scale, ticks: marks.map((value) => ({ at: scale(value), label: label(value) })) };
 }
+
+export const tokenAxis = (sizes: readonly number[]): Axis => axisFromZero(sizes, SHORT.format);
 
 /** In UTC, as precise as their range needs. The first has its date, and all do if they lie in different days. */
 export function timeTicks(points: readonly { readonly at: number; readonly time: number }[]): Tick[] {

@@ -68,6 +68,13 @@ export const STYLE = html`
   thead th:nth-child(2) { width: 10.5rem; }
   thead th:nth-child(5) { width: 8.5rem; }
   tbody { border-top: 1px solid var(--rule); }
+  .numbers { overflow-x: auto; font-size: .85rem; }
+  .numbers table { display: table; table-layout: auto; white-space: nowrap; }
+  .numbers thead { display: table-header-group; }
+  .numbers tbody { display: table-row-group; }
+  .numbers tr { display: table-row; }
+  .numbers :is(th, td, td:empty) { display: table-cell; width: auto; padding: .15rem 0 .15rem .75rem; font-weight: 400; text-align: right; }
+  .numbers tr > :first-child:is(th) { padding-left: 0; text-align: left; white-space: normal; }
   .notes { padding: 0 0 .45rem; }
   :target { scroll-margin-top: 4rem; }
   tbody:target, p:target { outline: 2px solid var(--trouble); outline-offset: 2px; }

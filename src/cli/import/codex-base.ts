@@ -1,0 +1,28 @@
+// A fork of a Codex session only refers to the history that it began with, which is in its parent's file.
+
+import { basename, dirname, resolve } from 'node:path';
+import { type Fields, fieldsOf } from '../../base/values.js';
+import { claudeRuntime } from '../../node/claude-runtime.js';
+import { filesIn } from '../otlp/files.js';
+
+/** Sessions are filed by day, under a folder of this name. */
+const ROOT = /^.*[\\/](?:archived_)?sessions(?=[\\/])/;
+
+/** The rows that the session with this `header` inherits. `heirs` are the files that led here. */
+export async function* inheritedRows(
+  path: string,
+  header: Fields,
+  heirs: readonly string[] = [],
+): AsyncGenerator<Fields> {
+  const { thread_id: id, end_ordinal_exclusive: end } = fieldsOf(fieldsOf(header.payload).history_base);
+  if (typeof id !== 'string') return;
+  const own = resolve(path);
+  const isParent = (file: string): boolean =>
+    basename(file).endsWith(`-${id}.jsonl`) && file !== own && !heirs.includes(file);
+  const { value: parent } = await filesIn(ROOT.exec(own)?.[0] ?? dirname(own), isParent).next();
+  for await (const { row } of parent ? claudeRuntime.readRows(parent, 0) : []) {
+    if (!(Number(row.ordinal) < Number(end))) return;
+    yield row;
+    if (row.type === 'session_meta') yield* inheritedRows(parent, row, [...heirs, own]);
+  }
+}

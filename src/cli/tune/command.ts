@@ -1,0 +1,85 @@
+import { parseArgs } from 'node:util';
+import { PACKAGE_NAME } from '../../base/version.js';
+import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { PRICE_HELP, PRICE_OPTIONS, priceFlagsOf } from '../cost/prices.js';
+import { lastRecording } from '../otlp/files.js';
+import { readSignals } from '../otlp/read.js';
+import { buildReport } from '../report/build.js';
+import { Collector } from '../report/collector.js';
+import { formatCount, INCOMPLETE } from '../report/format.js';
+import { printJson } from '../report/json.js';
+import { paragraph, say, table } from '../terminal.js';
+import type { Tuning } from './model.js';
+import { tuningsOf } from './tuning.js';
+import { COLUMN_KEY, COLUMNS, describeAdvice, describeBill, tableOf } from './words.js';
+
+const HELP = `Usage: ${PACKAGE_NAME} tune [recordings] [options]
+
+Replays your own conversations under other policies, and says what each would
+cost and lose. It reads the last recording, and calls no model.
+
+  --threshold TOKENS        Try this threshold, such as 80000 or 80k, in place
+                            of round ones. Repeatable
+  --json                    Print JSON in place of text
+  --dir FOLDER              Where the recordings are, in place of ${DEFAULT_FOLDER}
+${PRICE_HELP}
+
+Exit codes: 0 fine, 2 no recording, or a bad option.`;
+
+const OPTIONS = {
+  threshold: { type: 'string', multiple: true },
+  json: { type: 'boolean' },
+  dir: { type: 'string', default: DEFAULT_FOLDER },
+  ...PRICE_OPTIONS,
+  help: { type: 'boolean', short: 'h' },
+} as const;
+
+function parseThreshold(text: string): number {
+  const [, digits = '', thousands] = /^(\d{1,3}(?:[,_]\d{3})+|\d+)(k)?$/i.exec(text) ?? [];
+  const tokens = Number(digits.replace(/\D/g, '')) * (thousands ? 1000 : 1);
+  if (tokens > 0 && Number.isSafeInteger(tokens)) return tokens;
+  throw new UserError(`--threshold takes a number of tokens, such as 80000 or 80k, not "${text}"`);
+}
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  if (values.help) {
+    console.log(HELP);
+    return 0;
+  }
+  const prices = priceFlagsOf(values);
+  const thresholds = values.threshold && [...new Set(values.threshold.map(parseThreshold))].sort((a, b) => a - b);
+  const collector = new Collector();
+  const paths = positionals.length > 0 ? positionals : [await lastRecording(values.dir)];
+  const { files, ...read } = await readSignals(paths, (signal) => collector.add(signal));
+  const { report, courses } = buildReport(
+    collector,
+    { files: files.length, spans: read.spans, skippedLines: read.skippedLines },
+    prices,
+  );
+  if (courses.length === 0) {
+    throw new UserError(
+      collector.log.unsized > 0
+        ? 'No call in the recording has its usage. A streamed chat completion has it only with `stream_options: { include_usage: true }`.'
+        : 'There are no model calls to replay. tune needs a recording, from record, proxy or import.',
+    );
+  }
+  if (read.isIncomplete) say(INCOMPLETE);
+  const tunings = tuningsOf(courses, collector.log, { prices, thresholds, hasOverflowed: !!report.overall.overflows });
+  if (tunings.agents && collector.log.unsized > 0)
+    say(`left out ${formatCount(collector.log.unsized, 'call')} whose input tokens are unknown`);
+  if (values.json) await printJson(tunings);
+  else console.log([...(tunings.agents ?? [tunings]).map(textOf), paragraph(COLUMN_KEY).join('\n')].join('\n\n'));
+  return 0;
+}
+
+function textOf(tuning: Tuning): string {
+  const rows = tableOf(tuning).map(({ cells, note }) => [...cells, note]);
+  const sections = [
+    paragraph(describeBill(tuning)),
+    ['WHAT SHOULD I SET?', ...describeAdvice(tuning).flatMap((text) => paragraph(text, 2))],
+    table([[...COLUMNS, ''], ...rows]),
+    ['ASSUMED', ...tuning.assumptions.flatMap((text) => paragraph(`- ${text}`, 2, 2))],
+  ];
+  return sections.map((lines) => lines.join('\n')).join('\n\n');
+}

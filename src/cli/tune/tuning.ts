@@ -1,0 +1,142 @@
+// Replays a recording under each policy, and picks one.
+
+import { defined } from '../../base/defined.js';
+import { agentOf } from '../agents.js';
+import type { CallLog } from '../cost/call-log.js';
+import type { Course } from '../cost/course.js';
+import { habitsOf } from '../cost/habits.js';
+import { listingOf, type PriceFlags } from '../cost/prices.js';
+import { type Policy, Replay } from '../cost/replay.js';
+import { entryOf, median, sum } from '../report/values.js';
+import type { Figures, Option, Tuning, Tunings } from './model.js';
+import { ladderOf, type Room, roomOf } from './thresholds.js';
+import { assumptionsOf, settingOf } from './words.js';
+
+export interface Question {
+  readonly prices: PriceFlags;
+  /** By default, round ones that suit the recording. */
+  readonly thresholds?: readonly number[] | undefined;
+  /** The provider has refused a request as too long. */
+  readonly hasOverflowed: boolean;
+}
+
+/** In the longest history. */
+const MIN_CALLS = 12;
+/** Of the present cost. A smaller difference is within the replay's error. */
+const SAME_COST = 0.05;
+/** A policy that costs the same is worth a change if it loses less than this share of what the present one does. */
+const LESS_LOSS = 0.75;
+
+export function tuningsOf(courses: readonly Course[], log: CallLog, question: Question): Tunings {
+  const byAgent = new Map<string | undefined, Course[]>();
+  for (const course of courses) entryOf(byAgent, agentOf(course.framework) && course.framework, () => []).push(course);
+  const groups = [...byAgent.values()].map((group) => {
+    const habits = group.map((course) => habitsOf(course, log.rereads));
+    const summaries = habits.flatMap((each) => [...each.summaries.values()]);
+    return habits.map((each) => new Replay(each, summaries, question.prices));
+  });
+  const whole = { version: 1, ...tuningOf(groups.flat(), question, log.unsized) } as const;
+  // The side calls of an agent that was recorded from outside do not name it.
+  const agents = groups.filter((group) => group.some(isLong));
+  if (agents.length < 2) return whole;
+  const each = agents.map((group) => tuningOf(group, question, 0));
+  return { ...whole, agents: each.sort((a, b) => b.calls - a.calls) };
+}
+
+const callsIn = ({ habits }: Replay): number => habits.course.steps.length;
+const isLong = (replay: Replay): boolean => callsIn(replay) >= MIN_CALLS;
+
+function commonest<Value>(values: readonly Value[]): Value | undefined {
+  const counts = new Map<Value, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
+function tuningOf(all: readonly Replay[], question: Question, unsized: number): Tuning {
+  const hasPrices = all.some((replay) => replay.isPriced && (isLong(replay) || !all.some(isLong)));
+  const replays = hasPrices ? all.filter(({ isPriced }) => isPriced) : all;
+  const calls = replays.flatMap(({ habits }) => habits.course.steps.map(({ call }) => call));
+  const framework = commonest(replays.flatMap(({ habits: { course } }) => course.steps.map(() => course.framework)));
+  const model = commonest(calls.map((call) => call.model));
+  const room = roomOf(replays, question.hasOverflowed);
+  const optionOf = (policy: Policy): Option => replayAll(replays, policy, room, hasPrices);
+
+  const triggers = replays.flatMap(({ habits: { trigger } }) =>
+    trigger ? (trigger.declared ?? trigger.threshold) : [],
+  );
+  const present = median(triggers);
+  const replayed = { ...optionOf({ kind: 'present' }), ...(present && { tokenThreshold: Math.round(present) }) };
+  const lowest = agentOf(framework)?.lowestThreshold ?? 0;
+  const thresholds = question.thresholds ?? ladderOf(replays, room, lowest);
+  const options = (['summarize', 'clear', 'window'] as const).flatMap((kind) =>
+    thresholds.map((threshold) => optionOf({ kind, threshold })),
+  );
+
+  const canBeSet = ({ policy, tokenThreshold = 0 }: Option): boolean =>
+    !agentOf(framework) || (policy === 'summarize' && tokenThreshold >= lowest);
+  const isThin = !replays.some(isLong) || [replayed, ...options].every(({ compactions }) => compactions === 0);
+  const best = isThin || !hasPrices ? undefined : choose(replayed, options.filter(canBeSet));
+  const window = listingOf(calls.findLast((call) => call.model === model) ?? {}).window;
+  return defined<Tuning>({
+    framework,
+    model,
+    calls: calls.length,
+    callsLeftOut: unsized + sum(all.map(callsIn)) - calls.length,
+    userMessages: sum(calls.map(({ userMessages }) => userMessages)),
+    actual: totalOf(
+      replays.map((replay) => replay.actual()),
+      hasPrices,
+    ),
+    replayed,
+    options,
+    verdict: isThin ? 'too_thin' : !best ? 'no_price' : best === replayed ? 'keep' : 'change',
+    recommended:
+      best &&
+      defined({
+        ...best,
+        saves: (replayed.cost ?? 0) - (best.cost ?? 0),
+        setting: best === replayed ? undefined : settingOf(best, framework, window),
+      }),
+    assumptions: assumptionsOf(replays),
+  });
+}
+
+const totalOf = (figures: readonly Required<Figures>[], hasPrices: boolean): Figures => ({
+  ...(hasPrices && { cost: sum(figures.map(({ cost }) => cost)) }),
+  compactions: sum(figures.map(({ compactions }) => compactions)),
+  peakTokens: Math.round(figures.reduce((most, { peakTokens }) => Math.max(most, peakTokens), 0)),
+});
+
+function replayAll(replays: readonly Replay[], policy: Policy, room: Room, hasPrices: boolean): Option {
+  const outcomes = replays.map((replay) => replay.run(policy));
+  const total = (key: keyof (typeof outcomes)[number]): number => sum(outcomes.map((outcome) => outcome[key]));
+  const threshold = policy.kind === 'present' ? undefined : policy.threshold;
+  const fits = (replay: Replay, at: number): boolean =>
+    threshold === undefined ||
+    Math.max(outcomes[at]?.peakTokens ?? 0, isLong(replay) ? replay.sizeAt(threshold) : 0) <= room(replay);
+  return defined<Option>({
+    policy: policy.kind,
+    tokenThreshold: threshold,
+    ...totalOf(outcomes, hasPrices),
+    estimatedCost: (hasPrices && total('estimatedCost')) || undefined,
+    userMessagesSummarizedTwice: total('userMessagesSummarizedTwice'),
+    userMessagesDropped: total('userMessagesDropped'),
+    fits: replays.every(fits),
+  });
+}
+
+/** Of those that cost about the least, the one that loses least. None may drop more of the user's messages outright. */
+function choose(present: Option, options: readonly Option[]): Option {
+  const cost = (option: Option): number => option.cost ?? 0;
+  const loss = (option: Option): number => option.userMessagesSummarizedTwice + option.userMessagesDropped;
+  const open = [
+    present,
+    ...options.filter((each) => each.fits && each.userMessagesDropped <= present.userMessagesDropped),
+  ];
+  const most = Math.min(...open.map(cost)) + SAME_COST * cost(present);
+  const cheap = open.filter((each) => cost(each) <= most);
+  const [best = present] = cheap.toSorted(
+    (a, b) => loss(a) - loss(b) || a.compactions - b.compactions || cost(a) - cost(b),
+  );
+  return cheap.includes(present) && loss(best) >= LESS_LOSS * loss(present) ? present : best;
+}

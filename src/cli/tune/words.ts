@@ -1,0 +1,139 @@
+// The sentences about a tuning that the terminal and the page share. They are raw text, with names in backticks.
+
+import type { CompactionFramework } from '../../semconv.js';
+import { agentOf } from '../agents.js';
+import { KEPT_RESULTS, type Replay } from '../cost/replay.js';
+import { formatAmount, formatCount, formatNumber, join, sentence } from '../report/format.js';
+import { type ByFramework, LIMIT } from '../report/remedies.js';
+import { sum } from '../report/values.js';
+import type { Option, Tuning } from './model.js';
+
+const CLEARING: ByFramework = {
+  anthropic: "In Anthropic's API, that is the edit `clear_tool_uses_20250919`, with its `trigger`.",
+  langchain: 'In LangChain, that is `contextEditingMiddleware` with a `ClearToolUsesEdit` and its `trigger`.',
+  vercel_ai: 'In the AI SDK, call `pruneMessages` in `prepareStep`.',
+  openai_agents: 'In the Agents SDK, do it in `callModelInputFilter`.',
+};
+
+const dollars = (cost: number): string => formatAmount(cost, 'usd');
+
+export function nameOf({ policy, tokenThreshold }: Option): string {
+  const size = tokenThreshold === undefined ? '' : formatNumber(tokenThreshold);
+  if (policy === 'present') return join(['present', size && `about ${size}`]);
+  return `${{ summarize: 'summarise at', clear: 'clear results at', window: 'window of' }[policy]} ${size}`;
+}
+
+export function settingOf(
+  { policy, tokenThreshold = 0 }: Option,
+  framework: string | undefined,
+  window: number | undefined,
+): string | undefined {
+  const agent = agentOf(framework);
+  if (agent) return `In ${agent.name}, set ${agent.limit} to ${agent.setTo(tokenThreshold, window)}.`;
+  return (policy === 'clear' ? CLEARING : LIMIT)[framework as CompactionFramework];
+}
+
+export function assumptionsOf(replays: readonly Replay[]): string[] {
+  const summaries = replays.flatMap(({ habits }) => [...habits.summaries.values()]);
+  const reread = sum(summaries.map((summary) => summary.reread.tokens)) / summaries.length;
+  return [
+    'The agent does the same work, in the same calls, under each policy.',
+    summaries.length > 0
+      ? `Each summary is like the ${summaries.length === 1 ? 'one' : formatNumber(summaries.length)} that the recording has.`
+      : 'The recording has no summary, so one is taken to be 2,000 tokens, or a tenth of a shorter history.',
+    summaries.some(({ isEstimated }) => isEstimated) &&
+      "The summariser's usage was not reported, and is estimated from the sizes.",
+    reread > 0
+      ? `After a summary the agent reads ${formatCount(reread, 'token')} again, as it did. After other cuts it does so in proportion.`
+      : 'Nothing is read again after a cut, since the recording shows none.',
+    replays.some(({ habits }) => habits.course.steps[0]?.isCaching)
+      ? 'The prompt cache expires and misses where it really did.'
+      : 'There is no prompt cache, since no call used one.',
+  ].flatMap((text) => text || []);
+}
+
+export function describeBill({ framework, model, calls, callsLeftOut, actual, replayed }: Tuning): string {
+  const who = join([agentOf(framework)?.name.replace(/^the /, ''), model], ' on ');
+  const { cost = 0, estimatedCost } = replayed;
+  return join(
+    [
+      sentence(
+        join(
+          [
+            formatCount(calls, 'model call'),
+            who && `of ${who}`,
+            `with ${formatCount(actual.compactions, 'compaction')}`,
+          ],
+          ' ',
+        ),
+      ),
+      callsLeftOut > 0 && `${formatNumber(callsLeftOut)} more had no usage or no price.`,
+      actual.cost !== undefined &&
+        `Their usage comes to ${dollars(actual.cost)}, and the replay of the present policy to ${dollars(cost)}${
+          estimatedCost ? `, of which ${dollars(estimatedCost)} is for summarisers that reported none` : ''
+        }.`,
+    ],
+    ' ',
+  );
+}
+
+export function describeAdvice({ verdict, recommended, replayed, userMessages, options }: Tuning): string[] {
+  if (verdict === 'no_price')
+    return ['The model has no list price at its provider, so nothing is recommended. Give `--price`.'];
+  if (!recommended) return ['The data is too thin to recommend anything. Record or import longer conversations.'];
+  if (verdict === 'keep') {
+    const tried = options.length > 0 ? 'any other that you can set' : 'any: no other threshold has room';
+    return [`Keep the present setting. It is as good as ${tried}.`];
+  }
+  const { saves, setting, policy } = recommended;
+  const share = Math.round((100 * Math.abs(saves)) / (replayed.cost || 1));
+  const change = (
+    key: 'compactions' | 'userMessagesSummarizedTwice' | 'userMessagesDropped',
+    what: string,
+  ): string | false =>
+    recommended[key] !== replayed[key] &&
+    `${formatNumber(recommended[key])} ${what}, in place of ${formatNumber(replayed[key])}`;
+  const ofUser = `of the user's ${formatCount(userMessages, 'message')}`;
+  const effects = join(
+    [
+      change('compactions', recommended.compactions === 1 ? 'compaction' : 'compactions'),
+      change('userMessagesSummarizedTwice', `${ofUser} through two summaries or more`),
+      change('userMessagesDropped', `${ofUser} dropped`),
+    ],
+    '; ',
+  );
+  return [
+    sentence(
+      `${nameOf(recommended)} tokens. That ${saves > 0 ? 'saves' : 'adds'} ${dollars(Math.abs(saves))} (${share}%)`,
+    ),
+    setting ?? 'Set it where your agent decides to compact.',
+    effects && `It means ${effects}.`,
+    policy === 'clear'
+      ? `The agent then sees only its last ${KEPT_RESULTS} tool results, and must fetch older ones again.`
+      : '',
+    recommended.userMessagesSummarizedTwice > replayed.userMessagesSummarizedTwice
+      ? 'The risk is that a second summary drops a rule: keep rules in the instructions, and check with `lost`.'
+      : '',
+  ].filter(Boolean);
+}
+
+export const COLUMNS = ['Policy', 'Cost', 'Compactions', 'Largest', 'Twice', 'Dropped'] as const;
+
+export const COLUMN_KEY =
+  "Largest is the largest request, in tokens. Twice counts the user's messages that pass through two summaries or more, and Dropped those that go with none.";
+
+/** The present policy, each threshold, and of the other policies the cheapest, unless there are few. */
+export function tableOf({ replayed, options, recommended }: Tuning): { cells: string[]; note: string }[] {
+  const isChosen = (option: Option): boolean => !!recommended && nameOf(option) === nameOf(recommended);
+  const isShown = (option: Option): boolean => {
+    const same = options.filter(({ policy }) => policy === option.policy);
+    const [cheapest] = same.toSorted((a, b) => +b.fits - +a.fits || (a.cost ?? 0) - (b.cost ?? 0));
+    return option.policy === 'summarize' || same.length <= 3 || option === cheapest || isChosen(option);
+  };
+  return [replayed, ...options.filter(isShown)].map((option) => {
+    const { cost, compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped, fits } = option;
+    const counts = [compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped].map(formatNumber);
+    const note = isChosen(option) ? 'recommended' : fits ? '' : 'may not fit';
+    return { cells: [nameOf(option), cost === undefined ? '' : dollars(cost), ...counts], note };
+  });
+}

@@ -1,0 +1,135 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { runCli, scratchFolder } from '../cli/run-cli.js';
+import { ClaudeSession, PiSession, toolUse } from '../import/sessions.js';
+import { prose } from './billing-model.js';
+
+const BASE = 20_000;
+
+/** Each turn reads a file of about 4,000 tokens, and every fifth runs a short command. It summarises above `limit`. */
+function claudeSession(turns, limit, model = 'claude-opus-4-5') {
+  const session = new ClaudeSession();
+  let [size, cached] = [BASE, 0];
+  const reply = (block) => {
+    session.reply([block]);
+    const usage = {
+      input_tokens: 0,
+      cache_read_input_tokens: cached,
+      cache_creation_input_tokens: size - cached,
+      output_tokens: 40,
+    };
+    Object.assign(session.rows.at(-1).message, { model, usage });
+    [cached, size] = [size, size + 40];
+  };
+  for (let turn = 0; turn < turns; turn++) {
+    session.user(`Task ${turn}: ${prose(turn, 8)}`);
+    const isCommand = turn % 5 === 4;
+    reply({ ...toolUse(`c${turn}`, `f${turn}`), name: isCommand ? 'Bash' : 'Read' });
+    session.result(`c${turn}`, prose(100 + turn, isCommand ? 300 : 3000 + 75 * (turn % 10)));
+    size += isCommand ? 400 : 4000 + 100 * (turn % 10);
+    if (size > limit) {
+      session.compact(prose(500 + turn, 1500), () => ({ preTokens: size }));
+      [size, cached] = [BASE + 2000, BASE];
+    }
+    reply({ type: 'text', text: `Task ${turn} is done.` });
+  }
+  return session;
+}
+
+async function imported(...sessions) {
+  const cwd = scratchFolder(Object.fromEntries(sessions.map(({ text }, at) => [`in/${at}.jsonl`, text])));
+  const cli = (...args) => runCli(args, { cwd });
+  await cli('import', 'in');
+  return { cwd, cli, json: async (...args) => JSON.parse((await cli(...args, '--json')).stdout) };
+}
+
+test('a late threshold gets an earlier one that Claude Code can be set to, with its saving and its risk', async () => {
+  const { cli, json, cwd } = await imported(claudeSession(120, 167_000));
+  const { verdict, recommended, replayed, actual, options } = await json('tune');
+  const { stdout } = await cli('tune');
+
+  expect(verdict).toBe('change');
+  expect(replayed.compactions).toBe(actual.compactions);
+  expect((replayed.cost - replayed.estimatedCost) / actual.cost).toBeCloseTo(1, 1);
+  expect(recommended).toMatchObject({ policy: 'summarize', saves: expect.closeTo(replayed.cost - recommended.cost) });
+  expect(recommended.tokenThreshold).toBeGreaterThanOrEqual(67_000);
+  expect(recommended.userMessagesSummarizedTwice).toBeGreaterThan(replayed.userMessagesSummarizedTwice);
+  expect(recommended.setting).toContain(
+    `\`CLAUDE_CODE_AUTO_COMPACT_WINDOW\` to ${recommended.tokenThreshold + 33_000}.`,
+  );
+  expect(new Set(options.map(({ policy }) => policy))).toEqual(new Set(['summarize', 'clear', 'window']));
+  expect(stdout).toMatch(/That saves \$\d.*The risk is.*recommended.*ASSUMED.*estimated from the sizes/s);
+  expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([]);
+
+  await cli('report', '--html', 'page.html');
+  const page = readFileSync(join(cwd, 'page.html'), 'utf8');
+  expect(page.match(/>(present|recommended)<\/text>/g)).toHaveLength(4);
+  expect(page).toContain(
+    `<th scope="row">summarise at ${recommended.tokenThreshold.toLocaleString('en-US')} (recommended)</th>`,
+  );
+});
+
+test("a threshold that is as good as any stays, and none above the model's window is recommended", async () => {
+  const { json } = await imported(claudeSession(120, 70_000));
+  expect(await json('tune', '--threshold', '60k')).toMatchObject({
+    verdict: 'keep',
+    recommended: { policy: 'present', saves: 0 },
+  });
+  // Where input costs next to nothing, never to summarise would be the cheapest.
+  const { options, recommended } = await json('tune', '--threshold', '900,000', '--price', '0.001,500');
+  expect(options[0]).toMatchObject({ compactions: 0, fits: false });
+  expect(options[0].cost).toBeLessThan(recommended.cost / 2);
+  expect(recommended.policy).toBe('present');
+});
+
+test('thin data and a model with no price get no recommendation, and say why', async () => {
+  const thin = await imported(claudeSession(4, 167_000));
+  expect(await thin.json('tune')).not.toHaveProperty('recommended');
+  expect((await thin.cli('tune')).stdout).toContain('too thin');
+
+  const { json } = await imported(claudeSession(80, 167_000, 'home-made'));
+  const unpriced = await json('tune');
+  expect(unpriced.verdict).toBe('no_price');
+  expect(unpriced.actual).not.toHaveProperty('cost');
+  expect((await json('tune', '--price', '5,25,0.5,6.25')).verdict).toBe('change');
+});
+
+test('each agent of a recording is tuned by itself', async () => {
+  const pi = new PiSession();
+  for (let turn = 0; turn < 30; turn++) {
+    pi.user(prose(turn, 3000));
+    pi.say('Done.', 4000 * (turn + 1));
+  }
+  const { agents, actual } = await (await imported(claudeSession(60, 167_000), pi)).json('tune');
+  expect(agents.map(({ framework }) => framework)).toEqual(['claude_code', 'pi']);
+  expect(agents[0].actual.cost + agents[1].actual.cost).toBeCloseTo(actual.cost);
+  expect(agents[1].recommended.setting).toContain(
+    `reserveTokens\` in its settings.json to ${200_000 - agents[1].recommended.tokenThreshold}.`,
+  );
+});
+
+test("the report names the tools that fill the context, in the provider's tokens, with what clearing saves", async () => {
+  const { toolResults } = await (await imported(claudeSession(10, 167_000))).json('report');
+  const near = (value) => expect.toSatisfy((got) => Math.abs(got / value - 1) < 0.05);
+  expect(toolResults.tools).toMatchObject([
+    { tool: 'Read', results: 8, tokens: near(8 * 4400) },
+    { tool: 'Bash', results: 2, tokens: near(800) },
+  ]);
+  // The largest came in the ninth turn, so two calls read it again, at $0.50 a million.
+  expect(toolResults.largest[0]).toMatchObject({
+    tool: 'Read',
+    tokens: near(4800),
+    clearingSaves: near((2 * 4800 * 0.5) / 1e6),
+  });
+});
+
+test.each([
+  [['--threshold', 'many'], '--threshold takes a number of tokens'],
+  [['--threshold', '0'], '--threshold takes a number of tokens'],
+  [[], 'There is no recording'],
+  [['empty.json'], 'no model calls to replay'],
+])('tune %j names the cause', async (args, cause) => {
+  const cwd = scratchFolder({ 'empty.json': '{"resourceSpans":[]}' });
+  expect(await runCli(['tune', ...args], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+});
