@@ -29,8 +29,8 @@ const followed = (calls: number, isLowerBound: boolean): string =>
 export function describePayoff(payoff: Payoff): string {
   const { unit, cost, savingPerCall, breakEvenCalls, breakEvenCallsIfCached, callsAfter } = payoff;
   const money = join([
-    cost !== undefined && `cost ${amountOrNothing(cost, unit)}`,
-    payoff.isSummarizerEstimated && SUMMARIZER_ESTIMATED,
+    cost !== undefined &&
+      `cost ${amountOrNothing(cost, unit)}${payoff.isSummarizerEstimated ? ' (summariser estimated)' : ''}`,
     !!payoff.refetchCost &&
       cost !== undefined &&
       `of which ${formatAmount(payoff.refetchCost, unit)} to fetch things again`,

@@ -72,8 +72,9 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
     thresholds.map((threshold) => optionOf({ kind, threshold })),
   );
 
+  // An app that summarises and names no SDK may be someone else's, in which only the threshold can be set.
   const canBeSet = ({ policy, tokenThreshold = 0 }: Option): boolean =>
-    !agentOf(framework) || (policy === 'summarize' && tokenThreshold >= lowest);
+    (policy === 'summarize' && tokenThreshold >= lowest) || (!agentOf(framework) && (!present || !!framework));
   const isThin = !replays.some(isLong) || [replayed, ...options].every(({ compactions }) => compactions === 0);
   const best = isThin || !hasPrices ? undefined : choose(replayed, options.filter(canBeSet));
   const window = listingOf(calls.findLast((call) => call.model === model) ?? {}).window;

@@ -19,7 +19,11 @@ const dollars = (cost: number): string => formatAmount(cost, 'usd');
 
 export function nameOf({ policy, tokenThreshold }: Option): string {
   const size = tokenThreshold === undefined ? '' : formatNumber(tokenThreshold);
-  if (policy === 'present') return join(['present', size && `about ${size}`]);
+  if (policy === 'present')
+    return join([
+      'present',
+      tokenThreshold !== undefined && `about ${formatNumber(Number(tokenThreshold.toPrecision(3)))}`,
+    ]);
   return `${{ summarize: 'summarise at', clear: 'clear results at', window: 'window of' }[policy]} ${size}`;
 }
 
@@ -77,12 +81,26 @@ export function describeBill({ framework, model, calls, callsLeftOut, actual, re
   );
 }
 
-export function describeAdvice({ verdict, recommended, replayed, userMessages, options }: Tuning): string[] {
+/** Where it is unknown whether the user can change more than a threshold. */
+function describeClearing({ framework, recommended, options }: Tuning): string[] {
+  const cost = recommended?.cost ?? 0;
+  const [best] = options
+    .filter(({ policy, fits }) => policy === 'clear' && fits)
+    .sort((a, b) => (a.cost ?? 0) - (b.cost ?? 0));
+  const isBetter = !framework && recommended?.policy !== 'clear' && best?.cost !== undefined && best.cost < 0.9 * cost;
+  return isBetter
+    ? [`If the code is yours, ${nameOf(best)} tokens instead, which saves ${dollars(cost - (best.cost ?? 0))} more.`]
+    : [];
+}
+
+export const describeAdvice = (tuning: Tuning): string[] => [...describeChoice(tuning), ...describeClearing(tuning)];
+
+function describeChoice({ verdict, recommended, replayed, userMessages, options }: Tuning): string[] {
   if (verdict === 'no_price')
     return ['The model has no list price at its provider, so nothing is recommended. Give `--price`.'];
   if (!recommended) return ['The data is too thin to recommend anything. Record or import longer conversations.'];
   if (verdict === 'keep') {
-    const tried = options.length > 0 ? 'any other that you can set' : 'any: no other threshold has room';
+    const tried = options.length > 0 ? 'any other that it is known to have' : 'any: no other threshold has room';
     return [`Keep the present setting. It is as good as ${tried}.`];
   }
   const { saves, setting, policy } = recommended;
@@ -106,7 +124,8 @@ export function describeAdvice({ verdict, recommended, replayed, userMessages, o
     sentence(
       `${nameOf(recommended)} tokens. That ${saves > 0 ? 'saves' : 'adds'} ${dollars(Math.abs(saves))} (${share}%)`,
     ),
-    setting ?? 'Set it where your agent decides to compact.',
+    setting ??
+      'Set it where your agent decides to compact. For a coding agent, `import` its sessions, and `tune` names the setting.',
     effects && `It means ${effects}.`,
     policy === 'clear'
       ? `The agent then sees only its last ${KEPT_RESULTS} tool results, and must fetch older ones again.`

@@ -120,7 +120,7 @@ test("a summariser's bill that is not reported is estimated from the sizes, and 
     summarizerCost: expect.closeTo(0.09 * 3 + 0.001 * 15, 9),
     isSummarizerEstimated: true,
   });
-  expect(describePayoff(payoff)).toContain("the summariser's part estimated from the sizes");
+  expect(describePayoff(payoff)).toContain('(summariser estimated)');
 });
 
 test('where a summariser may have run, an unknown bill is not a free one', () => {

@@ -44,8 +44,11 @@ function curve(
   const x = (threshold: number): number => percent(0.1 + (0.8 * (threshold - from)) / (to - from || 1));
   const { scale: y, ticks } = axisFromZero(shown.map(measure), label, least);
   const points = line.map((option) => `${x(thresholdOf(option))} ${y(measure(option))}`);
-  const ends = [from, (from + to) / 2, to].map((threshold) => ({ at: x(threshold), label: SHORT.format(threshold) }));
-  return html`<figure><figcaption>${caption} <span class="quiet">by the threshold for a summary</span></figcaption>
+  const ends = [from, to].map((threshold) => ({
+    at: x(threshold),
+    label: SHORT.format(Number(threshold.toPrecision(3))),
+  }));
+  return html`<figure><figcaption>${caption} <span class="quiet">by threshold</span></figcaption>
     <div class="frame"><svg role="img" aria-label="${caption} by threshold. The table below has the numbers.">${axes(ends, ticks)}
       <svg viewBox="0 0 100 100" preserveAspectRatio="none"><path class="calls" d="M${points.join('L')}"/>
         <path class="dots" d="${points.map((point) => `M${point}h0`)}"/></svg>
@@ -73,7 +76,7 @@ function card(tuning: Tuning): Markup {
           0.004,
         )
       }
-      ${curve("The user's messages through two summaries", tuning, (option) => option.userMessagesSummarizedTwice, formatNumber)}
+      ${curve('Messages summarised twice', tuning, (option) => option.userMessagesSummarizedTwice, formatNumber)}
     </div>`;
   return html`<div class="card"><p><b>${withCode(advice)}</b> ${details.map((text) => [withCode(text), ' '])}</p>
     ${plots}${numbers([COLUMNS, ...rows])}
