@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runCli, scratchFolder } from '../cli/run-cli.js';
-import { jsonLines, SOURCE, START } from './sessions.js';
+import { jsonLines, SOURCE, START, scratchHome } from './sessions.js';
 
 type Row = { type: string; payload: Record<string, unknown>; metadata?: object };
 
@@ -222,6 +222,25 @@ test('a fork that only refers to its parent does not say what it had before', as
   expect(compactions[0].itemsRemoved).toBeUndefined();
 });
 
+test("a fork that only refers to its parent's history is read with it, and repeats nothing", async () => {
+  const numbered = ({ text }, from) =>
+    text
+      .trim()
+      .split('\n')
+      .map((line, at) => ({ ...JSON.parse(line), ordinal: from + at }));
+  const parent = numbered(new Rollout(177, 'main').turn(PROMPT).read('src/zones.ts', 40_000), 0);
+  const fork = new Rollout(177, 'fork', { history_base: { thread_id: 'main', end_ordinal_exclusive: parent.length } });
+  fork.total = { input_tokens: 1e6, output_tokens: 0 };
+  const own = numbered(fork.turn('Again.').read('src/fares.ts', 90_000).summarize(), parent.length);
+  const cwd = scratchFolder({
+    'sessions/2026/01/01/rollout-1-main.jsonl': jsonLines(parent),
+    'sessions/2026/01/02/rollout-2-fork.jsonl': jsonLines(own),
+  });
+  expect((await runCli(['import', 'sessions'], { cwd })).stdout).toContain('Imported 2 model calls and 1 compaction');
+  const [{ id, compactions }] = JSON.parse((await runCli(['report', '--json'], { cwd })).stdout).conversations;
+  expect({ id, ...compactions[0] }).toMatchObject({ id: 'fork', removed: { tool_result: 2 } });
+});
+
 test('a file that is imported as it grows has each step once', async () => {
   const { text, rows } = forgetful();
   const lines = text.split(/(?<=\n)/);
@@ -254,7 +273,7 @@ test('with no path, the sessions and archived sessions of CODEX_HOME are read', 
     'codex/archived_sessions/rollout-b.jsonl': new Rollout().turn('Hello.').say('Hello.', 5000).text,
     'codex/sessions/index.json': '{}',
   });
-  const env = { HOME: cwd, USERPROFILE: cwd, CODEX_HOME: join(cwd, 'codex') };
+  const env = { ...scratchHome(cwd), CODEX_HOME: join(cwd, 'codex') };
   const { stdout, stderr } = await runCli(['import'], { cwd, env });
   expect(stdout + stderr).toContain('5 model calls and 1 compaction from 2 transcripts');
 });

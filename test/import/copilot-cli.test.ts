@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { COPILOT_CLI } from '../../src/formats/transcript/copilot-cli.js';
 import { runCli, scratchFolder } from '../cli/run-cli.js';
-import { jsonLines, SOURCE, START } from './sessions.js';
+import { jsonLines, SOURCE, START, scratchHome } from './sessions.js';
 
 type Row = Record<string, unknown>;
 
@@ -82,7 +82,7 @@ test('sessions are found in both layouts, and what came during a compaction is k
     'copilot/session-state/one/files/data.jsonl': '{}\n',
     'copilot/session-state/two.jsonl': `${fork.text}{"type":"assistant.mess`,
   });
-  const env = { HOME: cwd, USERPROFILE: cwd, COPILOT_HOME: join(cwd, 'copilot') };
+  const env = { ...scratchHome(cwd), COPILOT_HOME: join(cwd, 'copilot') };
   const stdout = expect.stringContaining('4 model calls and 1 compaction from 2 transcripts');
   expect(await runCli(['import'], { cwd, env })).toMatchObject({ stdout, code: 0 });
   const { conversations } = JSON.parse((await runCli(['report', '--json'], { cwd })).stdout);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runCli, scratchFolder } from '../cli/run-cli.js';
-import { jsonLines, SOURCE, START } from './sessions.js';
+import { jsonLines, SOURCE, START, scratchHome } from './sessions.js';
 
 type Row = Record<string, unknown>;
 
@@ -81,7 +81,7 @@ class GeminiSession {
 
 async function imported(files: Record<string, string>, args = ['.'], env: (cwd: string) => Row = () => ({})) {
   const cwd = scratchFolder(files);
-  const options = { cwd, env: { HOME: cwd, USERPROFILE: cwd, ...env(cwd) } as NodeJS.ProcessEnv };
+  const options = { cwd, env: { ...scratchHome(cwd), ...env(cwd) } as NodeJS.ProcessEnv };
   const cli = async (...words: string[]) => (await runCli([...words, '--dir', '.out'], options)).stdout;
   await cli('import', ...args, '--archive');
   const { conversations } = JSON.parse(await cli('report', '--json'));

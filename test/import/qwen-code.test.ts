@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runCli, scratchFolder } from '../cli/run-cli.js';
-import { forgetfulSession, jsonLines, SOURCE, START } from './sessions.js';
+import { forgetfulSession, jsonLines, SOURCE, START, scratchHome } from './sessions.js';
 
 type Row = Record<string, unknown>;
 
@@ -59,7 +59,7 @@ class QwenSession {
 
 async function imported(files: Record<string, string>, args = ['.'], env: (cwd: string) => Row = () => ({})) {
   const cwd = scratchFolder(files);
-  const options = { cwd, env: { HOME: cwd, USERPROFILE: cwd, ...env(cwd) } as NodeJS.ProcessEnv };
+  const options = { cwd, env: { ...scratchHome(cwd), ...env(cwd) } as NodeJS.ProcessEnv };
   const cli = async (...words: string[]) => (await runCli([...words, '--dir', '.out'], options)).stdout;
   const said = await cli('import', ...args, '--archive');
   const { conversations } = JSON.parse(await cli('report', '--json'));
@@ -164,7 +164,7 @@ test('a session, its fork and its sub-agent are found under QWEN_RUNTIME_DIR, ap
     [`${project}/subagents/main/agent-helper.jsonl`]: jsonLines(helper.rows),
     '.claude/projects/fares/claude.jsonl': forgetfulSession('claude').text,
   };
-  const env = (cwd: string) => ({ QWEN_RUNTIME_DIR: join(cwd, 'elsewhere'), CLAUDE_CONFIG_DIR: '' });
+  const env = (cwd: string) => ({ QWEN_RUNTIME_DIR: join(cwd, 'elsewhere') });
   const { said, of } = await imported(files, [], env);
   // Five of the calls and one compaction are Claude Code's.
   expect(said).toContain('9 model calls and 2 compactions from 4 transcripts');

@@ -2,6 +2,7 @@
 
 import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../base/values.js';
 import { asSummary, holds, type Item, itemType, wholeText } from '../../model/item.js';
+import type { TokenUsage } from '../../model/observation.js';
 import { withoutInjected } from '../injected.js';
 import { readItem } from '../read-item.js';
 import { readUsage } from '../read-usage.js';
@@ -167,9 +168,8 @@ class CodexTranscript implements TranscriptReader {
     // Where usage is reported, a reply with none was interrupted, or is Codex's own.
     if (!call || call.isMarked || (!call.counts && this.#total)) return;
     const { reply, counts, time, isOver, isMarked, ...told } = call;
-    // A step has room for one item. Those of a longer reply are seen in the next call's context.
-    const output = reply.length === 1 ? reply[0] : undefined;
-    this.#session.call({ ...told, time, output, model: this.#model, usage: usageOf(counts) });
+    const provider = stringOf(this.#header?.model_provider);
+    this.#session.call({ ...told, time, output: reply, model: this.#model, provider, usage: usageOf(counts) });
     this.#size = numberOf(counts?.total_tokens);
     this.#turnOfLastCall = this.#turn;
   }
@@ -227,7 +227,7 @@ const isResent = ({ role, parts }: Item): boolean =>
 
 const totalOf = (total: unknown): string => `${fieldsOf(total).input_tokens} ${fieldsOf(total).output_tokens}`;
 
-const usageOf = (counts: Fields = {}) =>
+const usageOf = (counts: Fields = {}): TokenUsage | undefined =>
   readUsage({
     ...counts,
     cacheReadTokens: counts.cached_input_tokens,

@@ -2,13 +2,12 @@
 // their list. No row says that it compacted, so that is told from what an edit did. The oldest files are one document.
 
 import { type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from '../../base/values.js';
-import { asSummary, holds, type Item, summaryText, wholeText } from '../../model/item.js';
-import { withoutInjected } from '../injected.js';
-import { readItem } from '../read-item.js';
+import { holds, type Item } from '../../model/item.js';
 import { readUsage } from '../read-usage.js';
 import { Context, sizeOf } from './context.js';
-import { entryOf, Session } from './session.js';
-import { momentOf, type Step, type TranscriptFormat, type TranscriptReader, timeOf } from './steps.js';
+import { entriesOf, newSummary, objectsIn, readTurn, textIn, withSummary } from './gemini-turns.js';
+import { Session } from './session.js';
+import { type Step, type TranscriptFormat, type TranscriptReader, timeOf } from './steps.js';
 
 /** Early versions of Qwen Code wrote the same document, with replies of their own type. */
 const isHeader = ({ sessionId, projectHash, messages }: Fields): boolean =>
@@ -26,8 +25,6 @@ export const GEMINI_CLI: TranscriptFormat = {
   files: /\/chats\/(?:session-[^/]+\.jsonl?|[^/]+\/[^/]+\.jsonl)$/,
 };
 
-const objectsIn = (list: unknown): Fields[] => listOf(list).filter(isFields);
-const textIn = ({ text }: Fields): string => stringOf(text) ?? '';
 const partsIn = (content: unknown): Fields[] =>
   [content ?? []].flat().map((part) => (typeof part === 'string' ? { text: part } : fieldsOf(part)));
 
@@ -176,50 +173,4 @@ function cutsResults(before: readonly Item[], after: readonly Item[]): boolean {
     const was = old[index];
     return was !== undefined && was.parts[0]?.id === item.parts[0]?.id && sizeOf(item) < sizeOf(was);
   });
-}
-
-// The rest is shared with Qwen Code, a fork that keeps its history in the same shape.
-
-const ACKNOWLEDGEMENT = 'Got it. Thanks for the additional context!';
-const NOTE =
-  /^(?:Here is (?:the|a summary of changes in the) user's (?:current )?editor context|System: (?:Potential loop detected|Please continue)|- \*\*Workspace Directories|<qwen:)/;
-const MENTIONED_FILES = /^\s*--- (?:(Content from referenced files)|End of content) ---/;
-const AFTER_SUMMARY = /\n\nResume the prior task using the summary above\.[^\n]*$/;
-
-export const entriesOf = (items: readonly Item[]) => items.map((item) => entryOf(item));
-
-/** The agent merges neighbouring turns as it goes, so they are taken apart: each result, its notes, the user's words. */
-export function readTurn(content: unknown, time: number | undefined, isAgents = false): Item[] {
-  const { role, parts } = fieldsOf(content);
-  const runs: { kind: 'result' | 'note' | 'said'; parts: Fields[] }[] = [];
-  let isInFiles = false;
-  for (const part of objectsIn(parts)) {
-    const text = textIn(part);
-    const mark = MENTIONED_FILES.exec(text);
-    if (mark) isInFiles = mark[1] !== undefined;
-    const isNote = isAgents || isInFiles || mark || NOTE.test(text) || (text.trim() && !withoutInjected(text));
-    const kind = part.functionResponse ? 'result' : role !== 'model' && isNote ? 'note' : 'said';
-    const last = runs.at(-1);
-    if (last?.kind === kind && kind !== 'result') last.parts.push(part);
-    else runs.push({ kind, parts: [part] });
-  }
-  return runs.flatMap(({ kind, parts }) => {
-    const item = readItem({ role, parts });
-    return item ? { ...item, isNote: kind === 'note' || undefined, time: momentOf(time) } : [];
-  });
-}
-
-/** A summary opens the history. It is the model's own text, so it may lack the tag that was asked for. */
-export function withSummary(items: readonly Item[]): Item[] {
-  const at = items.findIndex(({ role }) => role === 'assistant');
-  const [item, reply] = [items[at - 1], items[at]];
-  if (!item || !(reply?.parts[0]?.text === ACKNOWLEDGEMENT || wholeText(item).startsWith('<state_snapshot>')))
-    return [...items];
-  const parts = item.parts.map((part) => ({ ...part, written: part.text.replace(AFTER_SUMMARY, '') }));
-  return items.with(at - 1, asSummary({ role: 'user', parts, source: item.source }));
-}
-
-export function newSummary(before: readonly Item[], after: readonly Item[]): Item | undefined {
-  const [old, summary] = [before, after].map((items) => items.find((item) => holds(item, 'summary')));
-  return old && summary && summaryText(old) === summaryText(summary) ? undefined : summary;
 }

@@ -108,6 +108,7 @@ class OpencodeExport implements TranscriptReader {
           time: completed ?? created,
           output: this.#isRedacted ? undefined : reply[0]?.item,
           model: stringOf(info.modelID),
+          provider: stringOf(info.providerID),
           usage,
           ending: readEnding(finish?.reason),
           error: hasFailed ? { status: numberOf(statusCode), message: stringOf(message) ?? String(name) } : undefined,

@@ -5,7 +5,7 @@ import { holds, type Item } from '../../model/item.js';
 import type { TokenUsage } from '../../model/observation.js';
 import { readUsage } from '../read-usage.js';
 import { Context, ROW_SIZE, sizeOf } from './context.js';
-import { entriesOf, newSummary, readTurn, withSummary } from './gemini-cli.js';
+import { entriesOf, newSummary, readTurn, withSummary } from './gemini-turns.js';
 import { RecentRows } from './recent-rows.js';
 import { Session } from './session.js';
 import { type CompactionStep, type Step, type TranscriptFormat, type TranscriptReader, timeOf } from './steps.js';
