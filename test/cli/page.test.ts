@@ -129,13 +129,11 @@ describe.skipIf(!CHROMIUM_PATH)('the page in Chromium', () => {
   });
 
   test("each call is a bar as high as the provider's count, split by item type", async () => {
-    const byType = { user_message: 100, tool_result: 600 };
-    const series = [1000, 350].map((tokens, at) => ({
-      time: START + 2 * at - 1,
-      tokens,
-      kind: 'call' as const,
-      byType,
-    }));
+    // The provider counts 300 tokens, and a quarter more than we do for the items.
+    const series = [
+      { time: START - 1, tokens: 500, kind: 'call' as const, byType: { user_message: 40, tool_result: 120 } },
+      { time: START + 1, tokens: 1000, kind: 'call' as const, byType: { user_message: 80, tool_result: 480 } },
+    ];
     const { page } = await open(reportOf([conversationOf([compactionAt(0)], { series })]));
     const bars = await page.$$eval('.call', (calls) =>
       calls.map((call) =>
@@ -146,8 +144,8 @@ describe.skipIf(!CHROMIUM_PATH)('the page in Chromium', () => {
     );
 
     expect(bars).toEqual([
+      { rest: '30%', user_message: '5%', tool_result: '15%' },
       { rest: '30%', user_message: '10%', tool_result: '60%' },
-      { user_message: '5%', tool_result: '30%' },
     ]);
     expect(await page.getAttribute('.cut', 'x1')).toBe('50%');
   });

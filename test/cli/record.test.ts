@@ -85,6 +85,9 @@ describe('what it records', () => {
       'gen_ai.usage.input_tokens': 30,
       'gen_ai.usage.output_tokens': 2,
       'gen_ai.usage.cache_read.input_tokens': 8,
+      'gen_ai.compaction.framework': 'openai',
+      'otel_compaction.history': expect.any(String),
+      'otel_compaction.added.tokens': 0,
       'otel_compaction.context_tokens.assistant_message': 1,
     };
     expect(events('otel_compaction.model_call').map((event) => event.attributes)).toEqual([

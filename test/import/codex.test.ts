@@ -238,7 +238,7 @@ test("a fork that only refers to its parent's history is read with it, and repea
   });
   expect((await runCli(['import', 'sessions'], { cwd })).stdout).toContain('Imported 2 model calls and 1 compaction');
   const [{ id, compactions }] = JSON.parse((await runCli(['report', '--json'], { cwd })).stdout).conversations;
-  expect({ id, ...compactions[0] }).toMatchObject({ id: 'fork', removed: { tool_result: 2 } });
+  expect({ ...compactions[0], id }).toMatchObject({ id: 'fork', removed: { tool_result: 2 } });
 });
 
 test('a file that is imported as it grows has each step once', async () => {

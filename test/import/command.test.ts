@@ -142,7 +142,10 @@ test.each([['.'], ['fork.jsonl']])('a fork that begins at the compaction has its
 
 test('compactions whose items are unknown give no all-clear', async () => {
   const session = forgetfulSession('s1');
-  session.rows.splice(0, 2);
+  session.rows.splice(
+    0,
+    session.rows.findIndex(({ subtype }) => subtype === 'compact_boundary'),
+  );
   const folder = scratchFolder({ 'a.jsonl': session.text });
 
   await cli(folder, 'import', 'a.jsonl');

@@ -2,8 +2,9 @@
 
 import { basename, dirname, resolve } from 'node:path';
 import { type Fields, fieldsOf } from '../../base/values.js';
-import { claudeRuntime } from '../../node/claude-runtime.js';
 import { filesIn } from '../otlp/files.js';
+import { Progress } from '../otlp/progress.js';
+import { isRow, rowsIn } from './rows.js';
 
 /** Sessions are filed by day, under a folder of this name. */
 const ROOT = /^.*[\\/](?:archived_)?sessions(?=[\\/])/;
@@ -20,9 +21,10 @@ export async function* inheritedRows(
   const isParent = (file: string): boolean =>
     basename(file).endsWith(`-${id}.jsonl`) && file !== own && !heirs.includes(file);
   const { value: parent } = await filesIn(ROOT.exec(own)?.[0] ?? dirname(own), isParent).next();
-  for await (const { row } of parent ? claudeRuntime.readRows(parent, 0) : []) {
-    if (!(Number(row.ordinal) < Number(end))) return;
-    yield row;
-    if (row.type === 'session_meta') yield* inheritedRows(parent, row, [...heirs, own]);
-  }
+  for await (const rows of parent ? rowsIn(parent, new Progress(0), { lines: 0 }) : [])
+    for (const row of rows.filter(isRow)) {
+      if (!(Number(row.ordinal) < Number(end))) return;
+      yield row;
+      if (row.type === 'session_meta') yield* inheritedRows(parent, row, [...heirs, own]);
+    }
 }

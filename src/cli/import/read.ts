@@ -1,6 +1,5 @@
 // From a file's rows to the steps of its transcript, whichever agent wrote it.
 
-import type { Fields } from '../../base/values.js';
 import { CLAUDE_CODE } from '../../formats/transcript/claude-code.js';
 import { isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
 import { CODEX } from '../../formats/transcript/codex.js';
@@ -11,12 +10,10 @@ import type { Progress } from '../otlp/progress.js';
 import { rowsBeforeFork } from './before-fork.js';
 import { inheritedRows } from './codex-base.js';
 import { whyNoTranscript } from './kinds.js';
-import { type Damage, NoTranscript, type Row, rowsIn } from './rows.js';
+import { type Damage, isRow, NoTranscript, type Row, rowsIn } from './rows.js';
 
 /** A transcript shows what it is within this many lines, apart from Claude Code's notes. */
 const MAX_UNRECOGNISED = 100;
-
-const isRow = (row: Row): row is Fields => typeof row !== 'string';
 
 /** `onEnd` is given the context in which the file leaves its main conversation. */
 export async function* stepsIn(

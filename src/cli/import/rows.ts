@@ -24,6 +24,8 @@ export interface Damage {
 /** A line that is no JSON object is given as its text. */
 export type Row = Fields | string;
 
+export const isRow = (row: Row): row is Fields => typeof row !== 'string';
+
 function parse(text: string): Row {
   try {
     const row: unknown = JSON.parse(text);

@@ -39,17 +39,17 @@ async function print(
   where: ArchiveSearch,
   chosen: Selection['includes'],
   isWhole: boolean,
+  askedId?: string,
 ): Promise<boolean> {
   let count = 0;
   for await (const compactions of archive.byOwner(where))
     for (const conversation of conversationsAmong(compactions).filter((each) => each.some(chosen))) {
       const { fates } = follow(conversation);
-      for (const each of conversation.filter(chosen))
-        console.log(
-          [...(count++ === 0 ? [] : ['']), ...compactionLines(each, fates.get(each.compactionId) ?? [], isWhole)].join(
-            '\n',
-          ),
-        );
+      for (const each of conversation.filter(chosen)) {
+        const named = { ...each, compactionId: askedId ?? each.compactionId };
+        if (count++ > 0) console.log('');
+        console.log([...compactionLines(named, fates.get(each.compactionId) ?? [], isWhole)].join('\n'));
+      }
     }
   return count > 0;
 }
@@ -71,10 +71,10 @@ async function showOne(archive: ArchiveReader, id: string, selection: Selection,
   const found = ref && (await archive.read(ref));
   if (!found) return false;
   const { conversationId, userId, appName, compactionId, sourceId } = found;
-  // Of a live entry and its imported twin, only one is read.
+  // Of a live entry and its imported twin, only one is read, which may not be the one that was asked for.
   const isSame = (each: Pick<PastCompaction, 'compactionId' | 'sourceId'>): boolean =>
     each.compactionId === compactionId || (sourceId !== undefined && each.sourceId === sourceId);
-  return print(archive, { conversationId, userId, appName, exact: true }, isSame, isWhole);
+  return print(archive, { conversationId, userId, appName, exact: true }, isSame, isWhole, compactionId);
 }
 
 async function list(archive: ArchiveReader, { where }: Selection): Promise<boolean> {

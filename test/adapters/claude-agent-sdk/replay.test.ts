@@ -166,7 +166,7 @@ test.each([
   write(TRANSCRIPT);
   await read();
   await compaction.flush();
-  await runCli(['import', '--archive', 'session.jsonl'], { cwd });
+  expect(await runCli(['import', '--archive', 'session.jsonl'], { cwd })).toMatchObject({ code: 0 });
   const printed = async (...args: string[]) => (await runCli(args, { cwd })).stdout;
 
   expect((await printed('show')).match(/7 items, a summary/g)).toHaveLength(2);

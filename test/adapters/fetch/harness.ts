@@ -14,6 +14,7 @@ export function notingKit({ isInner = false } = {}) {
   const reporter = {
     isAwaitedRequest: () => isInner,
     noteActiveSpan() {},
+    noteSending() {},
     option() {},
     modelCall(request) {
       const call: (typeof calls)[number] = { request, endings: [] };

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { ROOT } from '../../package/scratch-app.js';
 
 const KEPT = `type subtype uuid session_id written_at parent_tool_use_id message isSynthetic status compact_result
-  compact_error compact_metadata parentUuid logicalParentUuid sessionId timestamp isMeta isCompactSummary compactMetadata`;
+  compact_error compact_metadata parentUuid logicalParentUuid sessionId timestamp isMeta isCompactSummary compactMetadata
+  isSidechain`;
 
 const trimmed = (row: object) => Object.fromEntries(KEPT.split(/\s+/).map((name) => [name, row[name]]));
 const linesOf = (rows: object[]) => rows.map((row) => `${JSON.stringify(trimmed(row))}\n`).join('');
