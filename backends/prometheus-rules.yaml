@@ -6,6 +6,11 @@ groups:
     rules:
       # A counter's series appears with its first increment, which increase() cannot see. So a series that is new in
       # the window counts in full. Looking five minutes further back keeps a failed scrape from making an old one new.
+      # The limits of that:
+      # - When Prometheus first sees a running process, or sees it again after more than five minutes, old counts look
+      #   new and can alert for up to 15 minutes.
+      # - A process that restarts under the same labels, and reaches its old count between two samples, shows no change.
+      # - A process that exits before it is scraped is never seen. Send a short job's metrics over OTLP.
       - record: job:gen_ai_compaction_evaluations:increase15m
         expr: |
           sum by (job, gen_ai_compaction_framework, gen_ai_compaction_trigger, gen_ai_compaction_effect, gen_ai_compaction_outcome, gen_ai_compaction_inferred) (
@@ -83,7 +88,7 @@ groups:
             ) > 0
           )
 
-      # The miss rate: misses for each compaction.
+      # The miss rate: misses for each compaction. It reads low beside transient ones, since each request then counts.
       - record: job:gen_ai_compaction_misses:ratio15m
         expr: |
           job:gen_ai_compaction_misses:increase15m
@@ -102,6 +107,7 @@ groups:
           )
 
       # Silent for an app that has never counted a declined decision, since it may not count them at all.
+      # So a loop of your own must call recordDeclined.
       - alert: CompactionThrashing
         expr: |
           (job:gen_ai_compaction_lasting:increase15m >= 10)

@@ -133,3 +133,17 @@ test.each([
   const cwd = scratchFolder({ 'empty.json': '{"resourceSpans":[]}' });
   expect(await runCli(['tune', ...args], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
 });
+
+test("the manual's commands run, and a threshold that is named is tried", async () => {
+  const { cli } = await imported(claudeSession(120, 167_000));
+  const [, block] = /```sh\n(.*?)```/s.exec(readFileSync('docs/tune.md', 'utf8'));
+  const [usual, chosen] = await Promise.all(
+    block
+      .trim()
+      .split('\n')
+      .map((line) => cli(...line.split(' ').slice(2))),
+  );
+
+  expect(usual).toMatchObject({ code: 0, stdout: expect.stringContaining('CLAUDE_CODE_AUTO_COMPACT_WINDOW') });
+  expect(chosen).toMatchObject({ code: 0, stdout: expect.stringMatching(/80,000.*120,000/s) });
+});

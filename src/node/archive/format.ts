@@ -1,9 +1,21 @@
+// An entry is the file `<dir>/archive/<conversation>-<owner>/<compaction>.jsonl`, all three hashed. It appears only once
+// it is whole, so several processes can share a folder. It is JSON Lines in UTF-8, with bytes as base64: a `Header` with
+// `format` and `version`, then a `StoredItem` on each line, in the order of the history.
+//
+//   {"format":"otel-compaction-archive","version":2,"compactionId":"5f0c…","archivedAt":1767225600.25,"itemCount":1}
+//   {"fate":"removed","type":"user_message","item":{"role":"user","content":"No stairs, please."}}
+//
+// Beside it, `<compaction>.kept` has the same layout, with the fate `kept` and each item as text. The next compaction of
+// that history takes these items over, so as a rule only the newest entry has such a file.
+//
+// Version 1 has no `.kept` file, and its header only the ids, `archivedAt`, `itemCount` and `truncated`.
+
 import { defined } from '../../base/defined.js';
 import { isFields } from '../../base/values.js';
 import type { ArchivedItem, ArchiveEntry, ContextItem } from '../../model/archive.js';
 import { type ArchiveFile, StorageError, unlessMissing } from './storage.js';
 
-// docs/archive.md describes the format. Every later release must read versions 1 and 2.
+// Every later release must read versions 1 and 2.
 export const FORMAT = 'otel-compaction-archive';
 export const VERSION = 2;
 
@@ -12,10 +24,11 @@ const NEWLINE = 0x0a;
 export type Header = Omit<ArchiveEntry, 'items'> & {
   /** Its span has the ref that leaves out the user. */
   readonly hasShortRef?: true;
+  /** A file with any other number of items is damaged. */
   readonly itemCount: number;
   /** Its `appName` is certain to be an app's. */
   readonly isApp?: true;
-  /** The folders of the conversations whose it may be, where it has no owner for that reason. */
+  /** Only from releases 0.2 and 0.3: the folders of the conversations whose it may be. It is deleted with any of them. */
   readonly possibleOwners?: readonly unknown[];
   /** How many items the context was left with, if that is known. */
   readonly keptCount?: number;

@@ -1,9 +1,10 @@
+/** Age and size are checked after a process's first write, and then after an hour or a tenth of either limit. */
 export interface ArchiveOptions {
   /** The most that one compaction's items may take, as JSON. Past it the largest are truncated. 32 MiB by default. */
   readonly maxEntryBytes?: number;
   /** Older entries are deleted. By default none is. */
   readonly maxAgeMs?: number;
-  /** Past it, the oldest entries are deleted. By default none is. */
+  /** Past it, the oldest entries are deleted, down to 90% of it. The newest always stays. By default none is. */
   readonly maxTotalBytes?: number;
   /** Told of each file that a search had to pass over. By default it is a process warning. */
   readonly onUnreadable?: (error: Error) => void;
