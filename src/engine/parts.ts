@@ -32,7 +32,7 @@ export interface SeenPart extends Comparable {
 
 export type CountTokens = (text: string) => number;
 
-const SEEDS = { user: 1, assistant: 2, other: 3, result: 4 } as const;
+const SEEDS = { user: 1, assistant: 2, other: 3, result: 4, reasoning: 5 } as const;
 /** OpenAI's ids say what a reference stands for. */
 const REFERENCE_KINDS: Readonly<Record<string, DigestKind>> = { msg: 'reply', rs: 'reasoning', cmp: 'summary' };
 const STORED_ID = /^(?:rs|fc|msg)_/;
@@ -81,7 +81,7 @@ function hashOfPart(part: Part, item: Item): Hash {
   if (kind === 'tool_call') return hashOf(part.toolName ?? '', hashOfArguments(text));
   const seed = kind === 'tool_result' ? SEEDS.result : SEEDS.other;
   // Reasoning with no words and no ciphertext is on a server, and has only its id to go by.
-  if (kind === 'reasoning') return hashOf(text || (blob ?? part.storedId ?? item.id ?? ''), seed);
+  if (kind === 'reasoning') return hashOf(text || (blob ?? part.storedId ?? item.id ?? ''), SEEDS.reasoning);
   return blob === undefined ? hashOf(text, seed) : hashOf(blob, text === '' ? seed : hashOf(text, seed));
 }
 

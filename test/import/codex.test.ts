@@ -286,4 +286,6 @@ test.skipIf(!process.env.OTEL_COMPACTION_REFERENCE)('a real session has the coun
     { itemsBefore: 173, itemsAfter: 9, itemsRemoved: 165, tokensBefore: 88_246, tokensAfter: 16_560 },
     { itemsBefore: 212, itemsAfter: 12, itemsRemoved: 201, tokensBefore: 95_808, tokensAfter: 16_879 },
   ]);
+  // Its publisher has put the same word in place of each summary and each piece of reasoning.
+  expect(compactions[1].removed.summary).toBe(1);
 });

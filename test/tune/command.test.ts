@@ -59,7 +59,7 @@ test('a late threshold gets an earlier one that Claude Code can be set to, with 
     `\`CLAUDE_CODE_AUTO_COMPACT_WINDOW\` to ${recommended.tokenThreshold + 33_000}.`,
   );
   expect(new Set(options.map(({ policy }) => policy))).toEqual(new Set(['summarize', 'clear', 'window']));
-  expect(stdout).toMatch(/That saves \$\d.*The risk is.*recommended.*ASSUMED.*estimated from the sizes/s);
+  expect(stdout).toMatch(/That saves about \$\d.*The risk is.*recommended.*ASSUMED.*estimated from the sizes/s);
   expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([]);
 
   await cli('report', '--html', 'page.html');
@@ -81,6 +81,22 @@ test("a threshold that is as good as any stays, and none above the model's windo
   expect(options[0]).toMatchObject({ compactions: 0, fits: false });
   expect(options[0].cost).toBeLessThan(recommended.cost / 2);
   expect(recommended.policy).toBe('present');
+});
+
+test('a saving that loses no more comes before a larger one that does', async () => {
+  const { json } = await imported(claudeSession(40, 167_000));
+  const { options, recommended, replayed } = await json('tune', '--threshold', '70k', '--threshold', '120k');
+
+  expect(options[0].cost).toBeLessThan(options[1].cost - 0.05 * replayed.cost);
+  expect(options[0].userMessagesSummarizedTwice).toBeGreaterThan(0);
+  expect(recommended).toMatchObject({ tokenThreshold: 120_000, userMessagesSummarizedTwice: 0 });
+});
+
+test('a price with no cache rate and a threshold that thrashes are pointed out', async () => {
+  const { cli } = await imported(claudeSession(40, 167_000));
+  const { stdout } = await cli('tune', '--threshold', '20k', '--price', '3,15');
+
+  expect(stdout).toMatch(/summarise at 20,000 .* thrashes\n.*A cached token costs as much/s);
 });
 
 test('thin data and a model with no price get no recommendation, and say why', async () => {
@@ -126,7 +142,7 @@ test("the report names the tools that fill the context, in the provider's tokens
 
 test.each([
   [['--threshold', 'many'], '--threshold takes a number of tokens'],
-  [['--threshold', '0'], '--threshold takes a number of tokens'],
+  [['--threshold', '80'], '--threshold takes a number of tokens'],
   [[], 'There is no recording'],
   [['empty.json'], 'no model calls to replay'],
 ])('tune %j names the cause', async (args, cause) => {

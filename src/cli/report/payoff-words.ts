@@ -56,19 +56,24 @@ function whyUnknown(payoff: Payoff | undefined): string {
   return 'breaking a prompt cache would cost more than it saved, and the input does not show whether there is one';
 }
 
-const isHarmful = ({ warnings, misses }: Compaction): boolean => warnings.length + misses.length > 0;
+const isHarmful = ({ warnings, misses, isSummaryUnrelated }: Compaction): boolean =>
+  warnings.length + misses.length > 0 || !!isSummaryUnrelated;
 
 /** Of one compaction. A saving is never told without the harm that came with it. */
 export function describeOwnWorth(compaction: Compaction): string {
   const { outcome, payoff, warnings, misses } = compaction;
   if (outcome !== 'applied') return '';
   if (!payoff) return sentence(`${VERDICTS.unknown}, since ${whyUnknown(payoff)}`);
+  if (payoff.callsAfter === 0 && !payoff.isLowerBound && payoff.cost === 0)
+    return 'It cost nothing, and no call ran on what it left.';
   const words = describePayoff(payoff);
   if (payoff.verdict !== 'paid' || !isHarmful(compaction)) return sentence(words);
   const harm =
     warnings.length > 0
       ? formatCount(warnings.length, 'warning')
-      : formatCount(misses.length, 'kind of miss', 'kinds of miss');
+      : compaction.isSummaryUnrelated
+        ? 'an unrelated summary'
+        : formatCount(misses.length, 'kind of miss', 'kinds of miss');
   return sentence(words.replace(VERDICTS.paid, `cheaper, but with ${harm}`));
 }
 
@@ -160,7 +165,7 @@ export function describeWorth({ payoff, applied }: Totals, compactions: readonly
   const summed = sums.reduce((count, [sum]) => count + sum.compactions, 0);
   const net = join(
     sums.map(([sum, unit]) => describeNet(sum, unit)),
-    ' and ',
+    ', and where there is no price ',
   );
   const isUp = sums.some(([{ saved, cost }]) => saved > cost);
   return {

@@ -94,7 +94,8 @@ function payoff({ overall, conversations, input }: Report): string[] {
     overall,
     conversations.flatMap(({ compactions }) => compactions),
   );
-  const way = overall.modelCalls ? `To compare other thresholds, run: ${commandFor('tune', input.dir)}` : '';
+  const way =
+    overall.modelCalls && overall.payoff ? `To compare other thresholds, run: ${commandFor('tune', input.dir)}` : '';
   return [verdict, ...details, overall.payoff ? PAYOFF_CAVEAT : '', way].flatMap((text) => paragraph(text, 2));
 }
 

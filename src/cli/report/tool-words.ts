@@ -8,7 +8,7 @@ const MAX_NAME = 26;
 export const describeToolResults = ({ tokens, tools }: ToolResults): string =>
   `Tool results brought in ~${formatCount(tokens, 'token')}.${
     tools.some(({ clearingSaves }) => clearingSaves !== undefined)
-      ? ' Clearing one after the model has read it saves what the later calls paid for it.'
+      ? ' Clearing one after the model has read it saves what the later calls paid for it, less the cost of filling the prompt cache again, which `tune` counts.'
       : ''
   }`;
 

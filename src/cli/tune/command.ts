@@ -34,10 +34,13 @@ const OPTIONS = {
   help: { type: 'boolean', short: 'h' },
 } as const;
 
+/** A smaller number was meant as a percentage, or in thousands. */
+const MIN_THRESHOLD = 1000;
+
 function parseThreshold(text: string): number {
   const [, digits = '', thousands] = /^(\d{1,3}(?:[,_]\d{3})+|\d+)(k)?$/i.exec(text) ?? [];
   const tokens = Number(digits.replace(/\D/g, '')) * (thousands ? 1000 : 1);
-  if (tokens > 0 && Number.isSafeInteger(tokens)) return tokens;
+  if (tokens >= MIN_THRESHOLD && Number.isSafeInteger(tokens)) return tokens;
   throw new UserError(`--threshold takes a number of tokens, such as 80000 or 80k, not "${text}"`);
 }
 
@@ -60,7 +63,7 @@ export async function run(args: string[]): Promise<number> {
   if (courses.length === 0) {
     throw new UserError(
       collector.log.unsized > 0
-        ? 'No call in the recording has its usage. A streamed chat completion has it only with `stream_options: { include_usage: true }`.'
+        ? 'No call in the recording has its input tokens. A streamed chat completion has them only with `stream_options: { include_usage: true }`, and the sessions of older versions of Copilot CLI have none.'
         : 'There are no model calls to replay. tune needs a recording, from record, proxy or import.',
     );
   }

@@ -26,6 +26,8 @@ const MIN_CALLS = 12;
 const SAME_COST = 0.05;
 /** A policy that costs the same is worth a change if it loses less than this share of what the present one does. */
 const LESS_LOSS = 0.75;
+/** Up to this many times the present loss is no more than that: it hangs on just where each summary falls. */
+const SAME_LOSS = 1.1;
 
 export function tuningsOf(courses: readonly Course[], log: CallLog, question: Question): Tunings {
   const byAgent = new Map<string | undefined, Course[]>();
@@ -98,7 +100,7 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
         saves: (replayed.cost ?? 0) - (best.cost ?? 0),
         setting: best === replayed ? undefined : settingOf(best, framework, window),
       }),
-    assumptions: assumptionsOf(replays),
+    assumptions: assumptionsOf(replays, question.prices),
   });
 }
 
@@ -126,18 +128,26 @@ function replayAll(replays: readonly Replay[], policy: Policy, room: Room, hasPr
   });
 }
 
-/** Of those that cost about the least, the one that loses least. None may drop more of the user's messages outright. */
+const lossOf = (option: Option): number => option.userMessagesSummarizedTwice + option.userMessagesDropped;
+
+/** A change that loses more is the answer only where no other is worth making. None may drop more of the user's messages. */
 function choose(present: Option, options: readonly Option[]): Option {
-  const cost = (option: Option): number => option.cost ?? 0;
-  const loss = (option: Option): number => option.userMessagesSummarizedTwice + option.userMessagesDropped;
-  const open = [
+  const open = options.filter((each) => each.fits && each.userMessagesDropped <= present.userMessagesDropped);
+  const safe = bestOf(
     present,
-    ...options.filter((each) => each.fits && each.userMessagesDropped <= present.userMessagesDropped),
-  ];
+    open.filter((each) => lossOf(each) <= SAME_LOSS * lossOf(present)),
+  );
+  return safe === present ? bestOf(present, open) : safe;
+}
+
+/** Of those that cost about the least, the one that loses least. */
+function bestOf(present: Option, options: readonly Option[]): Option {
+  const cost = (option: Option): number => option.cost ?? 0;
+  const open = [present, ...options];
   const most = Math.min(...open.map(cost)) + SAME_COST * cost(present);
   const cheap = open.filter((each) => cost(each) <= most);
   const [best = present] = cheap.toSorted(
-    (a, b) => loss(a) - loss(b) || a.compactions - b.compactions || cost(a) - cost(b),
+    (a, b) => lossOf(a) - lossOf(b) || a.compactions - b.compactions || cost(a) - cost(b),
   );
-  return cheap.includes(present) && loss(best) >= LESS_LOSS * loss(present) ? present : best;
+  return cheap.includes(present) && lossOf(best) >= LESS_LOSS * lossOf(present) ? present : best;
 }

@@ -2,6 +2,7 @@
 
 import type { CompactionFramework } from '../../semconv.js';
 import { agentOf } from '../agents.js';
+import type { PriceFlags } from '../cost/prices.js';
 import { KEPT_RESULTS, type Replay } from '../cost/replay.js';
 import { formatAmount, formatCount, formatNumber, join, sentence } from '../report/format.js';
 import { type ByFramework, LIMIT } from '../report/remedies.js';
@@ -37,9 +38,10 @@ export function settingOf(
   return (policy === 'clear' ? CLEARING : LIMIT)[framework as CompactionFramework];
 }
 
-export function assumptionsOf(replays: readonly Replay[]): string[] {
+export function assumptionsOf(replays: readonly Replay[], { agent: rates }: PriceFlags): string[] {
   const summaries = replays.flatMap(({ habits }) => [...habits.summaries.values()]);
   const reread = sum(summaries.map((summary) => summary.reread.tokens)) / summaries.length;
+  const isCaching = replays.some(({ habits }) => habits.course.steps[0]?.isCaching);
   return [
     'The agent does the same work, in the same calls, under each policy.',
     summaries.length > 0
@@ -50,9 +52,15 @@ export function assumptionsOf(replays: readonly Replay[]): string[] {
     reread > 0
       ? `After a summary the agent reads ${formatCount(reread, 'token')} again, as it did. After other cuts it does so in proportion.`
       : 'Nothing is read again after a cut, since the recording shows none.',
-    replays.some(({ habits }) => habits.course.steps[0]?.isCaching)
+    isCaching
       ? 'The prompt cache expires and misses where it really did.'
       : 'There is no prompt cache, since no call used one.',
+    isCaching &&
+      !!rates &&
+      rates.cacheRead === rates.input &&
+      'A cached token costs as much as any other, since `--price` has no lower third number.',
+    replays.some(({ habits }) => habits.course.steps.some(({ cuts }) => cuts.length > 1)) &&
+      'Compactions with no call between them count as one.',
   ].flatMap((text) => text || []);
 }
 
@@ -100,8 +108,11 @@ function describeChoice({ verdict, recommended, replayed, userMessages, options 
     return ['The model has no list price at its provider, so nothing is recommended. Give `--price`.'];
   if (!recommended) return ['The data is too thin to recommend anything. Record or import longer conversations.'];
   if (verdict === 'keep') {
-    const tried = options.length > 0 ? 'any other that it is known to have' : 'any: no other threshold has room';
-    return [`Keep the present setting. It is as good as ${tried}.`];
+    const why =
+      options.length > 0
+        ? 'Of those tried, none that it can be set to is clearly better'
+        : 'No other threshold has room';
+    return [`Keep the present setting. ${why}.`];
   }
   const { saves, setting, policy } = recommended;
   const share = Math.round((100 * Math.abs(saves)) / (replayed.cost || 1));
@@ -122,7 +133,7 @@ function describeChoice({ verdict, recommended, replayed, userMessages, options 
   );
   return [
     sentence(
-      `${nameOf(recommended)} tokens. That ${saves > 0 ? 'saves' : 'adds'} ${dollars(Math.abs(saves))} (${share}%)`,
+      `${nameOf(recommended)} tokens. That ${saves > 0 ? 'saves' : 'adds'} about ${dollars(Math.abs(saves))} (${share}%)`,
     ),
     setting ??
       'Set it where your agent decides to compact. For a coding agent, `import` its sessions, and `tune` names the setting.',
@@ -142,7 +153,7 @@ export const COLUMN_KEY =
   "Largest is the largest request, in tokens. Twice counts the user's messages that pass through two summaries or more, and Dropped those that go with none.";
 
 /** The present policy, each threshold, and of the other policies the cheapest, unless there are few. */
-export function tableOf({ replayed, options, recommended }: Tuning): { cells: string[]; note: string }[] {
+export function tableOf({ replayed, options, recommended, calls }: Tuning): { cells: string[]; note: string }[] {
   const isChosen = (option: Option): boolean => !!recommended && nameOf(option) === nameOf(recommended);
   const isShown = (option: Option): boolean => {
     const same = options.filter(({ policy }) => policy === option.policy);
@@ -152,7 +163,8 @@ export function tableOf({ replayed, options, recommended }: Tuning): { cells: st
   return [replayed, ...options.filter(isShown)].map((option) => {
     const { cost, compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped, fits } = option;
     const counts = [compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped].map(formatNumber);
-    const note = isChosen(option) ? 'recommended' : fits ? '' : 'may not fit';
+    const isTooLow = option.policy === 'summarize' && compactions > calls / 4;
+    const note = isChosen(option) ? 'recommended' : !fits ? 'may not fit' : isTooLow ? 'thrashes' : '';
     return { cells: [nameOf(option), cost === undefined ? '' : dollars(cost), ...counts], note };
   });
 }
