@@ -272,6 +272,12 @@ describe.skipIf(!reference)('in a real session', () => {
     for (const words of kept) expect(texts.join('\n')).not.toContain(words);
   });
 
+  test('the README shows lines that are printed', async () => {
+    const [, shown] = /```text\n(.*?)\n```/s.exec(readFileSync('README.md', 'utf8'));
+    const { stdout } = await runCli(['lost', fileOf('short-summary')]);
+    for (const line of shown.split('\n')) expect(stdout).toContain(line);
+  });
+
   test('only the summary that describes one question is unrelated', async () => {
     const cwd = scratchFolder();
     const files = ['short-summary', 'three-summaries', 'cleared-results'].map(fileOf);

@@ -13,8 +13,8 @@ type Replica = ReturnType<typeof startReplica>;
 const named = (...starts: string[]) => SCENARIOS.filter(({ name }) => starts.some((start) => name.startsWith(start)));
 const WINDOWS = named('a window with a lost pin', 'prepareStep with a lost pin');
 
-/** A replica waits only so long for another's write, and a busy machine may stall the writer for longer. */
-const PATIENCE = { retry: 2 };
+/** A replica waits only so long for another's write. On a slow clock, that is longer than a busy machine stalls the writer. */
+const PATIENT = { slowdown: 30 };
 
 /** What each turn newly lost, and how often a pin was. */
 const lossesIn = (turns: Served[]) =>
@@ -40,18 +40,18 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
     prefix = crypto.randomUUID();
   });
 
-  function replicaOn(store: Partial<Store>, urls = models.urls) {
-    const replica = startReplica({ urls, store: { client: 'redis', port: valkey.port, prefix, ...store } });
+  function replicaOn({ slowdown, ...store }: Partial<Store> & { slowdown?: number }, urls = models.urls) {
+    const replica = startReplica({ urls, slowdown, store: { client: 'redis', port: valkey.port, prefix, ...store } });
     onTestFinished(replica.kill);
     return replica;
   }
 
   /** A replica whose model can be kept from answering. */
-  async function slowReplica() {
+  async function slowReplica(clock = {}) {
     const model = await startProxy(Number(new URL(models.urls.openai).port));
     onTestFinished(model.stop);
     const urls = { ...models.urls, openai: models.urls.openai.replace(/:\d+/, `:${model.port}`) };
-    const replica = replicaOn({ client: 'ioredis' }, urls);
+    const replica = replicaOn({ client: 'ioredis', ...clock }, urls);
     /** Resolves once it has read the store and asked its model. */
     async function begin(turn: Parameters<Replica['serve']>[0]) {
       const before = model.seen.bytes;
@@ -160,9 +160,9 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
     },
   );
 
-  test('a compaction after a turn is known to the next, if that begins at once elsewhere', PATIENCE, async () => {
+  test('a compaction after a turn is known to the next, if that begins at once elsewhere', async () => {
     const [scenario] = named('a summary after the turn');
-    const [first, second] = [replicaOn({}), await slowReplica()];
+    const [first, second] = [replicaOn({}), await slowReplica(PATIENT)];
     const { turns, next, goOn } = conversation(scenario);
     await goOn(3, second, first);
     let compacting: Promise<Served>;
@@ -186,7 +186,7 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
     async function overtake(scenario: Scenario, until: 'answered' | 'stored') {
       const proxy = await startProxy(valkey.port);
       onTestFinished(proxy.stop);
-      const [quick, late] = [replicaOn({}), replicaOn({ port: proxy.port })];
+      const [quick, late] = [replicaOn(until === 'answered' ? PATIENT : {}), replicaOn({ port: proxy.port })];
       const { turns, next, goOn } = conversation(scenario);
       await goOn(4, quick, late);
       proxy.stall();
@@ -201,7 +201,7 @@ describe.skipIf(lacksValkey)('replicas on one Valkey', () => {
       return turns;
     }
 
-    test.each(WINDOWS)('the next waits for it: $name', PATIENCE, async (scenario) => {
+    test.each(WINDOWS)('the next waits for it: $name', async (scenario) => {
       const turns = await overtake(scenario, 'answered');
       expect(lossesIn(turns)).toEqual([0, 0, 0, 0, 2, 2, 2, 2]);
       expect(pinWarningsIn(turns)).toBe(1);

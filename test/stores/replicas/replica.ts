@@ -13,7 +13,10 @@ import { OnDemandReader } from '../../support/on-demand-reader.js';
 import { PIN, serverOn, type Turn } from './apps.js';
 import type { Served, Setting } from './run.js';
 
-const { urls, store }: Setting = JSON.parse(process.argv[2]);
+const { urls, store, slowdown = 1 }: Setting = JSON.parse(process.argv[2]);
+
+const setRealTimeout = setTimeout;
+globalThis.setTimeout = (work, ms = 0, ...args) => setRealTimeout(work, ms * slowdown, ...args);
 
 const resource = detectResources({ detectors: [hostDetector, processDetector] });
 const [spans, events] = [new InMemorySpanExporter(), new InMemoryLogRecordExporter()];

@@ -17,6 +17,8 @@ export interface Setting {
   urls: Urls;
   /** The store that the processes share, if any. */
   store?: Store;
+  /** Its timers take this many times as long. */
+  slowdown?: number;
 }
 
 export interface Served extends Exported {
