@@ -29,7 +29,7 @@ export function withSpread(values: readonly number[], unit = '×', digits = 2): 
 
 export const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
-/** Measures every subject once in each round. Each round starts with the next one, so that none always goes first. */
+/** Measures every subject once in each round. The order changes, so that none always goes first or after the same one. */
 export async function interleave<Subject, Result>(
   subjects: readonly Subject[],
   rounds: number,
@@ -38,7 +38,8 @@ export async function interleave<Subject, Result>(
   const results = subjects.map((): Result[] => []);
   for (let round = 0; round < rounds; round++) {
     for (let turn = 0; turn < subjects.length; turn++) {
-      const index = (round + turn) % subjects.length;
+      const isBackwards = Math.floor(round / subjects.length) % 2 === 1;
+      const index = (round + (isBackwards ? subjects.length - turn : turn)) % subjects.length;
       results[index]?.push(await measure(subjects[index] as Subject));
     }
   }

@@ -1,4 +1,5 @@
-import { execFileSync, fork } from 'node:child_process';
+import { execFile, execFileSync, fork } from 'node:child_process';
+import { promisify } from 'node:util';
 import { ROOT } from './subjects.js';
 
 export const workerFile = (name: string): string => `${ROOT}bench/out/${name}.js`;
@@ -9,6 +10,12 @@ const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/
 /** Runs Node to its end, and parses what it printed. */
 export function runNode<Result>(args: readonly string[], { node = process.execPath, cwd = ROOT } = {}): Result {
   return JSON.parse(execFileSync(node, args, { cwd, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }));
+}
+
+/** The same for a worker, while this process goes on serving it. */
+export async function runWorker<Result>(name: string, setting: object): Promise<Result> {
+  const args = [workerFile(name), JSON.stringify(setting)];
+  return JSON.parse((await promisify(execFile)(process.execPath, args, { cwd: ROOT, env })).stdout);
 }
 
 export interface Worker {

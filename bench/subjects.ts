@@ -12,10 +12,16 @@ export interface Peer {
   readonly name: string;
   /** Where the newest `openai` that it supports is installed. */
   readonly sdkFolder: string;
+  readonly readsContent?: true;
 }
 
 export const PEERS: readonly Peer[] = [
   { label: 'OpenTelemetry', name: '@opentelemetry/instrumentation-openai', sdkFolder: PEERS_FOLDER },
-  { label: 'Traceloop', name: '@traceloop/instrumentation-openai', sdkFolder: PEERS_FOLDER },
-  { label: 'OpenInference', name: '@arizeai/openinference-instrumentation-openai', sdkFolder: ROOT },
+  { label: 'Traceloop', name: '@traceloop/instrumentation-openai', sdkFolder: PEERS_FOLDER, readsContent: true },
+  {
+    label: 'OpenInference',
+    name: '@arizeai/openinference-instrumentation-openai',
+    sdkFolder: ROOT,
+    readsContent: true,
+  },
 ];

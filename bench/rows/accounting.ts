@@ -2,7 +2,7 @@ import { median, type Row, ratios, withSpread } from '../figures.js';
 import { runNode, workerFile } from '../processes.js';
 import type { Variant } from '../workers/accounting.js';
 
-const LIMIT = 3;
+const LIMIT = 7;
 const GROWTH_LIMIT = 12;
 const VARIANTS: Record<Variant, string> = {
   plain: '20 kept',

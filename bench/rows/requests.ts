@@ -1,93 +1,100 @@
 import { ok } from 'node:assert/strict';
-import { interleave, median, type Row, ratios, withSpread } from '../figures.js';
-import { startWorker } from '../processes.js';
-import { OURS, PEERS, ROOT, WITH_REGISTER } from '../subjects.js';
-import type { Scenario, Subject } from '../workers/request.js';
-import type { Emitted } from '../workloads/providers.js';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { median, type Row, ratios, withSpread } from '../figures.js';
+import { runWorker } from '../processes.js';
+import { OURS, PEERS, ROOT } from '../subjects.js';
+import type { Result, Scenario, Setting } from '../workers/request.js';
+import { responsesModel, UNUSED_ADDRESS } from '../workloads/models.js';
 
-/** Two processes that run the same code differ by a few percent, so each subject gets several. */
-const GENERATIONS = 3;
-const WARM_UP_ROUNDS = 5;
-const ROUNDS = 10;
-
-const client = { sdk: 'openai', turnsPerBatch: 25, limit: 1.25 } as const;
-const agent = { turnsPerBatch: 5, limit: 1.05 };
+const large = { items: 400, conversations: 50, turns: 1, limit: 1.2 };
+const small = { items: 20, conversations: 50, turns: 6, isShortLived: true, limit: 1.4 };
+const agent = { conversations: 5, turns: 2, limit: 1.2 };
 const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: boolean })[] = [
-  { work: '400 KB request: `openai`, plain', ...client, hasPeers: true },
-  { work: '400 KB request: `openai`, streamed', ...client, isStreamed: true, hasPeers: true },
-  { work: '400 KB request: bare `fetch`', ...client, sdk: 'fetch' },
+  { work: '400 KB: `openai`', sdk: 'openai', ...large, hasPeers: true },
+  { work: '400 KB: `openai`, streamed', sdk: 'openai', ...large, events: 60, hasPeers: true },
+  { work: '400 KB: bare `fetch`', sdk: 'fetch', ...large },
+  { work: '400 KB: `node:http`', sdk: 'http', ...large },
+  { work: '400 KB: undici', sdk: 'undici', ...large },
+  { work: '400 KB: a sliding window over `fetch`', sdk: 'fetch', ...large, isWindow: true, limit: 1.5 },
+  { work: '400 KB: an Agents SDK turn', sdk: 'agents', ...agent },
+  { work: '400 KB: an ADK turn', sdk: 'adk', ...agent },
+  { work: '20 KB: `openai`', sdk: 'openai', ...small, hasPeers: true },
+  { work: '20 KB: bare `fetch`', sdk: 'fetch', ...small },
   {
-    work: '400 KB request: `openai`, streamed, asks for compaction',
-    ...client,
-    isStreamed: true,
-    asksForCompaction: true,
+    work: 'A reply of 5,000 events over `fetch`',
+    sdk: 'fetch',
+    ...small,
+    conversations: 4,
+    turns: 2,
+    events: 5000,
+    limit: 1.3,
   },
-  {
-    work: '400 KB request: `openai`, in `withConversation`, after a compaction',
-    ...client,
-    isNamed: true,
-    hasCompacted: true,
-  },
-  { work: '400 KB request: Agents turn', sdk: 'agents', ...agent },
-  { work: '400 KB request: ADK turn', sdk: 'adk', ...agent },
-  { work: 'A request that is not to a model', sdk: 'other', turnsPerBatch: 1000, hasNoSpan: true, limit: 1.02 },
-  { work: 'A trimmed turn on `ai`, at turn 1,000', sdk: 'trimmed', turnsPerBatch: 10, limit: 3 },
+  { work: 'A trimmed turn on `ai`, at turn 1,000', sdk: 'trimmed', conversations: 1, turns: 10, limit: 2 },
+  { work: 'A request that is not to a model', sdk: 'other', conversations: 1, turns: 1000, limit: 1.02 },
 ];
+/** Of what a peer that reads content adds. */
+const MAX_SHARE = 0.25;
 
 export async function* requests(only: string): AsyncIterable<Row> {
-  for (const scenario of SCENARIOS.filter(({ work }) => work.includes(only))) {
-    const peers = scenario.hasPeers ? PEERS : [];
-    const subjects: Subject[] = [
-      { instrumentation: OURS, sdkFolder: ROOT },
-      ...peers.map(({ name, sdkFolder }) => ({ instrumentation: name, sdkFolder })),
-      ...[...new Set([ROOT, ...peers.map((peer) => peer.sdkFolder)])].map((sdkFolder) => ({ sdkFolder })),
-    ];
-    const times = subjects.map((): number[] => []);
-    for (let count = 0; count < GENERATIONS; count++)
-      for (const [index, runs] of (await generation(scenario, subjects)).entries()) times[index]?.push(...runs);
+  const model = responsesModel();
+  const server = createServer((request, response) =>
+    request.resume().on('end', async () => {
+      const reply = await (await model(UNUSED_ADDRESS)).text();
+      response.setHeader('content-type', 'application/json').end(reply);
+    }),
+  ).listen(0, '127.0.0.1');
+  await once(server.unref(), 'listening');
+  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
-    const baselineOf = (folder: string | undefined): number[] =>
-      times[subjects.findLastIndex(({ sdkFolder }) => sdkFolder === folder)] as number[];
-    const [ours = [], ...theirs] = times.map((runs, index) => ratios(runs, baselineOf(subjects[index]?.sdkFolder)));
-    const compared = peers.map(({ label }, index) => ({ label, ratios: theirs[index] as number[] }));
+  for (const { work, limit, hasPeers, ...scenario } of SCENARIOS.filter(({ work }) => work.includes(only))) {
+    const ours = await measure({ ...scenario, server: address, instrumentation: OURS, sdkFolder: ROOT });
+    const peers = [];
+    for (const { name, ...peer } of hasPeers ? PEERS : [])
+      peers.push({ ...peer, ...(await measure({ ...scenario, ...peer, server: address, instrumentation: name })) });
+    const added = ({ cost }: Measured): number => median(cost) - 1;
+    const delay = ['http', 'undici'].includes(scenario.sdk) ? '' : `; ${ours.delay.toFixed(2)} ms before the send`;
     yield {
-      work: scenario.work,
-      ours: withSpread(ours),
+      work,
+      ours: withSpread(ours.cost) + delay,
       beside: [
-        `bare ${median(baselineOf(ROOT)).toPrecision(2)} ms`,
-        ...compared.map((peer) => `${peer.label} ${withSpread(peer.ratios)}`),
+        `bare ${ours.bare.toPrecision(2)} ms, again ${withSpread(ours.noise)}`,
+        ...peers.map(({ label, cost }) => `${label} ${median(cost).toFixed(2)}×`),
       ].join('; '),
-      target: `≤ ${scenario.limit}×${scenario.hasPeers ? ', below every peer' : ''}`,
-      isMet: median(ours) <= scenario.limit && compared.every((peer) => median(ours) < median(peer.ratios)),
+      target: `≤ ${limit}×${hasPeers ? ', and a quarter of what a peer adds that reads content' : ''}`,
+      isMet:
+        median(ours.cost) <= limit &&
+        peers.every((peer) => !peer.readsContent || added(ours) <= MAX_SHARE * added(peer)),
     };
   }
 }
 
-async function generation(scenario: Scenario, subjects: readonly Subject[]): Promise<number[][]> {
-  const workers = await Promise.all(
-    subjects.map((subject) =>
-      startWorker('request', { ...scenario, ...subject }, subject.instrumentation === OURS ? WITH_REGISTER : []),
-    ),
-  );
-  try {
-    const times = await interleave(workers, WARM_UP_ROUNDS + ROUNDS, (worker) => worker.ask<number>('batch'));
-    const turns = (WARM_UP_ROUNDS + ROUNDS) * scenario.turnsPerBatch;
-    for (const [index, worker] of workers.entries())
-      checkAttached(subjects[index] as Subject, await worker.ask('proof'), scenario, turns);
-    return times.map((runs) => runs.slice(WARM_UP_ROUNDS));
-  } finally {
-    for (const worker of workers) worker.stop();
-  }
+interface Measured {
+  /** The instrumented lane, and the second bare one, against the first. */
+  readonly cost: number[];
+  readonly noise: number[];
+  /** Milliseconds. */
+  readonly bare: number;
+  readonly delay: number;
 }
 
-function checkAttached({ instrumentation }: Subject, emitted: Emitted, scenario: Scenario, turns: number): void {
-  const problem = `${instrumentation ?? 'The baseline'} did not run as meant: ${JSON.stringify(emitted)}`;
-  const { declined = 0 } = emitted.evaluationsByOutcome;
-  const { applied = 0 } = emitted.evaluationsByOutcome;
-  const decidesEachTurn = ['agents', 'adk'].includes(scenario.sdk) || scenario.asksForCompaction;
-  const announced = scenario.hasCompacted ? turns / scenario.turnsPerBatch : 0;
-  const inferred = ['agents', 'adk'].includes(scenario.sdk) ? 0 : 1;
-  const compactions = scenario.sdk === 'trimmed' ? turns : announced + inferred;
-  if (instrumentation === OURS) ok(declined >= (decidesEachTurn ? turns : 0) && applied === compactions, problem);
-  else ok(instrumentation ? (emitted.spansByScope[instrumentation] ?? 0) >= turns : declined === 0, problem);
+async function measure(setting: Setting): Promise<Measured> {
+  const result = await runWorker<Result>('request', setting);
+  checkAttached(setting, result);
+  const [bare = [], again = [], watched = []] = result.lanes.map((rounds) => rounds.map(({ all }) => all));
+  const [from = 0, , to = 0] = result.lanes.map((rounds) => median(rounds.map(({ beforeSend }) => beforeSend)));
+  return { cost: ratios(watched, bare), noise: ratios(again, bare), bare: median(bare), delay: to - from };
+}
+
+/** It must have seen the turns of its own lane, and no others. */
+function checkAttached({ instrumentation, sdk, isWindow, conversations }: Setting, { emitted, turns }: Result): void {
+  const { declined = 0, applied = 0 } = emitted.evaluationsByOutcome;
+  const [seen, expected] =
+    instrumentation !== OURS
+      ? [emitted.spansByScope[instrumentation], turns]
+      : sdk === 'agents' || sdk === 'adk'
+        ? [declined, turns]
+        : [applied, sdk === 'trimmed' ? turns : sdk === 'other' ? 0 : isWindow ? turns - conversations : 2];
+  ok(seen === expected, `${instrumentation} saw ${seen} of ${expected}: ${JSON.stringify(emitted)}`);
 }

@@ -1,4 +1,6 @@
 // Seeded conversations in the shape of OpenAI's Responses API.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 
 export type Entry =
   | { type: 'message'; role: 'user'; content: string }
@@ -58,12 +60,37 @@ export function turn(rows = 11): Entry[] {
   ];
 }
 
+const FOREIGN = ['Größe prüfen', '予約を確認してください', 'Проверь ещё раз', '✓ déjà réglé'];
+let sources: string | undefined;
+
+/** A stretch of a program that is not ours. */
+export function sourceCode(length: number): string {
+  const { resolve } = createRequire(import.meta.url);
+  sources ??= ['openai/client', 'ioredis/built/utils/RedisCommander.d.ts', '@google/genai']
+    .map((name) => readFileSync(resolve(name), 'utf8'))
+    .join('\n');
+  const start = random(sources.length - length);
+  return sources.slice(start, start + length);
+}
+
+/** A question that is not all ASCII, the reading of a file, and an answer: about 4 KB. */
+export function codingTurn(): Entry[] {
+  const call_id = `call_${random(1e7)}${random(1e7)}`;
+  const path = `src/${prose(1)}/${random(1e6)}.ts`;
+  return [
+    question(`${prose(100 + random(200))} ${FOREIGN[random(FOREIGN.length)]}`),
+    { type: 'function_call', call_id, name: 'read_file', arguments: JSON.stringify({ path }) },
+    { type: 'function_call_output', call_id, output: sourceCode(1500 + random(2400)) },
+    answer(prose(200 + random(600))),
+  ];
+}
+
 /** As if read from a store: new objects, and strings that are in one piece. */
 export const reloaded = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value));
 
 /** About 1 KB for each item. */
-export const conversationOf = (items: number): Entry[] =>
-  reloaded(Array.from({ length: items / 4 }, () => turn()).flat());
+export const conversationOf = (items: number, turnOf: () => Entry[] = turn): Entry[] =>
+  reloaded(Array.from({ length: items / 4 }, () => turnOf()).flat());
 
 export function textOf(entry: Entry): string {
   if (entry.type === 'function_call') return `${entry.name} ${entry.arguments}`;
