@@ -1,7 +1,8 @@
+import { LAST_ENTRIES } from '../../src/engine/parts.js';
 import type { Endpoint, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
 import { parseJson } from '../../src/formats/wire/wire-format.js';
 import { type Fields, fieldsOf, type History, listOf } from '../../src/observer/index.js';
-import { RecentLists } from './recent-lists.js';
+import { RecentLists, type Tail } from './recent-lists.js';
 
 /** A shorter body is parsed in less time than it takes to look for its beginning. */
 const MIN_REMEMBERED_CHARACTERS = 8192;
@@ -30,38 +31,43 @@ function listStart(text: string, { listField }: WireFormat): number | undefined 
   return start >= opening.length && listField in parse(`${text.slice(0, start)}]}`) ? start : undefined;
 }
 
-/** Where the last entry ends. The body that is left without the entries proves it, by having all its other fields. */
-function listEnd(text: string, start: number, body: Fields, { listField }: WireFormat): number | undefined {
-  const last = JSON.stringify(listOf(body[listField]).at(-1)) ?? '';
-  const end = text.lastIndexOf(`${last}]`) + last.length;
-  if (end - last.length < start) return undefined;
+/** Where the last entries are. The body that is left without the list proves it, by having all its other fields. */
+function tailOf(text: string, start: number, body: Fields, { listField }: WireFormat): Tail | undefined {
+  const last = listOf(body[listField]).slice(-LAST_ENTRIES);
+  const closing = JSON.stringify(last).slice(1);
+  const from = text.lastIndexOf(closing);
+  if (from < start) return undefined;
+  const end = from + closing.length - 1;
   const rest = parse(text.slice(0, start) + text.slice(end));
   const isEmptied = Array.isArray(rest[listField]) && listOf(rest[listField]).length === 0;
-  return isEmptied && Object.keys(rest).length === Object.keys(body).length ? end : undefined;
+  const isWhole = isEmptied && Object.keys(rest).length === Object.keys(body).length;
+  return isWhole ? { end, entries: last.length, characters: end - from } : undefined;
 }
 
 function readRemembering(format: WireFormat, text: string, start: number): WireRequest | undefined {
   const match = recent.match(text, start);
-  // One placeholder stands for all the entries that are known.
-  const parsed = match ? `${text.slice(0, start)}0${text.slice(start + match.list.characters)}` : text;
+  // One placeholder stands for the entries that are known, but for the last few, by which each layer knows a call.
+  const hidden = match ? match.list.entries - match.list.tail.entries : 0;
+  const shownFrom = match ? start + match.list.characters - match.list.tail.characters : start;
+  const parsed = hidden > 0 ? `${text.slice(0, start)}0,${text.slice(shownFrom)}` : text;
   const body = parse(parsed);
   const request = readBody(format, body);
   // After a provider's summary, the history is not the list.
-  if (!request?.history || request.summary) return match && request?.history ? readWhole(format, text) : request;
+  if (!request?.history || request.summary) return hidden > 0 && request?.history ? readWhole(format, text) : request;
 
-  const added = request.history;
-  const skipped = match ? match.list.entries - 1 : 0;
-  const length = added.length + skipped;
-  const end = listEnd(parsed, start, body, format);
+  const shown = request.history;
+  const skipped = Math.max(0, hidden - 1);
+  const length = shown.length + skipped;
+  const tail = tailOf(parsed, start, body, format);
   const key =
-    end === undefined ? undefined : recent.remember(text, start, end + text.length - parsed.length, length, match);
+    tail && recent.remember(text, start, { ...tail, end: tail.end + text.length - parsed.length }, length, match);
   let whole: History | undefined;
   const history: History = {
     length,
     key,
     known: match && { key: match.list.key, length: match.list.entries },
     at(index) {
-      if (!match || index > skipped) return added.at(index - skipped);
+      if (index >= hidden) return shown.at(index - skipped);
       whole ??= readWhole(format, text)?.history;
       return whole?.at(index);
     },

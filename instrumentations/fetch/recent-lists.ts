@@ -3,12 +3,20 @@
 
 import { hashOf } from '../../src/engine/text/hash.js';
 
+/** The last entries of a list, and where in its text they end. */
+export interface Tail {
+  readonly entries: number;
+  readonly characters: number;
+  readonly end: number;
+}
+
 /** The text of a request's list, from the start of its first entry to the end of its last. It holds no content. */
 export interface RememberedList {
   /** The hash of that text. */
   readonly key: string;
   readonly entries: number;
   readonly characters: number;
+  readonly tail: Tail;
   /** A cheap hash of its last characters, which rules out nearly all lists that a request does not begin with. */
   readonly sample: number;
 }
@@ -69,12 +77,13 @@ export class RecentLists {
     return match;
   }
 
-  /** Returns the key of the list from `start` to `end`. It takes the place of the one that it begins with. */
-  remember(text: string, start: number, end: number, entries: number, match?: Match): string {
+  /** Returns the key of the list from `start` to the end of `tail`. It takes the place of the one that it begins with. */
+  remember(text: string, start: number, tail: Tail, entries: number, match?: Match): string {
+    const { end } = tail;
     const { key } = hashList(text, start, end, match?.prefix ?? NO_PREFIX);
     if (match) this.#lists.splice(this.#lists.indexOf(match.list), 1);
     else if (this.#lists.length === MAX_LISTS) this.#lists.shift();
-    this.#lists.push({ key, entries, characters: end - start, sample: sampleOf(text, start, end) });
+    this.#lists.push({ key, entries, characters: end - start, tail, sample: sampleOf(text, start, end) });
     return key;
   }
 }

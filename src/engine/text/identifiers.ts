@@ -1,5 +1,6 @@
 // Strings that name one thing and cannot be guessed again: order numbers, hashes, paths, URLs, addresses.
 
+import { LRUCache } from 'lru-cache';
 import { hashOf, shortHash } from './hash.js';
 
 const MAX_PER_TEXT = 64;
@@ -106,29 +107,46 @@ export function identifierHash(identifier: string): number {
   return shortHash(hashOf((isPath(identifier) ? lastTwoNamesOf(identifier) : identifier).toLowerCase()));
 }
 
-/** Those of `hashes` whose identifier is anywhere in `texts`, also as a part of a path or a URL. */
+/** The hashes of all that may be an identifier in a text, also as a part of a path or a URL. */
+function candidatesIn(text: string): Int32Array {
+  const candidates = new Set<string>();
+  someToken(text, (token) => {
+    const names = token.split(/[/?#&=]/);
+    for (const [index, name] of names.length > 1 ? names.entries() : []) {
+      candidates.add(name);
+      if (index > 0) candidates.add(`${names[index - 1]}/${name}`);
+    }
+    candidates.add(token);
+    return false;
+  });
+  return Int32Array.from([...candidates].map(identifierHash));
+}
+
+/** A window is searched at each of its steps, and most of its texts were there at the last. They are known by their hash. */
+const searched = new LRUCache<number, Int32Array>({
+  maxSize: 4 * 2 ** 20,
+  sizeCalculation: ({ byteLength }) => 250 + byteLength,
+});
+/** A shorter text is searched again, so that it takes no room. */
+const MIN_REMEMBERED_LENGTH = 1024;
+
+function rememberedCandidatesIn(text: string): Int32Array {
+  if (text.length < MIN_REMEMBERED_LENGTH) return candidatesIn(text);
+  const key = hashOf(text);
+  const known = searched.get(key);
+  if (known) return known;
+  const candidates = candidatesIn(text);
+  searched.set(key, candidates);
+  return candidates;
+}
+
+/** Those of `hashes` whose identifier is anywhere in `texts`. */
 export function heldIdentifiers(hashes: Iterable<number>, texts: Iterable<string>): Set<number> {
   const missing = new Set(hashes);
   const held = new Set<number>();
-  const note = (identifier: string): void => {
-    const hash = identifierHash(identifier);
-    if (missing.delete(hash)) held.add(hash);
-  };
-  const seen = new Set<string>();
   for (const text of texts) {
     if (missing.size === 0) break;
-    someToken(text, (token) => {
-      if (seen.has(token)) return false;
-      seen.add(token);
-      note(token);
-      const names = token.split(/[/?#&=]/);
-      if (names.length > 1)
-        names.forEach((name, index) => {
-          note(name);
-          if (index > 0) note(`${names[index - 1]}/${name}`);
-        });
-      return missing.size === 0;
-    });
+    for (const hash of rememberedCandidatesIn(text)) if (missing.delete(hash)) held.add(hash);
   }
   return held;
 }
