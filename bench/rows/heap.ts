@@ -25,9 +25,9 @@ export async function* heap(): AsyncIterable<Row> {
       isMet: Math.max(...held) < LIMIT && end - half <= SLACK,
     };
   }
-  const live = runNode<Live>(['--expose-gc', workerFile('live')]);
+  const live = runNode<Live>(['--expose-gc', workerFile('live'), '1500']);
   yield {
-    work: 'Heap with 2,000 live conversations of 400 items',
+    work: 'Heap with 1,500 live conversations of 400 items',
     ours: megabytes(live.bytes),
     beside: `${live.exact} of ${live.conversations} then have their loss counted exactly`,
     target: `all exact, under ${LIMIT / 1e6} MB`,

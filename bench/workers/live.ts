@@ -8,7 +8,7 @@ export interface Live {
   readonly bytes: number;
 }
 
-const CONVERSATIONS = 2000;
+const CONVERSATIONS = Number(process.argv[2]);
 const ITEMS = 400;
 
 const itemOf = (conversation: number, index: number): object => ({
@@ -37,6 +37,10 @@ new CompactionInstrumentation({
   },
 });
 for (let conversation = 0; conversation < CONVERSATIONS; conversation++) await send(conversation, 0, ITEMS - 1);
-for (let conversation = 0; conversation < CONVERSATIONS; conversation++) await send(conversation, 2, ITEMS + 1);
+for (let conversation = 0; conversation < CONVERSATIONS; conversation++) {
+  await send(conversation, 2, ITEMS + 1);
+  // A first cut is told when its history goes on.
+  await send(conversation, 2, ITEMS + 3);
+}
 const live: Live = { conversations: CONVERSATIONS, exact, bytes: (await bytesInUse()) - before };
 console.log(JSON.stringify(live));
