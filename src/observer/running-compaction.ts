@@ -56,9 +56,12 @@ export class RunningCompaction implements Compaction {
 
   /** A call that is the next turn of another history is no summariser's. `parts` are the last of its request. */
   mayBeSummarizedBy(origin: Origin, parts: readonly SeenPart[]): boolean {
-    const answer = parts.findLast(isModelPart);
+    const timesSaid = (part: SeenPart): number => this.#core.histories.store.timesSaid(identityOf(part));
+    const answers = parts.filter(isModelPart);
+    // A stock answer may be in both histories.
+    const answer = answers.findLast((part) => timesSaid(part) <= 1) ?? answers.at(-1);
     const isForeign = answer && this.#before && !partsOf(this.#before).some(({ hash }) => hash === answer.hash);
-    return this.#mayInclude(origin) && !(isForeign && this.#core.histories.store.timesSaid(identityOf(answer)) > 0);
+    return this.#mayInclude(origin) && !(isForeign && timesSaid(answer) > 0);
   }
 
   /** How a layer inside `run` tells this one. */

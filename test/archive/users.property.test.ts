@@ -196,3 +196,23 @@ test.each(Object.entries(APPS))('users stay apart, and those who are named are s
     },
   );
 });
+
+test("a turn that a queue runs inside another user's compaction is no summariser, though both were just thanked", async () => {
+  const { compaction, records } = instrument();
+  const send = APPS['bare fetch'].start(compaction, QUEUES.none());
+  const say = async (history: Message[], content: string) => {
+    history.push({ role: 'user', content });
+    history.push({ role: 'assistant', content: await send(history) });
+  };
+  const [mine, theirs]: Message[][] = [[], []];
+  for (const [index, history] of [mine, theirs].entries()) {
+    await say(history, `What about ${wordsFor(`thanked ${index}`, 6)}?`);
+    await say(history, Object.keys(STOCK)[1]);
+  }
+
+  await compaction.traceCompaction({ items: mine }, () => say(theirs, 'And tomorrow?').then(() => mine.slice(-2)));
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ itemsRemoved: 2 }]);
+  expect(records[0].summarizerModel).toBeUndefined();
+});
