@@ -96,6 +96,10 @@ const SIGNATURE_REACH = 500;
 
 export const agentOf = (framework: string | undefined): Agent | undefined => AGENTS.get(framework);
 
+/** Its name for a heading, with no article. */
+export const labelOfAgent = (framework: string | undefined): string | undefined =>
+  agentOf(framework)?.name.replace(/^the /, '');
+
 /** The `framework` of the agent whose conversation it is, if that is one of these. */
 export function frameworkIn(compactions: readonly PastCompaction[]): string | undefined {
   const { agent, context = [] } = compactions.at(-1) ?? {};

@@ -1,10 +1,9 @@
 import { parseArgs } from 'node:util';
-import { conversationsAmong } from '../../node/facts/conversations.js';
 import { type Trace, traceFact } from '../../node/facts/trace.js';
 import { type Agent, agentOf, frameworkIn } from '../agents.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { openArchive } from '../show/open-archive.js';
-import { sayNotFound, select } from '../show/selection.js';
+import { ARCHIVE_OPTIONS, sayNotFound, select, selectedConversations } from '../show/selection.js';
 import { inConversation, jsonLines } from '../show/words.js';
 import { traceLines } from './print.js';
 
@@ -21,11 +20,8 @@ summarized or lost it. It compares words, so "allergy" finds "allergic", but no 
 Exit codes: 0 found, 1 no conversation held it, 2 no archive or a bad option.`;
 
 const OPTIONS = {
-  dir: { type: 'string' },
-  conversation: { type: 'string' },
-  user: { type: 'string' },
+  ...ARCHIVE_OPTIONS,
   json: { type: 'boolean' },
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 const timeOfFirst = ({ steps }: Trace): number => steps[0]?.archivedAt ?? 0;
@@ -43,14 +39,13 @@ export async function run(args: string[]): Promise<number> {
 
   const selection = await select(archive, values);
   const found: { heading: string; trace: Trace; agent: Agent | undefined }[] = [];
-  for await (const compactions of archive.reader.byOwner(selection.where))
-    for (const conversation of conversationsAmong(compactions.filter(selection.includes)))
-      for (const trace of traceFact(fact, conversation))
-        found.push({
-          heading: inConversation(conversation[0]),
-          trace,
-          agent: agentOf(frameworkIn(conversation)),
-        });
+  for await (const conversation of selectedConversations(archive, selection))
+    for (const trace of traceFact(fact, conversation))
+      found.push({
+        heading: inConversation(conversation[0]),
+        trace,
+        agent: agentOf(frameworkIn(conversation)),
+      });
   // Those that lost it come first.
   found.sort(
     ({ trace: one }, { trace: other }) => +!one.lostIn - +!other.lostIn || timeOfFirst(one) - timeOfFirst(other),

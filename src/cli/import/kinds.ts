@@ -1,18 +1,18 @@
 // What a file is, where it is no transcript.
 
-import { type Fields, fieldsOf } from '../../base/values.js';
+import { fieldsOf } from '../../base/values.js';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { TRANSCRIPT_FORMATS } from '../../formats/transcript/index.js';
 import { isBinary } from '../otlp/kinds.js';
 import { isRequest } from '../otlp/layout.js';
-import type { Row } from './rows.js';
+import { isRow, type Row } from './rows.js';
 
 export const AGENT_NAMES = TRANSCRIPT_FORMATS.map(({ name }) => name).join(', ');
 
 /** `rows` are the first of the file. */
 export function whyNoTranscript(rows: readonly Row[]): string {
   const text = typeof rows[0] === 'string' ? rows[0].slice(0, 64) : undefined;
-  const row = rows.find((each): each is Fields => typeof each !== 'string');
+  const row = rows.find(isRow);
   if (text !== undefined && isBinary(text)) return 'it is binary, not JSON. If it is compressed, only gzip is read';
   if (rows.length === 0) return 'it is empty';
   if (!row) {

@@ -1,15 +1,15 @@
 import { parseArgs } from 'node:util';
 import { defined } from '../../base/defined.js';
 import { noIdLabel } from '../../base/no-id-label.js';
-import { conversationsAmong } from '../../node/facts/conversations.js';
+import { isSubagent } from '../../formats/transcript/steps.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { formatCount } from '../report/format.js';
 import { hasArchive, openArchive } from '../show/open-archive.js';
-import { sayNotFound, select } from '../show/selection.js';
+import { ARCHIVE_OPTIONS, type Flags, sayNotFound, select, selectedConversations } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
 import { asArgument, say } from '../terminal.js';
 import { briefOf } from './brief.js';
-import { type Fate, type Followed, follow, isSubagent } from './follow.js';
+import { type Fate, type Followed, follow } from './follow.js';
 import type { Conversation } from './from-transcripts.js';
 import { readHookInput } from './hook.js';
 import { lostLines } from './print.js';
@@ -34,16 +34,12 @@ const OPTIONS = {
   brief: { type: 'boolean' },
   hook: { type: 'boolean' },
   all: { type: 'boolean', default: false },
-  dir: { type: 'string' },
-  conversation: { type: 'string' },
-  user: { type: 'string' },
+  ...ARCHIVE_OPTIONS,
   json: { type: 'boolean' },
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 const MAX_CONVERSATIONS = 5;
 
-type Flags = Partial<Record<'dir' | 'conversation' | 'user', string>>;
 type Take = (conversation: Conversation) => void;
 
 /** Each of these two gives the exit code. */
@@ -51,11 +47,10 @@ async function readArchive(flags: Flags, take: Take): Promise<number> {
   const archive = await openArchive(flags.dir || DEFAULT_FOLDER, 'Or name a transcript: otel-compaction lost FILE');
   const selection = await select(archive, flags);
   let count = 0;
-  for await (const all of archive.reader.byOwner(selection.where))
-    for (const compactions of conversationsAmong(all.filter(selection.includes))) {
-      count++;
-      take({ compactions });
-    }
+  for await (const compactions of selectedConversations(archive, selection)) {
+    count++;
+    take({ compactions });
+  }
   if (count === 0) await sayNotFound(archive, selection, `The archive in ${archive.dir} has no compaction.`);
   return count === 0 ? 1 : 0;
 }

@@ -3,6 +3,7 @@
 import { type Matcher, matcherOf, verbatimMatcher } from '../../engine/match/match.js';
 import { Reading } from '../../engine/match/reading.js';
 import { folded, wordsOf } from '../../engine/match/words.js';
+import { isSubagent } from '../../formats/transcript/steps.js';
 import type { ContextItem } from '../../model/archive.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { frameworkIn } from '../agents.js';
@@ -49,9 +50,6 @@ interface Tracked {
   holder?: string | undefined;
   last?: Fate;
 }
-
-/** There, the user's messages are written by the agent that started it. */
-export const isSubagent = (conversationId = ''): boolean => conversationId.includes('/agent-');
 
 /** By text, the shortest first, since a search ends at its first find. `earlier` ones need not be read again. */
 function readingsOf(items: readonly ContextItem[], earlier: ReadonlyMap<string, Reading>): Map<string, Reading> {
@@ -114,10 +112,10 @@ export function follow(conversation: readonly PastCompaction[], since: readonly 
     if (summary && isUnrelated(summary, own)) unrelated.add(compactionId);
   }
 
-  const now = readingsOf(contextOfLast(compactions), readings);
   const later = since.map((item) => new Reading(item));
   const isBack = (tracked: Tracked): boolean =>
-    holderOf(tracked, now) !== undefined || (later.length > 0 && later.some(verbatimMatcher(tracked.statement.text)));
+    holderOf(tracked, readings) !== undefined ||
+    (later.length > 0 && later.some(verbatimMatcher(tracked.statement.text)));
   const gone = [...all.values()]
     .filter((tracked) => !held.has(tracked) && !isBack(tracked))
     .flatMap(({ last }) => last ?? [])
@@ -134,9 +132,4 @@ export function follow(conversation: readonly PastCompaction[], since: readonly 
     unknown: having('unknown'),
     count: all.size,
   };
-}
-
-function contextOfLast(compactions: readonly PastCompaction[]): readonly ContextItem[] {
-  const last = compactions.at(-1);
-  return last ? contextOf(last) : [];
 }

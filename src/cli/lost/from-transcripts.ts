@@ -1,7 +1,7 @@
 // The compactions of transcripts as an archive would have them, with nothing written.
 
 import { Context } from '../../formats/transcript/context.js';
-import type { CompactionStep, Step } from '../../formats/transcript/steps.js';
+import { type CompactionStep, isSubagent, type Step } from '../../formats/transcript/steps.js';
 import { type ContextItem, contextItemOf } from '../../model/archive.js';
 import { archiveInto } from '../../node/facts/memory-archive.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
@@ -9,7 +9,6 @@ import { readEach } from '../import/each-file.js';
 import { findTranscripts } from '../import/files.js';
 import { stepsIn } from '../import/read.js';
 import { Replay } from '../import/replay.js';
-import { isSubagent } from './follow.js';
 
 export interface Conversation {
   readonly compactions: readonly PastCompaction[];

@@ -240,7 +240,7 @@ export function describeNoFindings(report: Report): string {
   return `No warnings, misses or failures${where}${but && `, but the model no longer has ${but}`}.`;
 }
 
-export const lostCommand = ({ dir }: Report['input']): string =>
+const lostCommand = ({ dir }: Report['input']): string =>
   `\`${PACKAGE_NAME} lost${dir === undefined ? '' : ` --dir ${asArgument(dir)}`}\``;
 
 /** What the archive shows to be gone of what the user said. Empty if nothing is. */

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { openArchive } from '../show/open-archive.js';
-import { sayNotFound, select } from '../show/selection.js';
+import { ARCHIVE_OPTIONS, sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
 import { say } from '../terminal.js';
 import { linesOf } from './print.js';
@@ -23,12 +23,9 @@ Letter case and white space are ignored. Put -- before a text that starts with -
 Exit codes: 0 found, 1 not found, 2 no archive or a bad option.`;
 
 const OPTIONS = {
-  dir: { type: 'string' },
-  conversation: { type: 'string' },
-  user: { type: 'string' },
+  ...ARCHIVE_OPTIONS,
   limit: { type: 'string' },
   json: { type: 'boolean' },
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 export async function run(args: string[]): Promise<number> {

@@ -8,7 +8,7 @@ import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { follow } from '../lost/follow.js';
 import { openArchive } from './open-archive.js';
 import { compactionLines, listLines } from './print.js';
-import { type Selection, sayNotFound, select } from './selection.js';
+import { ARCHIVE_OPTIONS, type Selection, sayNotFound, select } from './selection.js';
 
 const HELP = `Usage: otel-compaction show [ID] [options]
 
@@ -25,10 +25,7 @@ Exit codes: 0 found, 1 not found, 2 no archive or a bad option.`;
 
 const OPTIONS = {
   all: { type: 'boolean', default: false },
-  dir: { type: 'string' },
-  conversation: { type: 'string' },
-  user: { type: 'string' },
-  help: { type: 'boolean', short: 'h' },
+  ...ARCHIVE_OPTIONS,
 } as const;
 
 const MAX_NAMED = 5;

@@ -4,10 +4,20 @@ import { NO_ID_PREFIX, noIdLabel } from '../../base/no-id-label.js';
 import type { ArchiveEntry, ArchiveSearch } from '../../model/archive.js';
 import { ArchiveReader } from '../../node/archive/reader.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
+import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { say } from '../terminal.js';
 import type { OpenArchive } from './open-archive.js';
 
-interface Flags {
+/** Those of every command that reads an archive. */
+export const ARCHIVE_OPTIONS = {
+  dir: { type: 'string' },
+  conversation: { type: 'string' },
+  user: { type: 'string' },
+  help: { type: 'boolean', short: 'h' },
+} as const;
+
+export interface Flags {
+  readonly dir?: string | undefined;
   readonly conversation?: string | undefined;
   readonly user?: string | undefined;
 }
@@ -34,6 +44,13 @@ export async function select(archive: OpenArchive, { conversation, user }: Flags
   const [{ userId, appName }] = labelled;
   const ids = new Set(labelled.map(({ compactionId }) => compactionId));
   return { where: { userId, appName, exact: true }, includes: ({ compactionId }) => ids.has(compactionId) };
+}
+
+export async function* selectedConversations(
+  { reader }: OpenArchive,
+  { where, includes }: Selection,
+): AsyncGenerator<[PastCompaction, ...PastCompaction[]]> {
+  for await (const owned of reader.byOwner(where)) yield* conversationsAmong(owned.filter(includes));
 }
 
 /** Says `notFound`, unless the flags selected nothing in which to look. */

@@ -1,7 +1,7 @@
 // The sentences about a tuning that the terminal and the page share. They are raw text, with names in backticks.
 
 import type { CompactionFramework } from '../../semconv.js';
-import { agentOf } from '../agents.js';
+import { agentOf, labelOfAgent } from '../agents.js';
 import type { PriceFlags } from '../cost/prices.js';
 import { KEPT_RESULTS, type Replay } from '../cost/replay.js';
 import { formatAmount, formatCount, formatNumber, join, sentence } from '../report/format.js';
@@ -65,7 +65,7 @@ export function assumptionsOf(replays: readonly Replay[], { agent: rates }: Pric
 }
 
 export function describeBill({ framework, model, calls, callsLeftOut, actual, replayed }: Tuning): string {
-  const who = join([agentOf(framework)?.name.replace(/^the /, ''), model], ' on ');
+  const who = join([labelOfAgent(framework), model], ' on ');
   const { cost = 0, estimatedCost } = replayed;
   return join(
     [

@@ -27,6 +27,7 @@ import {
   type CompactionStep,
   type Instructions,
   type Step,
+  subagentId,
   type TranscriptFormat,
   type TranscriptReader,
   timeOf,
@@ -362,7 +363,7 @@ export class ClaudeCodeTranscript implements TranscriptReader {
 
   /** A sub-agent's conversation is named as its file is. */
   #originOf(agent: string | undefined): Pick<Step, 'framework' | 'conversationId'> {
-    const conversationId = agent === undefined ? this.#sessionId : `${this.#sessionId}/agent-${agent}`;
+    const conversationId = agent === undefined ? this.#sessionId : subagentId(this.#sessionId, agent);
     return { framework: this.#isOfSdk ? 'claude_agent_sdk' : 'claude_code', conversationId };
   }
 }

@@ -12,6 +12,7 @@ import {
   type CompactionStep,
   momentOf,
   type Step,
+  subagentId,
   type TranscriptFormat,
   type TranscriptReader,
   timeOf,
@@ -115,7 +116,7 @@ class CodexTranscript implements TranscriptReader {
     this.#header = header;
     const spawn = fieldsOf(fieldsOf(fieldsOf(header.source).subagent).thread_spawn);
     const parent = stringOf(header.parent_thread_id ?? spawn.parent_thread_id);
-    this.#session.id = parent ? `${parent}/agent-${header.id}` : String(header.id);
+    this.#session.id = parent ? subagentId(parent, header.id) : String(header.id);
     this.#session.folder = stringOf(header.cwd);
     // Its history begins in another file.
     if (header.history_base) this.#session.context = undefined;

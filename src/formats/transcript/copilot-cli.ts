@@ -13,6 +13,7 @@ import {
   type CompactionStep,
   momentOf,
   type Step,
+  subagentId,
   type TranscriptFormat,
   type TranscriptReader,
   timeOf,
@@ -62,7 +63,7 @@ class CopilotTranscript implements TranscriptReader {
     const { id, folder, framework } = this.#main;
     const subagent =
       this.#subagents.get(agentId) ??
-      Object.assign(new Conversation(framework), { id: `${id}/agent-${agentId}`, folder });
+      Object.assign(new Conversation(framework), { id: subagentId(id, agentId), folder });
     this.#subagents.set(agentId, subagent);
     return subagent;
   }

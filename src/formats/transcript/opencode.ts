@@ -8,7 +8,7 @@ import { readItem } from '../read-item.js';
 import { readUsage } from '../read-usage.js';
 import type { Entry } from './context.js';
 import { entryOf, Session } from './session.js';
-import { momentOf, type Step, type TranscriptFormat, type TranscriptReader } from './steps.js';
+import { momentOf, type Step, subagentId, type TranscriptFormat, type TranscriptReader } from './steps.js';
 
 const isExport = ({ info, messages }: Fields): boolean =>
   Array.isArray(messages) && /^ses_/.test(stringOf(fieldsOf(info).id) ?? '');
@@ -51,7 +51,7 @@ class OpencodeExport implements TranscriptReader {
     const session = this.#session;
     const { id, parentID, directory, title, revert } = fieldsOf(row.info);
     this.#isRedacted = String(title).startsWith('[redacted:');
-    session.id = parentID ? `${parentID}/agent-${id}` : String(id);
+    session.id = parentID ? subagentId(parentID, id) : String(id);
     if (this.#isRedacted) session.context = undefined;
     else session.folder = stringOf(directory);
 

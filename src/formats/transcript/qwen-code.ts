@@ -8,7 +8,14 @@ import { Context, ROW_SIZE, sizeOf } from './context.js';
 import { entriesOf, newSummary, readTurn, withSummary } from './gemini-turns.js';
 import { RecentRows } from './recent-rows.js';
 import { Session } from './session.js';
-import { type CompactionStep, type Step, type TranscriptFormat, type TranscriptReader, timeOf } from './steps.js';
+import {
+  type CompactionStep,
+  type Step,
+  subagentId,
+  type TranscriptFormat,
+  type TranscriptReader,
+  timeOf,
+} from './steps.js';
 
 export const QWEN_CODE: TranscriptFormat = {
   name: 'Qwen Code',
@@ -43,7 +50,7 @@ class QwenTranscript implements TranscriptReader {
     const { uuid, parentUuid, type, subtype } = row;
     if (typeof uuid !== 'string' || parentUuid === undefined) return [];
     const session = this.#session;
-    session.id = row.isSidechain ? `${row.sessionId}/agent-${row.agentId}` : String(row.sessionId);
+    session.id = row.isSidechain ? subagentId(row.sessionId, row.agentId) : String(row.sessionId);
     session.folder = stringOf(row.cwd);
     session.context = parentUuid === null ? Context.of([]) : this.#contexts.get(parentUuid);
 

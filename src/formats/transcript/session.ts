@@ -12,11 +12,11 @@ type Told<Kind extends Step, Own extends keyof Kind> = Omit<
   readonly key: string;
 };
 
-/** A reader needs `rowIds` only to find an entry again. */
-export const entryOf = (item: Item, rowId = ''): Entry => ({ item, rowIds: [rowId] });
+/** These readers never look for an entry by its row. */
+export const entryOf = (item: Item): Entry => ({ item, rowIds: [''] });
 
 export class Session {
-  /** A sub-agent's is its parent's, `/agent-` and its own. */
+  /** For a sub-agent's, see `subagentId`. */
   id = '';
   folder: string | undefined;
   instructions: Instructions | undefined;
@@ -26,8 +26,8 @@ export class Session {
 
   constructor(readonly framework: Step['framework']) {}
 
-  add(item: Item | undefined, rowId?: string): void {
-    if (item) this.context = this.context?.with(entryOf(item, rowId));
+  add(item: Item | undefined): void {
+    if (item) this.context = this.context?.with(entryOf(item));
   }
 
   /** A call, by default on the context as it is. It does not add the reply. */

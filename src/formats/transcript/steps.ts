@@ -79,6 +79,13 @@ export interface TranscriptFormat {
   readonly files?: RegExp;
 }
 
+const SUBAGENT_MARK = '/agent-';
+
+export const subagentId = (parentId: unknown, ownId: unknown): string => `${parentId}${SUBAGENT_MARK}${ownId}`;
+
+/** There, the user's messages are written by the agent that started it. */
+export const isSubagent = (conversationId = ''): boolean => conversationId.includes(SUBAGENT_MARK);
+
 export function timeOf({ timestamp }: Fields): number | undefined {
   const time = Date.parse(stringOf(timestamp) ?? '');
   return time >= 0 ? time : undefined;

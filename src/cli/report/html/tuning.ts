@@ -1,6 +1,6 @@
 // What fills the context, and cost and loss against the threshold. A table beside each plot has its numbers.
 
-import { agentOf } from '../../agents.js';
+import { labelOfAgent } from '../../agents.js';
 import type { Option, Tuning, Tunings } from '../../tune/model.js';
 import { COLUMN_KEY, COLUMNS, describeAdvice, describeBill, tableOf } from '../../tune/words.js';
 import { formatAmount, formatNumber } from '../format.js';
@@ -64,7 +64,7 @@ function curve(
 function card(tuning: Tuning): Markup {
   const [advice = '', ...details] = describeAdvice(tuning);
   const rows = tableOf(tuning).map(({ cells: [name, ...cells], note }) => [`${name}${note && ` (${note})`}`, ...cells]);
-  const agent = agentOf(tuning.framework);
+  const agent = labelOfAgent(tuning.framework);
   const plots =
     tuning.options.some(({ cost, userMessagesSummarizedTwice }) => cost || userMessagesSummarizedTwice) &&
     html`<div class="pair">
@@ -80,7 +80,7 @@ function card(tuning: Tuning): Markup {
       }
       ${curve('Messages summarised twice', tuning, (option) => option.userMessagesSummarizedTwice, formatNumber)}
     </div>`;
-  return html`<div class="card"><p>${agent && `${agent.name.replace(/^the /, '')}: `}<b>${withCode(advice)}</b> ${details.map((text) => [withCode(text), ' '])}</p>
+  return html`<div class="card"><p>${agent && `${agent}: `}<b>${withCode(advice)}</b> ${details.map((text) => [withCode(text), ' '])}</p>
     ${plots}${numbers([COLUMNS, ...rows])}
     <p class="quiet">${COLUMN_KEY} ${describeBill(tuning)} ${tuning.assumptions.map((text) => [text, ' '])}</p></div>`;
 }
