@@ -1,4 +1,5 @@
-// npm run bench -- [requests] [accounting] [startup] [footprint] [heap] [shared] [import] [--node PATH]... [--only TEXT]
+// npm run bench -- [requests] [accounting] [startup] [footprint] [heap] [shared] [import] [reading] [recording]
+//   [--node PATH]... [--only TEXT]
 import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -9,6 +10,8 @@ import { accounting } from './rows/accounting.js';
 import { footprint } from './rows/footprint.js';
 import { heap } from './rows/heap.js';
 import { importing } from './rows/import.js';
+import { reading } from './rows/reading.js';
+import { recording } from './rows/recording.js';
 import { requests } from './rows/requests.js';
 import { shared } from './rows/shared.js';
 import { startup } from './rows/startup.js';
@@ -26,6 +29,8 @@ const sections: Record<string, () => AsyncIterable<Row>> = {
   heap,
   shared,
   import: () => importing(values.only),
+  reading,
+  recording,
 };
 const chosen = (positionals.length > 0 ? positionals : Object.keys(sections)).map((name) => {
   const section = sections[name];

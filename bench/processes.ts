@@ -5,7 +5,9 @@ import { ROOT } from './subjects.js';
 export const workerFile = (name: string): string => `${ROOT}bench/out/${name}.js`;
 
 /** The shell's own settings would turn on exporters, content capture or preloads. */
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(?:OTEL_|NODE_OPTIONS$)/.test(name)));
+export const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(?:OTEL_|NODE_OPTIONS$)/.test(name)),
+);
 
 /** Runs Node to its end, and parses what it printed. */
 export function runNode<Result>(args: readonly string[], { node = process.execPath, cwd = ROOT } = {}): Result {

@@ -1,50 +1,70 @@
-import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { command, inScratch, MEASURED_NODE, medianRuns, type Run, timed } from '../command-line.js';
 import { megabytes, type Row } from '../figures.js';
-import { ROOT } from '../subjects.js';
+import { workerFile } from '../processes.js';
+import { realSessions, writeCopies } from '../workloads/real-sessions.js';
 import { type Agent, writeTranscript } from '../workloads/transcripts.js';
 
-const BYTES = 1e9;
-const [MAX_SECONDS, MAX_MEMORY] = [60, 300e6];
-const RUNS: readonly [work: string, agent: Agent, files: number][] = [
-  ['400 Claude Code transcripts', 'claude', 400],
-  ['one Claude Code transcript', 'claude', 1],
-  ['400 pi sessions', 'pi', 400],
-  ['one pi session', 'pi', 1],
-];
-const TELL_USAGE = 'data:text/javascript,process.on("exit",()=>console.log(JSON.stringify(process.resourceUsage())))';
+/** The most that an import may take, in times what it takes to parse the rows. */
+const REAL: readonly [agent: string, limit?: number][] = [['claude', 2], ['pi', 4.5], ['codex'], ['copilot']];
+const REAL_BYTES = 1e8;
 
-function measure(folder: string, agent: Agent, files: number): Omit<Row, 'work'> {
-  const sessions = join(folder, 'sessions');
-  mkdirSync(sessions);
+const GENERATED: readonly [agent: Agent, files: number][] = [
+  ['claude', 400],
+  ['claude', 1],
+  ['pi', 400],
+  ['pi', 1],
+];
+const GENERATED_BYTES = 1e9;
+const [MAX_SECONDS, MAX_MEMORY] = [60, 300e6];
+
+const countsIn = ({ printed }: Run): string[] => printed.match(/[\d,]+(?= model call| compaction)/g) ?? [];
+
+async function* ofReal(work: string, folder: string, agent: string, limit?: number): AsyncIterable<Row> {
+  writeCopies(join(folder, 'sessions'), realSessions(agent), REAL_BYTES);
+  const importAgain = (): Promise<Run> => command(folder, 'import', 'sessions', '--dir', 'out');
+  const importAnew = (): Promise<Run> => {
+    rmSync(join(folder, 'out'), { recursive: true, force: true });
+    return importAgain();
+  };
+  const parse = (): Promise<Run> => timed([...MEASURED_NODE, workerFile('parse-rows'), 'sessions'], folder);
+  const [first, parsed, again] = await medianRuns([importAnew, parse, importAgain]);
+  const ratio = first.seconds / parsed.seconds;
+  const [calls, compactions] = countsIn(first);
+  yield {
+    work,
+    ours: `${first.seconds.toFixed(1)} s, ${ratio.toFixed(1)}×; again ${again.seconds.toFixed(2)} s`,
+    beside: `parsing the rows ${parsed.seconds.toFixed(2)} s; ${calls} calls, ${compactions} compactions`,
+    target: `${limit ? `≤ ${limit}×, and ` : ''}again less than that parse`,
+    isMet: ratio <= (limit ?? Infinity) && again.seconds < parsed.seconds,
+  };
+}
+
+async function* ofGenerated(work: string, folder: string, agent: Agent, files: number): AsyncIterable<Row> {
+  mkdirSync(join(folder, 'sessions'));
   let compactions = 0;
   for (let file = 0; file < files; file++)
-    compactions += writeTranscript(join(sessions, `${file}.jsonl`), agent, BYTES / files);
-
-  const args = ['--import', TELL_USAGE, `${ROOT}dist/cli/main.js`, 'import', sessions];
-  const began = performance.now();
-  const { stdout } = spawnSync(process.execPath, args, { cwd: folder, encoding: 'utf8', stdio: ['ignore', 'pipe', 2] });
-  const seconds = (performance.now() - began) / 1000;
-  const [said = '', usage = ''] = stdout.split('\n');
-  const { maxRSS, userCPUTime, systemCPUTime }: NodeJS.ResourceUsage = JSON.parse(usage);
-  const [calls, found] = said.match(/[\d,]+(?= model call| compaction)/g) ?? [];
-  return {
-    ours: `${seconds.toFixed(1)} s, ${megabytes(maxRSS * 1024)}`,
-    beside: `${((userCPUTime + systemCPUTime) / 1e6).toFixed(1)} s of CPU; ${calls} calls, ${found} compactions`,
+    compactions += writeTranscript(join(folder, 'sessions', `${file}.jsonl`), agent, GENERATED_BYTES / files);
+  const run = await command(folder, 'import', 'sessions');
+  const [calls, found] = countsIn(run);
+  yield {
+    work,
+    ours: `${run.seconds.toFixed(1)} s, ${megabytes(run.bytes)}`,
+    beside: `${calls} calls, ${found} compactions`,
     target: `under ${MAX_SECONDS} s and ${MAX_MEMORY / 1e6} MB`,
-    isMet: seconds < MAX_SECONDS && maxRSS * 1024 < MAX_MEMORY && found === compactions.toLocaleString('en-US'),
+    isMet: run.seconds < MAX_SECONDS && run.bytes < MAX_MEMORY && found === compactions.toLocaleString('en-US'),
   };
 }
 
 export async function* importing(only: string): AsyncIterable<Row> {
-  for (const [work, agent, files] of RUNS.filter(([name]) => name.includes(only))) {
-    const folder = mkdtempSync(join(tmpdir(), 'bench-import-'));
-    try {
-      yield { work: `Import 1 GB in ${work}`, ...measure(folder, agent, files) };
-    } finally {
-      rmSync(folder, { recursive: true });
-    }
+  for (const [agent, limit] of REAL) {
+    const work = `Import 100 MB of real sessions: ${agent}`;
+    if (work.includes(only) && realSessions(agent).length > 0)
+      yield* inScratch((folder) => ofReal(work, folder, agent, limit));
+  }
+  for (const [agent, files] of GENERATED) {
+    const work = `Import 1 GB, generated: ${agent}, in ${files === 1 ? 'one file' : `${files} files`}`;
+    if (work.includes(only)) yield* inScratch((folder) => ofGenerated(work, folder, agent, files));
   }
 }

@@ -1,12 +1,9 @@
 import { ok } from 'node:assert/strict';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { median, type Row, ratios, withSpread } from '../figures.js';
 import { runWorker } from '../processes.js';
 import { OURS, PEERS, ROOT } from '../subjects.js';
 import type { Result, Scenario, Setting } from '../workers/request.js';
-import { responsesModel, UNUSED_ADDRESS } from '../workloads/models.js';
+import { serveModel } from '../workloads/model-server.js';
 
 const large = { items: 400, conversations: 50, turns: 1, limit: 1.2 };
 const small = { items: 20, conversations: 50, turns: 6, isShortLived: true, limit: 1.4 };
@@ -38,15 +35,7 @@ const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: 
 const MAX_SHARE = 0.25;
 
 export async function* requests(only: string): AsyncIterable<Row> {
-  const model = responsesModel();
-  const server = createServer((request, response) =>
-    request.resume().on('end', async () => {
-      const reply = await (await model(UNUSED_ADDRESS)).text();
-      response.setHeader('content-type', 'application/json').end(reply);
-    }),
-  ).listen(0, '127.0.0.1');
-  await once(server.unref(), 'listening');
-  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const address = await serveModel();
 
   for (const { work, limit, hasPeers, ...scenario } of SCENARIOS.filter(({ work }) => work.includes(only))) {
     const ours = await measure({ ...scenario, server: address, instrumentation: OURS, sdkFolder: ROOT });
