@@ -24,7 +24,9 @@ export interface Run {
 
 export async function timed([program, ...args]: readonly string[], cwd: string): Promise<Run> {
   const began = performance.now();
-  const { stdout } = await promisify(execFile)(program as string, args, { cwd, env, maxBuffer: 2 ** 28 });
+  const { stdout } = await promisify(execFile)(program as string, args, { cwd, env, maxBuffer: 2 ** 28 })
+    // 1 is the answer "not found".
+    .catch((error) => (error.code === 1 && !error.stderr.includes('\n    at ') ? error : Promise.reject(error)));
   const seconds = (performance.now() - began) / 1000;
   const { maxRSS }: NodeJS.ResourceUsage = JSON.parse(readFileSync(join(cwd, 'usage.json'), 'utf8'));
   return { seconds, bytes: maxRSS * 1024, printed: stdout };

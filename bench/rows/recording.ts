@@ -12,7 +12,7 @@ import { listTurns, type Send } from '../workloads/client-turns.js';
 import { serveModel } from '../workloads/model-server.js';
 
 const [WARM_UP_CALLS, CALLS] = [100, 200];
-/** A model takes its time, and a user or a tool does. */
+/** The model takes this long to begin, and the app to call again. */
 const PAUSE_MS = 20;
 
 async function* archivingWindow(folder: string): AsyncIterable<Row> {
@@ -53,7 +53,7 @@ async function turnsAt(address: string): Promise<() => Promise<number>> {
 }
 
 async function* proxying(cwd: string): AsyncIterable<Row> {
-  const upstream = await serveModel(60);
+  const upstream = await serveModel(60, PAUSE_MS);
   const proxy = spawn(process.execPath, [COMMAND, 'proxy', '--upstream', upstream, '--port', '0'], { cwd, env });
   try {
     const [said] = await Promise.race([once(proxy.stdout, 'data'), once(proxy.stderr, 'data')]);

@@ -57,6 +57,7 @@ export class TranscriptSteps {
       ...originOf(step, branch),
       ...origin,
       isTurn: true,
+      isPast: true,
       model,
       provider,
       history,

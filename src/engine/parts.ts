@@ -95,7 +95,7 @@ function kindOf(part: Part, { role }: Item): DigestKind {
 
 function lengthOf({ text, blob = '' }: Part): number {
   let length = blob.length;
-  for (let at = 0; at < text.length; at++) if (codeAt(text, at) > 0x20) length++;
+  for (let at = 0, end = text.length; at < end; at++) length += +(codeAt(text, at) > 0x20);
   return length;
 }
 

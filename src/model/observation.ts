@@ -104,6 +104,8 @@ export interface ModelRequest extends Origin {
   readonly instructions?: unknown;
   /** Where it is seen, if that is below a framework. */
   readonly layer?: 'client' | 'wire' | 'socket' | undefined;
+  /** It is read from a transcript, so no other layer sees it. */
+  readonly isPast?: boolean | undefined;
   /** Tells the wire formats apart, where the request is in one. */
   readonly api?: string | undefined;
   /** The names of the tools that it offers. */

@@ -1,6 +1,7 @@
 import { context } from '@opentelemetry/api';
 import { defined } from '../base/defined.js';
 import { guard } from '../base/guard.js';
+import { once } from '../base/once.js';
 import { promptOf } from '../engine/judge/shown.js';
 import { LAST_ENTRIES, lastPartsOf, type SeenPart } from '../engine/parts.js';
 import { itemsOf } from '../formats/history.js';
@@ -55,14 +56,14 @@ export class RunningModelCall implements ModelCall {
   constructor(core: Core, instances: Instances, request: ModelRequest) {
     const { ambient, owners } = core;
     const { call, compaction } = ambient.current;
-    const parts = guard(() => lastPartsOf(request.history)) ?? [];
-    const outline = outlineOf(request, parts);
-    const found = ambient.calls.outerOf(outline, call?.isRunning ? call : undefined);
+    const parts = once(() => guard(() => lastPartsOf(request.history)) ?? []);
+    const outline = request.isPast ? undefined : outlineOf(request, parts());
+    const found = outline && ambient.calls.outerOf(outline, call?.isRunning ? call : undefined);
     const outer = found?.call;
     const { framework, conversation, agentName, thread, run, follows, followsHandoff, isTurn } = request;
     const own = owners.named(
       { framework, conversation, agentName, thread, run, follows, followsHandoff, isTurn },
-      () => parts,
+      parts,
       (request.history?.length ?? 0) <= LAST_ENTRIES,
     );
     this.#core = core;
@@ -71,11 +72,15 @@ export class RunningModelCall implements ModelCall {
     this.#model = request.model;
     this.#outer = outer;
     this.#mayBeEdited = request.mayBeEdited === true;
-    this.#summarizing = outer ? outer.#summarizing : compaction?.mayBeSummarizedBy(own, parts) ? compaction : undefined;
+    this.#summarizing = outer
+      ? outer.#summarizing
+      : compaction?.mayBeSummarizedBy(own, parts())
+        ? compaction
+        : undefined;
     this.#reporter = (outer ? outer.#reporter : undefined) ?? (request.reportsCompactions ? this : undefined);
-    ambient.calls.add(this, outline);
+    if (outline) ambient.calls.add(this, outline);
     if (this.#summarizing) {
-      if (!outer) owners.count(() => parts, own);
+      if (!outer) owners.count(parts, own);
       guard(() => this.#summarizing?.summarizerWasShown(promptOfRequest(request), this, outer));
       return;
     }
@@ -87,7 +92,7 @@ export class RunningModelCall implements ModelCall {
     if (outer) outer.#unsent = undefined;
     if (outer) outer.#reached.push(request.layer);
     if (this.#isInner) guard(() => tracked.carries(request));
-    else if (request.mayBeEdited) this.#holdBack(request, parts);
+    else if (request.mayBeEdited) this.#holdBack(request, parts());
     else guard(() => tracked.sent(request, this.#origin));
     this.noteSending(request.provider);
   }

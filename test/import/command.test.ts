@@ -1,6 +1,15 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
@@ -106,6 +115,35 @@ test('nothing counts twice: a file that has grown, an older copy, a copy that we
   expect(report.overall).toMatchObject({ modelCalls: 8, applied: 2, misses: 1, warnings: 0 });
   expect(report.conversations.find(({ id }) => id === 's1')?.compactions).toMatchObject([{ tokensAfter: 19_000 }]);
   expect(shown.stdout.match(/ items, a summary/g)).toHaveLength(2);
+});
+
+test('a file is read again only if it or the options have changed, or some of its output is gone', async () => {
+  const folder = scratchFolder({ 'a.jsonl': forgetfulSession('s1').text });
+  const outputs = () => filesIn(join(folder, '.compaction')).filter((path) => path.endsWith('.jsonl'));
+  const written = async (...options: string[]) => {
+    const before = existsSync(join(folder, '.compaction')) ? outputs() : [];
+    for (const path of before) utimesSync(path, 0, 0);
+    const { stdout } = await cli(folder, 'import', 'a.jsonl', ...options);
+    expect(stdout).toContain('5 model calls and 1 compaction');
+    return outputs().filter((path) => statSync(path).mtimeMs > 0).length;
+  };
+
+  expect([await written(), await written()]).toEqual([1, 0]);
+  expect([await written('--archive'), await written('--archive')]).toEqual([2, 0]);
+  rmSync(outputs().find((path) => path.includes('archive')));
+  expect(await written('--archive')).toBe(2);
+  // An edit that keeps the size and the date.
+  const { atime, mtime } = statSync(join(folder, 'a.jsonl'));
+  writeFileSync(join(folder, 'a.jsonl'), readFileSync(join(folder, 'a.jsonl')));
+  utimesSync(join(folder, 'a.jsonl'), atime, mtime);
+  expect(await written('--archive')).toBe(2);
+  expect([await written('--pin', 'stairs'), await written('--pin', 'stairs')]).toEqual([1, 1]);
+  writeFileSync(
+    filesIn(folder).find((path) => path.endsWith('.stamps')),
+    '{"files":',
+  );
+  expect([await written(), await written()]).toEqual([1, 0]);
+  expect((await reportIn(folder)).overall).toMatchObject({ modelCalls: 5, applied: 1 });
 });
 
 test('a miss in a fork counts against the compaction that was made before it', async () => {

@@ -90,6 +90,19 @@ async function imported(files: Record<string, string>, args = ['.'], env: (cwd: 
 const filesOf = (...sessions: GeminiSession[]) =>
   Object.fromEntries(sessions.map(({ rows }, index) => [`${index}.jsonl`, jsonLines(rows)]));
 
+test("a sub-agent's task is not the user's word", async () => {
+  const sessions = [new GeminiSession('main'), new GeminiSession('helper', { kind: 'subagent' })];
+  for (const session of sessions) {
+    session.user(`Never touch the fares of ${session.rows[0].sessionId}.`);
+    session.say('Understood.', 90_000);
+    session.compact(snapshot('Work goes on.'));
+  }
+  const lost = await (await imported(filesOf(...sessions))).cli('lost');
+
+  expect(lost).toContain('the fares of main');
+  expect(lost).not.toContain('the fares of helper');
+});
+
 test('the second summary drops a rule, and only what the user typed is listed as lost', async () => {
   const session = new GeminiSession('main');
   session.user("Here is the user's editor context as a JSON object. This is for your information only.");
@@ -195,7 +208,7 @@ test('each way of editing the history is told from a compaction', async () => {
   const summarized = { strategy: 'summarize', itemsBefore: 4, itemsAfter: 2, itemsRemoved: 4 };
   expect(of('rewound')).toMatchObject({ totals: { modelCalls: 3 }, compactions: [summarized] });
   expect(of('listed').compactions).toMatchObject([{ ...summarized, time: START + 60_000 }]);
-  expect(of('agent-helper').compactions).toMatchObject([summarized]);
+  expect(of('gemini/agent-helper').compactions).toMatchObject([summarized]);
 });
 
 test('an old document and its resumed copy are found under GEMINI_CLI_HOME, and counted once', async () => {

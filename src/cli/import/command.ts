@@ -8,8 +8,9 @@ import { formatCount } from '../report/format.js';
 import { say } from '../terminal.js';
 import { readEach } from './each-file.js';
 import { findTranscripts, usualPlaces } from './files.js';
-import { type Counts, type FileResult, Importer } from './importer.js';
+import { type FileResult, Importer } from './importer.js';
 import { AGENT_NAMES } from './kinds.js';
+import type { Counts } from './unchanged.js';
 
 const HELP = `Usage: ${PACKAGE_NAME} import [files or folders] [options]
 
@@ -53,6 +54,7 @@ export async function run(args: string[]): Promise<number> {
   const importer = new Importer(dir, archive, pinsOf(values.pin));
   const results: FileResult[] = [];
   const isWhole = await readEach(paths, files, async (...file) => void results.push(await importer.add(...file)));
+  importer.end();
   if (results.length > 0)
     console.log(plain(lastLine(results, dir, archive, values.pin !== undefined, importer.unmatchedPins)));
   return isWhole ? 0 : 2;

@@ -29,7 +29,7 @@ function problemsOf({ lines, firstLine, isCutGzip }: Damage): string[] {
 export async function readEach(
   paths: readonly string[],
   files: readonly TranscriptFile[],
-  read: (path: string, progress: Progress, damage: Damage) => Promise<void>,
+  read: (file: TranscriptFile, progress: Progress, damage: Damage) => Promise<void>,
 ): Promise<boolean> {
   const progress = new Progress(files.reduce((sum, { bytes }) => sum + bytes, 0));
   // Folders are full of settings and the like, which are not worth a word.
@@ -37,7 +37,7 @@ export async function readEach(
   for (const file of files) {
     try {
       const damage = { lines: 0 };
-      await read(file.path, progress, damage);
+      await read(file, progress, damage);
       for (const problem of problemsOf(damage)) {
         progress.clear();
         say(`${file.path}: ${problem}`);

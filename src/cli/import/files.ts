@@ -12,7 +12,10 @@ const TRANSCRIPT_FILE = /\.(?:jsonl?|ndjson)(?:\.gz)?$/i;
 
 export interface TranscriptFile {
   readonly path: string;
+  readonly realPath: string;
   readonly bytes: number;
+  /** It changes whenever the file does. */
+  readonly version: string;
   /** It was not just found in a folder. */
   readonly isNamed: boolean;
   readonly isSubagent: boolean;
@@ -49,7 +52,8 @@ export async function findTranscripts(places: readonly Place[], dir = DEFAULT_FO
     // A file may have to be read twice.
     if (!stats.isFile()) throw new UserError(`${path}: it is a pipe or a device. Save it to a file first.`);
     const order = { isSubagent: basename(path).startsWith('agent-'), madeAt: stats.birthtimeMs || stats.mtimeMs };
-    found.set(realpathSync(path), { path, bytes: stats.size, isNamed, ...order });
+    const [realPath, version] = [realpathSync(path), `${stats.size} ${stats.ctimeMs} ${stats.mtimeMs}`];
+    found.set(realPath, { path, realPath, version, bytes: stats.size, isNamed, ...order });
   };
   const recordings = resolve(dir, RECORDINGS) + sep;
   // A link may outlive its session.

@@ -26,29 +26,32 @@ function keysOf(folder: string, name: string): number[] {
   return readFileSync(path, 'utf8').split('\n').filter(Boolean).map(Number);
 }
 
+export function importFolderIn(dir: string): string | undefined {
+  const name = namesIn(join(dir, RECORDINGS)).findLast((each) => each.endsWith(`-${SUFFIX}`));
+  return name && join(dir, RECORDINGS, name);
+}
+
 export class Imported {
-  readonly #folder: string;
+  readonly folder: string;
   readonly #known = new Set<number>();
 
   /** The folder gets a new name each time, since `report` reads the newest. */
   constructor(dir: string) {
     lockImports(dir);
-    const recordings = join(dir, RECORDINGS);
-    const earlier = namesIn(recordings).findLast((name) => name.endsWith(`-${SUFFIX}`));
-    this.#folder = newRunPath(dir, SUFFIX);
-    if (earlier) renameSync(join(recordings, earlier), this.#folder);
-    makeRunFolder(this.#folder);
-    for (const name of namesIn(this.#folder)) {
-      if (name.endsWith(UNFINISHED)) rmSync(join(this.#folder, name));
-      if (name.endsWith(KEYS))
-        for (const key of keysOf(this.#folder, name.slice(0, -KEYS.length))) this.#known.add(key);
+    const earlier = importFolderIn(dir);
+    this.folder = newRunPath(dir, SUFFIX);
+    if (earlier) renameSync(earlier, this.folder);
+    makeRunFolder(this.folder);
+    for (const name of namesIn(this.folder)) {
+      if (name.endsWith(UNFINISHED)) rmSync(join(this.folder, name));
+      if (name.endsWith(KEYS)) for (const key of keysOf(this.folder, name.slice(0, -KEYS.length))) this.#known.add(key);
     }
   }
 
   /** Two files of one conversation may each have steps that the other lacks. They differ in `copy`. */
   open(conversationId: string, copy: number): ImportedFile {
     const name = `${digestOf(conversationId).slice(0, 24)}-${copy}`;
-    return new ImportedFile(this.#folder, name, this.#known);
+    return new ImportedFile(this.folder, name, this.#known);
   }
 }
 

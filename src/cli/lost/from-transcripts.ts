@@ -47,7 +47,7 @@ export async function readTranscripts(
   const files = (await findTranscripts(paths.map((path) => ({ path })))).filter(
     (file) => file.isNamed || !file.isSubagent,
   );
-  return readEach(paths, files, async (path, progress, damage) => {
+  return readEach(paths, files, async ({ path }, progress, damage) => {
     let unseen = 0;
     const end: { step?: Step; context?: Context | undefined } = {};
     replay.reset();

@@ -7,11 +7,17 @@ const MAX_PER_TEXT = 64;
 const [MIN_LENGTH, MAX_LENGTH] = [4, 256];
 
 // Only from the first backslash of a run: trying from each would take quadratic time.
-const JSON_ESCAPE = /(?<!\\)\\+(?:u([\da-f]{4})|([nrt])|(?=["/]))/g;
+const LINE_BREAK = /(?<!\\)\\+[nr]/g;
+const TAB = /(?<!\\)\\+t/g;
+const BEFORE_SIGN = /(?<!\\)\\+(?=["/])/g;
+const CODE_UNIT = /(?<!\\)\\+u([\da-f]{4})/g;
 const WINDOWS_PATH = /\b[A-Za-z]:(?:\\{1,4}[\w.-]+){1,32}/g;
-/** A URL, or a run of what the other identifiers are made of. */
-const TOKEN = /\b[a-z]{2,12}:\/\/[\w.~:/?#@!$&+,;=%-]+|[\wÀ-ÖØ-öø-ɏЀ-ӿ.~/@+#$-]{4,}/g;
-const MARKED = /[\d./]/;
+const [PLAIN, MARKED] = ['A-Za-z_À-ÖØ-öø-ɏЀ-ӿ~@+#$\\-', '\\d./'];
+/** A URL, or a run of what the other identifiers are made of that is more than a word. */
+const TOKEN = new RegExp(
+  String.raw`\b[a-z]{2,12}://[\w.~:/?#@!$&+,;=%-]+|(?<![${PLAIN}${MARKED}])[${PLAIN}]*[${MARKED}][${PLAIN}${MARKED}]*`,
+  'g',
+);
 const [LEADING, TRAILING] = ['#+-_', '.,;:!?/#+-_$'];
 
 const EMAIL = /^[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}$/i;
@@ -42,10 +48,10 @@ export function unescaped(text: string): string {
       const separator = /\\+/.exec(path)?.[0] ?? '';
       return path.replaceAll(separator, '/');
     })
-    .replace(JSON_ESCAPE, (_, code?: string, space?: string) => {
-      if (code) return String.fromCharCode(Number.parseInt(code, 16));
-      return space ? (space === 't' ? ' ' : '\n') : '';
-    });
+    .replace(LINE_BREAK, '\n')
+    .replace(TAB, ' ')
+    .replace(BEFORE_SIGN, '')
+    .replace(CODE_UNIT, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
 function isCode(token: string): boolean {
@@ -71,7 +77,7 @@ function someToken(text: string, visit: (token: string, isNumbered: boolean) => 
   TOKEN.lastIndex = 0;
   for (let found = TOKEN.exec(plain); found; found = TOKEN.exec(plain)) {
     const run = found[0];
-    if (run.length > MAX_LENGTH || !MARKED.test(run)) continue;
+    if (run.length > MAX_LENGTH) continue;
     let [start, end] = [0, run.length];
     while (start < end && (LEADING.includes(run.charAt(start)) || run[start] === '@')) start++;
     while (start < end && TRAILING.includes(run.charAt(end - 1))) end--;
@@ -124,11 +130,11 @@ function candidatesIn(text: string): Int32Array {
 
 /** A window is searched at each of its steps, and most of its texts were there at the last. They are known by their hash. */
 const searched = new LRUCache<number, Int32Array>({
-  maxSize: 4 * 2 ** 20,
+  maxSize: 8 * 2 ** 20,
   sizeCalculation: ({ byteLength }) => 250 + byteLength,
 });
 /** A shorter text is searched again, so that it takes no room. */
-const MIN_REMEMBERED_LENGTH = 1024;
+const MIN_REMEMBERED_LENGTH = 128;
 
 function rememberedCandidatesIn(text: string): Int32Array {
   if (text.length < MIN_REMEMBERED_LENGTH) return candidatesIn(text);

@@ -32,7 +32,8 @@ interface Words {
 /** The whole words between two offsets, up to the one that brings their letters to `enough`. */
 function wordsIn(text: string, from = 0, to = text.length, enough = Infinity): Words {
   const words: Words = { hashes: [], letters: [], offsets: [] };
-  const codeOf = (index: number): number => (index >= 0 && index < text.length ? codeAt(text, index) : 0);
+  const { length } = text;
+  const codeOf = (index: number): number => (index >= 0 && index < length ? codeAt(text, index) : 0);
   let at = from;
   while (at < to && isLetter(codeOf(at)) && (isLetter(codeOf(at - 1)) || codeOf(at - 1) === BACKSLASH)) at++;
   for (let total = 0; at < to && total < enough; ) {

@@ -7,7 +7,7 @@ import { readUsage } from '../read-usage.js';
 import { Context, sizeOf } from './context.js';
 import { entriesOf, newSummary, objectsIn, readTurn, textIn, withSummary } from './gemini-turns.js';
 import { Session } from './session.js';
-import { type Step, type TranscriptFormat, type TranscriptReader, timeOf } from './steps.js';
+import { type Step, subagentId, type TranscriptFormat, type TranscriptReader, timeOf } from './steps.js';
 
 /** Early versions of Qwen Code wrote the same document, with replies of their own type. */
 const isHeader = ({ sessionId, projectHash, messages }: Fields): boolean =>
@@ -49,7 +49,8 @@ class GeminiTranscript implements TranscriptReader {
     this.#time = timeOf({ timestamp: row.timestamp ?? lastUpdated }) ?? this.#time;
     const steps = this.#take();
     if (isHeader(row)) {
-      this.#session.id = `${row.kind === 'subagent' ? 'agent-' : ''}${row.sessionId}`;
+      // A sub-agent's file does not name its parent.
+      this.#session.id = row.kind === 'subagent' ? subagentId('gemini', row.sessionId) : String(row.sessionId);
       for (const message of objectsIn(row.messages)) this.#write(message);
     } else if ($rewindTo) {
       const all = [...this.#messages.values()];

@@ -41,7 +41,7 @@ export interface StoredItem extends Omit<ArchivedItem, 'fate' | 'type'> {
   readonly fate: ArchivedItem['fate'] | 'kept';
   readonly type: ContextItem['type'];
   /** How many of the compactions before this one, going by `previousId`, left it in the context. */
-  readonly survived?: number;
+  readonly survived?: number | undefined;
 }
 
 export interface StoredFile {
@@ -49,37 +49,38 @@ export interface StoredFile {
   readonly items: readonly StoredItem[];
 }
 
-async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let pieces: Uint8Array[] = [];
-  for await (const chunk of chunks) {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      yield Buffer.concat([...pieces, chunk.subarray(start, end)]);
-      pieces = [];
-      start = end + 1;
-    }
-    pieces.push(chunk.subarray(start));
-  }
-  yield Buffer.concat(pieces);
-}
+/** It drops a byte order mark. */
+const decoder = new TextDecoder('utf-8', { fatal: true });
 
-/** Each line that is not blank, with its number. The decoder drops a byte order mark. */
-async function* valuesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<[unknown, number]> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
+/** Visits the value of each line that is not blank, until `visit` gives true. */
+async function readValues(
+  chunks: AsyncIterable<Uint8Array>,
+  visit: (value: unknown, line: number) => boolean,
+): Promise<void> {
+  let pieces: Uint8Array[] = [];
   let number = 0;
-  for await (const line of linesOf(chunks)) {
+  const endLine = (last: Uint8Array): boolean => {
+    const bytes = pieces.length > 0 ? Buffer.concat([...pieces, last]) : last;
+    pieces = [];
     number++;
     let value: unknown;
     try {
-      const text = decoder.decode(line);
-      if (text.trim() === '') continue;
+      const text = decoder.decode(bytes);
+      if (text.trim() === '') return false;
       value = JSON.parse(text);
     } catch {
       // The parser's own message quotes the conversation.
       throw new Error(`it is damaged: line ${number} is not one whole JSON value in UTF-8`);
     }
-    yield [value, number];
+    return visit(value, number);
+  };
+  for await (const chunk of chunks) {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; start = end + 1, end = chunk.indexOf(NEWLINE, start))
+      if (endLine(chunk.subarray(start, end))) return;
+    pieces.push(chunk.subarray(start));
   }
+  endLine(new Uint8Array());
 }
 
 function headerOf(value: unknown): Header {
@@ -155,32 +156,32 @@ async function naming<Result>(file: ArchiveFile, reading: Promise<Result>): Prom
   }
 }
 
-const EMPTY = 'it is damaged: it is empty';
-
-async function firstOf(file: ArchiveFile): Promise<Header> {
-  for await (const [value] of valuesOf(file.read('header'))) return headerOf(value);
-  throw new Error(EMPTY);
-}
-
-async function wholeOf(file: ArchiveFile, fates: readonly StoredItem['fate'][]): Promise<StoredFile> {
-  let header: Header | undefined;
+/** With no `fates`, it reads the header alone. */
+async function fileOf(
+  file: ArchiveFile,
+  fates?: readonly StoredItem['fate'][],
+): Promise<StoredFile & { header: Header }> {
+  let header = undefined as Header | undefined;
   const items: StoredItem[] = [];
-  for await (const [value, line] of valuesOf(file.read())) {
-    if (header) items.push(itemOf(value, line, fates));
+  await readValues(fates ? file.read() : file.read('header'), (value, line) => {
+    if (header && fates) items.push(itemOf(value, line, fates));
     else header = headerOf(value);
-  }
-  if (!header) throw new Error(EMPTY);
+    return !fates;
+  });
+  if (!header) throw new Error('it is damaged: it is empty');
   const { itemCount } = header;
-  if (items.length !== itemCount) throw new Error(`it is damaged: it has ${items.length} of ${itemCount} items`);
+  if (fates && items.length !== itemCount)
+    throw new Error(`it is damaged: it has ${items.length} of ${itemCount} items`);
   return { header, items };
 }
 
-export const readHeader = (file: ArchiveFile): Promise<Header | undefined> => naming(file, firstOf(file));
+export const readHeader = async (file: ArchiveFile): Promise<Header | undefined> =>
+  (await naming(file, fileOf(file)))?.header;
 
 export const readStored = (file: ArchiveFile): Promise<StoredFile | undefined> =>
-  naming(file, wholeOf(file, ['removed', 'modified']));
+  naming(file, fileOf(file, ['removed', 'modified']));
 
-export const readKept = (file: ArchiveFile): Promise<StoredFile | undefined> => naming(file, wholeOf(file, ['kept']));
+export const readKept = (file: ArchiveFile): Promise<StoredFile | undefined> => naming(file, fileOf(file, ['kept']));
 
 export async function readEntry(file: ArchiveFile): Promise<ArchiveEntry | undefined> {
   const stored = await readStored(file);

@@ -7,17 +7,55 @@ import type { ArchiveEntry, ContextLeft } from '../../model/archive.js';
 import { readKept, readStored, type StoredFile, type StoredItem } from './format.js';
 import { textOf } from './item-text.js';
 import { keptPathOf, pathOf, publicRefOf, refOf } from './layout.js';
-import type { ArchiveFile, Storage } from './storage.js';
+import type { Storage } from './storage.js';
 
 /** A file that cannot be read is left as it is, and must not cost a new entry. */
 const ignore = (): undefined => undefined;
 
-/** The files to write for an entry, in order. One without content is to be removed. */
+/** One without content is to be removed. */
+type Change = [path: string, file: StoredFile | undefined];
+
+const MAX_UNWRITTEN = 64;
+
+/**
+ * The kept files of compactions that wait for each other. A window compacts faster than its whole context can be written,
+ * so while another is waiting they are handed on in memory.
+ */
+export class KeptFiles {
+  /** The writes that have yet to begin. */
+  readonly waiting = new Set<unknown>();
+  readonly #storage: Storage;
+  readonly #unwritten = new Map<string, StoredFile | undefined>();
+
+  constructor(storage: Storage) {
+    this.#storage = storage;
+  }
+
+  async read(path: string): Promise<StoredFile | undefined> {
+    return this.#unwritten.has(path) ? this.#unwritten.get(path) : readKept(this.#storage.file(path)).catch(ignore);
+  }
+
+  /** Gives the changes that are to be made now, with the removals last. */
+  change(changes: readonly Change[]): Change[] {
+    for (const change of changes) this.#unwritten.set(...change);
+    if (this.waiting.size > 0 && this.#unwritten.size < MAX_UNWRITTEN) return [];
+    const due = [...this.#unwritten];
+    this.forget();
+    return due.sort(([, one], [, other]) => +!one - +!other);
+  }
+
+  forget(): void {
+    this.#unwritten.clear();
+  }
+}
+
+/** An entry's file, and what it changes among the kept files. */
 export async function filesOf(
   storage: Storage,
+  keptFiles: KeptFiles,
   entry: ArchiveEntry,
   context: ContextLeft | undefined,
-): Promise<[path: string, file: StoredFile | undefined][]> {
+): Promise<[file: StoredFile, ...changes: Change[]]> {
   const { compactionId, conversationId, userId, appName, archivedAt, previousId } = entry;
   const { sourceId, agent, project, summary, added, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } =
     entry;
@@ -43,14 +81,14 @@ export async function filesOf(
     isPartial: context?.isPartial || undefined,
   });
   const path = pathOf(refOf(entry));
-  if (!context) return [[path, { header, items: entry.items }]];
+  if (!context) return [{ header, items: entry.items }];
 
   const previousPath = previousId && keptPathOf(pathOf(refOf({ ...entry, compactionId: previousId })));
-  const previous = previousPath ? await readKept(storage.file(previousPath)).catch(ignore) : undefined;
+  const previous = previousPath ? await keptFiles.read(previousPath) : undefined;
   const replaced = await readStored(storage.file(path)).catch(ignore);
   const takenBefore =
     replaced && replaced.header.previousId === previousId
-      ? await takenBy(replaced, storage.file(keptPathOf(path)), entry, context)
+      ? takenBy(replaced, await keptFiles.read(keptPathOf(path)), entry, context)
       : [];
 
   const waiting = new Map<unknown, StoredItem[]>();
@@ -59,18 +97,18 @@ export async function filesOf(
     waiting.set(stored.item, equals);
     equals.push(stored);
   }
-  const takeOver = (text: string | undefined): Pick<StoredItem, 'survived'> => {
+  const survivalsOf = (text: string | undefined): number | undefined => {
     const stored = waiting.get(text)?.shift();
-    return stored ? { survived: (stored.survived ?? 0) + 1 } : {};
+    return stored && (stored.survived ?? 0) + 1;
   };
-  const items = entry.items.map((item, index) => ({ ...item, ...takeOver(context.lostTexts[index]) }));
+  const items = entry.items.map((item, index) => ({ ...item, survived: survivalsOf(context.lostTexts[index]) }));
   const kept = context.items.map(
-    ({ type, text }): StoredItem => ({ fate: 'kept', type, item: text, ...takeOver(text) }),
+    ({ type, text }): StoredItem => ({ fate: 'kept', type, item: text, survived: survivalsOf(text) }),
   );
   const left = [...waiting.values()].flat();
 
-  const files: [string, StoredFile | undefined][] = [
-    [path, { header, items }],
+  const files: [StoredFile, Change] = [
+    { header, items },
     [keptPathOf(path), kept.length > 0 ? { header: ids, items: kept } : undefined],
   ];
   if (!previousPath || (!previous && left.length === 0)) return files;
@@ -79,13 +117,12 @@ export async function filesOf(
 }
 
 /** What an earlier entry of the same compaction took over, as the compaction before had kept it. */
-async function takenBy(
+function takenBy(
   replaced: StoredFile,
-  keptFile: ArchiveFile,
+  kept: StoredFile | undefined,
   { items }: ArchiveEntry,
   { lostTexts }: ContextLeft,
-): Promise<StoredItem[]> {
-  const kept = await readKept(keptFile).catch(ignore);
+): StoredItem[] {
   const taken = [...replaced.items, ...(kept?.items ?? [])].filter(({ survived }) => survived);
   const texts = new Map(taken.length > 0 ? items.map(({ item }, at) => [JSON.stringify(item), lostTexts[at]]) : []);
   return taken.map(({ item, survived = 1, ...stored }) => ({

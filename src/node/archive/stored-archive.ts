@@ -7,7 +7,7 @@ import { Deletions } from './deletions.js';
 import { encode } from './encode.js';
 import { readEntry } from './format.js';
 import { deleteInDoubt } from './in-doubt.js';
-import { filesOf } from './kept.js';
+import { filesOf, KeptFiles } from './kept.js';
 import { folderOf, isEntryFile, pathOf, publicRefOf, refOf, refsBehind } from './layout.js';
 import { nestedFoldersOf } from './nested.js';
 import type { ArchiveOptions } from './options.js';
@@ -48,29 +48,39 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
   const passOver = passingOver((error) => guard(() => onUnreadable(error)));
   const retention = new Retention(storage, options);
   /** By ref, so that a slow write never lands on top of the one that replaces it. */
-  const writes = new Map<string, Promise<unknown>>();
+  const writes = new Map<string, { readonly done: Promise<unknown>; readonly kept: KeptFiles }>();
 
   const deletions = new Deletions(storage);
 
   /** Gives the bytes stored. A deletion is looked for again afterwards, since another process may make one meanwhile. */
-  async function storeUnlessDeleted(entry: ArchiveEntry, startedAt: number, options?: WriteOptions): Promise<number> {
-    const folder = folderOf(entry);
-    const isDeleted = (): Promise<boolean> => deletions.hasOneSince(folder, startedAt);
+  async function storeUnlessDeleted(
+    entry: ArchiveEntry,
+    startedAt: number,
+    kept: KeptFiles,
+    context: WriteOptions['context'],
+  ): Promise<number> {
+    const [folder, entryPath] = [folderOf(entry), pathOf(refOf(entry))];
+    const isDeleted = async (): Promise<boolean> => {
+      const hasOne = await deletions.hasOneSince(folder, startedAt);
+      if (hasOne) kept.forget();
+      return hasOne;
+    };
     if (await isDeleted()) return 0;
-    const files = await filesOf(storage, entry, options?.context);
+    const [own, ...changes] = await filesOf(storage, kept, entry, context);
+    const paths = [entryPath];
     try {
-      let bytes = 0;
-      for (const [path, file] of files) {
-        // Only what was removed is nowhere else, and worth the wait for the disk.
-        const isEntry = path === pathOf(refOf(entry));
-        if (file) bytes += await storage.write(path, await encode(file, maxEntryBytes), isEntry);
+      // Only what was removed is nowhere else, and worth the wait for the disk.
+      let bytes = await storage.write(entryPath, await encode(own, maxEntryBytes), true);
+      for (const [path, file] of kept.change(changes)) {
+        paths.push(path);
+        if (file) bytes += await storage.write(path, await encode(file, maxEntryBytes), false);
         else await storage.remove(path);
       }
       if (!(await isDeleted())) return bytes;
     } catch (error) {
       if (!(await isDeleted())) throw error;
     }
-    await storage.erase(folder, ({ name }) => files.some(([path]) => path === `${folder}/${name}`));
+    await storage.erase(folder, ({ name }) => paths.includes(`${folder}/${name}`));
     return 0;
   }
 
@@ -79,18 +89,23 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
     const entry = withPlainIds(given);
     const ref = refOf(entry);
     const turn = { signal: options?.signal, bytes: () => bytesIn([entry.items, options?.context]) };
-    const store = (): Promise<number> => storage.inTurn(() => storeUnlessDeleted(entry, startedAt, options), turn);
     // It takes over what the compaction before it kept, so that must be stored first.
     const previous = entry.previousId && writes.get(refOf({ ...entry, compactionId: entry.previousId }));
-    const earlier = [writes.get(ref), previous].filter(Boolean);
-    const writing = earlier.length > 0 ? Promise.allSettled(earlier).then(store) : store();
-    writes.set(ref, writing);
+    const earlier = [writes.get(ref), previous].flatMap((each) => each || []);
+    const kept = earlier[0]?.kept ?? new KeptFiles(storage);
+    const store = (): Promise<number> => {
+      kept.waiting.delete(turn);
+      return storage.inTurn(() => storeUnlessDeleted(entry, startedAt, kept, options?.context), turn);
+    };
+    kept.waiting.add(turn);
+    const writing = earlier.length > 0 ? Promise.allSettled(earlier.map(({ done }) => done)).then(store) : store();
+    writes.set(ref, { done: writing, kept });
     try {
       const bytes = await writing;
       retention.wrote(bytes);
       return bytes === 0 && options?.startedAt !== undefined ? null : publicRefOf(entry);
     } finally {
-      if (writes.get(ref) === writing) writes.delete(ref);
+      if (writes.get(ref)?.done === writing) writes.delete(ref);
     }
   }
 
@@ -111,7 +126,7 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
         throw new TypeError('deleteConversation needs { conversationId }, with userId and appName where it has them');
       heldRequests().deleteConversation(conversation);
       const folder = folderOf(conversation);
-      await Promise.allSettled([...writes].filter(([ref]) => ref.startsWith(folder)).map(([, writing]) => writing));
+      await Promise.allSettled([...writes].filter(([ref]) => ref.startsWith(folder)).map(([, { done }]) => done));
       await deletions.note(folder);
       const nested = (await nestedFoldersOf(storage, conversation)).map(({ name }) => name);
       // Where one part fails, the others are still deleted.

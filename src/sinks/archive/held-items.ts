@@ -39,17 +39,37 @@ export function heldItem({ role, parts, source, id }: Item, hashes: readonly Has
 export const hasHashes = (held: HeldItem | undefined, parts: readonly { readonly hash: Hash }[]): held is HeldItem =>
   held?.hashes.length === parts.length && parts.every(({ hash }, index) => hash === held.hashes[index]);
 
-/** Those with which `earlier` begins too are not read or copied again. */
-export function heldItems(parts: readonly SeenPart[], earlier: readonly HeldItem[] = []): HeldItem[] {
+/** Each item under the index of its first part. */
+export function byPlace(items: readonly HeldItem[]): HeldItem[] {
+  const places: HeldItem[] = [];
+  let place = 0;
+  for (const held of items) {
+    places[place] = held;
+    place += held.hashes.length;
+  }
+  return places;
+}
+
+/** Those that `earlier` has too are not read or copied again. `origins` are the places that the parts had there. */
+export function heldItems(
+  parts: readonly SeenPart[],
+  earlier: readonly HeldItem[] = [],
+  origins: readonly number[] = [],
+): HeldItem[] {
   const items: HeldItem[] = [];
-  let isShared = true;
+  const places = byPlace(earlier);
   for (let at = 0, end = 1; at < parts.length; at = end++) {
     while (end < parts.length && !parts[end]?.startsItem) end++;
     const own = parts.slice(at, end);
-    const known = earlier[items.length];
-    isShared &&= hasHashes(known, own);
-    const hashes = own.map(({ hash }) => hash);
-    items.push(isShared && known ? known : heldItem((own[0] as SeenPart).item, hashes));
+    const known = places[origins[at] ?? at];
+    items.push(
+      hasHashes(known, own)
+        ? known
+        : heldItem(
+            (own[0] as SeenPart).item,
+            own.map(({ hash }) => hash),
+          ),
+    );
   }
   return items;
 }

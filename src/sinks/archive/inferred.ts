@@ -1,5 +1,6 @@
 // From the requests that are held to what an inferred compaction lost.
 
+import { once } from '../../base/once.js';
 import type { LostItem as LostDigests } from '../../engine/judge/cut.js';
 import type { Located } from '../../engine/locate/announced.js';
 import type { RequestObservation } from '../../engine/observation.js';
@@ -7,11 +8,11 @@ import { isBlank, partsOf } from '../../engine/parts.js';
 import type { Inference } from '../../engine/step/infer.js';
 import type { RequestStep } from '../../engine/step/request.js';
 import { asSummary, type Item, wholeText } from '../../model/item.js';
-import type { Manifest, PartDigest } from '../../model/manifest.js';
+import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import type { Origin } from '../../model/observation.js';
 import type { Instances } from '../instances.js';
 import { beginsAs, type LostItem } from './entry.js';
-import { bytesIn, hasHashes, heldItem, heldItems } from './held-items.js';
+import { byPlace, bytesIn, hasHashes, heldItem, heldItems } from './held-items.js';
 import { type HeldItem, type HeldRequest, heldRequests } from './held-requests.js';
 
 /** A call in flight. It keeps nothing alive, so that the cap covers all that is held. */
@@ -30,7 +31,7 @@ export function holdRequest(
   const all = heldRequests();
   all.limitTo(instances.option('maxHeldBytes'));
   const earlier = all.request(continuation?.match.manifest.id ?? manifest.id);
-  const items = heldItems(request.parts ?? [], earlier?.items);
+  const items = heldItems(request.parts ?? [], earlier?.items, continuation?.match.origins);
   const instructionsHash = request.caller.hash;
   const instructions =
     earlier?.instructionsHash === instructionsHash
@@ -131,7 +132,7 @@ function holdLoss(
     aftermath: {
       previousId: record.previousId,
       summary: record.part.content ?? undefined,
-      added: insertedIn(after, sources),
+      added: record.part.content ? undefined : insertedIn(after, sources),
       context,
       unsummarized: verdict.unsummarized && unsummarized,
       lostPins: record.lostPins,
@@ -143,26 +144,27 @@ function holdLoss(
 
 /** What is new and yet stands before something old. Whatever follows that is the next turn. */
 function insertedIn({ items }: HeldRequest, earlier: readonly HeldRequest[]): string[] {
-  const known = new Set(earlier.flatMap((each) => [...each.items, ...each.reply]).flatMap(({ hashes }) => hashes));
+  const known = new Set<Hash>();
+  for (const { items, reply } of earlier)
+    for (const { hashes } of items.concat(reply)) for (const hash of hashes) known.add(hash);
   const isOld = ({ hashes }: HeldItem): boolean => hashes.some((hash) => known.has(hash));
   const isMessage = ({ item }: HeldItem): boolean => item.parts.every(({ kind }) => kind === 'text');
   const isCut = ({ item }: HeldItem): boolean =>
     earlier.some((each) => each.items.some((old) => beginsAs(wholeText(old.item), wholeText(item))));
   return items
     .slice(0, Math.max(0, items.findLastIndex(isOld)))
-    .flatMap((each) => (isMessage(each) && !isOld(each) && !isCut(each) ? wholeText(each.item) : []));
+    .filter((each) => !isOld(each) && isMessage(each) && !isCut(each))
+    .map(({ item }) => wholeText(item));
 }
 
 const isSummary = ({ kind }: PartDigest): boolean => kind === 'summary';
 
 /** By its place, since equal items may differ in what the model does not read, and else by its content. */
 function finderIn(items: readonly HeldItem[]): (lost: LostDigests) => HeldItem | undefined {
-  const byPlace = new Map<number, HeldItem>();
-  let place = 0;
-  for (const held of items) {
-    byPlace.set(place, held);
-    place += held.hashes.length;
-  }
-  const byHash = new Map(items.map((held) => [held.hashes[0], held]));
-  return ({ at, parts }) => [byPlace.get(at), byHash.get(parts[0]?.hash)].find((held) => hasHashes(held, parts));
+  const places = byPlace(items);
+  const byHash = once(() => new Map(items.map((held) => [held.hashes[0], held])));
+  return ({ at, parts }) => {
+    const held = hasHashes(places[at], parts) ? places[at] : byHash().get(parts[0]?.hash);
+    return hasHashes(held, parts) ? held : undefined;
+  };
 }
