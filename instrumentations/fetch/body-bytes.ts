@@ -12,12 +12,15 @@ export class BodyBytes {
   #chunks: Uint8Array[] | undefined = [];
   #length = 0;
 
-  add(chunk: Uint8Array | string): void {
+  add(chunk: Uint8Array): void {
     if (!this.#chunks) return;
-    const bytes = typeof chunk === 'string' ? new TextEncoder().encode(chunk) : new Uint8Array(chunk);
-    this.#length += bytes.length;
+    this.#length += chunk.length;
     if (this.#length > MAX_BODY_BYTES) this.#chunks = undefined;
-    else this.#chunks.push(bytes);
+    else this.#chunks.push(new Uint8Array(chunk));
+  }
+
+  get isEmpty(): boolean {
+    return this.#length === 0 && this.#chunks !== undefined;
   }
 
   /** Gives them once, unless they passed the limit. */

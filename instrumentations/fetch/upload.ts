@@ -2,7 +2,7 @@
 
 import type { Endpoint } from '../../src/formats/wire/index.js';
 import { guard, inThisContext, type Reporter } from '../../src/observer/index.js';
-import { BodyBytes, type Decompress, isCompressed } from './body-bytes.js';
+import { BodyBytes, type Decompress, isCompressed, MAX_BODY_BYTES } from './body-bytes.js';
 import { beginWireCall, type WireCall, type WireLayer } from './wire-call.js';
 
 /** What every transport needs. */
@@ -26,17 +26,28 @@ export class Upload {
   /** Once the whole body has been sent, if it was a model's request. */
   call: WireCall | undefined;
   readonly #bytes = new BodyBytes();
+  /** A body that is one text need not be encoded, only to be decoded again. */
+  #text: string | undefined;
   #begin: (() => void) | undefined;
 
   /** Make it in the async context of the request, which its socket does not have. */
   constructor(kit: WireKit, { endpoint, layer, encoding }: WireTarget) {
     this.#begin = inThisContext(() => {
-      this.call = beginWireCall(kit.reporter, endpoint, layer, () => textOf(this.#bytes.take(), encoding, kit));
+      this.call = beginWireCall(
+        kit.reporter,
+        endpoint,
+        layer,
+        () => this.#text ?? textOf(this.#bytes.take(), encoding, kit),
+      );
     });
   }
 
   add(chunk: Uint8Array | string): void {
-    this.#bytes.add(chunk);
+    const pieces = this.#text === undefined ? [chunk] : [this.#text, chunk];
+    const isAll = pieces.length === 1 && this.#bytes.isEmpty && chunk.length <= MAX_BODY_BYTES;
+    this.#text = isAll && typeof chunk === 'string' ? chunk : undefined;
+    if (this.#text !== undefined) return;
+    for (const piece of pieces) this.#bytes.add(typeof piece === 'string' ? new TextEncoder().encode(piece) : piece);
   }
 
   end(): void {
@@ -45,7 +56,7 @@ export class Upload {
   }
 
   drop(): void {
-    this.#begin = undefined;
+    this.#begin = this.#text = undefined;
     this.#bytes.take();
   }
 }

@@ -55,16 +55,13 @@ export function branchPoints(parts: readonly Keyed[]): number[] {
 }
 
 export const keysOfContext = (parts: readonly Keyed[]): Hash[] =>
-  branchPoints(parts).flatMap((end) => keysAt(parts, end));
+  ([] as Hash[]).concat(...branchPoints(parts).map((end) => keysAt(parts, end)));
 
 /** The keys that a shared store could not be asked for in time. */
 export function localKeysOf({ parts, reply, list, sources }: Manifest): Hash[] {
   const isTerse = reply?.phrases.length === 0 && (sources !== undefined || reply.at === parts.length);
-  return [
-    ...(list ? [list.key] : []),
-    ...parts.slice(-TAIL_LENGTH).flatMap(({ marks }) => marks[0] ?? []),
-    ...(isTerse ? [TERSE_KEY] : []),
-  ];
+  const openings = parts.slice(-TAIL_LENGTH).map(({ marks }) => marks[0]);
+  return [list?.key, ...openings, isTerse ? TERSE_KEY : undefined].filter((key) => key !== undefined);
 }
 
 /** The same manifest, filed under the keys that fit it now and under `more`. */

@@ -1,5 +1,6 @@
 // A text as words and sentences, in one spelling for all that a reader would call the same.
 
+import { MAY_BE_RESPELT } from '../../base/regexp.js';
 import { unescaped } from '../text/identifiers.js';
 
 export const UNSPACED = String.raw`\p{Script=Han}\p{Script=Katakana}\p{Script=Thai}ー`;
@@ -15,7 +16,7 @@ const SENTENCE_END =
 /** Without JSON's escapes, letter case, accents or the apostrophe of "n't". */
 export function folded(text: string): string {
   const lower = unescaped(text).toLowerCase();
-  const plain = /\P{ASCII}/u.test(lower)
+  const plain = MAY_BE_RESPELT.test(lower)
     ? lower
         .normalize('NFKD')
         .replace(/[\u0300-\u036f]/g, '')

@@ -107,7 +107,8 @@ export function stepForAnnouncement(
   });
   // Sizes are kept from call to call, so an estimate cannot stand in for a count that failed.
   const left = sized === cut ? verdict.after : judge(cut, past, tokensSource).after;
-  const appended = advanced.manifest.parts.slice(partsOf(ending.before ?? []).length);
+  const listed = advanced.manifest.parts;
+  const appended = listed.slice(listed.length - partsOf(ending.appended ?? []).length);
   const manifest = compacted(base, announcement, left, seen.after, appended, environment);
   const retired = change?.summarizers?.manifests.map(({ id }) => id).filter((id) => id !== manifest.id);
   return { manifest, findings: advanced.findings, said: advanced.said, retired, verdict, recordWithoutPast };

@@ -101,11 +101,13 @@ export function phrasesIn(text: string): { phrases: number[]; offsets: number[] 
 
 /** A few phrases of a text. One that is too short for a phrase has its pairs of words instead, or its one word. */
 export function marksOf(text: string): number[] {
-  const marks = MARK_PLACES.flatMap((place) => {
+  const marks: number[] = [];
+  for (const place of MARK_PLACES) {
     const from = Math.floor(place * text.length);
-    return phrasesOf(wordsIn(text, from, Math.min(text.length, from + MARK_REACH), PHRASE_LETTERS))[0] ?? [];
-  });
-  if (marks.length > 0 || text.length > MARK_REACH) return [...new Set(marks)];
+    const [mark] = phrasesOf(wordsIn(text, from, Math.min(text.length, from + MARK_REACH), PHRASE_LETTERS));
+    if (mark && !marks.includes(mark)) marks.push(mark);
+  }
+  if (marks.length > 0 || text.length > MARK_REACH) return marks;
   const words = wordsIn(text);
   return [...new Set(words.hashes.length > 1 ? pairsOf(words).slice(-MAX_MARKS) : singlesOf(words))];
 }

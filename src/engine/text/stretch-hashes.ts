@@ -19,9 +19,11 @@ export function prefixesOf(text: string): Prefixes {
   let length = 0;
   for (let at = 0, hash = 0, end = text.length; at < end; at++) {
     const code = codeAt(text, at);
-    if (IS_KEPT[code] === 0) continue;
-    hash = (Math.imul(hash, BASE) + code) | 0;
-    prefixes[++length] = hash;
+    // Without a branch, which white space would make the processor guess wrong.
+    const isKept = IS_KEPT[code] as number;
+    hash = (Math.imul(hash, 1 + isKept * (BASE - 1)) + isKept * code) | 0;
+    length += isKept;
+    prefixes[length] = hash;
   }
   return prefixes.subarray(0, length + 1);
 }

@@ -7,7 +7,7 @@ import type { Part } from '../../model/item.js';
 import { wordsOf } from './words.js';
 
 /** ADK and LangChain wrap their messages. */
-function partsIn(item: unknown): readonly Part[] {
+export function partsIn(item: unknown): readonly Part[] {
   const { content, kwargs, data, compactedContent } = fieldsOf(item);
   const wrapped = { role: 'assistant', ...fieldsOf(kwargs ?? data ?? item) };
   for (const entry of [compactedContent, item, content, wrapped]) {
@@ -18,19 +18,18 @@ function partsIn(item: unknown): readonly Part[] {
 }
 
 /** What the model read of an item, without the SDK's ids and labels. */
-export const spokenIn = (item: unknown): string[] =>
-  partsIn(item).flatMap(({ kind, toolName = '', text }) => [toolName, text || (kind === 'media' ? '[media]' : '')]);
+export const spokenIn = (item: unknown, parts = partsIn(item)): string[] =>
+  parts.flatMap(({ kind, toolName = '', text }) => [toolName, text || (kind === 'media' ? '[media]' : '')]);
 
 /** Of a shape that we do not know, all its values. */
-export function textOf(item: unknown): string {
-  const spoken = spokenIn(item);
+export function textOf(item: unknown, parts?: readonly Part[]): string {
+  const spoken = spokenIn(item, parts);
   return (spoken.length > 0 ? spoken : [...wordsOf(item)].map(withoutBase64)).filter(Boolean).join('\n');
 }
 
 /** The user's own words in an item. Anthropic's and Gemini's messages may have some beside a tool's result. */
-export function typedIn(type: ContextItem['type'], item: unknown): string[] {
+export function typedIn(type: ContextItem['type'], parts: readonly Part[]): string[] {
   if (type !== 'user_message' && type !== 'tool_result') return [];
-  const parts = partsIn(item);
   if (type === 'tool_result' && !parts.some(({ kind }) => kind === 'tool_result')) return [];
   return parts.flatMap(({ kind, text }) => (kind === 'text' && withoutInjected(text)) || []);
 }

@@ -7,7 +7,7 @@ import { nestedFoldersOf } from './nested.js';
 import { pacer } from './pace.js';
 import type { Folder, Storage } from './storage.js';
 import { withoutTwins } from './twins.js';
-import { folded, holdsText } from './words.js';
+import { finderOf, folded } from './words.js';
 
 /** An entry may be large. */
 const MAX_ENTRIES_HELD = 4;
@@ -55,7 +55,7 @@ export async function search(
   const hits: ArchiveHit[] = [];
   if (needle === '' || limit === 0) return hits;
 
-  const pace = pacer();
+  const holds = finderOf(needle, pacer());
   const headers = await newestFirst(storage, where, passOver);
   const entries = inBatches(headers, Math.min(storage.readsAtOnce, MAX_ENTRIES_HELD), async ({ ref, hasShortRef }) => {
     const entry = await readEntry(storage.file(pathOf(ref))).catch(passOver);
@@ -65,7 +65,7 @@ export async function search(
     const { compactionId, archivedAt, conversationId, userId } = entry;
     const { appName } = where.exact ? where : entry;
     for (const archived of entry.items) {
-      if (!(await holdsText(archived.item, needle, pace))) continue;
+      if (!(await holds(archived.item))) continue;
       hits.push(defined({ ref, compactionId, archivedAt, conversationId, userId, appName, ...archived }));
       if (hits.length === limit) return hits;
     }

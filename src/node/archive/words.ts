@@ -1,3 +1,4 @@
+import { escapedForRegExp, MAY_BE_RESPELT } from '../../base/regexp.js';
 import { withoutBase64 } from '../../engine/tokens/base64.js';
 
 const SLICE = 65_536;
@@ -50,7 +51,7 @@ export function* wordsOf(item: unknown, opensJson = true): Generator<string> {
  */
 export function folded(text: string): string {
   const bare = text.replace(/\s+/g, '');
-  if (!/\P{ASCII}/u.test(bare)) return bare.toUpperCase();
+  if (!MAY_BE_RESPELT.test(bare)) return bare.toUpperCase();
   return bare
     .normalize('NFD')
     .toLowerCase()
@@ -75,16 +76,23 @@ function* textsOf(item: unknown, needle: string): Generator<string> {
 }
 
 /** `needle` is folded. A long text is taken a slice at a time. */
-export async function holdsText(item: unknown, needle: string, pace: () => unknown): Promise<boolean> {
-  for (const text of textsOf(item, needle)) {
-    let window = '';
-    for (let at = 0; at < text.length; ) {
-      const slice = text.slice(at, cutFrom(text, at + SLICE));
-      at += slice.length;
-      window = window.slice(-needle.length) + folded(needle.length < SHORTEST_IN_BASE64 ? withoutBase64(slice) : slice);
-      if (window.includes(needle)) return true;
-      await pace();
+export function finderOf(needle: string, pace: () => unknown): (item: unknown) => Promise<boolean> {
+  // Most texts are ruled out by this, which is far quicker than folding them.
+  const opening = new RegExp([...needle].slice(0, 32).map(escapedForRegExp).join('\\s*'), 'i');
+  return async (item) => {
+    await pace();
+    for (const text of textsOf(item, needle)) {
+      if (text.length <= SLICE && !opening.test(text) && !MAY_BE_RESPELT.test(text)) continue;
+      let window = '';
+      for (let at = 0; at < text.length; ) {
+        const slice = text.slice(at, cutFrom(text, at + SLICE));
+        at += slice.length;
+        window =
+          window.slice(-needle.length) + folded(needle.length < SHORTEST_IN_BASE64 ? withoutBase64(slice) : slice);
+        if (window.includes(needle)) return true;
+        await pace();
+      }
     }
-  }
-  return false;
+    return false;
+  };
 }

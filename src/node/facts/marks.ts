@@ -1,3 +1,4 @@
+import { escapedForRegExp } from '../../base/regexp.js';
 import { matcherOf } from '../../engine/match/match.js';
 import { Reading } from '../../engine/match/reading.js';
 import type { ContextItem } from '../../model/archive.js';
@@ -11,10 +12,9 @@ export interface Stretch {
 
 type Range = readonly [start: number, end: number, lost: 'identifier' | 'pin'];
 
-const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
 /** Whatever the letter case and white space. */
-const patternOf = (words: string): RegExp => new RegExp(words.trim().split(/\s+/).map(escaped).join('\\s+'), 'gi');
+const patternOf = (words: string): RegExp =>
+  new RegExp(words.trim().split(/\s+/).map(escapedForRegExp).join('\\s+'), 'gi');
 
 /** A pin that is a `RegExp` is recorded as it is written. */
 function asPin(recorded: string): string | RegExp {
@@ -43,7 +43,10 @@ export function markerOf(compaction: PastCompaction): (item: ContextItem) => Str
   const { lostPins = [], lostIdentifiers = [] } = compaction.unapplied ? {} : compaction;
   const pins = lostPins.map(asPin);
   const longestFirst = lostIdentifiers.toSorted((one, other) => other.length - one.length);
-  const identifiers = new RegExp(`(?<![A-Za-z\\d])(?:${longestFirst.map(escaped).join('|')})(?![A-Za-z\\d])`, 'gi');
+  const identifiers = new RegExp(
+    `(?<![A-Za-z\\d])(?:${longestFirst.map(escapedForRegExp).join('|')})(?![A-Za-z\\d])`,
+    'gi',
+  );
   return (item) => {
     const { text } = item;
     const ranges = [

@@ -1,6 +1,6 @@
 import type { ArchivedItem, ArchiveEntry, ContextItem, ContextLeft } from '../../model/archive.js';
 import type { StoredItem } from '../archive/format.js';
-import { textOf, typedIn } from '../archive/item-text.js';
+import { partsIn, textOf, typedIn } from '../archive/item-text.js';
 
 export interface RemovedText extends ContextItem {
   readonly fate: ArchivedItem['fate'];
@@ -33,11 +33,12 @@ export function pastCompaction(
     // Nobody looks for these in a summariser's request.
     const isLookedFor = fate === 'removed' && type !== 'other' && type !== 'reasoning';
     const wasShown = unshown && isLookedFor ? !unshown.has(index) : undefined;
+    const parts = partsIn(item);
     return {
       fate: fate as RemovedText['fate'],
       type,
-      text: textOf(item),
-      typed: typedIn(type, item),
+      text: textOf(item, parts),
+      typed: typedIn(type, parts),
       truncated,
       wasShown,
     };

@@ -18,7 +18,8 @@ export function watchHttp(kit: AdapterKit & WireKit): void {
     kit.patcher.method<ClientRequest>(prototype, name, (request, [chunk, encoding]) => {
       const exchange = request.method === 'POST' && !request.writableEnded && exchangeOf(request, kit);
       if (!exchange) return undefined;
-      if (chunk instanceof Uint8Array) exchange.sent(chunk);
+      const isUtf8 = typeof chunk === 'string' && /^(?:utf-?8)?$/i.test(stringOf(encoding) ?? '');
+      if (isUtf8 || chunk instanceof Uint8Array) exchange.sent(chunk);
       else if (typeof chunk === 'string') exchange.sent(Buffer.from(chunk, stringOf(encoding) as BufferEncoding));
       return undefined;
     });
