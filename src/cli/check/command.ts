@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
 import { isS3Url } from '../../node/archive/options.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
-import { lastRecording } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
 import { repeatFinder } from '../otlp/repeats.js';
+import type { Signal } from '../otlp/signals.js';
 import { formatCount } from '../report/format.js';
 import { Findings } from './findings.js';
 import { COMPACTIONS, judge, PARTLY_CHECKED, type Subject } from './judge.js';
@@ -33,17 +33,17 @@ export async function run(args: string[]): Promise<number> {
 
   const { dir } = values;
   if (isS3Url(dir)) throw new UserError(`${dir} can hold only an archive, and check reads telemetry`);
-  const paths = positionals.length > 0 ? positionals : [await lastRecording(dir)];
 
   const findings = new Findings();
   const checked = new Map<Subject, number>();
   const isRepeat = repeatFinder();
-  const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => {
+  const check = (signal: Signal): void => {
     const [subject, violations = []] = judge(signal) ?? [];
     if (!subject) return;
     checked.set(subject, (checked.get(subject) ?? 0) + Number(!isRepeat(signal)));
     for (const violation of violations) findings.add(violation, signal);
-  });
+  };
+  const { files, spans, skippedLines, isIncomplete } = await readSignals(positionals, check, dir);
 
   for (const line of findings.lines()) console.log(line);
   const skipped = skippedLines > 0 ? `; ${formatCount(skippedLines, 'line')} could not be read` : '';

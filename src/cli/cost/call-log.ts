@@ -3,10 +3,10 @@
 import * as own from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import type { Attributes } from '../otlp/signals.js';
-import { NONE } from '../report/lean.js';
+import { entryOf, keyOf, NONE, sum } from '../report/lists.js';
 import { ITEM_TYPES } from '../report/terms.js';
-import { asCount, asText, entryOf, keyOf, sum } from '../report/values.js';
-import type { Served } from './prices.js';
+import { asCount, asText, type Ids } from '../report/values.js';
+import type { Served, Usage } from './prices.js';
 
 export interface ToolResult {
   /** Empty if unknown. */
@@ -14,15 +14,12 @@ export interface ToolResult {
   readonly tokens: number;
 }
 
-export interface Call extends Served {
+/** With the provider's counts. */
+export interface Call extends Served, Omit<Usage, 'written'> {
   readonly time: number;
   readonly compactionId?: string | undefined;
-  /** The provider's counts. Some providers do not say what they wrote to the cache. */
-  readonly input: number;
-  readonly output: number;
-  readonly read: number;
+  /** Some providers do not say what they wrote to the cache. */
   readonly written: number | undefined;
-  readonly writtenForHour: number;
   /** Our own counts: of the history, of its tool results, of its summary, and of what follows the last reply. */
   readonly own: number;
   readonly ownResults: number;
@@ -53,13 +50,16 @@ export class CallLog {
   /** The calls that have no count of the provider's. */
   unsized = 0;
 
-  addCall(attributes: Attributes, time: number | undefined): void {
+  addCall(
+    { conversationId, compactionId, owner, history: historyId }: Ids,
+    attributes: Attributes,
+    time: number | undefined,
+  ): void {
     const [text, count] = [(name: string) => asText(attributes[name]), (name: string) => asCount(attributes[name])];
     const input = count(semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS);
     if (!input || time === undefined) return void this.unsized++;
-    const id = text(semconv.ATTR_GEN_AI_CONVERSATION_ID);
-    const conversation = id && keyOf(id, text(own.ATTR_OWNER));
-    const key = text(own.ATTR_HISTORY) ?? conversation ?? String(this.histories.size);
+    const conversation = conversationId && keyOf(conversationId, owner);
+    const key = historyId ?? conversation ?? String(this.histories.size);
     const history = entryOf(this.histories, key, () => ({ conversation, framework: undefined, calls: [] }));
     history.framework ??= text(semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK);
     const ownOf = (type: string): number => count(own.ATTR_PREFIX_CONTEXT_TOKENS + type) ?? 0;
@@ -69,7 +69,7 @@ export class CallLog {
       time,
       model: text(semconv.ATTR_GEN_AI_RESPONSE_MODEL),
       provider: text(own.ATTR_PROVIDER),
-      compactionId: text(semconv.ATTR_GEN_AI_COMPACTION_ID),
+      compactionId,
       input,
       output: count(semconv.ATTR_GEN_AI_USAGE_OUTPUT_TOKENS) ?? 0,
       read,
@@ -84,9 +84,8 @@ export class CallLog {
     });
   }
 
-  addMiss(attributes: Attributes, time: number | undefined): void {
+  addMiss({ compactionId: id }: Ids, attributes: Attributes, time: number | undefined): void {
     const tokens = asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_REFETCHED_TOKENS]);
-    const id = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]);
     if (id && tokens && time) entryOf(this.rereads, id, () => []).push({ time, tokens });
   }
 }

@@ -1,10 +1,9 @@
 // The course of one history: its calls with the compactions between them, and what each call added by itself.
 
-import { isTransient } from '../report/chain.js';
-import { NONE } from '../report/lean.js';
+import { byTime, groupBy, keyOf, NONE } from '../report/lists.js';
 import type { Compaction } from '../report/model.js';
 import type { CompactionSpan } from '../report/read-compaction.js';
-import { entryOf, keyOf } from '../report/values.js';
+import { frameworkOf, isApplied, isTransient } from '../report/traits.js';
 import { type Calibration, calibrationOf } from './calibration.js';
 import type { Call, CallLog, History } from './call-log.js';
 import type { Step } from './step.js';
@@ -28,22 +27,16 @@ export function coursesOf(log: CallLog, spans: readonly CompactionSpan[], uncomp
   const billedOnSpans = summarizerCalls(histories, spans);
   const cuts = compactionsByHistory(histories, spans);
   return histories.flatMap((history) => {
-    const calls = history.calls.filter((call) => !billedOnSpans.has(call)).sort((a, b) => a.time - b.time);
+    const calls = history.calls.filter((call) => !billedOnSpans.has(call)).sort(byTime);
+    if (calls.length === 0) return [];
     const own = cuts.get(history) ?? [];
-    // A conversation may have been named only when it first compacted.
-    const conversation = history.conversation ?? conversationOf(own[0]);
-    const framework = own.map(({ compaction }) => compaction.codingAgent ?? compaction.framework).find(Boolean);
-    const where = { conversation, framework: framework ?? history.framework };
-    return calls.length > 0
-      ? {
-          ...where,
-          ...courseOf(
-            calls,
-            own.map(({ compaction }) => compaction),
-            uncompacted,
-          ),
-        }
-      : [];
+    const compactions = own.map(({ compaction }) => compaction);
+    return {
+      // A conversation may have been named only when it first compacted.
+      conversation: history.conversation ?? conversationOf(own[0]),
+      framework: compactions.map(frameworkOf).find(Boolean) ?? history.framework,
+      ...courseOf(calls, compactions, uncompacted),
+    };
   });
 }
 
@@ -64,17 +57,15 @@ function compactionsByHistory(
     if (conversation && calls.length > (longest.get(conversation)?.calls.length ?? 0))
       longest.set(conversation, history);
   }
-  const inOrder = spans.toSorted((a, b) => (a.compaction.time ?? 0) - (b.compaction.time ?? 0));
+  const inOrder = spans.toSorted((a, b) => byTime(a.compaction, b.compaction));
   for (const { compaction, previousId } of inOrder.toReversed()) {
     const history = byId.get(compaction.id);
     if (history && previousId && !byId.has(previousId)) byId.set(previousId, history);
   }
-  const groups = new Map<History | undefined, CompactionSpan[]>();
-  for (const span of inOrder) {
-    const history = byId.get(span.compaction.id) ?? byId.get(span.previousId) ?? longest.get(conversationOf(span));
-    entryOf(groups, history, () => []).push(span);
-  }
-  return groups;
+  return groupBy(
+    inOrder,
+    (span) => byId.get(span.compaction.id) ?? byId.get(span.previousId) ?? longest.get(conversationOf(span)),
+  );
 }
 
 function courseOf(
@@ -85,7 +76,7 @@ function courseOf(
   const { base, scale } = calibrationOf(calls);
   const isCaching = calls.some(({ read, written }) => read || written);
   const lifetime = calls.some(({ writtenForHour }) => writtenForHour) ? HOUR_CACHE_MS : CACHE_MS;
-  const applied = compactions.filter(({ outcome }) => outcome === 'applied');
+  const applied = compactions.filter(isApplied);
   let next = 0;
   const steps = calls.map((call, at): Step => {
     const from = next;

@@ -1,10 +1,10 @@
 // What a history shows of how its agent compacts: when, what a summary leaves and costs, and what is then read again.
 
-import { isTransient } from '../report/chain.js';
+import { median, sum } from '../report/lists.js';
 import type { Compaction } from '../report/model.js';
 import { newLossByType } from '../report/totals.js';
-import { median, sum } from '../report/values.js';
-import type { CallLog } from './call-log.js';
+import { isLastingSummary } from '../report/traits.js';
+import type { CallLog, Reread } from './call-log.js';
 import type { Course } from './course.js';
 import type { Usage } from './prices.js';
 import { type Step, usageAt } from './step.js';
@@ -49,24 +49,23 @@ export interface Habits {
   readonly trigger: Trigger | undefined;
 }
 
-export const isSummary = (cut: Compaction): boolean => cut.strategy === 'summarize' && !isTransient(cut);
-
-export const isByHand = (cut: Compaction): boolean => isSummary(cut) && cut.trigger === 'manual';
+export const isByHand = (cut: Compaction): boolean => isLastingSummary(cut) && cut.trigger === 'manual';
 
 export function habitsOf(course: Course, rereads: CallLog['rereads']): Habits {
   const { steps, base, scale, framework } = course;
   const summaries = new Map<Step['call'], Summary>();
   const work: Step[] = [];
   let userMessages = 0;
-  let [reread, coming]: [Summary['reread'] | undefined, { time: number; tokens: number }[]] = [undefined, []];
+  let [reread, coming]: [Summary['reread'] | undefined, Reread[]] = [undefined, []];
   for (const [at, step] of steps.entries()) {
     const { call, cuts, added, fresh } = step;
     const removed = sum(cuts.map((cut) => newLossByType(cut).user_message ?? 0));
     userMessages = Math.max(0, userMessages + call.userMessages - removed);
-    const [cut, last] = [cuts.findLast(isSummary), steps[at - 1]];
+    const [cut, last] = [cuts.findLast(isLastingSummary), steps[at - 1]];
     if (cut && last) {
       const size = last.call.input + added;
       const summaryTokens = scale * call.ownSummary || USUAL_SUMMARY_TOKENS;
+      const request = usageAt({ ...step, fresh: step.isCaching ? added : undefined }, size);
       const reported = reportedUsage(cut);
       reread = { tokens: 0, calls: 0, output: 0 };
       summaries.set(call, {
@@ -75,13 +74,7 @@ export function habitsOf(course: Course, rereads: CallLog['rereads']): Habits {
         read: call.read,
         keptUserMessages: removed === 0 && cut.itemsRemoved ? Infinity : userMessages,
         model: cut.summarizer?.model,
-        usage:
-          reported ??
-          estimatedUsage(
-            framework,
-            usageAt({ ...step, fresh: step.isCaching ? added : undefined }, size),
-            summaryTokens,
-          ),
+        usage: reported ?? estimatedUsage(framework, request, summaryTokens),
         isEstimated: !reported,
         reread,
       });
@@ -112,9 +105,9 @@ function triggerOf(steps: readonly Step[]): Trigger | undefined {
     if (last === undefined || cuts.some(isByHand)) return [];
     return {
       last,
-      next: cuts.some(isSummary) ? last + added : call.input,
+      next: cuts.some(isLastingSummary) ? last + added : call.input,
       isTurn: call.userMessages > 0,
-      cut: cuts.find(isSummary),
+      cut: cuts.find(isLastingSummary),
     };
   });
   const fired = moments.filter(({ cut }) => cut);

@@ -1,8 +1,9 @@
 // Plays one history's work again under a policy, and bills each call.
 
 import { agentOf } from '../agents.js';
-import { median, sum } from '../report/values.js';
-import { type Habits, isByHand, isSummary, type Summary } from './habits.js';
+import { median, sum } from '../report/lists.js';
+import { isApplied, isLastingSummary } from '../report/traits.js';
+import { type Habits, isByHand, type Summary } from './habits.js';
 import {
   agentPrices,
   costOf,
@@ -13,7 +14,7 @@ import {
   type Usage,
 } from './prices.js';
 import { ReplayedContext } from './replayed-context.js';
-import { realUsage, type Step, usageAt } from './step.js';
+import { MIN_CACHED_TOKENS, realUsage, type Step, usageAt } from './step.js';
 import { estimatedUsage, reportedUsage, USUAL_SUMMARY_TOKENS } from './summarizer.js';
 
 /** `threshold` is as the user would set it. */
@@ -32,8 +33,6 @@ export interface Outcome {
 
 /** As Anthropic's API and LangChain do by default. */
 export const KEPT_RESULTS = 3;
-/** The providers cache no shorter prompt. */
-const MIN_CACHED_TOKENS = 1024;
 
 /** One history with its prices, which can be played under any number of policies. */
 export class Replay {
@@ -63,11 +62,7 @@ export class Replay {
   /** From the usage that was reported, and nothing else. */
   actual(): Pick<Outcome, 'cost' | 'compactions' | 'peakTokens'> {
     const { steps, idle } = this.habits.course;
-    const outcome = {
-      cost: this.#idleCost(),
-      compactions: idle.filter(({ outcome }) => outcome === 'applied').length,
-      peakTokens: 0,
-    };
+    const outcome = { cost: this.#idleCost(), compactions: idle.filter(isApplied).length, peakTokens: 0 };
     for (const step of steps) {
       outcome.cost += this.#cost(step, realUsage(step)) + this.#reportedCost(step.cuts, step);
       outcome.compactions += step.cuts.length;
@@ -123,7 +118,7 @@ export class Replay {
         else context.slide(limit);
         if (policy.kind === 'window' && context.size < before) intact = this.#shared;
         reread = rereadShare(before - context.size);
-      } else if (keepsOtherCuts && cuts.length > 0 && !cuts.some(isSummary) && step.freed > 0) {
+      } else if (keepsOtherCuts && cuts.length > 0 && !cuts.some(isLastingSummary) && step.freed > 0) {
         if (cuts.every(({ itemsRemoved }) => itemsRemoved === 0)) context.clear(0, step.freed);
         if (isPresent) context.slide(before - step.freed + 1);
         intact = call.read;

@@ -2,12 +2,14 @@
 
 import type { Compaction } from '../report/model.js';
 import type { Call } from './call-log.js';
-import type { Usage } from './prices.js';
+import type { Served, Usage } from './prices.js';
+
+/** The providers cache no shorter prompt, or hardly any. */
+export const MIN_CACHED_TOKENS = 1024;
 
 /** What a bill needs to know of a call. */
 export interface Billed {
-  readonly call: Pick<Call, 'input' | 'output' | 'read' | 'written' | 'writtenForHour' | 'model' | 'provider'> &
-    Partial<Pick<Call, 'time'>>;
+  readonly call: Served & Pick<Call, keyof Usage>;
   /**
    * The tokens at its end that the prompt cache lacked, had nothing been compacted. Absent where the cache had expired
    * or failed, so that it would have given no more than it did.

@@ -1,5 +1,6 @@
 // What a summariser was billed for, as reported or as its sizes suggest.
 
+import { byTime } from '../report/lists.js';
 import type { Compaction } from '../report/model.js';
 import type { CompactionSpan } from '../report/read-compaction.js';
 import type { Call, History } from './call-log.js';
@@ -40,9 +41,9 @@ export function summarizerCalls(histories: readonly History[], spans: readonly C
     compaction.inferred && reportedUsage(compaction) ? compaction : [],
   );
   if (inferred.length === 0) return found;
-  const calls = histories.flatMap((history) => history.calls).sort((a, b) => a.time - b.time);
+  const calls = histories.flatMap((history) => history.calls).sort(byTime);
   let end = 0;
-  for (const { time = 0, summarizer } of inferred.sort((a, b) => (a.time ?? 0) - (b.time ?? 0))) {
+  for (const { time = 0, summarizer } of inferred.sort(byTime)) {
     // A compaction's time may be rounded down to the millisecond.
     while ((calls[end]?.time ?? Infinity) <= time + 1) end++;
     const recent = calls.slice(Math.max(0, end - MAX_CALLS_BEFORE), end).filter((call) => !found.has(call));

@@ -1,7 +1,7 @@
 // Which tools' results fill the context, and what they cost after the model had read them.
 
+import { entryOf } from '../report/lists.js';
 import type { ToolResults } from '../report/model.js';
-import { entryOf } from '../report/values.js';
 import type { Course } from './course.js';
 import { agentPrices, costOf, type PriceFlags } from './prices.js';
 import { usageAt } from './step.js';

@@ -60,7 +60,7 @@ async function filesAt(path: string): Promise<string[]> {
 /** The files that the command's arguments stand for, each once. */
 export async function findFiles(paths: readonly string[]): Promise<string[]> {
   const byRealPath = new Map<string, string>();
-  for (const path of paths.length > 0 ? paths : [await lastRecording()]) {
+  for (const path of paths) {
     // A pipe has no real path.
     for (const file of await filesAt(path)) byRealPath.set(await realpath(file).catch(() => file), file);
   }

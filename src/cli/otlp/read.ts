@@ -4,7 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { DocumentSplitter, REQUEST_START } from './documents.js';
-import { findFiles, STANDARD_INPUT } from './files.js';
+import { findFiles, lastRecording, STANDARD_INPUT } from './files.js';
 import { BINARY, isBinary, type OtherKind, otherKindOf, requestsIn } from './kinds.js';
 import { isReadable } from './layout.js';
 import { Progress } from './progress.js';
@@ -99,30 +99,26 @@ export function withFileName(error: unknown, file: string): unknown {
   return new UserError(`${nameOf(file)}: ${isGzip ? `its gzip is damaged (${error.message})` : error.message}`);
 }
 
-/** Streams OTLP JSON from files, folders or `-`, and hands over what concerns compaction. No paths: the last recording. */
-export async function readSignals(paths: readonly string[], onSignal: OnSignal): Promise<ReadSummary> {
+/** Streams OTLP JSON from files, folders or `-`, and hands over what concerns compaction. No paths: the last recording in `dir`. */
+export async function readSignals(named: readonly string[], onSignal: OnSignal, dir?: string): Promise<ReadSummary> {
   // V8 would let the heap grow to four times what is live, which after one large document is most of the budget.
   setFlagsFromString('--heap-growing-percent=5');
   // And it would double the young generation up to 48 MB or more, since so much survives.
   setFlagsFromString('--semi-space-growth-factor=1');
+  const paths = named.length > 0 ? named : [await lastRecording(dir)];
   const files = await findFiles(paths);
   const summary: ReadSummary = { files: [], spans: 0, skippedLines: 0, isIncomplete: false };
   const total = files.includes(STANDARD_INPUT) ? 0 : files.reduce((sum, file) => sum + statSync(file).size, 0);
   const progress = new Progress(total);
   for (const file of files) {
-    try {
-      const otherKind = await readFile(file, paths.includes(file), { onSignal, progress, summary });
-      progress.clear();
-      if (otherKind) say(`passed over ${file}: ${otherKind.cause}`);
-      else summary.files.push(file);
-      if (otherKind?.isTelemetry) summary.isIncomplete = true;
-    } catch (error) {
-      throw withFileName(error, file);
-    } finally {
-      progress.clear();
-    }
+    const otherKind = await readFile(file, paths.includes(file), { onSignal, progress, summary })
+      .catch((error) => Promise.reject(withFileName(error, file)))
+      .finally(() => progress.clear());
+    if (otherKind) say(`passed over ${file}: ${otherKind.cause}`);
+    else summary.files.push(file);
+    if (otherKind?.isTelemetry) summary.isIncomplete = true;
   }
-  for (const folder of paths.length > 0 ? paths : ['.']) {
+  for (const folder of paths) {
     const isInside = (file: string): boolean => resolve(file).startsWith(resolve(folder) + sep);
     if (files.some(isInside) && !summary.files.some(isInside))
       throw new UserError(`${folder}: no file in it is OTLP JSON`);

@@ -4,7 +4,9 @@ import { defined } from '../../base/defined.js';
 import * as semconv from '../../semconv.js';
 import type { Attributes, EventSignal } from '../otlp/signals.js';
 import type { CallsBySource } from './calls.js';
+import { frameworksOf } from './findings.js';
 import type { Miss } from './model.js';
+import type { Occurrence } from './remedies.js';
 import { asCount, asText, asTexts, asTime } from './values.js';
 
 export interface NextCall {
@@ -14,40 +16,19 @@ export interface NextCall {
   readonly uncompactedTokens: number | undefined;
 }
 
-/** With the sizes of the first. */
-export interface Overflows {
-  count: number;
-  readonly framework: string | undefined;
-  readonly tokens: number | undefined;
-  readonly limit: number | undefined;
-}
-
 export interface Aftermath extends CallsBySource {
-  readonly conversationId: string | undefined;
+  readonly conversationId?: string | undefined;
   /** Absent for an overflow that no compaction preceded. */
-  readonly id: string | undefined;
+  readonly id?: string | undefined;
   nextCall?: NextCall;
   warnings?: string[];
   callsServed?: number;
   misses?: Miss[];
   /** Those of a conversation that went on from a copy of this one. */
   forkMisses?: Miss[];
-  overflows?: Overflows;
+  /** With the sizes of the first. */
+  overflows?: Occurrence;
 }
-
-/** An overflow whose event names neither a conversation nor a compaction. */
-export interface UnnamedOverflow {
-  readonly time: number | undefined;
-  readonly aftermath: Aftermath;
-}
-
-/** With room for the usual fields, which would otherwise go to a second allocation. */
-export const blankAftermath = (conversationId: string | undefined, id: string | undefined): Aftermath => ({
-  conversationId,
-  id,
-  event: undefined,
-  nextCall: undefined,
-});
 
 export function addEvent(aftermath: Aftermath, { name, attributes, time }: EventSignal): void {
   if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) addMiss(aftermath, attributes);
@@ -87,11 +68,22 @@ export function withMiss(misses: readonly Miss[], miss: Miss): Miss[] {
 }
 
 function addOverflow(aftermath: Aftermath, attributes: Attributes): void {
-  aftermath.overflows ??= {
-    count: 0,
-    framework: asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK]),
-    tokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_OVERFLOW_TOKENS]),
-    limit: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_CONTEXT_LIMIT]),
-  };
-  aftermath.overflows.count++;
+  if (aftermath.overflows) aftermath.overflows.count++;
+  else aftermath.overflows = overflowOf(attributes);
 }
+
+export const overflowOf = (attributes: Attributes): Occurrence => ({
+  kind: 'overflow',
+  name: 'overflow',
+  count: 1,
+  evidence: {
+    frameworks: frameworksOf(asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK])),
+    overflow: {
+      tokens: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_OVERFLOW_TOKENS]),
+      limit: asCount(attributes[semconv.ATTR_GEN_AI_COMPACTION_CONTEXT_LIMIT]),
+    },
+  },
+});
+
+export const nextCallIn = (aftermaths: readonly Aftermath[] = []): NextCall | undefined =>
+  aftermaths.find(({ nextCall }) => nextCall)?.nextCall;

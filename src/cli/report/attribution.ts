@@ -1,10 +1,10 @@
 // Which compaction each later event and call belongs to.
 
 import * as semconv from '../../semconv.js';
-import type { Aftermath, UnnamedOverflow } from './aftermath.js';
+import type { Aftermath } from './aftermath.js';
+import { byTime, keyOf } from './lists.js';
 import type { Compaction } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
-import { keyOf } from './values.js';
 
 export type FindSpan = (conversationId: string | undefined, id: string | undefined) => CompactionSpan | undefined;
 
@@ -36,20 +36,9 @@ export function withForkMissesMoved(aftermath: Aftermath, find: FindSpan, label:
   ];
 }
 
-/** A compaction has two where only some of its signals name the conversation. `undefined` has those with no span. */
-export function byCompaction(
-  aftermaths: Iterable<Aftermath>,
-  find: FindSpan,
-): Map<Compaction | undefined, Aftermath | Aftermath[]> {
-  const groups = new Map<Compaction | undefined, Aftermath | Aftermath[]>();
-  for (const aftermath of aftermaths) {
-    const compaction = find(aftermath.conversationId, aftermath.id)?.compaction;
-    const known = groups.get(compaction);
-    // Nearly all have one, which needs no list.
-    if (Array.isArray(known)) known.push(aftermath);
-    else groups.set(compaction, known ? [known, aftermath] : aftermath);
-  }
-  return groups;
+/** An overflow whose event names neither a conversation nor a compaction. */
+export interface UnnamedOverflow extends Aftermath {
+  readonly time: number | undefined;
 }
 
 /** A provider also compacts at its hard limit without refusing anything, so an announced compaction must follow closely. */
@@ -64,8 +53,8 @@ export function nameOverflows(overflows: readonly UnnamedOverflow[], spans: read
     .filter(({ conversationId, previousId }) => !conversationId && !previousId)
     .map(({ compaction }) => compaction)
     .filter(({ id, trigger }) => id && trigger === semconv.GEN_AI_COMPACTION_TRIGGER_VALUE_CONTEXT_OVERFLOW)
-    .sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
-  const coming = overflows.toSorted((a, b) => (b.time ?? 0) - (a.time ?? 0));
+    .sort(byTime);
+  const coming = overflows.toSorted((a, b) => byTime(b, a));
   const waiting: UnnamedOverflow[] = [];
   const named: Aftermath[] = [];
   for (const { id, time = 0, inferred } of caused) {
@@ -73,14 +62,14 @@ export function nameOverflows(overflows: readonly UnnamedOverflow[], spans: read
     const latest = waiting.at(-1);
     if (!latest || (!inferred && time - (latest.time ?? 0) > MAX_MS_AFTER_OVERFLOW)) continue;
     waiting.pop();
-    named.push({ ...latest.aftermath, id });
+    named.push({ ...latest, id });
   }
-  return [...named, ...[...waiting, ...coming.reverse()].map(({ aftermath }) => aftermath)];
+  return [...named, ...waiting, ...coming.reverse()];
 }
 
 /** Gives each call, by its end, to the latest compaction. One that ends during a compaction may be its summariser's. */
 export function countByTime(applied: readonly Compaction[], ends: readonly number[]): Map<Compaction, number> {
-  const coming = applied.filter(({ time }) => time !== undefined).sort((a, b) => (b.time ?? 0) - (a.time ?? 0));
+  const coming = applied.filter(({ time }) => time !== undefined).sort((a, b) => byTime(b, a));
   const counts = new Map<Compaction, number>();
   let latest: Compaction | undefined;
   for (const end of [...ends].sort((a, b) => a - b)) {

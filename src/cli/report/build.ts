@@ -3,19 +3,19 @@ import { type Course, coursesOf } from '../cost/course.js';
 import type { PriceFlags } from '../cost/prices.js';
 import type { Step } from '../cost/step.js';
 import { toolResultsOf } from '../cost/tool-results.js';
-import type { Aftermath } from './aftermath.js';
-import { byCompaction, nameOverflows, spanFinder, withForkMissesMoved } from './attribution.js';
+import { type Aftermath, nextCallIn } from './aftermath.js';
+import { nameOverflows, spanFinder, withForkMissesMoved } from './attribution.js';
 import { bestCalls } from './calls.js';
 import { groupByConversation } from './chain.js';
 import type { Collector } from './collector.js';
-import { conversationOf, decisionsOf } from './conversation.js';
+import { type ConversationInput, conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
-import { byGravity, occurrencesAfter, overflowsAs, Tally } from './findings.js';
+import { byGravity, occurrencesAfter, Tally } from './findings.js';
+import { entryOf, groupBy, keyOf, NONE, sum } from './lists.js';
 import type { Compaction, Conversation, Decisions, Finding, Report } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import type { Occurrence } from './remedies.js';
 import { totalsOf } from './totals.js';
-import { entryOf, keyOf, sum } from './values.js';
 
 /** A report, with the courses of the histories that it is about. */
 export interface Built {
@@ -32,22 +32,19 @@ export function buildReport(collector: Collector, input: Report['input'], prices
   const conversations = [...groups.keys()]
     .map((key) => {
       const spans = groups.get(key) ?? [];
-      const name = typeof key === 'string' ? names.get(key) : undefined;
-      const conversation = conversationOf(
-        {
-          id: name?.id,
-          label: name?.label,
-          spans,
-          gap: processes.gapIn(typeof key === 'string' ? key : undefined, spans),
-          activity: typeof key === 'string' ? activities.get(key) : undefined,
-          hasCache: name !== undefined && collector.hasCache(name.id),
-          aftermathsOf: (compaction) => asList(attributed.get(compaction)),
-          stepsAfter,
-          strays: (name && name.label === name.id && strays.get(name.id)) || [],
-        },
-        prices,
-        tally,
-      );
+      const name = names.get(key);
+      const known: ConversationInput = {
+        id: name?.id,
+        label: name?.label,
+        spans,
+        gap: processes.gapIn(name?.key, spans),
+        activity: name && activities.get(name.key),
+        hasCache: name !== undefined && collector.hasCache(name.id),
+        aftermathsOf: (compaction) => attributed.get(compaction) ?? NONE,
+        stepsAfter,
+        strays: (name && name.label === name.id && strays.get(name.id)) || [],
+      };
+      const conversation = conversationOf(known, prices, tally);
       // What it was made from can go, which makes room for the next.
       groups.delete(key);
       for (const { compaction } of spans) attributed.delete(compaction);
@@ -93,8 +90,6 @@ function stepFinder(courses: readonly Course[]): (compaction: Compaction, count:
   };
 }
 
-const asList = (found: Aftermath | Aftermath[] = []): readonly Aftermath[] => (Array.isArray(found) ? found : [found]);
-
 /** All that needs every span at once. Afterwards only `groups` holds them. */
 function sortOut(collector: Collector, label: string | undefined) {
   const spans = withoutAdkTwins([...collector.spans.drain(), ...collector.namelessSpans]);
@@ -102,33 +97,23 @@ function sortOut(collector: Collector, label: string | undefined) {
   const find = spanFinder(spans);
   collector.processes.noteLinks(spans, find);
   const groups = groupByConversation(spans, find);
-  const attributed = byCompaction(
+  // A compaction has two where only some of its signals name the conversation. `undefined` has those with no span.
+  const attributed = groupBy(
     aftermaths.flatMap((each) => withForkMissesMoved(each, find, label)),
-    find,
+    ({ conversationId, id }) => find(conversationId, id)?.compaction,
   );
-  const strays = straysOf(asList(attributed.get(undefined)));
+  const strays = straysOf(attributed.get(undefined) ?? []);
   const names = namesOf(spans, collector, strays.keys());
   for (const key of names.keys()) entryOf(groups, key, () => []);
   const compactions = spans.map(({ compaction }) => compaction);
-  const courses = coursesOf(
-    collector.log,
-    spans,
-    (compaction) => asList(attributed.get(compaction)).find(({ nextCall }) => nextCall)?.nextCall?.uncompactedTokens,
-  );
-  return {
-    groups,
-    attributed,
-    strays,
-    names,
-    compactions,
-    courses,
-    decisions: decisionsOf(spans, collector.overall.declined),
-  };
+  const courses = coursesOf(collector.log, spans, (each) => nextCallIn(attributed.get(each))?.uncompactedTokens);
+  const decisions = decisionsOf(spans, collector.overall.declined);
+  return { groups, attributed, strays, names, compactions, courses, decisions };
 }
 
 interface Name {
+  readonly key: string;
   readonly id: string;
-  readonly owner: string | undefined;
   /** With the owner, where several have the id. */
   readonly label: string;
 }
@@ -138,7 +123,7 @@ function namesOf(
   spans: readonly CompactionSpan[],
   { activities }: Collector,
   strayIds: Iterable<string | undefined>,
-): Map<string, Name> {
+): Map<string | object, Name> {
   const ownersById = new Map<string, Set<string | undefined>>();
   const add = (id: string | undefined, owner?: string): unknown =>
     id && entryOf(ownersById, id, () => new Set()).add(owner);
@@ -150,10 +135,12 @@ function namesOf(
   // An event names no owner. Where only one has the id, it is that one's.
   for (const id of strayIds) if (id && ownersById.get(id)?.size !== 1) add(id);
 
-  const names = new Map<string, Name>();
+  const names = new Map<string | object, Name>();
   for (const [id, owners] of ownersById) {
-    for (const owner of owners)
-      names.set(keyOf(id, owner), { id, owner, label: owner && owners.size > 1 ? `${id}@${owner}` : id });
+    for (const owner of owners) {
+      const key = keyOf(id, owner);
+      names.set(key, { key, id, label: owner && owners.size > 1 ? `${id}@${owner}` : id });
+    }
   }
   return names;
 }
@@ -165,14 +152,15 @@ function withoutAdkTwins(spans: readonly CompactionSpan[]): readonly CompactionS
   const ids = new Set(own.flatMap(({ compaction }) => compaction.spanId ?? []));
   const parents = new Set(own.flatMap(({ parentSpanId }) => parentSpanId ?? []));
   const placeOf = ({ conversationId, compaction }: CompactionSpan): string => keyOf(conversationId, compaction.traceId);
-  const byPlace = new Map<string, Compaction[]>();
-  for (const span of own) if (span.conversationId) entryOf(byPlace, placeOf(span), () => []).push(span.compaction);
+  const named = own.filter(({ conversationId }) => conversationId);
+  const byPlace = groupBy(named, placeOf);
   const startsBy = ({ time = Number.NaN }: Compaction, other: Compaction): boolean =>
     time <= (other.time ?? Number.NaN) + (other.durationMs ?? 0);
+  const overlap = (one: Compaction, other: Compaction): boolean => startsBy(one, other) && startsBy(other, one);
   const isTwin = (span: CompactionSpan): boolean =>
     ids.has(span.parentSpanId ?? '') ||
     parents.has(span.compaction.spanId ?? '') ||
-    !!byPlace.get(placeOf(span))?.some((other) => startsBy(span.compaction, other) && startsBy(other, span.compaction));
+    !!byPlace.get(placeOf(span))?.some(({ compaction }) => overlap(span.compaction, compaction));
   return spans.filter((span) => !span.isAdk || !isTwin(span));
 }
 
@@ -180,7 +168,7 @@ function withoutAdkTwins(spans: readonly CompactionSpan[]): readonly CompactionS
 function straysOf(aftermaths: readonly Aftermath[]): Map<string | undefined, Occurrence[]> {
   const strays = new Map<string | undefined, Occurrence[]>();
   for (const { conversationId, warnings = [], misses = [], overflows } of aftermaths) {
-    const found = [...occurrencesAfter({ warnings, misses }), ...(overflows ? [overflowsAs(overflows)] : [])];
+    const found = occurrencesAfter({ warnings, misses }).concat(overflows ?? []);
     if (found.length > 0) entryOf(strays, conversationId, () => []).push(...found);
   }
   return strays;

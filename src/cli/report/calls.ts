@@ -2,10 +2,10 @@ import { ATTR_PREFIX_CONTEXT_TOKENS, ATTR_PROVIDER } from '../../model/recording
 import * as semconv from '../../semconv.js';
 import { SERVER_ADDRESS, showsCache } from '../otlp/relevance.js';
 import type { Attributes } from '../otlp/signals.js';
-import { NONE, sharedValue } from './lean.js';
+import { NONE, sum } from './lists.js';
 import type { SizePoint } from './model.js';
 import { ITEM_TYPES } from './terms.js';
-import { asCount, asText, sum } from './values.js';
+import { asCount, asText } from './values.js';
 
 export const MAX_CALL_POINTS = 200;
 
@@ -22,13 +22,6 @@ export class Calls {
   #sized = 0;
   /** One call in this many becomes a point. */
   #stride = 1;
-
-  /** A window's step has one call, which is like that of most other steps. So a single call that is not plotted is shared. */
-  static withUnplotted(calls: Calls | undefined, attributes: Attributes, isRecorded: boolean): Calls {
-    const own = calls && calls.count > 1 ? calls : Object.assign(new Calls(), calls);
-    own.add(attributes, undefined, isRecorded);
-    return own.count === 1 ? sharedValue(own) : own;
-  }
 
   /** Takes over what the calls before these show of the cache and the size. They are not counted. */
   follow(earlier: Calls): void {

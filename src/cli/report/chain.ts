@@ -1,40 +1,30 @@
 // How compactions follow one another: which are one conversation, and how many calls lie between them.
 
-import * as semconv from '../../semconv.js';
 import type { FindSpan } from './attribution.js';
-import { sharedValue } from './lean.js';
+import { byTime, entryOf, groupBy, keyOf } from './lists.js';
 import { type Compaction, THRASHING_CALLS, THRASHING_SHARE_LEFT } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
-import { entryOf, keyOf, sum } from './values.js';
-
-export const isTransient = ({ effect }: Compaction): boolean =>
-  effect === semconv.GEN_AI_COMPACTION_EFFECT_VALUE_TRANSIENT;
-
-const isLastingSummary = (compaction: Compaction): boolean =>
-  compaction.strategy === semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_SUMMARIZE && !isTransient(compaction);
+import { isLastingSummary, isTransient } from './traits.js';
 
 /** By conversation id and owner. Spans without an id are together only as `previous_id` chains them, under an object. */
 export function groupByConversation(
   spans: readonly CompactionSpan[],
   find: FindSpan,
 ): Map<string | object, CompactionSpan[]> {
-  const groups = new Map<string | object, CompactionSpan[]>();
   const keyOfCompaction = new Map<string, string | object>();
   const hasUnnamed = spans.some(({ conversationId }) => !conversationId);
-  for (const span of inOrder(spans, find)) {
-    const { conversationId, owner, previousId, compaction } = span;
+  return groupBy(inOrder(spans, find), ({ conversationId, owner, previousId, compaction }) => {
     const named = conversationId && keyOf(conversationId, owner);
     const key = named ?? (previousId ? entryOf(keyOfCompaction, previousId, () => ({})) : {});
     if (compaction.id && hasUnnamed) keyOfCompaction.set(compaction.id, key);
-    entryOf(groups, key, () => []).push(span);
-  }
-  return groups;
+    return key;
+  });
 }
 
 /** By time, but never before its predecessor: clocks differ, and several may share a millisecond. */
 function inOrder(spans: readonly CompactionSpan[], find: FindSpan): Set<CompactionSpan> {
   const ordered = new Set<CompactionSpan>();
-  for (const span of [...spans].sort((a, b) => (a.compaction.time ?? 0) - (b.compaction.time ?? 0))) {
+  for (const span of spans.toSorted((a, b) => byTime(a.compaction, b.compaction))) {
     const ancestry = new Set<CompactionSpan>();
     let link: CompactionSpan | undefined = span;
     while (link && !ordered.has(link) && !ancestry.has(link)) {
@@ -73,36 +63,6 @@ export function markThrashing(applied: readonly CompactionSpan[], hasGap: boolea
       lastSummary = compaction;
     }
     if (compaction.id) sinceSummary.set(compaction.id, isLastingSummary(compaction) ? 0 : calls);
-  }
-}
-
-/** Where a window's process had not seen the last request, its new loss is what no earlier step had reached. */
-export function countNewLoss(applied: readonly CompactionSpan[]): void {
-  const reached = new Map<string | undefined, number>();
-  for (const { compaction, agent } of applied) {
-    const [removed, most] = [compaction.itemsRemoved, reached.get(agent)];
-    if (!isTransient(compaction)) reached.delete(agent);
-    else if (removed !== undefined && removed > (most ?? 0)) {
-      if (most !== undefined) compaction.itemsNewlyRemoved ??= removed - most;
-      reached.set(agent, removed);
-    }
-  }
-}
-
-/** A window counts all that it leaves out each time, so its new loss is what it has beyond the one before it. */
-export function typeNewLoss(applied: readonly CompactionSpan[]): void {
-  let earlier: Compaction['removed'] = {};
-  for (const { compaction } of applied) {
-    const { removed, itemsRemoved, itemsNewlyRemoved } = compaction;
-    if (isTransient(compaction) && itemsNewlyRemoved && itemsNewlyRemoved !== itemsRemoved) {
-      const gains = Object.keys({ ...earlier, ...removed }).map(
-        (type) => [type, (removed[type] ?? 0) - (earlier[type] ?? 0)] as const,
-      );
-      const counts = gains.map(([, count]) => count);
-      if (sum(counts) === itemsNewlyRemoved && counts.every((count) => count >= 0))
-        compaction.newlyRemoved = sharedValue(Object.fromEntries(gains.filter(([, count]) => count > 0)));
-    }
-    if (isTransient(compaction)) earlier = removed;
   }
 }
 

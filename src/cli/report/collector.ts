@@ -1,17 +1,21 @@
-import { ATTR_HISTORY, ATTR_OWNER, EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
+import { EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { CallLog } from '../cost/call-log.js';
+import { readSignals } from '../otlp/read.js';
 import { showsCache } from '../otlp/relevance.js';
 import { repeatFinder } from '../otlp/repeats.js';
 import type { Attributes, EventSignal, PointSignal, Signal, SpanSignal } from '../otlp/signals.js';
-import { type Aftermath, addEvent, blankAftermath, type UnnamedOverflow } from './aftermath.js';
+import { type Aftermath, addEvent, overflowOf } from './aftermath.js';
+import type { UnnamedOverflow } from './attribution.js';
 import { Calls, type CallsBySource } from './calls.js';
 import { Counters, isCounter } from './counters.js';
 import { IdMap } from './lean.js';
+import { entryOf, keyOf } from './lists.js';
+import type { Report } from './model.js';
 import { Processes } from './processes.js';
 import { type CompactionSpan, readCompaction } from './read-compaction.js';
 import { RecentKeys } from './recent-keys.js';
-import { asText, asTime, entryOf, keyOf } from './values.js';
+import { asTime, type Ids, idsIn } from './values.js';
 
 export interface Activity {
   readonly conversationId?: string;
@@ -37,9 +41,6 @@ const idsOfSpan = ({ compaction: { spanId, id, traceId }, conversationId }: Comp
   conversationId,
 ];
 
-const isUnnamed = (attributes: Attributes): boolean =>
-  !asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]) && !asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]);
-
 /** Keeps what a report needs of a stream of signals, which come in any order. */
 export class Collector {
   readonly spans = new IdMap(idsOfSpan);
@@ -61,12 +62,14 @@ export class Collector {
   readonly #files = new Map<string, number>();
 
   add(signal: Signal): void {
-    if (signal.kind === 'event' ? EVENTS.has(signal.name) : signal.kind === 'point' && isCounter(signal))
-      this.processes.add(signal);
     if (signal.kind === 'span') this.#addSpan(signal);
-    else if (signal.kind === 'event') {
-      if (EVENTS.has(signal.name) && !this.#isCopy(signal) && !this.#isRepeat(signal)) this.#addEvent(signal);
-    } else if (isCounter(signal) && (signal.isCumulative || !this.#isCopy(signal))) this.counters.add(signal);
+    else if (signal.kind === 'event' && EVENTS.has(signal.name)) {
+      this.processes.add(signal);
+      if (!this.#isCopy(signal) && !this.#isRepeat(signal)) this.#addEvent(signal);
+    } else if (signal.kind === 'point' && isCounter(signal)) {
+      this.processes.add(signal);
+      if (signal.isCumulative || !this.#isCopy(signal)) this.counters.add(signal);
+    }
   }
 
   /** Whether a span of that conversation, flagged or not, shows a prompt cache. */
@@ -79,16 +82,16 @@ export class Collector {
     const read = readCompaction(span);
     if (read) {
       if (!read.isAdk) this.processes.add(span);
-      const ids = idsOfSpan(read);
-      if (ids[0] === undefined) this.namelessSpans.push(read);
+      const key = idsOfSpan(read);
+      if (key[0] === undefined) this.namelessSpans.push(read);
       // Of a recording's span and the app's export of it, only the first names the owner.
-      else if (!this.spans.get(ids)?.owner) this.spans.set(read);
+      else if (!this.spans.get(key)?.owner) this.spans.set(read);
       return;
     }
-    const conversationId = asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]);
-    if (conversationId && showsCache(attributes)) this.#caching.set(conversationId, 0);
+    const ids = idsIn(attributes);
+    if (ids.conversationId && showsCache(attributes)) this.#caching.set(ids.conversationId, 0);
     if (attributes[semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED] === true && !span.isError && this.#isNewCall(span))
-      this.#addCall('span', attributes, span.end ?? span.start);
+      this.#addCall('span', ids, attributes, span.end ?? span.start);
   }
 
   /** A framework's span and its client's, one inside the other, are one call. */
@@ -112,58 +115,60 @@ export class Collector {
 
   #addEvent(event: EventSignal): void {
     const { name, attributes, time } = event;
-    if (name === EVENT_MODEL_CALL) this.log.addCall(attributes, asTime(time));
-    if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) this.log.addMiss(attributes, asTime(time));
-    if (name === EVENT_MODEL_CALL) this.#addCall('event', attributes, time);
-    else if (name === EVENT_DECLINED) for (const activity of this.#activitiesOf(attributes)) activity.declined++;
-    else if (name === semconv.EVENT_GEN_AI_COMPACTION_OVERFLOW && isUnnamed(attributes)) {
-      const aftermath = blankAftermath(undefined, undefined);
-      addEvent(aftermath, event);
-      this.unnamedOverflows.push({ time: asTime(time), aftermath });
-    } else addEvent(this.#aftermathOf(attributes), event);
+    const ids = idsIn(attributes);
+    if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) this.log.addMiss(ids, attributes, asTime(time));
+    if (name === EVENT_MODEL_CALL) {
+      this.log.addCall(ids, attributes, asTime(time));
+      this.#addCall('event', ids, attributes, time);
+    } else if (name === EVENT_DECLINED) for (const activity of this.#activitiesOf(ids)) activity.declined++;
+    else if (name === semconv.EVENT_GEN_AI_COMPACTION_OVERFLOW && !ids.conversationId && !ids.compactionId)
+      this.unnamedOverflows.push({ time: asTime(time), overflows: overflowOf(attributes) });
+    else addEvent(this.#aftermathOf(ids), event);
   }
 
-  #addCall(source: keyof CallsBySource, attributes: Attributes, time: number | undefined): void {
-    const isRecorded = source === 'event';
+  #addCall(source: keyof CallsBySource, ids: Ids, attributes: Attributes, time: number | undefined): void {
     const add = (calls: CallsBySource, isPlotted: boolean): void => {
       calls[source] ??= new Calls();
-      calls[source].add(attributes, isPlotted ? asTime(time) : undefined, isRecorded);
+      calls[source].add(attributes, isPlotted ? asTime(time) : undefined, source === 'event');
     };
-    const [overall, conversation] = this.#activitiesOf(attributes);
+    const [overall, conversation] = this.#activitiesOf(ids);
     add(overall.calls, false);
     if (conversation) add(conversation.calls, true);
-    const aftermath = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]) && this.#aftermathOf(attributes);
-    if (aftermath && conversation) aftermath[source] = Calls.withUnplotted(aftermath[source], attributes, isRecorded);
-    else if (aftermath) add(aftermath, true);
+    if (ids.compactionId) add(this.#aftermathOf(ids), !conversation);
     else if (conversation && time && attributes[semconv.ATTR_GEN_AI_CONVERSATION_COMPACTED] === true) {
       conversation.unclaimed[source] ??= [];
       conversation.unclaimed[source].push(time);
     }
-    if (!conversation) this.#plotEarlyCalls(attributes, asTime(time));
+    if (!conversation) this.#plotEarlyCalls(ids, attributes, asTime(time));
   }
 
   /** Only a later call of the same history tells which compaction they led up to. */
-  #plotEarlyCalls(attributes: Attributes, time: number | undefined): void {
-    const history = asText(attributes[ATTR_HISTORY]);
+  #plotEarlyCalls(ids: Ids, attributes: Attributes, time: number | undefined): void {
+    const { history, compactionId } = ids;
     if (!history) return;
-    if (asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID])) {
+    if (compactionId) {
       const early = this.#earlyCalls.get(history);
-      if (early) this.#aftermathOf(attributes).event?.follow(early);
+      if (early) this.#aftermathOf(ids).event?.follow(early);
       this.#earlyCalls.delete(history);
     } else entryOf(this.#earlyCalls, history, () => new Calls()).add(attributes, time, true);
   }
 
-  #activitiesOf(attributes: Attributes): [Activity, ...Activity[]] {
-    const conversationId = asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]);
+  #activitiesOf({ conversationId, owner }: Ids): [Activity, ...Activity[]] {
     if (!conversationId) return [this.overall];
-    const owner = asText(attributes[ATTR_OWNER]);
     const blank = (): Activity => ({ conversationId, owner, declined: 0, calls: {}, unclaimed: {} });
     return [this.overall, entryOf(this.activities, keyOf(conversationId, owner), blank)];
   }
 
-  #aftermathOf(attributes: Attributes): Aftermath {
-    const conversationId = asText(attributes[semconv.ATTR_GEN_AI_CONVERSATION_ID]);
-    const id = asText(attributes[semconv.ATTR_GEN_AI_COMPACTION_ID]);
-    return this.aftermaths.get([id, conversationId]) ?? this.aftermaths.set(blankAftermath(conversationId, id));
+  #aftermathOf({ conversationId, compactionId: id }: Ids): Aftermath {
+    // With room for the usual fields, which would otherwise go to a second allocation.
+    const blank = { conversationId, id, event: undefined, nextCall: undefined };
+    return this.aftermaths.get([id, conversationId]) ?? this.aftermaths.set(blank);
   }
+}
+
+/** Reads the files, or else the last recording in `dir`. */
+export async function collect(paths: readonly string[], dir: string): Promise<[Collector, Report['input']]> {
+  const collector = new Collector();
+  const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => collector.add(signal), dir);
+  return [collector, { files: files.length, spans, skippedLines, ...(isIncomplete && { isIncomplete }) }];
 }

@@ -6,13 +6,11 @@ import { PACKAGE_NAME } from '../../base/version.js';
 import { isS3Url } from '../../node/archive/options.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { PRICE_HELP, PRICE_OPTIONS, priceFlagsOf } from '../cost/prices.js';
-import { lastRecording } from '../otlp/files.js';
-import { readSignals } from '../otlp/read.js';
 import { hasArchive, openArchive } from '../show/open-archive.js';
 import { say } from '../terminal.js';
 import { tuningsOf } from '../tune/tuning.js';
 import { buildReport } from './build.js';
-import { Collector } from './collector.js';
+import { collect } from './collector.js';
 import { readContents } from './content.js';
 import { judge, parseGates } from './gate.js';
 import { renderPage } from './html/page.js';
@@ -69,17 +67,9 @@ export async function run(args: string[]): Promise<number> {
   const gates = parseGates(values['fail-on'] ?? []);
   const prices = priceFlagsOf(values);
 
-  const paths = positionals.length > 0 ? positionals : [await lastRecording(isS3Url(dir) ? DEFAULT_FOLDER : dir)];
-  const collector = new Collector();
-  const { files, spans, skippedLines, isIncomplete } = await readSignals(paths, (signal) => collector.add(signal));
-  const input = {
-    files: files.length,
-    spans,
-    skippedLines,
-    ...(isIncomplete && { isIncomplete }),
-    ...(dir !== DEFAULT_FOLDER && { dir }),
-  };
-  const followed = archive && (await noteStatements(collector.spans.values(), archive.reader, !!hasContent));
+  const [collector, input] = await collect(positionals, isS3Url(dir) ? DEFAULT_FOLDER : dir);
+  if (dir !== DEFAULT_FOLDER) input.dir = dir;
+  const followed = archive && (await noteStatements([...collector.spans.values()], archive.reader, !!hasContent));
   // The report replaces what it is made from, and V8 would leave the pages of that half empty.
   setFlagsFromString('--optimize-for-size');
   const { report: whole, courses } = buildReport(collector, input, prices, values.conversation);

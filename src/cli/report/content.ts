@@ -4,8 +4,8 @@ import { inBatches } from '../../node/archive/batches.js';
 import { type ArchiveReader, FILES_AT_ONCE } from '../../node/archive/reader.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import type { Followed } from '../lost/follow.js';
+import { sum } from './lists.js';
 import type { Compaction, Report } from './model.js';
-import { sum } from './values.js';
 
 export interface Contents {
   readonly entries: ReadonlyMap<Compaction, PastCompaction>;

@@ -3,19 +3,20 @@ import { noIdLabel } from '../../base/no-id-label.js';
 import * as semconv from '../../semconv.js';
 import type { PriceFlags } from '../cost/prices.js';
 import type { Step } from '../cost/step.js';
-import { type Aftermath, type NextCall, withMiss } from './aftermath.js';
+import { type Aftermath, type NextCall, nextCallIn, withMiss } from './aftermath.js';
 import { countByTime } from './attribution.js';
 import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS } from './calls.js';
-import { countCallsAfter, countNewLoss, isTransient, markThrashing, typeNewLoss } from './chain.js';
+import { countCallsAfter, markThrashing } from './chain.js';
 import type { Activity } from './collector.js';
-import { occurrencesIn, overflowsAs, Tally } from './findings.js';
+import { occurrencesIn, Tally } from './findings.js';
+import { byTime, sum } from './lists.js';
 import type { Compaction, Conversation, Decisions, Payoff, SizePoint, Totals } from './model.js';
 import { payoffOf, uncachedOf } from './payoff.js';
 import type { CompactionSpan } from './read-compaction.js';
 import type { Occurrence } from './remedies.js';
 import { totalsOf } from './totals.js';
-import { sum } from './values.js';
-import { carriesSaving, countNewlyModified, markCacheBusting } from './window.js';
+import { isApplied, isTransient } from './traits.js';
+import { carriesSaving, countNewLoss, countNewlyModified, markCacheBusting, typeNewLoss } from './window.js';
 
 export interface ConversationInput {
   readonly id: string | undefined;
@@ -41,8 +42,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
   const callsOf = (compaction: Compaction, source: keyof CallsBySource): Calls[] =>
     aftermathsOf(compaction).flatMap((aftermath) => aftermath[source] ?? []);
   const source = activity?.calls.event || compactions.some((c) => callsOf(c, 'event')[0]) ? 'event' : 'span';
-  const nextCallOf = (compaction: Compaction): NextCall | undefined =>
-    aftermathsOf(compaction).find(({ nextCall }) => nextCall)?.nextCall;
+  const nextCallOf = (compaction: Compaction): NextCall | undefined => nextCallIn(aftermathsOf(compaction));
   const calls = ofConversation ? [ofConversation] : compactions.flatMap((compaction) => callsOf(compaction, source));
   const nextCalls = compactions.flatMap((compaction) => nextCallOf(compaction) ?? []);
   const claimedCalls = compactions.flatMap((compaction) => [
@@ -53,21 +53,19 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
     input.hasCache || [...calls, ...claimedCalls].some((c) => c.usesCache) || nextCalls.some((c) => c.cacheReadTokens);
   const cache = isCacheSeen ? 'used' : inferredCache(calls, compactions);
 
-  const applied = spans.filter(({ compaction }) => compaction.outcome === 'applied');
-  markThrashing(applied, gap !== undefined);
-  if (gap) countNewLoss(applied);
+  const appliedSpans = spans.filter(({ compaction }) => isApplied(compaction));
+  const applied = compactions.filter(isApplied);
+  markThrashing(appliedSpans, gap !== undefined);
+  if (gap) countNewLoss(appliedSpans);
   typeNewLoss(applied);
-  countNewlyModified(applied.map(({ compaction }) => compaction));
-  const unclaimed = countByTime(
-    applied.map(({ compaction }) => compaction),
-    activity?.unclaimed[source] ?? [],
-  );
+  countNewlyModified(applied);
+  const unclaimed = countByTime(applied, activity?.unclaimed[source] ?? []);
   const seenCalls = (compaction: Compaction): number | undefined => {
     const claimed = (from: keyof CallsBySource): number => sum(callsOf(compaction, from).map(({ count }) => count));
     const count = (claimed('event') || claimed('span')) + (unclaimed.get(compaction) ?? 0);
     return count || ((nextCallOf(compaction) && 1) ?? (activity?.calls.event && 0));
   };
-  const callsAfter = countCallsAfter(applied, seenCalls);
+  const callsAfter = countCallsAfter(appliedSpans, seenCalls);
 
   let carriedTokens = 0;
   for (const compaction of compactions) {
@@ -77,19 +75,9 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
     if (!carriesSaving(compaction)) carriedTokens = 0;
     const [served] = [...callsOf(compaction, source), ...calls].filter(({ model }) => model);
     const steps = (most: number): readonly Step[] => input.stepsAfter(compaction, most);
-    const payoff = payoffOf(
-      compaction,
-      {
-        ...count,
-        model: served?.model,
-        provider: served?.provider,
-        steps,
-        cache,
-        nextCall: nextCallOf(compaction),
-        carriedTokens,
-      },
-      prices,
-    );
+    const { model, provider } = served ?? {};
+    const sequel = { ...count, model, provider, steps, cache, nextCall: nextCallOf(compaction), carriedTokens };
+    const payoff = payoffOf(compaction, sequel, prices);
     if (payoff) compaction.payoff = payoff;
     const goesOn = carriesSaving(compaction) && compaction.callsServed === undefined;
     carriedTokens = goesOn ? Math.max(0, payoff?.tokensSavedPerCall ?? carriedTokens) : 0;
@@ -97,7 +85,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
   if (cache === 'used') {
     const isCold = (compaction: Compaction): boolean => callsOf(compaction, source).some(({ cold }) => cold > 0);
     markCacheBusting(
-      applied.map(({ compaction }) => compaction),
+      applied,
       (step) => uncachedOf(step, step.tokensAfter, nextCallOf(step)) ?? (isCold(step) ? step.tokensAfter : undefined),
     );
   }
@@ -108,7 +96,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
     const forkMisses = aftermathsOf(compaction).flatMap((aftermath) => aftermath.forkMisses ?? []);
     compaction.misses = forkMisses.reduce(withMiss, compaction.misses);
     tally.add(occurrencesIn(compaction));
-    tally.add(aftermathsOf(compaction).flatMap(({ overflows }) => (overflows ? overflowsAs(overflows) : [])));
+    tally.add(aftermathsOf(compaction).flatMap(({ overflows }) => overflows ?? []));
   }
   tally.add(strays);
   for (const total of tally.totals) total.conversations = 1;
@@ -141,8 +129,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
 
 /** The series repeats each compaction's sizes, so it is made when it is read. */
 function withSeries(conversation: Omit<Conversation, 'series'>, callPoints: readonly SizePoint[]): Conversation {
-  const get = (): SizePoint[] =>
-    [...conversation.compactions.flatMap(sizePoints), ...callPoints].sort((a, b) => a.time - b.time);
+  const get = (): SizePoint[] => [...conversation.compactions.flatMap(sizePoints), ...callPoints].sort(byTime);
   return Object.defineProperty(conversation as Conversation, 'series', { get, enumerable: true });
 }
 
@@ -165,7 +152,7 @@ export function decisionsOf(spans: readonly CompactionSpan[], declined: number |
 /** Where none of the agent's own calls shows a prompt cache. */
 function inferredCache(calls: readonly Calls[], compactions: readonly Compaction[]): Payoff['cache'] {
   // A first call that read nothing proves nothing: after a compaction it is cold anyway.
-  const firstCalls = compactions.filter((c) => c.outcome === 'applied' && !isTransient(c)).length;
+  const firstCalls = compactions.filter((c) => isApplied(c) && !isTransient(c)).length;
   if (sum(calls.map(({ cold }) => cold)) > Math.max(1, firstCalls)) return 'unused';
   return compactions.some(({ summarizer }) => summarizer?.cacheReadTokens || summarizer?.cacheWriteTokens)
     ? 'used'
@@ -173,7 +160,7 @@ function inferredCache(calls: readonly Calls[], compactions: readonly Compaction
 }
 
 function isStalled(compactions: readonly Compaction[]): boolean {
-  const lastApplied = compactions.map(({ outcome }) => outcome).lastIndexOf('applied');
+  const lastApplied = compactions.findLastIndex(isApplied);
   return compactions
     .slice(lastApplied + 1)
     .some(({ warnings }) => warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_STALLED));

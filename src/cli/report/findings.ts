@@ -1,8 +1,8 @@
 import { WARNINGS } from './advice.js';
-import type { Overflows } from './aftermath.js';
+import { entryOf } from './lists.js';
 import type { Compaction, Finding } from './model.js';
 import { type Evidence, fittedAdvice, type Occurrence } from './remedies.js';
-import { entryOf } from './values.js';
+import { frameworkOf } from './traits.js';
 
 const KINDS: readonly Finding['kind'][] = [
   'warning',
@@ -21,7 +21,7 @@ export const byGravity = (a: Occurrence, b: Occurrence): number =>
   GRAVEST_LAST.indexOf(b.name) - GRAVEST_LAST.indexOf(a.name) ||
   b.count - a.count;
 
-const frameworksOf = (framework: string | undefined): Evidence['frameworks'] =>
+export const frameworksOf = (framework: string | undefined): Evidence['frameworks'] =>
   framework === undefined ? undefined : new Set([framework]);
 
 /** Of the events that follow a compaction, whose span may not be in the input. */
@@ -42,18 +42,9 @@ export function occurrencesAfter(
   ];
 }
 
-export function overflowsAs({ count, framework, tokens, limit }: Overflows): Occurrence {
-  return {
-    kind: 'overflow',
-    name: 'overflow',
-    count,
-    evidence: { frameworks: frameworksOf(framework), overflow: { tokens, limit } },
-  };
-}
-
 export function occurrencesIn(compaction: Compaction): Occurrence[] {
-  const { framework, outcome, errorType = 'failed', isThrashing, cacheBustedTokens, payoff } = compaction;
-  const evidence: Evidence = { compaction, frameworks: frameworksOf(compaction.codingAgent ?? framework) };
+  const { outcome, errorType = 'failed', isThrashing, cacheBustedTokens, payoff } = compaction;
+  const evidence: Evidence = { compaction, frameworks: frameworksOf(frameworkOf(compaction)) };
   const once = (kind: Finding['kind'], name: string = kind, more?: Evidence): Occurrence[] => [
     { kind, name, count: 1, evidence: { ...evidence, ...more } },
   ];

@@ -2,9 +2,10 @@
 
 import { PACKAGE_NAME } from '../../base/version.js';
 import { asArgument } from '../terminal.js';
-import { isTransient } from './chain.js';
 import type { Compaction, Miss, Payoff, Report, Totals } from './model.js';
 import { itemWords, plainWords } from './terms.js';
+import { compactionsIn, untypedIn } from './totals.js';
+import { isApplied, isTransient } from './traits.js';
 
 const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 const DOLLARS = { style: 'currency', currency: 'USD' } as const;
@@ -13,13 +14,15 @@ const SMALL_CHANGE = new Intl.NumberFormat('en-US', { ...DOLLARS, maximumSignifi
 
 export const formatNumber = (value: number): string => WHOLE.format(value);
 
-const formatMoney = (usd: number): string => (Math.abs(usd) < 0.1 ? SMALL_CHANGE : CENTS).format(usd);
+export const formatMoney = (usd: number): string => (Math.abs(usd) < 0.1 ? SMALL_CHANGE : CENTS).format(usd);
 
 /** In UTC, to the second. */
 export const formatTime = (time: number): string => `${new Date(time).toISOString().slice(0, -5).replace('T', ' ')}Z`;
 
 export const formatCount = (count: number, one: string, many = `${one}s`): string =>
   `${formatNumber(count)} ${count === 1 ? one : many}`;
+
+export const formatMedia = (count: number): string => formatCount(count, 'image or file', 'images or files');
 
 export const formatAmount = (amount: number, unit: Payoff['unit']): string =>
   unit === 'usd' ? formatMoney(amount) : formatCount(amount, 'token');
@@ -41,7 +44,7 @@ export const describeMiss = ({ type, tool, count }: Miss): string =>
   join([type, tool && `(${tool})`, count > 1 && `×${formatNumber(count)}`], ' ');
 
 /** Why it ran: `at a limit of 2,000 tokens`. Empty if unknown. */
-export function describeTrigger({ trigger, tokenThreshold, itemThreshold }: Compaction): string {
+function describeTrigger({ trigger, tokenThreshold, itemThreshold }: Compaction): string {
   const [limit, unit] =
     trigger === 'token_threshold'
       ? [tokenThreshold, 'token']
@@ -130,8 +133,7 @@ export const lacksDecisions = ({ applied, inferred, skipped, failed, decisions }
 export function describeLoss(totals: Totals): string {
   const shortened = describeShortened(totals.itemsModified);
   const removed = shortened && totals.itemsRemoved === 0 ? '' : describeItems(totals);
-  const media =
-    totals.mediaRemoved && `${formatCount(totals.mediaRemoved, 'image or file', 'images or files')} went with them`;
+  const media = totals.mediaRemoved && `${formatMedia(totals.mediaRemoved)} went with them`;
   return join([removed, shortened, media || '', describeIdentifiers(totals)], '; ');
 }
 
@@ -142,9 +144,10 @@ function describeIdentifiers({ identifiers }: Totals): string {
   return `kept ${formatNumber(removed - lost)} of the ${formatCount(removed, 'identifier')} in them (${share}%)`;
 }
 
-function describeItems({ itemsRemoved, removed, uncounted }: Totals): string {
+function describeItems(totals: Totals): string {
+  const { itemsRemoved, removed, uncounted } = totals;
   if (itemsRemoved === undefined) return '';
-  const untyped = itemsRemoved - Object.values(removed).reduce((sum, count) => sum + count, 0);
+  const untyped = untypedIn(totals);
   const typed = describeRemoved(removed);
   const types = typed && join([typed, untyped > 0 && `${formatNumber(untyped)} of unknown type`]);
   return join(
@@ -187,8 +190,7 @@ export function isUnchecked(report: Report): boolean {
   );
 }
 
-const appliedIn = ({ conversations }: Report): Compaction[] =>
-  conversations.flatMap(({ compactions }) => compactions.filter((c) => c.outcome === 'applied'));
+const appliedIn = (report: Report): Compaction[] => compactionsIn(report).filter(isApplied);
 
 const isClaude = (framework: unknown): boolean => framework === 'claude_agent_sdk' || framework === 'claude_code';
 
@@ -233,7 +235,7 @@ export function describeNoFindings(report: Report): string {
   const but = join(
     [
       !!uncheckedUserMessages && `${formatCount(uncheckedUserMessages, 'message')} of the user's`,
-      !!mediaRemoved && formatCount(mediaRemoved, 'image or file', 'images or files'),
+      !!mediaRemoved && formatMedia(mediaRemoved),
     ],
     ' and ',
   );

@@ -9,8 +9,8 @@ import {
   isUnchecked,
   lacksTranscripts,
 } from './format.js';
+import { sum } from './lists.js';
 import type { Report } from './model.js';
-import { sum } from './values.js';
 
 const GATES = ['warning', 'miss', 'failure', 'overflow', 'summary_unrelated', 'thrashing', 'cache_busted'];
 

@@ -1,11 +1,8 @@
 // A sliding window makes a compaction of every request, so what is kept of each must be small.
 
-import { entryOf, keyOf } from './values.js';
+import { entryOf, keyOf } from './lists.js';
 
 type Ids = readonly (string | undefined)[];
-
-/** For every list that stays empty. */
-export const NONE: readonly never[] = Object.freeze([]);
 
 /** As `defined`, which leaves a wide object as a hash table of six times the size. */
 export const lean = <Fields extends object>(fields: Fields): Fields =>
@@ -17,7 +14,7 @@ const sharedValues = new Map<string, unknown>();
 /** An equal value that was given before, if there is one. Neither may be changed afterwards. */
 export function sharedValue<Value extends object>(value: Value): Value {
   if (sharedValues.size >= MAX_SHARED) sharedValues.clear();
-  return entryOf(sharedValues, `${value.constructor.name} ${JSON.stringify(value)}`, () => value) as Value;
+  return entryOf(sharedValues, JSON.stringify(value), () => value) as Value;
 }
 
 /** A map for keys whose first id is nearly always enough. It then keeps no key but that id, which the value holds too. */

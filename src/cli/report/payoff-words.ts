@@ -2,7 +2,9 @@
 
 import * as semconv from '../../semconv.js';
 import { formatAmount, formatCount, formatNumber, join, sentence } from './format.js';
+import { groupBy } from './lists.js';
 import type { Compaction, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
+import { isApplied } from './traits.js';
 
 const VERDICTS: Readonly<Record<Payoff['verdict'], string>> = {
   paid: 'paid',
@@ -99,19 +101,11 @@ function describeSum(sum: PayoffSum, unit: Payoff['unit']): string {
     cost > 0 &&
     breakEvenCalls !== undefined &&
     `it takes ${formatCount(breakEvenCalls, 'call')} to break even, and ${followed(callsAfter, isLowerBound)}`;
-  return join(
-    [
-      sentence(
-        join([
-          amounts,
-          sum.isSummarizerEstimated && SUMMARIZER_ESTIMATED,
-          sum.assumesNoCache && `${NO_CACHE} where none shows`,
-        ]),
-      ),
-      calls && sentence(calls),
-    ],
-    ' ',
-  );
+  const caveats = [
+    sum.isSummarizerEstimated && SUMMARIZER_ESTIMATED,
+    sum.assumesNoCache && `${NO_CACHE} where none shows`,
+  ];
+  return join([sentence(join([amounts, ...caveats])), calls && sentence(calls)], ' ');
 }
 
 export const sumsOf = (totals: PayoffTotals | undefined): (readonly [PayoffSum, Payoff['unit']])[] =>
@@ -137,17 +131,11 @@ export interface Worth {
 /** Of several compactions, whose totals these are. */
 export function describeWorth({ payoff, applied }: Totals, compactions: readonly Compaction[]): Worth {
   const sums = sumsOf(payoff);
-  const unknown = new Map<string, number>();
-  let harmful = 0;
-  for (const compaction of compactions) {
-    if (compaction.outcome !== 'applied') continue;
-    if (isHarmful(compaction)) harmful++;
-    if ((compaction.payoff?.verdict ?? 'unknown') !== 'unknown') continue;
-    const why = whyUnknown(compaction.payoff);
-    unknown.set(why, (unknown.get(why) ?? 0) + 1);
-  }
-  const reasons = [...unknown].map(([why, count]) =>
-    sentence(`${VERDICTS.unknown}${count < applied ? ` for ${formatCount(count, 'compaction')}` : ''}, since ${why}`),
+  const all = compactions.filter(isApplied);
+  const harmful = all.filter(isHarmful).length;
+  const unknown = all.filter((each) => (each.payoff?.verdict ?? 'unknown') === 'unknown');
+  const reasons = [...groupBy(unknown, (each) => whyUnknown(each.payoff))].map(([why, { length }]) =>
+    sentence(`${VERDICTS.unknown}${length < applied ? ` for ${formatCount(length, 'compaction')}` : ''}, since ${why}`),
   );
   const verdicts = (['paid', 'not_yet', 'did_not_pay'] as const).map(
     (verdict) => !!payoff?.verdicts[verdict] && `${formatNumber(payoff.verdicts[verdict])} ${VERDICTS[verdict]}`,

@@ -13,11 +13,11 @@ import {
 import { type Billed, realUsage, type Step, usageAt } from '../cost/step.js';
 import { estimatedUsage, reportedUsage, USUAL_SUMMARY_TOKENS } from '../cost/summarizer.js';
 import type { NextCall } from './aftermath.js';
-import { isTransient } from './chain.js';
 import { lean } from './lean.js';
+import { sum } from './lists.js';
 import type { Compaction, Payoff } from './model.js';
-import { sum } from './values.js';
-import { hasNoSummarizer, movesPrefix } from './window.js';
+import { frameworkOf, hasNoSummarizer, isTransient } from './traits.js';
+import { movesPrefix } from './window.js';
 
 /** What followed a compaction. */
 export interface Sequel extends Pick<Payoff, 'model' | 'cache' | 'callsAfter' | 'isLowerBound'> {
@@ -32,6 +32,7 @@ export interface Sequel extends Pick<Payoff, 'model' | 'cache' | 'callsAfter' | 
 /** Keeps an exact quotient from being rounded up by the error of floating point. */
 const TOLERANCE = 1e-9;
 
+/** Of an applied compaction. */
 export function payoffOf(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Payoff | undefined {
   const payoff = estimate(compaction, sequel, flags);
   if (payoff?.cache !== 'assumed' || payoff.unit !== 'usd') return payoff;
@@ -76,7 +77,7 @@ function summarizerUsageOf(
 ): Usage | undefined {
   if (compaction.strategy !== semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_SUMMARIZE) return undefined;
   const summaryTokens = next?.call.ownSummary || Math.min(left, USUAL_SUMMARY_TOKENS);
-  return estimatedUsage(compaction.codingAgent ?? compaction.framework, request, summaryTokens);
+  return estimatedUsage(frameworkOf(compaction), request, summaryTokens);
 }
 
 function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Payoff | undefined {
@@ -93,7 +94,7 @@ function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Pa
     tookEffect && !isNoSmaller
       ? sizesOf(compaction, sequel.nextCall, steps[0])
       : sizesOf(compaction, undefined, undefined);
-  if (compaction.outcome !== 'applied' || !sizes) return undefined;
+  if (!sizes) return undefined;
   const drop = isNoSmaller ? Math.min(0, sizes.drop) : sizes.drop + sequel.carriedTokens;
 
   // A price tier goes by the whole request, whose instructions and tools a compaction's own sizes leave out.

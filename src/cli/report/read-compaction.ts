@@ -4,7 +4,8 @@ import * as semconv from '../../semconv.js';
 import { MAX_EPOCH_SECONDS } from '../check/rules/number-rules.js';
 import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';
-import { lean, NONE, sharedValue } from './lean.js';
+import { lean, sharedValue } from './lean.js';
+import { NONE } from './lists.js';
 import type { Compaction, Summarizer } from './model.js';
 import { processOf } from './process-name.js';
 import { asCount, asText, asTexts, asTime } from './values.js';
@@ -62,6 +63,7 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     cacheWriteTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS),
     hourCacheWriteTokens: count(semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_HOUR_CACHE_WRITE_TOKENS),
   });
+  const removed = Object.entries(REMOVED).map(([type, name]) => [type, count(name) ?? 0] as const);
   const warnings = asTexts(attributes[semconv.ATTR_GEN_AI_COMPACTION_WARNINGS]);
   const [start, end] = [asTime(span.start), asTime(span.end)];
   const inferred = attributes[semconv.ATTR_GEN_AI_COMPACTION_INFERRED] === true || undefined;
@@ -92,14 +94,7 @@ export function readCompaction(span: SpanSignal): CompactionSpan | undefined {
     identifiersLost: count(semconv.ATTR_GEN_AI_COMPACTION_IDENTIFIERS_LOST),
     mediaRemoved: count(semconv.ATTR_GEN_AI_COMPACTION_MEDIA_REMOVED) || undefined,
     eventCount: count(semconv.ATTR_GEN_AI_COMPACTION_EVENT_COUNT),
-    removed: sharedValue(
-      Object.fromEntries(
-        Object.entries(REMOVED).flatMap(([type, name]) => {
-          const removed = count(name);
-          return removed ? [[type, removed]] : [];
-        }),
-      ),
-    ),
+    removed: sharedValue(Object.fromEntries(removed.filter(([, items]) => items > 0))),
     removedFrom: moment(semconv.ATTR_GEN_AI_COMPACTION_START_TIMESTAMP),
     removedTo: moment(semconv.ATTR_GEN_AI_COMPACTION_END_TIMESTAMP),
     tokensBefore: count(semconv.ATTR_GEN_AI_COMPACTION_TOKENS_BEFORE),

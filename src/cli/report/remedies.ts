@@ -3,7 +3,7 @@
 import type { CompactionFramework } from '../../semconv.js';
 import { type Agent, agentOf, howToKeep } from '../agents.js';
 import { type Advice, adviceFor } from './advice.js';
-import { formatAmount, formatCount, formatNumber, join } from './format.js';
+import { formatCount, formatMedia, formatMoney, formatNumber, join } from './format.js';
 import type { Compaction, Finding } from './model.js';
 
 /** What a remedy can quote. */
@@ -108,13 +108,11 @@ const SETTINGS: ReadonlyMap<string, ByFramework> = new Map(
 );
 
 /** The user of someone else's agent cannot change how it compacts: only when, and what it is always told. */
-const remedyWith =
-  (name: string) =>
-  (agent: Agent): string => {
-    if (name === 'repeated_tool_call') return 'Before the agent compacts, have it note what it found in a file.';
-    if (SETTINGS.get(name) !== LIMIT) return howToKeep('what must last', agent);
-    return `In ${agent.name}, the limit is ${agent.limit}.`;
-  };
+function remedyWith(agent: Agent, name: string): string {
+  if (name === 'repeated_tool_call') return 'Before the agent compacts, have it note what it found in a file.';
+  if (SETTINGS.get(name) !== LIMIT) return howToKeep('what must last', agent);
+  return `In ${agent.name}, the limit is ${agent.limit}.`;
+}
 
 const tokens = (count: number): string => formatCount(count, 'token');
 
@@ -148,7 +146,7 @@ function exampleOf(name: string, compaction: Compaction): string | false | undef
         !!itemsUnsummarized &&
         join([
           `removed ${formatCount(itemsUnsummarized, 'item')} unseen`,
-          !!mediaRemoved && `and in all ${formatCount(mediaRemoved, 'image or file', 'images or files')}`,
+          !!mediaRemoved && `and in all ${formatMedia(mediaRemoved)}`,
         ])
       );
     case 'not_applied':
@@ -198,7 +196,7 @@ function overflowOf({ overflow }: Evidence, subject: string): string | undefined
 }
 
 function wasteOf({ uncachedTokens, uncachedCost }: Evidence): string | false {
-  const cost = !!uncachedCost && `which cost about ${formatAmount(uncachedCost, 'usd')} more`;
+  const cost = !!uncachedCost && `which cost about ${formatMoney(uncachedCost)} more`;
   return !!uncachedTokens && `${join([`~${tokens(uncachedTokens)} missed the cache`, cost])}.`;
 }
 
@@ -209,15 +207,16 @@ export function fittedAdvice({ kind, name, count, evidence = {} }: Occurrence): 
   const subject = count === 1 ? 'It' : 'One';
   const example = evidence.compaction && exampleOf(name, evidence.compaction);
   const settings = Object.entries(SETTINGS.get(name) ?? {});
-  const agents = [...(evidence.frameworks ?? [])].map(agentOf);
-  const ownersRemedy = name === 'archive_failed' || name === 'archive_read' ? undefined : remedyWith(name);
+  // The archive is the user's own, whoever made the agent.
+  const isOfArchive = name === 'archive_failed' || name === 'archive_read';
+  const agents = isOfArchive ? [] : [...(evidence.frameworks ?? [])].map(agentOf);
   const remedy = [
     example && `${subject} ${example}.`,
     toolsOf(evidence),
     overflowOf(evidence, subject),
     wasteOf(evidence),
-    (agents.length === 0 || agents.includes(undefined) || !ownersRemedy) && advice.remedy,
-    ...new Set(agents.map((agent) => agent && ownersRemedy?.(agent))),
+    (agents.length === 0 || agents.includes(undefined)) && advice.remedy,
+    ...new Set(agents.map((agent) => agent && remedyWith(agent, name))),
     ...settings.map(([framework, words]) => evidence.frameworks?.has(framework) && words),
   ];
   return { meaning: advice.meaning, remedy: join(remedy, ' ') };

@@ -1,10 +1,10 @@
 // A conversation as the terminal and the page list it: a row for each compaction, and one for a whole sliding window.
 
 import * as semconv from '../../semconv.js';
-import { isTransient } from './chain.js';
 import { formatCount } from './format.js';
 import type { Compaction, Totals } from './model.js';
 import { totalsOf } from './totals.js';
+import { isApplied, isPlainCut, isTransient } from './traits.js';
 
 export interface Row {
   /** The place of its first compaction in the conversation, from 1. */
@@ -17,11 +17,9 @@ const MIN_WINDOW_STEPS = 3;
 const MAX_CALLS_BETWEEN_STEPS = 8;
 
 const mayBeStep = (compaction: Compaction): boolean =>
-  compaction.outcome === 'applied' &&
+  isApplied(compaction) &&
   !compaction.summarizer &&
-  (compaction.strategy === semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_TRUNCATE ||
-    compaction.strategy === semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_PRUNE ||
-    (isTransient(compaction) && compaction.strategy === undefined));
+  (isPlainCut(compaction) || (isTransient(compaction) && compaction.strategy === undefined));
 
 const continues = (last: Compaction, next: Compaction): boolean =>
   mayBeStep(last) &&

@@ -2,32 +2,27 @@
 
 import type { ArchiveReader } from '../../node/archive/reader.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
-import { type Fate, type Followed, follow } from '../lost/follow.js';
+import { type Followed, follow } from '../lost/follow.js';
+import { groupBy } from './lists.js';
 import type { Compaction } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
-import { entryOf } from './values.js';
 
 /** Sets `statements` and what goes with it. With `isKeeping`, it also gives the conversation of each, which is content. */
 export async function noteStatements(
-  spans: Iterable<CompactionSpan>,
+  spans: readonly CompactionSpan[],
   archive: ArchiveReader,
   isKeeping: boolean,
 ): Promise<Map<Compaction, Followed>> {
-  const byId = new Map<string | undefined, CompactionSpan[]>();
+  const byId = groupBy(spans, ({ compaction }) => compaction.id);
   // A conversation that has only a label is archived under no id.
-  const conversationIds = new Set<string | undefined>([undefined]);
-  for (const span of spans) {
-    entryOf(byId, span.compaction.id, () => []).push(span);
-    conversationIds.add(span.conversationId);
-  }
+  const conversationIds = new Set([undefined, ...spans.map(({ conversationId }) => conversationId)]);
 
   const kept = new Map<Compaction, Followed>();
   for await (const owned of archive.byOwner({}, conversationIds)) {
     for (const conversation of conversationsAmong(owned)) {
       if (!conversation.some(({ compactionId }) => byId.has(compactionId))) continue;
       const followed = follow(conversation);
-      const gone = new Map<string, Fate[]>();
-      for (const fate of [...followed.lost, ...followed.unknown]) entryOf(gone, fate.compactionId, () => []).push(fate);
+      const gone = groupBy([...followed.lost, ...followed.unknown], ({ compactionId }) => compactionId);
       for (const { compactionId, conversationId } of followed.compactions) {
         const own = gone.get(compactionId) ?? [];
         const lost = own.filter(({ fate }) => fate === 'dropped');

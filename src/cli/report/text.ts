@@ -4,12 +4,12 @@ import { commandFor } from '../command.js';
 import { paragraph, table } from '../terminal.js';
 import { isTroubled, occurrencesIn } from './findings.js';
 import * as format from './format.js';
+import { sum } from './lists.js';
 import type { Compaction, Conversation, Finding, Report, Totals } from './model.js';
 import { describeOwnWorth, describeWorth, PAYOFF_CAVEAT } from './payoff-words.js';
 import { describeWindow, isWindow, type Row, rowsOf, totalsOfRow } from './rows.js';
 import { describeToolResults, toolResultTables } from './tool-words.js';
-import { newLossByType } from './totals.js';
-import { sum } from './values.js';
+import { compactionsIn, newLossByType } from './totals.js';
 
 const { formatCount, formatNumber, formatTime, sentence } = format;
 
@@ -89,11 +89,9 @@ function forgotten({ overall, conversations }: Report): string[] {
 const summary = (totals: Totals): string =>
   `${sentence(format.describeCount(totals))} ${sentence(format.describeLoss(totals))}`;
 
-function payoff({ overall, conversations, input }: Report): string[] {
-  const { verdict, details } = describeWorth(
-    overall,
-    conversations.flatMap(({ compactions }) => compactions),
-  );
+function payoff(report: Report): string[] {
+  const { overall, input } = report;
+  const { verdict, details } = describeWorth(overall, compactionsIn(report));
   const way =
     overall.modelCalls && overall.payoff ? `To compare other thresholds, run: ${commandFor('tune', input.dir)}` : '';
   return [verdict, ...details, overall.payoff ? PAYOFF_CAVEAT : '', way].flatMap((text) => paragraph(text, 2));

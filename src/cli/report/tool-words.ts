@@ -1,6 +1,6 @@
 // The tools whose results fill the context, in the words that the terminal and the page share.
 
-import { formatAmount, formatCount, formatNumber, formatTime } from './format.js';
+import { formatCount, formatMoney, formatNumber, formatTime } from './format.js';
 import type { ToolResults } from './model.js';
 
 const MAX_NAME = 26;
@@ -17,7 +17,7 @@ const nameOf = (tool: string): string =>
 
 /** Two, each with its headings first. */
 export function toolResultTables({ tokens: all, tools, largest }: ToolResults): string[][][] {
-  const saving = (cost: number | undefined): string => (cost === undefined ? 'no price' : formatAmount(cost, 'usd'));
+  const saving = (cost: number | undefined): string => (cost === undefined ? 'no price' : formatMoney(cost));
   return [
     [
       ['Tool', 'Results', 'Tokens', 'Share', 'Clearing saves'],

@@ -1,7 +1,7 @@
 import { defined } from '../../base/defined.js';
-import { isTransient } from './chain.js';
-import type { Compaction, Finding, Payoff, PayoffSum, PayoffTotals, Statements, Totals } from './model.js';
-import { median, sum } from './values.js';
+import { median, sum } from './lists.js';
+import type { Compaction, Finding, Payoff, PayoffSum, PayoffTotals, Report, Statements, Totals } from './model.js';
+import { isTransient } from './traits.js';
 
 /** A transient compaction removes the same items again for each request. */
 const newLoss = (compaction: Compaction): number | undefined =>
@@ -9,6 +9,12 @@ const newLoss = (compaction: Compaction): number | undefined =>
 
 export const newLossByType = (compaction: Compaction): Compaction['removed'] =>
   newLoss(compaction) === compaction.itemsRemoved ? compaction.removed : (compaction.newlyRemoved ?? {});
+
+export const compactionsIn = ({ conversations }: Report): Compaction[] =>
+  conversations.flatMap(({ compactions }) => compactions);
+
+/** The removed items that no compaction gave a type for. */
+export const untypedIn = ({ itemsRemoved = 0, removed }: Totals): number => itemsRemoved - sum(Object.values(removed));
 
 export function totalsOf(
   compactions: readonly Compaction[],

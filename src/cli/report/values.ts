@@ -1,5 +1,9 @@
 // Anyone may have written the input, so a value of the wrong type is an unknown one.
 
+import { ATTR_HISTORY, ATTR_OWNER } from '../../model/recording-events.js';
+import { ATTR_GEN_AI_COMPACTION_ID, ATTR_GEN_AI_CONVERSATION_ID } from '../../semconv.js';
+import type { Attributes } from '../otlp/signals.js';
+
 /** The one copy of a text. V8 keeps property names in a table of its own, from which unused ones are collected. */
 const shared = (text: string): string => Object.keys({ __proto__: null, [text]: 0 })[0] ?? text;
 
@@ -19,16 +23,12 @@ export function asTime(value: unknown, millisecondsPerUnit = 1): number | undefi
   return time > 0 && time < YEAR_3000 ? time : undefined;
 }
 
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+/** What a signal says that it is about. Only a recording names the owner and the history. */
+export const idsIn = (attributes: Attributes) => ({
+  conversationId: asText(attributes[ATTR_GEN_AI_CONVERSATION_ID]),
+  compactionId: asText(attributes[ATTR_GEN_AI_COMPACTION_ID]),
+  owner: asText(attributes[ATTR_OWNER]),
+  history: asText(attributes[ATTR_HISTORY]),
+});
 
-export const median = (values: readonly number[]): number | undefined =>
-  values.toSorted((a, b) => a - b)[values.length >> 1];
-
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
-  const value = map.get(key) ?? create();
-  map.set(key, value);
-  return value;
-}
-
-/** One key for a `Map`, of several ids. */
-export const keyOf = (...ids: (string | undefined)[]): string => JSON.stringify(ids);
+export type Ids = ReturnType<typeof idsIn>;

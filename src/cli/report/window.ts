@@ -1,16 +1,15 @@
 // What the steps of a sliding window come to together. Each function takes one conversation's applied compactions, in order.
 
-import { isTransient } from './chain.js';
+import { MIN_CACHED_TOKENS } from '../cost/step.js';
+import { sharedValue } from './lean.js';
+import { sum } from './lists.js';
 import type { Compaction } from './model.js';
+import type { CompactionSpan } from './read-compaction.js';
+import { hasNoSummarizer, isTransient } from './traits.js';
 
 /** Moves this many calls apart leave the cache hardly any call to serve. */
 const MAX_CALLS_BETWEEN_MOVES = 3;
 const MIN_MOVES = 3;
-/** The providers cache no shorter prompt, or hardly any. */
-const MIN_CACHED_TOKENS = 1024;
-
-export const hasNoSummarizer = ({ strategy, summarizer }: Compaction): boolean =>
-  !summarizer && (strategy === 'truncate' || strategy === 'prune');
 
 /** The same cut as in the last request leaves the cached prefix as it was. */
 export const movesPrefix = (compaction: Compaction): boolean =>
@@ -46,6 +45,36 @@ export function markCacheBusting(
  * window, each call would hold all of that too.
  */
 export const carriesSaving = (compaction: Compaction): boolean => !!compaction.inferred && hasNoSummarizer(compaction);
+
+/** Where a window's process had not seen the last request, its new loss is what no earlier step had reached. */
+export function countNewLoss(applied: readonly CompactionSpan[]): void {
+  const reached = new Map<string | undefined, number>();
+  for (const { compaction, agent } of applied) {
+    const [removed, most] = [compaction.itemsRemoved, reached.get(agent)];
+    if (!isTransient(compaction)) reached.delete(agent);
+    else if (removed !== undefined && removed > (most ?? 0)) {
+      if (most !== undefined) compaction.itemsNewlyRemoved ??= removed - most;
+      reached.set(agent, removed);
+    }
+  }
+}
+
+/** A window counts all that it leaves out each time, so its new loss is what it has beyond the one before it. */
+export function typeNewLoss(applied: readonly Compaction[]): void {
+  let earlier: Compaction['removed'] = {};
+  for (const compaction of applied) {
+    const { removed, itemsRemoved, itemsNewlyRemoved } = compaction;
+    if (isTransient(compaction) && itemsNewlyRemoved && itemsNewlyRemoved !== itemsRemoved) {
+      const gains = Object.keys({ ...earlier, ...removed }).map(
+        (type) => [type, (removed[type] ?? 0) - (earlier[type] ?? 0)] as const,
+      );
+      const counts = gains.map(([, count]) => count);
+      if (sum(counts) === itemsNewlyRemoved && counts.every((count) => count >= 0))
+        compaction.newlyRemoved = sharedValue(Object.fromEntries(gains.filter(([, count]) => count > 0)));
+    }
+    if (isTransient(compaction)) earlier = removed;
+  }
+}
 
 export function countNewlyModified(applied: readonly Compaction[]): void {
   let before = 0;

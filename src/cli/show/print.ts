@@ -6,7 +6,7 @@ import type { PastCompaction, RemovedText } from '../../node/facts/past-compacti
 import { placeOf } from '../../node/facts/wording.js';
 import type { Fate } from '../lost/follow.js';
 import { clipped, describeRest, forReading } from '../lost/words.js';
-import { describeRemoved } from '../report/format.js';
+import { describeRemoved, join } from '../report/format.js';
 import { counted, headingOf, inConversation, timeOf } from './words.js';
 
 const MAX_LINE_LENGTH = 200;
@@ -15,14 +15,12 @@ const MAX_IDENTIFIERS = 10;
 const [MAX_MESSAGES, MAX_LINES] = [20, 5];
 
 const labelOf = ({ type, fate, truncated, wasShown }: RemovedText): string =>
-  [
+  join([
     placeOf(type),
     fate === 'modified' && 'shortened',
     truncated && 'archived in part',
     wasShown === false && 'not shown to the summariser',
-  ]
-    .filter(Boolean)
-    .join(', ');
+  ]);
 
 const isConversation = ({ type }: RemovedText): boolean => type === 'user_message' || type === 'assistant_message';
 
@@ -98,8 +96,7 @@ function listLine(entry: Listed): string {
     !unapplied && lostIdentifiers && counted(lostIdentifiers.length, 'lost identifier'),
     unapplied && 'not applied',
   ];
-  const columns = [compactionId, timeOf(archivedAt), facts.filter(Boolean).join(', ')];
-  return plain(columns.filter(Boolean).join('  '));
+  return plain(join([compactionId, timeOf(archivedAt), join(facts)], '  '));
 }
 
 export function* listLines(entries: readonly Listed[]): Iterable<string> {

@@ -2,22 +2,20 @@ import { noIdLabel } from '../../base/no-id-label.js';
 import { plain } from '../../base/terminal-text.js';
 import type { ArchiveEntry, ArchiveScope } from '../../model/archive.js';
 import type { Chained } from '../../node/facts/conversations.js';
-import { formatTime } from '../report/format.js';
+import { formatTime, join } from '../report/format.js';
 
 export const timeOf = (archivedAt: number): string | undefined =>
   Number.isNaN(new Date(archivedAt * 1000).getTime()) ? undefined : formatTime(archivedAt * 1000);
 
-export const ownerOf = ({ conversationId, userId, appName }: ArchiveScope): string =>
-  [conversationId && `conversation ${conversationId}`, userId && `user ${userId}`, appName && `app ${appName}`]
-    .filter(Boolean)
-    .join(', ');
+const ownerOf = ({ conversationId, userId, appName }: ArchiveScope): string =>
+  join([conversationId && `conversation ${conversationId}`, userId && `user ${userId}`, appName && `app ${appName}`]);
 
 /** The heading of a conversation, from its first compaction. */
 export const inConversation = (first: Chained): string =>
   plain(`In ${ownerOf({ ...first, conversationId: first.conversationId || noIdLabel(first.compactionId) })}:`);
 
 export const headingOf = (entry: Omit<ArchiveEntry, 'items'>): string =>
-  [`Compaction ${entry.compactionId}`, ownerOf(entry), timeOf(entry.archivedAt)].filter(Boolean).join(', ');
+  join([`Compaction ${entry.compactionId}`, ownerOf(entry), timeOf(entry.archivedAt)]);
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 

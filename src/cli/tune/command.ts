@@ -2,10 +2,8 @@ import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { DEFAULT_FOLDER, UserError } from '../command.js';
 import { PRICE_HELP, PRICE_OPTIONS, priceFlagsOf } from '../cost/prices.js';
-import { lastRecording } from '../otlp/files.js';
-import { readSignals } from '../otlp/read.js';
 import { buildReport } from '../report/build.js';
-import { Collector } from '../report/collector.js';
+import { collect } from '../report/collector.js';
 import { formatCount, INCOMPLETE } from '../report/format.js';
 import { printJson } from '../report/json.js';
 import { paragraph, say, table } from '../terminal.js';
@@ -52,14 +50,8 @@ export async function run(args: string[]): Promise<number> {
   }
   const prices = priceFlagsOf(values);
   const thresholds = values.threshold && [...new Set(values.threshold.map(parseThreshold))].sort((a, b) => a - b);
-  const collector = new Collector();
-  const paths = positionals.length > 0 ? positionals : [await lastRecording(values.dir)];
-  const { files, ...read } = await readSignals(paths, (signal) => collector.add(signal));
-  const { report, courses } = buildReport(
-    collector,
-    { files: files.length, spans: read.spans, skippedLines: read.skippedLines },
-    prices,
-  );
+  const [collector, input] = await collect(positionals, values.dir);
+  const { report, courses } = buildReport(collector, input, prices);
   if (courses.length === 0) {
     throw new UserError(
       collector.log.unsized > 0
@@ -67,7 +59,7 @@ export async function run(args: string[]): Promise<number> {
         : 'There are no model calls to replay. tune needs a recording, from record, proxy or import.',
     );
   }
-  if (read.isIncomplete) say(INCOMPLETE);
+  if (input.isIncomplete) say(INCOMPLETE);
   const tunings = tuningsOf(courses, collector.log, { prices, thresholds, hasOverflowed: !!report.overall.overflows });
   if (tunings.agents && collector.log.unsized > 0)
     say(`left out ${formatCount(collector.log.unsized, 'call')} whose input tokens are unknown`);

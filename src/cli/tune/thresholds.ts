@@ -2,7 +2,7 @@
 
 import { listingOf } from '../cost/prices.js';
 import type { Replay } from '../cost/replay.js';
-import { median } from '../report/values.js';
+import { median } from '../report/lists.js';
 
 /** The largest request that a history's model is known to take. */
 export type Room = (replay: Replay) => number;

@@ -7,7 +7,7 @@ import type { Course } from '../cost/course.js';
 import { habitsOf } from '../cost/habits.js';
 import { listingOf, type PriceFlags } from '../cost/prices.js';
 import { type Policy, Replay } from '../cost/replay.js';
-import { entryOf, median, sum } from '../report/values.js';
+import { groupBy, median, sum } from '../report/lists.js';
 import type { Figures, Option, Tuning, Tunings } from './model.js';
 import { ladderOf, type Room, roomOf } from './thresholds.js';
 import { assumptionsOf, settingOf } from './words.js';
@@ -30,8 +30,7 @@ const LESS_LOSS = 0.75;
 const SAME_LOSS = 1.1;
 
 export function tuningsOf(courses: readonly Course[], log: CallLog, question: Question): Tunings {
-  const byAgent = new Map<string | undefined, Course[]>();
-  for (const course of courses) entryOf(byAgent, agentOf(course.framework) && course.framework, () => []).push(course);
+  const byAgent = groupBy(courses, ({ framework }) => agentOf(framework));
   const groups = [...byAgent.values()].map((group) => {
     const habits = group.map((course) => habitsOf(course, log.rereads));
     const summaries = habits.flatMap((each) => [...each.summaries.values()]);
@@ -48,11 +47,8 @@ export function tuningsOf(courses: readonly Course[], log: CallLog, question: Qu
 const callsIn = ({ habits }: Replay): number => habits.course.steps.length;
 const isLong = (replay: Replay): boolean => callsIn(replay) >= MIN_CALLS;
 
-function commonest<Value>(values: readonly Value[]): Value | undefined {
-  const counts = new Map<Value, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
-}
+const commonest = <Value>(values: readonly Value[]): Value | undefined =>
+  [...groupBy(values, (value) => value)].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
 
 function tuningOf(all: readonly Replay[], question: Question, unsized: number): Tuning {
   const hasPrices = all.some((replay) => replay.isPriced && (isLong(replay) || !all.some(isLong)));

@@ -4,9 +4,9 @@ import type { CompactionFramework } from '../../semconv.js';
 import { agentOf, labelOfAgent } from '../agents.js';
 import type { PriceFlags } from '../cost/prices.js';
 import { KEPT_RESULTS, type Replay } from '../cost/replay.js';
-import { formatAmount, formatCount, formatNumber, join, sentence } from '../report/format.js';
+import { formatCount, formatMoney, formatNumber, join, sentence } from '../report/format.js';
+import { sum } from '../report/lists.js';
 import { type ByFramework, LIMIT } from '../report/remedies.js';
-import { sum } from '../report/values.js';
 import type { Option, Tuning } from './model.js';
 
 const CLEARING: ByFramework = {
@@ -16,9 +16,7 @@ const CLEARING: ByFramework = {
   openai_agents: 'In the Agents SDK, do it in `callModelInputFilter`.',
 };
 
-const dollars = (cost: number): string => formatAmount(cost, 'usd');
-
-export function nameOf({ policy, tokenThreshold }: Option): string {
+function nameOf({ policy, tokenThreshold }: Option): string {
   const size = tokenThreshold === undefined ? '' : formatNumber(tokenThreshold);
   if (policy === 'present')
     return join([
@@ -67,22 +65,18 @@ export function assumptionsOf(replays: readonly Replay[], { agent: rates }: Pric
 export function describeBill({ framework, model, calls, callsLeftOut, actual, replayed }: Tuning): string {
   const who = join([labelOfAgent(framework), model], ' on ');
   const { cost = 0, estimatedCost } = replayed;
+  const what = [
+    formatCount(calls, 'model call'),
+    who && `of ${who}`,
+    `with ${formatCount(actual.compactions, 'compaction')}`,
+  ];
   return join(
     [
-      sentence(
-        join(
-          [
-            formatCount(calls, 'model call'),
-            who && `of ${who}`,
-            `with ${formatCount(actual.compactions, 'compaction')}`,
-          ],
-          ' ',
-        ),
-      ),
+      sentence(join(what, ' ')),
       callsLeftOut > 0 && `${formatNumber(callsLeftOut)} more had no usage or no price.`,
       actual.cost !== undefined &&
-        `Their usage comes to ${dollars(actual.cost)}, and the replay of the present policy to ${dollars(cost)}${
-          estimatedCost ? `, of which ${dollars(estimatedCost)} is for summarisers that reported none` : ''
+        `Their usage comes to ${formatMoney(actual.cost)}, and the replay of the present policy to ${formatMoney(cost)}${
+          estimatedCost ? `, of which ${formatMoney(estimatedCost)} is for summarisers that reported none` : ''
         }.`,
     ],
     ' ',
@@ -97,7 +91,9 @@ function describeClearing({ framework, recommended, options }: Tuning): string[]
     .sort((a, b) => (a.cost ?? 0) - (b.cost ?? 0));
   const isBetter = !framework && recommended?.policy !== 'clear' && best?.cost !== undefined && best.cost < 0.9 * cost;
   return isBetter
-    ? [`If the code is yours, ${nameOf(best)} tokens instead, which saves ${dollars(cost - (best.cost ?? 0))} more.`]
+    ? [
+        `If the code is yours, ${nameOf(best)} tokens instead, which saves ${formatMoney(cost - (best.cost ?? 0))} more.`,
+      ]
     : [];
 }
 
@@ -133,7 +129,7 @@ function describeChoice({ verdict, recommended, replayed, userMessages, options 
   );
   return [
     sentence(
-      `${nameOf(recommended)} tokens. That ${saves > 0 ? 'saves' : 'adds'} about ${dollars(Math.abs(saves))} (${share}%)`,
+      `${nameOf(recommended)} tokens. That ${saves > 0 ? 'saves' : 'adds'} about ${formatMoney(Math.abs(saves))} (${share}%)`,
     ),
     setting ??
       'Set it where your agent decides to compact. For a coding agent, `import` its sessions, and `tune` names the setting.',
@@ -165,6 +161,6 @@ export function tableOf({ replayed, options, recommended, calls }: Tuning): { ce
     const counts = [compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped].map(formatNumber);
     const isTooLow = option.policy === 'summarize' && compactions > calls / 4;
     const note = isChosen(option) ? 'recommended' : !fits ? 'may not fit' : isTooLow ? 'thrashes' : '';
-    return { cells: [nameOf(option), cost === undefined ? '' : dollars(cost), ...counts], note };
+    return { cells: [nameOf(option), cost === undefined ? '' : formatMoney(cost), ...counts], note };
   });
 }

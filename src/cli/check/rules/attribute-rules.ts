@@ -5,13 +5,14 @@ import {
   ATTR_GEN_AI_COMPACTION_WARNINGS,
   ATTR_GEN_AI_CONVERSATION_COMPACTED,
 } from '../../../semconv.js';
+import type { Attributes } from '../../otlp/signals.js';
 import { hasType } from './attribute-type.js';
-import type { UncheckedAttributes, Violation } from './violation.js';
+import type { Violation } from './violation.js';
 
 const DEFINITIONS = new Map(Object.entries(REGISTRY.attributes));
 
 /** OpenTelemetry treats null like undefined: the attribute is not set. */
-export function presentKeys(attributes: UncheckedAttributes): string[] {
+export function presentKeys(attributes: Attributes): string[] {
   return Object.keys(attributes).filter((key) => attributes[key] !== undefined && attributes[key] !== null);
 }
 
@@ -20,7 +21,7 @@ export function isIdentifier(key: string): boolean {
 }
 
 /** The rules that hold for any signal. Attributes of other conventions are left alone. */
-export function* checkAttributes(signal: SignalDefinition, attributes: UncheckedAttributes): Iterable<Violation> {
+export function* checkAttributes(signal: SignalDefinition, attributes: Attributes): Iterable<Violation> {
   const present = presentKeys(attributes);
   for (const [key, level] of Object.entries(signal.attributes)) {
     if (level === 'required' && !present.includes(key)) {
@@ -31,7 +32,7 @@ export function* checkAttributes(signal: SignalDefinition, attributes: Unchecked
 }
 
 /** Without a signal to hold them to, only names and types are checked. */
-export function* checkPresent(attributes: UncheckedAttributes, signal?: SignalDefinition): Iterable<Violation> {
+export function* checkPresent(attributes: Attributes, signal?: SignalDefinition): Iterable<Violation> {
   for (const key of presentKeys(attributes)) {
     const definition = DEFINITIONS.get(key);
     const isOurs = key.startsWith(REGISTRY.namespace);

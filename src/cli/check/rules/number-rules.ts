@@ -16,7 +16,8 @@ import {
   ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS,
   ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
 } from '../../../semconv.js';
-import type { UncheckedAttributes, Violation } from './violation.js';
+import type { Attributes } from '../../otlp/signals.js';
+import type { Violation } from './violation.js';
 
 type Numbers = ReadonlyMap<string, number>;
 
@@ -48,7 +49,7 @@ const SHARES = [
 ] as const;
 
 /** Finds numbers that cannot be right. An absent number is unknown, so a rule that needs it does not apply. */
-export function* checkNumbers(attributes: UncheckedAttributes): Iterable<Violation> {
+export function* checkNumbers(attributes: Attributes): Iterable<Violation> {
   const numbers = new Map<string, number>();
   for (const key of NUMERIC_KEYS) {
     const value = attributes[key];

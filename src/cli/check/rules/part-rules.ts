@@ -1,8 +1,9 @@
 import { REGISTRY } from '../../../model/registry.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../../semconv.js';
+import type { Attributes } from '../../otlp/signals.js';
 import { checkAttributes } from './attribute-rules.js';
 import { checkNumbers } from './number-rules.js';
-import type { UncheckedAttributes, Violation } from './violation.js';
+import type { Violation } from './violation.js';
 
 /** Each is held to the rules of the span's attribute of the same name. The part may have further fields. */
 const FIELDS = [
@@ -22,16 +23,16 @@ const PART = {
   attributes: Object.fromEntries(FIELDS.map((field) => [REGISTRY.namespace + field, 'recommended' as const])),
 };
 
-function partsIn(value: unknown): UncheckedAttributes[] {
+function partsIn(value: unknown): Attributes[] {
   try {
-    const messages: { parts: UncheckedAttributes[] }[] = typeof value === 'string' ? JSON.parse(value) : value;
+    const messages: { parts: Attributes[] }[] = typeof value === 'string' ? JSON.parse(value) : value;
     return messages.flatMap(({ parts }) => parts).filter((part) => part?.type === 'compaction');
   } catch {
     return [];
   }
 }
 
-function* faultsOf(part: UncheckedAttributes): Iterable<string> {
+function* faultsOf(part: Attributes): Iterable<string> {
   for (const field of TEXT_FIELDS) {
     if (typeof (part[field] ?? '') !== 'string') yield `${field} must be of type string`;
   }
@@ -42,7 +43,7 @@ function* faultsOf(part: UncheckedAttributes): Iterable<string> {
 }
 
 /** The `CompactionPart`, where content was captured. No message quotes its text. */
-export function* checkPart(attributes: UncheckedAttributes): Iterable<Violation> {
+export function* checkPart(attributes: Attributes): Iterable<Violation> {
   const messages = attributes[ATTR_GEN_AI_OUTPUT_MESSAGES];
   if (messages === undefined || messages === null) return;
   const rule = 'compaction-part';

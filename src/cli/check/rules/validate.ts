@@ -4,14 +4,15 @@ import {
   ATTR_GEN_AI_COMPACTION_TOKENS_BEFORE,
   ATTR_GEN_AI_COMPACTION_TOKENS_SOURCE,
 } from '../../../semconv.js';
+import type { Attributes } from '../../otlp/signals.js';
 import { checkAttributes, checkPresent, isIdentifier, presentKeys } from './attribute-rules.js';
 import { checkNumbers } from './number-rules.js';
 import { checkPart } from './part-rules.js';
-import type { UncheckedAttributes, Violation } from './violation.js';
+import type { Violation } from './violation.js';
 
 export interface Signal {
   readonly name: string;
-  readonly attributes: UncheckedAttributes;
+  readonly attributes: Attributes;
 }
 
 export interface Span extends Signal {
@@ -76,7 +77,7 @@ function* checkSpanKind({ kind }: Span): Iterable<Violation> {
 }
 
 /** The other conditional requirements rest on what the emitter knew, which its telemetry does not show. */
-function* checkTokensSource(attributes: UncheckedAttributes): Iterable<Violation> {
+function* checkTokensSource(attributes: Attributes): Iterable<Violation> {
   const present = presentKeys(attributes);
   const hasSize = [ATTR_GEN_AI_COMPACTION_TOKENS_BEFORE, ATTR_GEN_AI_COMPACTION_TOKENS_AFTER].some((key) =>
     present.includes(key),
@@ -103,7 +104,7 @@ function* checkSpanName({ name, attributes }: Signal): Iterable<Violation> {
   }
 }
 
-function* checkForbidden(attributes: UncheckedAttributes): Iterable<Violation> {
+function* checkForbidden(attributes: Attributes): Iterable<Violation> {
   for (const key of presentKeys(attributes)) {
     if (REGISTRY.span.forbiddenAttributes.some((pattern) => matches(pattern, key))) {
       yield { rule: 'forbidden-attribute', message: `${key} would make a backend count the summarizer's cost twice` };

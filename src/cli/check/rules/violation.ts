@@ -24,6 +24,3 @@ export interface Violation {
   readonly rule: Rule;
   readonly message: string;
 }
-
-/** Wider than the API's type, because telemetry read from a file can hold anything. */
-export type UncheckedAttributes = Readonly<Record<string, unknown>>;

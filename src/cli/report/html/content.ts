@@ -9,8 +9,10 @@ import { byRank } from '../../lost/statements.js';
 import { clipped, describeRest, forReading } from '../../lost/words.js';
 import type { Contents } from '../content.js';
 import { formatCount, formatNumber, formatTime, join } from '../format.js';
+import { sum } from '../lists.js';
 import type { Conversation, Report } from '../model.js';
 import { describeWindow, isWindow, type Row, rowsOf } from '../rows.js';
+import { isPlainCut } from '../traits.js';
 import { tag } from './findings.js';
 import { type Content, html, type Markup, prose } from './markup.js';
 import { anchorOf } from './places.js';
@@ -60,11 +62,11 @@ function messages(entry: PastCompaction): Content {
   });
 }
 
-function replacement({ compactions: [{ strategy }] }: Row, last: PastCompaction | undefined): Markup {
+function replacement({ compactions: [first] }: Row, last: PastCompaction | undefined): Markup {
   const text = last?.summary ?? last?.added?.join('\n\n');
   if (text !== undefined)
     return html`<div class="text summary-text" dir="auto" data-type="summary">${prose(text)}</div>`;
-  return strategy === 'truncate' || strategy === 'prune'
+  return isPlainCut(first)
     ? html`<p class="quiet">Nothing did.</p>`
     : html`<p class="quiet">The archive has no summary. It may be encrypted, or the entry may be from before summaries were archived.</p>`;
 }
@@ -75,10 +77,7 @@ function comparison(label: string | false, anchor: string, row: Row, contents: C
   const fates = row.compactions.flatMap((each) => contents.followed.get(each)?.fates.get(each.id ?? '') ?? []);
   // In a window, a statement may be kept by one step and dropped by a later one.
   const latest = [...new Map(fates.map((each) => [each.number, each])).values()].sort(byRank);
-  const count = formatCount(
-    entries.reduce((total, { removed }) => total + removed.length, 0),
-    'item',
-  );
+  const count = formatCount(sum(entries.map(({ removed }) => removed.length)), 'item');
   const facts = [
     time !== undefined && formatTime(time),
     count,

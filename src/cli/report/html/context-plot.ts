@@ -3,10 +3,10 @@
 import { calibrationOf } from '../../cost/calibration.js';
 import { isTroubled } from '../findings.js';
 import { describeCompaction, formatCount, formatTime, join } from '../format.js';
+import { sum } from '../lists.js';
 import type { SizePoint } from '../model.js';
 import { describeWindow, isWindow, type Row } from '../rows.js';
 import { ITEM_TYPES, itemWords } from '../terms.js';
-import { sum } from '../values.js';
 import { type Content, html, type Markup } from './markup.js';
 import { axes, CHARACTER_WIDTH } from './plot.js';
 import { percent, type Scale, timeTicks, tokenAxis } from './scale.js';

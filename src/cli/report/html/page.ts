@@ -3,8 +3,10 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../../../base/version.js';
 import type { Tunings } from '../../tune/model.js';
 import type { Contents } from '../content.js';
 import * as format from '../format.js';
-import type { Conversation, Report } from '../model.js';
+import { byTime } from '../lists.js';
+import type { Compaction, Conversation, Report } from '../model.js';
 import { PAYOFF_CAVEAT } from '../payoff-words.js';
+import { compactionsIn } from '../totals.js';
 import { CONTENT_NOTICE, contentHint, contentSection } from './content.js';
 import { conversationCard, conversationList } from './conversation.js';
 import { findingsSection, withCode } from './findings.js';
@@ -68,23 +70,21 @@ function header(report: Report, hasContent: boolean): Markup {
   </header>`;
 }
 
-function overallPlot(conversations: readonly Conversation[]): Content {
-  const all = conversations.flatMap(({ compactions }) => compactions);
+function overallPlot(all: readonly Compaction[]): Content {
   if (all.length <= MAX_DROPS) return plot('Every compaction', all);
-  const latest = all.sort((a, b) => (a.time ?? 0) - (b.time ?? 0)).slice(-MAX_DROPS);
+  const latest = all.toSorted(byTime).slice(-MAX_DROPS);
   return plot(`The last ${formatNumber(MAX_DROPS)} compactions`, latest);
 }
 
 /** With one conversation, its own card says all this. */
-const overallSection = ({ overall, conversations }: Report): Content =>
-  conversations.length > 1 &&
-  overall.applied > 0 &&
-  html`<section id="overall"><h2>Overall</h2><div class="card">
-    ${conversations.length > MAX_OPEN && overallPlot(conversations)}${lossAndPayoff(
-      overall,
-      conversations.flatMap(({ compactions }) => compactions),
-    )}
+function overallSection(report: Report): Content {
+  const { overall, conversations } = report;
+  if (conversations.length <= 1 || overall.applied === 0) return false;
+  const all = compactionsIn(report);
+  return html`<section id="overall"><h2>Overall</h2><div class="card">
+    ${conversations.length > MAX_OPEN && overallPlot(all)}${lossAndPayoff(overall, all)}
   </div></section>`;
+}
 
 function conversationsSection(
   conversations: readonly Conversation[],

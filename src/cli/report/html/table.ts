@@ -6,7 +6,7 @@ import { describeOwnWorth, describeWorth } from '../payoff-words.js';
 import { describeWindow, isWindow, type Row, totalsOfRow } from '../rows.js';
 import { newLossByType } from '../totals.js';
 import { contentAnchorOf } from './content.js';
-import { tag, traceOf } from './findings.js';
+import { inWords, tag, traceOf } from './findings.js';
 import { type Content, html, type Markup } from './markup.js';
 import { anchorOf, type Places } from './places.js';
 
@@ -44,7 +44,7 @@ function loss(compaction: Compaction): Content {
         ),
     ),
     detail(!!identifiersLost && `${formatCount(identifiersLost, 'identifier')} lost`),
-    detail(!!mediaRemoved && formatCount(mediaRemoved, 'image or file', 'images or files')),
+    detail(!!mediaRemoved && format.formatMedia(mediaRemoved)),
     detail(!!itemsModified && `${formatNumber(itemsModified)} shortened`),
     detail(!!itemsUnsummarized && `${formatNumber(itemsUnsummarized)} never shown to the summariser`),
     detail(eventCount !== undefined && `${formatCount(eventCount, 'event')} given to the summariser`),
@@ -87,8 +87,7 @@ function notes(compaction: Compaction): Content {
   const tags = [
     ...warnings.map(tag),
     ...misses.map(
-      (miss) =>
-        html`<span class="tag">${format.describeMiss({ ...miss, type: miss.type.replaceAll('_', ' ') })}</span> `,
+      (miss) => html`<span class="tag">${format.describeMiss({ ...miss, type: inWords(miss.type) })}</span> `,
     ),
     compaction.isSummaryUnrelated && tag('summary_unrelated'),
     isThrashing && tag('thrashing'),
@@ -123,9 +122,9 @@ function rowMarkup(row: Row, setting: Setting): Markup {
 
 /** Those that a finding links to, and then the latest, in their own order. */
 function choose(rows: readonly Row[], { places, maxRows }: Setting): Row[] {
-  const linked = new Set(rows.filter(({ compactions }) => compactions.some((each) => places.isLinked(each))));
-  const latest = new Set(rows.slice(-maxRows));
-  return rows.filter((row) => linked.has(row) || latest.has(row));
+  return rows.filter(
+    ({ compactions }, at) => at >= rows.length - maxRows || compactions.some((each) => places.isLinked(each)),
+  );
 }
 
 export function compactionTable(rows: readonly Row[], setting: Setting): Markup {

@@ -4,6 +4,7 @@ import { describeShortened, formatAmount, formatCount, formatNumber, sentence } 
 import type { Compaction, Totals } from '../model.js';
 import { describeWorth, sumsOf } from '../payoff-words.js';
 import { itemWords } from '../terms.js';
+import { untypedIn } from '../totals.js';
 import { colorClass } from './context-plot.js';
 import { type Content, html, type Markup } from './markup.js';
 import { largest, percent } from './scale.js';
@@ -24,10 +25,10 @@ function bars(rows: readonly Bar[]): Markup {
   )}</dl>`;
 }
 
-function removedByType({ itemsRemoved, itemsModified, removed, uncounted }: Totals): Content {
+function removedByType(totals: Totals): Content {
+  const { itemsRemoved, itemsModified, removed, uncounted } = totals;
   const typed = Object.entries(removed).sort(([, a], [, b]) => b - a);
-  const untyped = (itemsRemoved ?? 0) - typed.reduce((sum, [, count]) => sum + count, 0);
-  const rows = [...typed, ['of unknown type', untyped] as const]
+  const rows = [...typed, ['of unknown type', untypedIn(totals)] as const]
     .filter(([, count]) => count > 0)
     .map(([type, value]) => ({ label: itemWords(type)[1], value, text: formatNumber(value), color: colorClass(type) }));
   return [

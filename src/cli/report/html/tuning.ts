@@ -3,7 +3,7 @@
 import { labelOfAgent } from '../../agents.js';
 import type { Option, Tuning, Tunings } from '../../tune/model.js';
 import { COLUMN_KEY, COLUMNS, describeAdvice, describeBill, tableOf } from '../../tune/words.js';
-import { formatAmount, formatNumber } from '../format.js';
+import { formatMoney, formatNumber } from '../format.js';
 import type { ToolResults } from '../model.js';
 import { describeToolResults, toolResultTables } from '../tool-words.js';
 import { withCode } from './findings.js';
@@ -61,6 +61,8 @@ function curve(
   </figure>`;
 }
 
+const costLabel = (cost: number): string => formatMoney(cost).replace(/\.00$/, '');
+
 function card(tuning: Tuning): Markup {
   const [advice = '', ...details] = describeAdvice(tuning);
   const rows = tableOf(tuning).map(({ cells: [name, ...cells], note }) => [`${name}${note && ` (${note})`}`, ...cells]);
@@ -68,16 +70,7 @@ function card(tuning: Tuning): Markup {
   const plots =
     tuning.options.some(({ cost, userMessagesSummarizedTwice }) => cost || userMessagesSummarizedTwice) &&
     html`<div class="pair">
-      ${
-        tuning.actual.cost !== undefined &&
-        curve(
-          'Cost',
-          tuning,
-          ({ cost = 0 }) => cost,
-          (cost) => formatAmount(cost, 'usd').replace(/\.00$/, ''),
-          0.004,
-        )
-      }
+      ${tuning.actual.cost !== undefined && curve('Cost', tuning, ({ cost = 0 }) => cost, costLabel, 0.004)}
       ${curve('Messages summarised twice', tuning, (option) => option.userMessagesSummarizedTwice, formatNumber)}
     </div>`;
   return html`<div class="card"><p>${agent && `${agent}: `}<b>${withCode(advice)}</b> ${details.map((text) => [withCode(text), ' '])}</p>
