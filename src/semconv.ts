@@ -289,8 +289,8 @@ export const ATTR_GEN_AI_COMPACTION_REMOVED_OTHER = 'gen_ai.compaction.removed.o
 /**
  * The type of a context item.
  *
- * An item with several parts takes the type of its weightiest: tool result, then tool call, then text. Each
- * removed item counts once, so the `gen_ai.compaction.removed.*` attributes sum to
+ * An item with several parts takes the type of its weightiest: summary, then tool result, then tool call, then
+ * text. Each removed item counts once, so the `gen_ai.compaction.removed.*` attributes sum to
  * `gen_ai.compaction.items_removed`. They are all absent if the type of a removed item is unknown.
  *
  * @example "tool_result"

@@ -355,9 +355,9 @@ attributes:
           stability: development
     brief: The type of a context item.
     note: >
-      An item with several parts takes the type of its weightiest: tool result, then tool call, then text. Each removed
-      item counts once, so the `gen_ai.compaction.removed.*` attributes sum to `gen_ai.compaction.items_removed`.
-      They are all absent if the type of a removed item is unknown.
+      An item with several parts takes the type of its weightiest: summary, then tool result, then tool call, then text.
+      Each removed item counts once, so the `gen_ai.compaction.removed.*` attributes sum to
+      `gen_ai.compaction.items_removed`. They are all absent if the type of a removed item is unknown.
     stability: development
     examples: [tool_result]
 

@@ -2,7 +2,8 @@ import { plain, quoted } from '../../base/terminal-text.js';
 import type { Step, Trace } from '../../node/facts/trace.js';
 import { placeOf, whatToChange, whoSaid, whyLost, whyUnknown } from '../../node/facts/wording.js';
 import { type Agent, howToKeep } from '../agents.js';
-import { counted, timeOf } from '../show/words.js';
+import { formatCount } from '../report/format.js';
+import { timeOf } from '../show/words.js';
 
 const INDENT = ' '.repeat(4);
 
@@ -43,7 +44,7 @@ export function* traceLines(fact: string, trace: Trace, agent: Agent | undefined
   yield plain(`  ${whoSaid(trace)}`);
   for (const [step, ...more] of runsOf(steps)) {
     if (step.cameBack) yield '  It came back into the context.';
-    const others = more.length > 0 ? `, and by ${counted(more.length, 'compaction')} after it` : '';
+    const others = more.length > 0 ? `, and by ${formatCount(more.length, 'compaction')} after it` : '';
     yield plain(`  ${step.fate}${step.fate === 'unknown' ? ' after' : ' by'} ${nameOf(step)}${others}`);
     yield plain(INDENT + detailOf(step));
     if (step.summary !== undefined) yield* [`${INDENT}The summary:`, ...cut([...quoted(step.summary, INDENT)])];

@@ -6,8 +6,8 @@ import type { PastCompaction, RemovedText } from '../../node/facts/past-compacti
 import { placeOf } from '../../node/facts/wording.js';
 import type { Fate } from '../lost/follow.js';
 import { clipped, describeRest, forReading } from '../lost/words.js';
-import { describeRemoved, join } from '../report/format.js';
-import { counted, headingOf, inConversation, timeOf } from './words.js';
+import { describeRemoved, formatCount, join } from '../report/format.js';
+import { headingOf, inConversation, timeOf } from './words.js';
 
 const MAX_LINE_LENGTH = 200;
 const MAX_IDENTIFIERS = 10;
@@ -44,7 +44,7 @@ function* itemLines(compaction: PastCompaction, isWhole: boolean): Iterable<stri
   const { removed } = compaction;
   const mark = markerOf(compaction);
   const shown = isWhole ? removed : removed.filter(isConversation).slice(-MAX_MESSAGES);
-  yield `\nRemoved, ${counted(removed.length, 'item')}:`;
+  yield `\nRemoved, ${formatCount(removed.length, 'item')}:`;
   let isCut = shown.length < removed.length;
   for (const item of shown) {
     const lines = quoted(
@@ -82,7 +82,7 @@ export function* compactionLines(
     for (const pin of lostPins) yield plain(`  lost pin: ${pin}`);
     for (const identifier of named) yield plain(`  lost identifier: ${identifier}`);
     if (named.length < lostIdentifiers.length)
-      yield `  And ${counted(lostIdentifiers.length - named.length, 'more identifier')}.`;
+      yield `  And ${formatCount(lostIdentifiers.length - named.length, 'more identifier')}.`;
   }
   yield* itemLines(compaction, isWhole);
 }
@@ -90,10 +90,10 @@ export function* compactionLines(
 function listLine(entry: Listed): string {
   const { compactionId, archivedAt, itemCount, summary, lostPins, lostIdentifiers, unapplied } = entry;
   const facts = [
-    counted(itemCount, 'item'),
+    formatCount(itemCount, 'item'),
     summary !== undefined && 'a summary',
-    !unapplied && lostPins && counted(lostPins.length, 'lost pin'),
-    !unapplied && lostIdentifiers && counted(lostIdentifiers.length, 'lost identifier'),
+    !unapplied && lostPins && formatCount(lostPins.length, 'lost pin'),
+    !unapplied && lostIdentifiers && formatCount(lostIdentifiers.length, 'lost identifier'),
     unapplied && 'not applied',
   ];
   return plain(join([compactionId, timeOf(archivedAt), join(facts)], '  '));

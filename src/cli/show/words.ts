@@ -17,7 +17,5 @@ export const inConversation = (first: Chained): string =>
 export const headingOf = (entry: Omit<ArchiveEntry, 'items'>): string =>
   join([`Compaction ${entry.compactionId}`, ownerOf(entry), timeOf(entry.archivedAt)]);
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 /** What `plain` writes in a JSON string is a JSON escape. */
 export const jsonLines = (value: unknown): string[] => JSON.stringify(value, undefined, 2).split('\n').map(plain);

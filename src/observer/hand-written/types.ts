@@ -48,7 +48,7 @@ export interface CompactionStep {
   setSummary(text: string): void;
   /**
    * What entered the history while it ran: these objects count on neither side. Needed only where they were not pushed
-   * to `items`, or where `items` was then edited in place.
+   * to `items`, where `items` was then edited in place, or where the effect is `view`.
    */
   setAppended(items: readonly unknown[]): void;
   /** Also takes a provider's own `usage`, as it came. */

@@ -2,7 +2,7 @@
 
 import { calibrationOf } from '../../cost/calibration.js';
 import { isTroubled } from '../findings.js';
-import { describeCompaction, formatCount, formatTime, join } from '../format.js';
+import { describeCompaction, formatCount, formatNumber, formatTime, join } from '../format.js';
 import { sum } from '../lists.js';
 import type { SizePoint } from '../model.js';
 import { describeWindow, isWindow, type Row } from '../rows.js';
@@ -83,7 +83,9 @@ export function contextPlot(rows: readonly Row[], series: readonly SizePoint[], 
         ];
   const used = LAYERS.filter((_, at) => calls.some((call) => layersOf(call, base)[at]));
   const which =
-    modelCalls > calls.length ? `${formatCount(calls.length, 'call')} out of ${modelCalls}` : 'each model call';
+    modelCalls > calls.length
+      ? `${formatCount(calls.length, 'call')} out of ${formatNumber(modelCalls)}`
+      : 'each model call';
   return html`<figure>
     <figcaption>What fills the context <span class="quiet">tokens in ${which}; the shares are estimates; UTC</span></figcaption>
     <div class="frame"><svg role="img" aria-label="The tokens of ${formatCount(calls.length, 'model call')}, by item type">
