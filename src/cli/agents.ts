@@ -22,7 +22,7 @@ export interface Agent {
 const CLAUDE_RESERVE = 33_000;
 const CLAUDE_LIMIT = {
   limit: 'the variable `CLAUDE_CODE_AUTO_COMPACT_WINDOW`',
-  setTo: (tokens: number): string => String(tokens + CLAUDE_RESERVE),
+  setTo: (tokens: number): string => `${tokens + CLAUDE_RESERVE}, since it compacts ${CLAUDE_RESERVE} below that`,
   lowestThreshold: 100_000 - CLAUDE_RESERVE,
 };
 const GEMINI_WINDOW = 2 ** 20;

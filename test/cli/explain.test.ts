@@ -6,6 +6,7 @@ import { ArchiveReader } from '../../src/node/archive/reader.js';
 import { traceFact } from '../../src/node/facts/trace.js';
 import { ALLERGY, CAREFUL, type Dinner, FORGETFUL, planDinners } from '../archive/incident.js';
 import { scratch } from '../archive/support.js';
+import { ClaudeSession } from '../import/sessions.js';
 import { startApp, user } from '../inference/app.js';
 import { instrument } from '../support/telemetry.js';
 import { runCli, scratchFolder } from './run-cli.js';
@@ -282,4 +283,17 @@ test('a fact is not said to be lost where only some of its words met, and is quo
   expect(await traces(dir, 'npm run check')).toMatchObject([
     { conversationId: 'held', saidIn: { passage: 'Then: npm run check' }, steps: [{ fate: 'lost' }] },
   ]);
+});
+
+test("a user's own words come before a chance match in a tool's output", async () => {
+  const [earlier, later] = [new ClaudeSession('tool'), new ClaudeSession('user')];
+  earlier.user('Which tools are there?');
+  earlier.read('tools.md', 'grep searches the contents of files. Set its default to off.');
+  for (const text of ['Hello.', 'Add a switch.', 'It must default to off.']) later.user(text);
+  for (const session of [earlier, later]) session.compact('Work goes on.');
+  const cwd = scratchFolder({ 'a.jsonl': earlier.text, 'b.jsonl': later.text });
+  await runCli(['import', '--archive', 'a.jsonl', 'b.jsonl'], { cwd });
+  const { conversations } = JSON.parse((await runCli(['explain', 'default to off', '--json'], { cwd })).stdout);
+
+  expect(conversations.map(({ conversationId }) => conversationId)).toEqual(['user', 'tool']);
 });

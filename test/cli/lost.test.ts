@@ -182,7 +182,12 @@ describe('--brief', () => {
     await compaction.flush();
     const brief = (...args: string[]) => runCli(['lost', '--brief', '--dir', dir, ...args]);
 
-    expect(await brief()).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('--conversation') });
+    expect(await brief()).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('--conversation ann') });
+    expect(await brief('--conversation', 'an')).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringContaining('Did you mean "ann"?'),
+    });
     expect((await brief('--conversation', 'ann')).stdout).toContain("- I'm allergic to peanuts.");
   });
 });

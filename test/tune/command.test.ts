@@ -56,7 +56,7 @@ test('a late threshold gets an earlier one that Claude Code can be set to, with 
   expect(recommended.tokenThreshold).toBeGreaterThanOrEqual(67_000);
   expect(recommended.userMessagesSummarizedTwice).toBeGreaterThan(replayed.userMessagesSummarizedTwice);
   expect(recommended.setting).toContain(
-    `\`CLAUDE_CODE_AUTO_COMPACT_WINDOW\` to ${recommended.tokenThreshold + 33_000}.`,
+    `\`CLAUDE_CODE_AUTO_COMPACT_WINDOW\` to ${recommended.tokenThreshold + 33_000},`,
   );
   expect(new Set(options.map(({ policy }) => policy))).toEqual(new Set(['summarize', 'clear', 'window']));
   expect(stdout).toMatch(/That saves about \$\d.*The risk is.*recommended.*ASSUMED.*estimated from the sizes/s);
@@ -90,6 +90,42 @@ test('a saving that loses no more comes before a larger one that does', async ()
   expect(options[0].cost).toBeLessThan(options[1].cost - 0.05 * replayed.cost);
   expect(options[0].userMessagesSummarizedTwice).toBeGreaterThan(0);
   expect(recommended).toMatchObject({ tokenThreshold: 120_000, userMessagesSummarizedTwice: 0 });
+});
+
+test('beside a saving that loses more, it names the threshold that forgets the least', async () => {
+  const late = await imported(claudeSession(60, 167_000));
+  expect(await late.json('tune', '--threshold', '70k')).toMatchObject({
+    verdict: 'change',
+    safest: { policy: 'present', saves: 0 },
+  });
+  expect((await late.json('tune', '--threshold', '160k')).safest).toBeUndefined();
+
+  // The second session shows that the model takes more.
+  const { cli, json } = await imported(claudeSession(60, 70_000), claudeSession(44, 1e6));
+  const tried = ['tune', '--threshold', '67k', '--threshold', '160k', '--price', '3,15'];
+  const { recommended, safest } = await json(...tried);
+  expect(recommended.userMessagesSummarizedTwice).toBeGreaterThan(0);
+  expect(safest).toMatchObject({ tokenThreshold: 160_000, userMessagesSummarizedTwice: 0 });
+  expect((await cli(...tried)).stdout.replace(/\s+/g, ' ')).toMatch(
+    /To forget the least, summarise at 160,000 tokens: none of .*, and it adds about \$.* to 193000,/,
+  );
+});
+
+test('a threshold that thrashes is not kept, however cheap', async () => {
+  const { json } = await imported(claudeSession(40, 24_000));
+  const { replayed, recommended } = await json('tune', '--threshold', '100k', '--price', '3,0.001');
+
+  expect(replayed.thrashes).toBe(true);
+  expect(recommended).toMatchObject({ tokenThreshold: 100_000, thrashes: false });
+  expect(recommended.saves).toBeLessThan(0);
+});
+
+test('one conversation is tuned by itself', async () => {
+  const [long, short] = [claudeSession(40, 70_000), claudeSession(20, 70_000)];
+  const { cli, json } = await imported(long, short);
+
+  expect(await json('tune', '--conversation', short.id)).toMatchObject({ calls: 40 });
+  expect((await cli('tune', '--conversation', 'other')).stderr).toContain('no model calls of a conversation "other"');
 });
 
 test('a price with no cache rate and a threshold that thrashes are pointed out', async () => {

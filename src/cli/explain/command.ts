@@ -46,9 +46,10 @@ export async function run(args: string[]): Promise<number> {
         trace,
         agent: agentOf(frameworkIn(conversation)),
       });
-  // Those that lost it come first.
+  // What the user said comes first, since a tool's output has most words by chance, and then what was lost.
+  const rankOf = ({ saidIn, lostIn }: Trace): number => 2 * +(saidIn.type !== 'user_message') + +!lostIn;
   found.sort(
-    ({ trace: one }, { trace: other }) => +!one.lostIn - +!other.lostIn || timeOfFirst(one) - timeOfFirst(other),
+    ({ trace: one }, { trace: other }) => rankOf(one) - rankOf(other) || timeOfFirst(one) - timeOfFirst(other),
   );
 
   if (values.json) console.log(jsonLines({ conversations: found.map(({ trace }) => trace) }).join('\n'));

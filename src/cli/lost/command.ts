@@ -135,10 +135,13 @@ export async function run(args: string[]): Promise<number> {
   found.sort((one, other) => rulesIn(other) - rulesIn(one) || other.lost.length - one.lost.length);
 
   // One user's words must not be handed to another's agent.
-  if (values.brief && found.length > 1)
+  if (values.brief && found.length > 1) {
+    for (const each of paths.length === 0 ? found.slice(0, MAX_CONVERSATIONS) : [])
+      say(`--conversation ${asArgument(labelOf(each))}  ${each.title}`);
     throw new UserError(
       `--brief is for one conversation, and there are ${found.length}. Name its transcript, or add --conversation ID.`,
     );
+  }
   const text = values.json
     ? jsonLines({ conversations: found.map(jsonOf) }).join('\n')
     : values.brief

@@ -38,7 +38,7 @@ export function lostLines(followed: Followed, isWhole: boolean, briefFlags: stri
   const after = `After ${formatCount(compactions.length, 'compaction')}`;
   const verdict =
     lost.length > 0
-      ? `${after}, ${formatNumber(lost.length)} of the ${formatCount(count, 'statement')} in the user's removed messages ${lost.length === 1 ? 'is' : 'are'} gone:`
+      ? `${after}, ${formatNumber(lost.length)} of the ${formatCount(count, 'statement')} in the user's removed messages ${lost.length === 1 ? 'is' : 'are'} gone, going by their words:`
       : count === 0
         ? `${after}, none of the user's own words has been removed.`
         : `${after}, none of the user's ${formatCount(count, 'removed statement')} is ${unknown.length > 0 ? 'known to be gone' : 'gone, going by their words'}.`;

@@ -161,7 +161,9 @@ export function describeWorth({ payoff, applied }: Totals, compactions: readonly
       join([
         `net: ${net}`,
         summed < applied && `for ${formatNumber(summed)} of ${formatCount(applied, 'compaction')}`,
-        isUp && harmful > 0 && `but ${applied === 1 ? 'it' : formatNumber(harmful)} had a warning or a miss`,
+        isUp &&
+          harmful > 0 &&
+          `but ${applied === 1 ? 'it' : formatCount(harmful, 'compaction')} had a warning or a miss`,
       ]),
     ),
     details: [

@@ -29,7 +29,7 @@ const VALUES = {
     sliding_window: 'aged out of a window',
     context_overflow: "caused by an overflow of the model's limit",
     agent_controlled: 'the agent asked for it',
-    manual: 'the app asked for it',
+    manual: 'the user or the app asked for it',
     custom: "by the app's own rule",
   },
   effect: {

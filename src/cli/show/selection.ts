@@ -59,7 +59,10 @@ export async function sayNotFound(archive: OpenArchive, { where }: Selection, no
   if ((conversationId ?? userId) === undefined || (await listQuietly(archive, where)).length > 0) return say(notFound);
   const name = conversationId === undefined ? '' : ` "${conversationId}"`;
   const owner = userId === undefined ? '' : ` of user "${userId}"`;
-  say(
-    `The archive in ${archive.dir} has no conversation${name}${owner}. "otel-compaction show" lists those that it has.`,
+  // It is only suggested, since one user's id may begin another's.
+  const longer = (await listQuietly(archive, { userId })).find(
+    (each) => conversationId && each.conversationId?.startsWith(conversationId),
   );
+  const hint = longer ? `Did you mean "${longer.conversationId}"?` : '"otel-compaction show" lists those that it has.';
+  say(`The archive in ${archive.dir} has no conversation${name}${owner}. ${hint}`);
 }

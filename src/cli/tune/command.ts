@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 import { PRICE_HELP, PRICE_OPTIONS, priceFlagsOf } from '../cost/prices.js';
+import { lastRun } from '../otlp/files.js';
+import { namesIn } from '../record/run-folder.js';
 import { buildReport } from '../report/build.js';
 import { collect } from '../report/collector.js';
 import { formatCount, INCOMPLETE } from '../report/format.js';
@@ -18,6 +21,7 @@ cost and lose. It reads the last recording, and calls no model.
 
   --threshold TOKENS        Try this threshold, such as 80000 or 80k, in place
                             of round ones. Repeatable
+  --conversation ID         Only this conversation
   --json                    Print JSON in place of text
   --dir FOLDER              Where the recordings are, in place of ${DEFAULT_FOLDER}
 ${PRICE_HELP}
@@ -26,6 +30,7 @@ Exit codes: 0 fine, 2 no recording, or a bad option.`;
 
 const OPTIONS = {
   threshold: { type: 'string', multiple: true },
+  conversation: { type: 'string' },
   json: { type: 'boolean' },
   dir: { type: 'string', default: DEFAULT_FOLDER },
   ...PRICE_OPTIONS,
@@ -51,14 +56,18 @@ export async function run(args: string[]): Promise<number> {
   const prices = priceFlagsOf(values);
   const thresholds = values.threshold && [...new Set(values.threshold.map(parseThreshold))].sort((a, b) => a - b);
   const [collector, input] = await collect(positionals, values.dir);
-  const { report, courses } = buildReport(collector, input, prices);
+  const { report, courses } = buildReport(collector, input, prices, values.conversation);
   if (courses.length === 0) {
+    if (values.conversation !== undefined)
+      throw new UserError(`The recording has no model calls of a conversation "${values.conversation}".`);
     throw new UserError(
       collector.log.unsized > 0
         ? 'No call in the recording has its input tokens. A streamed chat completion has them only with `stream_options: { include_usage: true }`, and the sessions of older versions of Copilot CLI have none.'
         : 'There are no model calls to replay. tune needs a recording, from record, proxy or import.',
     );
   }
+  if (positionals.length === 0 && namesIn(join(values.dir, RECORDINGS)).length > 1)
+    say(`read the last recording, ${await lastRun(values.dir)}. To read another, name its folder.`);
   if (input.isIncomplete) say(INCOMPLETE);
   const tunings = tuningsOf(courses, collector.log, { prices, thresholds, hasOverflowed: !!report.overall.overflows });
   if (tunings.agents && collector.log.unsized > 0)

@@ -20,7 +20,12 @@ export interface Option extends Figures {
   userMessagesDropped: number;
   /** Neither the threshold nor any request is too large for the model's window, as far as that is known. */
   fits: boolean;
+  /** It summarises every few calls. Such an option is never recommended. */
+  thrashes: boolean;
 }
+
+/** `saves` is against the present policy. `setting` says where to set it, with names in backticks. */
+export type Choice = Option & { saves: number; setting?: string };
 
 export interface Tuning {
   /** A value of `gen_ai.compaction.framework`. */
@@ -37,8 +42,10 @@ export interface Tuning {
   options: Option[];
   /** `keep`: no option is clearly better than the present policy. */
   verdict: 'change' | 'keep' | 'too_thin' | 'no_price';
-  /** With `change` or `keep`. `setting` says where to set it, with names in backticks. */
-  recommended?: Option & { saves: number; setting?: string };
+  /** With `change` or `keep`. */
+  recommended?: Choice;
+  /** The option that loses least, where it loses clearly less than the recommended one. */
+  safest?: Choice;
   assumptions: string[];
 }
 

@@ -8,7 +8,7 @@ import { habitsOf } from '../cost/habits.js';
 import { listingOf, type PriceFlags } from '../cost/prices.js';
 import { type Policy, Replay } from '../cost/replay.js';
 import { groupBy, median, sum } from '../report/lists.js';
-import type { Figures, Option, Tuning, Tunings } from './model.js';
+import type { Choice, Figures, Option, Tuning, Tunings } from './model.js';
 import { ladderOf, type Room, roomOf } from './thresholds.js';
 import { assumptionsOf, settingOf } from './words.js';
 
@@ -28,6 +28,8 @@ const SAME_COST = 0.05;
 const LESS_LOSS = 0.75;
 /** Up to this many times the present loss is no more than that: it hangs on just where each summary falls. */
 const SAME_LOSS = 1.1;
+/** With fewer calls than this to a summary on average, some will follow each other at once. */
+const MIN_CALLS_TO_A_SUMMARY = 4;
 
 export function tuningsOf(courses: readonly Course[], log: CallLog, question: Question): Tunings {
   const byAgent = groupBy(courses, ({ framework }) => agentOf(framework));
@@ -74,8 +76,22 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
   const canBeSet = ({ policy, tokenThreshold = 0 }: Option): boolean =>
     (policy === 'summarize' && tokenThreshold >= lowest) || (!agentOf(framework) && (!present || !!framework));
   const isThin = !replays.some(isLong) || [replayed, ...options].every(({ compactions }) => compactions === 0);
-  const best = isThin || !hasPrices ? undefined : choose(replayed, options.filter(canBeSet));
+  // None may drop more of the user's messages.
+  const open = options.filter(
+    (each) => canBeSet(each) && each.fits && !each.thrashes && each.userMessagesDropped <= replayed.userMessagesDropped,
+  );
+  const best = isThin || !hasPrices ? undefined : choose(replayed, open);
+  const [safest] = (replayed.thrashes ? open : [replayed, ...open]).toSorted(
+    (a, b) => lossOf(a) - lossOf(b) || (a.cost ?? 0) - (b.cost ?? 0),
+  );
+  const isSafer = best && safest && lossOf(safest) < LESS_LOSS * lossOf(best);
   const window = listingOf(calls.findLast((call) => call.model === model) ?? {}).window;
+  const asChoice = (option: Option): Choice =>
+    defined({
+      ...option,
+      saves: (replayed.cost ?? 0) - (option.cost ?? 0),
+      setting: option === replayed ? undefined : settingOf(option, framework, window),
+    });
   return defined<Tuning>({
     framework,
     model,
@@ -89,13 +105,8 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
     replayed,
     options,
     verdict: isThin ? 'too_thin' : !best ? 'no_price' : best === replayed ? 'keep' : 'change',
-    recommended:
-      best &&
-      defined({
-        ...best,
-        saves: (replayed.cost ?? 0) - (best.cost ?? 0),
-        setting: best === replayed ? undefined : settingOf(best, framework, window),
-      }),
+    recommended: best && asChoice(best),
+    safest: isSafer ? asChoice(safest) : undefined,
     assumptions: assumptionsOf(replays, question.prices),
   });
 }
@@ -113,6 +124,8 @@ function replayAll(replays: readonly Replay[], policy: Policy, room: Room, hasPr
   const fits = (replay: Replay, at: number): boolean =>
     threshold === undefined ||
     Math.max(outcomes[at]?.peakTokens ?? 0, isLong(replay) ? replay.sizeAt(threshold) : 0) <= room(replay);
+  const isSummarizing =
+    policy.kind === 'summarize' || (policy.kind === 'present' && total('userMessagesSummarizedTwice') > 0);
   return defined<Option>({
     policy: policy.kind,
     tokenThreshold: threshold,
@@ -121,14 +134,16 @@ function replayAll(replays: readonly Replay[], policy: Policy, room: Room, hasPr
     userMessagesSummarizedTwice: total('userMessagesSummarizedTwice'),
     userMessagesDropped: total('userMessagesDropped'),
     fits: replays.every(fits),
+    thrashes: isSummarizing && MIN_CALLS_TO_A_SUMMARY * total('compactions') > sum(replays.map(callsIn)),
   });
 }
 
 const lossOf = (option: Option): number => option.userMessagesSummarizedTwice + option.userMessagesDropped;
 
-/** A change that loses more is the answer only where no other is worth making. None may drop more of the user's messages. */
-function choose(present: Option, options: readonly Option[]): Option {
-  const open = options.filter((each) => each.fits && each.userMessagesDropped <= present.userMessagesDropped);
+/** A change that loses more is the answer only where no other is worth making. */
+function choose(present: Option, open: readonly Option[]): Option {
+  const [first, ...others] = open;
+  if (present.thrashes && first) return bestOf(first, others);
   const safe = bestOf(
     present,
     open.filter((each) => lossOf(each) <= SAME_LOSS * lossOf(present)),

@@ -69,6 +69,7 @@ export function describeBill({ framework, model, calls, callsLeftOut, actual, re
     formatCount(calls, 'model call'),
     who && `of ${who}`,
     `with ${formatCount(actual.compactions, 'compaction')}`,
+    actual.compactions !== replayed.compactions && `(${formatNumber(replayed.compactions)} in the replay)`,
   ];
   return join(
     [
@@ -97,7 +98,17 @@ function describeClearing({ framework, recommended, options }: Tuning): string[]
     : [];
 }
 
-export const describeAdvice = (tuning: Tuning): string[] => [...describeChoice(tuning), ...describeClearing(tuning)];
+function describeSafest({ safest, recommended }: Tuning): string[] {
+  if (!safest || !recommended) return [];
+  if (safest.policy === 'present') return ['To forget the least, keep the present setting.'];
+  const lost = safest.userMessagesSummarizedTwice + safest.userMessagesDropped;
+  const effect = `${lost === 0 ? 'none' : formatNumber(lost)} of the user's messages would be dropped or summarised twice`;
+  const price = `${safest.saves > 0 ? 'saves' : 'adds'} about ${formatMoney(Math.abs(safest.saves))}`;
+  return [join([`To forget the least, ${nameOf(safest)} tokens: ${effect}, and it ${price}.`, safest.setting], ' ')];
+}
+
+export const describeAdvice = (tuning: Tuning): string[] =>
+  [describeChoice, describeSafest, describeClearing].flatMap((describe) => describe(tuning));
 
 function describeChoice({ verdict, recommended, replayed, userMessages, options }: Tuning): string[] {
   if (verdict === 'no_price')
@@ -149,18 +160,22 @@ export const COLUMN_KEY =
   "Largest is the largest request, in tokens. Twice counts the user's messages that pass through two summaries or more, and Dropped those that go with none.";
 
 /** The present policy, each threshold, and of the other policies the cheapest, unless there are few. */
-export function tableOf({ replayed, options, recommended, calls }: Tuning): { cells: string[]; note: string }[] {
+export function tableOf({ replayed, options, recommended, safest }: Tuning): { cells: string[]; note: string }[] {
   const isChosen = (option: Option): boolean => !!recommended && nameOf(option) === nameOf(recommended);
   const isShown = (option: Option): boolean => {
     const same = options.filter(({ policy }) => policy === option.policy);
     const [cheapest] = same.toSorted((a, b) => +b.fits - +a.fits || (a.cost ?? 0) - (b.cost ?? 0));
-    return option.policy === 'summarize' || same.length <= 3 || option === cheapest || isChosen(option);
+    return (
+      option.policy === 'summarize' ||
+      same.length <= 3 ||
+      option === cheapest ||
+      [recommended, safest].some((each) => each && nameOf(each) === nameOf(option))
+    );
   };
   return [replayed, ...options.filter(isShown)].map((option) => {
-    const { cost, compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped, fits } = option;
+    const { cost, compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped, fits, thrashes } = option;
     const counts = [compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped].map(formatNumber);
-    const isTooLow = option.policy === 'summarize' && compactions > calls / 4;
-    const note = isChosen(option) ? 'recommended' : !fits ? 'may not fit' : isTooLow ? 'thrashes' : '';
+    const note = isChosen(option) ? 'recommended' : !fits ? 'may not fit' : thrashes ? 'thrashes' : '';
     return { cells: [nameOf(option), cost === undefined ? '' : formatMoney(cost), ...counts], note };
   });
 }

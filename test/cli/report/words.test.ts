@@ -100,7 +100,7 @@ describe.each(Object.entries(VIEWS))('the %s', (_, render) => {
     expect(text.match(/a sliding window, applied 300 times/g)).toHaveLength(1);
     expect(text).toContain('600 items (300 user messages, 300 assistant messages)');
     expect(text).toContain('1 user message, 1 assistant message');
-    expect(text).toContain('but 1 had a warning');
+    expect(text).toContain('but 1 compaction had a warning');
     expect(text).not.toMatch(/unknown type|\bpaid\b/i);
     expect(text).not.toContain('w300');
   });
