@@ -4,7 +4,6 @@ import { runNode, workerFile } from '../processes.js';
 import { WITH_REGISTER } from '../subjects.js';
 import type { Start } from '../workers/startup.js';
 
-const LIMIT = 1.3;
 const ROUNDS = 7;
 const APPS = [
   ['@openai/agents', 'OpenAIResponsesCompactionSession'],
@@ -27,13 +26,14 @@ export async function* startup(nodes: readonly string[]): AsyncIterable<Row> {
           ours.map((start) => start[measure]),
           bare.map((start) => start[measure]),
         );
-      const hasTarget = version.localeCompare('22.22', 'en', { numeric: true }) >= 0;
+      // Before 22.22, loader hooks run on a thread of their own.
+      const limit = version.localeCompare('22.22', 'en', { numeric: true }) >= 0 ? 1.3 : 1.5;
       yield {
         work: `Start-up with \`register\`: \`${app[0]}\`, Node ${version}`,
         ours: `${withSpread(ratiosOf('elapsed'))}; CPU ${withSpread(ratiosOf('cpu'))}`,
         beside: `bare ${median(bare.map((start) => start.elapsed)).toFixed(0)} ms`,
-        target: hasTarget ? `≤ ${LIMIT}×` : 'none',
-        isMet: hasTarget ? median(ratiosOf('elapsed')) <= LIMIT : undefined,
+        target: `≤ ${limit}×`,
+        isMet: median(ratiosOf('elapsed')) <= limit,
       };
     }
   }

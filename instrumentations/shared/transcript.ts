@@ -54,13 +54,13 @@ export class TranscriptSteps {
     const history = context?.asHistory(branch.lastRequest);
     branch.lastRequest = context;
     const call = this.#reporter.modelCall({
-      ...originOf(step, branch),
-      ...origin,
       isTurn: true,
       isPast: true,
       model,
       provider,
       history,
+      ...originOf(step, branch),
+      ...origin,
     });
     if (error) call.failed(error);
     else
@@ -69,7 +69,7 @@ export class TranscriptSteps {
         usage,
         ending,
         handle: origin?.follows,
-        output: output && historyOf([output].flat(), (item) => item),
+        output: output && historyOf('parts' in output ? [output] : output, (item) => item),
       });
   }
 

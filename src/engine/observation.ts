@@ -23,6 +23,8 @@ export interface Environment {
   /** Gives NaN where the user's tokenizer fails. */
   readonly countTokens: CountTokens;
   readonly tokensSource: CompactionTokensSource;
+  /** Only a listener is told which identifiers are lost, and it takes a search of the lost text to name them. */
+  readonly hasListener: boolean;
 }
 
 /** What may lead to a history. */

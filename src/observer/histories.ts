@@ -187,5 +187,6 @@ export function environmentOf(instances: Instances): Environment {
     // Sizes are kept from call to call, so an estimate cannot stand in for one that failed.
     countTokens: own ? (text) => guard(() => checked(own)(text)) ?? Number.NaN : estimateTokens,
     tokensSource: own ? 'tokenizer' : 'estimate',
+    hasListener: instances.option('onCompaction') !== undefined,
   };
 }

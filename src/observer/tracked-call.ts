@@ -180,7 +180,7 @@ export class TrackedCall {
   }
 
   replied({ output, ...reply }: ModelReply): void {
-    const observation = { ...reply, items: output && itemsOf(output), pins: this.#pins() };
+    const observation = { items: output && itemsOf(output), pins: this.#pins(), ...reply };
     const environment = environmentOf(this.#instances);
     this.#step(() => {
       emit(this.#instances, {

@@ -54,3 +54,11 @@ test('what was handed on in memory does not outlast a deletion by another proces
   expect(files()).toHaveLength(1);
   expect(files('.kept')).toEqual([]);
 });
+
+test('a storage that has stalled is refused more than it could ever catch up with', async () => {
+  const storage = { ...diskStorage(scratch().dir), inTurn: () => new Promise(() => {}) };
+  const archive = storedArchive(storage, {});
+  slide(archive, 4096);
+
+  await expect(slide(archive, 1, 4096)[0]).rejects.toThrow('4096 entries are waiting');
+});

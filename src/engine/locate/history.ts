@@ -171,7 +171,8 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   const rating = isTied(store, match, parts, isKnownOwn) ? rate(match) : undefined;
   if (rating === undefined) return undefined;
   const { isNext, isIntact, holdsReply, origins } = match;
-  const shared = origins.filter((origin, index) => manifest.parts[origin]?.callId === parts[index]?.callId).length;
+  const old = manifest.parts;
+  const shared = origins.reduce((sum, origin, index) => sum + +(old[origin]?.callId === parts[index]?.callId), 0);
   // A side call that was shown the whole history has a shorter past of its own.
   const past = match.isRewound ? manifest.revision : 0;
   const scores = [

@@ -68,12 +68,12 @@ export function stepForAnnouncement(
   });
   const { sized, tokensSource } = withSizes(cut, seen, environment);
   const judged = judge(sized, past, tokensSource);
-  const verdict = { ...judged, record: { ...judged.record, ...namesOfIdentifiers(judged, change) } };
+  const names = environment.hasListener ? namesOfIdentifiers(judged, change) : {};
+  const verdict = { ...judged, record: { ...judged.record, ...names } };
   const recordWithoutPast = (isCounted: boolean): CompactionRecord => {
     const alone = { ...sized, isNewnessKnown: false, isStalled: false, losesInstructions: drops && !isTransient };
     const none = { ...past, last: undefined, counted: undefined };
-    if (!isCounted)
-      return { ...judge(alone, none, tokensSource).record, ...(isTransient ? {} : namesOfIdentifiers(judged, change)) };
+    if (!isCounted) return { ...judge(alone, none, tokensSource).record, ...(isTransient ? {} : names) };
     const { record } = judge(
       { ...alone, diff: undefined, before: undefined, after: undefined, losesInstructions: false },
       none,

@@ -65,9 +65,11 @@ export function unpackParts({ doubles, sketches }: PackedParts): PartDigest[] {
   for (let index = 0; STRIDE * index < doubles.length; index++) {
     const at = 2 * STRIDE * index;
     const bits = integers[at + 7] as number;
-    const marks: number[] = [];
-    while (marks.length < MAX_MARKS && integers[at + 8 + marks.length])
-      marks.push(integers[at + 8 + marks.length] as number);
+    let count = 0;
+    while (count < MAX_MARKS && integers[at + 8 + count]) count++;
+    // A list that is pushed to takes room for seventeen.
+    const marks = new Array<number>(count);
+    for (let mark = 0; mark < count; mark++) marks[mark] = integers[at + 8 + mark] as number;
     const sketchStart = sketchEnd;
     sketchEnd += bits >>> 16;
     parts.push({

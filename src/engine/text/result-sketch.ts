@@ -125,13 +125,13 @@ class BlockFilter {
     return this;
   }
 
-  /** Visits the stretches of a body that may be blocks, size by size. */
-  search(body: Prefixes, visit: (hash: number, start: number) => void): void {
+  /** Visits the stretches of a body that may be blocks, size by size. They begin at most one block after `until`. */
+  search(body: Prefixes, visit: (hash: number, start: number) => void, until = body.length): void {
     const [words, length] = [this.#words, body.length - 1];
     for (const size of this.sizes) {
       if (!mayBeIn(length, size)) continue;
       const power = powerFor(size);
-      for (let start = 0; start + size <= length; start++) {
+      for (let start = 0, last = Math.min(length - size, until + size); start <= last; start++) {
         const hash = hashAt(body, start, size, power);
         if (hasBit(words, hash) && hasBit(words, rehashed(hash)) && hasBit(words, rehashed(rehashed(hash))))
           visit(hash, start);
@@ -162,9 +162,11 @@ function mayHaveLostBlock(body: Prefixes, lost: readonly LostResults<unknown>[])
     ofLost.reset(filtered);
   }
   let mayHave = false;
-  ofLost.search(body, () => {
+  const found = (): void => {
     mayHave = true;
-  });
+  };
+  // If most of it was lost, some of its first half was.
+  ofLost.search(body, found, body.length >> 1);
   return mayHave;
 }
 

@@ -17,6 +17,8 @@ import { passingOver, type Storage } from './storage.js';
 import { wordsOf } from './words.js';
 
 const DEFAULT_MAX_ENTRY_BYTES = 32 * 2 ** 20;
+/** Each holds its content. Past this many, the storage is too slow for the app, whose memory would only grow. */
+const MAX_WAITING = 4096;
 
 export interface StoredArchive extends Archive {
   write(
@@ -85,6 +87,7 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
   }
 
   async function write(given: ArchiveEntry, options?: WriteOptions): Promise<string | null> {
+    if (writes.size >= MAX_WAITING) throw new Error(`${MAX_WAITING} entries are waiting for the archive already`);
     const startedAt = options?.startedAt ?? Date.now();
     const entry = withPlainIds(given);
     const ref = refOf(entry);
