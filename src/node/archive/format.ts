@@ -6,7 +6,8 @@
 //   {"fate":"removed","type":"user_message","item":{"role":"user","content":"No stairs, please."}}
 //
 // Beside it, `<compaction>.kept` has the same layout, with the fate `kept` and each item as text. The next compaction of
-// that history takes these items over, so as a rule only the newest entry has such a file.
+// that history takes these items over, so as a rule only the newest entry has such a file. Where it was never written,
+// as after a crash, the context is short of `keptCount`, and unknown.
 //
 // Version 1 has no `.kept` file, and its header only the ids, `archivedAt`, `itemCount` and `truncated`.
 
