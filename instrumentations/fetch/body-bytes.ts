@@ -12,11 +12,12 @@ export class BodyBytes {
   #chunks: Uint8Array[] | undefined = [];
   #length = 0;
 
-  add(chunk: Uint8Array): void {
+  add(chunk: Uint8Array | string): void {
     if (!this.#chunks) return;
-    this.#length += chunk.length;
+    const bytes = typeof chunk === 'string' ? new TextEncoder().encode(chunk) : new Uint8Array(chunk);
+    this.#length += bytes.length;
     if (this.#length > MAX_BODY_BYTES) this.#chunks = undefined;
-    else this.#chunks.push(new Uint8Array(chunk));
+    else this.#chunks.push(bytes);
   }
 
   get isEmpty(): boolean {

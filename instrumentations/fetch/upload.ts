@@ -43,11 +43,10 @@ export class Upload {
   }
 
   add(chunk: Uint8Array | string): void {
-    const pieces = this.#text === undefined ? [chunk] : [this.#text, chunk];
-    const isAll = pieces.length === 1 && this.#bytes.isEmpty && chunk.length <= MAX_BODY_BYTES;
-    this.#text = isAll && typeof chunk === 'string' ? chunk : undefined;
-    if (this.#text !== undefined) return;
-    for (const piece of pieces) this.#bytes.add(typeof piece === 'string' ? new TextEncoder().encode(piece) : piece);
+    if (this.#text !== undefined) this.#bytes.add(this.#text);
+    const mayBeAll = typeof chunk === 'string' && this.#bytes.isEmpty && chunk.length <= MAX_BODY_BYTES;
+    this.#text = mayBeAll ? chunk : undefined;
+    if (!mayBeAll) this.#bytes.add(chunk);
   }
 
   end(): void {

@@ -1,6 +1,6 @@
 // How our own count of a history relates to the provider's count of the request.
 
-import { median } from '../report/lists.js';
+import { median } from '../../base/lists.js';
 
 export interface Calibration {
   /** The provider's tokens for one of ours. */

@@ -1,9 +1,9 @@
 // The model calls of a recording, one by one and by history, as a replay needs them.
 
+import { entryOf, keyOf, NONE, sum } from '../../base/lists.js';
 import * as own from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import type { Attributes } from '../otlp/signals.js';
-import { entryOf, keyOf, NONE, sum } from '../report/lists.js';
 import { ITEM_TYPES } from '../report/terms.js';
 import { asCount, asText, type Ids } from '../report/values.js';
 import type { Served, Usage } from './prices.js';

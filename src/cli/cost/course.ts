@@ -1,6 +1,6 @@
 // The course of one history: its calls with the compactions between them, and what each call added by itself.
 
-import { byTime, groupBy, keyOf, NONE } from '../report/lists.js';
+import { byTime, groupBy, keyOf, NONE } from '../../base/lists.js';
 import type { Compaction } from '../report/model.js';
 import type { CompactionSpan } from '../report/read-compaction.js';
 import { frameworkOf, isApplied, isTransient } from '../report/traits.js';

@@ -1,6 +1,6 @@
 // What a history shows of how its agent compacts: when, what a summary leaves and costs, and what is then read again.
 
-import { median, sum } from '../report/lists.js';
+import { median, sum } from '../../base/lists.js';
 import type { Compaction } from '../report/model.js';
 import { newLossByType } from '../report/totals.js';
 import { isLastingSummary } from '../report/traits.js';

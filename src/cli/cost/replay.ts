@@ -1,7 +1,7 @@
 // Plays one history's work again under a policy, and bills each call.
 
+import { median, sum } from '../../base/lists.js';
 import { agentOf } from '../agents.js';
-import { median, sum } from '../report/lists.js';
 import { isApplied, isLastingSummary } from '../report/traits.js';
 import { type Habits, isByHand, type Summary } from './habits.js';
 import {

@@ -1,6 +1,6 @@
 // What a summariser was billed for, as reported or as its sizes suggest.
 
-import { byTime } from '../report/lists.js';
+import { byTime } from '../../base/lists.js';
 import type { Compaction } from '../report/model.js';
 import type { CompactionSpan } from '../report/read-compaction.js';
 import type { Call, History } from './call-log.js';

@@ -1,6 +1,6 @@
 // Which tools' results fill the context, and what they cost after the model had read them.
 
-import { entryOf } from '../report/lists.js';
+import { entryOf } from '../../base/lists.js';
 import type { ToolResults } from '../report/model.js';
 import type { Course } from './course.js';
 import { agentPrices, costOf, type PriceFlags } from './prices.js';

@@ -17,7 +17,7 @@ const BUFFER_LENGTH = 2 ** 18;
 /** `again`: this file recorded it before. `elsewhere`: another place has it, so it is not to be recorded here. */
 export type Novelty = 'new' | 'again' | 'elsewhere';
 
-const digestOf = (text: string): string => hash('sha256', text);
+export const digestOf = (text: string): string => hash('sha256', text).slice(0, 24);
 
 /** Keys count only while their recording is there, so deleting that is safe. */
 function keysOf(folder: string, name: string): number[] {
@@ -50,7 +50,7 @@ export class Imported {
 
   /** Two files of one conversation may each have steps that the other lacks. They differ in `copy`. */
   open(conversationId: string, copy: number): ImportedFile {
-    const name = `${digestOf(conversationId).slice(0, 24)}-${copy}`;
+    const name = `${digestOf(conversationId)}-${copy}`;
     return new ImportedFile(this.folder, name, this.#known);
   }
 }

@@ -1,6 +1,5 @@
 // The files that need not be read again: they are as the last import found them, and all that it wrote is still there.
 
-import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fieldsOf, listOf } from '../../base/values.js';
@@ -9,13 +8,12 @@ import { parseJson } from '../../formats/wire/wire-format.js';
 import { ROOT_FOLDER } from '../../node/archive/layout.js';
 import { OWNER_FILE } from '../record/run-folder.js';
 import type { TranscriptFile } from './files.js';
+import { digestOf } from './imported.js';
 
 export type Counts = Record<'call' | 'compaction', number>;
 
 /** In the recording's folder. It is a cache, which may be deleted. */
 const NAME = 'files.stamps';
-
-const digestOf = (text: string): string => hash('sha256', text).slice(0, 24);
 
 export class UnchangedFiles {
   readonly #archive: string;

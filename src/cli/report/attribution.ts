@@ -1,8 +1,8 @@
 // Which compaction each later event and call belongs to.
 
+import { byTime, keyOf } from '../../base/lists.js';
 import * as semconv from '../../semconv.js';
 import type { Aftermath } from './aftermath.js';
-import { byTime, keyOf } from './lists.js';
 import type { Compaction } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 

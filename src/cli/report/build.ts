@@ -1,3 +1,4 @@
+import { entryOf, groupBy, keyOf, NONE, sum } from '../../base/lists.js';
 import * as semconv from '../../semconv.js';
 import { type Course, coursesOf } from '../cost/course.js';
 import type { PriceFlags } from '../cost/prices.js';
@@ -11,7 +12,6 @@ import type { Collector } from './collector.js';
 import { type ConversationInput, conversationOf, decisionsOf } from './conversation.js';
 import type { Counters } from './counters.js';
 import { byGravity, occurrencesAfter, Tally } from './findings.js';
-import { entryOf, groupBy, keyOf, NONE, sum } from './lists.js';
 import type { Compaction, Conversation, Decisions, Finding, Report } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import type { Occurrence } from './remedies.js';

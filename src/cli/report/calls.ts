@@ -1,8 +1,8 @@
+import { NONE, sum } from '../../base/lists.js';
 import { ATTR_PREFIX_CONTEXT_TOKENS, ATTR_PROVIDER } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { SERVER_ADDRESS, showsCache } from '../otlp/relevance.js';
 import type { Attributes } from '../otlp/signals.js';
-import { NONE, sum } from './lists.js';
 import type { SizePoint } from './model.js';
 import { ITEM_TYPES } from './terms.js';
 import { asCount, asText } from './values.js';

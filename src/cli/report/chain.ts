@@ -1,7 +1,7 @@
 // How compactions follow one another: which are one conversation, and how many calls lie between them.
 
+import { byTime, entryOf, groupBy, keyOf } from '../../base/lists.js';
 import type { FindSpan } from './attribution.js';
-import { byTime, entryOf, groupBy, keyOf } from './lists.js';
 import { type Compaction, THRASHING_CALLS, THRASHING_SHARE_LEFT } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { isLastingSummary, isTransient } from './traits.js';

@@ -1,3 +1,4 @@
+import { entryOf, keyOf } from '../../base/lists.js';
 import { EVENT_DECLINED, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { CallLog } from '../cost/call-log.js';
@@ -10,7 +11,6 @@ import type { UnnamedOverflow } from './attribution.js';
 import { Calls, type CallsBySource } from './calls.js';
 import { Counters, isCounter } from './counters.js';
 import { IdMap } from './lean.js';
-import { entryOf, keyOf } from './lists.js';
 import type { Report } from './model.js';
 import { Processes } from './processes.js';
 import { type CompactionSpan, readCompaction } from './read-compaction.js';

@@ -1,10 +1,10 @@
 // What `--with-content` reads from the archive for the page.
 
+import { sum } from '../../base/lists.js';
 import { inBatches } from '../../node/archive/batches.js';
 import { type ArchiveReader, FILES_AT_ONCE } from '../../node/archive/reader.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import type { Followed } from '../lost/follow.js';
-import { sum } from './lists.js';
 import type { Compaction, Report } from './model.js';
 
 export interface Contents {

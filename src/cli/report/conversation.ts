@@ -1,4 +1,5 @@
 import { defined } from '../../base/defined.js';
+import { byTime, sum } from '../../base/lists.js';
 import { noIdLabel } from '../../base/no-id-label.js';
 import * as semconv from '../../semconv.js';
 import type { PriceFlags } from '../cost/prices.js';
@@ -9,7 +10,6 @@ import { bestCalls, type Calls, type CallsBySource, callPoint, MAX_CALL_POINTS }
 import { countCallsAfter, markThrashing } from './chain.js';
 import type { Activity } from './collector.js';
 import { occurrencesIn, Tally } from './findings.js';
-import { byTime, sum } from './lists.js';
 import type { Compaction, Conversation, Decisions, Payoff, SizePoint, Totals } from './model.js';
 import { payoffOf, uncachedOf } from './payoff.js';
 import type { CompactionSpan } from './read-compaction.js';

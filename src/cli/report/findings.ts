@@ -1,5 +1,5 @@
+import { entryOf } from '../../base/lists.js';
 import { WARNINGS } from './advice.js';
-import { entryOf } from './lists.js';
 import type { Compaction, Finding } from './model.js';
 import { type Evidence, fittedAdvice, type Occurrence } from './remedies.js';
 import { frameworkOf } from './traits.js';

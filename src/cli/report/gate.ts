@@ -1,3 +1,4 @@
+import { sum } from '../../base/lists.js';
 import { UserError } from '../command.js';
 import { say } from '../terminal.js';
 import {
@@ -9,7 +10,6 @@ import {
   isUnchecked,
   lacksTranscripts,
 } from './format.js';
-import { sum } from './lists.js';
 import type { Report } from './model.js';
 
 const GATES = ['warning', 'miss', 'failure', 'overflow', 'summary_unrelated', 'thrashing', 'cache_busted'];

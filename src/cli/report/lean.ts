@@ -1,6 +1,6 @@
 // A sliding window makes a compaction of every request, so what is kept of each must be small.
 
-import { entryOf, keyOf } from './lists.js';
+import { entryOf, keyOf } from '../../base/lists.js';
 
 type Ids = readonly (string | undefined)[];
 

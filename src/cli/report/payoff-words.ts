@@ -1,8 +1,8 @@
 // Whether it paid, in the sentences that the terminal and the page share.
 
+import { groupBy } from '../../base/lists.js';
 import * as semconv from '../../semconv.js';
 import { formatAmount, formatCount, formatNumber, join, sentence } from './format.js';
-import { groupBy } from './lists.js';
 import type { Compaction, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
 import { isApplied } from './traits.js';
 

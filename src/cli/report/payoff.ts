@@ -1,5 +1,6 @@
 // Whether a compaction paid: the calls that followed it, billed with it and without it.
 
+import { sum } from '../../base/lists.js';
 import * as semconv from '../../semconv.js';
 import {
   agentPrices,
@@ -14,7 +15,6 @@ import { type Billed, realUsage, type Step, usageAt } from '../cost/step.js';
 import { estimatedUsage, reportedUsage, USUAL_SUMMARY_TOKENS } from '../cost/summarizer.js';
 import type { NextCall } from './aftermath.js';
 import { lean } from './lean.js';
-import { sum } from './lists.js';
 import type { Compaction, Payoff } from './model.js';
 import { frameworkOf, hasNoSummarizer, isTransient } from './traits.js';
 import { movesPrefix } from './window.js';

@@ -1,10 +1,10 @@
 // Which processes the telemetry came from, and where one of them cannot have seen all of a conversation.
 
+import { entryOf, keyOf } from '../../base/lists.js';
 import { ATTR_PREFIX_CONTEXT_TOKENS, ATTR_SHARED_STATE, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import type { Signal } from '../otlp/signals.js';
 import type { FindSpan } from './attribution.js';
-import { entryOf, keyOf } from './lists.js';
 import type { Totals } from './model.js';
 import { IDENTITY, processOf } from './process-name.js';
 import type { CompactionSpan } from './read-compaction.js';

@@ -1,11 +1,11 @@
 import { defined } from '../../base/defined.js';
+import { NONE } from '../../base/lists.js';
 import { ATTR_OWNER } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { MAX_EPOCH_SECONDS } from '../check/rules/number-rules.js';
 import { isAdkSpan, isCompactionSpan } from '../otlp/relevance.js';
 import type { SpanSignal } from '../otlp/signals.js';
 import { lean, sharedValue } from './lean.js';
-import { NONE } from './lists.js';
 import type { Compaction, Summarizer } from './model.js';
 import { processOf } from './process-name.js';
 import { asCount, asText, asTexts, asTime } from './values.js';

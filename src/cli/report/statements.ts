@@ -1,9 +1,9 @@
 // What the archive adds to a report: how each compaction treated what the user said. Only counts go into the report.
 
+import { groupBy } from '../../base/lists.js';
 import type { ArchiveReader } from '../../node/archive/reader.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import { type Followed, follow } from '../lost/follow.js';
-import { groupBy } from './lists.js';
 import type { Compaction } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 

@@ -1,10 +1,10 @@
 // The report for a terminal. Every line goes through `paragraph`, which makes it safe and makes it fit.
 
+import { sum } from '../../base/lists.js';
 import { commandFor } from '../command.js';
 import { paragraph, table } from '../terminal.js';
 import { isTroubled, occurrencesIn } from './findings.js';
 import * as format from './format.js';
-import { sum } from './lists.js';
 import type { Compaction, Conversation, Finding, Report, Totals } from './model.js';
 import { describeOwnWorth, describeWorth, PAYOFF_CAVEAT } from './payoff-words.js';
 import { describeWindow, isWindow, type Row, rowsOf, totalsOfRow } from './rows.js';

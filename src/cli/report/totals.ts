@@ -1,5 +1,5 @@
 import { defined } from '../../base/defined.js';
-import { median, sum } from './lists.js';
+import { median, sum } from '../../base/lists.js';
 import type { Compaction, Finding, Payoff, PayoffSum, PayoffTotals, Report, Statements, Totals } from './model.js';
 import { isTransient } from './traits.js';
 

@@ -1,8 +1,8 @@
 // What the steps of a sliding window come to together. Each function takes one conversation's applied compactions, in order.
 
+import { sum } from '../../base/lists.js';
 import { MIN_CACHED_TOKENS } from '../cost/step.js';
 import { sharedValue } from './lean.js';
-import { sum } from './lists.js';
 import type { Compaction } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { hasNoSummarizer, isTransient } from './traits.js';

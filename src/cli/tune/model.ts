@@ -54,3 +54,5 @@ export interface Tunings extends Tuning {
   /** Where the recording has several agents, each by itself. The rest is then of them all, under one policy. */
   agents?: Tuning[];
 }
+
+export const lossOf = (option: Option): number => option.userMessagesSummarizedTwice + option.userMessagesDropped;

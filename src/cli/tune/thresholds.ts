@@ -1,8 +1,8 @@
 // Which thresholds are worth trying, and which the model can take.
 
+import { median } from '../../base/lists.js';
 import { listingOf } from '../cost/prices.js';
 import type { Replay } from '../cost/replay.js';
-import { median } from '../report/lists.js';
 
 /** The largest request that a history's model is known to take. */
 export type Room = (replay: Replay) => number;

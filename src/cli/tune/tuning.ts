@@ -1,14 +1,14 @@
 // Replays a recording under each policy, and picks one.
 
 import { defined } from '../../base/defined.js';
+import { groupBy, median, sum } from '../../base/lists.js';
 import { agentOf } from '../agents.js';
 import type { CallLog } from '../cost/call-log.js';
 import type { Course } from '../cost/course.js';
 import { habitsOf } from '../cost/habits.js';
 import { listingOf, type PriceFlags } from '../cost/prices.js';
 import { type Policy, Replay } from '../cost/replay.js';
-import { groupBy, median, sum } from '../report/lists.js';
-import type { Choice, Figures, Option, Tuning, Tunings } from './model.js';
+import { type Choice, type Figures, lossOf, type Option, type Tuning, type Tunings } from './model.js';
 import { ladderOf, type Room, roomOf } from './thresholds.js';
 import { assumptionsOf, settingOf } from './words.js';
 
@@ -137,8 +137,6 @@ function replayAll(replays: readonly Replay[], policy: Policy, room: Room, hasPr
     thrashes: isSummarizing && MIN_CALLS_TO_A_SUMMARY * total('compactions') > sum(replays.map(callsIn)),
   });
 }
-
-const lossOf = (option: Option): number => option.userMessagesSummarizedTwice + option.userMessagesDropped;
 
 /** A change that loses more is the answer only where no other is worth making. */
 function choose(present: Option, open: readonly Option[]): Option {

@@ -1,13 +1,13 @@
 // The sentences about a tuning that the terminal and the page share. They are raw text, with names in backticks.
 
+import { sum } from '../../base/lists.js';
 import type { CompactionFramework } from '../../semconv.js';
 import { agentOf, labelOfAgent } from '../agents.js';
 import type { PriceFlags } from '../cost/prices.js';
 import { KEPT_RESULTS, type Replay } from '../cost/replay.js';
 import { formatCount, formatMoney, formatNumber, join, sentence } from '../report/format.js';
-import { sum } from '../report/lists.js';
 import { type ByFramework, LIMIT } from '../report/remedies.js';
-import type { Option, Tuning } from './model.js';
+import { type Choice, lossOf, type Option, type Tuning } from './model.js';
 
 const CLEARING: ByFramework = {
   anthropic: "In Anthropic's API, that is the edit `clear_tool_uses_20250919`, with its `trigger`.",
@@ -98,13 +98,19 @@ function describeClearing({ framework, recommended, options }: Tuning): string[]
     : [];
 }
 
+const savingOf = ({ saves }: Choice): string => `${saves > 0 ? 'saves' : 'adds'} about ${formatMoney(Math.abs(saves))}`;
+
 function describeSafest({ safest, recommended }: Tuning): string[] {
   if (!safest || !recommended) return [];
   if (safest.policy === 'present') return ['To forget the least, keep the present setting.'];
-  const lost = safest.userMessagesSummarizedTwice + safest.userMessagesDropped;
+  const lost = lossOf(safest);
   const effect = `${lost === 0 ? 'none' : formatNumber(lost)} of the user's messages would be dropped or summarised twice`;
-  const price = `${safest.saves > 0 ? 'saves' : 'adds'} about ${formatMoney(Math.abs(safest.saves))}`;
-  return [join([`To forget the least, ${nameOf(safest)} tokens: ${effect}, and it ${price}.`, safest.setting], ' ')];
+  return [
+    join(
+      [`To forget the least, ${nameOf(safest)} tokens: ${effect}, and it ${savingOf(safest)}.`, safest.setting],
+      ' ',
+    ),
+  ];
 }
 
 export const describeAdvice = (tuning: Tuning): string[] =>
@@ -139,9 +145,7 @@ function describeChoice({ verdict, recommended, replayed, userMessages, options 
     '; ',
   );
   return [
-    sentence(
-      `${nameOf(recommended)} tokens. That ${saves > 0 ? 'saves' : 'adds'} about ${formatMoney(Math.abs(saves))} (${share}%)`,
-    ),
+    sentence(`${nameOf(recommended)} tokens. That ${savingOf(recommended)} (${share}%)`),
     setting ??
       'Set it where your agent decides to compact. For a coding agent, `import` its sessions, and `tune` names the setting.',
     effects && `It means ${effects}.`,
@@ -161,7 +165,7 @@ export const COLUMN_KEY =
 
 /** The present policy, each threshold, and of the other policies the cheapest, unless there are few. */
 export function tableOf({ replayed, options, recommended, safest }: Tuning): { cells: string[]; note: string }[] {
-  const isChosen = (option: Option): boolean => !!recommended && nameOf(option) === nameOf(recommended);
+  const is = (option: Option, choice: Choice | undefined): boolean => !!choice && nameOf(option) === nameOf(choice);
   const isShown = (option: Option): boolean => {
     const same = options.filter(({ policy }) => policy === option.policy);
     const [cheapest] = same.toSorted((a, b) => +b.fits - +a.fits || (a.cost ?? 0) - (b.cost ?? 0));
@@ -169,13 +173,14 @@ export function tableOf({ replayed, options, recommended, safest }: Tuning): { c
       option.policy === 'summarize' ||
       same.length <= 3 ||
       option === cheapest ||
-      [recommended, safest].some((each) => each && nameOf(each) === nameOf(option))
+      is(option, recommended) ||
+      is(option, safest)
     );
   };
   return [replayed, ...options.filter(isShown)].map((option) => {
     const { cost, compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped, fits, thrashes } = option;
     const counts = [compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped].map(formatNumber);
-    const note = isChosen(option) ? 'recommended' : !fits ? 'may not fit' : thrashes ? 'thrashes' : '';
+    const note = is(option, recommended) ? 'recommended' : !fits ? 'may not fit' : thrashes ? 'thrashes' : '';
     return { cells: [nameOf(option), cost === undefined ? '' : formatMoney(cost), ...counts], note };
   });
 }

@@ -1,5 +1,6 @@
 // The counts, sizes and times of one cut.
 
+import { sum } from '../../base/lists.js';
 import type { TimeRange } from '../../model/item.js';
 import type { KnownSummary, PartDigest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
@@ -26,8 +27,6 @@ export interface Measures {
 /** A limit or a token count comes from the user or the wire, and may be anything. */
 export const count = (value: unknown): number | undefined =>
   typeof value === 'number' && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? Math.round(value) : undefined;
-
-const sum = (values: readonly number[]): number => values.reduce((all, each) => all + each, 0);
 
 export const totalOf = (hidden: HiddenItems | undefined): number => sum(Object.values(hidden?.types ?? {}));
 

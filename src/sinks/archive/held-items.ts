@@ -1,3 +1,4 @@
+import { itemsIn } from '../../engine/judge/cut.js';
 import type { SeenPart } from '../../engine/parts.js';
 import type { Item } from '../../model/item.js';
 import type { Hash } from '../../model/manifest.js';
@@ -56,22 +57,13 @@ export function heldItems(
   earlier: readonly HeldItem[] = [],
   origins: readonly number[] = [],
 ): HeldItem[] {
-  const items: HeldItem[] = [];
   const places = byPlace(earlier);
-  for (let at = 0, end = 1; at < parts.length; at = end++) {
-    while (end < parts.length && !parts[end]?.startsItem) end++;
-    const own = parts.slice(at, end);
+  return itemsIn(parts).map(({ at, parts: own }) => {
     const known = places[origins[at] ?? at];
-    items.push(
-      hasHashes(known, own)
-        ? known
-        : heldItem(
-            (own[0] as SeenPart).item,
-            own.map(({ hash }) => hash),
-          ),
-    );
-  }
-  return items;
+    if (hasHashes(known, own)) return known;
+    const hashes = own.map(({ hash }) => hash);
+    return heldItem((own[0] as SeenPart).item, hashes);
+  });
 }
 
 export const bytesIn = (items: readonly HeldItem[]): number => items.reduce((sum, { bytes }) => sum + bytes, 0);

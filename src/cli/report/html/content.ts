@@ -1,5 +1,6 @@
 // For each compaction: what the user had said, what took the history's place, and all that was removed.
 
+import { sum } from '../../../base/lists.js';
 import { PACKAGE_NAME } from '../../../base/version.js';
 import { markerOf, type Stretch } from '../../../node/facts/marks.js';
 import type { PastCompaction } from '../../../node/facts/past-compaction.js';
@@ -9,7 +10,6 @@ import { byRank } from '../../lost/statements.js';
 import { clipped, describeRest, forReading } from '../../lost/words.js';
 import type { Contents } from '../content.js';
 import { formatCount, formatNumber, formatTime, join } from '../format.js';
-import { sum } from '../lists.js';
 import type { Conversation, Report } from '../model.js';
 import { describeWindow, isWindow, type Row, rowsOf } from '../rows.js';
 import { isPlainCut } from '../traits.js';

@@ -1,9 +1,9 @@
 // What fills the context: a bar for each model call, split by item type, with the compactions between the bars.
 
+import { sum } from '../../../base/lists.js';
 import { calibrationOf } from '../../cost/calibration.js';
 import { isTroubled } from '../findings.js';
 import { describeCompaction, formatCount, formatNumber, formatTime, join } from '../format.js';
-import { sum } from '../lists.js';
 import type { SizePoint } from '../model.js';
 import { describeWindow, isWindow, type Row } from '../rows.js';
 import { ITEM_TYPES, itemWords } from '../terms.js';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
+import { byTime } from '../../../base/lists.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../../base/version.js';
 import type { Tunings } from '../../tune/model.js';
 import type { Contents } from '../content.js';
 import * as format from '../format.js';
-import { byTime } from '../lists.js';
 import type { Compaction, Conversation, Report } from '../model.js';
 import { PAYOFF_CAVEAT } from '../payoff-words.js';
 import { compactionsIn } from '../totals.js';

@@ -1,7 +1,7 @@
 // Where each finding happened, so that it can link to its rows and the page can be sure to hold them.
 
+import { entryOf } from '../../../base/lists.js';
 import { isTroubled, occurrencesIn } from '../findings.js';
-import { entryOf } from '../lists.js';
 import type { Compaction, Conversation, Finding, Report } from '../model.js';
 import { rowsOf } from '../rows.js';
 
