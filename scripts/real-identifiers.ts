@@ -1,5 +1,7 @@
 // Prints the share of identifiers that real compactions kept: npx tsx scripts/real-identifiers.ts [--list]
-import { heldIdentifiers, identifierHash, identifiersIn } from '../src/engine/text/identifiers.js';
+import { identifierHash, identifiersIn, identifiersMissingFrom } from '../src/engine/text/identifiers.js';
+import { readItems } from '../src/formats/history.js';
+import { asPassages } from '../src/model/item.js';
 import { realTranscripts, type TranscriptEvent } from './transcripts.js';
 
 console.log('| transcript | removed | in the summary | anywhere in the context |\n|---|--:|--:|--:|');
@@ -11,8 +13,8 @@ for (const [name, events] of await realTranscripts()) {
       const removed = new Map(given.flatMap(({ text }) => identifiersIn(text)).map((id) => [identifierHash(id), id]));
       context = context.filter(({ place }) => place >= event.keptFrom);
       const shareIn = (held: TranscriptEvent[]): string => {
-        const texts = held.map(({ text }) => text);
-        return `${Math.round((100 * heldIdentifiers(removed.keys(), texts).size) / removed.size)}%`;
+        const missing = identifiersMissingFrom(asPassages(readItems(held.map(({ text }) => text))), removed.keys());
+        return `${Math.round(100 - (100 * (missing?.size ?? Number.NaN)) / removed.size)}%`;
       };
       console.log(`| ${name} | ${removed.size} | ${shareIn([event])} | ${shareIn([event, ...context])} |`);
       if (process.argv.includes('--list')) console.log([...removed.values()].join(' '));

@@ -1,10 +1,10 @@
 import { type Endpoint, endpointOf } from '../../src/formats/wire/index.js';
 import { type AdapterKit, type CallObserver, fieldsOf, guard, isFields, stringOf } from '../../src/observer/index.js';
 import { afterNextResetsFetch } from './next-reset.js';
-import { textOf, Upload, type WireKit } from './upload.js';
+import { Upload, type WireKit } from './upload.js';
 import { watchBody } from './watch-body.js';
 import { watchResponse } from './watch-response.js';
-import { beginWireCall, inWatchedFetch, isWanted, type WireCall } from './wire-call.js';
+import { inWatchedFetch, isWanted, type WireCall } from './wire-call.js';
 
 /** Wraps the global `fetch`. Call it again if something may have replaced that since: ours is not wrapped twice. */
 export function watchFetch(kit: AdapterKit & WireKit): void {
@@ -34,17 +34,17 @@ function planFetch(kit: WireKit, [input, init]: readonly unknown[]): CallObserve
   if (!endpoint || !isWanted(kit.reporter, 'wire', endpoint.provider)) return undefined;
 
   const encoding = typeof body === 'string' ? undefined : headerIn(headers, 'content-encoding');
-  const bytes = bytesOf(body);
-  if (typeof body === 'string' || bytes) {
-    const call = beginWireCall(kit.reporter, endpoint, 'wire', () => stringOf(body) ?? textOf(bytes, encoding, kit));
-    return call && observeResponse(endpoint, { call });
-  }
+  const whole = stringOf(body) ?? bytesOf(body);
   // A stream is seen as `fetch` reads it, which keeps its back-pressure. Any other body is left to the transport below.
   const stream = body ?? request?.body;
-  if (typeof fieldsOf(stream).getReader !== 'function') return undefined;
+  if (whole === undefined && typeof fieldsOf(stream).getReader !== 'function') return undefined;
   const upload = new Upload(kit, { endpoint, layer: 'wire', encoding });
-  const drop = (): void => upload.drop();
-  watchBody(stream, { read: (chunk) => upload.add(chunk), ended: () => upload.end(), left: drop, failed: drop });
+  if (whole === undefined) {
+    watchBody(stream, { read: (chunk) => upload.add(chunk), ended: () => upload.end(), left() {}, failed() {} });
+  } else {
+    upload.add(whole);
+    upload.end();
+  }
   return observeResponse(endpoint, upload);
 }
 
@@ -60,19 +60,14 @@ function bytesOf(body: unknown): Uint8Array | undefined {
   return fieldsOf(body).constructor?.name === 'ArrayBuffer' ? new Uint8Array(body as ArrayBuffer) : undefined;
 }
 
-/** The call of a body that is streamed begins only later. */
-function observeResponse(
-  { format }: Endpoint,
-  sent: { readonly call: WireCall | undefined; drop?(): void },
-): CallObserver<Promise<Response>> {
+function observeResponse({ format }: Endpoint, upload: Upload): CallObserver<Promise<Response>> {
   const entered = { isOpen: true };
   const close = (): WireCall | undefined => {
     entered.isOpen = false;
-    sent.drop?.();
-    return sent.call;
+    return upload.close();
   };
   return {
-    scope: { run: (work) => inWatchedFetch(entered, () => (sent.call ? sent.call.scope.run(work) : work())) },
+    scope: { run: (work) => inWatchedFetch(entered, work) },
     returned(response) {
       const call = close();
       if (call) watchResponse(response, format, call);

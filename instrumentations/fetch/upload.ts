@@ -1,8 +1,9 @@
-// A request whose body is seen only as it is sent, so that its call begins when that has ended.
+// A request's body, until its call begins. That is after the send.
 
 import type { Endpoint } from '../../src/formats/wire/index.js';
-import { guard, inThisContext, type Reporter } from '../../src/observer/index.js';
+import { guard, type Reporter } from '../../src/observer/index.js';
 import { BodyBytes, type Decompress, isCompressed, MAX_BODY_BYTES } from './body-bytes.js';
+import { sentBytes, sentText } from './sent-body.js';
 import { beginWireCall, type WireCall, type WireLayer } from './wire-call.js';
 
 /** What every transport needs. */
@@ -18,31 +19,28 @@ export interface WireTarget {
   readonly encoding: string | undefined;
 }
 
-export function textOf(bytes: Uint8Array | undefined, encoding: string | undefined, { decompress }: WireKit): string {
-  return new TextDecoder().decode(bytes && isCompressed(encoding) ? decompress(bytes, encoding) : bytes);
-}
-
 export class Upload {
-  /** Once the whole body has been sent, if it was a model's request. */
-  call: WireCall | undefined;
+  #call: WireCall | undefined;
+  readonly #reporter: Reporter;
   readonly #bytes = new BodyBytes();
   /** A body that is one text need not be encoded, only to be decoded again. */
   #text: string | undefined;
   #begin: (() => void) | undefined;
 
   /** Make it in the async context of the request, which its socket does not have. */
-  constructor(kit: WireKit, { endpoint, layer, encoding }: WireTarget) {
-    this.#begin = inThisContext(() => {
-      this.call = beginWireCall(
-        kit.reporter,
-        endpoint,
-        layer,
-        () => this.#text ?? textOf(this.#bytes.take(), encoding, kit),
-      );
+  constructor({ reporter, decompress }: WireKit, { endpoint, layer, encoding }: WireTarget) {
+    this.#reporter = reporter;
+    this.#begin = reporter.afterSend(() => {
+      const [text, bytes] = [this.#text, this.#bytes.take()];
+      this.#text = undefined;
+      const plain = bytes && text === undefined && isCompressed(encoding) ? decompress(bytes, encoding) : bytes;
+      const body = text === undefined ? plain && sentBytes(plain) : sentText(text);
+      this.#call = body && beginWireCall(reporter, endpoint, layer, body);
     });
   }
 
   add(chunk: Uint8Array | string): void {
+    if (!this.#begin) return;
     if (this.#text !== undefined) this.#bytes.add(this.#text);
     const mayBeAll = typeof chunk === 'string' && this.#bytes.isEmpty && chunk.length <= MAX_BODY_BYTES;
     this.#text = mayBeAll ? chunk : undefined;
@@ -50,12 +48,16 @@ export class Upload {
   }
 
   end(): void {
-    if (this.#begin) guard(this.#begin);
-    this.drop();
+    guard(() => this.#begin?.());
+    this.#begin = undefined;
   }
 
-  drop(): void {
-    this.#begin = this.#text = undefined;
+  /** No more of it will be sent. Gives its call, once, if it was whole and a model's request. */
+  close(): WireCall | undefined {
+    this.#reporter.catchUp();
+    const call = this.#call;
+    this.#begin = this.#text = this.#call = undefined;
     this.#bytes.take();
+    return call;
   }
 }

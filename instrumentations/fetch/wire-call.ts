@@ -1,20 +1,13 @@
 import { type Edit, type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
 import type { Endpoint, Outcome } from '../../src/formats/wire/index.js';
-import {
-  AsyncSlot,
-  type History,
-  itemsOf,
-  type ModelCall,
-  type Reporter,
-  type Scope,
-} from '../../src/observer/index.js';
+import { AsyncSlot, type History, itemsOf, type ModelCall, type Reporter } from '../../src/observer/index.js';
 import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
 import { beginCompact } from './compact.js';
 import { readRequest } from './read-request.js';
+import type { SentBody } from './sent-body.js';
 
 /** A request that is seen on the wire alone. */
 export interface WireCall {
-  readonly scope: Scope;
   ended(outcome: Outcome, edits?: () => EditsMade): void;
   refused(error: unknown): void;
 }
@@ -42,18 +35,19 @@ export function endCall(call: ModelCall, outcome: Outcome): void {
   else call.dismiss();
 }
 
-/** `text` gives the request's body. */
 export function beginWireCall(
   reporter: Reporter,
   endpoint: Endpoint,
   layer: WireLayer,
-  text: () => string,
+  body: SentBody,
 ): WireCall | undefined {
-  const request = readRequest(endpoint, text());
+  const request = readRequest(endpoint, body);
   if (!request) return undefined;
   if (endpoint.compacts) {
     const compact = beginCompact(reporter, request);
-    return { scope: compact.compaction, ended: (outcome) => compact.ended(outcome), refused() {} };
+    // That starts its clock.
+    compact.compaction.run(() => {});
+    return { ended: (outcome) => compact.ended(outcome), refused() {} };
   }
   const call = reporter.modelCall({ ...request, layer, provider: endpoint.provider });
   const { edits: allowed = [], history } = request;
@@ -78,7 +72,6 @@ function compactingCall(call: ModelCall, allowed: readonly Edit[], history: Hist
 }
 
 const plainCall = (call: ModelCall): WireCall => ({
-  scope: call,
   ended: (outcome) => endCall(call, outcome),
   refused: (error) => call.refused(error),
 });

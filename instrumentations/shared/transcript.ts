@@ -10,6 +10,7 @@ import {
   type Item,
   type Origin,
   type Reporter,
+  type SentContext,
   type Step,
 } from '../../src/observer/index.js';
 
@@ -18,7 +19,7 @@ interface Branch {
   readonly name: string;
   /** The key of the compaction that it runs on. */
   compaction: string | undefined;
-  lastRequest?: Context | undefined;
+  lastRequest?: SentContext | undefined;
 }
 
 /** The same for every reader, so that a later one of the same session goes on with it. */
@@ -52,7 +53,7 @@ export class TranscriptSteps {
     const { context, model, provider, usage, ending, output, error } = step;
     const branch = this.#branchOf(step, context);
     const history = context?.asHistory(branch.lastRequest);
-    branch.lastRequest = context;
+    branch.lastRequest = history;
     const call = this.#reporter.modelCall({
       isTurn: true,
       isPast: true,

@@ -14,10 +14,10 @@ export function setClock(time: number | undefined): void {
   replayedTime = time;
 }
 
-/** Reports, synchronously, something that happened at `time` and is learnt of only now. */
+/** Reports, synchronously, something that happened at `time` and is learnt of only now. With no time, it is now. */
 export function at(time: number | undefined, report: () => void): void {
   const outer = lateTime;
-  lateTime = time ?? outer;
+  lateTime = time;
   try {
     report();
   } finally {

@@ -15,7 +15,6 @@ export function changed(old: Manifest, changes: Partial<Manifest>): Manifest {
     parts: old.parts,
     standing: old.standing,
     hiddenHead: old.hiddenHead,
-    list: old.list,
     caller: old.caller,
     dropsReplies: old.dropsReplies,
     ending: old.ending,

@@ -1,7 +1,7 @@
 // What the steps from one manifest to the next are given, and what they give.
 
 import type { Pin } from '../model/config.js';
-import type { Item } from '../model/item.js';
+import type { Item, Passage } from '../model/item.js';
 import {
   type Finding,
   type Hash,
@@ -48,9 +48,8 @@ export interface Caller {
 }
 
 export interface RequestObservation extends Clues {
-  /** With the instructions. Reading them all may be costly. */
-  items(): readonly Item[];
-  readonly list?: Manifest['list'];
+  /** With the instructions. */
+  readonly context: readonly Passage[];
   readonly caller: Caller;
   readonly pins: readonly Pin[];
   /** Whether a loss that nobody announced is to be told. */

@@ -1,45 +1,106 @@
-// A request's context as parts and instructions. Entries that an earlier request had, byte for byte, are not read again.
+// A request's context as parts and instructions. A stretch that an earlier request had is read only where it is looked at.
 
 import { once } from '../base/once.js';
 import { itemsOf } from '../formats/history.js';
 import { readContent } from '../formats/read-content.js';
-import { type Item, type Part, wholeText } from '../model/item.js';
-import type { DigestKind, Hash, PartDigest } from '../model/manifest.js';
+import {
+  allItemsOf,
+  asPassages,
+  type History,
+  type Item,
+  type Part,
+  type Passage,
+  type Stretch,
+  wholeText,
+} from '../model/item.js';
+import { DIGEST_KINDS, type DigestKind, type Hash } from '../model/manifest.js';
 import type { ModelRequest } from '../model/observation.js';
 import type { RequestObservation } from './observation.js';
 import { partsOf, type SeenPart } from './parts.js';
-import type { ManifestReader } from './store/store.js';
 import { combine, hashOf, shortHash } from './text/hash.js';
 
-/** A part whose digest is at hand, and whose content is read only if it is asked for. */
+/** What spares the next request the reading of a stretch. */
+interface Notes {
+  /** Two numbers for each part: its hash, and its call's id above four bits for its kind and whether it starts an item. */
+  readonly parts: readonly number[];
+  /** If it has instructions: the hash of all those before it, and the same with its own. */
+  readonly instructions: readonly [before: Hash, after: Hash] | undefined;
+}
+
+/** One stretch of one request. */
+class Reading implements Passage {
+  readonly key: Hash | undefined;
+  readonly #history: History;
+  readonly #from: number;
+  readonly #to: number;
+  #items: readonly Item[] | undefined;
+  #parts: readonly SeenPart[] | undefined;
+
+  constructor(history: History, from: number, { key, length }: Stretch) {
+    this.key = key;
+    this.#history = history;
+    this.#from = from;
+    this.#to = from + length;
+  }
+
+  items(): readonly Item[] {
+    this.#items ??= itemsOf(this.#history, this.#from, this.#to);
+    return this.#items;
+  }
+
+  parts(): readonly SeenPart[] {
+    this.#parts ??= partsOf(this.items());
+    return this.#parts;
+  }
+}
+
+/** A part that is known by its notes. */
 class KnownPart implements SeenPart {
   readonly hash: Hash;
   readonly kind: DigestKind;
   readonly callId: number;
   readonly startsItem: boolean;
-  readonly length: number;
-  readonly marks: readonly number[];
+  readonly #reading: Reading;
   readonly #index: number;
-  readonly #read: () => readonly SeenPart[];
 
-  constructor(digest: PartDigest, index: number, read: () => readonly SeenPart[]) {
-    this.hash = digest.hash;
-    this.kind = digest.kind;
-    this.callId = digest.callId;
-    this.startsItem = digest.startsItem;
-    this.length = digest.length;
-    this.marks = digest.marks;
+  constructor(reading: Reading, noted: readonly number[], index: number) {
+    const bits = noted[2 * index + 1] as number;
+    this.hash = noted[2 * index] as number;
+    this.kind = DIGEST_KINDS[(bits >> 1) & 7] as DigestKind;
+    this.callId = (bits / 16) | 0;
+    this.startsItem = (bits & 1) === 1;
+    this.#reading = reading;
     this.#index = index;
-    this.#read = read;
+  }
+
+  get #read(): SeenPart {
+    return this.#reading.parts()[this.#index] as SeenPart;
   }
 
   get part(): Part {
-    return (this.#read()[this.#index] as SeenPart).part;
+    return this.#read.part;
   }
 
   get item(): Item {
-    return (this.#read()[this.#index] as SeenPart).item;
+    return this.#read.item;
   }
+
+  get length(): number {
+    return this.#read.length;
+  }
+
+  get marks(): readonly number[] {
+    return this.#read.marks;
+  }
+}
+
+function noted(parts: readonly SeenPart[]): number[] {
+  const numbers = new Array<number>(2 * parts.length);
+  parts.forEach(({ hash, kind, callId, startsItem }, index) => {
+    numbers[2 * index] = hash;
+    numbers[2 * index + 1] = 16 * callId + 2 * DIGEST_KINDS.indexOf(kind) + Number(startsItem);
+  });
+  return numbers;
 }
 
 const instructionsIn = (items: readonly Item[]): string[] =>
@@ -48,41 +109,49 @@ const instructionsIn = (items: readonly Item[]): string[] =>
     .map(wholeText)
     .filter(Boolean);
 
-const hashOfTexts = (texts: readonly string[], earlier: Hash = 0): Hash =>
-  texts.reduce((all, text) => hashOf(text, all), earlier);
+const hashOfInstructions = (items: readonly Item[], earlier: Hash = 0): Hash =>
+  instructionsIn(items).reduce((all, text) => hashOf(text, all), earlier);
 
 const hashOfName = (name: string | undefined): Hash => (name ? shortHash(hashOf(name)) : 0);
 
-export function readContext(
-  { history, instructions, api, model, tools }: ModelRequest,
-  store: ManifestReader,
-): Pick<RequestObservation, 'items' | 'parts' | 'caller' | 'list'> {
-  const parts = readContent(instructions);
-  const beside: Item[] = parts.length > 0 ? [{ role: 'instruction', parts, source: instructions }] : [];
-  const knownKey = history?.known && hashOf(history.known.key);
-  const earlier =
-    knownKey === undefined ? undefined : store.find(knownKey, 1).find(({ list }) => list?.key === knownKey);
-  const added = history ? itemsOf(history, earlier ? (history.known?.length ?? 0) : 0) : [];
-  const listed = once(() => (history && earlier ? itemsOf(history) : added));
-  const allParts = once(() => partsOf(listed()));
-  const known = earlier?.parts
-    .slice(0, earlier.list?.parts)
-    .map((part, index): SeenPart => new KnownPart(part, index, allParts));
-  const seen = history && (known ? known.concat(partsOf(added)) : allParts());
+/** `instructing` are the passages that have instructions, and `hash` is of those. */
+function readHistory(history: History): { parts: SeenPart[]; passages: Passage[]; instructing: Passage[]; hash: Hash } {
+  const read = { parts: [] as SeenPart[], passages: [] as Passage[], instructing: [] as Passage[], hash: 0 };
+  let from = 0;
+  for (const stretch of history.stretches ?? [{ length: history.length }]) {
+    const reading = new Reading(history, from, stretch);
+    const notes = stretch.notes as Notes | undefined;
+    const before = read.hash;
+    if (notes && (notes.instructions?.[0] ?? before) === before) {
+      for (let index = 0; 2 * index < notes.parts.length; index++)
+        read.parts.push(new KnownPart(reading, notes.parts, index));
+      read.hash = notes.instructions?.[1] ?? before;
+    } else {
+      for (const part of reading.parts()) read.parts.push(part);
+      read.hash = hashOfInstructions(reading.items(), before);
+      const instructions = read.hash === before ? undefined : ([before, read.hash] as const);
+      if (history.stretches) stretch.notes = { parts: noted(reading.parts()), instructions } satisfies Notes;
+    }
+    read.passages.push(reading);
+    if (read.hash !== before) read.instructing.push(reading);
+    from += stretch.length;
+  }
+  return read;
+}
 
-  const inList = hashOfTexts(instructionsIn(added), earlier?.list?.instructions);
-  const besideList = hashOfTexts(instructionsIn(beside));
+export function readContext(request: ModelRequest): Pick<RequestObservation, 'context' | 'parts' | 'caller'> {
+  const { history, instructions, api, model, tools } = request;
+  const content = readContent(instructions);
+  const beside: Item[] = content.length > 0 ? [{ role: 'instruction', parts: content, source: instructions }] : [];
+  const { parts, passages = [], instructing = [], hash: inList = 0 } = history ? readHistory(history) : {};
+  const besideList = hashOfInstructions(beside);
   return {
-    items: () => [...beside, ...listed()],
-    parts: seen,
+    context: asPassages(beside).concat(passages),
+    parts,
     caller: {
-      instructions: once(() => instructionsIn([...beside, ...listed()])),
+      instructions: once(() => instructionsIn(beside.concat(allItemsOf(instructing)))),
       hash: inList && besideList ? combine(besideList, inList) : inList || besideList,
       setup: { api: hashOfName(api), model: hashOfName(model), tools: hashOfName(tools?.join()) },
     },
-    list:
-      history?.key === undefined
-        ? undefined
-        : { key: hashOf(history.key), parts: seen?.length ?? 0, instructions: inList },
   };
 }

@@ -98,12 +98,29 @@ export const knownTypeOf = (item: Item): CompactionItemType | undefined =>
 export const summaryText = ({ parts }: Item): string =>
   parts.flatMap((part) => (part.kind === 'summary' ? (part.written ?? part.text) : [])).join('\n');
 
+/** Entries in a row. A later history that has the same ones may be given this very object, and then spares reading them. */
+export interface Stretch {
+  readonly length: number;
+  /** The hash of their text, where they are known by that. */
+  readonly key?: number | undefined;
+  /** What the engine has noted of them. It holds no content. */
+  notes?: unknown;
+}
+
 /** A list of an SDK's entries that is read only where it is looked at. */
 export interface History {
   readonly length: number;
   at(index: number): Item | undefined;
-  /** Histories with one key have the same entries. */
-  readonly key?: string | undefined;
-  /** Its first `length` entries are all those of an earlier history with this key. Asking for one is costly. */
-  readonly known?: { readonly key: string; readonly length: number } | undefined;
+  /** All its entries, in order. */
+  readonly stretches?: readonly Stretch[] | undefined;
 }
+
+/** Some of a context. Those with one key have the same items, which may be costly to read. */
+export interface Passage {
+  readonly key?: number | undefined;
+  items(): readonly Item[];
+}
+
+export const asPassages = (items: readonly Item[]): Passage[] => [{ items: () => items }];
+
+export const allItemsOf = (context: readonly Passage[]): Item[] => context.flatMap((passage) => passage.items());

@@ -7,7 +7,8 @@ import type { CompactionKind, CompactionRecord } from './record.js';
 export type Hash = number;
 
 /** `user` and `reply` are what the user and the model wrote. */
-export type DigestKind = 'user' | 'reply' | 'call' | 'result' | 'reasoning' | 'summary' | 'media' | 'other';
+export const DIGEST_KINDS = ['user', 'reply', 'call', 'result', 'reasoning', 'summary', 'media', 'other'] as const;
+export type DigestKind = (typeof DIGEST_KINDS)[number];
 
 /**
  * One part of an item, without its content. Histories are compared part by part, since SDKs and APIs group the same
@@ -237,8 +238,6 @@ export interface Manifest {
   readonly standing?: PartDigest | undefined;
   /** Under a transient compaction, the first part of the list that the app keeps. */
   readonly hiddenHead?: Hash | undefined;
-  /** The last request's list as it went over the wire: its key, how many parts it has, and the hash of its instructions. */
-  readonly list?: { readonly key: Hash; readonly parts: number; readonly instructions: Hash } | undefined;
   /** Unknown until a request has been seen. */
   readonly caller?: CallerDigest | undefined;
   /** Its last reply but one did not come back, as a router's never do. */

@@ -30,6 +30,7 @@ export interface Surroundings {
   instances(): Instances;
   readonly shutdown: ShutdownHold;
   readonly owners: Owners;
+  catchUp(): void;
   warn(message: string): void;
 }
 
@@ -113,7 +114,7 @@ export class Histories {
     this.#others = new OtherProcesses();
     this.#misses = new ToldMisses();
     this.#state = state;
-    this.#sharing = state && new Sharing(this.#local, state, this.#around.warn);
+    this.#sharing = state && new Sharing(this.#local, state, this.#around);
   }
 
   /** Call it before the context is saved. */
@@ -122,6 +123,7 @@ export class Histories {
   }
 
   boundTo(thread: object | undefined): string | undefined {
+    this.#around.catchUp();
     return thread && this.#byThread.get(thread);
   }
 
@@ -161,8 +163,9 @@ export class Histories {
     return step;
   }
 
-  /** Another cap or another state starts an empty store. */
+  /** Nothing reads the store before the requests so far are in it. Another cap or another state starts an empty one. */
   #current(): Sharing | undefined {
+    this.#around.catchUp();
     const instances = this.#around.instances();
     const [cap, state] = [instances.option('maxStateBytes'), instances.option('state')];
     const maxBytes = typeof cap === 'number' && cap >= 1 && cap < Infinity ? cap : DEFAULT_MAX_STATE_BYTES;

@@ -10,7 +10,7 @@ export { readItem } from '../formats/read-item.js';
 export { readUsage } from '../formats/read-usage.js';
 export { ClaudeCodeTranscript, TRIGGERS as CLAUDE_TRIGGERS } from '../formats/transcript/claude-code.js';
 export { isBoundary, readClaudeCodeRow } from '../formats/transcript/claude-code-rows.js';
-export type { Context } from '../formats/transcript/context.js';
+export type { Context, SentContext } from '../formats/transcript/context.js';
 export type { CallStep, CompactionStep, Step } from '../formats/transcript/steps.js';
 export { compactionIn } from '../formats/vercel-ai.js';
 export type { History } from '../model/item.js';

@@ -19,6 +19,7 @@ import { emit } from '../sinks/dispatch.js';
 import { type Instance, Instances } from '../sinks/instances.js';
 import { ShutdownHold } from '../sinks/shutdown-hold.js';
 import { type Adapter, type AdapterKit, entryOf, type ModuleExports } from './adapter.js';
+import { AfterSend } from './after-send.js';
 import { Ambient } from './ambient.js';
 import type { Core } from './core.js';
 import { environmentOf, Histories } from './histories.js';
@@ -45,7 +46,9 @@ const isProcessExiting = (): boolean => guard(() => Reflect.get(process, '_exiti
 
 /** What all instances in a process share: one set of patches and one memory, so that each compaction is told once. */
 export class Observer implements Reporter, Core {
-  readonly owners = new Owners();
+  readonly #afterSend = new AfterSend();
+  readonly catchUp = this.#afterSend.catchUp;
+  readonly owners = new Owners(this.catchUp);
   readonly ambient = new Ambient();
   readonly #shutdown: ShutdownHold = new ShutdownHold(
     () => this.#instances.providers,
@@ -55,6 +58,7 @@ export class Observer implements Reporter, Core {
     instances: () => this.#instances,
     shutdown: this.#shutdown,
     owners: this.owners,
+    catchUp: this.catchUp,
     warn: (message) => this.cannotInstrument(message),
   });
   readonly waiting = new WaitingCuts(this.histories, this.#shutdown, (record, { time, findings }, manifest, origin) => {
@@ -73,6 +77,7 @@ export class Observer implements Reporter, Core {
 
   private constructor(witnesses: Witnesses) {
     this.#witnesses = witnesses;
+    heldRequests().beforeDeletion = this.catchUp;
   }
 
   /** Found through a global, since the ESM and CommonJS builds of this package are two copies. */
@@ -113,6 +118,7 @@ export class Observer implements Reporter, Core {
   }
 
   leave(instance: Instance): void {
+    this.catchUp();
     this.#instances = this.#instances.without(instance);
     if (!this.option('archive')) heldRequests().clear();
     if (this.isEnabled) return;
@@ -127,6 +133,7 @@ export class Observer implements Reporter, Core {
 
   /** An adapter's late work may take a step. A step may make a record, which may then wait for the archive. */
   async flush(): Promise<void> {
+    this.catchUp();
     guard(() => this.waiting.flush());
     await this.pendingRecords.flush();
     await this.histories.flush();
@@ -177,6 +184,10 @@ export class Observer implements Reporter, Core {
   modelCall(request: ModelRequest): ModelCall {
     this.#hasObserved = true;
     return new RunningModelCall(this, this.#instances, request);
+  }
+
+  afterSend(work: () => void): () => void {
+    return this.#afterSend.prepare(this.owners.asOnThisStack(work));
   }
 
   isAwaitedRequest(layer: ModelRequest['layer']): boolean {

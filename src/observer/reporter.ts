@@ -77,8 +77,12 @@ export interface Compaction {
 export interface Reporter {
   /** A compactor is about to be consulted. Cheap: nothing is read until it starts. */
   evaluate(facts: CompactionFacts): Compaction;
-  /** A model is about to be called. Its history is read before this returns. */
+  /** A model is about to be called. A framework's history is read before this returns, and a client's after the send. */
   modelCall(request: ModelRequest): ModelCall;
+  /** Gives the function that puts `work` off until a request has left. It keeps the context and the owner of this call. */
+  afterSend(work: () => void): () => void;
+  /** Does all that was put off. */
+  catchUp(): void;
   /**
    * Offers the active span as the inference span of the model call in whose `run` this is. `modelCall` does so itself;
    * this is for a span that starts further down. A span that is no inference span is left alone.

@@ -187,6 +187,7 @@ export class RunningCompaction implements Compaction {
   }
 
   #end(verdict: Verdict): void {
+    this.#core.catchUp();
     const known = {
       facts: this.#facts,
       appended: this.#appended,

@@ -131,11 +131,13 @@ export class RunningModelCall implements ModelCall {
     this.#wasAnsweredBelow = false;
   }
 
-  /** No layer further down has seen the request. */
-  #sendUnedited(): void {
+  /** Takes the step for its request, as it was given if no layer further down has seen it. */
+  #settleRequest(): void {
+    this.#core.catchUp();
     const request = this.#unsent;
     this.#unsent = undefined;
     if (request) guard(() => this.#tracked?.sent(request));
+    this.#core.catchUp();
   }
 
   run<Result>(work: () => Result): Result {
@@ -150,7 +152,7 @@ export class RunningModelCall implements ModelCall {
   }
 
   evaluate(own: CompactionFacts, { precedesReply = false } = {}): Compaction {
-    this.#sendUnedited();
+    this.#settleRequest();
     const seen = this.#seenBelow.shift();
     const facts = { ...seen?.facts, ...defined(own), ...defined(this.#tracked?.origin ?? this.#origin) };
     const reporter = this.#reporter;
@@ -168,7 +170,7 @@ export class RunningModelCall implements ModelCall {
 
   replied(own: ModelReply): void {
     this.#end(() => {
-      this.#sendUnedited();
+      this.#settleRequest();
       // A client sees the wire, where a framework may have filled in zeros or an alias.
       const reply = { model: this.#model, ...defined(own), ...this.#innerReply };
       if (this.#outer) {
@@ -205,7 +207,7 @@ export class RunningModelCall implements ModelCall {
   failed(error?: unknown): void {
     const isRunning = !this.#hasEnded;
     this.#end(() => {
-      this.#sendUnedited();
+      this.#settleRequest();
       if (this.#outer) return;
       this.#tracked?.failed();
       this.#summarizing?.summarizerAnswered({ summarizerModel: this.#model, summarizerFailed: true });
@@ -226,6 +228,8 @@ export class RunningModelCall implements ModelCall {
 
   #end(report: () => void): void {
     if (this.#hasEnded) return;
+    // A layer below may yet have to find it running.
+    this.#core.catchUp();
     this.#hasEnded = true;
     this.#core.ambient.calls.delete(this);
     guard(report);

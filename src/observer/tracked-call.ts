@@ -1,5 +1,6 @@
 import { type Context, context } from '@opentelemetry/api';
 import { guard } from '../base/guard.js';
+import { once } from '../base/once.js';
 import { changed } from '../engine/changed.js';
 import { summaryWith } from '../engine/judge/judge.js';
 import { hashOfPin } from '../engine/judge/pins.js';
@@ -79,12 +80,14 @@ export class TrackedCall {
     const { histories, owners } = this.#core;
     this.#origin = origin;
     this.#uncount = owners.count(() => lastPartsOf(request.history), origin);
-    const [read, environment] = [this.#read(request), environmentOf(this.#instances)];
-    const sought = (): RequestObservation => ({ bound: histories.boundTo(this.#origin.thread), ...read });
-    histories.step(() => context.with(this.#context, () => this.#takeRequest(sought(), environment)), {
-      sought,
-      call: this,
-    });
+    const [read, environment] = [once(() => this.#read(request, origin)), environmentOf(this.#instances)];
+    // A framework goes on editing what it is about to send, where a client only turns it into JSON.
+    if (!request.layer) read();
+    const sought = (): RequestObservation => ({ bound: histories.boundTo(origin.thread), ...read() });
+    const take = (): void => context.with(this.#context, () => this.#takeRequest(sought(), environment));
+    const step = (): void => histories.step(take, { sought, call: this });
+    if (request.isPast) step();
+    else this.#core.afterSend(step)();
   }
 
   /** Locates the request, takes the step, saves it, and tells what it found. */
@@ -265,15 +268,13 @@ export class TrackedCall {
     this.#core.found(findings, manifest, this.#origin);
   }
 
-  /** Now, since the app may change its list as soon as the request is sent. */
-  #read(request: ModelRequest): RequestObservation {
-    const { items, parts, caller, list } = readContext(request, this.#core.histories.store);
+  #read(request: ModelRequest, origin: Origin): RequestObservation {
+    const { context, parts, caller } = readContext(request);
     return {
-      items,
+      context,
       parts,
       caller,
-      list,
-      origin: this.#origin,
+      origin,
       summary: request.summary && hashOfSummary(request.summary),
       pins: this.#pins(),
       infers: this.#instances.option('infer') !== false,

@@ -1,5 +1,10 @@
 import { expect, it } from 'vitest';
-import { heldIdentifiers, identifierHash, identifiersIn } from '../../src/engine/text/identifiers.js';
+import { identifierHash, identifiersIn, identifiersMissingFrom } from '../../src/engine/text/identifiers.js';
+import { readItems } from '../../src/formats/history.js';
+import { asPassages } from '../../src/model/item.js';
+
+const isHeld = (identifier, ...texts) =>
+  identifiersMissingFrom(asPassages(readItems(texts)), [identifierHash(identifier)]).size === 0;
 
 const IDENTIFIERS = `ORD-48213 INV-204 X7K9QP BA2490 84120377 112-4471902-5530218 cus_N4f8Tq2 9fceb02 10.2.0.14
   3f2b8c1e-7d4a-4e9b-a1c2-5b6d7e8f9a0b dana.ruiz+bills@example.org https://example.org/a/b?id=7&x=y
@@ -10,7 +15,7 @@ it.each(IDENTIFIERS)('finds %s in prose, in Markdown, in Chinese and in JSON', (
   const json = JSON.stringify({ note: `see\n${identifier}\n"now"` });
   for (const text of [...texts, json, JSON.stringify(json), json.replaceAll('/', '\\/')]) {
     expect(identifiersIn(text)).toEqual([identifier]);
-    expect(heldIdentifiers([identifierHash(identifier)], [text]).size).toBe(1);
+    expect(isHeld(identifier, text)).toBe(true);
   }
 });
 
@@ -23,7 +28,7 @@ it('passes over words, small numbers, dates, prices and code', () => {
 
 it('finds a short number after a number sign, and a Windows path', () => {
   expect(identifiersIn('order #48213, ticket #4471')).toEqual(['48213', '4471']);
-  expect(heldIdentifiers([identifierHash('4471')], ['Ticket 4471 is open.']).size).toBe(1);
+  expect(isHeld('4471', 'Ticket 4471 is open.')).toBe(true);
   const path = String.raw`C:\temp\new\report.txt`;
   for (const text of [path, JSON.stringify({ path })]) expect(identifiersIn(text)).toEqual(['/temp/new/report.txt']);
 });
@@ -36,11 +41,8 @@ it('gives a bounded number, and gets through long runs of anything', () => {
 
 it('tells which are still held', () => {
   const given = ['/home/dev/depot/src/fares.ts', 'zones.ts', 'ORD-48213', 'ORD-4821', 'lib/other/fares.ts'];
-  const held = heldIdentifiers(given.map(identifierHash), [
-    'Edited `src/fares.ts:12` and lib/zones.ts.',
-    'See https://example.org/orders?id=ord-48213',
-  ]);
-  expect(given.filter((identifier) => held.has(identifierHash(identifier)))).toEqual(given.slice(0, 3));
+  const texts = ['Edited `src/fares.ts:12` and lib/zones.ts.', 'See https://example.org/orders?id=ord-48213'];
+  expect(given.filter((identifier) => isHeld(identifier, ...texts))).toEqual(given.slice(0, 3));
 });
 
 it("a shell's devices are no identifiers, and a disk is one", () => {

@@ -1,7 +1,7 @@
 // What the judge is given of one compaction, whoever saw it, and the same by items.
 
 import type { Pin } from '../../model/config.js';
-import type { Item, TimeRange } from '../../model/item.js';
+import type { Passage, TimeRange } from '../../model/item.js';
 import type { Manifest, PartDigest, PinFate } from '../../model/manifest.js';
 import type { CompactionItemType } from '../../semconv.js';
 import type { Diff, Fate } from '../diff.js';
@@ -33,7 +33,7 @@ export interface Cut extends Omit<Ending, 'before' | 'after' | 'appended'> {
   readonly diff: Diff | undefined;
   readonly summary: Summary | undefined;
   /** All that the model is sent now, instructions included. */
-  context(): readonly Item[];
+  readonly context: readonly Passage[];
   /** A transient compaction loses the same again on each request, and only the last request tells what is new. */
   readonly isNewnessKnown: boolean;
   readonly pins: readonly Pin[];

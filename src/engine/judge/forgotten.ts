@@ -1,10 +1,11 @@
 // What compactions took from a history that may be asked for again.
 
 import { defined } from '../../base/defined.js';
-import type { Item } from '../../model/item.js';
+import type { Passage } from '../../model/item.js';
 import type { Forgotten, PartDigest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
-import { hashesIn, identifiersMissingFrom, sketchOfHashes } from '../text/identifier-loss.js';
+import { hashesIn, sketchOfHashes } from '../text/identifier-loss.js';
+import { identifiersMissingFrom } from '../text/identifiers.js';
 import { withRoutineMarked } from '../text/result-sketch.js';
 
 /** Of one history, only the newest are kept. The sketches' length is in code units. */
@@ -30,12 +31,12 @@ export function forget(
   known: readonly Forgotten[],
   compaction: string,
   { lost, kept }: Readonly<Record<'lost' | 'kept', readonly PartDigest[]>>,
-  context: () => readonly Item[],
+  context: readonly Passage[],
 ): Forgetting {
   const removed = identifiersOf(lost, 'user', 'summary', 'call');
   const stillGiven = removed.size > 0 ? identifiersOf(kept, 'user', 'call') : removed;
   const sought = new Set([...removed].filter((hash) => !stillGiven.has(hash)));
-  const missing = sought.size > 0 ? identifiersMissingFrom(context(), sought) : sought;
+  const missing = sought.size > 0 ? identifiersMissingFrom(context, sought) : sought;
   const taken = defined({
     identifiersRemoved: removed.size || undefined,
     identifiersLost: removed.size > 0 ? missing?.size : undefined,

@@ -1,9 +1,11 @@
 // Signs that something forgotten was needed: a tool brings it back, or the user gives it again.
 
+import { asPassages } from '../../model/item.js';
 import type { Forgotten, Miss, PartDigest } from '../../model/manifest.js';
 import type { SeenPart } from '../parts.js';
 import { hashOf } from '../text/hash.js';
-import { hashesIn, identifiersMissingFrom } from '../text/identifier-loss.js';
+import { hashesIn } from '../text/identifier-loss.js';
+import { identifiersMissingFrom } from '../text/identifiers.js';
 import { refetched } from '../text/result-sketch.js';
 import { resultSketchesOf } from './forgotten.js';
 
@@ -56,7 +58,7 @@ export function missesIn(
       const hashes = new Set([...sent, ...added].map(({ hash }) => hash));
       const earlier = new Set(parts.slice(0, at).flatMap(({ hash, item }) => (hashes.has(hash) ? item : [])));
       earlier.delete((parts[at] as SeenPart).item);
-      const missing = identifiersMissingFrom([...earlier], given);
+      const missing = identifiersMissingFrom(asPassages([...earlier]), given);
       const loser = forgotten.findLast(({ identifiers }) => identifiers.some((hash) => missing?.has(hash)));
       if (loser) {
         const identifiers = loser.identifiers.filter((hash) => missing?.has(hash));

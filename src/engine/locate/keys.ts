@@ -58,10 +58,10 @@ export const keysOfContext = (parts: readonly Keyed[]): Hash[] =>
   ([] as Hash[]).concat(...branchPoints(parts).map((end) => keysAt(parts, end)));
 
 /** The keys that a shared store could not be asked for in time. */
-export function localKeysOf({ parts, reply, list, sources }: Manifest): Hash[] {
+export function localKeysOf({ parts, reply, sources }: Manifest): Hash[] {
   const isTerse = reply?.phrases.length === 0 && (sources !== undefined || reply.at === parts.length);
   const openings = parts.slice(-TAIL_LENGTH).map(({ marks }) => marks[0]);
-  return [list?.key, ...openings, isTerse ? TERSE_KEY : undefined].filter((key) => key !== undefined);
+  return [...openings, isTerse ? TERSE_KEY : undefined].filter((key) => key !== undefined);
 }
 
 /** The same manifest, filed under the keys that fit it now and under `more`. */

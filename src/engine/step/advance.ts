@@ -176,7 +176,6 @@ export function advance(match: Match | undefined, clues: Clues, environment: Env
     ending: undefined,
     reply: undefined,
     aliases: [],
-    list: undefined,
     pins,
     skips,
     hasOverflowed,

@@ -1,7 +1,7 @@
 // From a manifest and what a compactor decided to the record and the next manifest.
 
 import { contextItemOf } from '../../model/archive.js';
-import { type Item, isOpaque, isUnread, wholeText } from '../../model/item.js';
+import { asPassages, type Item, isOpaque, isUnread, wholeText } from '../../model/item.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
 import { changed, changedPart } from '../changed.js';
@@ -102,7 +102,6 @@ export function stepForAnnouncement(
     counted: past.counted,
     hasOverflowed: undefined,
     waiting: undefined,
-    list: undefined,
     last: { ...verdict.past.last, dropsInstructions: drops },
   });
   // Sizes are kept from call to call, so an estimate cannot stand in for a count that failed.
@@ -161,7 +160,7 @@ function cutOf(
     after,
     diff: change,
     summary: ending.outcome === 'applied' ? summaryOf(facts, change, is) : undefined,
-    context: () => [...(ending.after ?? []), ...appended],
+    context: asPassages([...(ending.after ?? []), ...appended]),
     pinBefore: pinsGivenIn(() => [...lostItems(), ...(change?.droppedInstructions ?? [])].map(readPartsOf)),
     ownTimeAt: (index) => was?.[index]?.item.time,
   };

@@ -1,7 +1,7 @@
 // Whether what a request lacks is a compaction. Announced compactions skip this check.
 
 import { sumOfUsage } from '../../formats/read-usage.js';
-import { isEncrypted } from '../../model/item.js';
+import { allItemsOf, isEncrypted } from '../../model/item.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import type { CompactionFacts } from '../../model/observation.js';
 import { changed } from '../changed.js';
@@ -194,7 +194,7 @@ export function inferCompaction(
     after,
     diff: { fates, origins },
     summary: written && { ...written, at: summaryAt, hash: after[summaryAt as number]?.hash ?? 0 },
-    context: request.items,
+    context: request.context,
     isNewnessKnown: true,
     pins: request.pins,
     pinBefore: (pin) => pinsBefore.get(hashOfPin(pin)) ?? 'lost',
@@ -208,7 +208,7 @@ export function inferCompaction(
     last: { ...past.last, isInferred: true, removedSample: found ? past.last.removedSample : [] },
     standing: standing && left[0],
     parts: standing ? left.slice(1) : left,
-    pins: notePins([], request.pins, request.items),
+    pins: notePins([], request.pins, () => allItemsOf(request.context)),
     caller: next.caller && { ...next.caller, hasLostOne: false },
   });
   const unsummarized = new Set(verdict.unsummarized);

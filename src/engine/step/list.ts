@@ -1,6 +1,6 @@
 // The steps for a list that an SDK or the app shows us without compacting it.
 
-import type { Item } from '../../model/item.js';
+import { asPassages, type Item } from '../../model/item.js';
 import { changed } from '../changed.js';
 import { isReadable, type Located } from '../locate/announced.js';
 import { historiesOf } from '../locate/history.js';
@@ -35,7 +35,7 @@ export function stepForFork(store: ManifestReader, clues: Clues, { newId }: Envi
     .filter((other) => other.owner && other.owner.user === owner.user && other.owner.app === owner.app)
     .map((other) => matchOf(other, parts))
     .sort((one, other) => other.end - one.end || +other.isNext - +one.isNext);
-  const manifest = best && changed(best.manifest, { id: newId(), owner, list: undefined, handle: undefined });
+  const manifest = best && changed(best.manifest, { id: newId(), owner, handle: undefined });
   return manifest && { manifest: withKeys(manifest), findings: [] };
 }
 
@@ -54,7 +54,7 @@ export function stepForEarlierLoss(
   const inference = inferCompaction(
     { match },
     manifest,
-    { ...clues, items: () => items, pins: [], infers: true },
+    { ...clues, context: asPassages(items), pins: [], infers: true },
     environment,
   );
   const last = inference?.manifest.last;

@@ -1,6 +1,6 @@
 // From the store and a request to the next manifest, and to what the request tells.
 
-import type { Item } from '../../model/item.js';
+import { allItemsOf, type Item } from '../../model/item.js';
 import type { LastCompaction, Manifest, WaitingCut } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { shareHeld } from '../diff.js';
@@ -81,7 +81,6 @@ function stepOnServer(store: ManifestReader, request: RequestObservation, { newI
     revision: old.revision + 1,
     source: 'unseen',
     parts: [],
-    list: undefined,
     reply: undefined,
     counted: undefined,
     last: last && { ...last, isInForce, calls },
@@ -99,9 +98,13 @@ function stepWithHistory(
   const { shown, sources } = whatItIsShown(store, request, continuation);
   const next = changed(withCaller(advanced, request), {
     source: 'request',
-    list: request.list,
     sources,
-    pins: notePins(advanced.pins, request.pins, () => newItemsIn(request, continuation?.match), request.items),
+    pins: notePins(
+      advanced.pins,
+      request.pins,
+      () => newItemsIn(request, continuation?.match),
+      () => allItemsOf(request.context),
+    ),
     dropsReplies: continuation && dropsReplies(continuation, request),
   });
   if (!continuation) return { manifest: next, findings: [], said: [...said, request.caller.hash], shown };
@@ -198,8 +201,8 @@ function whatItIsShown(
   if (match?.isNext && isSameCaller)
     return { sources: match.manifest.revision === 0 ? match.manifest.sources : undefined };
   const isStock = caller.hash === match?.manifest.caller?.hash || store.timesSaid(caller.hash) >= STOCK_INSTRUCTIONS;
-  const texts = parts.flatMap(({ kind, part }, index) =>
-    kind === 'user' && (match?.origins[index] ?? -1) < 0 ? part.text : [],
+  const texts = parts.flatMap((seen, index) =>
+    seen.kind === 'user' && (match?.origins[index] ?? -1) < 0 ? seen.part.text : [],
   );
   const shown = marksOfPrompt(isStock ? texts : [...caller.instructions(), ...texts]);
   const keys = parts.some(isModelPart) ? keysAt(parts, branchPoints(parts)[0] as number) : [];
@@ -221,8 +224,8 @@ function withCaller(manifest: Manifest, { caller, origin }: RequestObservation):
   });
 }
 
-function newItemsIn({ items, parts = [], caller }: RequestObservation, match: Match | undefined): readonly Item[] {
-  if (match?.manifest.caller?.hash !== caller.hash) return items();
+function newItemsIn({ context, parts = [], caller }: RequestObservation, match: Match | undefined): readonly Item[] {
+  if (match?.manifest.caller?.hash !== caller.hash) return allItemsOf(context);
   return [...new Set(parts.filter((_, index) => (match.origins[index] ?? -1) < 0).map(({ item }) => item))];
 }
 

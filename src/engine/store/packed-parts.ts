@@ -1,10 +1,9 @@
 // Parts as 48 bytes each and their sketches, where an object would take five times that.
 
-import type { DigestKind, PartDigest } from '../../model/manifest.js';
+import { DIGEST_KINDS, type DigestKind, type PartDigest } from '../../model/manifest.js';
 import type { CompactionItemType } from '../../semconv.js';
 import { MAX_MARKS } from '../text/phrases.js';
 
-const KINDS: readonly DigestKind[] = ['user', 'reply', 'call', 'result', 'reasoning', 'summary', 'media', 'other'];
 const TYPES: readonly (CompactionItemType | undefined)[] = [
   undefined,
   'user_message',
@@ -50,7 +49,7 @@ export function packParts(parts: readonly PartDigest[]): PackedParts {
       (+part.isUnsized << 7) |
       (+part.isUnread << 8) |
       (+part.isStored << 9) |
-      (KINDS.indexOf(part.kind) << 10) |
+      (DIGEST_KINDS.indexOf(part.kind) << 10) |
       (TYPES.indexOf(part.itemType) << 13) |
       (part.sketch.length << 16);
     for (let mark = 0; mark < part.marks.length; mark++) integers[at + 8 + mark] = part.marks[mark] as number;
@@ -74,7 +73,7 @@ export function unpackParts({ doubles, sketches }: PackedParts): PartDigest[] {
     sketchEnd += bits >>> 16;
     parts.push({
       hash: doubles[STRIDE * index] as number,
-      kind: KINDS[(bits >> 10) & 7] as DigestKind,
+      kind: DIGEST_KINDS[(bits >> 10) & 7] as DigestKind,
       itemType: TYPES[(bits >> 13) & 7],
       callId: integers[at + 4] as number,
       marks,

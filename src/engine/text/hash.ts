@@ -15,11 +15,36 @@ function finish(low: number, high: number): Hash {
   return ((b ^ (b >>> 16)) >>> 11) * 2 ** 32 + ((a ^ (b >>> 14)) >>> 0);
 }
 
-/** Of all of a text. Every request is hashed whole, so a long text is taken eight bytes at a time. */
+/** The two halves of the hash that is being made. */
+const halves = new Int32Array(2);
+
+function begin(seed: Hash, length: number): void {
+  halves[0] = seed ^ length;
+  halves[1] = (seed / 2 ** 32) ^ 0x2545f491;
+}
+
+/** Takes in the first `length` of `bytes`, eight at a time. */
+function mix(length: number): void {
+  let low = halves[0] as number;
+  let high = halves[1] as number;
+  for (let index = length; index < length + 8; index++) padded[index] = 0;
+  for (let index = 0, end = (length + 3) >> 2; index < end; index += 2) {
+    low = Math.imul(low ^ (words[index] as number), 0x9e3779b1);
+    high = Math.imul(high ^ (words[index + 1] as number), 0x5bd1e995);
+    const mixed = (low ^ (high >>> 15)) | 0;
+    low = (high + (low >>> 13)) | 0;
+    high = mixed;
+  }
+  halves[0] = low;
+  halves[1] = high;
+}
+
+/** Of all of a text. */
 export function hashOf(text: string, seed: Hash = 0): Hash {
   const { length } = text;
-  let low = (seed | 0) ^ length;
-  let high = (seed / 2 ** 32) ^ 0x2545f491;
+  begin(seed, length);
+  let low = halves[0] as number;
+  let high = halves[1] as number;
   if (length < SHORT) {
     for (let index = 0; index < length; index++) {
       const code = codeAt(text, index);
@@ -30,17 +55,19 @@ export function hashOf(text: string, seed: Hash = 0): Hash {
   }
   for (let rest = text; rest !== ''; ) {
     const { read, written } = encoder.encodeInto(rest, bytes);
-    for (let index = written; index < written + 8; index++) padded[index] = 0;
-    for (let index = 0, end = (written + 3) >> 2; index < end; index += 2) {
-      low = Math.imul(low ^ (words[index] as number), 0x9e3779b1);
-      high = Math.imul(high ^ (words[index + 1] as number), 0x5bd1e995);
-      const mixed = (low ^ (high >>> 15)) | 0;
-      low = (high + (low >>> 13)) | 0;
-      high = mixed;
-    }
+    mix(written);
     rest = rest.slice(read);
   }
-  return finish(low, high);
+  return finish(halves[0] as number, halves[1] as number);
+}
+
+export function hashOfBytes(given: Uint8Array, seed: Hash): Hash {
+  begin(seed, given.length);
+  for (let at = 0; at < given.length; at += bytes.length) {
+    bytes.set(given.subarray(at, at + bytes.length));
+    mix(Math.min(bytes.length, given.length - at));
+  }
+  return finish(halves[0] as number, halves[1] as number);
 }
 
 /** Of two hashes, in this order. */

@@ -1,7 +1,6 @@
 // Which of the identifiers that the user gave, or the agent passed to a tool, a compaction took for good.
 
-import { type Item, isOpaque } from '../../model/item.js';
-import { heldIdentifiers, identifierHash, identifiersIn } from './identifiers.js';
+import { identifierHash, identifiersIn } from './identifiers.js';
 
 /** The rest of a longer text is a payload, such as a pasted log or a file to write. */
 const MAX_SCAN = 4096;
@@ -24,14 +23,4 @@ export function hashesIn(sketch: string): number[] {
   const hashes: number[] = [];
   for (let at = 0; at < sketch.length; at += 2) hashes.push((sketch.charCodeAt(at) << 16) | sketch.charCodeAt(at + 1));
   return hashes;
-}
-
-/** Those of `hashes` that a context holds nowhere; unknown if it cannot all be read. */
-export function identifiersMissingFrom(context: readonly Item[], hashes: ReadonlySet<number>): Set<number> | undefined {
-  if (isOpaque(context)) return undefined;
-  const held = heldIdentifiers(
-    hashes,
-    context.flatMap(({ parts }) => parts.map(({ text }) => text)),
-  );
-  return new Set([...hashes].filter((hash) => !held.has(hash)));
 }

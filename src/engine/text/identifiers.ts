@@ -1,6 +1,7 @@
 // Strings that name one thing and cannot be guessed again: order numbers, hashes, paths, URLs, addresses.
 
 import { LRUCache } from 'lru-cache';
+import { isOpaque, type Passage } from '../../model/item.js';
 import { hashOf, shortHash } from './hash.js';
 
 const MAX_PER_TEXT = 64;
@@ -136,23 +137,49 @@ const searched = new LRUCache<number, Int32Array>({
 /** A shorter text is searched again, so that it takes no room. */
 const MIN_REMEMBERED_LENGTH = 128;
 
-function rememberedCandidatesIn(text: string): Int32Array {
-  if (text.length < MIN_REMEMBERED_LENGTH) return candidatesIn(text);
-  const key = hashOf(text);
+function remembered(key: number, search: () => Int32Array | undefined): Int32Array | undefined {
   const known = searched.get(key);
   if (known) return known;
-  const candidates = candidatesIn(text);
+  const candidates = search();
   searched.set(key, candidates);
   return candidates;
 }
 
-/** Those of `hashes` whose identifier is anywhere in `texts`. */
-export function heldIdentifiers(hashes: Iterable<number>, texts: Iterable<string>): Set<number> {
+const candidatesInText = (text: string): Int32Array =>
+  (text.length >= MIN_REMEMBERED_LENGTH && remembered(hashOf(text), () => candidatesIn(text))) || candidatesIn(text);
+
+/** Unknown if it cannot all be read. Each text is searched only when its turn comes. */
+function candidatesInPassage(passage: Passage): (() => Int32Array)[] | undefined {
+  const byText = (): (() => Int32Array)[] | undefined => {
+    const items = passage.items();
+    return isOpaque(items)
+      ? undefined
+      : items.flatMap(({ parts }) =>
+          parts.map(
+            ({ text }) =>
+              () =>
+                candidatesInText(text),
+          ),
+        );
+  };
+  if (passage.key === undefined) return byText();
+  const all = remembered(passage.key, () => {
+    const lists = byText()?.map((search) => [...search()]);
+    return lists && Int32Array.from(new Set(lists.flat()));
+  });
+  return all && [() => all];
+}
+
+/** Those of `hashes` whose identifier a context holds nowhere; unknown if it cannot all be read. */
+export function identifiersMissingFrom(context: readonly Passage[], hashes: Iterable<number>): Set<number> | undefined {
   const missing = new Set(hashes);
-  const held = new Set<number>();
-  for (const text of texts) {
-    if (missing.size === 0) break;
-    for (const hash of rememberedCandidatesIn(text)) if (missing.delete(hash)) held.add(hash);
+  for (const passage of context) {
+    const searches = candidatesInPassage(passage);
+    if (!searches) return undefined;
+    for (const search of searches) {
+      const candidates = missing.size > 0 ? search() : [];
+      for (let at = 0; at < candidates.length; at++) missing.delete(candidates[at] as number);
+    }
   }
-  return held;
+  return missing;
 }

@@ -17,24 +17,16 @@ const MAX_ENTRIES = 10_000;
 export const sizeOf = ({ parts }: Item): number =>
   parts.reduce((size, { text, blob }) => size + text.length + (blob?.length ?? 0), ROW_SIZE);
 
-/** A list that only grows. */
-interface Line {
-  readonly id: number;
-  readonly entries: Entry[];
-}
-
-let lines = 0;
-const lineOf = (entries: Entry[]): Line => ({ id: lines++, entries });
-
 /** What the model is sent at one point of a transcript. */
 export class Context {
-  readonly #line: Line;
+  /** A list that only grows. */
+  readonly #line: Entry[];
   readonly #size: number;
   readonly length: number;
   /** The key of the last compaction that led to it. */
   readonly compaction: string | undefined;
 
-  private constructor(line: Line, length: number, size: number, compaction: string | undefined) {
+  private constructor(line: Entry[], length: number, size: number, compaction: string | undefined) {
     this.#line = line;
     this.#size = size;
     this.length = length;
@@ -43,20 +35,20 @@ export class Context {
 
   static of(entries: readonly Entry[], compaction?: string): Context {
     const size = entries.reduce((sum, { item }) => sum + sizeOf(item), 0);
-    return new Context(lineOf([...entries]), entries.length, size, compaction);
+    return new Context([...entries], entries.length, size, compaction);
   }
 
   /** Unknown once it is too long to be true. */
   with(entry: Entry): Context | undefined {
     const size = this.#size + sizeOf(entry.item);
     if (size > MAX_CONTEXT_SIZE || this.length >= MAX_ENTRIES) return undefined;
-    const line = this.#line.entries.length === this.length ? this.#line : lineOf(this.entries);
-    line.entries.push(entry);
+    const line = this.#line.length === this.length ? this.#line : this.entries;
+    line.push(entry);
     return new Context(line, this.length + 1, size, this.compaction);
   }
 
   get entries(): Entry[] {
-    return this.#line.entries.slice(0, this.length);
+    return this.#line.slice(0, this.length);
   }
 
   get items(): Item[] {
@@ -70,22 +62,17 @@ export class Context {
 
   startsWith(other: Context): boolean {
     if (other.length > this.length) return false;
-    const { entries } = this.#line;
-    return other.#line === this.#line || other.entries.every((entry, index) => entry === entries[index]);
+    return other.#line === this.#line || other.entries.every((entry, index) => entry === this.#line[index]);
   }
 
-  /** `earlier` is the context of the last request, which then need not be read again. */
-  asHistory(earlier?: Context): History {
-    const { entries } = this.#line;
-    return {
-      length: this.length,
-      at: (index) => entries[index]?.item,
-      key: this.#key,
-      known: earlier && this.startsWith(earlier) ? { key: earlier.#key, length: earlier.length } : undefined,
-    };
+  /** `earlier` is the last request, whose entries then need not be read again. */
+  asHistory(earlier?: SentContext): SentContext {
+    const known = earlier && this.startsWith(earlier.context) ? earlier : undefined;
+    const stretches = (known?.stretches ?? []).concat({ length: this.length - (known?.length ?? 0) });
+    return { length: this.length, at: (index) => this.#line[index]?.item, stretches, context: this };
   }
+}
 
-  get #key(): string {
-    return `transcript ${this.#line.id} ${this.length}`;
-  }
+export interface SentContext extends History {
+  readonly context: Context;
 }

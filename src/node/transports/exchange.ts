@@ -40,8 +40,7 @@ export class Exchange {
   responded(status: number, encoding: string | undefined): void {
     if (status < 200 || this.#hasResponded) return;
     this.#hasResponded = true;
-    this.#upload.drop();
-    const { call } = this.#upload;
+    const call = this.#upload.close();
     this.#reader = call && guard(() => readerOf(status, this.#endpoint.format, call));
     if (this.#reader && isCompressed(encoding)) this.#compressed = { bytes: new BodyBytes(), encoding };
   }
@@ -52,13 +51,12 @@ export class Exchange {
 
   /** `left`: the client went away. `failed`: the connection broke. */
   end(how: 'ended' | 'left' | 'failed'): void {
-    const [reader, compressed, { call }] = [this.#reader, this.#compressed, this.#upload];
-    const isUnanswered = !this.#hasResponded;
-    this.#reader = this.#compressed = this.#upload.call = undefined;
+    const [reader, compressed] = [this.#reader, this.#compressed];
+    const unanswered = this.#hasResponded ? undefined : this.#upload.close();
+    this.#reader = this.#compressed = undefined;
     this.#hasResponded = true;
-    this.#upload.drop();
     guard(() => {
-      if (isUnanswered) call?.ended('failed');
+      unanswered?.ended('failed');
       const packed = compressed?.bytes.take();
       const bytes = packed && compressed && this.#kit.decompress(packed, compressed.encoding);
       if (bytes) reader?.read(bytes);

@@ -95,7 +95,7 @@ export class NamedContent {
 
   /** The owner of the list that ends as these parts do. */
   ownerOf(parts: readonly SeenPart[]): ConversationRef | undefined {
-    this.#readWatched();
+    this.readWatched();
     for (const end of endsOf(parts)) {
       for (const [index, { key, length }] of keysAt(parts, end).reverse().entries()) {
         const { owner, isWhole, requests } = this.#endings.peek(key) ?? {};
@@ -141,7 +141,7 @@ export class NamedContent {
     return ending;
   }
 
-  #readWatched(): void {
+  readWatched(): void {
     for (const watched of this.#watched) {
       const list = watched.list.deref();
       if (!list || isMarked(list, watched.last)) continue;

@@ -42,6 +42,12 @@ export class Owners {
   #known: Known | undefined;
   /** The owner of the function that is running, until it returns or first awaits. */
   #onStack: ConversationRef | undefined;
+  readonly #catchUp: () => void;
+
+  /** `catchUp` reads the requests that have just been sent, which a later naming must not reach. */
+  constructor(catchUp: () => void) {
+    this.#catchUp = catchUp;
+  }
 
   /** For `withConversation`. A generator or a stream that `work` gives keeps the label wherever it is read. */
   within<Result>(owner: ConversationRef | undefined, work: () => Result): Result {
@@ -59,6 +65,7 @@ export class Owners {
 
   /** For `setOwner`. */
   name(target: object, given: ConversationRef): void {
+    this.#catchUp();
     const owner = { ...given, overridesSdk: true } as const;
     const { content } = this.#note(owner);
     this.#objects.set(target, owner);
@@ -70,8 +77,20 @@ export class Owners {
   enter<Result>(handed: Handed, call: () => Result): Result {
     const owner = this.#known && guard(() => this.#objects.find(handed) ?? this.#onStack);
     if (!owner) return call();
-    guard(() => this.#known?.content.name(listIn(handed)?.flat() ?? [], owner));
+    guard(() => {
+      const list = listIn(handed);
+      if (!list) return;
+      this.#catchUp();
+      this.#known?.content.name(list.flat(), owner);
+    });
     return this.#withOnStack(owner, call);
+  }
+
+  /** `work`, which will have the owner on the stack now, and know the named lists as they are now. */
+  asOnThisStack(work: () => void): () => void {
+    const owner = this.#onStack;
+    this.#known?.content.readWatched();
+    return () => this.#withOnStack(owner, work);
   }
 
   /** Gives a run the owner and the label of the call that is beginning it. */
@@ -143,6 +162,7 @@ export class Owners {
   }
 
   #note({ id, userId }: ConversationRef): Known {
+    if (!this.#known) this.#catchUp();
     this.#known ??= new Known();
     if (userId !== undefined) this.#known.idsWithUser.set(id, true);
     return this.#known;

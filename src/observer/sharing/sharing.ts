@@ -23,7 +23,11 @@ export class Sharing {
   readonly #met = new LRUCache<Hash, true>({ maxSize: 8192, sizeCalculation: () => 1 });
   #seesRequests = false;
 
-  constructor(local: MemoryStore, state: SharedState, warn: (message: string) => void) {
+  constructor(
+    local: MemoryStore,
+    state: SharedState,
+    { warn, catchUp }: { warn(message: string): void; catchUp(): void },
+  ) {
     let hasWarned = false;
     const failed = (cause: string): void => {
       if (!hasWarned)
@@ -33,7 +37,7 @@ export class Sharing {
       hasWarned = true;
     };
     this.mirror = new Mirror(local, state, new Patience(failed));
-    this.#queue = new StepQueue(this.mirror);
+    this.#queue = new StepQueue(this.mirror, catchUp);
   }
 
   step(work: () => void, { sought, ...needs }: StepNeeds): void {

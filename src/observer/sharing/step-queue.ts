@@ -41,11 +41,13 @@ const lanesOf = ({ owner, history }: Search): readonly Hash[] => history.slice(0
 /** Keeps steps waiting until the manifests that they need have been fetched. The host waits for none of it. */
 export class StepQueue {
   readonly #mirror: Mirror;
+  readonly #catchUp: () => void;
   readonly #waiting = new Set<Waiting>();
   #isRunning = false;
   #isTaking = false;
 
-  constructor(mirror: Mirror) {
+  constructor(mirror: Mirror, catchUp: () => void) {
+    this.#catchUp = catchUp;
     this.#mirror = mirror;
   }
 
@@ -84,6 +86,7 @@ export class StepQueue {
     this.#isRunning = true;
     // A compactor is most often consulted just before a request, and the two can then share their round trips.
     await new Promise((resolve) => setImmediate(resolve));
+    this.#catchUp();
     for (let due = [...this.#unblocked(this.#waiting)]; due.length > 0; due = [...this.#unblocked(this.#waiting)]) {
       for (const each of due) each.isUnread = false;
       await guard(() => this.#fetchFor(due.map(({ step }) => step)));

@@ -2,15 +2,9 @@
 
 import { defined } from '../../base/defined.js';
 import { hashesIn, identifiersGivenIn } from '../../engine/text/identifier-loss.js';
-import { heldIdentifiers, identifierHash, identifiersIn } from '../../engine/text/identifiers.js';
-import {
-  type ArchivedItem,
-  type ArchiveEntry,
-  type ContextItem,
-  type ContextLeft,
-  contextItemOf,
-} from '../../model/archive.js';
-import { type Item, isOpaque, isUnread, wholeText } from '../../model/item.js';
+import { identifierHash, identifiersIn, identifiersMissingFrom } from '../../engine/text/identifiers.js';
+import { type ArchivedItem, type ArchiveEntry, type ContextLeft, contextItemOf } from '../../model/archive.js';
+import { asPassages, type Item, isOpaque, isUnread, wholeText } from '../../model/item.js';
 import type { PartDigest } from '../../model/manifest.js';
 
 export interface LostItem {
@@ -50,11 +44,7 @@ const unlessEmpty = <Value>(list: readonly Value[] | undefined): readonly Value[
   list?.length ? list : undefined;
 
 /** Of those that the record counts: the user gave them or the agent passed them to a tool, or they are `carried`. */
-function identifiersLost(
-  lost: readonly Item[],
-  context: readonly ContextItem[],
-  carried: ReadonlySet<number>,
-): string[] {
+function identifiersLost(lost: readonly Item[], context: readonly Item[], carried: ReadonlySet<number>): string[] {
   const isCarried = (identifier: string): boolean => carried.has(identifierHash(identifier));
   const byHash = new Map<number, string>();
   for (const { role, parts, isNote } of lost) {
@@ -66,11 +56,8 @@ function identifiersLost(
         byHash.set(identifierHash(identifier), identifier);
     }
   }
-  const held = heldIdentifiers(
-    byHash.keys(),
-    context.map(({ text }) => text),
-  );
-  return [...byHash].flatMap(([hash, identifier]) => (held.has(hash) ? [] : identifier)).slice(0, MAX_IDENTIFIERS);
+  const missing = identifiersMissingFrom(asPassages(context), byHash.keys());
+  return [...byHash].flatMap(([hash, identifier]) => (missing?.has(hash) ? identifier : [])).slice(0, MAX_IDENTIFIERS);
 }
 
 export function detailsOf(
@@ -100,7 +87,7 @@ export function detailsOf(
     added: summary === undefined ? unlessEmpty(added?.filter((text) => text.trim() !== '')) : undefined,
     unsummarized: unsummarized && lost.flatMap((item, index) => (unsummarized.has(item.source) ? index : [])),
     lostPins: unlessEmpty(lostPins),
-    lostIdentifiers: left && !left.isPartial ? unlessEmpty(identifiersLost(lost, left.items, carried)) : undefined,
+    lostIdentifiers: context && unlessEmpty(identifiersLost(lost, context, carried)),
     unapplied,
   });
   return { details, left };

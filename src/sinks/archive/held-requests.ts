@@ -62,6 +62,8 @@ const sizeOf = ({ bytes }: Held): number => Math.ceil(bytes) + 512;
 class HeldRequests {
   /** Whether the cap has pushed anything out. */
   hasOverflowed = false;
+  /** Has the requests held that were sent a moment ago, so that a deletion finds them too. */
+  beforeDeletion = (): void => {};
   /** Requests by the id of their manifest, and losses by that of their compaction. */
   #held = this.#cache(DEFAULT_MAX_BYTES);
 
@@ -102,6 +104,7 @@ class HeldRequests {
 
   /** Their places stay, empty, since a loss that is not stored for this reason is no failure. */
   deleteConversation(scope: ArchiveScope): void {
+    this.beforeDeletion();
     for (const [id, held] of [...this.#held.entries()]) {
       if (!isSameScope(scopeOf(held.owner), scope)) continue;
       const none = { owner: {}, sentAt: held.sentAt, bytes: 0 };

@@ -15,6 +15,8 @@ export function notingKit({ isInner = false } = {}) {
     isAwaitedRequest: () => isInner,
     noteActiveSpan() {},
     noteSending() {},
+    afterSend: (work) => work,
+    catchUp() {},
     option() {},
     modelCall(request) {
       const call: (typeof calls)[number] = { request, endings: [] };

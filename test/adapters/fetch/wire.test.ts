@@ -150,48 +150,62 @@ test.each<[string, string, object, (string | Uint8Array)[]]>([
   expect((await exchange(path, body, chunks)).endings).toEqual([ending]);
 });
 
-describe('a long request that begins as an earlier one did', () => {
-  const historyOf = async (body) => (await exchange('/messages', { model: 'small', ...body })).request.history;
+describe('a long request that repeats some of an earlier one', () => {
+  const historyOf = async (body) => {
+    const { calls } = watch(source([]).fetch);
+    await fetch(`${NOWHERE}/messages`, { method: 'POST', body });
+    return calls[0].request.history;
+  };
+  const bodyOf = (fields, indent?) => JSON.stringify({ model: 'small', ...fields }, undefined, indent);
 
-  test('names that one, unless a single character differs', async () => {
-    const opening = (order) => [user(`${'a'.repeat(5000)} order ${order} ${'b'.repeat(5000)}`), user('Well?')];
-    const first = await historyOf({ messages: opening(1) });
-    expect((await historyOf({ messages: [...opening(2), user('More')] })).known).toBeUndefined();
-    const second = await historyOf({ system: 'Now it is noon.', messages: [...opening(1), user('More')] });
-    expect(second.known).toEqual({ key: expect.any(String), length: 2 });
-    expect(second.known.key).toBe(first.key);
-    const retried = await historyOf({ messages: [...opening(1), user('More')] });
-    expect([retried.key, retried.known]).toEqual([second.key, { key: second.key, length: 3 }]);
+  test('has the same stretches wherever they now stand, unless a single character differs', async () => {
+    const page = (order, word = 'yes') => user(`Page ${order}: ${'a'.repeat(9000)} ${word} ${'b'.repeat(9000)}`);
+    const first = await historyOf(bodyOf({ messages: [page(1), page(2), page(3), user('Well?')] }));
+    const messages = [user('Hi'), page(2), page(3, 'yet'), page(1), user('More')];
+    const second = await historyOf(bodyOf({ system: 'Noon.', messages }));
+    expect(second.stretches.map((stretch) => first.stretches.indexOf(stretch))).toEqual([-1, 1, -1, 0, -1]);
   });
 
-  test('always reads as the whole body does', async () => {
-    const entry = fc.constantFrom(
-      user('x'.repeat(9000)),
-      user('"messages":[]'),
-      user('é]},{'),
-      user([{ messages: [0] }]),
-    );
-    const step = fc.record({ dropped: fc.nat(1), added: fc.array(entry, { maxLength: 3 }), layout: fc.nat(3) });
-    const byKey = new Map();
+  test('always reads as the whole body does, as text or bytes and in any layout', async () => {
+    const long = fc.nat(30).map((number) => user(`${number} ${'x→\\"],['.repeat(1500)}`));
+    const odd = fc.constantFrom(user('"messages":[]'), user('é]},{\\'), user([{ messages: [0] }]), 0, [], 'a,b');
+    const step = fc.record({
+      dropped: fc.nat(1),
+      added: fc.array(fc.oneof(long, odd), { maxLength: 4 }),
+      layout: fc.nat(3),
+    });
+    const seen = new Set();
     let recognized = 0;
-    const property = fc.asyncProperty(fc.array(step, { minLength: 4 }), async (steps) => {
+    const steps = fc.array(step, { minLength: 6 });
+    const property = fc.asyncProperty(steps, fc.constantFrom(0, 2), fc.boolean(), async (steps, indent, isBytes) => {
       let messages = [];
       for (const { dropped, added, layout } of steps) {
         messages = [...messages.slice(dropped), ...added];
         const bodies = [
           { messages },
-          { meta: { messages }, messages },
+          { meta: { messages: [1] }, note: 'é', messages },
           { messages, again: messages },
           { messages, n: [0] },
         ];
-        const history = await historyOf(bodies[layout]);
+        const text = bodyOf(bodies[layout], indent);
+        const history = await historyOf(isBytes ? Buffer.from(text) : text);
         expect(sources(history)).toEqual(messages);
-        if (history.known) expect(byKey.get(history.known.key)).toEqual(messages.slice(0, history.known.length));
-        recognized += history.known ? 1 : 0;
-        byKey.set(history.key, messages);
+        for (const stretch of history.stretches ?? []) recognized += Number(seen.has(stretch) || !seen.add(stretch));
       }
     });
     await fc.assert(property, { seed: 1, numRuns: 40 });
-    expect(recognized).toBeGreaterThan(20);
+    expect(recognized).toBeGreaterThan(100);
+  });
+
+  test.each([
+    ['is cut short', (text) => text.slice(0, -3)],
+    ['has a stray comma', (text) => text.replace(']}', ',]}')],
+    ['closes its list with a brace', (text) => text.replace(']}', '}}')],
+  ])('is no request if it %s', async (_, damaged) => {
+    const text = bodyOf({ messages: [1, 2, 3, 4].map((number) => user(`${number} ${'y'.repeat(17_000)}`)) });
+    await historyOf(text);
+    const { calls } = watch(source([]).fetch);
+    await fetch(`${NOWHERE}/messages`, { method: 'POST', body: damaged(text) });
+    expect(calls).toEqual([]);
   });
 });

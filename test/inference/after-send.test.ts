@@ -1,0 +1,90 @@
+// A request leaves before it is read. That changes when the work is done, and nothing that it finds.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import OpenAI from 'openai';
+import { expect, onTestFinished, test } from 'vitest';
+import { prose } from '../harm/chat.js';
+import { instrument } from '../support/telemetry.js';
+import { lookUp, lossBetween, type Message, resultOf, startApp, user } from './app.js';
+
+const chat = (...texts: string[]) =>
+  texts.map((content, index) => ({ role: index % 2 ? 'assistant' : 'user', content })) as never[];
+
+/** A model that never answers, with the telemetry of an app whose tokenizer notes when it is called. */
+async function silentModel() {
+  const log: string[] = [];
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const below = globalThis.fetch;
+  globalThis.fetch = (...args) => log.push('sent') && below(...args);
+  onTestFinished(() => void Object.assign(globalThis, { fetch: below }));
+  const telemetry = instrument({ countTokens: () => log.push('read') });
+  telemetry.compaction.manuallyInstrument({ OpenAI });
+  return { ...telemetry, log, url: `http://127.0.0.1:${server.address().port}/v1` };
+}
+
+test.each([
+  ['fetch', (url, body) => fetch(`${url}/chat/completions`, { method: 'POST', body: JSON.stringify(body) })],
+  ['a client', (baseURL, body) => new OpenAI({ baseURL, apiKey: 'none', maxRetries: 0 }).chat.completions.create(body)],
+])('a request over %s is read after it is sent, though no reply comes', async (_, send) => {
+  const { log, url } = await silentModel();
+  send(url, { model: 'main', messages: chat('Hello') }).catch(() => {});
+  await expect.poll(() => log).toEqual(['sent', 'read']);
+});
+
+test('a flush does not miss the request that has just left', async () => {
+  const { compaction, log, url } = await silentModel();
+  const body = JSON.stringify({ model: 'main', messages: chat('Goodbye') });
+  fetch(`${url}/chat/completions`, { method: 'POST', body }).catch(() => {});
+  await compaction.flush();
+  expect(log).toEqual(['sent', 'read']);
+});
+
+test('requests that leave together keep the owners that were on the stack', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  const lists: Message[][] = [[], []];
+  for (let turn = 0; turn < 4; turn++) {
+    const sent = lists.map((list, index) => {
+      list.push(user(prose(10 * turn + index, 12)));
+      if (turn === 3) list.splice(0, 2);
+      const answer = prose(100 + 10 * turn + index, 12);
+      return compaction.withConversation({ id: `c${index}`, userId: `u${index}` }, () => app.send(list, { answer }));
+    });
+    for (const [index, { reply }] of (await Promise.all(sent)).entries()) lists[index].push(reply);
+  }
+  await compaction.flush();
+  expect(records).toMatchObject([0, 1].map((index) => ({ conversationId: `c${index}`, userId: `u${index}` })));
+});
+
+test.each(['chat', 'responses', 'anthropic', 'gemini', 'bedrock'] as const)(
+  'a long window over %s, of which most is never parsed again, has the counts and identifiers of a short one',
+  async (api) => {
+    const { compaction, records } = instrument();
+    const app = await startApp({ api, system: 'You look things up.' });
+    let list: Message[] = [];
+    let earlier: Awaited<ReturnType<typeof app.send>>;
+    const expected = [];
+    async function send(answer, lost?: number) {
+      const sent = await app.send(list, { answer });
+      const loss = earlier && lossBetween(earlier, sent.received);
+      if (loss) expected.push({ ...loss, identifiersLost: lost });
+      earlier = sent;
+      list.push(sent.reply);
+      return sent.reply;
+    }
+    for (let turn = 0; turn < 30; turn++) {
+      if (turn >= 20) list = list.slice(4);
+      list.push(user(`About ORD-${5000 + turn}: ${prose(turn, 12)}`));
+      // A result ten turns on names each odd order again, in the middle of the window.
+      const call = await send(lookUp(prose(100 + turn, 4)), turn % 2 ? 0 : 1);
+      const again = turn % 2 ? `ORD-${4990 + turn}` : '';
+      list.push({ ...resultOf(call), text: `${prose(200 + turn, 700)} → ${again}` });
+      await send(prose(300 + turn, 20));
+    }
+    await compaction.flush();
+    expect(expected).toHaveLength(10);
+    expect(records).toMatchObject(expected);
+  },
+);
