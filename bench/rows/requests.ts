@@ -28,7 +28,7 @@ const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: 
     events: 5000,
     limit: 1.3,
   },
-  { work: 'A trimmed turn on `ai`, at turn 1,000', sdk: 'trimmed', conversations: 1, turns: 10, limit: 2 },
+  { work: 'A trimmed turn on `ai`, at turn 1,000', sdk: 'trimmed', conversations: 50, turns: 1, limit: 2 },
   { work: 'A request that is not to a model', sdk: 'other', conversations: 1, turns: 1000, limit: 1.02 },
 ];
 /** Of what a peer that reads content adds. */

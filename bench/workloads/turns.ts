@@ -13,30 +13,29 @@ const NEVER_REACHED = 900_000;
 export async function trimmedTurns({ generateText }: typeof Ai): Promise<Open> {
   const { createOpenAI } = await import('@ai-sdk/openai');
   const model = createOpenAI(CLIENT)('gpt-5');
-  const messages: Ai.ModelMessage[] = [];
-  const work = (): void => {
-    const [toolCallId, toolName] = [`call_${messages.length}`, 'read'];
-    const output = { type: 'json', value: { text: `const x${messages.length} = 1;\n`.repeat(300) } } as const;
-    messages.push(
+  const work = (turn: number): Ai.ModelMessage[] => {
+    const [toolCallId, toolName] = [`call_${crypto.randomUUID()}`, 'read'];
+    const output = { type: 'json', value: { text: `const x${turn} = 1;\n`.repeat(300) } } as const;
+    return [
       { role: 'user', content: prose(100) },
       { role: 'assistant', content: [{ type: 'tool-call', toolCallId, toolName, input: { path: toolCallId } }] },
       { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName, output }] },
-    );
+      { role: 'assistant', content: prose(100) },
+    ];
   };
-  for (let turn = 0; turn < 1000; turn++) {
-    work();
-    messages.push({ role: 'assistant', content: prose(100) });
-  }
-  return async () => () => async () => {
-    messages.push({ role: 'user', content: prose(100) });
-    const { text } = await generateText({
-      model,
-      messages,
-      prepareStep: (step) => ({
-        messages: step.messages.slice(step.messages.findLastIndex(isWindowStart(step.messages))),
-      }),
-    });
-    messages.push({ role: 'assistant', content: text });
+  return async () => {
+    const messages = Array.from({ length: 1000 }, (_, turn) => work(turn)).flat();
+    return () => async () => {
+      messages.push({ role: 'user', content: prose(100) });
+      const { text } = await generateText({
+        model,
+        messages,
+        prepareStep: (step) => ({
+          messages: step.messages.slice(step.messages.findLastIndex(isWindowStart(step.messages))),
+        }),
+      });
+      messages.push({ role: 'assistant', content: text });
+    };
   };
 }
 

@@ -73,7 +73,10 @@ class Progress {
     const known = this.#told - offset;
     if (known < chunk.byteLength) {
       this.#told = offset + chunk.byteLength;
-      guard(() => this.observer.read(new Uint8Array(chunk.buffer, chunk.byteOffset + known, chunk.byteLength - known)));
+      // To ask a small chunk for its buffer costs as much as to read it.
+      const isWhole = known === 0 && chunk instanceof Uint8Array;
+      const bytes = isWhole ? chunk : new Uint8Array(chunk.buffer, chunk.byteOffset + known, chunk.byteLength - known);
+      guard(() => this.observer.read(bytes));
     }
     return offset + chunk.byteLength;
   }

@@ -5,8 +5,27 @@ import { type Run, watchModel } from './model.js';
 
 type PrepareStep = (step: { messages: Messages; model: unknown }) => unknown;
 
-/** An app that trims on each request hands over its whole past each time. What the model no longer reads is not copied. */
-const leftOut = new WeakSet<object>();
+/**
+ * An app that trims on each request hands over its whole past each time. What the model no longer reads is not copied: the
+ * places of the last messages in a row that were left out, under the last of them.
+ */
+const leftOut = new WeakMap<object, [from: number, to: number]>();
+
+function takeLeftOut(messages: Messages): [from: number, to: number] | undefined {
+  const last = fieldsOf(messages.findLast((message, index) => leftOut.get(fieldsOf(message))?.[1] === index + 1));
+  const places = leftOut.get(last);
+  leftOut.delete(last);
+  return places;
+}
+
+function noteLeftOut(messages: Messages, after: Messages): void {
+  const kept = new Set(after);
+  const to = messages.findLastIndex((message) => !kept.has(message)) + 1;
+  // Most windows keep nothing ahead of that place, which spares the search.
+  const from =
+    kept.size === messages.length - to ? 0 : messages.findLastIndex((each, at) => at < to && kept.has(each)) + 1;
+  if (from < to) leftOut.set(fieldsOf(messages[to - 1]), [from, to]);
+}
 
 /** Each step consults it. What it leaves carries into the run's later steps, but not into the caller's own list. */
 export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
@@ -14,7 +33,7 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
   let hasSetMessages = false;
   let hasSetOthers = false;
   return run.patcher.wrap(options.prepareStep as PrepareStep, (_self, [{ messages, model }]) => {
-    const before = new Snapshot(messages, WHOLE_MESSAGE, leftOut);
+    const before = new Snapshot(messages, WHOLE_MESSAGE, takeLeftOut(messages));
     const compaction = run.reporter.evaluate({ ...run.origin, trigger: 'custom' });
 
     function prepared(result: Fields): Fields {
@@ -25,7 +44,6 @@ export function watchPrepareStep(options: Fields, run: Run): PrepareStep {
       const isLoss = !isOnServer && !before.isKeptIn(after);
       hasSetMessages ||= isLoss || result.messages !== undefined;
       hasSetOthers ||= Object.values(result).some((value) => value !== undefined);
-      for (const message of after) leftOut.delete(fieldsOf(message));
       if (isLoss) report(compaction, before, after);
       else if (hasSetOthers && !hasSetMessages) compaction.conclude(() => compaction.dismiss());
       else compaction.decline();
@@ -61,8 +79,7 @@ function report(compaction: Compaction, before: Snapshot<unknown>, after: Messag
   // The message objects are the caller's too, so an edit to one may well reach its store.
   if (!wereEdited) compaction.learn({ effect: 'transient' });
   if (orphansApproval(entries, after)) compaction.learn({ breaksUnsentPair: true });
-  const kept = new Set(after);
-  for (const message of entries) if (!kept.has(message)) leftOut.add(fieldsOf(message));
+  noteLeftOut(entries, after);
   compaction.setBefore(wereEdited ? readItems(asSent(entries)) : historyOf(asSent(entries)));
   compaction.apply(readItems(asSent(after)));
 }

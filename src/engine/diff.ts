@@ -73,6 +73,13 @@ class Pairing {
     }
   }
 
+  /** Pairs the parts with which both sides end. After a window has moved, that is nearly all. */
+  fromEnd(fits: (old: Old, now: SeenPart) => boolean): void {
+    let [old, now] = [this.partners.length - 1, this.origins.length - 1];
+    while (this.isFree(old, now) && fits(this.#before[old] as Old, this.#after[now] as SeenPart))
+      this.#pair(old--, now--);
+  }
+
   /** Pairs the neighbours of each pair, and then theirs, as far as they fit. The two ends count as pairs. */
   spread(fits: (old: number, now: number) => boolean): void {
     const { origins } = this;
@@ -121,6 +128,7 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
   const sourceOf: KeyOf = ({ item, startsItem }) => (startsItem && isFields(item?.source) ? item.source : undefined);
 
   if (before[0]?.item) pairing.byKey(sourceOf, isEqual);
+  pairing.fromEnd((old, now) => old.callId === now.callId && isEqual(old, now));
   pairEquals(identityOf, true);
   pairEquals(identityOf);
   // A cleared result equals every other cleared one, so its id says more of it than its words do.

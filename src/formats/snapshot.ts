@@ -10,11 +10,11 @@ export class Snapshot<Entry> {
   readonly #copies: readonly unknown[];
   readonly #depth: number;
 
-  /** `depth` is how far into an entry an edit is noticed: 1 for its own fields. None is in an `unwatched` entry. */
-  constructor(entries: readonly Entry[], depth = WHOLE_MESSAGE, unwatched?: WeakSet<object>) {
+  /** `depth` is how far into an entry an edit is noticed: 1 for its own fields. None is between the `unwatched` places. */
+  constructor(entries: readonly Entry[], depth = WHOLE_MESSAGE, [from, to] = [0, 0]) {
     this.#originals = [...entries];
-    this.#copies = entries.map((entry) =>
-      isFields(entry) && !unwatched?.has(entry) ? copyFields(entry, depth) : entry,
+    this.#copies = entries.map((entry, index) =>
+      (index < from || index >= to) && isFields(entry) ? copyFields(entry, depth) : entry,
     );
     this.#depth = depth;
   }
@@ -32,7 +32,7 @@ export class Snapshot<Entry> {
     let wereEdited = false;
     const entries = this.#originals.map((entry, index) => {
       const copy = this.#copies[index];
-      if (isIntact(copy, entry, this.#depth)) return entry;
+      if (copy === entry || isIntact(copy, entry, this.#depth)) return entry;
       wereEdited = true;
       // With its class, a copy turns into JSON as the entry did.
       return Object.setPrototypeOf({ ...(copy as Fields) }, Object.getPrototypeOf(entry));

@@ -58,14 +58,22 @@ export interface LostItem<Part = PartDigest> extends ItemOfParts<Part> {
   readonly fate: 'removed' | 'modified';
 }
 
-export function itemsIn<Part extends Comparable>(parts: readonly Part[]): ItemOfParts<Part>[] {
+/** The items of which any part `isWanted`, by its index. */
+export function itemsIn<Part extends Comparable>(
+  parts: readonly Part[],
+  isWanted: (index: number) => boolean = () => true,
+): ItemOfParts<Part>[] {
   const items: ItemOfParts<Part>[] = [];
   for (let at = 0, end = 1; at < parts.length; at = end++) {
-    while (end < parts.length && !parts[end]?.startsItem) end++;
-    items.push({ at, parts: parts.slice(at, end) });
+    let isAnyWanted = isWanted(at);
+    for (; end < parts.length && !parts[end]?.startsItem; end++) isAnyWanted ||= isWanted(end);
+    if (isAnyWanted) items.push({ at, parts: parts.slice(at, end) });
   }
   return items;
 }
+
+export const countItems = (parts: readonly Comparable[]): number =>
+  parts.reduce((count, { startsItem }, index) => count + Number(startsItem || index === 0), 0);
 
 export const isLost = (fate: Fate | undefined): boolean => fate === 'removed' || fate === 'shortened';
 
@@ -76,12 +84,12 @@ export function lostItemsIn<Part extends Comparable>(
   { fates, origins }: Diff,
   summaryAt = -1,
 ): LostItem<Part>[] {
-  const frame = itemsIn(after).findLast(({ at }) => at <= summaryAt);
+  const [frame] = summaryAt < 0 ? [] : itemsIn(after, (index) => index === summaryAt);
   const inFrame = frame ? origins.slice(frame.at, frame.at + frame.parts.length) : [];
-  return itemsIn(before).flatMap(({ at, parts }) => {
+  return itemsIn(before, (index) => isLost(fates[index])).map(({ at, parts }) => {
     const own = fates.slice(at, at + parts.length);
     const stays = own.some((fate, index) => (fate === 'kept' || fate === 'shortened') && !inFrame.includes(at + index));
-    return own.some(isLost) ? { at, parts, fate: stays ? 'modified' : 'removed' } : [];
+    return { at, parts, fate: stays ? 'modified' : 'removed' };
   });
 }
 

@@ -23,8 +23,9 @@ export interface Forgetting {
 export const resultSketchesOf = (parts: readonly PartDigest[]): string[] =>
   parts.filter(({ kind, sketch }) => kind === 'result' && sketch !== '').map(({ sketch }) => sketch);
 
-const identifiersOf = (parts: readonly PartDigest[], ...kinds: PartDigest['kind'][]): Set<number> =>
-  new Set(parts.flatMap(({ kind, sketch }) => (kinds.includes(kind) ? hashesIn(sketch) : [])));
+function identifiersOf(parts: readonly PartDigest[], ...kinds: PartDigest['kind'][]): number[] {
+  return hashesIn(parts.map(({ kind, sketch }) => (sketch && kinds.includes(kind) ? sketch : '')).join(''));
+}
 
 /** One compaction has taken the parts `lost`, and left `kept`. `context` is all that the model is now sent. */
 export function forget(
@@ -33,9 +34,9 @@ export function forget(
   { lost, kept }: Readonly<Record<'lost' | 'kept', readonly PartDigest[]>>,
   context: readonly Passage[],
 ): Forgetting {
-  const removed = identifiersOf(lost, 'user', 'summary', 'call');
-  const stillGiven = removed.size > 0 ? identifiersOf(kept, 'user', 'call') : removed;
-  const sought = new Set([...removed].filter((hash) => !stillGiven.has(hash)));
+  const removed = new Set(identifiersOf(lost, 'user', 'summary', 'call'));
+  const sought = new Set(removed);
+  if (sought.size > 0) for (const hash of identifiersOf(kept, 'user', 'call')) sought.delete(hash);
   const missing = sought.size > 0 ? identifiersMissingFrom(context, sought) : sought;
   const taken = defined({
     identifiersRemoved: removed.size || undefined,
@@ -45,7 +46,7 @@ export function forget(
 
   const results = resultSketchesOf(lost).slice(-MAX_RESULTS);
   const sketches = results.length > 0 ? withRoutineMarked(results, [...results, ...resultSketchesOf(kept)], known) : [];
-  const given = [...identifiersOf(lost, 'user', 'summary')].filter((hash) => sought.has(hash));
+  const given = [...new Set(identifiersOf(lost, 'user', 'summary'))].filter((hash) => sought.has(hash));
   const identifiers = given.filter((hash) => missing?.has(hash));
   const carried = sketchOfHashes(given.filter((hash) => missing?.has(hash) === false).slice(-MAX_IDENTIFIERS));
   const calls = lost.flatMap(({ kind, callId }) => (kind === 'call' ? callId : []));

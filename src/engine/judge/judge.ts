@@ -124,12 +124,13 @@ function mayBeEarlierSummary({ before = [], after = [], summary }: Cut, index: n
 }
 
 function sampleOfRemoved(before: readonly PartDigest[], after: readonly PartDigest[]): Hash[] {
-  const left = new Set(after.map(({ hash }) => hash));
+  // The lower bits are quicker to look up, and a chance match only makes the sample smaller.
+  const left = new Set(after.map(({ hash }) => hash | 0));
   const removed = new Set<Hash>();
   for (let index = before.length - 1; index >= 0 && removed.size < SAMPLE_SIZE; index--) {
     const { hash, kind } = before[index] as PartDigest;
     // An agent may write its own notes again, word for word.
-    if (!left.has(hash) && kind !== 'other') removed.add(hash);
+    if (!left.has(hash | 0) && kind !== 'other') removed.add(hash);
   }
   return [...removed];
 }

@@ -6,7 +6,17 @@ import type { KnownSummary, PartDigest } from '../../model/manifest.js';
 import type { CompactionRecord } from '../../model/record.js';
 import type { CompactionItemType, CompactionStrategy, CompactionTokensSource } from '../../semconv.js';
 import type { HiddenItems } from '../observation.js';
-import { type Cut, isLost, itemsIn, type LostItem, lostItemsIn, type Past, typeOfItem } from './cut.js';
+import {
+  type Cut,
+  countItems,
+  type ItemOfParts,
+  isLost,
+  itemsIn,
+  type LostItem,
+  lostItemsIn,
+  type Past,
+  typeOfItem,
+} from './cut.js';
 
 export interface Measures {
   readonly itemsBefore: number | undefined;
@@ -49,10 +59,12 @@ export function measure(cut: Cut, { summaries }: Past, ownSource: CompactionToke
   const sizes = outcome === 'skipped' ? {} : (facts.providerTokens ?? own);
   const [tokensBefore, tokensAfter] = [count(sizes.before), count(sizes.after)];
   const source = facts.providerTokens ? 'provider' : ownSource;
-  const present = before && itemsIn(before).filter(({ at, parts }) => parts.some((_, index) => counts(at + index)));
+  const isAllPassing = ({ at, parts }: ItemOfParts<PartDigest>): boolean =>
+    !parts.some((_, index) => counts(at + index));
+  const passing = itemsIn(before ?? [], (index) => !counts(index)).filter(isAllPassing);
   return {
-    itemsBefore: present && present.length + totalOf(hidden),
-    itemsAfter: after && itemsIn(after).length,
+    itemsBefore: before && countItems(before) - passing.length + totalOf(hidden),
+    itemsAfter: after && countItems(after),
     tokensBefore,
     tokensAfter,
     tokensSource: (tokensBefore ?? tokensAfter) === undefined ? undefined : source,

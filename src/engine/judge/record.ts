@@ -55,8 +55,7 @@ export function makeRecord(
   const removed = lost && removedAmong(lost);
   const newlyRemoved =
     facts.effect === 'transient' && measures.newlyLost ? removedAmong(measures.newlyLost) : undefined;
-  const record = defined({
-    ...makeStart(cut.id, facts),
+  const measured = defined({
     strategy: measures.strategy,
     trigger: past.hasOverflowed ? triggerAfterOverflow(facts.trigger) : facts.trigger,
     previousId: past.last?.id,
@@ -82,7 +81,6 @@ export function makeRecord(
     warnings: harm.warnings,
     lostPins: namesOf(harm.pins?.lost),
     rewordedPins: namesOf(harm.pins?.reworded),
-    ...taken,
     previousInputTokens: count(past.counted?.input),
     summarizerInputTokens: count(facts.summarizerUsage?.inputTokens),
     summarizerOutputTokens: count(facts.summarizerUsage?.outputTokens),
@@ -90,6 +88,7 @@ export function makeRecord(
     summarizerCacheWriteTokens: count(facts.summarizerUsage?.cacheWriteTokens),
     summarizerHourCacheWriteTokens: count(facts.summarizerUsage?.hourCacheWriteTokens),
   });
+  const record = Object.assign(makeStart(cut.id, facts), measured, taken);
   const part: CompactionPart = defined({
     type: 'compaction',
     id: summary?.id,
@@ -103,5 +102,5 @@ export function makeRecord(
     trigger: record.trigger,
     effect: record.effect,
   });
-  return { ...record, part };
+  return Object.assign(record, { part });
 }

@@ -131,7 +131,7 @@ function corrected(store: ManifestReader, match: Match, parts: readonly SeenPart
 /** The old history may also come back some calls later, as from a store that the compaction never reached. */
 function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: readonly SeenPart[]): boolean {
   const { last } = manifest;
-  if (isIntact || !isNext || !last?.isInForce || last.awaitsNextCall) return false;
+  if (isIntact || !isNext || !last?.isInForce || last.awaitsNextCall || last.removedSample.length === 0) return false;
   const back = origins.flatMap((origin, index) =>
     manifest.parts[origin]?.hash === parts[index]?.hash ? [] : (parts[index] as SeenPart),
   );

@@ -1,10 +1,10 @@
 // How a context stands to one manifest: where it takes that history up, and what became of the parts before there.
 
-import { placesBy } from '../../base/group.js';
+import { groupBy } from '../../base/lists.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Diff, diff, type Fate, shareHeld } from '../diff.js';
 import type { Clues } from '../observation.js';
-import { identityOf, isModelPart, ReadPart, type SeenPart, turnEndsIn } from '../parts.js';
+import { type Comparable, identityOf, isModelPart, ReadPart, type SeenPart, turnEndsIn } from '../parts.js';
 
 /** Where the old history ends and what was added begins, on either side. */
 export interface Seam {
@@ -52,7 +52,7 @@ export const goneIn = ({ manifest, fates }: Match): PartDigest[] =>
 
 /** The same parts, with those that stand for one of the manifest's under that one's hash. */
 function resolved({ aliases }: Manifest, parts: readonly SeenPart[]): readonly SeenPart[] {
-  if (aliases.length === 0) return parts;
+  if (!aliases.some(([alias]) => parts.some(({ hash }) => hash === alias))) return parts;
   const own = new Map(aliases);
   return parts.map((seen) =>
     own.has(seen.hash) ? new ReadPart(seen.part, seen.item, seen.startsItem, own.get(seen.hash)) : seen,
@@ -115,8 +115,7 @@ function undoesLast({ last }: Manifest, parts: readonly SeenPart[], end: number)
 }
 
 export function holdsMostOf(sample: readonly Hash[], parts: readonly SeenPart[]): boolean {
-  const held = new Set(parts.map(({ hash }) => hash));
-  return 2 * sample.filter((hash) => held.has(hash)).length > sample.length;
+  return 2 * sample.filter((hash) => parts.some((part) => part.hash === hash)).length > sample.length;
 }
 
 /** The last part that the two share, on either side. */
@@ -127,7 +126,7 @@ function seamOf(manifest: Manifest, parts: readonly SeenPart[]): Seam {
   const anchor = uniqueAnchor(old, parts) ?? repeatedAnchor(manifest, parts);
   let [oldLast, last] = anchor ?? [-1, -1];
   // Equal parts, such as "thanks", take their places behind the anchor.
-  const places = placesBy(old, ({ hash }) => hash);
+  const places = groupBy([...old.keys()].slice(oldLast + 1), (index) => old[index]?.hash);
   for (let index = last + 1; anchor && index < parts.length && oldLast < old.length - 1; index++) {
     const part = parts[index] as SeenPart;
     const place = places.get(part.hash)?.find((each) => each > oldLast);
@@ -139,14 +138,25 @@ function seamOf(manifest: Manifest, parts: readonly SeenPart[]): Seam {
   return { oldEnd: replyEnd + 1, end: turnEnd + 1 };
 }
 
+/** The place of each part by the lower bits of its identity, which are quicker to look up; -1 where several have them. */
+function solePlacesIn(parts: readonly Comparable[]): Map<number, number> {
+  const places = new Map<number, number>();
+  parts.forEach((part, index) => {
+    const key = identityOf(part) | 0;
+    places.set(key, places.has(key) ? -1 : index);
+  });
+  return places;
+}
+
 /** The last part of the manifest that is once on each side. */
 function uniqueAnchor(old: readonly PartDigest[], parts: readonly SeenPart[]): Anchor | undefined {
-  const [oldPlaces, places] = [placesBy(old, identityOf), placesBy(parts, identityOf)];
+  const [oldPlaces, places] = [solePlacesIn(old), solePlacesIn(parts)];
   let anchor: Anchor | undefined;
   for (let index = old.length - 1; index >= 0; index--) {
-    const identity = identityOf(old[index] as PartDigest);
-    const [place, other] = places.get(identity) ?? [];
-    if (place === undefined || other !== undefined || oldPlaces.get(identity)?.length !== 1) continue;
+    const part = old[index] as PartDigest;
+    const key = identityOf(part) | 0;
+    const place = places.get(key) ?? -1;
+    if (oldPlaces.get(key) !== index || parts[place]?.hash !== part.hash) continue;
     // A message that ends the context may be a note that moves along with the end.
     if (place < parts.length - 1 || parts[place]?.kind !== 'user') return [index, place];
     anchor = [index, place];

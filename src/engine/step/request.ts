@@ -1,5 +1,6 @@
 // From the store and a request to the next manifest, and to what the request tells.
 
+import { once } from '../../base/once.js';
 import { allItemsOf, type Item } from '../../model/item.js';
 import type { LastCompaction, Manifest, WaitingCut } from '../../model/manifest.js';
 import { changed } from '../changed.js';
@@ -247,13 +248,13 @@ function takesItsPlace(
 
 /** An announcement that did not find this history, or found a branch of it, has left a manifest of its own. */
 function announcementOf(store: ManifestReader, { lost }: Inference, request: RequestObservation): Manifest | undefined {
-  const sent = new Set(request.parts?.map(({ hash }) => hash));
+  const sent = once(() => new Set(request.parts?.map(({ hash }) => hash)));
   const owner = ownerOf(request.origin.conversation);
   const leftThis = ({ last, source, parts, owner: other }: Manifest): boolean =>
     last?.awaitsNextCall === true &&
     source !== 'request' &&
     mayBeSameOwner(owner, other) &&
-    (source === 'unseen' || parts.every(({ hash }) => sent.has(hash)));
+    (source === 'unseen' || parts.every(({ hash }) => sent().has(hash)));
   const recent = lost.slice(-32).flatMap(({ parts }) => parts);
   return recent.flatMap(({ hash }) => store.find(removedKey(hash), 4)).find(leftThis);
 }

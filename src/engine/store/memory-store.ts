@@ -1,11 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import type { Forgotten, Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import { changed } from '../changed.js';
 import { type PackedParts, packParts, unpackParts } from './packed-parts.js';
 import type { StateStore } from './store.js';
 import { Tally } from './tally.js';
 
 export const DEFAULT_MAX_STATE_BYTES = 46 * 2 ** 20;
 const SHARE_FOR_SHOWN_TEXT = 0.1;
+/** At most, and only while there is room to spare. */
+const SHARE_FOR_UNPACKED = 0.25;
 /** A key that more share than this tells nothing, and no search asks for so many. */
 const MAX_UNDER_KEY = 256;
 
@@ -17,20 +20,31 @@ interface Entry {
 const bytesOfForgotten = ({ sketches, identifiers, calls }: Forgotten): number =>
   sketches.reduce((sum, { length }) => sum + 24 + 2 * length, 250 + 8 * (identifiers.length + calls.length));
 
-/** An estimate of the heap that an entry holds, with its places in the index. */
-const bytesOf = ({
-  manifest: { owner, keys, summaries, forgotten, last, pins, aliases, calls, waiting },
-  packed,
-}: Entry): number =>
+/** An estimate of the heap that a manifest holds beside its parts, with its places in the index. */
+const bytesBesideParts = ({
+  owner,
+  keys,
+  summaries,
+  forgotten,
+  last,
+  pins,
+  aliases,
+  calls,
+  waiting,
+}: Manifest): number =>
   1600 +
-  packed.doubles.byteLength +
-  2 * packed.sketches.length +
   80 * (keys.length + pins.length + aliases.length) +
   300 * (summaries.length + calls.length) +
   forgotten.reduce((sum, each) => sum + bytesOfForgotten(each), 0) +
   (last ? 1500 : 0) +
   (owner ? 700 : 0) +
   (waiting ? 1000 : 0);
+
+const bytesOf = ({ manifest, packed }: Entry): number =>
+  bytesBesideParts(manifest) + packed.doubles.byteLength + 2 * packed.sketches.length;
+
+const bytesUnpacked = (manifest: Manifest): number =>
+  manifest.parts.reduce((sum, { sketch }) => sum + 300 + 2 * sketch.length, bytesBesideParts(manifest));
 
 /** Keeps manifests in this process, within a cap. The least recently used is forgotten first. */
 export class MemoryStore implements StateStore {
@@ -40,8 +54,9 @@ export class MemoryStore implements StateStore {
   readonly #tally = new Tally();
   /** Most keys lead to one manifest. */
   readonly #index = new Map<Hash, string | Set<string>>();
-  /** Kept as it is, since what comes next is most often its reply or its next turn. */
-  #newest: Manifest | undefined;
+  /** The newest are kept as they are, the oldest first, since their replies and next turns are what comes next. */
+  readonly #unpacked = new Map<string, { readonly manifest: Manifest; readonly bytes: number }>();
+  #unpackedBytes = 0;
 
   constructor(maxBytes = DEFAULT_MAX_STATE_BYTES) {
     const maxShownBytes = Math.ceil(maxBytes * SHARE_FOR_SHOWN_TEXT);
@@ -55,7 +70,8 @@ export class MemoryStore implements StateStore {
   }
 
   get(id: string): Manifest | undefined {
-    if (this.#newest?.id === id) return this.#newest;
+    const unpacked = this.#unpacked.get(id);
+    if (unpacked) return unpacked.manifest;
     const entry = this.#entries.peek(id);
     let parts: readonly PartDigest[] | undefined;
     return (
@@ -96,11 +112,13 @@ export class MemoryStore implements StateStore {
 
   save(manifest: Manifest, shown?: ArrayLike<number>): void {
     const { id, keys } = manifest;
-    if (this.#newest?.id !== id) {
-      this.#putNewestAway();
-      this.#entries.delete(id);
-    } else this.#unfile({ id, keys: this.#newest.keys.filter((key) => !keys.includes(key)) });
-    this.#newest = manifest;
+    const old = this.#takeUnpacked(id);
+    if (old) this.#unfile({ id, keys: old.keys.filter((key) => !keys.includes(key)) });
+    else this.#entries.delete(id);
+    const bytes = bytesUnpacked(manifest);
+    this.#unpacked.set(id, { manifest, bytes });
+    this.#unpackedBytes += bytes;
+    while (this.#isCrowded()) this.#packOldest();
     if (shown?.length) this.#shown.set(id, Int32Array.from(shown));
     for (const key of keys) {
       const ids = this.#index.get(key);
@@ -111,18 +129,27 @@ export class MemoryStore implements StateStore {
   }
 
   delete(id: string): void {
-    if (this.#newest?.id === id) {
-      this.#unfile(this.#newest);
-      this.#newest = undefined;
-    }
+    const old = this.#takeUnpacked(id);
+    if (old) this.#unfile(old);
     this.#entries.delete(id);
     this.#shown.delete(id);
   }
 
-  #putNewestAway(): void {
-    const manifest = this.#newest;
-    if (!manifest) return;
-    this.#entries.set(manifest.id, { manifest: { ...manifest, parts: [] }, packed: packParts(manifest.parts) });
+  #takeUnpacked(id: string): Manifest | undefined {
+    const { manifest, bytes = 0 } = this.#unpacked.get(id) ?? {};
+    this.#unpacked.delete(id);
+    this.#unpackedBytes -= bytes;
+    return manifest;
+  }
+
+  #isCrowded(): boolean {
+    const room = Math.min(SHARE_FOR_UNPACKED * this.maxBytes, this.#entries.maxSize - this.#entries.calculatedSize);
+    return this.#unpacked.size > 1 && this.#unpackedBytes > room;
+  }
+
+  #packOldest(): void {
+    const manifest = this.#takeUnpacked(this.#unpacked.keys().next().value as string) as Manifest;
+    this.#entries.set(manifest.id, { manifest: changed(manifest, { parts: [] }), packed: packParts(manifest.parts) });
     // One that is larger than the cap is not taken.
     if (!this.#entries.has(manifest.id)) this.#unfile(manifest);
   }

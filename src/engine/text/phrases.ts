@@ -107,7 +107,8 @@ export function marksOf(text: string): number[] {
     const [mark] = phrasesOf(wordsIn(text, from, Math.min(text.length, from + MARK_REACH), PHRASE_LETTERS));
     if (mark && !marks.includes(mark)) marks.push(mark);
   }
-  if (marks.length > 0 || text.length > MARK_REACH) return marks;
+  // A copy, since a list that was pushed to takes room for seventeen.
+  if (marks.length > 0 || text.length > MARK_REACH) return marks.slice();
   const words = wordsIn(text);
   return [...new Set(words.hashes.length > 1 ? pairsOf(words).slice(-MAX_MARKS) : singlesOf(words))];
 }

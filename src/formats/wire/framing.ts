@@ -18,28 +18,38 @@ export function serverSentEvents(): Framing {
   let unfinished = '';
   let data = '';
   let endedInReturn = false;
-  return (bytes) => {
-    const text = decoder.decode(bytes, { stream: true });
-    if (text === '') return [];
-    const lines = (endedInReturn && text[0] === '\n' ? text.slice(1) : text).split(/\r\n?|\n/);
-    endedInReturn = text.endsWith('\r');
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? '';
 
+  /** Gives the event that a line completes. */
+  function read(line: string): StreamEvent | undefined {
+    const json = line === '' ? data : line.startsWith('data:') ? line.slice(5) : '';
+    if (json === '') return undefined;
+    const event = line === '' || data === '' ? eventOf(json) : undefined;
+    data = line === '' || event ? '' : `${data}${json}\n`;
+    return event;
+  }
+
+  return (bytes) => {
+    const decoded = decoder.decode(bytes, { stream: true });
+    if (decoded === '') return [];
+    const text = decoded.includes('\r') ? decoded.replace(/\r\n?/g, '\n') : decoded;
     const events: StreamEvent[] = [];
-    const take = (json: string): boolean => {
-      const event = json.trim() === '[DONE]' ? 'done' : parseJson(json);
-      if (event !== undefined) events.push(event === 'done' ? event : fieldsOf(event));
-      return event !== undefined;
-    };
-    for (const line of lines) {
-      if (line === '') {
-        if (data) take(data);
-        data = '';
-      } else if (line.startsWith('data:') && (data || !take(line.slice(5)))) data += `${line.slice(5)}\n`;
+    let from = endedInReturn && decoded[0] === '\n' ? 1 : 0;
+    for (let end = text.indexOf('\n', from); end >= 0; end = text.indexOf('\n', from)) {
+      const event = read(unfinished + text.slice(from, end));
+      if (event) events.push(event);
+      unfinished = '';
+      from = end + 1;
     }
+    unfinished += text.slice(from);
+    endedInReturn = decoded.endsWith('\r');
     return events;
   };
+}
+
+function eventOf(json: string): StreamEvent | undefined {
+  if (json.trim() === '[DONE]') return 'done';
+  const event = parseJson(json);
+  return event === undefined ? undefined : fieldsOf(event);
 }
 
 /** JSON objects, each as soon as it is whole: the array of Gemini's stream without `alt=sse`, or Ollama's lines. */

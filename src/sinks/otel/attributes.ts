@@ -30,19 +30,17 @@ export function identityAttributes(start: CompactionStart): Attributes {
 
 /** Those that a sampler sees. */
 export function startAttributes(start: CompactionStart): Attributes {
-  return bounded({
-    ...identityAttributes(start),
-    ...kindAttributes(start),
+  const own = bounded({
     [semconv.ATTR_GEN_AI_AGENT_NAME]: start.agentName,
     [semconv.ATTR_GEN_AI_COMPACTION_TOKEN_THRESHOLD]: start.tokenThreshold,
     [semconv.ATTR_GEN_AI_COMPACTION_ITEM_THRESHOLD]: start.itemThreshold,
   });
+  return Object.assign(identityAttributes(start), kindAttributes(start), own);
 }
 
 export function spanAttributes(record: CompactionRecord): Attributes {
   const { removed } = record;
-  return bounded({
-    ...startAttributes(record),
+  const own = bounded({
     [semconv.ATTR_ERROR_TYPE]: record.errorType,
     [semconv.ATTR_GEN_AI_COMPACTION_PREVIOUS_ID]: record.previousId,
     [semconv.ATTR_GEN_AI_COMPACTION_OUTCOME]: record.outcome,
@@ -81,4 +79,5 @@ export function spanAttributes(record: CompactionRecord): Attributes {
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS]: record.summarizerCacheWriteTokens,
     [semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_HOUR_CACHE_WRITE_TOKENS]: record.summarizerHourCacheWriteTokens,
   });
+  return Object.assign(startAttributes(record), own);
 }

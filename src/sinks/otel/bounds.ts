@@ -20,6 +20,7 @@ export function shortened(text: string, limit = MAX_LENGTH): string {
  * would make a metric series of its own: such a trigger is `custom`, and anything else is unknown.
  */
 export function boundedValue(key: string, value: unknown): unknown {
+  if (value === undefined) return undefined;
   const { type, members, open } = REGISTRY.attributes[key] ?? {};
   if (type !== 'string') return value;
   if (!value && value !== 0) return undefined;
