@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { folded, sieveFor } from '../../src/node/archive/words.js';
 import { call, result, user } from '../core/messages.js';
 import { entryOf, scratch } from './support.js';
 
@@ -12,6 +13,8 @@ test.each([
   ['café "one" two', result('1', '{"note":"caf\\u00e9 \\"one\\"\\ntwo"}'), true],
   ['one two', result('1', JSON.stringify({ body: JSON.stringify(['one\ntwo']) })), true],
   ['one two', result('1', 'Got {"note":"one\\ntwo'), true],
+  ['onetwo', result('1', JSON.stringify({ body: JSON.stringify(['one\r\n\f\vtwo']) })), true],
+  ['iki', user('i\u0307ki'), true],
   ['lisbon', call('1', 'search', { city: 'Lisbon' }), true],
   ['4417', { response: { booking: 4417 } }, true],
   ['19.50', result('1', '{"price":19.50}'), true],
@@ -42,6 +45,16 @@ test.each([
   await archive.write(entryOf([item]));
 
   expect((await archive.search(text)).map((hit) => hit.item)).toEqual(isFound ? [item] : []);
+});
+
+test('no character that folds into ASCII is ruled out before it is folded', () => {
+  const ruledOut = [];
+  for (let code = 0x80; code < 0x20000; code++) {
+    const text = `a${String.fromCodePoint(code)}b`;
+    const needle = folded(text);
+    if (!sieveFor(needle)(JSON.stringify(text))) ruledOut.push(code);
+  }
+  expect(ruledOut).toEqual([]);
 });
 
 test('hits name their compaction, newest first, within the scope and the limit', async () => {

@@ -49,7 +49,7 @@ function overlapOf(claim: Claim, sentence: Sentence): number {
 /** A stem, but for a last e, begins its word. So most texts and sentences need not be cut into words. */
 function candidatesFor({ stems, needed }: Claim, reading: Reading): Iterable<Sentence> {
   const fragments = [...stems].map((stem) => (/\d/.test(stem) ? stem.charAt(0) : stem.replace(/e$/, '')));
-  const present = fragments.filter((fragment) => reading.folded().includes(fragment));
+  const present = fragments.filter((fragment) => reading.letters().includes(fragment));
   const counts = new Map<Sentence, number>();
   for (const fragment of present.length >= needed ? present : [])
     for (const sentence of reading.sentencesWith(fragment)) counts.set(sentence, (counts.get(sentence) ?? 0) + 1);
@@ -108,8 +108,9 @@ export function verbatimMatcher(fact: string): Matcher {
   const holds = (text: string, wordsIn: () => string): boolean =>
     fragments.every((fragment) => fragment && text.includes(fragment)) &&
     (words.length === 0 || wordsIn().includes(phrase));
+  const textOf = ({ letters, item }: Reading): string => (words.length > 0 ? letters() : folded(item.text));
   return (reading) =>
-    holds(reading.folded(), reading.words) ? asWritten(reading, (each) => holds(each.folded, each.words)) : undefined;
+    holds(textOf(reading), reading.words) ? asWritten(reading, (each) => holds(each.folded, each.words)) : undefined;
 }
 
 function patternMatcher({ source, flags }: RegExp): Matcher {

@@ -2,7 +2,7 @@ import { once } from '../../base/once.js';
 import type { ContextItem } from '../../model/archive.js';
 import { unescaped } from '../text/identifiers.js';
 import { stemsOf } from './stems.js';
-import { folded, sentencesOf, wordsOf } from './words.js';
+import { folded, roughlyFolded, sentencesOf, wordsOf } from './words.js';
 
 /** With a space on both sides of each word, so that `includes` finds only whole ones: 500 is not in 5000. */
 export const spaced = (words: readonly string[]): string => ` ${words.join(' ')} `;
@@ -19,8 +19,8 @@ export class Sentence {
 
 /** An item in which facts are sought. Each form of its text is made once, and only if a search gets that far. */
 export class Reading {
-  readonly folded = once(() => folded(this.item.text));
-  readonly words = once(() => spaced(wordsOf(this.folded())));
+  readonly letters = once(() => roughlyFolded(this.item.text));
+  readonly words = once(() => spaced(wordsOf(folded(this.item.text))));
   readonly sentences = once(() => sentencesOf(unescaped(this.item.text)).map((text) => new Sentence(text)));
   readonly #byFragment = new Map<string, Sentence[]>();
 

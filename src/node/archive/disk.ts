@@ -14,7 +14,8 @@ import { Turns } from './turns.js';
 
 const OWNER_FILE = 0o600;
 const OWNER_FOLDER = 0o700;
-const CHUNK_BYTES = 65_536;
+/** A header fits in the first chunk, which is small for that reason. */
+const [FIRST_CHUNK_BYTES, CHUNK_BYTES] = [2 ** 16, 2 ** 19];
 const BATCH_LENGTH = 1 << 20;
 const IGNORE_FILE = '.gitignore';
 
@@ -93,8 +94,8 @@ async function removeIfEmpty(folder: string): Promise<void> {
 async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   const file = await open(path);
   try {
-    for (;;) {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES);
+    for (let size = FIRST_CHUNK_BYTES; ; size = CHUNK_BYTES) {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size);
       if (bytesRead === 0) return;
       yield buffer.subarray(0, bytesRead);
     }

@@ -56,7 +56,7 @@ const decoder = new TextDecoder('utf-8', { fatal: true });
 /** Visits the value of each line that is not blank, until `visit` gives true. */
 async function readValues(
   chunks: AsyncIterable<Uint8Array>,
-  visit: (value: unknown, line: number) => boolean,
+  visit: (value: unknown, line: number, text: string) => boolean,
 ): Promise<void> {
   let pieces: Uint8Array[] = [];
   let number = 0;
@@ -64,16 +64,17 @@ async function readValues(
     const bytes = pieces.length > 0 ? Buffer.concat([...pieces, last]) : last;
     pieces = [];
     number++;
+    let text: string;
     let value: unknown;
     try {
-      const text = decoder.decode(bytes);
+      text = decoder.decode(bytes);
       if (text.trim() === '') return false;
       value = JSON.parse(text);
     } catch {
       // The parser's own message quotes the conversation.
       throw new Error(`it is damaged: line ${number} is not one whole JSON value in UTF-8`);
     }
-    return visit(value, number);
+    return visit(value, number, text);
   };
   for await (const chunk of chunks) {
     let start = 0;
@@ -157,35 +158,42 @@ async function naming<Result>(file: ArchiveFile, reading: Promise<Result>): Prom
   }
 }
 
-/** With no `fates`, it reads the header alone. */
+/** With no `fates`, it reads the header alone. It checks every item, and gives those whose lines are wanted. */
 async function fileOf(
   file: ArchiveFile,
   fates?: readonly StoredItem['fate'][],
+  isWanted?: (line: string) => boolean,
 ): Promise<StoredFile & { header: Header }> {
   let header = undefined as Header | undefined;
+  let count = 0;
   const items: StoredItem[] = [];
-  await readValues(fates ? file.read() : file.read('header'), (value, line) => {
-    if (header && fates) items.push(itemOf(value, line, fates));
-    else header = headerOf(value);
+  await readValues(fates ? file.read() : file.read('header'), (value, line, text) => {
+    if (header && fates) {
+      const item = itemOf(value, line, fates);
+      count++;
+      if (isWanted?.(text) !== false) items.push(item);
+    } else header = headerOf(value);
     return !fates;
   });
   if (!header) throw new Error('it is damaged: it is empty');
   const { itemCount } = header;
-  if (fates && items.length !== itemCount)
-    throw new Error(`it is damaged: it has ${items.length} of ${itemCount} items`);
+  if (fates && count !== itemCount) throw new Error(`it is damaged: it has ${count} of ${itemCount} items`);
   return { header, items };
 }
 
 export const readHeader = async (file: ArchiveFile): Promise<Header | undefined> =>
   (await naming(file, fileOf(file)))?.header;
 
-export const readStored = (file: ArchiveFile): Promise<StoredFile | undefined> =>
-  naming(file, fileOf(file, ['removed', 'modified']));
+export const readStored = (file: ArchiveFile, isWanted?: (line: string) => boolean): Promise<StoredFile | undefined> =>
+  naming(file, fileOf(file, ['removed', 'modified'], isWanted));
 
 export const readKept = (file: ArchiveFile): Promise<StoredFile | undefined> => naming(file, fileOf(file, ['kept']));
 
-export async function readEntry(file: ArchiveFile): Promise<ArchiveEntry | undefined> {
-  const stored = await readStored(file);
+export async function readEntry(
+  file: ArchiveFile,
+  isWanted?: (line: string) => boolean,
+): Promise<ArchiveEntry | undefined> {
+  const stored = await readStored(file, isWanted);
   if (!stored) return undefined;
   const { itemCount, isApp, hasShortRef, possibleOwners, keptCount, isPartial, ...facts } = stored.header as Header;
   return { ...facts, items: stored.items.map(({ survived, ...item }) => item as ArchivedItem) };

@@ -7,7 +7,7 @@ import { nestedFoldersOf } from './nested.js';
 import { pacer } from './pace.js';
 import type { Folder, Storage } from './storage.js';
 import { withoutTwins } from './twins.js';
-import { finderOf, folded } from './words.js';
+import { finderOf, folded, sieveFor } from './words.js';
 
 /** An entry may be large. */
 const MAX_ENTRIES_HELD = 4;
@@ -56,9 +56,10 @@ export async function search(
   if (needle === '' || limit === 0) return hits;
 
   const holds = finderOf(needle, pacer());
+  const mayHold = sieveFor(needle);
   const headers = await newestFirst(storage, where, passOver);
   const entries = inBatches(headers, Math.min(storage.readsAtOnce, MAX_ENTRIES_HELD), async ({ ref, hasShortRef }) => {
-    const entry = await readEntry(storage.file(pathOf(ref))).catch(passOver);
+    const entry = await readEntry(storage.file(pathOf(ref)), mayHold).catch(passOver);
     return entry && { ref: hasShortRef ? publicRefOf(entry) : ref, entry };
   });
   for await (const { ref, entry } of entries) {

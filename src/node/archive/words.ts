@@ -1,4 +1,4 @@
-import { escapedForRegExp, MAY_BE_RESPELT } from '../../base/regexp.js';
+import { MAY_BE_RESPELT } from '../../base/regexp.js';
 import { withoutBase64 } from '../../engine/tokens/base64.js';
 
 const SLICE = 65_536;
@@ -75,14 +75,29 @@ function* textsOf(item: unknown, needle: string): Generator<string> {
   if (/^[\d.-]+$|":|^[[{"]/.test(needle)) yield* wordsOf(item, false);
 }
 
+/** The characters that fold into ASCII letters, the dot of İ, and an escape that may stand for anything. */
+const SPELLS_ASCII = /[\u0307ßİıŉſǰ\u1e96-\u1e9aẞ\u212aﬀ-ﬆ]|\\u/;
+const BEYOND_ASCII = /[^\0-\x7f]|\\u/;
+
+/**
+ * Whether a text, or JSON at any depth of escapes, may hold the folded `needle`. It rules out most, far more quickly than
+ * walking and folding them would.
+ */
+export function sieveFor(needle: string): (text: string) => boolean {
+  const [longest = ''] = (needle.match(/[A-Z\d]{1,32}/g) ?? []).sort((one, other) => other.length - one.length);
+  const letters = new RegExp([...longest].join(String.raw`(?:\s|\\+[nrtf])*`), 'i');
+  const isAscii = Buffer.byteLength(needle) === needle.length;
+  return (text) =>
+    text.length > SLICE || ((isAscii || BEYOND_ASCII.test(text)) && (letters.test(text) || SPELLS_ASCII.test(text)));
+}
+
 /** `needle` is folded. A long text is taken a slice at a time. */
 export function finderOf(needle: string, pace: () => unknown): (item: unknown) => Promise<boolean> {
-  // Most texts are ruled out by this, which is far quicker than folding them.
-  const opening = new RegExp([...needle].slice(0, 32).map(escapedForRegExp).join('\\s*'), 'i');
+  const mayHold = sieveFor(needle);
   return async (item) => {
     await pace();
     for (const text of textsOf(item, needle)) {
-      if (text.length <= SLICE && !opening.test(text) && !MAY_BE_RESPELT.test(text)) continue;
+      if (!mayHold(text)) continue;
       let window = '';
       for (let at = 0; at < text.length; ) {
         const slice = text.slice(at, cutFrom(text, at + SLICE));
