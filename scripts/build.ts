@@ -28,6 +28,8 @@ async function bundle(entryPoints: string[]): Promise<{ path: string; text: stri
     packages: 'external',
     platform: 'node',
     target: 'node20',
+    // Otherwise such a literal becomes a `new RegExp`, which is compiled at each use.
+    supported: { 'regexp-unicode-property-escapes': true },
     format: 'esm',
     write: false,
   } satisfies BuildOptions;
@@ -42,7 +44,6 @@ async function bundleInBothFormats(entryPoints: string[]): Promise<void> {
     const { code } = await transform(withCommonJsImports(text), {
       format: 'cjs',
       platform: 'node',
-      target: 'node20',
       define: { 'import.meta.url': 'undefined' },
     });
     write(path.replace(/\.js$/, '.cjs'), code);

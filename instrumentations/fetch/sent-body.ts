@@ -1,7 +1,6 @@
 // A request's body, as text or as bytes. Most of a long one is only hashed, so neither is turned into the other.
 
-import { codeAt } from '../../src/base/code-at.js';
-import { hashOf, hashOfBytes } from '../../src/engine/text/hash.js';
+import { hashOfBytes } from '../../src/engine/text/hash.js';
 import type { Hash } from '../../src/model/manifest.js';
 
 /** Places count code units or bytes. JSON's own signs are the same in both. */
@@ -17,21 +16,16 @@ export interface SentBody {
 const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
 const decoder = new TextDecoder();
 
-export const sentText = (text: string): SentBody => ({
-  length: text.length,
-  codeAt: (at) => codeAt(text, at),
-  nextQuote: (from) => text.indexOf('"', from),
-  text: (from, to) => text.slice(from, to),
-  hash: (from, to, seed) => hashOf(text.slice(from, to), seed),
-});
-
-export const sentBytes = (bytes: Uint8Array): SentBody => ({
-  length: bytes.length,
-  codeAt: (at) => bytes[at] as number,
-  nextQuote: (from) => bytes.indexOf(QUOTE, from),
-  text: (from, to) => decoder.decode(bytes.subarray(from, to)),
-  hash: (from, to, seed) => hashOfBytes(bytes.subarray(from, to), seed),
-});
+export function sentBytes(bytes: Uint8Array): SentBody {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  return {
+    length: bytes.length,
+    codeAt: (at) => bytes[at] as number,
+    nextQuote: (from) => bytes.indexOf(QUOTE, from),
+    text: (from, to) => decoder.decode(bytes.subarray(from, to)),
+    hash: (from, to, seed) => hashOfBytes(view, from, to, seed),
+  };
+}
 
 export const isComma = (body: SentBody, at: number): boolean => at < body.length && body.codeAt(at) === COMMA;
 

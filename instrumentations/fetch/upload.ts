@@ -3,13 +3,14 @@
 import type { Endpoint } from '../../src/formats/wire/index.js';
 import { guard, type Reporter } from '../../src/observer/index.js';
 import { BodyBytes, type Decompress, isCompressed, MAX_BODY_BYTES } from './body-bytes.js';
-import { sentBytes, sentText } from './sent-body.js';
+import { type SentBody, sentBytes } from './sent-body.js';
 import { beginWireCall, type WireCall, type WireLayer } from './wire-call.js';
 
 /** What every transport needs. */
 export interface WireKit {
   readonly reporter: Reporter;
   readonly decompress: Decompress;
+  sentText(text: string): SentBody;
 }
 
 export interface WireTarget {
@@ -28,7 +29,7 @@ export class Upload {
   #begin: (() => void) | undefined;
 
   /** Make it in the async context of the request, which its socket does not have. */
-  constructor({ reporter, decompress }: WireKit, { endpoint, layer, encoding }: WireTarget) {
+  constructor({ reporter, decompress, sentText }: WireKit, { endpoint, layer, encoding }: WireTarget) {
     this.#reporter = reporter;
     this.#begin = reporter.afterSend(() => {
       const [text, bytes] = [this.#text, this.#bytes.take()];

@@ -170,9 +170,9 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
 
   /** The text that stands where a part stood: its partner's, or else a neighbour's, and that of the new parts after it. */
   function runAt(old: number): SeenPart[] {
-    const start = [old, old - 1, old + 1]
-      .map((each) => partners[each] ?? NONE)
-      .find((now) => now !== NONE && after[now]?.hash !== before[origins[now] as number]?.hash);
+    const isChanged = (now = NONE): boolean =>
+      now !== NONE && after[now]?.hash !== before[origins[now] as number]?.hash;
+    const start = [partners[old], partners[old - 1], partners[old + 1]].find(isChanged);
     if (start === undefined) return [];
     let end = start + 1;
     while (origins[end] === NONE && end !== summaryAt && after[end]?.kind === after[start]?.kind) end++;
@@ -192,6 +192,7 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
 const mayMerge = (one: Old, other: Old): boolean => one.kind === other.kind || one.kind === 'summary';
 
 const holdsAll = (run: readonly SeenPart[], old: Old): boolean =>
+  run.length > 0 &&
   run.reduce((sum, { length }) => sum + length, 0) >= old.length &&
   shareHeld(old, run.map(({ part }) => part.text).join('\n')) === 1;
 

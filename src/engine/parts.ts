@@ -1,6 +1,5 @@
 // From items to the parts by which histories are compared. A part is what it says: ids, key order and spacing are no content.
 
-import { codeAt } from '../base/code-at.js';
 import { itemsOf } from '../formats/history.js';
 import {
   type History,
@@ -13,7 +12,7 @@ import {
   summaryText,
 } from '../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../model/manifest.js';
-import { combine, hashOf, shortHash } from './text/hash.js';
+import { combine, hashOf, shortHash, spacesIn } from './text/hash.js';
 import { sketchIdentifiers } from './text/identifier-loss.js';
 import { unescaped } from './text/identifiers.js';
 import { marksOf, sumOfWords } from './text/phrases.js';
@@ -93,11 +92,7 @@ function kindOf(part: Part, { role }: Item): DigestKind {
   return part.blob === undefined ? 'other' : (REFERENCE_KINDS[part.blob.split('_', 1)[0] as string] ?? 'call');
 }
 
-function lengthOf({ text, blob = '' }: Part): number {
-  let length = blob.length;
-  for (let at = 0, end = text.length; at < end; at++) length += +(codeAt(text, at) > 0x20);
-  return length;
-}
+const lengthOf = ({ text, blob = '' }: Part): number => blob.length + text.length - spacesIn(text);
 
 /** Its length and marks cost a reading of its text, which most parts of most requests are spared. */
 export class ReadPart implements SeenPart {

@@ -3,7 +3,7 @@ import { guard } from '../base/guard.js';
 import { idOf } from '../base/ids.js';
 import { isFields } from '../base/values.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
-import { historyOf } from '../formats/history.js';
+import { historyOf, readItems } from '../formats/history.js';
 import type { ArchiveHit } from '../model/archive.js';
 import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { ConversationRef } from '../model/observation.js';
@@ -130,11 +130,12 @@ export class CompactionInstrumentation {
     if (!this.#isEnabled) return undefined;
     return guard(() => {
       const facts = factsOf(options);
-      const history = Array.isArray(options.items) ? historyOf(options.items) : undefined;
+      const items = Array.isArray(options.items) ? readItems(options.items) : undefined;
+      const history = items && historyOf(items, (item) => item);
       // The newest items entered by now, not by the time that the summary is ready. An inner layer may hold only a part.
       if (history && facts.effect !== 'transient' && !this.#observer.ambient.current.compaction?.isRunning)
         this.#observer.lookedAt(facts, history);
-      return new HandWrittenStep(this.#observer.evaluate(facts, this.#instance, history), facts, options);
+      return new HandWrittenStep(this.#observer.evaluate(facts, this.#instance, history), facts, options, items);
     });
   }
 

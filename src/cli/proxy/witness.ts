@@ -4,8 +4,8 @@ import type { IncomingMessage } from 'node:http';
 import { guard } from '../../base/guard.js';
 import { stringOf } from '../../base/values.js';
 import { fileArchive } from '../../node/archive/file-archive.js';
-import { decompressing } from '../../node/transports/decompress.js';
 import { Exchange } from '../../node/transports/exchange.js';
+import { wireKitOf } from '../../node/transports/kit.js';
 import { Observer } from '../../observer/observer.js';
 import { attachSink } from '../../sinks/attached.js';
 import { Recorder, type RecordingOutput } from '../record/recorder.js';
@@ -25,10 +25,7 @@ export interface WitnessOptions {
 
 export class RecordingWitness implements Witness {
   readonly #observer = Observer.shared({ adapters: [] });
-  readonly #kit = {
-    reporter: this.#observer,
-    decompress: decompressing((text) => this.#observer.cannotInstrument(text)),
-  };
+  readonly #kit = wireKitOf(this.#observer);
   readonly #folder: string;
   readonly #output: RecordingOutput;
   readonly #export: SpanExport | undefined;

@@ -5,7 +5,7 @@ import { contextItemOf } from '../../model/archive.js';
 import type { Pin } from '../../model/config.js';
 import type { Item, Part } from '../../model/item.js';
 import type { Hash, Manifest, PinFate } from '../../model/manifest.js';
-import { matcherOf } from '../match/match.js';
+import { asWrittenMatcher, rewordedMatcher } from '../match/match.js';
 import { Reading } from '../match/reading.js';
 import { hashOf } from '../text/hash.js';
 
@@ -15,14 +15,8 @@ export const hashOfPin = (pin: Pin): Hash => hashOf(String(pin));
 function pinFatesIn(context: () => readonly Item[]): (pin: Pin) => PinFate {
   const readings = once(() => context().map((item) => new Reading(contextItemOf(item))));
   return (pin) => {
-    const match = matcherOf(pin);
-    let fate: PinFate = 'lost';
-    for (const reading of readings()) {
-      const found = match(reading);
-      if (found && !found.isReworded) return 'kept';
-      if (found) fate = 'reworded';
-    }
-    return fate;
+    if (readings().some(asWrittenMatcher(pin))) return 'kept';
+    return typeof pin === 'string' && readings().some(rewordedMatcher(pin)) ? 'reworded' : 'lost';
   };
 }
 

@@ -84,7 +84,8 @@ function breaksPair(
   mayBeOld: boolean,
 ): boolean {
   const isRemoved = (index: number): boolean => diff?.fates[index] === 'removed';
-  const gone = new Set(lost.flatMap(({ at, parts }) => parts.filter((_, index) => isRemoved(at + index))));
+  const gone = new Set<PartDigest>();
+  for (const { at, parts } of lost) parts.forEach((part, index) => void (isRemoved(at + index) && gone.add(part)));
   // A filter leaves the same orphan on each request. It is news when a call has just gone.
   if (facts.breaksUnsentPair && (mayBeOld || [...gone].some(({ kind }) => kind === 'call'))) return true;
 

@@ -73,7 +73,7 @@ function rewordingOf(claim: Claim, reading: Reading): { sentence: Sentence; over
 }
 
 /** Each sentence of the fact must be there. A tool's input and output are long, and have most words by chance. */
-function rewordedMatcher(fact: string): Matcher {
+export function rewordedMatcher(fact: string): Matcher {
   const sentences = sentencesOf(fact).map((sentence) => once(() => claimsOf(sentence)));
   return (reading) => {
     const isOfTool = reading.item.type.startsWith('tool_');
@@ -119,6 +119,9 @@ function patternMatcher({ source, flags }: RegExp): Matcher {
   const holds = ({ text }: { text: string }): boolean => pattern.test(text) || pattern.test(unescaped(text));
   return (reading) => (holds(reading.item) ? asWritten(reading, holds) : undefined);
 }
+
+export const asWrittenMatcher = (fact: Pin): Matcher =>
+  typeof fact === 'string' ? verbatimMatcher(fact) : patternMatcher(fact);
 
 /** A string may be reworded. A `RegExp` must match. */
 export function matcherOf(fact: Pin): Matcher {

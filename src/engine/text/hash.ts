@@ -15,36 +15,11 @@ function finish(low: number, high: number): Hash {
   return ((b ^ (b >>> 16)) >>> 11) * 2 ** 32 + ((a ^ (b >>> 14)) >>> 0);
 }
 
-/** The two halves of the hash that is being made. */
-const halves = new Int32Array(2);
-
-function begin(seed: Hash, length: number): void {
-  halves[0] = seed ^ length;
-  halves[1] = (seed / 2 ** 32) ^ 0x2545f491;
-}
-
-/** Takes in the first `length` of `bytes`, eight at a time. */
-function mix(length: number): void {
-  let low = halves[0] as number;
-  let high = halves[1] as number;
-  for (let index = length; index < length + 8; index++) padded[index] = 0;
-  for (let index = 0, end = (length + 3) >> 2; index < end; index += 2) {
-    low = Math.imul(low ^ (words[index] as number), 0x9e3779b1);
-    high = Math.imul(high ^ (words[index + 1] as number), 0x5bd1e995);
-    const mixed = (low ^ (high >>> 15)) | 0;
-    low = (high + (low >>> 13)) | 0;
-    high = mixed;
-  }
-  halves[0] = low;
-  halves[1] = high;
-}
-
-/** Of all of a text. */
+/** Of all of a text. Every request is hashed whole, so a long text is taken eight bytes at a time. */
 export function hashOf(text: string, seed: Hash = 0): Hash {
   const { length } = text;
-  begin(seed, length);
-  let low = halves[0] as number;
-  let high = halves[1] as number;
+  let low = (seed | 0) ^ length;
+  let high = (seed / 2 ** 32) ^ 0x2545f491;
   if (length < SHORT) {
     for (let index = 0; index < length; index++) {
       const code = codeAt(text, index);
@@ -55,19 +30,58 @@ export function hashOf(text: string, seed: Hash = 0): Hash {
   }
   for (let rest = text; rest !== ''; ) {
     const { read, written } = encoder.encodeInto(rest, bytes);
-    mix(written);
+    for (let index = written; index < written + 8; index++) padded[index] = 0;
+    for (let index = 0, end = (written + 3) >> 2; index < end; index += 2) {
+      low = Math.imul(low ^ (words[index] as number), 0x9e3779b1);
+      high = Math.imul(high ^ (words[index + 1] as number), 0x5bd1e995);
+      const mixed = (low ^ (high >>> 15)) | 0;
+      low = (high + (low >>> 13)) | 0;
+      high = mixed;
+    }
     rest = rest.slice(read);
   }
-  return finish(halves[0] as number, halves[1] as number);
+  return finish(low, high);
 }
 
-export function hashOfBytes(given: Uint8Array, seed: Hash): Hash {
-  begin(seed, given.length);
-  for (let at = 0; at < given.length; at += bytes.length) {
-    bytes.set(given.subarray(at, at + bytes.length));
-    mix(Math.min(bytes.length, given.length - at));
+/** A round of xxHash: https://github.com/Cyan4973/xxHash/blob/dev/doc/xxhash_spec.md */
+function round(lane: number, word: number): number {
+  const sum = (lane + Math.imul(word, 0x85ebca77)) | 0;
+  return Math.imul((sum << 13) | (sum >>> 19), 0x9e3779b1);
+}
+
+/** For a whole request, and so in four lanes. It is not what `hashOf` gives for their text. */
+export function hashOfBytes(view: DataView, from: number, to: number, seed: Hash): Hash {
+  let a = seed ^ (to - from);
+  let b = (seed / 2 ** 32) | 0;
+  let c = 1;
+  let d = 2;
+  // Told that these are integers, V8 takes half the time.
+  let at = from | 0;
+  for (const end = (to - 16) | 0; at <= end; at = (at + 16) | 0) {
+    a = round(a, view.getInt32(at, true));
+    b = round(b, view.getInt32(at + 4, true));
+    c = round(c, view.getInt32(at + 8, true));
+    d = round(d, view.getInt32(at + 12, true));
   }
-  return finish(halves[0] as number, halves[1] as number);
+  for (; at < to; at++) a = round(a, view.getUint8(at));
+  return finish(round(a, c), round(b, d));
+}
+
+/** How many of a text's characters are spaces or control characters. Its bytes are quicker to read, four at a time. */
+export function spacesIn(text: string): number {
+  let count = 0;
+  for (let rest = text; rest !== ''; ) {
+    const { read, written } = encoder.encodeInto(rest, bytes);
+    padded.fill(0xff, written, written + 4);
+    for (let index = 0; index <= written >> 2; index++) {
+      const word = words[index] as number;
+      // The top bit of a byte is left set where that is below 0x21.
+      const found = ~(((word | 0x80808080) - 0x21212121) | word) & 0x80808080;
+      count += Math.imul(found >>> 7, 0x01010101) >>> 24;
+    }
+    rest = rest.slice(read);
+  }
+  return count;
 }
 
 /** Of two hashes, in this order. */

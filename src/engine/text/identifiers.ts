@@ -43,16 +43,14 @@ const CODE = /^[\w-]+$/;
 /** Without JSON's escapes, and with one kind of slash. */
 export function unescaped(text: string): string {
   if (!text.includes('\\')) return text;
-  return text
-    .replace(WINDOWS_PATH, (path) => {
-      // In JSON the separators are doubled, and a lone backslash begins an escape.
-      const separator = /\\+/.exec(path)?.[0] ?? '';
-      return path.replaceAll(separator, '/');
-    })
+  // In JSON the separators are doubled, and a lone backslash begins an escape.
+  const withSlashes = (path: string): string => path.replaceAll(/\\+/.exec(path)?.[0] ?? '', '/');
+  const plain = (text.includes(':\\') ? text.replace(WINDOWS_PATH, withSlashes) : text)
     .replace(LINE_BREAK, '\n')
     .replace(TAB, ' ')
-    .replace(BEFORE_SIGN, '')
-    .replace(CODE_UNIT, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+    .replace(BEFORE_SIGN, '');
+  if (!plain.includes('\\u')) return plain;
+  return plain.replace(CODE_UNIT, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
 function isCode(token: string): boolean {

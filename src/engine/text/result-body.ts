@@ -5,7 +5,7 @@ const MAX_STATUS_LENGTH = 300;
 /** Runners end with their totals. */
 const TOTALS_LENGTH = 400;
 
-const LINE_NUMBER = /^ {0,8}\d{1,7}(?:[→\t]| ?\||:(?!\d\d))/gm;
+const LINE_NUMBER = /\n {0,8}\d{1,7}(?:[→\t]| ?\||:(?!\d\d))/g;
 /** Shell tools put such lines as "Wall time: 0.2 seconds" before "Output:". */
 const SHELL_HEADER = /^(?:.{1,80}\n){1,6}Output:\n/;
 /** A line that a tool puts around a range: a note in brackets, a tag, a path, or "lines 1-200 of 950". */
@@ -31,7 +31,9 @@ function longestStringIn(value: unknown, depth: number): string {
 
 /** The text inside JSON that is little more than an envelope for it. */
 function unwrapped(text: string): string {
-  if (!/^\s*["[{]/.test(text)) return text;
+  // Such a text takes in all of the middle half, so no string may end there.
+  if (!/^\s*["[{]/.test(text) || /"(?<=[^\\]")/.test(text.slice(text.length / 4 + 1, 0.75 * text.length - 1)))
+    return text;
   try {
     const inner = longestStringIn(JSON.parse(text), 4);
     return JSON.stringify(inner).length > 0.75 * text.length ? unwrapped(inner) : text;
@@ -62,7 +64,7 @@ export function bodyOf(text: string): string {
   const inner = unwrapped(text.slice(0, MAX_LENGTH)).trimEnd();
   const end = inner.endsWith('</system-reminder>') ? inner.lastIndexOf(REMINDER) : -1;
   const output = (end === -1 ? inner : inner.slice(0, end)).replace(SHELL_HEADER, '');
-  return unframed(output.replace(LINE_NUMBER, ''));
+  return unframed(`\n${output}`.replace(LINE_NUMBER, '\n').slice(1));
 }
 
 /** A few words on whether something was done. */

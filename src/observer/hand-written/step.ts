@@ -79,12 +79,18 @@ export class HandWrittenStep {
     },
   };
 
-  constructor(scope: Compaction, facts: CompactionFacts, { items, summary }: TraceCompactionOptions) {
+  /** `before` is what was read of the options' items. */
+  constructor(
+    scope: Compaction,
+    facts: CompactionFacts,
+    { items, summary }: TraceCompactionOptions,
+    before?: readonly Item[],
+  ) {
     this.scope = scope;
     this.#facts = facts;
     this.#items = guard(() => listed(items, 'items'));
     this.#entries = [...(this.#items ?? [])];
-    this.#before = this.#items && readItems(this.#items);
+    this.#before = before;
     this.#oldSummary = summary && typeof summary === 'string' ? [summaryItem(summary)] : [];
     if (this.#before) scope.setBefore([...this.#oldSummary, ...this.#before]);
     scope.start();

@@ -1,7 +1,7 @@
 import { diag } from '@opentelemetry/api';
 import { expect, onTestFinished } from 'vitest';
 import { watchFetch } from '../../../instrumentations/fetch/index.js';
-import { decompressing } from '../../../src/node/transports/decompress.js';
+import { wireKitOf } from '../../../src/node/transports/kit.js';
 import { itemsOf } from '../../../src/observer/index.js';
 import { Patcher } from '../../../src/observer/patching/patcher.js';
 import { type Script, startModelServer } from '../../support/model-server.js';
@@ -34,7 +34,7 @@ export function notingKit({ isInner = false } = {}) {
       };
     },
   };
-  return { calls, kit: { patcher, reporter, decompress: decompressing(() => {}) } as never, patcher };
+  return { calls, kit: { patcher, ...wireKitOf(reporter as never) } as never, patcher };
 }
 
 /** Watches the global `fetch`, or `below` in its place, until the test ends. */
