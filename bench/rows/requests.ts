@@ -8,6 +8,7 @@ import { serveModel } from '../workloads/model-server.js';
 const large = { items: 400, conversations: 50, turns: 1, limit: 1.2 };
 const small = { items: 20, conversations: 50, turns: 6, isShortLived: true, limit: 1.4 };
 const agent = { conversations: 5, turns: 2, limit: 1.2 };
+const pinned = ['Never push to the main branch', 'Marta is allergic to peanuts', 'the budget is 900 euros'];
 const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: boolean })[] = [
   { work: '400 KB: `openai`', sdk: 'openai', ...large, hasPeers: true },
   { work: '400 KB: `openai`, streamed', sdk: 'openai', ...large, events: 60, hasPeers: true },
@@ -15,6 +16,8 @@ const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: 
   { work: '400 KB: `node:http`', sdk: 'http', ...large },
   { work: '400 KB: undici', sdk: 'undici', ...large },
   { work: '400 KB: a sliding window over `fetch`', sdk: 'fetch', ...large, isWindow: true, limit: 1.5 },
+  { work: '400 KB: a sliding window over `openai`', sdk: 'openai', ...large, isWindow: true, limit: 1.5 },
+  { work: '400 KB: a sliding window, with three pins', sdk: 'fetch', ...large, isWindow: true, pinned, limit: 1.5 },
   { work: '400 KB: an Agents SDK turn', sdk: 'agents', ...agent },
   { work: '400 KB: an ADK turn', sdk: 'adk', ...agent },
   { work: '20 KB: `openai`', sdk: 'openai', ...small, hasPeers: true },

@@ -18,6 +18,7 @@ export interface Scenario {
   /** Of a streamed reply. */
   readonly events?: number;
   readonly isWindow?: boolean;
+  readonly pinned?: readonly string[];
   readonly conversations: number;
   /** Of each conversation, in each round. */
   readonly turns: number;
@@ -51,14 +52,15 @@ const [WARM_UP_ROUNDS, ROUNDS] = [6, 15];
 const OPENING_TURNS = 2;
 
 const setting: Setting = JSON.parse(process.argv[2] as string);
-const { sdk, items = 0, events, isWindow, conversations, turns, isShortLived } = setting;
+const { sdk, items = 0, events, isWindow, conversations, turns, isShortLived, pinned } = setting;
 const emitted = registerProviders();
 const tracer = trace.getTracer('app');
 const load = createRequire(setting.sdkFolder);
 let ours: CompactionInstrumentation | undefined;
 
 async function instrument(): Promise<void> {
-  if (setting.instrumentation === OURS) ours = new (await import('otel-compaction')).CompactionInstrumentation();
+  if (setting.instrumentation === OURS)
+    ours = new (await import('otel-compaction')).CompactionInstrumentation({ pinned });
   else {
     const { OpenAIInstrumentation } = createRequire(PEERS_FOLDER)(setting.instrumentation);
     registerInstrumentations({ instrumentations: [new OpenAIInstrumentation()] });

@@ -40,7 +40,8 @@ export interface Clues {
 
 /** Who sends a request. */
 export interface Caller {
-  /** The texts of the instructions. Reading them may be costly. */
+  /** The instructions, and their texts. Reading them may be costly. */
+  items(): readonly Item[];
   instructions(): readonly string[];
   /** Of those texts; 0 where there are none. */
   readonly hash: Hash;
@@ -48,8 +49,8 @@ export interface Caller {
 }
 
 export interface RequestObservation extends Clues {
-  /** With the instructions. */
-  readonly context: readonly Passage[];
+  /** With the instructions, in no order. */
+  context(): readonly Passage[];
   readonly caller: Caller;
   readonly pins: readonly Pin[];
   /** Whether a loss that nobody announced is to be told. */

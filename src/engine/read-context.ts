@@ -8,15 +8,15 @@ import {
   asPassages,
   type History,
   type Item,
+  isOpaque,
   type Part,
   type Passage,
-  type Stretch,
   wholeText,
 } from '../model/item.js';
 import { DIGEST_KINDS, type DigestKind, type Hash } from '../model/manifest.js';
 import type { ModelRequest } from '../model/observation.js';
 import type { RequestObservation } from './observation.js';
-import { partsOf, type SeenPart } from './parts.js';
+import { identityOf, partsOf, type SeenPart } from './parts.js';
 import { combine, hashOf, shortHash } from './text/hash.js';
 
 /** What spares the next request the reading of a stretch. */
@@ -25,19 +25,19 @@ interface Notes {
   readonly parts: readonly number[];
   /** If it has instructions: the hash of all those before it, and the same with its own. */
   readonly instructions: readonly [before: Hash, after: Hash] | undefined;
+  readonly isOpaque: boolean;
 }
 
 /** One stretch of one request. */
 class Reading implements Passage {
-  readonly key: Hash | undefined;
+  key: Hash | undefined;
   readonly #history: History;
   readonly #from: number;
   readonly #to: number;
   #items: readonly Item[] | undefined;
   #parts: readonly SeenPart[] | undefined;
 
-  constructor(history: History, from: number, { key, length }: Stretch) {
-    this.key = key;
+  constructor(history: History, from: number, length: number) {
     this.#history = history;
     this.#from = from;
     this.#to = from + length;
@@ -103,25 +103,52 @@ function noted(parts: readonly SeenPart[]): number[] {
   return numbers;
 }
 
-const instructionsIn = (items: readonly Item[]): string[] =>
-  items
-    .filter(({ role }) => role === 'instruction')
-    .map(wholeText)
-    .filter(Boolean);
+const isInstruction = ({ role }: Item): boolean => role === 'instruction';
+
+const instructionsIn = (items: readonly Item[]): string[] => items.filter(isInstruction).map(wholeText).filter(Boolean);
 
 const hashOfInstructions = (items: readonly Item[], earlier: Hash = 0): Hash =>
   instructionsIn(items).reduce((all, text) => hashOf(text, all), earlier);
 
 const hashOfName = (name: string | undefined): Hash => (name ? shortHash(hashOf(name)) : 0);
 
-/** `instructing` are the passages that have instructions, and `hash` is of those. */
-function readHistory(history: History): { parts: SeenPart[]; passages: Passage[]; instructing: Passage[]; hash: Hash } {
-  const read = { parts: [] as SeenPart[], passages: [] as Passage[], instructing: [] as Passage[], hash: 0 };
+/** On average, in parts. */
+const PASSAGE_LENGTH = 16;
+
+/** Passages that begin where their own content says, and so stay the same when a window moves. */
+function passagesOf(parts: readonly SeenPart[]): Passage[] {
+  const passages: Passage[] = [];
+  let [from, key] = [0, 0];
+  parts.forEach((part, index) => {
+    key = combine(key, identityOf(part));
+    const isLast = index === parts.length - 1;
+    if (!isLast && !(parts[index + 1]?.startsItem && (part.hash & (PASSAGE_LENGTH - 1)) === 0)) return;
+    const items = parts
+      .slice(from, index + 1)
+      .filter(({ startsItem }) => startsItem)
+      .map(({ item }) => item);
+    // Those at the two ends change with each request.
+    passages.push({ key: from === 0 || isLast || isOpaque(items) ? undefined : key, items: () => items });
+    [from, key] = [index + 1, 0];
+  });
+  return passages;
+}
+
+interface Read {
+  readonly parts: SeenPart[];
+  readonly readings: Reading[];
+  /** Those of them that have instructions, and the hash of these. */
+  readonly instructing: Reading[];
+  hash: Hash;
+}
+
+function readHistory(history: History): Read {
+  const read: Read = { parts: [], readings: [], instructing: [], hash: 0 };
   let from = 0;
   for (const stretch of history.stretches ?? [{ length: history.length }]) {
-    const reading = new Reading(history, from, stretch);
-    const notes = stretch.notes as Notes | undefined;
+    const reading = new Reading(history, from, stretch.length);
     const before = read.hash;
+    let notes = stretch.notes as Notes | undefined;
     if (notes && (notes.instructions?.[0] ?? before) === before) {
       for (let index = 0; 2 * index < notes.parts.length; index++)
         read.parts.push(new KnownPart(reading, notes.parts, index));
@@ -130,9 +157,11 @@ function readHistory(history: History): { parts: SeenPart[]; passages: Passage[]
       for (const part of reading.parts()) read.parts.push(part);
       read.hash = hashOfInstructions(reading.items(), before);
       const instructions = read.hash === before ? undefined : ([before, read.hash] as const);
-      if (history.stretches) stretch.notes = { parts: noted(reading.parts()), instructions } satisfies Notes;
+      notes = history.stretches && { parts: noted(reading.parts()), instructions, isOpaque: isOpaque(reading.items()) };
+      stretch.notes = notes;
     }
-    read.passages.push(reading);
+    reading.key = notes?.isOpaque ? undefined : stretch.key;
+    read.readings.push(reading);
     if (read.hash !== before) read.instructing.push(reading);
     from += stretch.length;
   }
@@ -143,13 +172,19 @@ export function readContext(request: ModelRequest): Pick<RequestObservation, 'co
   const { history, instructions, api, model, tools } = request;
   const content = readContent(instructions);
   const beside: Item[] = content.length > 0 ? [{ role: 'instruction', parts: content, source: instructions }] : [];
-  const { parts, passages = [], instructing = [], hash: inList = 0 } = history ? readHistory(history) : {};
+  const { parts, readings = [], instructing = [], hash: inList = 0 } = history ? readHistory(history) : {};
   const besideList = hashOfInstructions(beside);
+  const instructionItems = (): Item[] => beside.concat(allItemsOf(instructing).filter(isInstruction));
   return {
-    context: asPassages(beside).concat(passages),
+    context: once(() =>
+      history?.stretches
+        ? asPassages(beside).concat(readings)
+        : asPassages(instructionItems()).concat(passagesOf(parts ?? [])),
+    ),
     parts,
     caller: {
-      instructions: once(() => instructionsIn(beside.concat(allItemsOf(instructing)))),
+      items: instructionItems,
+      instructions: once(() => instructionsIn(instructionItems())),
       hash: inList && besideList ? combine(besideList, inList) : inList || besideList,
       setup: { api: hashOfName(api), model: hashOfName(model), tools: hashOfName(tools?.join()) },
     },

@@ -115,12 +115,16 @@ export interface History {
   readonly stretches?: readonly Stretch[] | undefined;
 }
 
-/** Some of a context. Those with one key have the same items, which may be costly to read. */
+/** Some of a context. Its items may be costly to read, so what is learnt of them is remembered under its key. */
 export interface Passage {
+  /** Those with one key say the same. One that is opaque has none. */
   readonly key?: number | undefined;
   items(): readonly Item[];
 }
 
 export const asPassages = (items: readonly Item[]): Passage[] => [{ items: () => items }];
+
+export const hasOpaquePassage = (context: readonly Passage[]): boolean =>
+  context.some((passage) => passage.key === undefined && isOpaque(passage.items()));
 
 export const allItemsOf = (context: readonly Passage[]): Item[] => context.flatMap((passage) => passage.items());

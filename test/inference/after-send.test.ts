@@ -59,9 +59,10 @@ test('requests that leave together keep the owners that were on the stack', asyn
 });
 
 test.each(['chat', 'responses', 'anthropic', 'gemini', 'bedrock'] as const)(
-  'a long window over %s, of which most is never parsed again, has the counts and identifiers of a short one',
+  'a long window over %s, of which most is never parsed again, has the counts, identifiers and pins of a short one',
   async (api) => {
-    const { compaction, records } = instrument();
+    // The first is only in the third question, and the second in the fourth and in a later result.
+    const { compaction, records } = instrument({ pinned: ['ORD-5002', /ORD-5003/] });
     const app = await startApp({ api, system: 'You look things up.' });
     let list: Message[] = [];
     let earlier: Awaited<ReturnType<typeof app.send>>;
@@ -86,5 +87,25 @@ test.each(['chat', 'responses', 'anthropic', 'gemini', 'bedrock'] as const)(
     await compaction.flush();
     expect(expected).toHaveLength(10);
     expect(records).toMatchObject(expected);
+    expect(records.map(({ lostPins = [] }) => lostPins.join())).toEqual(
+      expected.map((_, at) => (at === 2 ? 'ORD-5002' : '')),
+    );
   },
 );
+
+test('a long window of a client finds the identifiers and pins that its middle still has', async () => {
+  const { compaction, records } = instrument({ pinned: ['ORD-5002', 'ORD-5003'] });
+  compaction.manuallyInstrument({ OpenAI });
+  const { server } = await startApp();
+  const client = new OpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none' });
+  const messages = [];
+  for (let turn = 0; turn < 66; turn++) {
+    if (turn >= 60) messages.splice(0, 2);
+    const again = turn % 2 && turn > 30 ? `and ORD-${4970 + turn}` : '';
+    messages.push({ role: 'user', content: `About ORD-${5000 + turn} ${again}: ${prose(turn, 12)}` });
+    messages.push((await client.chat.completions.create({ model: 'main', messages })).choices[0].message);
+  }
+  await compaction.flush();
+  expect(records.map(({ identifiersLost }) => identifiersLost)).toEqual([1, 0, 1, 0, 1, 0]);
+  expect(records.map(({ lostPins = [] }) => lostPins.join())).toEqual(['', '', 'ORD-5002', '', '', '']);
+});

@@ -37,8 +37,9 @@ export interface Cut extends Omit<Ending, 'before' | 'after' | 'appended'> {
   /** A transient compaction loses the same again on each request, and only the last request tells what is new. */
   readonly isNewnessKnown: boolean;
   readonly pins: readonly Pin[];
-  /** How the context before held a pin. */
+  /** How each context holds a pin. */
   pinBefore(pin: Pin): PinFate;
+  pinAfter(pin: Pin): PinFate;
   /** The time that the item of a part of before gives for itself. */
   ownTimeAt?(index: number): TimeRange | undefined;
   readonly losesInstructions: boolean;

@@ -1,52 +1,83 @@
 // How a context holds the pins, kept up from request to request by reading only what is new.
 
+import { LRUCache } from 'lru-cache';
+import { entryOf } from '../../base/lists.js';
 import { once } from '../../base/once.js';
 import { contextItemOf } from '../../model/archive.js';
 import type { Pin } from '../../model/config.js';
-import type { Item, Part } from '../../model/item.js';
+import { allItemsOf, type Item, type Part, type Passage } from '../../model/item.js';
 import type { Hash, Manifest, PinFate } from '../../model/manifest.js';
 import { asWrittenMatcher, rewordedMatcher } from '../match/match.js';
 import { Reading } from '../match/reading.js';
-import { hashOf } from '../text/hash.js';
+import { combine, hashOf } from '../text/hash.js';
 
 export const hashOfPin = (pin: Pin): Hash => hashOf(String(pin));
 
-/** Tells how a context holds a pin. The context is read once, and only if a pin is asked for. */
-function pinFatesIn(context: () => readonly Item[]): (pin: Pin) => PinFate {
-  const readings = once(() => context().map((item) => new Reading(contextItemOf(item))));
+export type FateOfPin = (pin: Pin) => PinFate;
+
+/** A window is searched at each of its steps. By the key of a passage and the hash of a pin. */
+const searched = new LRUCache<Hash, PinFate>({ maxSize: 2 ** 14, sizeCalculation: () => 1 });
+
+/** The items are read once, and only if a pin is asked for. */
+function pinFatesAmong(items: () => readonly Item[]): FateOfPin {
+  const readings = once(() => items().map((item) => new Reading(contextItemOf(item))));
   return (pin) => {
     if (readings().some(asWrittenMatcher(pin))) return 'kept';
     return typeof pin === 'string' && readings().some(rewordedMatcher(pin)) ? 'reworded' : 'lost';
   };
 }
 
+function pinFatesUnder(key: Hash, passage: Passage): FateOfPin {
+  const search = pinFatesAmong(() => passage.items());
+  return (pin) => {
+    // A string and a pattern may be spelt alike.
+    const place = combine(key, hashOfPin(pin) + Number(typeof pin === 'string'));
+    const fate = searched.get(place) ?? search(pin);
+    searched.set(place, fate);
+    return fate;
+  };
+}
+
+/** Tells how a context holds a pin. */
+export function pinFatesIn(context: () => readonly Passage[]): FateOfPin {
+  const searches = once(() => [
+    pinFatesAmong(() => allItemsOf(context().filter(({ key }) => key === undefined))),
+    ...context().flatMap((passage) => (passage.key === undefined ? [] : pinFatesUnder(passage.key, passage))),
+  ]);
+  const search = (pin: Pin): PinFate =>
+    searches().reduce<PinFate>((best, fateIn) => (best === 'kept' ? best : better(best, fateIn(pin))), 'lost');
+  const known = new Map<Pin, PinFate>();
+  return (pin) => entryOf(known, pin, () => search(pin));
+}
+
+const better = (one: PinFate, other: PinFate): PinFate => (other === 'lost' ? one : other);
+
 /** The same for items that may have given a pin. A tool's arguments often name its subject without saying it. */
-export function pinsGivenIn(items: () => readonly Item[]): (pin: Pin) => PinFate {
+export function pinsGivenIn(items: () => readonly Item[]): FateOfPin {
   const isSaid = ({ kind }: Part): boolean => kind !== 'tool_call';
-  const inAll = pinFatesIn(items);
-  const inSaid = pinFatesIn(() => items().map((item) => ({ ...item, parts: item.parts.filter(isSaid) })));
+  const inAll = pinFatesAmong(items);
+  const inSaid = pinFatesAmong(() => items().map((item) => ({ ...item, parts: item.parts.filter(isSaid) })));
   return (pin) => {
     const fate = inAll(pin);
     return fate === 'reworded' ? inSaid(pin) : fate;
   };
 }
 
-/** `added` are the items that are new since `known` was noted, and `all` the whole context. */
+/** `added` are the items that are new since `known` was noted, and `inAll` tells of the whole context. */
 export function notePins(
   known: Manifest['pins'],
   pins: readonly Pin[],
   added: () => readonly Item[],
-  all = added,
+  inAll?: FateOfPin,
 ): Manifest['pins'] {
   if (pins.length === 0) return known;
   const fates = new Map(known);
-  const [inAdded, inAll] = [pinsGivenIn(added), pinFatesIn(all)];
+  const inAdded = pinsGivenIn(added);
   return pins.map((pin) => {
     const hash = hashOfPin(pin);
     const was = fates.get(hash);
-    if (was === undefined || was === 'kept') return [hash, was ?? inAll(pin)];
-    const fate = inAdded(pin);
-    return [hash, fate === 'lost' ? was : fate];
+    if (was === undefined || was === 'kept') return [hash, was ?? (inAll ?? pinFatesAmong(added))(pin)];
+    return [hash, better(was, inAdded(pin))];
   });
 }
 
@@ -57,13 +88,8 @@ export interface PinHarm {
   readonly unmatched: readonly Pin[];
 }
 
-/** The pins that fare worse in `context` than they did. */
-export function harmToPins(
-  pins: readonly Pin[],
-  before: (pin: Pin) => PinFate,
-  context: () => readonly Item[],
-): PinHarm {
-  const after = pinFatesIn(context);
+/** The pins that fare worse than they did. */
+export function harmToPins(pins: readonly Pin[], before: FateOfPin, after: FateOfPin): PinHarm {
   const harm = { lost: [] as Pin[], reworded: [] as Pin[], unmatched: [] as Pin[] };
   for (const pin of new Set(pins)) {
     const is = after(pin);

@@ -1,7 +1,7 @@
 // What went wrong in one compaction, as far as it is sure: a warning that cries wolf is a bug.
 
 import { guard } from '../../base/guard.js';
-import { allItemsOf, isOpaque } from '../../model/item.js';
+import { hasOpaquePassage } from '../../model/item.js';
 import type { PartDigest } from '../../model/manifest.js';
 import type { CompactionWarning } from '../../semconv.js';
 import { isNoSummary, isRefusal, wroteNothing } from '../text/summarizer-reply.js';
@@ -38,8 +38,8 @@ export function harmOf(cut: Cut, past: Past, measures: Measures): Harm {
     text !== undefined && loss && summary?.wasShown
       ? sureUnsummarized(loss, summary.wasShown, loss === newlyLost)
       : undefined;
-  const canSeePins = isJudged && newlyLost && cut.pins.length > 0 && !isOpaque(allItemsOf(cut.context));
-  const pins = canSeePins ? guard(() => harmToPins(cut.pins, cut.pinBefore, () => allItemsOf(cut.context))) : undefined;
+  const canSeePins = isJudged && newlyLost && cut.pins.length > 0 && !hasOpaquePassage(cut.context);
+  const pins = canSeePins ? guard(() => harmToPins(cut.pins, cut.pinBefore, cut.pinAfter)) : undefined;
   // A summariser was named, and the compaction failed with no sign that it had answered.
   const diedBeforeSummary =
     outcome === 'failed' && cut.isUnchanged && facts.summarizerModel !== undefined && !facts.summarizerUsage;

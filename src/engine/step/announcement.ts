@@ -7,7 +7,7 @@ import type { CompactionRecord } from '../../model/record.js';
 import { changed, changedPart } from '../changed.js';
 import { type Cut, isLost, type Past } from '../judge/cut.js';
 import { judge, type Verdict } from '../judge/judge.js';
-import { pinsGivenIn } from '../judge/pins.js';
+import { pinFatesIn, pinsGivenIn } from '../judge/pins.js';
 import { isReadable, type Located } from '../locate/announced.js';
 import { keysOfContext, removedKey, withKeys } from '../locate/keys.js';
 import { showsNewLoss } from '../locate/match.js';
@@ -149,6 +149,7 @@ function cutOf(
   const lostItems = (): Item[] =>
     (change?.lost ?? []).filter(({ at }) => !before?.[at]?.isUnsent).map(({ parts }) => (parts[0] as SeenPart).item);
   const readPartsOf = (item: Item): Item => ({ ...item, parts: item.parts.filter((part) => !isUnread(part)) });
+  const context = asPassages([...(ending.after ?? []), ...appended]);
   const cut: Cut = {
     ...ending,
     ...known,
@@ -160,7 +161,8 @@ function cutOf(
     after,
     diff: change,
     summary: ending.outcome === 'applied' ? summaryOf(facts, change, is) : undefined,
-    context: asPassages([...(ending.after ?? []), ...appended]),
+    context,
+    pinAfter: pinFatesIn(() => context),
     pinBefore: pinsGivenIn(() => [...lostItems(), ...(change?.droppedInstructions ?? [])].map(readPartsOf)),
     ownTimeAt: (index) => was?.[index]?.item.time,
   };

@@ -1,14 +1,14 @@
 // Whether what a request lacks is a compaction. Announced compactions skip this check.
 
 import { sumOfUsage } from '../../formats/read-usage.js';
-import { allItemsOf, isEncrypted } from '../../model/item.js';
+import { isEncrypted } from '../../model/item.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import type { CompactionFacts } from '../../model/observation.js';
 import { changed } from '../changed.js';
 import type { Fate } from '../diff.js';
 import type { Cut, LostItem, Summary } from '../judge/cut.js';
 import { judge, type Verdict } from '../judge/judge.js';
-import { hashOfPin, notePins } from '../judge/pins.js';
+import { hashOfPin, pinFatesIn } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
@@ -194,10 +194,11 @@ export function inferCompaction(
     after,
     diff: { fates, origins },
     summary: written && { ...written, at: summaryAt, hash: after[summaryAt as number]?.hash ?? 0 },
-    context: request.context,
+    context: request.context(),
     isNewnessKnown: true,
     pins: request.pins,
     pinBefore: (pin) => pinsBefore.get(hashOfPin(pin)) ?? 'lost',
+    pinAfter: pinFatesIn(request.context),
     losesInstructions: next.caller?.hasLostOne === true,
   };
   const verdict = judge(cut, next, tokensSource);
@@ -208,7 +209,7 @@ export function inferCompaction(
     last: { ...past.last, isInferred: true, removedSample: found ? past.last.removedSample : [] },
     standing: standing && left[0],
     parts: standing ? left.slice(1) : left,
-    pins: notePins([], request.pins, () => allItemsOf(request.context)),
+    pins: request.pins.map((pin) => [hashOfPin(pin), cut.pinAfter(pin)]),
     caller: next.caller && { ...next.caller, hasLostOne: false },
   });
   const unsummarized = new Set(verdict.unsummarized);

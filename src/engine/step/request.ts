@@ -1,12 +1,12 @@
 // From the store and a request to the next manifest, and to what the request tells.
 
 import { once } from '../../base/once.js';
-import { allItemsOf, type Item } from '../../model/item.js';
+import type { Item } from '../../model/item.js';
 import type { LastCompaction, Manifest, WaitingCut } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { shareHeld } from '../diff.js';
 import { summaryWith } from '../judge/judge.js';
-import { notePins } from '../judge/pins.js';
+import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { digestOfCaller, isSameSetup } from '../locate/caller.js';
 import { type Continuation, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
@@ -104,7 +104,7 @@ function stepWithHistory(
       advanced.pins,
       request.pins,
       () => newItemsIn(request, continuation?.match),
-      () => allItemsOf(request.context),
+      pinFatesIn(request.context),
     ),
     dropsReplies: continuation && dropsReplies(continuation, request),
   });
@@ -225,9 +225,9 @@ function withCaller(manifest: Manifest, { caller, origin }: RequestObservation):
   });
 }
 
-function newItemsIn({ context, parts = [], caller }: RequestObservation, match: Match | undefined): readonly Item[] {
-  if (match?.manifest.caller?.hash !== caller.hash) return allItemsOf(context);
-  return [...new Set(parts.filter((_, index) => (match.origins[index] ?? -1) < 0).map(({ item }) => item))];
+function newItemsIn({ parts = [], caller }: RequestObservation, match: Match | undefined): readonly Item[] {
+  const added = parts.filter((_, index) => (match?.origins[index] ?? -1) < 0).map(({ item }) => item);
+  return [...(match?.manifest.caller?.hash === caller.hash ? [] : caller.items()), ...new Set(added)];
 }
 
 function isStillInForce({ manifest: old, origins, isIntact, fates }: Match, next: Manifest): boolean {

@@ -1,7 +1,7 @@
 // Strings that name one thing and cannot be guessed again: order numbers, hashes, paths, URLs, addresses.
 
 import { LRUCache } from 'lru-cache';
-import { isOpaque, type Passage } from '../../model/item.js';
+import { hasOpaquePassage, type Passage } from '../../model/item.js';
 import { hashOf, shortHash } from './hash.js';
 
 const MAX_PER_TEXT = 64;
@@ -135,7 +135,7 @@ const searched = new LRUCache<number, Int32Array>({
 /** A shorter text is searched again, so that it takes no room. */
 const MIN_REMEMBERED_LENGTH = 128;
 
-function remembered(key: number, search: () => Int32Array | undefined): Int32Array | undefined {
+function remembered(key: number, search: () => Int32Array): Int32Array {
   const known = searched.get(key);
   if (known) return known;
   const candidates = search();
@@ -144,40 +144,25 @@ function remembered(key: number, search: () => Int32Array | undefined): Int32Arr
 }
 
 const candidatesInText = (text: string): Int32Array =>
-  (text.length >= MIN_REMEMBERED_LENGTH && remembered(hashOf(text), () => candidatesIn(text))) || candidatesIn(text);
+  text.length < MIN_REMEMBERED_LENGTH ? candidatesIn(text) : remembered(hashOf(text), () => candidatesIn(text));
 
-/** Unknown if it cannot all be read. Each text is searched only when its turn comes. */
-function candidatesInPassage(passage: Passage): (() => Int32Array)[] | undefined {
-  const byText = (): (() => Int32Array)[] | undefined => {
-    const items = passage.items();
-    return isOpaque(items)
-      ? undefined
-      : items.flatMap(({ parts }) =>
-          parts.map(
-            ({ text }) =>
-              () =>
-                candidatesInText(text),
-          ),
-        );
-  };
-  if (passage.key === undefined) return byText();
-  const all = remembered(passage.key, () => {
-    const lists = byText()?.map((search) => [...search()]);
-    return lists && Int32Array.from(new Set(lists.flat()));
-  });
-  return all && [() => all];
-}
+const candidatesInAll = (texts: readonly string[]): Int32Array =>
+  Int32Array.from(new Set(texts.flatMap((text) => [...candidatesInText(text)])));
+
+const textsOf = (passage: Passage): string[] => passage.items().flatMap(({ parts }) => parts.map(({ text }) => text));
 
 /** Those of `hashes` whose identifier a context holds nowhere; unknown if it cannot all be read. */
 export function identifiersMissingFrom(context: readonly Passage[], hashes: Iterable<number>): Set<number> | undefined {
+  if (hasOpaquePassage(context)) return undefined;
   const missing = new Set(hashes);
+  const strikeOff = (search: () => Int32Array): void => {
+    const candidates = missing.size > 0 ? search() : [];
+    for (let at = 0; at < candidates.length; at++) missing.delete(candidates[at] as number);
+  };
   for (const passage of context) {
-    const searches = candidatesInPassage(passage);
-    if (!searches) return undefined;
-    for (const search of searches) {
-      const candidates = missing.size > 0 ? search() : [];
-      for (let at = 0; at < candidates.length; at++) missing.delete(candidates[at] as number);
-    }
+    const { key } = passage;
+    if (key !== undefined) strikeOff(() => remembered(key, () => candidatesInAll(textsOf(passage))));
+    else for (const text of textsOf(passage)) strikeOff(() => candidatesInText(text));
   }
   return missing;
 }

@@ -7,7 +7,7 @@ import type { RequestObservation } from '../../engine/observation.js';
 import { isBlank, partsOf } from '../../engine/parts.js';
 import type { Inference } from '../../engine/step/infer.js';
 import type { RequestStep } from '../../engine/step/request.js';
-import { allItemsOf, asSummary, type Item, wholeText } from '../../model/item.js';
+import { asSummary, type Item, wholeText } from '../../model/item.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import type { Origin } from '../../model/observation.js';
 import type { Instances } from '../instances.js';
@@ -36,7 +36,7 @@ export function holdRequest(
   const instructions =
     earlier?.instructionsHash === instructionsHash
       ? earlier.instructions
-      : allItemsOf(request.context).flatMap((item) => (item.role === 'instruction' ? [heldItem(item)] : []));
+      : request.caller.items().map((item) => heldItem(item));
   const { conversation, isUnowned } = request.origin;
   const held: HeldRequest = {
     owner: { conversation, isUnowned },
