@@ -11,6 +11,7 @@ import {
   isOpaque,
   type Part,
   type Passage,
+  type Stretch,
   wholeText,
 } from '../model/item.js';
 import { DIGEST_KINDS, type DigestKind, type Hash } from '../model/manifest.js';
@@ -21,8 +22,11 @@ import { combine, hashOf, shortHash } from './text/hash.js';
 
 /** What spares the next request the reading of a stretch. */
 interface Notes {
-  /** Two numbers for each part: its hash, and its call's id above four bits for its kind and whether it starts an item. */
-  readonly parts: readonly number[];
+  /**
+   * Two numbers for each part: its hash, and its call's id above four bits for its kind and whether it starts an item.
+   * A stretch with no key lasts no longer than its content, so there it is the reading itself.
+   */
+  readonly parts: readonly number[] | Reading;
   /** If it has instructions: the hash of all those before it, and the same with its own. */
   readonly instructions: readonly [before: Hash, after: Hash] | undefined;
   readonly isOpaque: boolean;
@@ -134,6 +138,15 @@ function passagesOf(parts: readonly SeenPart[]): Passage[] {
   return passages;
 }
 
+function notesOf(reading: Reading, { key }: Stretch, before: Hash): Notes {
+  const after = hashOfInstructions(reading.items(), before);
+  return {
+    parts: key === undefined ? reading : noted(reading.parts()),
+    instructions: after === before ? undefined : [before, after],
+    isOpaque: key !== undefined && isOpaque(reading.items()),
+  };
+}
+
 interface Read {
   readonly parts: SeenPart[];
   readonly readings: Reading[];
@@ -146,21 +159,17 @@ function readHistory(history: History): Read {
   const read: Read = { parts: [], readings: [], instructing: [], hash: 0 };
   let from = 0;
   for (const stretch of history.stretches ?? [{ length: history.length }]) {
-    const reading = new Reading(history, from, stretch.length);
     const before = read.hash;
-    let notes = stretch.notes as Notes | undefined;
-    if (notes && (notes.instructions?.[0] ?? before) === before) {
-      for (let index = 0; 2 * index < notes.parts.length; index++)
-        read.parts.push(new KnownPart(reading, notes.parts, index));
-      read.hash = notes.instructions?.[1] ?? before;
-    } else {
-      for (const part of reading.parts()) read.parts.push(part);
-      read.hash = hashOfInstructions(reading.items(), before);
-      const instructions = read.hash === before ? undefined : ([before, read.hash] as const);
-      notes = history.stretches && { parts: noted(reading.parts()), instructions, isOpaque: isOpaque(reading.items()) };
-      stretch.notes = notes;
-    }
-    reading.key = notes?.isOpaque ? undefined : stretch.key;
+    const given = stretch.notes as Notes | undefined;
+    const known = (given?.instructions?.[0] ?? before) === before ? given : undefined;
+    const reading = known?.parts instanceof Reading ? known.parts : new Reading(history, from, stretch.length);
+    const notes = known ?? notesOf(reading, stretch, before);
+    stretch.notes = notes;
+    if (known && !(known.parts instanceof Reading))
+      for (let at = 0; 2 * at < known.parts.length; at++) read.parts.push(new KnownPart(reading, known.parts, at));
+    else for (const part of reading.parts()) read.parts.push(part);
+    read.hash = notes.instructions?.[1] ?? before;
+    reading.key = notes.isOpaque ? undefined : stretch.key;
     read.readings.push(reading);
     if (read.hash !== before) read.instructing.push(reading);
     from += stretch.length;

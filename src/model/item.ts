@@ -103,7 +103,7 @@ export interface Stretch {
   readonly length: number;
   /** The hash of their text, where they are known by that. */
   readonly key?: number | undefined;
-  /** What the engine has noted of them. It holds no content. */
+  /** What the engine has noted of them. With a key, that holds no content. */
   notes?: unknown;
 }
 

@@ -43,8 +43,7 @@ const bytesBesideParts = ({
 const bytesOf = ({ manifest, packed }: Entry): number =>
   bytesBesideParts(manifest) + packed.doubles.byteLength + 2 * packed.sketches.length;
 
-const bytesUnpacked = (manifest: Manifest): number =>
-  manifest.parts.reduce((sum, { sketch }) => sum + 300 + 2 * sketch.length, bytesBesideParts(manifest));
+const bytesUnpacked = (manifest: Manifest): number => bytesBesideParts(manifest) + 400 * manifest.parts.length;
 
 /** Keeps manifests in this process, within a cap. The least recently used is forgotten first. */
 export class MemoryStore implements StateStore {

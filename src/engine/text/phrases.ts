@@ -24,37 +24,50 @@ const isLetter = (code: number): boolean =>
   (code >= 0xc0 && code < 0x2000);
 
 interface Words {
-  readonly hashes: number[];
-  readonly letters: number[];
-  readonly offsets: number[];
+  count: number;
+  readonly hashes: Int32Array;
+  readonly letters: Int32Array;
+  readonly offsets: Int32Array;
 }
 
-/** The whole words between two offsets, up to the one that brings their letters to `enough`. */
-function wordsIn(text: string, from = 0, to = text.length, enough = Infinity): Words {
-  const words: Words = { hashes: [], letters: [], offsets: [] };
-  const { length } = text;
-  const codeOf = (index: number): number => (index >= 0 && index < length ? codeAt(text, index) : 0);
+function roomFor(words: number): Words {
+  return { count: 0, hashes: new Int32Array(words), letters: new Int32Array(words), offsets: new Int32Array(words) };
+}
+
+/** Most texts fit in this, and so allocate nothing. */
+const scratch = roomFor(2 ** 13);
+
+const isInWord = (code: number): boolean => isLetter(code) || code === BACKSLASH;
+
+/** The whole words between two offsets, up to the one that brings their letters to `enough`. They hold until the next call. */
+function wordsIn(text: string, from = 0, to = text.length, enough = 2 * to): Words {
+  const words = to - from <= scratch.hashes.length ? scratch : roomFor(to - from);
   let at = from;
-  while (at < to && isLetter(codeOf(at)) && (isLetter(codeOf(at - 1)) || codeOf(at - 1) === BACKSLASH)) at++;
-  for (let total = 0; at < to && total < enough; ) {
+  let count = 0;
+  while (at > 0 && at < to && isLetter(codeAt(text, at)) && isInWord(codeAt(text, at - 1))) at++;
+  for (let total = 0, end = text.length; at < to && total < enough; ) {
     const start = at;
-    let code = codeOf(at++);
-    if (!isLetter(code) && !isWide(code)) {
+    let code = codeAt(text, at++);
+    const standsAlone = isWide(code);
+    if (!isLetter(code) && !standsAlone) {
       // Inside JSON, a line break is a backslash and a letter.
       if (code === BACKSLASH && 'nrt'.includes(text.charAt(at))) at++;
       continue;
     }
-    const standsAlone = isWide(code);
     let hash = Math.imul(0x811c9dc5 ^ code, 0x01000193);
-    for (code = codeOf(at); !standsAlone && isLetter(code) && at <= to; code = codeOf(++at))
+    for (; !standsAlone && at <= to && at < end; at++) {
+      code = codeAt(text, at);
+      if (!isLetter(code)) break;
       hash = Math.imul(hash ^ code, 0x01000193);
+    }
     if (at > to) break;
     const letters = standsAlone ? 2 : at - start;
-    words.hashes.push(hash);
-    words.letters.push(letters);
-    words.offsets.push(start);
+    words.hashes[count] = hash;
+    words.letters[count] = letters;
+    words.offsets[count++] = start;
     total += letters;
   }
+  words.count = count;
   return words;
 }
 
@@ -62,40 +75,54 @@ const chained = (hash: number, word: number): number => (Math.imul(hash ^ (hash 
 /** 30 bits, which an engine keeps unboxed, and never 0. */
 const shortened = (hash: number): number => Math.imul(hash, 0x9e3779b1) >>> 2 || 1;
 
-function phrasesOf({ hashes, letters }: Words): number[] {
-  const phrases: number[] = [];
-  for (let first = 0; first < hashes.length; first++) {
-    let [hash, total] = [0, 0];
-    for (let word = first; word < hashes.length && total < PHRASE_LETTERS; word++) {
-      hash = chained(hash, hashes[word] as number);
-      total += letters[word] as number;
-    }
-    if (total < PHRASE_LETTERS) break;
-    phrases.push(shortened(hash));
+/** The phrase that begins at one word; 0 where too few letters are left. */
+function phraseAt({ count, hashes, letters }: Words, first: number): number {
+  let hash = 0;
+  let total = 0;
+  for (let word = first; word < count && total < PHRASE_LETTERS; word++) {
+    hash = chained(hash, hashes[word] as number);
+    total += letters[word] as number;
   }
+  return total < PHRASE_LETTERS ? 0 : shortened(hash);
+}
+
+function phrasesOf(words: Words): number[] {
+  const phrases: number[] = [];
+  for (let phrase = phraseAt(words, 0); phrase !== 0; phrase = phraseAt(words, phrases.length)) phrases.push(phrase);
   return phrases;
 }
 
-const pairsOf = ({ hashes }: Words): number[] =>
-  hashes.slice(1).map((hash, index) => shortened(chained(chained(0, hashes[index] as number), hash)));
+function firstOf(numbers: Int32Array, count: number): number[] {
+  const list = new Array<number>(count);
+  for (let index = 0; index < count; index++) list[index] = numbers[index] as number;
+  return list;
+}
 
-const singlesOf = ({ hashes }: Words): number[] => [...new Set(hashes)].map(shortened);
+const pairsOf = ({ count, hashes }: Words): number[] =>
+  firstOf(hashes, Math.max(0, count - 1)).map((hash, index) =>
+    shortened(chained(chained(0, hash), hashes[index + 1] as number)),
+  );
+
+const singlesOf = ({ count, hashes }: Words): number[] => [...new Set(firstOf(hashes, count))].map(shortened);
 
 export const isScannedWhole = (text: string): boolean => text.length <= MAX_SCANNED;
 
-const scanned = (text: string): Words[] =>
+const scanned = <Found>(text: string, read: (words: Words) => Found): Found[] =>
   isScannedWhole(text)
-    ? [wordsIn(text)]
-    : [wordsIn(text, 0, MAX_SCANNED / 2), wordsIn(text, text.length - MAX_SCANNED / 2)];
+    ? [read(wordsIn(text))]
+    : [read(wordsIn(text, 0, MAX_SCANNED / 2)), read(wordsIn(text, text.length - MAX_SCANNED / 2))];
 
 const joined = (lists: readonly number[][]): number[] => ([] as number[]).concat(...lists);
 
 /** The phrase at each word, and where each begins. */
 export function phrasesIn(text: string): { phrases: number[]; offsets: number[] } {
-  const stretches = scanned(text).map((words) => ({ words, phrases: phrasesOf(words) }));
+  const stretches = scanned(text, (words) => {
+    const phrases = phrasesOf(words);
+    return { phrases, offsets: firstOf(words.offsets, phrases.length) };
+  });
   return {
     phrases: joined(stretches.map(({ phrases }) => phrases)),
-    offsets: joined(stretches.map(({ words, phrases }) => words.offsets.slice(0, phrases.length))),
+    offsets: joined(stretches.map(({ offsets }) => offsets)),
   };
 }
 
@@ -104,22 +131,26 @@ export function marksOf(text: string): number[] {
   const marks: number[] = [];
   for (const place of MARK_PLACES) {
     const from = Math.floor(place * text.length);
-    const [mark] = phrasesOf(wordsIn(text, from, Math.min(text.length, from + MARK_REACH), PHRASE_LETTERS));
+    const mark = phraseAt(wordsIn(text, from, Math.min(text.length, from + MARK_REACH), PHRASE_LETTERS), 0);
     if (mark && !marks.includes(mark)) marks.push(mark);
   }
   // A copy, since a list that was pushed to takes room for seventeen.
   if (marks.length > 0 || text.length > MARK_REACH) return marks.slice();
   const words = wordsIn(text);
-  return [...new Set(words.hashes.length > 1 ? pairsOf(words).slice(-MAX_MARKS) : singlesOf(words))];
+  return [...new Set(words.count > 1 ? pairsOf(words).slice(-MAX_MARKS) : singlesOf(words))];
 }
 
 /** All the marks that any stretch of a text can have. */
 export const marksWithin = (text: string): number[] =>
-  joined(scanned(text).flatMap((words) => [phrasesOf(words), pairsOf(words), singlesOf(words)]));
+  joined(scanned(text, (words) => joined([phrasesOf(words), pairsOf(words), singlesOf(words)])));
 
 /** The same for all texts that have the same words, whatever their order and the signs between them. */
-export const sumOfWords = (text: string): number =>
-  wordsIn(text).hashes.reduce((sum, hash) => sum + shortened(chained(hash, 1)), 0);
+export function sumOfWords(text: string): number {
+  const { count, hashes } = wordsIn(text);
+  let sum = 0;
+  for (let word = 0; word < count; word++) sum += shortened(chained(hashes[word] as number, 1));
+  return sum;
+}
 
 /** The whole lines of a text from the first of these phrases to the last; `undefined` if it has none of them. */
 export function passageWith(wanted: readonly number[], text: string): string | undefined {
