@@ -14,10 +14,10 @@ export class BodyBytes {
 
   add(chunk: Uint8Array | string): void {
     if (!this.#chunks) return;
-    const bytes = typeof chunk === 'string' ? new TextEncoder().encode(chunk) : new Uint8Array(chunk);
+    const bytes = typeof chunk === 'string' ? new TextEncoder().encode(chunk) : chunk;
     this.#length += bytes.length;
     if (this.#length > MAX_BODY_BYTES) this.#chunks = undefined;
-    else this.#chunks.push(bytes);
+    else this.#chunks.push(bytes === chunk ? new Uint8Array(bytes) : bytes);
   }
 
   get isEmpty(): boolean {

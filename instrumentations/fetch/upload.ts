@@ -20,11 +20,13 @@ export interface WireTarget {
   readonly encoding: string | undefined;
 }
 
+const TOO_LARGE = `A model request of over ${MAX_BODY_BYTES / 2 ** 20} MB was not read, so what it forgot goes unreported. Send it as one string, or announce your compactions with traceCompaction.`;
+
 export class Upload {
   #call: WireCall | undefined;
   readonly #reporter: Reporter;
   readonly #bytes = new BodyBytes();
-  /** A body that is one text need not be encoded, only to be decoded again. */
+  /** A body that is one text is not copied, and so has no limit. */
   #text: string | undefined;
   #begin: (() => void) | undefined;
 
@@ -34,6 +36,7 @@ export class Upload {
     this.#begin = reporter.afterSend(() => {
       const [text, bytes] = [this.#text, this.#bytes.take()];
       this.#text = undefined;
+      if (!bytes) reporter.cannotInstrument(TOO_LARGE);
       const plain = bytes && text === undefined && isCompressed(encoding) ? decompress(bytes, encoding) : bytes;
       const body = text === undefined ? plain && sentBytes(plain) : sentText(text);
       this.#call = body && beginWireCall(reporter, endpoint, layer, body);
@@ -43,7 +46,7 @@ export class Upload {
   add(chunk: Uint8Array | string): void {
     if (!this.#begin) return;
     if (this.#text !== undefined) this.#bytes.add(this.#text);
-    const mayBeAll = typeof chunk === 'string' && this.#bytes.isEmpty && chunk.length <= MAX_BODY_BYTES;
+    const mayBeAll = typeof chunk === 'string' && this.#bytes.isEmpty;
     this.#text = mayBeAll ? chunk : undefined;
     if (!mayBeAll) this.#bytes.add(chunk);
   }

@@ -20,8 +20,7 @@ export class AfterSend {
     return () => {
       if (this.#isWorking) return void guard(job);
       this.#jobs.push(job);
-      // The request keeps the process alive.
-      this.#timer ??= setTimeout(this.catchUp, DELAY_MS).unref();
+      this.#timer ??= setTimeout(this.catchUp, DELAY_MS);
     };
   }
 

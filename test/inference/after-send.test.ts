@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import OpenAI from 'openai';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
 import { lookUp, lossBetween, type Message, resultOf, startApp, user } from './app.js';
@@ -39,6 +39,19 @@ test('a flush does not miss the request that has just left', async () => {
   fetch(`${url}/chat/completions`, { method: 'POST', body }).catch(() => {});
   await compaction.flush();
   expect(log).toEqual(['sent', 'read']);
+});
+
+test('a request that is too large to copy is said to go unread, and as one string it is read', async () => {
+  const { compaction, log, url } = await silentModel();
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const text = JSON.stringify({ model: 'main', messages: chat('Large'), padding: ' '.repeat(33 * 2 ** 20) });
+  for (const body of [Buffer.from(text), text]) {
+    fetch(`${url}/chat/completions`, { method: 'POST', body }).catch(() => {});
+    await compaction.flush();
+  }
+  expect(log).toEqual(['sent', 'sent', 'read']);
+  expect(warn.mock.calls).toMatchObject([[expect.stringContaining('over 32 MB was not read'), {}]]);
 });
 
 test('requests that leave together keep the owners that were on the stack', async () => {
