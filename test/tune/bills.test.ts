@@ -126,3 +126,19 @@ describe.each([
     for (const [policy, error] of Object.entries(errors)) expect(Math.abs(error), policy).toBeLessThan(0.1);
   });
 });
+
+test.each([
+  ['clears results on every call', 'clear', 1, 0],
+  ['clears results now and then', 'clear', PRESENT, 0],
+  ['slides a window', 'window', PRESENT, undefined],
+])('the present policy of an agent that %s is replayed within 3%', async (_, policy, limit, dropped) => {
+  const app = newApp().install('@anthropic-ai/sdk');
+  const model = await startBillingModel();
+  await record(app, ['--', NODE, app.write('app.mjs', OWN_LOOP), model.url, policy, String(limit)], ENV);
+  model.close();
+  const { replayed } = await app.run(CLI, 'tune', '--json');
+  const { overall } = await app.run(CLI, 'report', '--json');
+  expect(Math.abs(replayed.cost / model.bill.cost - 1)).toBeLessThan(0.03);
+  expect(Math.abs(replayed.peakTokens / model.bill.peakTokens - 1)).toBeLessThan(0.03);
+  expect(replayed.userMessagesDropped).toBe(dropped ?? overall.removed.user_message);
+});

@@ -51,6 +51,9 @@ export interface Habits {
 
 export const isByHand = (cut: Compaction): boolean => isLastingSummary(cut) && cut.trigger === 'manual';
 
+export const userMessagesLostIn = (cuts: readonly Compaction[]): number =>
+  sum(cuts.map((cut) => newLossByType(cut).user_message ?? 0));
+
 export function habitsOf(course: Course, rereads: CallLog['rereads']): Habits {
   const { steps, base, scale, framework } = course;
   const summaries = new Map<Step['call'], Summary>();
@@ -59,7 +62,7 @@ export function habitsOf(course: Course, rereads: CallLog['rereads']): Habits {
   let [reread, coming]: [Summary['reread'] | undefined, Reread[]] = [undefined, []];
   for (const [at, step] of steps.entries()) {
     const { call, cuts, added, fresh } = step;
-    const removed = sum(cuts.map((cut) => newLossByType(cut).user_message ?? 0));
+    const removed = userMessagesLostIn(cuts);
     userMessages = Math.max(0, userMessages + call.userMessages - removed);
     const [cut, last] = [cuts.findLast(isLastingSummary), steps[at - 1]];
     if (cut && last) {

@@ -3,7 +3,7 @@
 import { median, sum } from '../../base/lists.js';
 import { agentOf } from '../agents.js';
 import { isApplied, isLastingSummary } from '../report/traits.js';
-import { type Habits, isByHand, type Summary } from './habits.js';
+import { type Habits, isByHand, type Summary, userMessagesLostIn } from './habits.js';
 import {
   agentPrices,
   costOf,
@@ -120,7 +120,7 @@ export class Replay {
         reread = rereadShare(before - context.size);
       } else if (keepsOtherCuts && cuts.length > 0 && !cuts.some(isLastingSummary) && step.freed > 0) {
         if (cuts.every(({ itemsRemoved }) => itemsRemoved === 0)) context.clear(0, step.freed);
-        if (isPresent) context.slide(before - step.freed + 1);
+        if (isPresent) context.cut(Math.max(0, context.size - before + step.freed), userMessagesLostIn(cuts));
         intact = call.read;
         outcome.cost += this.#reportedCost(cuts, step);
       }

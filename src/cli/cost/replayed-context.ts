@@ -2,7 +2,7 @@
 
 interface Piece {
   tokens: number;
-  readonly userMessages: number;
+  userMessages: number;
   /** A tool's result that has not been cleared. */
   isResult: boolean;
 }
@@ -69,6 +69,8 @@ export class ReplayedContext {
         left -= this.#shorten(from + at, Math.min(left, tokens - PLACEHOLDER_TOKENS));
       }
       after -= tokens;
+      // The rest of it is for the next time.
+      if (isResult && piece.tokens > PLACEHOLDER_TOKENS + 1) break;
       piece.isResult = false;
       this.#uncleared = from + at + 1;
     }
@@ -80,6 +82,20 @@ export class ReplayedContext {
     for (; this.size > size && this.#head < this.#pieces.length - 1; this.#head++) {
       this.dropped += this.#pieces[this.#head]?.userMessages ?? 0;
       this.#shorten(this.#head, Infinity);
+    }
+  }
+
+  /** Makes a cut that was really made: it takes just so many tokens, and so many of the user's messages, from the start. */
+  cut(tokens: number, userMessages: number): void {
+    let [tokensLeft, messagesLeft] = [tokens, userMessages];
+    this.dropped += userMessages;
+    for (let at = this.#head; at < this.#pieces.length && (tokensLeft > 0 || messagesLeft > 0); at++) {
+      const piece = this.#pieces[at] as Piece;
+      const messages = Math.min(messagesLeft, piece.userMessages);
+      piece.userMessages -= messages;
+      messagesLeft -= messages;
+      tokensLeft -= this.#shorten(at, tokensLeft);
+      if (at === this.#head && piece.tokens === 0 && piece.userMessages === 0) this.#head++;
     }
   }
 

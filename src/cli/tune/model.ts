@@ -40,8 +40,8 @@ export interface Tuning {
   actual: Figures;
   replayed: Option;
   options: Option[];
-  /** `keep`: no option is clearly better than the present policy. */
-  verdict: 'change' | 'keep' | 'too_thin' | 'no_price';
+  /** `keep`: no option is clearly better than the present policy. `unlike`: the replay of that is far from the bill. */
+  verdict: 'change' | 'keep' | 'too_thin' | 'no_price' | 'unlike';
   /** With `change` or `keep`. */
   recommended?: Choice;
   /** The option that loses least, where it loses clearly less than the recommended one. */

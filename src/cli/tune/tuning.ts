@@ -28,6 +28,8 @@ const SAME_COST = 0.05;
 const LESS_LOSS = 0.75;
 /** Up to this many times the present loss is no more than that: it hangs on just where each summary falls. */
 const SAME_LOSS = 1.1;
+/** Of the real bill. A replay of the present policy that is further off says nothing of any other. */
+const MAX_ERROR = 0.2;
 /** With fewer calls than this to a summary on average, some will follow each other at once. */
 const MIN_CALLS_TO_A_SUMMARY = 4;
 
@@ -77,10 +79,20 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
     (policy === 'summarize' && tokenThreshold >= lowest) || (!agentOf(framework) && (!present || !!framework));
   const isThin = !replays.some(isLong) || [replayed, ...options].every(({ compactions }) => compactions === 0);
   // None may drop more of the user's messages.
-  const open = options.filter(
-    (each) => canBeSet(each) && each.fits && !each.thrashes && each.userMessagesDropped <= replayed.userMessagesDropped,
+  // Of thresholds that come to the same, the highest is named.
+  const open = options
+    .toReversed()
+    .filter(
+      (each) =>
+        canBeSet(each) && each.fits && !each.thrashes && each.userMessagesDropped <= replayed.userMessagesDropped,
+    );
+  const actual = totalOf(
+    replays.map((replay) => replay.actual()),
+    hasPrices,
   );
-  const best = isThin || !hasPrices ? undefined : choose(replayed, open);
+  const { cost: bill = 0 } = actual;
+  const isOff = Math.abs((replayed.cost ?? 0) - (replayed.estimatedCost ?? 0) - bill) > MAX_ERROR * bill;
+  const best = isThin || !hasPrices || isOff ? undefined : choose(replayed, open);
   const [safest] = (replayed.thrashes ? open : [replayed, ...open]).toSorted(
     (a, b) => lossOf(a) - lossOf(b) || (a.cost ?? 0) - (b.cost ?? 0),
   );
@@ -98,13 +110,10 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
     calls: calls.length,
     callsLeftOut: unsized + sum(all.map(callsIn)) - calls.length,
     userMessages: sum(calls.map(({ userMessages }) => userMessages)),
-    actual: totalOf(
-      replays.map((replay) => replay.actual()),
-      hasPrices,
-    ),
+    actual,
     replayed,
     options,
-    verdict: isThin ? 'too_thin' : !best ? 'no_price' : best === replayed ? 'keep' : 'change',
+    verdict: isThin ? 'too_thin' : isOff ? 'unlike' : !best ? 'no_price' : best === replayed ? 'keep' : 'change',
     recommended: best && asChoice(best),
     safest: isSafer ? asChoice(safest) : undefined,
     assumptions: assumptionsOf(replays, question.prices),

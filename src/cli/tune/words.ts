@@ -89,6 +89,7 @@ function describeClearing({ framework, recommended, options }: Tuning): string[]
   const cost = recommended?.cost ?? 0;
   const [best] = options
     .filter(({ policy, fits }) => policy === 'clear' && fits)
+    .reverse()
     .sort((a, b) => (a.cost ?? 0) - (b.cost ?? 0));
   const isBetter = !framework && recommended?.policy !== 'clear' && best?.cost !== undefined && best.cost < 0.9 * cost;
   return isBetter
@@ -119,6 +120,10 @@ export const describeAdvice = (tuning: Tuning): string[] =>
 function describeChoice({ verdict, recommended, replayed, userMessages, options }: Tuning): string[] {
   if (verdict === 'no_price')
     return ['The model has no list price at its provider, so nothing is recommended. Give `--price`.'];
+  if (verdict === 'unlike')
+    return [
+      'The replay of the present policy is too far from the real usage, so nothing is recommended. Do not rely on its figures.',
+    ];
   if (!recommended) return ['The data is too thin to recommend anything. Record or import longer conversations.'];
   if (verdict === 'keep') {
     const why =
@@ -161,13 +166,13 @@ function describeChoice({ verdict, recommended, replayed, userMessages, options 
 export const COLUMNS = ['Policy', 'Cost', 'Compactions', 'Largest', 'Twice', 'Dropped'] as const;
 
 export const COLUMN_KEY =
-  "Largest is the largest request, in tokens. Twice counts the user's messages that pass through two summaries or more, and Dropped those that go with none.";
+  "Largest is the largest request, in tokens. Twice counts the user's messages that pass through two summaries or more, and Dropped those that go with none. One that thrashes summarises every few calls. One may not fit if it passes the largest request so far, and two thirds of the model's window, which also has to hold the reply.";
 
 /** The present policy, each threshold, and of the other policies the cheapest, unless there are few. */
 export function tableOf({ replayed, options, recommended, safest }: Tuning): { cells: string[]; note: string }[] {
   const is = (option: Option, choice: Choice | undefined): boolean => !!choice && nameOf(option) === nameOf(choice);
   const isShown = (option: Option): boolean => {
-    const same = options.filter(({ policy }) => policy === option.policy);
+    const same = options.filter(({ policy }) => policy === option.policy).reverse();
     const [cheapest] = same.toSorted((a, b) => +b.fits - +a.fits || (a.cost ?? 0) - (b.cost ?? 0));
     return (
       option.policy === 'summarize' ||
