@@ -9,6 +9,8 @@ const fateOf = (...sought) => {
   return !match ? 'lost' : match.isReworded ? 'reworded' : 'kept';
 };
 
+const files = Array.from({ length: 20 }, (_, n) => `module${n}.md`).join(', ');
+
 it.each([
   ['Never book a red-eye', '{"note":"never  book a\\nRED-EYE"}', 'kept'],
   ['“don’t touch the cafe’s menu!”', "Don't touch the Café's menu.", 'kept'],
@@ -33,6 +35,9 @@ it.each([
   ['Never book a flight before 9', 'Flights are booked before 9.', 'lost'],
   ['keine Hotels mit Teppich', 'Hotels mit Teppich bitte', 'lost'],
   ['娘は肉を食べません', '娘は肉を食べます', 'lost'],
+  ['Please review module7.md for problems', `Reviewed ${files} and found no problems.`, 'reworded'],
+  ['Please review module77.md for problems', `Reviewed ${files} and found no problems.`, 'lost'],
+  ['Do not review module7.md', `Reviewed ${files} but not the tests.`, 'lost'],
   ['read in full', 'Already done. Full check next.', 'lost'],
   ['Write it in C++', 'Write it in C.', 'lost'],
   ['Stop the billing job. Then email Dana.', 'The billing job must be stopped.', 'lost'],

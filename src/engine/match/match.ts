@@ -19,7 +19,7 @@ export interface Match {
 
 export type Matcher = (reading: Reading) => Match | undefined;
 
-/** A claim's stems must lie within this many stems for each of them. */
+/** A claim's stems must lie within this many stems for each of them, unless an identifier says what it is about. */
 const SPREAD = 3;
 const WISH = /\b(?:use|only|always|must|should|prefer|want|ask|request|requir|instruct)/;
 
@@ -31,6 +31,8 @@ function overlapOf(claim: Claim, sentence: Sentence): number {
     stems.includes(stem) && stems.every((each, at) => each !== stem || stems[at - 1] === NOT);
   if (claim.affirmed.some(isDenied)) return 0;
   const isDenial = claim.isDenial && (limit === undefined || sentence.words().includes(limit));
+  // A summary lists many files in one sentence, but a "not" may then be about any of them.
+  const reach = claim.identifiers.length > 0 && !isDenial ? Infinity : SPREAD * wanted.size;
   const lastSeen = new Map<string, number>();
   let most = 0;
   stems.forEach((stem, at) => {
@@ -38,7 +40,7 @@ function overlapOf(claim: Claim, sentence: Sentence): number {
     lastSeen.delete(stem);
     lastSeen.set(stem, at);
     for (const [earlier, place] of lastSeen) {
-      if (at - place < SPREAD * wanted.size) break;
+      if (at - place < reach) break;
       lastSeen.delete(earlier);
     }
     if (!isDenial || lastSeen.has(NOT)) most = Math.max(most, lastSeen.size - Number(lastSeen.has(NOT)));
