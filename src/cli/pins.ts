@@ -11,9 +11,16 @@ export function pinsOf(given: readonly string[] = []): string[] {
   return [...given];
 }
 
-/** A pin that was never in a context checks nothing, and its silence would read as "kept". */
-export function describeUnmatched(pins: readonly string[]): string | false {
-  const [subject, them] = pins.length === 1 ? ['The pin', 'it'] : ['The pins', 'them'];
+function sentenceOf(pins: readonly string[], rest: (isOne: boolean) => string): string[] {
   const names = pins.map((pin) => JSON.stringify(pin)).join(', ');
-  return pins.length > 0 && `${subject} ${names} never matched anything, so nothing was checked for ${them}.`;
+  return pins.length > 0 ? [`The ${pins.length === 1 ? 'pin' : 'pins'} ${names} ${rest(pins.length === 1)}.`] : [];
 }
+
+/** A recording does not say which pin was lost. One that was never in a context checks nothing, and would read as "kept". */
+export const describePins = ({ lost, unmatched }: Record<'lost' | 'unmatched', Iterable<string>>): string[] => [
+  ...sentenceOf([...lost], (isOne) => `${isOne ? 'was' : 'were'} lost`),
+  ...sentenceOf(
+    [...unmatched],
+    (isOne) => `never matched anything, so nothing was checked for ${isOne ? 'it' : 'them'}`,
+  ),
+];

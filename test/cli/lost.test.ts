@@ -102,7 +102,7 @@ test('import --pin warns of the compaction that lost it, and names a pin that ch
   const { stdout } = await cli('import', '--pin', RULE, '--pin', 'no peanuts', 's.jsonl');
   const [{ compactions }] = JSON.parse((await cli('report', '--json')).stdout).conversations;
 
-  expect(stdout).toContain('The pin "no peanuts" never matched');
+  expect(stdout).toContain(`The pin "${RULE}" was lost. The pin "no peanuts" never matched`);
   expect(compactions.map(({ warnings }) => warnings)).toEqual([[], ['pinned_text_lost']]);
   expect(await cli('import', '--pin', ' ', 's.jsonl')).toMatchObject({ code: 2 });
 });

@@ -43,7 +43,16 @@ test('a window that nobody announced is one conversation of inferred compactions
 
 test('--pin warns when the window loses that text', async () => {
   const app = newApp();
-  await start(app, [NODE, CLI, 'record', '--pin', 'cook on day 1', NODE, app.write('app.cjs', chat(5))]).ended;
+  const { stderr } = await start(app, [
+    NODE,
+    CLI,
+    'record',
+    '--pin',
+    'cook on day 1',
+    NODE,
+    app.write('app.cjs', chat(5)),
+  ]).ended;
+  expect(stderr).toContain('The pin "cook on day 1" was lost.');
   const [{ compactions }] = JSON.parse((await app.node(CLI, 'report', '--json')).stdout).conversations;
   expect(compactions.map(({ warnings }) => warnings)).toEqual([[], ['pinned_text_lost']]);
 });

@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { plain } from '../../base/terminal-text.js';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { DEFAULT_FOLDER, nextStep, requireFolder } from '../command.js';
-import { describeUnmatched, PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
+import { describePins, PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
 import { formatCount } from '../report/format.js';
 import { say } from '../terminal.js';
 import { readEach } from './each-file.js';
@@ -55,8 +55,7 @@ export async function run(args: string[]): Promise<number> {
   const results: FileResult[] = [];
   const isWhole = await readEach(paths, files, async (...file) => void results.push(await importer.add(...file)));
   importer.end();
-  if (results.length > 0)
-    console.log(plain(lastLine(results, dir, archive, values.pin !== undefined, importer.unmatchedPins)));
+  if (results.length > 0) console.log(plain(lastLine(results, dir, archive, values.pin !== undefined, importer.pins)));
   return isWhole ? 0 : 2;
 }
 
@@ -65,7 +64,7 @@ function lastLine(
   dir: string,
   isArchiving: boolean,
   hasPins: boolean,
-  unmatched: string[],
+  pins: Importer['pins'],
 ): string {
   const total = (side: 'added' | 'repeated'): Counts => ({
     call: results.reduce((sum, result) => sum + result[side].call, 0),
@@ -85,7 +84,7 @@ function lastLine(
         ? 'What was lost is in the archive, for lost, show and explain.'
         : 'To read what was lost, import with --archive.'),
     isRepeated && hasPins && 'They were checked again, for the pins.',
-    describeUnmatched(unmatched),
+    ...describePins(pins),
     hasCompacted && nextStep(dir),
   ];
   return sentences.filter(Boolean).join(' ');

@@ -33,8 +33,8 @@ export class Importer {
     this.#hasPins = pinned.length > 0;
   }
 
-  get unmatchedPins(): string[] {
-    return [...this.#replay.unmatchedPins];
+  get pins(): Replay['pins'] {
+    return this.#replay.pins;
   }
 
   async add(file: TranscriptFile, progress: Progress, damage: Damage): Promise<FileResult> {

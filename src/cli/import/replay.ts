@@ -35,11 +35,11 @@ export class Replay {
   /** What the entry of the compaction in hand says of its session. */
   #session: Pick<ArchiveEntry, 'agent' | 'project'> = {};
   #archiveError: unknown;
-  readonly unmatchedPins: Set<string>;
+  readonly pins: Readonly<Record<'lost' | 'unmatched', Set<string>>>;
 
   constructor({ archive, pinned = [] }: { archive?: Archive | undefined; pinned?: readonly string[] }) {
     const config = { ...CONFIG, pinned };
-    this.unmatchedPins = new Set(pinned);
+    this.pins = { lost: new Set(), unmatched: new Set(pinned) };
     this.#plain = new Instances([{ config }]);
     this.#archiving = archive
       ? new Instances([
@@ -48,9 +48,12 @@ export class Replay {
       : this.#plain;
     this.#observer.join({ config });
     attachSink({
-      record: (...told) => this.#sink?.record(...told),
+      record: (record, ...rest) => {
+        for (const pin of record.lostPins ?? []) this.pins.lost.add(pin);
+        this.#sink?.record(record, ...rest);
+      },
       event: (event, ...rest) => {
-        if (event.type === 'pin' && event.isMatched) this.unmatchedPins.delete(event.pin);
+        if (event.type === 'pin' && event.isMatched) this.pins.unmatched.delete(event.pin);
         this.#sink?.event(event, ...rest);
       },
     });

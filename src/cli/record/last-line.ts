@@ -5,7 +5,7 @@ import * as semconv from '../../semconv.js';
 import { nextStep } from '../command.js';
 import { isItemless } from '../otlp/itemless.js';
 import { readSignals } from '../otlp/read.js';
-import { describeUnmatched } from '../pins.js';
+import { describePins } from '../pins.js';
 import { describeItemless, formatCount, formatNumber } from '../report/format.js';
 import { Processes } from '../report/processes.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
@@ -126,7 +126,10 @@ export async function lastLine(folder: string, dir: string, way: Way): Promise<s
     isIncomplete && `The recording may be incomplete: writing to ${folder} failed${cause ? ` (${cause})` : ''}.`,
     describeItemless(tally.itemless),
     ...(notes.problem ?? []),
-    describeUnmatched((notes.pinned ?? []).filter((pin) => !notes.matched?.includes(pin))),
+    ...describePins({
+      lost: notes.lost ?? [],
+      unmatched: (notes.pinned ?? []).filter((pin) => !notes.matched?.includes(pin)),
+    }),
     hasReport && nextStep(dir),
   ];
   return sentences.filter(Boolean).join(' ');

@@ -64,6 +64,7 @@ export class Recorder implements Sink {
     const span = this.#spanAt(place);
     const { event, spanForms } = contentOf(record, instances);
     if (event) this.#writeEvent(event);
+    for (const pin of record.lostPins ?? []) this.#output.note('lost', pin);
     this.#output.draft(span, undefined);
     this.#output.append(this.#linesOf(record, span, spanForms.at(-1)));
   }

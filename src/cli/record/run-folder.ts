@@ -28,7 +28,17 @@ const NOTE = /^\.(\w+)-[0-9a-f]{16}\.note$/;
 const DRAFT = /^\.((\d+)-[0-9a-f]{8})-[0-9a-f]{16}\.draft$/;
 
 export type NoteKind =
-  'process' | 'uninferred' | 'hidden' | 'remote' | 'pinned' | 'matched' | 'problem' | 'unwritten' | 'port' | 'failure';
+  | 'process'
+  | 'uninferred'
+  | 'hidden'
+  | 'remote'
+  | 'pinned'
+  | 'matched'
+  | 'lost'
+  | 'problem'
+  | 'unwritten'
+  | 'port'
+  | 'failure';
 
 export interface Draft {
   readonly pid: number;

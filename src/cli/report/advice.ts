@@ -110,8 +110,9 @@ const OTHERS: Readonly<Record<Exclude<Finding['kind'], 'warning' | 'miss' | 'fai
     remedy: 'Raise the limit, keep less or ask for a shorter summary, so that each leaves room for more calls.',
   },
   cache_busted: {
-    meaning: 'A window moves on almost every call, so the prompt cache does not hit.',
-    remedy: 'Trim in steps: let the history grow to the limit, then cut it by a third or more at once.',
+    meaning: 'Older items are dropped or cleared on almost every call, so the prompt cache does not hit.',
+    remedy:
+      'Trim in steps: let the history grow to the limit, then cut it by a third or more at once. `tune` says whether that pays.',
   },
 };
 

@@ -2,7 +2,7 @@
 
 import { sum } from '../../base/lists.js';
 import { commandFor } from '../command.js';
-import { paragraph, table } from '../terminal.js';
+import { asArgument, paragraph, table } from '../terminal.js';
 import { isTroubled, occurrencesIn } from './findings.js';
 import * as format from './format.js';
 import type { Compaction, Conversation, Finding, Report, Totals } from './model.js';
@@ -120,7 +120,7 @@ function conversationLines({ label, agent, totals, compactions }: Conversation, 
     ...shown.flatMap((row) =>
       isWindow(row) ? windowLines(row, isWhole) : compactionLines(row.compactions[0], isWhole),
     ),
-    ...(more > 0 ? paragraph(`${formatNumber(more)} more: see --conversation.`, 2) : []),
+    ...(more > 0 ? paragraph(`${formatNumber(more)} more: see --conversation ${asArgument(label)}`, 2) : []),
   ];
 }
 
