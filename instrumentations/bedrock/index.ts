@@ -1,3 +1,4 @@
+import { asItIsNow } from '../../src/formats/snapshot.js';
 import { bedrockConverse } from '../../src/formats/wire/index.js';
 import {
   type Adapter,
@@ -5,7 +6,6 @@ import {
   fieldsOf,
   guard,
   isFields,
-  listOf,
   type ModelCall,
   observeIterator,
   type Patcher,
@@ -33,10 +33,11 @@ export const bedrock: Adapter = {
     patcher.method(prototype, 'send', (_, args) => {
       if (!isConverse(args[0]) || !isWanted(reporter, 'wire')) return undefined;
       const input = fieldsOf(fieldsOf(args[0]).input);
-      // The host may add to its list before the reply is there.
+      // The host may edit it once it is sent.
       const request = bedrockConverse.readRequest({
         ...input,
-        messages: input.messages && [...listOf(input.messages)],
+        system: asItIsNow(input.system),
+        messages: asItIsNow(input.messages),
       });
       return request && observeSend(reporter.modelCall({ ...request, layer: 'wire' }), args, patcher);
     });

@@ -67,7 +67,7 @@ function observeResponse({ format }: Endpoint, upload: Upload): CallObserver<Pro
     return upload.close();
   };
   return {
-    scope: { run: (work) => inWatchedFetch(entered, work) },
+    scope: { run: (work) => inWatchedFetch(entered, () => upload.scope.run(work)) },
     returned(response) {
       const call = close();
       if (call) watchResponse(response, format, call);

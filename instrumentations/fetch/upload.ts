@@ -1,7 +1,7 @@
 // A request's body, until its call begins. That is after the send.
 
 import type { Endpoint } from '../../src/formats/wire/index.js';
-import { guard, type Reporter } from '../../src/observer/index.js';
+import { guard, type Reporter, type Scope } from '../../src/observer/index.js';
 import { BodyBytes, type Decompress, isCompressed, MAX_BODY_BYTES } from './body-bytes.js';
 import { type SentBody, sentBytes } from './sent-body.js';
 import { beginWireCall, type WireCall, type WireLayer } from './wire-call.js';
@@ -23,7 +23,10 @@ export interface WireTarget {
 const TOO_LARGE = `A model request of over ${MAX_BODY_BYTES / 2 ** 20} MB was not read, so what it forgot goes unreported. Send it as one string, or announce your compactions with traceCompaction.`;
 
 export class Upload {
+  /** What takes the request may itself call a model's client, as a gateway in the process does. */
+  readonly scope: Scope;
   #call: WireCall | undefined;
+  #isClosed = false;
   readonly #reporter: Reporter;
   readonly #bytes = new BodyBytes();
   /** A body that is one text is not copied, and so has no limit. */
@@ -33,6 +36,10 @@ export class Upload {
   /** Make it in the async context of the request, which its socket does not have. */
   constructor({ reporter, decompress, sentText }: WireKit, { endpoint, layer, encoding }: WireTarget) {
     this.#reporter = reporter;
+    this.scope = reporter.scopePutOff(() => {
+      if (!this.#isClosed) reporter.catchUp();
+      return this.#call?.scope;
+    });
     this.#begin = reporter.afterSend(() => {
       const [text, bytes] = [this.#text, this.#bytes.take()];
       this.#text = undefined;
@@ -59,6 +66,7 @@ export class Upload {
   /** No more of it will be sent. Gives its call, once, if it was whole and a model's request. */
   close(): WireCall | undefined {
     this.#reporter.catchUp();
+    this.#isClosed = true;
     const call = this.#call;
     this.#begin = this.#text = this.#call = undefined;
     this.#bytes.take();

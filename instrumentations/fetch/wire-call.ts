@@ -1,6 +1,13 @@
 import { type Edit, type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
 import type { Endpoint, Outcome } from '../../src/formats/wire/index.js';
-import { AsyncSlot, type History, itemsOf, type ModelCall, type Reporter } from '../../src/observer/index.js';
+import {
+  AsyncSlot,
+  type History,
+  itemsOf,
+  type ModelCall,
+  type Reporter,
+  type Scope,
+} from '../../src/observer/index.js';
 import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
 import { beginCompact } from './compact.js';
 import { readRequest } from './read-request.js';
@@ -8,6 +15,7 @@ import type { SentBody } from './sent-body.js';
 
 /** A request that is seen on the wire alone. */
 export interface WireCall {
+  readonly scope: Scope;
   ended(outcome: Outcome, edits?: () => EditsMade): void;
   refused(error: unknown): void;
 }
@@ -47,7 +55,7 @@ export function beginWireCall(
     const compact = beginCompact(reporter, request);
     // That starts its clock.
     compact.compaction.run(() => {});
-    return { ended: (outcome) => compact.ended(outcome), refused() {} };
+    return { scope: compact.compaction, ended: (outcome) => compact.ended(outcome), refused() {} };
   }
   const call = reporter.modelCall({ ...request, layer, provider: endpoint.provider });
   const { edits: allowed = [], history } = request;
@@ -72,6 +80,7 @@ function compactingCall(call: ModelCall, allowed: readonly Edit[], history: Hist
 }
 
 const plainCall = (call: ModelCall): WireCall => ({
+  scope: call,
   ended: (outcome) => endCall(call, outcome),
   refused: (error) => call.refused(error),
 });

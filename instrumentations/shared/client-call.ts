@@ -1,6 +1,7 @@
 // A model call as a client has it: parsed bodies and events, which the format reads.
 
 import { type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
+import { asItIsNow } from '../../src/formats/snapshot.js';
 import { errorIn } from '../../src/formats/wire/errors.js';
 import type { Outcome, ReplyFormat, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
 import {
@@ -24,15 +25,12 @@ export interface RequestPlan {
   readonly reply: ReplyObserver;
 }
 
-/** The endpoint vouches for the API, so the body need not name a model. The host may add to its list later. */
+/** The endpoint vouches for the API, so the body need not name a model. The host may edit it once it is sent. */
 export function readBody(format: WireFormat, body: Fields): WireRequest | undefined {
-  const list = body[format.listField];
-  const request = format.readRequest({
-    ...body,
-    model: '',
-    [format.listField]: Array.isArray(list) ? [...list] : list,
-  });
-  return request && { ...request, model: stringOf(body.model), api: format.path.source };
+  const request = format.readRequest({ ...body, model: '', [format.listField]: asItIsNow(body[format.listField]) });
+  if (!request) return undefined;
+  const instructions = asItIsNow(request.instructions);
+  return { ...request, instructions, model: stringOf(body.model), api: format.path.source };
 }
 
 /** A model call, in whose reply the provider may compact. `lasting` reads the instructions that outlast a summary. */

@@ -35,10 +35,11 @@ interface Notes {
 /** One stretch of one request. */
 class Reading implements Passage {
   key: Hash | undefined;
-  readonly #history: History;
+  /** Let go of once it is read, since a reading may outlast many later requests. */
+  #history: History | undefined;
   readonly #from: number;
   readonly #to: number;
-  #items: readonly Item[] | undefined;
+  #items: readonly Item[] = [];
   #parts: readonly SeenPart[] | undefined;
 
   constructor(history: History, from: number, length: number) {
@@ -48,7 +49,8 @@ class Reading implements Passage {
   }
 
   items(): readonly Item[] {
-    this.#items ??= itemsOf(this.#history, this.#from, this.#to);
+    if (this.#history) this.#items = itemsOf(this.#history, this.#from, this.#to);
+    this.#history = undefined;
     return this.#items;
   }
 

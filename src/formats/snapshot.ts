@@ -41,6 +41,19 @@ export class Snapshot<Entry> {
   }
 }
 
+/** A list of messages, or instructions, to be read later as they are now. */
+export const asItIsNow = (content: unknown): unknown =>
+  Array.isArray(content) ? content.map(copyOfMessage) : copyOfMessage(content);
+
+function copyOfMessage(message: unknown): unknown {
+  try {
+    return copyOf(message, WHOLE_MESSAGE);
+  } catch {
+    // A getter of the app's has thrown. Its reader will find the same.
+    return message;
+  }
+}
+
 const isPlain = (value: unknown): value is Fields => isFields(value) && value.constructor?.name === 'Object';
 
 function copyOf(value: unknown, depth: number): unknown {

@@ -1,5 +1,6 @@
 import { AsyncSlot } from '../base/async-slot.js';
 import { OpenCalls } from './open-calls.js';
+import type { Scope } from './patching/observe.js';
 import type { RunningCompaction } from './running-compaction.js';
 import type { RunningModelCall } from './running-model-call.js';
 
@@ -7,6 +8,8 @@ import type { RunningModelCall } from './running-model-call.js';
 export interface Surroundings {
   readonly compaction?: RunningCompaction | undefined;
   readonly call?: RunningModelCall | undefined;
+  /** Begins a call further out that was put off until after its send, and gives its scope. */
+  readonly putOff?: (() => Scope | undefined) | undefined;
 }
 
 /** Not kept in the OpenTelemetry context, which follows nothing in an app that only listens or only has metrics. */
@@ -15,10 +18,13 @@ export class Ambient {
   readonly #storage = new AsyncSlot<Surroundings>();
 
   get current(): Surroundings {
-    return this.#storage.getStore() ?? {};
+    const held = this.#storage.getStore() ?? {};
+    const scope = held.putOff?.();
+    if (!scope) return held;
+    return this.#storage.run({ ...held, putOff: undefined }, () => scope.run(() => this.current));
   }
 
   within<Result>(change: Surroundings, work: () => Result): Result {
-    return this.#storage.run({ ...this.current, ...change }, work);
+    return this.#storage.run({ ...this.current, putOff: undefined, ...change }, work);
   }
 }

@@ -24,6 +24,7 @@ import { Ambient } from './ambient.js';
 import type { Core } from './core.js';
 import { environmentOf, Histories } from './histories.js';
 import { Owners } from './owners/owners.js';
+import type { Scope } from './patching/observe.js';
 import { Patcher } from './patching/patcher.js';
 import { PinsSeen } from './pins-seen.js';
 import { ReportedCompaction } from './reported-compaction.js';
@@ -188,6 +189,10 @@ export class Observer implements Reporter, Core {
 
   afterSend(work: () => void): () => void {
     return this.#afterSend.prepare(this.owners.asOnThisStack(work));
+  }
+
+  scopePutOff(putOff: () => Scope | undefined): Scope {
+    return { run: (work) => this.ambient.within({ putOff }, work) };
   }
 
   isAwaitedRequest(layer: ModelRequest['layer']): boolean {

@@ -2,6 +2,7 @@ import type { CompactionInstrumentationConfig } from '../model/config.js';
 import type { History, Item } from '../model/item.js';
 import type { CompactionFacts, ModelReply, ModelRequest, Origin } from '../model/observation.js';
 import type { CompactionSkipReason } from '../semconv.js';
+import type { Scope } from './patching/observe.js';
 
 /**
  * One request to a model. Inside a compaction's `run` it is the summariser's, and gives the model and the cost. Inside
@@ -81,6 +82,8 @@ export interface Reporter {
   modelCall(request: ModelRequest): ModelCall;
   /** Gives the function that puts `work` off until a request has left. It keeps the context and the owner of this call. */
   afterSend(work: () => void): () => void;
+  /** Stands for the scope of a call that is put off. `begin` is asked for it only if a layer inside needs it. */
+  scopePutOff(begin: () => Scope | undefined): Scope;
   /** Does all that was put off. */
   catchUp(): void;
   /**

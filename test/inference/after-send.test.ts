@@ -1,6 +1,7 @@
 // A request leaves before it is read. That changes when the work is done, and nothing that it finds.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { setTimeout } from 'node:timers/promises';
 import OpenAI from 'openai';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { prose } from '../harm/chat.js';
@@ -9,6 +10,12 @@ import { lookUp, lossBetween, type Message, resultOf, startApp, user } from './a
 
 const chat = (...texts: string[]) =>
   texts.map((content, index) => ({ role: index % 2 ? 'assistant' : 'user', content })) as never[];
+
+async function ask(server, messages) {
+  const body = JSON.stringify({ model: 'main', messages });
+  const response = await fetch(`${server.url}/0/v1/chat/completions`, { method: 'POST', body });
+  return (await response.json()).choices[0].message;
+}
 
 /** A model that never answers, with the telemetry of an app whose tokenizer notes when it is called. */
 async function silentModel() {
@@ -121,4 +128,81 @@ test('a long window of a client finds the identifiers and pins that its middle s
   await compaction.flush();
   expect(records.map(({ identifiersLost }) => identifiersLost)).toEqual([1, 0, 1, 0, 1, 0]);
   expect(records.map(({ lostPins = [] }) => lostPins.join())).toEqual(['', '', 'ORD-5002', '', '', '']);
+});
+
+test("what the app does to its messages just after the send is no part of a client's request", async () => {
+  const { compaction, records } = instrument();
+  compaction.manuallyInstrument({ OpenAI });
+  const { server } = await startApp();
+  let whenSent = () => {};
+  const fetch = (...args) => {
+    whenSent();
+    return globalThis.fetch(...args);
+  };
+  const client = new OpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none', fetch });
+  const messages = [];
+  for (let turn = 0; turn < 5; turn++) {
+    messages.push({ role: 'user', content: prose(turn, 12) });
+    if (turn === 4) whenSent = () => void Object.assign(messages[2], { content: '[cleared]' });
+    messages.push((await client.chat.completions.create({ model: 'main', messages })).choices[0].message);
+  }
+  await compaction.flush();
+  expect(messages[2].content).toBe('[cleared]');
+  expect(records).toEqual([]);
+});
+
+test('a request is one call where a gateway in the process takes its time, and then hands it to a client', async () => {
+  const { server } = await startApp();
+  const below = globalThis.fetch;
+  const client = new OpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none', fetch: below });
+  globalThis.fetch = async (_, { body }) => {
+    await setTimeout(10);
+    return Response.json(await client.chat.completions.create(JSON.parse(body)));
+  };
+  onTestFinished(() => void Object.assign(globalThis, { fetch: below }));
+  const { compaction, records } = instrument();
+  compaction.manuallyInstrument({ OpenAI });
+  const messages = [];
+  for (let turn = 0; turn < 7; turn++) {
+    if (turn === 4) messages.splice(0, 4);
+    messages.push({ role: 'user', content: prose(turn, 12) });
+    messages.push(await ask(server, messages));
+  }
+  await compaction.flush();
+  expect(records).toMatchObject([{ strategy: 'truncate', itemsRemoved: 4 }]);
+});
+
+test.each(['after', 'just before'])('a guest who asks the same %s a user is not taken for that user', async (when) => {
+  const asked = [];
+  const { compaction } = instrument({ pinned: (id) => asked.push(id) && [] });
+  compaction.manuallyInstrument({ OpenAI });
+  const { server } = await startApp();
+  const client = new OpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none' });
+  const suggested = () => ({ role: 'user', content: 'What is the status of my latest order?' });
+  const messages = compaction.setOwner([], { id: 'chat', userId: 'alice' });
+  if (when === 'after') {
+    messages.push(suggested());
+    messages.push((await client.chat.completions.create({ model: 'main', messages })).choices[0].message);
+    expect(asked.splice(0)).toContain('chat');
+  }
+  const answered = ask(server, [suggested()]);
+  if (when === 'just before') messages.push(suggested());
+  await answered;
+  await compaction.flush();
+  expect(new Set(asked)).toEqual(new Set([undefined]));
+});
+
+test('a pin that the app adds to an earlier message is missed when that goes', async () => {
+  const pin = 'Never deploy on Fridays without approval';
+  const { compaction, records } = instrument({ pinned: [pin] });
+  const app = await startApp();
+  const list: Message[] = [];
+  for (let turn = 0; turn < 10; turn++) {
+    if (turn === 4) list[2].text += ` ${pin}.`;
+    if (turn === 7) list.splice(0, 6);
+    list.push(user(prose(turn, 12)));
+    list.push((await app.send(list, { answer: prose(100 + turn, 12) })).reply);
+  }
+  await compaction.flush();
+  expect(records).toMatchObject([{ lostPins: [pin] }]);
 });

@@ -21,7 +21,7 @@ import {
   type RequestObservation,
   type Step,
 } from '../observation.js';
-import { isModelPart, turnEndsIn } from '../parts.js';
+import { isModelPart, type SeenPart, turnEndsIn } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { advance } from './advance.js';
 import { type Inference, inferCompaction } from './infer.js';
@@ -226,7 +226,9 @@ function withCaller(manifest: Manifest, { caller, origin }: RequestObservation):
 }
 
 function newItemsIn({ parts = [], caller }: RequestObservation, match: Match | undefined): readonly Item[] {
-  const added = parts.filter((_, index) => (match?.origins[index] ?? -1) < 0).map(({ item }) => item);
+  const isNew = ({ hash }: SeenPart, index: number): boolean =>
+    match?.manifest.parts[match.origins[index] ?? -1]?.hash !== hash;
+  const added = parts.filter(isNew).map(({ item }) => item);
   return [...(match?.manifest.caller?.hash === caller.hash ? [] : caller.items()), ...new Set(added)];
 }
 

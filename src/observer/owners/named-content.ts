@@ -95,7 +95,6 @@ export class NamedContent {
 
   /** The owner of the list that ends as these parts do. */
   ownerOf(parts: readonly SeenPart[]): ConversationRef | undefined {
-    this.readWatched();
     for (const end of endsOf(parts)) {
       for (const [index, { key, length }] of keysAt(parts, end).reverse().entries()) {
         const { owner, isWhole, requests } = this.#endings.peek(key) ?? {};
@@ -141,15 +140,17 @@ export class NamedContent {
     return ending;
   }
 
-  readWatched(): void {
+  /** Names what the watched lists have gained, each time after `beforeNaming`. */
+  readWatched(beforeNaming: () => void): void {
     for (const watched of this.#watched) {
       const list = watched.list.deref();
       if (!list || isMarked(list, watched.last)) continue;
       watched.last = markOf(list);
       const parts = lastPartsOf(historyOf(list));
       // A list that has had its answer may never be sent again, so no request of its own would correct a wrong match.
-      if (!isModelPart(parts.at(-1) ?? { kind: 'reply' }))
-        this.nameParts(parts, { ...watched.owner, wasNamedEarlier: true });
+      if (isModelPart(parts.at(-1) ?? { kind: 'reply' })) continue;
+      beforeNaming();
+      this.nameParts(parts, { ...watched.owner, wasNamedEarlier: true });
     }
   }
 }

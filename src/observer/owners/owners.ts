@@ -42,6 +42,8 @@ export class Owners {
   #known: Known | undefined;
   /** The owner of the function that is running, until it returns or first awaits. */
   #onStack: ConversationRef | undefined;
+  /** A request is being read that was sent a moment ago, before whatever the named lists have gained since. */
+  #isLate = false;
   readonly #catchUp: () => void;
 
   /** `catchUp` reads the requests that have just been sent, which a later naming must not reach. */
@@ -89,8 +91,13 @@ export class Owners {
   /** `work`, which will have the owner on the stack now, and know the named lists as they are now. */
   asOnThisStack(work: () => void): () => void {
     const owner = this.#onStack;
-    this.#known?.content.readWatched();
-    return () => this.#withOnStack(owner, work);
+    this.#readLists();
+    return () => {
+      const wasLate = this.#isLate;
+      this.#isLate = true;
+      guard(() => this.#withOnStack(owner, work));
+      this.#isLate = wasLate;
+    };
   }
 
   /** Gives a run the owner and the label of the call that is beginning it. */
@@ -111,6 +118,7 @@ export class Owners {
     if (own?.userId !== undefined) this.#known ??= new Known();
     const known = this.#known;
     if (!known || own?.userId !== undefined) return { ...origin, conversation: own };
+    if (parts) this.#readLists();
     const run = origin.run ?? origin.thread;
     const label = run && this.#labelsOfRuns.has(run) ? this.#labelsOfRuns.get(run) : this.#label.getStore();
     const owner =
@@ -149,6 +157,8 @@ export class Owners {
 
   /** Counts a request against the content that is named. Gives what takes that back. */
   count(parts: () => readonly SeenPart[], { namedBy }: Origin): (() => void) | undefined {
+    // What a list has gained is named first, so that this request uses that naming up.
+    this.#readLists();
     return this.#known?.content.count(parts(), namedBy);
   }
 
@@ -159,6 +169,10 @@ export class Owners {
 
   clear(): void {
     this.#known = undefined;
+  }
+
+  #readLists(): void {
+    if (!this.#isLate) this.#known?.content.readWatched(this.#catchUp);
   }
 
   #note({ id, userId }: ConversationRef): Known {

@@ -16,6 +16,7 @@ export function notingKit({ isInner = false } = {}) {
     noteActiveSpan() {},
     noteSending() {},
     afterSend: (work) => work,
+    scopePutOff: () => ({ run: (work) => work() }),
     catchUp() {},
     option() {},
     modelCall(request) {
