@@ -64,7 +64,7 @@ function copyOf(value: unknown, depth: number): unknown {
 
 function copyFields(fields: Fields, depth: number): Fields {
   const copy = { ...fields };
-  for (const key in copy) copy[key] = copyOf(copy[key], depth - 1);
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key], depth - 1);
   return copy;
 }
 
