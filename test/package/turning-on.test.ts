@@ -35,6 +35,34 @@ describe('the register entry', () => {
     expect(await app.run(...preloads, main)).toEqual(oneEach([sdk]));
   });
 
+  test("names a lost pin with the manual's own preload", async () => {
+    const app = newApp();
+    const [, preload] = /```js\n(\/\/ pins\.mjs.*?)```/s.exec(readFileSync(join(ROOT, 'docs/harm.md'), 'utf8'));
+    app.write('pins.mjs', preload);
+    const main = app.write(
+      'app.mjs',
+      `import { once } from 'node:events';
+      import { createServer } from 'node:http';
+      let replies = 0;
+      const server = createServer((request, response) => {
+        const message = { role: 'assistant', content: 'Here is dish number ' + ++replies + ', with rice.' };
+        response.setHeader('content-type', 'application/json');
+        request.resume().on('end', () => response.end(JSON.stringify({ choices: [{ message, finish_reason: 'stop' }] })));
+      }).listen(0, '127.0.0.1');
+      await once(server, 'listening');
+      const url = 'http://127.0.0.1:' + server.address().port + '/v1/chat/completions';
+      const messages = [];
+      for (const content of ['I am allergic to peanuts.', 'What is for lunch?', 'And for dinner?', 'And tomorrow?']) {
+        messages.push({ role: 'user', content });
+        const response = await fetch(url, { method: 'POST', body: JSON.stringify({ model: 'main', messages: messages.slice(-5) }) });
+        messages.push((await response.json()).choices[0].message);
+      }
+      server.close().closeAllConnections();`,
+    );
+    const { stderr } = await app.node(...REGISTER, '--import', './pins.mjs', main);
+    expect(stderr).toBe("Lost: [ 'allergic to peanuts' ]\n");
+  });
+
   test('with no SDK installed, exports one instance to ESM and CommonJS', async () => {
     const app = newApp();
     const main = app.write(
