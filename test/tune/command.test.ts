@@ -199,3 +199,16 @@ test("the manual's commands run, and a threshold that is named is tried", async 
   expect(usual).toMatchObject({ code: 0, stdout: expect.stringContaining('CLAUDE_CODE_AUTO_COMPACT_WINDOW') });
   expect(chosen).toMatchObject({ code: 0, stdout: expect.stringMatching(/80,000.*120,000/s) });
 });
+
+test('nothing is recommended from a replay that cannot account for the bill', async () => {
+  const session = claudeSession(120, 167_000);
+  // What comes before the history shrinks a lot, as when most of the tools are taken away.
+  for (const [at, { message }] of session.rows.filter((row) => row.message?.usage).entries())
+    if (at < 20) message.usage.cache_read_input_tokens += 300_000;
+  const { cli, json } = await imported(session);
+  const { verdict, recommended, replayed, actual } = await json('tune');
+
+  expect(Math.abs(replayed.cost / actual.cost - 1)).toBeGreaterThan(0.2);
+  expect([verdict, recommended]).toEqual(['unlike', undefined]);
+  expect((await cli('tune')).stdout).toMatch(/nothing\s+is\s+recommended/);
+});
