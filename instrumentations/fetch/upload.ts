@@ -20,7 +20,7 @@ export interface WireTarget {
   readonly encoding: string | undefined;
 }
 
-const TOO_LARGE = `A model request of over ${MAX_BODY_BYTES / 2 ** 20} MB was not read, so what it forgot goes unreported. Send it as one string, or announce your compactions with traceCompaction.`;
+const TOO_LARGE = `A model request of over ${MAX_BODY_BYTES / 2 ** 20} MB was not read, so what it forgot goes unreported. Only a body that the app gives as one string, with no proxy, has no limit.`;
 
 export class Upload {
   /** What takes the request may itself call a model's client, as a gateway in the process does. */

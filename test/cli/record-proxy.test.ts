@@ -177,7 +177,7 @@ describe('proxy', () => {
 
     expect(written).toBeLessThan(chunks / 2);
     expect([received, (await buffer(response)).length]).toEqual([body.length, chunks * chunk.length]);
-    expect((await stop()).stderr).toContain('Nothing was recorded');
+    expect((await stop()).stderr).toMatch(/No model call or compaction was recorded.*over 32 MB was not read/);
   });
 
   test.each([
