@@ -1,3 +1,4 @@
+import { sum } from '../../src/base/lists.js';
 import { once } from '../../src/base/once.js';
 import { hashOf } from '../../src/engine/text/hash.js';
 import type { Endpoint, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
@@ -32,7 +33,7 @@ function readWhatIsNew(format: WireFormat, body: SentBody): WireRequest | undefi
   const request = readBody(format, { ...rest, [listField]: ([] as unknown[]).concat(...added.map(entriesIn)) });
   const shown = request?.history;
   const isPlain = Array.isArray(rest[listField]) && listOf(rest[listField]).length === 0 && !request?.summary;
-  if (!isPlain || shown?.length !== added.reduce((sum, { stretch }) => sum + stretch.length, 0)) return undefined;
+  if (!isPlain || shown?.length !== sum(added.map(({ stretch }) => stretch.length))) return undefined;
   remember();
 
   const readers: History['at'][] = [];

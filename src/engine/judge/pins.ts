@@ -68,7 +68,7 @@ export function notePins(
   known: Manifest['pins'],
   pins: readonly Pin[],
   added: () => readonly Item[],
-  inAll?: FateOfPin,
+  inAll: FateOfPin = pinFatesAmong(added),
 ): Manifest['pins'] {
   if (pins.length === 0) return known;
   const fates = new Map(known);
@@ -76,7 +76,7 @@ export function notePins(
   return pins.map((pin) => {
     const hash = hashOfPin(pin);
     const was = fates.get(hash);
-    if (was === undefined || was === 'kept') return [hash, was ?? (inAll ?? pinFatesAmong(added))(pin)];
+    if (was === undefined || was === 'kept') return [hash, was ?? inAll(pin)];
     return [hash, better(was, inAdded(pin))];
   });
 }

@@ -8,7 +8,7 @@ import { changed } from '../changed.js';
 import type { Fate } from '../diff.js';
 import type { Cut, LostItem, Summary } from '../judge/cut.js';
 import { judge, type Verdict } from '../judge/judge.js';
-import { hashOfPin, pinFatesIn } from '../judge/pins.js';
+import { hashOfPin, notePins, pinFatesIn } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
@@ -209,7 +209,7 @@ export function inferCompaction(
     last: { ...past.last, isInferred: true, removedSample: found ? past.last.removedSample : [] },
     standing: standing && left[0],
     parts: standing ? left.slice(1) : left,
-    pins: request.pins.map((pin) => [hashOfPin(pin), cut.pinAfter(pin)]),
+    pins: notePins([], request.pins, () => [], cut.pinAfter),
     caller: next.caller && { ...next.caller, hasLostOne: false },
   });
   const unsummarized = new Set(verdict.unsummarized);
