@@ -1,3 +1,5 @@
+import { randomInt } from 'node:crypto';
+
 /** One line of the table. */
 export interface Row {
   readonly work: string;
@@ -29,7 +31,10 @@ export function withSpread(values: readonly number[], unit = '×', digits = 2): 
 
 export const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
-/** Measures every subject once in each round. The order changes, so that none always goes first or after the same one. */
+/**
+ * Measures every subject once in each round, in a random order. In any order that repeats, the garbage collector can fall
+ * into step with it, and always run in the same subject.
+ */
 export async function interleave<Subject, Result>(
   subjects: readonly Subject[],
   rounds: number,
@@ -37,9 +42,8 @@ export async function interleave<Subject, Result>(
 ): Promise<Result[][]> {
   const results = subjects.map((): Result[] => []);
   for (let round = 0; round < rounds; round++) {
-    for (let turn = 0; turn < subjects.length; turn++) {
-      const isBackwards = Math.floor(round / subjects.length) % 2 === 1;
-      const index = (round + (isBackwards ? subjects.length - turn : turn)) % subjects.length;
+    for (const left = [...subjects.keys()]; left.length > 0; ) {
+      const [index = 0] = left.splice(randomInt(left.length), 1);
       results[index]?.push(await measure(subjects[index] as Subject));
     }
   }

@@ -1,4 +1,5 @@
 import { type Adapter, fieldsOf, type ModuleExports } from '../../src/observer/index.js';
+import { watchBodies } from '../shared/client-body.js';
 import { watchHelpers } from '../shared/helpers.js';
 import { watchCreate } from './watch-create.js';
 
@@ -26,8 +27,11 @@ export const anthropic: Adapter = {
       patcher.method(prototype, 'create', (_, [body, options]) => watchCreate(kit, fieldsOf(body), fieldsOf(options)));
       watchHelpers(prototype, ['stream', 'toolRunner'], shared);
     }
-    // The SDK's own inference span is active only from here on. The clients for other clouds share this base class.
-    patcher.method(Object.getPrototypeOf(client.prototype), 'makeRequest', () => void reporter.noteSending());
+    // The clients for other clouds share this base class.
+    const base = Object.getPrototypeOf(client.prototype);
+    // The SDK's own inference span is active only from here on.
+    patcher.method(base, 'makeRequest', () => void reporter.noteSending());
+    watchBodies(base, shared);
     return undefined;
   },
 };

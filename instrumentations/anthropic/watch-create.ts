@@ -11,7 +11,8 @@ import {
 } from '../../src/observer/index.js';
 import { isAbort } from '../../src/observer/provider-compactions.js';
 import { observeApiPromise } from '../shared/api-promise.js';
-import { observeReply, planTurn, type RequestPlan, readBody } from '../shared/client-call.js';
+import { readBody } from '../shared/client-body.js';
+import { observeReply, planTurn, type RequestPlan } from '../shared/client-call.js';
 import { instructionItems } from '../shared/instructions.js';
 import { type ClientKit, followBorrowedStream } from './borrowed-stream.js';
 import { awaitResending, mayBeResent, resumedBy } from './resent.js';

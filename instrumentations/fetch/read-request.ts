@@ -7,9 +7,10 @@ import { type Fields, fieldsOf, type History, type Item, listOf } from '../../sr
 import { type SentBody, startOfList } from './sent-body.js';
 import { cutList, MIN_STRETCH, type Placed } from './stretches.js';
 
-export function readRequest({ format, model }: Endpoint, body: SentBody): WireRequest | undefined {
+/** `fields` are the body's, with its list empty, where they are at hand. */
+export function readRequest({ format, model }: Endpoint, body: SentBody, fields?: Fields): WireRequest | undefined {
   const request =
-    (body.length > 2 * MIN_STRETCH && readWhatIsNew(format, body)) || readBody(format, parse(body.text()));
+    (body.length > 2 * MIN_STRETCH && readWhatIsNew(format, body, fields)) || readBody(format, parse(body.text()));
   return request && { ...request, model: request.model ?? model };
 }
 
@@ -21,12 +22,12 @@ function readBody(format: WireFormat, body: Fields): WireRequest | undefined {
 }
 
 /** Gives nothing where the history is not just the list, as after a provider's summary. */
-function readWhatIsNew(format: WireFormat, body: SentBody): WireRequest | undefined {
+function readWhatIsNew(format: WireFormat, body: SentBody, fields?: Fields): WireRequest | undefined {
   const { listField } = format;
   const start = startOfList(body, listField);
   if (start === undefined) return undefined;
   const { placed, end, remember } = cutList(body, start, hashOf(format.path.source));
-  const rest = parse(body.text(0, start) + body.text(end));
+  const rest = fields ?? parse(body.text(0, start) + body.text(end));
   const entriesIn = ({ from, to }: Placed): readonly unknown[] => listOf(parseJson(`[${body.text(from, to)}]`));
 
   const added = placed.filter(({ isNew }) => isNew);

@@ -1,5 +1,6 @@
 // A request's body, as text or as bytes. Most of a long one is only hashed, so neither is turned into the other.
 
+import { codeAt } from '../../src/base/code-at.js';
 import { hashOfBytes } from '../../src/engine/text/hash.js';
 import type { Hash } from '../../src/model/manifest.js';
 
@@ -26,6 +27,24 @@ export function sentBytes(bytes: Uint8Array): SentBody {
     hash: (from, to, seed) => hashOfBytes(view, from, to, seed),
   };
 }
+
+const UNITS = 2 ** 13;
+const units = Buffer.alloc(2 * UNITS);
+const unitsView = new DataView(units.buffer, units.byteOffset, units.length);
+
+export const sentText = (text: string): SentBody => ({
+  length: text.length,
+  codeAt: (at) => codeAt(text, at),
+  nextQuote: (from) => text.indexOf('"', from),
+  text: (from, to) => text.slice(from, to),
+  // To copy a text's code units is ten times as fast as to make UTF-8 of them, once any is beyond Latin-1.
+  hash(from, to, seed) {
+    let hash = seed;
+    for (let at = from; at < to; at += UNITS)
+      hash = hashOfBytes(unitsView, 0, units.write(text.slice(at, Math.min(to, at + UNITS)), 'utf16le'), hash);
+    return hash;
+  },
+});
 
 export const isComma = (body: SentBody, at: number): boolean => at < body.length && body.codeAt(at) === COMMA;
 

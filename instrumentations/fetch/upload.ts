@@ -3,14 +3,13 @@
 import type { Endpoint } from '../../src/formats/wire/index.js';
 import { guard, type Reporter, type Scope } from '../../src/observer/index.js';
 import { BodyBytes, type Decompress, isCompressed, MAX_BODY_BYTES } from './body-bytes.js';
-import { type SentBody, sentBytes } from './sent-body.js';
+import { sentBytes, sentText } from './sent-body.js';
 import { beginWireCall, type WireCall, type WireLayer } from './wire-call.js';
 
 /** What every transport needs. */
 export interface WireKit {
   readonly reporter: Reporter;
   readonly decompress: Decompress;
-  sentText(text: string): SentBody;
 }
 
 export interface WireTarget {
@@ -34,7 +33,7 @@ export class Upload {
   #begin: (() => void) | undefined;
 
   /** Make it in the async context of the request, which its socket does not have. */
-  constructor({ reporter, decompress, sentText }: WireKit, { endpoint, layer, encoding }: WireTarget) {
+  constructor({ reporter, decompress }: WireKit, { endpoint, layer, encoding }: WireTarget) {
     this.#reporter = reporter;
     this.scope = reporter.scopePutOff(() => {
       if (!this.#isClosed) reporter.catchUp();

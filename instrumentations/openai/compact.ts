@@ -2,7 +2,8 @@ import { responses } from '../../src/formats/wire/responses.js';
 import { type Fields, fieldsOf, type Reporter } from '../../src/observer/index.js';
 import { beginCompact } from '../fetch/compact.js';
 import { inWatchedFetch } from '../fetch/wire-call.js';
-import { type RequestPlan, readBody } from '../shared/client-call.js';
+import { readBody } from '../shared/client-body.js';
+import type { RequestPlan } from '../shared/client-call.js';
 
 export function planCompact(body: Fields, reporter: Reporter): RequestPlan {
   const { compaction, ended } = beginCompact(reporter, readBody(responses, body), { framework: 'openai' });

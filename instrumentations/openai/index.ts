@@ -1,5 +1,6 @@
 import { chatCompletions, responses } from '../../src/formats/wire/index.js';
 import type { Adapter, ModuleExports } from '../../src/observer/index.js';
+import { watchBodies } from '../shared/client-body.js';
 import { planTurn } from '../shared/client-call.js';
 import { watchHelpers } from '../shared/helpers.js';
 import { patchClient } from './client.js';
@@ -31,6 +32,7 @@ export const openai: Adapter = {
   patch(exports, kit) {
     const { prototype, Responses, Chat, Beta } = clientOf(exports);
     const patchEndpoint = patchClient(prototype, kit);
+    watchBodies(prototype, kit);
     // The helpers, such as `parse`, `stream` and `runTools`, all go through `create`.
     for (const endpoint of Beta?.Responses ? [Responses, Beta.Responses] : [Responses]) {
       patchEndpoint(endpoint.prototype, 'create', (body) => planTurn(kit.reporter, responses, body, ORIGIN));

@@ -1,9 +1,8 @@
 // A model call as a client has it: parsed bodies and events, which the format reads.
 
 import { type EditsMade, NO_EDITS } from '../../src/formats/provider-edits.js';
-import { asItIsNow } from '../../src/formats/snapshot.js';
 import { errorIn } from '../../src/formats/wire/errors.js';
-import type { Outcome, ReplyFormat, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
+import type { Outcome, ReplyFormat, WireFormat } from '../../src/formats/wire/index.js';
 import {
   type Fields,
   fieldsOf,
@@ -13,24 +12,16 @@ import {
   type Origin,
   type Reporter,
   type Scope,
-  stringOf,
 } from '../../src/observer/index.js';
 import { ProviderCompactions } from '../../src/observer/provider-compactions.js';
 import { watchResponse } from '../fetch/watch-response.js';
 import { endCall } from '../fetch/wire-call.js';
 import type { ReplyObserver } from './api-promise.js';
+import { readTurn } from './client-body.js';
 
 export interface RequestPlan {
   readonly scope: Scope;
   readonly reply: ReplyObserver;
-}
-
-/** The endpoint vouches for the API, so the body need not name a model. The host may edit it once it is sent. */
-export function readBody(format: WireFormat, body: Fields): WireRequest | undefined {
-  const request = format.readRequest({ ...body, model: '', [format.listField]: asItIsNow(body[format.listField]) });
-  if (!request) return undefined;
-  const instructions = asItIsNow(request.instructions);
-  return { ...request, instructions, model: stringOf(body.model), api: format.path.source };
 }
 
 /** A model call, in whose reply the provider may compact. `lasting` reads the instructions that outlast a summary. */
@@ -41,7 +32,7 @@ export function planTurn(
   origin: Origin,
   lasting = (): Item[] => [],
 ): RequestPlan | undefined {
-  const request = readBody(format, body);
+  const request = readTurn(reporter, format, body);
   if (!request) return undefined;
   const call = reporter.modelCall({ ...origin, ...request, layer: 'client' });
   const allowed = format.editsAllowedIn?.(body) ?? [];

@@ -2,8 +2,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
+import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
 import { lookUp, lossBetween, type Message, resultOf, startApp, user } from './app.js';
@@ -130,25 +131,76 @@ test('a long window of a client finds the identifiers and pins that its middle s
   expect(records.map(({ lostPins = [] }) => lostPins.join())).toEqual(['', '', 'ORD-5002', '', '', '']);
 });
 
-test("what the app does to its messages just after the send is no part of a client's request", async () => {
-  const { compaction, records } = instrument();
-  compaction.manuallyInstrument({ OpenAI });
+/** Each gives the function that sends a list, and gives the reply as a message. */
+const CLIENTS = {
+  openai(url, fetch, wrap) {
+    const client = new OpenAI({ baseURL: `${url}/0/v1`, apiKey: 'none', fetch });
+    wrap(client);
+    return async (messages) => (await client.chat.completions.create({ model: 'main', messages })).choices[0].message;
+  },
+  anthropic(url, fetch, wrap) {
+    const client = new Anthropic({ baseURL: `${url}/0`, apiKey: 'none', fetch });
+    wrap(client);
+    return async (messages) => {
+      const { role, content } = await client.beta.messages.create({ model: 'main', max_tokens: 9, messages });
+      return { role, content };
+    };
+  },
+};
+
+function copyingList(client) {
+  const build = client.buildRequest.bind(client);
+  client.buildRequest = (options, ...rest) =>
+    build({ ...options, body: { ...options.body, messages: [...options.body.messages] } }, ...rest);
+}
+
+async function clientApp(sdk, earlierTurns, wrap = (_client) => {}) {
+  const telemetry = instrument();
+  telemetry.compaction.manuallyInstrument({ OpenAI });
+  telemetry.compaction.manuallyInstrument(Anthropic);
   const { server } = await startApp();
-  let whenSent = () => {};
+  const app = { ...telemetry, server, whenSent() {}, messages: [] };
   const fetch = (...args) => {
-    whenSent();
+    app.whenSent();
     return globalThis.fetch(...args);
   };
-  const client = new OpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none', fetch });
-  const messages = [];
-  for (let turn = 0; turn < 5; turn++) {
-    messages.push({ role: 'user', content: prose(turn, 12) });
-    if (turn === 4) whenSent = () => void Object.assign(messages[2], { content: '[cleared]' });
-    messages.push((await client.chat.completions.create({ model: 'main', messages })).choices[0].message);
+  const send = CLIENTS[sdk](server.url, fetch, wrap);
+  app.messages = chat(...Array.from({ length: 2 * earlierTurns }, (_, at) => prose(1000 + at, 120)));
+  let turns = 0;
+  /** `afterCall` runs before the client has made its JSON. */
+  async function turn(afterCall = () => {}) {
+    app.messages.push({ role: 'user', content: prose(turns++, 12) });
+    const reply = send(app.messages);
+    afterCall();
+    app.messages.push(await reply);
   }
-  await compaction.flush();
-  expect(messages[2].content).toBe('[cleared]');
-  expect(records).toEqual([]);
+  for (let count = 0; count < 4; count++) await turn();
+  return Object.assign(app, { turn });
+}
+
+describe.each(Object.keys(CLIENTS))('the client of %s', (sdk) => {
+  test.each([
+    ['a short list', 0, undefined],
+    ['a long list', 50, undefined],
+    ['a long list that a wrapper copies', 50, copyingList],
+  ])('what the app does to %s just after the send is no part of the request', async (_, earlierTurns, wrap) => {
+    const app = await clientApp(sdk, earlierTurns, wrap);
+    const edited = app.messages.at(-6);
+    app.whenSent = () => void Object.assign(edited, { content: '[cleared]' });
+    await app.turn();
+    await app.compaction.flush();
+    expect(edited.content).toBe('[cleared]');
+    expect(JSON.stringify(app.server.requests.at(-1))).not.toContain('[cleared]');
+    expect(app.records).toEqual([]);
+  });
+
+  test('a long list is read as it was sent, with what the app cut from it straight after the call', async () => {
+    const app = await clientApp(sdk, 50);
+    await app.turn(() => app.messages.splice(0, 6));
+    await app.compaction.flush();
+    const [before, after] = app.server.requests.slice(-2).map(({ body }) => body.messages.length);
+    expect(app.records).toMatchObject([{ itemsBefore: before + 2, itemsAfter: after, itemsRemoved: 6 }]);
+  });
 });
 
 test('a request is one call where a gateway in the process takes its time, and then hands it to a client', async () => {
