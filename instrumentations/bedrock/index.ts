@@ -33,12 +33,7 @@ export const bedrock: Adapter = {
     patcher.method(prototype, 'send', (_, args) => {
       if (!isConverse(args[0]) || !isWanted(reporter, 'wire')) return undefined;
       const input = fieldsOf(fieldsOf(args[0]).input);
-      // The host may edit it once it is sent.
-      const request = bedrockConverse.readRequest({
-        ...input,
-        system: asItIsNow(input.system),
-        messages: asItIsNow(input.messages),
-      });
+      const request = bedrockConverse.readRequest({ ...input, messages: asItIsNow(input.messages) });
       return request && observeSend(reporter.modelCall({ ...request, layer: 'wire' }), args, patcher);
     });
     return undefined;

@@ -23,11 +23,13 @@ const LONG_LIST = 64;
 const takers = new WeakMap<object, (json: string) => void>();
 
 /** The endpoint vouches for the API, so the body need not name a model. */
-export function readBody(format: WireFormat, body: Fields, copy = asItIsNow): WireRequest | undefined {
+export function readBody(
+  format: WireFormat,
+  body: Fields,
+  copy: (list: unknown) => unknown = asItIsNow,
+): WireRequest | undefined {
   const request = format.readRequest({ ...body, model: '', [format.listField]: copy(body[format.listField]) });
-  if (!request) return undefined;
-  const instructions = asItIsNow(request.instructions);
-  return { ...request, instructions, model: stringOf(body.model), api: format.path.source };
+  return request && { ...request, model: stringOf(body.model), api: format.path.source };
 }
 
 export function readTurn(reporter: Reporter, format: WireFormat, body: Fields): WireRequest | undefined {

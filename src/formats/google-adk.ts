@@ -6,6 +6,7 @@ import type { ModelReply, ModelRequest } from '../model/observation.js';
 import { historyOf } from './history.js';
 import { readItem } from './read-item.js';
 import { readUsage } from './read-usage.js';
+import { asItIsNow } from './snapshot.js';
 import { gemini } from './wire/gemini.js';
 
 export type Content = NonNullable<Event['content']>;
@@ -44,14 +45,15 @@ export function summaryItem(content: Content, summary: CompactedEvent, events: r
 }
 
 /** A request's contents, read lazily. ADK puts the last summary first, under a heading. */
-export function readAdkRequest({ contents, config }: LlmRequest, events: readonly Event[]): ModelRequest {
+export function readAdkRequest({ contents: live, config }: LlmRequest, events: readonly Event[]): ModelRequest {
+  const contents = asItIsNow(live);
   const [head] = contents;
   const event = events.findLast(isSummaryEvent);
   const isSummary = head && event && head.parts?.[0]?.text?.endsWith(`\n${event.compactedContent}`);
   const summary = isSummary ? summaryItem(head, event, events) : undefined;
   const read = (content: Content): Item | undefined => (summary && content === head ? summary : readItem(content));
   const { instructions, tools } = gemini.readRequest({ ...config, contents }) ?? {};
-  return { summary, history: historyOf([...contents], read), instructions, tools };
+  return { summary, history: historyOf(contents, read), instructions, tools };
 }
 
 /** The responses of one call, less the contents of partial ones, which come again. Each count is the total so far. */

@@ -8,13 +8,14 @@ import { isLangChainSummary } from './langchain.js';
 import { readEnding } from './read-ending.js';
 import { readItem } from './read-item.js';
 import { readUsage } from './read-usage.js';
+import { asItIsNow } from './snapshot.js';
 import { toolNames } from './wire/wire-format.js';
 
 export function readChatRequest(messages: readonly unknown[], { tools }: Fields): ModelRequest {
   // Only the system prompt comes before a summary.
   const summary = messages.slice(0, 2).map(fieldsOf).find(isLangChainSummary);
   return {
-    history: historyOf(messages),
+    history: historyOf(asItIsNow(messages)),
     summary: summary && readItem(summary),
     // A model binds tools in its provider's shape.
     tools: toolNames(listOf(tools).map((tool) => fieldsOf(tool).function ?? tool)),

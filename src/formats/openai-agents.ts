@@ -5,6 +5,7 @@ import type { Item } from '../model/item.js';
 import type { ModelReply, ModelRequest, TokenUsage } from '../model/observation.js';
 import { historyOf, readItems } from './history.js';
 import { readItem } from './read-item.js';
+import { asItIsNow } from './snapshot.js';
 import { toolNames } from './wire/wire-format.js';
 
 /** Items as the SDK holds them. */
@@ -48,7 +49,7 @@ export function readAgentsRequest(request: unknown): ModelRequest {
   return {
     ...(id && { conversation: { id } }),
     follows: stringOf(previousResponseId),
-    history: serverHoldsHistory(request) ? undefined : historyOf(entries),
+    history: serverHoldsHistory(request) ? undefined : historyOf(asItIsNow(entries)),
     instructions: [systemInstructions, ...Object.values(fieldsOf(fieldsOf(prompt).variables))].filter(Boolean),
     tools: toolNames([...listOf(tools), ...listOf(handoffs).map((each) => ({ name: fieldsOf(each).toolName }))]),
     summary: isCompactionItem(entries[0]) ? readItem(entries[0]) : undefined,

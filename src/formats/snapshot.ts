@@ -42,8 +42,8 @@ export class Snapshot<Entry> {
 }
 
 /** A list of messages, or instructions, to be read later as they are now. */
-export const asItIsNow = (content: unknown): unknown =>
-  Array.isArray(content) ? content.map(copyOfMessage) : copyOfMessage(content);
+export const asItIsNow = <Content>(content: Content): Content =>
+  (Array.isArray(content) ? content.map(copyOfMessage) : copyOfMessage(content)) as Content;
 
 function copyOfMessage(message: unknown): unknown {
   try {

@@ -6,6 +6,7 @@ import { readEdits } from './anthropic-edits.js';
 import { historyOf } from './history.js';
 import { compactionStrategyIn, type Edit, summarizing } from './provider-edits.js';
 import { readItem } from './read-item.js';
+import { asItIsNow } from './snapshot.js';
 import { compactionIn } from './vercel-ai.js';
 import { toolNames } from './wire/wire-format.js';
 
@@ -22,7 +23,7 @@ export function readModelRequest({ prompt, providerOptions, tools }: Fields, mes
   const instructions = leadingInstructions(listOf(prompt));
   return {
     ...onServer,
-    history: onServer ? undefined : historyOf(context),
+    history: onServer ? undefined : historyOf(asItIsNow(context)),
     instructions: instructions.slice(0, instructions.length - inHistory),
     tools: toolNames(listOf(tools)),
     summary: holdsCompaction(context[0]) ? readItem(context[0]) : undefined,

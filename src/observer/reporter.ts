@@ -78,7 +78,7 @@ export interface Compaction {
 export interface Reporter {
   /** A compactor is about to be consulted. Cheap: nothing is read until it starts. */
   evaluate(facts: CompactionFacts): Compaction;
-  /** A model is about to be called. A framework's history is read before this returns, and a client's after the send. */
+  /** A model is about to be called. Its history is read after the send, so give one that the host cannot edit: see `asItIsNow`. */
   modelCall(request: ModelRequest): ModelCall;
   /** Gives the function that puts `work` off until a request has left. It keeps the context and the owner of this call. */
   afterSend(work: () => void): () => void;

@@ -15,6 +15,7 @@ import { type SentCall, stepForFailure, stepForRefusal, stepForReply } from '../
 import { type RequestStep, stepForRequest } from '../engine/step/request.js';
 import { restoredRecord, signsOfSideCall } from '../engine/step/waiting.js';
 import { itemsOf } from '../formats/history.js';
+import { asItIsNow } from '../formats/snapshot.js';
 import type { OverflowSizes, Refusal } from '../formats/wire/errors.js';
 import type { Pin } from '../model/config.js';
 import type { Hash, Manifest } from '../model/manifest.js';
@@ -80,9 +81,8 @@ export class TrackedCall {
     const { histories, owners } = this.#core;
     this.#origin = origin;
     this.#uncount = owners.count(() => lastPartsOf(request.history), origin);
-    const [read, environment] = [once(() => this.#read(request, origin)), environmentOf(this.#instances)];
-    // A framework goes on editing what it is about to send, where a client only turns it into JSON.
-    if (!request.layer) read();
+    const sent = { ...request, instructions: asItIsNow(request.instructions) };
+    const [read, environment] = [once(() => this.#read(sent, origin)), environmentOf(this.#instances)];
     const sought = (): RequestObservation => ({ bound: histories.boundTo(origin.thread), ...read() });
     const take = (): void => context.with(this.#context, () => this.#takeRequest(sought(), environment));
     const step = (): void => histories.step(take, { sought, call: this });
