@@ -13,6 +13,7 @@ const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: 
   { work: '400 KB: `openai`', sdk: 'openai', ...large, hasPeers: true },
   { work: '400 KB: `openai`, streamed', sdk: 'openai', ...large, events: 60, hasPeers: true },
   { work: '400 KB: bare `fetch`', sdk: 'fetch', ...large },
+  { work: "400 KB: `fetch`, behind a provider's summary", sdk: 'fetch', ...large, hasSummary: true },
   { work: '400 KB: `node:http`', sdk: 'http', ...large },
   { work: '400 KB: undici', sdk: 'undici', ...large },
   { work: '400 KB: a sliding window over `fetch`', sdk: 'fetch', ...large, isWindow: true, limit: 1.5 },

@@ -18,6 +18,7 @@ export interface Scenario {
   /** Of a streamed reply. */
   readonly events?: number;
   readonly isWindow?: boolean;
+  readonly hasSummary?: boolean;
   readonly pinned?: readonly string[];
   readonly conversations: number;
   /** Of each conversation, in each round. */
@@ -70,7 +71,8 @@ async function instrument(): Promise<void> {
 async function openerOf(isWatched: boolean, slides = isWindow): Promise<clients.Open> {
   // These transports are watched for the whole process, but only on a model's path.
   const url = `${setting.server}/v1/${isWatched ? 'responses' : 'unwatched'}`;
-  const list = (send: clients.Send): clients.Open => clients.listTurns(send, items, slides);
+  const list = (send: clients.Send): clients.Open =>
+    clients.listTurns(setting.hasSummary ? clients.behindSummary(send) : send, items, slides);
   const ai = sdk === 'trimmed' ? await import('ai') : (undefined as never);
   return {
     openai: () => list(clients.withOpenAI(load, !!events)),

@@ -41,6 +41,13 @@ export const listTurns =
     };
   };
 
+const SUMMARY = { type: 'compaction', id: 'cmp_1', encrypted_content: 'gAAAA'.repeat(1000) } as unknown as Entry;
+
+export const behindSummary =
+  (send: Send): Send =>
+  (input) =>
+    send([SUMMARY, ...input]);
+
 export function withOpenAI(load: Load, isStreamed: boolean): Send {
   const { responses } = new (load('openai') as typeof OpenAIModule).OpenAI(CLIENT);
   return async (input) => {

@@ -29,29 +29,25 @@ export interface Placed {
   readonly stretch: Stretch;
   readonly from: number;
   readonly to: number;
-  readonly isNew: boolean;
+  /** Only on one that is new. Call it if its entries are plain ones, which read the same wherever they stand. */
+  remember?(): void;
 }
 
-export interface CutList {
-  readonly placed: readonly Placed[];
-  /** The place of its closing bracket. */
-  readonly end: number;
-  /** Call it only if the new entries have turned out to be plain ones, which read the same wherever they stand. */
-  remember(): void;
-}
-
-/** The last entry is always new, since it may be a request's trigger. `seed` tells the APIs apart. */
-export function cutList(body: SentBody, start: number, seed: Hash): CutList {
+/**
+ * `end` is the place of the list's closing bracket. The last entry is always new, since it may be a request's trigger.
+ * `seed` tells the APIs apart.
+ */
+export function cutList(body: SentBody, start: number, seed: Hash): { placed: Placed[]; end: number } {
   const placed: Placed[] = [];
-  const fresh: [opening: number, stretch: Remembered][] = [];
   const openingAt = (at: number): number => shortHash(body.hash(at, at + OPENING, seed));
   let [from, at, length] = [start, start, 0];
 
   const closeNew = (isLast: boolean): void => {
     const size = at - from;
     const stretch = isLast || size < MIN_STRETCH ? undefined : { length, size, key: body.hash(from, at, seed) };
-    if (stretch) fresh.push([openingAt(from), stretch]);
-    if (length > 0) placed.push({ stretch: stretch ?? { length }, from, to: at - 1, isNew: true });
+    const opening = stretch && openingAt(from);
+    const remember = (): void => void (opening && remembered.set(opening, stretch));
+    if (length > 0) placed.push({ stretch: stretch ?? { length }, from, to: at - 1, remember });
     [from, length] = [at, 0];
   };
 
@@ -60,7 +56,7 @@ export function cutList(body: SentBody, start: number, seed: Hash): CutList {
     if (known && isComma(body, at + known.size - 1) && body.hash(at, at + known.size, seed) === known.key) {
       closeNew(false);
       from = at += known.size;
-      placed.push({ stretch: known, from: at - known.size, to: at - 1, isNew: false });
+      placed.push({ stretch: known, from: at - known.size, to: at - 1 });
       continue;
     }
     at = endOfValue(body, at) + 1;
@@ -68,8 +64,5 @@ export function cutList(body: SentBody, start: number, seed: Hash): CutList {
     isLast = !isComma(body, at - 1);
     if (isLast || at - from >= MIN_STRETCH) closeNew(isLast);
   }
-  const remember = (): void => {
-    for (const [opening, stretch] of fresh) remembered.set(opening, stretch);
-  };
-  return { placed, end: at - 1, remember };
+  return { placed, end: at - 1 };
 }

@@ -39,11 +39,7 @@ export function readTurn(reporter: Reporter, format: WireFormat, body: Fields): 
   if (takers.has(list)) reporter.catchUp();
   const request = readBody(format, body, () => [...list]);
   const given = request?.history;
-  // JSON that holds a provider's summary would have to be parsed whole.
-  if (!given || request.summary) {
-    takers.set(list, () => {});
-    return readBody(format, body);
-  }
+  if (!given) return request;
   const fields = { ...body, model: '', [format.listField]: [] };
   let current = (): History => given;
   takers.set(list, (json) => {
