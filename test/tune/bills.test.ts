@@ -142,3 +142,14 @@ test.each([
   expect(Math.abs(replayed.peakTokens / model.bill.peakTokens - 1)).toBeLessThan(0.03);
   expect(replayed.userMessagesDropped).toBe(dropped ?? overall.removed.user_message);
 });
+
+test("a loop that makes its own summaries is not told to change its client's limit", async () => {
+  const app = newApp().install('@anthropic-ai/sdk');
+  const model = await startBillingModel();
+  // Long tasks and short results, so that clearing does not pay.
+  const source = OWN_LOOP.replace('300 + ((file * 613) % 900)', '5').replace('turn, 25)', 'turn, 2500)');
+  await record(app, ['--', NODE, app.write('app.mjs', source), model.url, 'summarize', '8000'], ENV);
+  model.close();
+  const { framework, recommended } = await app.run(CLI, 'tune', '--json', '--threshold', '30k');
+  expect([framework, recommended.policy, recommended.setting]).toEqual(['anthropic', 'summarize', undefined]);
+});

@@ -35,7 +35,7 @@ export const LIMIT: ByFramework = {
   google_adk: "In ADK, the limit is the compactor's `tokenThreshold`, and `eventRetentionSize` says what stays.",
   openai_agents:
     "In the Agents SDK, the limit is the session's `shouldTriggerCompaction`, or `compactThreshold` in `contextManagement`.",
-  openai: "In OpenAI's API, the limit is `compact_threshold` in `context_management`.",
+  openai: "In OpenAI's Responses API, the limit is `compact_threshold` in `context_management`.",
   anthropic: "In Anthropic's API, the limit is the edit's `trigger` in `context_management`.",
   vercel_ai: 'In the AI SDK, cut the messages in `prepareStep`.',
 };
@@ -206,7 +206,9 @@ export function fittedAdvice({ kind, name, count, evidence = {} }: Occurrence): 
   if (!advice || kind === 'failure') return advice;
   const subject = count === 1 ? 'It' : 'One';
   const example = evidence.compaction && exampleOf(name, evidence.compaction);
-  const settings = Object.entries(SETTINGS.get(name) ?? {});
+  // An SDK's limit has no say in a cut that the app made itself.
+  const isAppsOwn = evidence.compaction?.inferred && SETTINGS.get(name) === LIMIT;
+  const settings = Object.entries((!isAppsOwn && SETTINGS.get(name)) || {});
   // The archive is the user's own, whoever made the agent.
   const isOfArchive = name === 'archive_failed' || name === 'archive_read';
   const agents = isOfArchive ? [] : [...(evidence.frameworks ?? [])].map(agentOf);

@@ -8,6 +8,7 @@ import type { Course } from '../cost/course.js';
 import { habitsOf } from '../cost/habits.js';
 import { listingOf, type PriceFlags } from '../cost/prices.js';
 import { type Policy, Replay } from '../cost/replay.js';
+import { isLastingSummary } from '../report/traits.js';
 import { type Choice, type Figures, lossOf, type Option, type Tuning, type Tunings } from './model.js';
 import { ladderOf, type Room, roomOf } from './thresholds.js';
 import { assumptionsOf, settingOf } from './words.js';
@@ -98,11 +99,14 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
   );
   const isSafer = best && safest && lossOf(safest) < LESS_LOSS * lossOf(best);
   const window = listingOf(calls.findLast((call) => call.model === model) ?? {}).window;
+  const isAppsOwn = replays.some(({ habits }) =>
+    habits.course.steps.some(({ cuts }) => cuts.some((cut) => cut.inferred && isLastingSummary(cut))),
+  );
   const asChoice = (option: Option): Choice =>
     defined({
       ...option,
       saves: (replayed.cost ?? 0) - (option.cost ?? 0),
-      setting: option === replayed ? undefined : settingOf(option, framework, window),
+      setting: option === replayed ? undefined : settingOf(option, framework, window, isAppsOwn),
     });
   return defined<Tuning>({
     framework,

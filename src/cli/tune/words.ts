@@ -16,6 +16,12 @@ const CLEARING: ByFramework = {
   openai_agents: 'In the Agents SDK, do it in `callModelInputFilter`.',
 };
 
+const SLIDING: ByFramework = {
+  langchain: 'In LangChain, call `trimMessages` in a middleware.',
+  vercel_ai: 'In the AI SDK, cut the messages in `prepareStep`.',
+  openai_agents: 'In the Agents SDK, do it in `callModelInputFilter`.',
+};
+
 function nameOf({ policy, tokenThreshold }: Option): string {
   const size = tokenThreshold === undefined ? '' : formatNumber(tokenThreshold);
   if (policy === 'present')
@@ -26,14 +32,17 @@ function nameOf({ policy, tokenThreshold }: Option): string {
   return `${{ summarize: 'summarise at', clear: 'clear results at', window: 'window of' }[policy]} ${size}`;
 }
 
+/** `isAppsOwn`: its summaries were inferred, so no SDK has the setting that made them. */
 export function settingOf(
   { policy, tokenThreshold = 0 }: Option,
   framework: string | undefined,
   window: number | undefined,
+  isAppsOwn: boolean,
 ): string | undefined {
   const agent = agentOf(framework);
   if (agent) return `In ${agent.name}, set ${agent.limit} to ${agent.setTo(tokenThreshold, window)}.`;
-  return (policy === 'clear' ? CLEARING : LIMIT)[framework as CompactionFramework];
+  const settings = { clear: CLEARING, window: SLIDING, summarize: isAppsOwn ? {} : LIMIT, present: {} }[policy];
+  return (settings as ByFramework)[framework as CompactionFramework];
 }
 
 export function assumptionsOf(replays: readonly Replay[], { agent: rates }: PriceFlags): string[] {
