@@ -1,3 +1,4 @@
+import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../base/version.js';
 import { isS3Url } from '../node/archive/options.js';
 import { asArgument } from './terminal.js';
@@ -9,6 +10,19 @@ export interface Command {
 
 /** Bad input. Its message names the cause and is all that is printed; the exit code is 2. */
 export class UserError extends Error {}
+
+/** The user asked for this text in place of a run. */
+export class Help extends Error {}
+
+/** Every command also has `--help`. */
+export function parseCommand<const Config extends ParseArgsConfig>(
+  config: Config,
+  help: string,
+): ReturnType<typeof parseArgs<Config>> {
+  const parsed = parseArgs({ ...config, options: { ...config.options, help: { type: 'boolean', short: 'h' } } });
+  if ('help' in parsed.values) throw new Help(help);
+  return parsed as ReturnType<typeof parseArgs<Config>>;
+}
 
 /** Where recordings and the archive go by default, under the working directory. */
 export const DEFAULT_FOLDER = '.compaction';

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { plain } from '../base/terminal-text.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../base/version.js';
-import { type Command, UserError } from './command.js';
+import { type Command, Help, UserError } from './command.js';
 import { say } from './terminal.js';
 
 // Each is loaded only when it runs.
@@ -73,12 +73,14 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-try {
-  process.exitCode = await main(process.argv.slice(2));
-} catch (error) {
+/** Gives the exit code. */
+function explain(error: unknown): number {
+  if (error instanceof Help) console.log(error.message);
+  else if (error instanceof UserError) say(error.message);
   // Node's own errors, from `parseArgs` or the file system, name their cause as well.
-  const isExplained = error instanceof UserError || (error instanceof Error && 'code' in error);
-  if (isExplained) say(error instanceof UserError ? error.message : error.message.replaceAll('\n', ' '));
+  else if (error instanceof Error && 'code' in error) say(error.message.replaceAll('\n', ' '));
   else console.error(error);
-  process.exitCode = 2;
+  return error instanceof Help ? 0 : 2;
 }
+
+process.exitCode = await main(process.argv.slice(2)).catch(explain);

@@ -1,6 +1,5 @@
-import { parseArgs } from 'node:util';
 import { isS3Url } from '../../node/archive/options.js';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { readSignals } from '../otlp/read.js';
 import { repeatFinder } from '../otlp/repeats.js';
 import type { Signal } from '../otlp/signals.js';
@@ -21,15 +20,14 @@ Exit codes: 0 it conforms, 1 a violation or no compaction span in it, 2 unreadab
 or damaged input.`;
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { dir: { type: 'string', default: DEFAULT_FOLDER }, help: { type: 'boolean', short: 'h' } },
-  });
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand(
+    {
+      args,
+      allowPositionals: true,
+      options: { dir: { type: 'string', default: DEFAULT_FOLDER } },
+    },
+    HELP,
+  );
 
   const { dir } = values;
   if (isS3Url(dir)) throw new UserError(`${dir} can hold only an archive, and check reads telemetry`);

@@ -1,7 +1,6 @@
-import { parseArgs } from 'node:util';
 import { type Trace, traceFact } from '../../node/facts/trace.js';
 import { type Agent, agentOf, frameworkIn } from '../agents.js';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { openArchive } from '../show/open-archive.js';
 import { ARCHIVE_OPTIONS, sayNotFound, select, selectedConversations } from '../show/selection.js';
 import { inConversation, jsonLines } from '../show/words.js';
@@ -27,11 +26,7 @@ const OPTIONS = {
 const timeOfFirst = ({ steps }: Trace): number => steps[0]?.archivedAt ?? 0;
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand({ args, allowPositionals: true, options: OPTIONS }, HELP);
   const fact = positionals.join(' ');
   const dir = values.dir || DEFAULT_FOLDER;
   if (fact.trim() === '') throw new UserError('explain needs the fact to follow: otel-compaction explain "text"');

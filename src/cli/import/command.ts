@@ -1,8 +1,7 @@
-import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { plain } from '../../base/terminal-text.js';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { DEFAULT_FOLDER, nextStep, requireFolder } from '../command.js';
+import { DEFAULT_FOLDER, nextStep, parseCommand, requireFolder } from '../command.js';
 import { describePins, PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
 import { formatCount } from '../report/format.js';
 import { say } from '../terminal.js';
@@ -33,16 +32,11 @@ const OPTIONS = {
   archive: { type: 'boolean', default: false },
   pin: PIN_OPTION,
   dir: { type: 'string', default: DEFAULT_FOLDER },
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  const { archive, dir, help } = values;
-  if (help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand({ args, options: OPTIONS, allowPositionals: true }, HELP);
+  const { archive, dir } = values;
   requireFolder(dir);
   const places = positionals.length > 0 ? positionals.map((path) => ({ path })) : usualPlaces();
   const paths = places.map(({ path }) => path);

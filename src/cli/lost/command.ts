@@ -1,8 +1,7 @@
-import { parseArgs } from 'node:util';
 import { defined } from '../../base/defined.js';
 import { noIdLabel } from '../../base/no-id-label.js';
 import { isSubagent } from '../../formats/transcript/steps.js';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { formatCount } from '../report/format.js';
 import { hasArchive, openArchive } from '../show/open-archive.js';
 import { ARCHIVE_OPTIONS, type Flags, sayNotFound, select, selectedConversations } from '../show/selection.js';
@@ -107,11 +106,7 @@ function textOf(found: readonly Followed[], isWhole: boolean, isArchived: boolea
 const rulesIn = ({ lost }: Followed): number => lost.filter(({ kind }) => kind === 'rule').length;
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand({ args, allowPositionals: true, options: OPTIONS }, HELP);
   if (values.brief && values.json) throw new UserError('--brief prints text. Leave out one of --brief and --json.');
   if (values.hook && (!values.brief || positionals.length > 0))
     throw new UserError('--hook goes with --brief, and takes no file: otel-compaction lost --brief --hook');

@@ -1,8 +1,7 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { DEFAULT_FOLDER, RECORDINGS, requireFolder, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, RECORDINGS, requireFolder, UserError } from '../command.js';
 import { PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
 import { endLike } from '../record/child.js';
 import { endRun } from '../record/end-run.js';
@@ -36,7 +35,6 @@ const options = {
   archive: { type: 'boolean' },
   pin: PIN_OPTION,
   dir: { type: 'string', default: DEFAULT_FOLDER },
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 /** The listeners stay, so that a second Ctrl-C does not cut off the last line. */
@@ -46,11 +44,7 @@ const stopSignal = (): Promise<NodeJS.Signals> =>
   });
 
 export async function run(args: string[]): Promise<number> {
-  const { upstream: given, port, archive, pin, dir, help } = parseArgs({ args, options }).values;
-  if (help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { upstream: given, port, archive, pin, dir } = parseCommand({ args, options }, HELP).values;
   if (!given) throw new UserError('proxy needs the address to forward to, as in: --upstream https://api.openai.com/v1');
   const upstream = upstreamOf('--upstream', given);
   if (upstream.search)

@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { ENV_PROXY_PORTS } from '../../node/proxied.js';
 import { builtFile } from '../built-file.js';
-import { DEFAULT_FOLDER, RECORDINGS, requireFolder, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, RECORDINGS, requireFolder, UserError } from '../command.js';
 import { PIN_HELP, PIN_OPTION, pinsOf } from '../pins.js';
 import { say } from '../terminal.js';
 import { type Exit, endLike, runChild } from './child.js';
@@ -36,7 +36,6 @@ const options = {
   pin: PIN_OPTION,
   proxy: { type: 'boolean' },
   dir: { type: 'string' },
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 /** Our options end at `--` or at the first word, since some shells swallow the `--`. */
@@ -55,11 +54,7 @@ function nodeOptions(): string {
 
 export async function run(args: string[]): Promise<number> {
   const [own, [command, ...commandArgs]] = split(args);
-  const { archive, pin, proxy, dir = DEFAULT_FOLDER, help } = parseArgs({ args: own, options }).values;
-  if (help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { archive, pin, proxy, dir = DEFAULT_FOLDER } = parseCommand({ args: own, options }, HELP).values;
   if (!command) throw new UserError(`record needs a command to run, as in: ${PACKAGE_NAME} record -- node app.js`);
   requireFolder(dir);
 

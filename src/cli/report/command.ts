@@ -1,10 +1,9 @@
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { isS3Url } from '../../node/archive/options.js';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { PRICE_HELP, PRICE_OPTIONS, priceFlagsOf } from '../cost/prices.js';
 import { hasArchive, openArchive } from '../show/open-archive.js';
 import { say } from '../terminal.js';
@@ -52,15 +51,10 @@ const OPTIONS = {
   dir: { type: 'string', default: DEFAULT_FOLDER },
   'fail-on': { type: 'string', multiple: true },
   ...PRICE_OPTIONS,
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand({ args, options: OPTIONS, allowPositionals: true }, HELP);
   const { html, dir, 'with-content': hasContent } = values;
   if (hasContent && html === undefined) throw new UserError('--with-content is for the page: add --html FILE');
   const archive = hasContent || hasArchive(dir) ? await openArchive(dir) : undefined;

@@ -1,5 +1,4 @@
-import { parseArgs } from 'node:util';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { openArchive } from '../show/open-archive.js';
 import { ARCHIVE_OPTIONS, sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
@@ -29,11 +28,7 @@ const OPTIONS = {
 } as const;
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand({ args, allowPositionals: true, options: OPTIONS }, HELP);
   const text = positionals.join(' ');
   const dir = values.dir || DEFAULT_FOLDER;
   const limit = Number(values.limit ?? DEFAULT_LIMIT);

@@ -1,10 +1,9 @@
-import { parseArgs } from 'node:util';
 import type { ArchiveSearch } from '../../model/archive.js';
 import { isRef, isShortRef } from '../../node/archive/layout.js';
 import type { ArchiveReader } from '../../node/archive/reader.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
-import { DEFAULT_FOLDER, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { follow } from '../lost/follow.js';
 import { openArchive } from './open-archive.js';
 import { compactionLines, listLines } from './print.js';
@@ -82,11 +81,7 @@ async function list(archive: ArchiveReader, { where }: Selection): Promise<boole
 }
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand({ args, allowPositionals: true, options: OPTIONS }, HELP);
   if (positionals.length > 1) throw new UserError('show takes one id: otel-compaction show ID');
   const [id] = positionals;
   const dir = values.dir || DEFAULT_FOLDER;

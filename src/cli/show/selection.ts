@@ -13,7 +13,6 @@ export const ARCHIVE_OPTIONS = {
   dir: { type: 'string' },
   conversation: { type: 'string' },
   user: { type: 'string' },
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 export interface Flags {

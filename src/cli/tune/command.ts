@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import { parseArgs } from 'node:util';
 import { PACKAGE_NAME } from '../../base/version.js';
-import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
+import { DEFAULT_FOLDER, parseCommand, RECORDINGS, UserError } from '../command.js';
 import { PRICE_HELP, PRICE_OPTIONS, priceFlagsOf } from '../cost/prices.js';
 import { lastRun } from '../otlp/files.js';
 import { namesIn } from '../record/run-folder.js';
@@ -34,7 +33,6 @@ const OPTIONS = {
   json: { type: 'boolean' },
   dir: { type: 'string', default: DEFAULT_FOLDER },
   ...PRICE_OPTIONS,
-  help: { type: 'boolean', short: 'h' },
 } as const;
 
 /** A smaller number was meant as a percentage, or in thousands. */
@@ -48,11 +46,7 @@ function parseThreshold(text: string): number {
 }
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  if (values.help) {
-    console.log(HELP);
-    return 0;
-  }
+  const { values, positionals } = parseCommand({ args, options: OPTIONS, allowPositionals: true }, HELP);
   const prices = priceFlagsOf(values);
   const thresholds = values.threshold && [...new Set(values.threshold.map(parseThreshold))].sort((a, b) => a - b);
   const [collector, input] = await collect(positionals, values.dir);
