@@ -1,8 +1,8 @@
-// A client's request, which is read after the send, when the app may have edited its messages. A short list is copied.
-// A long one is read from the JSON that the client makes of it, most of which an earlier request has had.
+// A client's request is read after the send, when the app may have edited its messages. So a short list is copied, as JSON
+// would have it. A long one is read from the JSON that the client makes, most of which an earlier request has had.
 
+import { jsonCopy } from '../../src/base/json-copy.js';
 import { once } from '../../src/base/once.js';
-import { asItIsNow } from '../../src/formats/snapshot.js';
 import type { WireFormat, WireRequest } from '../../src/formats/wire/index.js';
 import {
   type AdapterKit,
@@ -19,53 +19,81 @@ import { sentText } from '../fetch/sent-body.js';
 /** In entries. */
 const LONG_LIST = 64;
 
-/** By the app's list: what takes the JSON of the request that has it. */
-const takers = new WeakMap<object, (json: string) => void>();
+interface Waiting {
+  /** Whether this body has the request's own list. */
+  isOf(body: Fields): boolean;
+  take(json: string): void;
+}
+
+/** The requests that have no JSON yet, for no longer than their reading is put off. */
+const waiting = new Set<Waiting>();
+
+function copyOf(message: unknown): unknown {
+  try {
+    return jsonCopy(message);
+  } catch {
+    // The client will fail on it too.
+    return message;
+  }
+}
 
 /** The endpoint vouches for the API, so the body need not name a model. */
-export function readBody(
-  format: WireFormat,
-  body: Fields,
-  copy: (list: unknown) => unknown = asItIsNow,
-): WireRequest | undefined {
-  const request = format.readRequest({ ...body, model: '', [format.listField]: copy(body[format.listField]) });
+const withList = ({ listField }: WireFormat, body: Fields, list: unknown): Fields => ({
+  ...body,
+  model: '',
+  [listField]: list,
+});
+
+export function readBody(format: WireFormat, body: Fields, copy = copyOf): WireRequest | undefined {
+  const list = body[format.listField];
+  const request = format.readRequest(withList(format, body, Array.isArray(list) ? list.map(copy) : list));
   return request && { ...request, model: stringOf(body.model), api: format.path.source };
 }
 
 export function readTurn(reporter: Reporter, format: WireFormat, body: Fields): WireRequest | undefined {
   const list = listOf(body[format.listField]);
   if (list.length < LONG_LIST) return readBody(format, body);
-  // An earlier call with this list is still waiting for its JSON.
-  if (takers.has(list)) reporter.catchUp();
-  const request = readBody(format, body, () => [...list]);
+  const request = readBody(format, body, (message) => message);
   const given = request?.history;
   if (!given) return request;
-  const fields = { ...body, model: '', [format.listField]: [] };
-  let current = (): History => given;
-  takers.set(list, (json) => {
-    current = once(() => readRequest({ format, model: undefined }, sentText(json), fields)?.history ?? given);
-  });
-  const history: History = {
-    get length() {
-      return current().length;
+
+  let current = (): History | undefined => given;
+  const fields = withList(format, body, []);
+  const own: Waiting = {
+    isOf: (sent) => sent[format.listField] === list,
+    take(json) {
+      current = once(() => readRequest({ format, model: undefined }, sentText(json), fields)?.history);
     },
-    get stretches() {
-      return current().stretches;
-    },
-    at: (index) => current().at(index),
   };
-  return { ...request, history };
+  waiting.add(own);
+  // The client may first have to wait for something, such as a token.
+  reporter.afterSend(() => {
+    if (!waiting.delete(own)) return;
+    const copied = readBody(format, { ...fields, [format.listField]: list })?.history;
+    current = () => copied;
+  })();
+  return { ...request, history: standIn(() => current() ?? given) };
 }
+
+const standIn = (history: () => History): History => ({
+  get length() {
+    return history().length;
+  },
+  get stretches() {
+    return history().stretches;
+  },
+  at: (index) => history().at(index),
+});
 
 /** The `openai` and Anthropic clients make a request's JSON in `buildBody`. */
 export function watchBodies(client: object, { patcher, reporter }: AdapterKit): void {
   patcher.method<unknown, [{ options: Fields }], Fields>(client, 'buildBody', (_, [{ options }]) => {
-    const { messages, input } = fieldsOf(options.body);
-    const list = listOf(messages ?? input);
-    const take = takers.get(list);
-    takers.delete(list);
-    // A wrapper may have put a copy in the list's place. The list is then read now, before the app can edit it.
-    if (!take && list.length >= LONG_LIST) reporter.catchUp();
-    return take && { returned: ({ body }) => typeof body === 'string' && take(body) };
+    const body = fieldsOf(options.body);
+    for (const each of waiting)
+      if (each.isOf(body))
+        return { returned: ({ body: json }) => typeof json === 'string' && waiting.delete(each) && each.take(json) };
+    // A wrapper may have put a copy in a list's place. The list is then copied now, before the app can edit it.
+    if (waiting.size > 0 && listOf(body.messages ?? body.input).length >= LONG_LIST) reporter.catchUp();
+    return undefined;
   });
 }

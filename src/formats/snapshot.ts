@@ -34,8 +34,7 @@ export class Snapshot<Entry> {
       const copy = this.#copies[index];
       if (copy === entry || isIntact(copy, entry, this.#depth)) return entry;
       wereEdited = true;
-      // With its class, a copy turns into JSON as the entry did.
-      return Object.setPrototypeOf({ ...(copy as Fields) }, Object.getPrototypeOf(entry));
+      return withClassOf(entry, copy as Fields);
     });
     return { entries, wereEdited };
   }
@@ -47,12 +46,18 @@ export const asItIsNow = <Content>(content: Content): Content =>
 
 function copyOfMessage(message: unknown): unknown {
   try {
-    return copyOf(message, WHOLE_MESSAGE);
+    // LangChain's messages are of classes.
+    const isOfClass = isFields(message) && !isPlain(message) && !Array.isArray(message);
+    return isOfClass ? withClassOf(message, copyFields(message, WHOLE_MESSAGE)) : copyOf(message, WHOLE_MESSAGE);
   } catch {
     // A getter of the app's has thrown. Its reader will find the same.
     return message;
   }
 }
+
+/** With its class, a copy turns into JSON as the original did. */
+const withClassOf = <Entry>(original: Entry, copy: Fields): Entry =>
+  Object.setPrototypeOf({ ...copy }, Object.getPrototypeOf(original));
 
 const isPlain = (value: unknown): value is Fields => isFields(value) && value.constructor?.name === 'Object';
 

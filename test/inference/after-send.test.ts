@@ -203,6 +203,45 @@ describe.each(Object.keys(CLIENTS))('the client of %s', (sdk) => {
   });
 });
 
+test('a message is read as its JSON has it, in a short list or a long one, and while a token is fetched', async () => {
+  class Clipped {
+    constructor(readonly text: string) {}
+    toJSON = () => ({ role: 'user', content: this.text.slice(0, 80) });
+  }
+  const { compaction, records } = instrument();
+  compaction.manuallyInstrument({ OpenAI });
+  const { server } = await startApp();
+  const messages = [];
+  const apiKey = async () => (messages.length % 5 ? 'none' : setTimeout(20, 'none'));
+  const client = new OpenAI({ baseURL: `${server.url}/0/v1`, apiKey });
+  for (let turn = 0; turn < 40; turn++) {
+    if (turn === 39) messages.splice(0, 20);
+    messages.push(new Clipped(prose(turn, 40)));
+    messages.push((await client.chat.completions.create({ model: 'main', messages })).choices[0].message);
+  }
+  await compaction.flush();
+  expect(records).toMatchObject([{ itemsBefore: 79, itemsRemoved: 20, itemsModified: 0 }]);
+});
+
+test('calls to two APIs with one long list are each read from their own request', async () => {
+  const { compaction, records } = instrument();
+  compaction.manuallyInstrument({ OpenAI });
+  const { server } = await startApp();
+  const client = new OpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none' });
+  const list = chat(...Array.from({ length: 100 }, (_, at) => prose(1000 + at, 120)));
+  for (let turn = 0; turn < 5; turn++) {
+    if (turn === 3) list.splice(0, 20);
+    list.push({ role: 'user', content: prose(turn, 12) });
+    const [, { output_text: content }] = await Promise.all([
+      client.chat.completions.create({ model: 'titles', messages: list }),
+      client.responses.create({ model: 'main', instructions: 'You plan trips.', input: list }),
+    ]);
+    list.push({ role: 'assistant', content });
+  }
+  await compaction.flush();
+  expect(records).toMatchObject([{ itemsBefore: 107, itemsRemoved: 20 }]);
+});
+
 test('a request is one call where a gateway in the process takes its time, and then hands it to a client', async () => {
   const { server } = await startApp();
   const below = globalThis.fetch;

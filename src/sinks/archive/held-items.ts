@@ -1,9 +1,9 @@
+import { jsonCopy } from '../../base/json-copy.js';
 import { itemsIn } from '../../engine/judge/cut.js';
 import type { SeenPart } from '../../engine/parts.js';
 import type { Item } from '../../model/item.js';
 import type { Hash } from '../../model/manifest.js';
 import type { HeldItem } from './held-requests.js';
-import { jsonCopy } from './json-copy.js';
 
 const BYTES_PER_VALUE = 64;
 

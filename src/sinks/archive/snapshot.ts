@@ -1,5 +1,5 @@
+import { jsonCopy } from '../../base/json-copy.js';
 import { type Item, wholeText } from '../../model/item.js';
-import { jsonCopy } from './json-copy.js';
 
 /** The SDK's own entries as they were, since the SDK may edit them in place before we know which it loses. */
 export class Snapshot {

@@ -93,3 +93,24 @@ describe.each([false, true])('a provider’s own compaction has the thread id (s
     );
   });
 });
+
+test('what a middleware does to the messages just after the send is no part of the request', async () => {
+  const { sdk, compaction, records } = watched();
+  const { model, sent } = await startModels();
+  const editing = sdk.createMiddleware({
+    name: 'editing',
+    async wrapModelCall(request, next) {
+      const [reply, isLast] = [next(request), sent().length === 3];
+      await new Promise(setImmediate);
+      if (isLast) request.messages[2].content = 'All';
+      return reply;
+    },
+  });
+  const { say, stored } = chatWith(model, [editing], { checkpointer: null });
+  await say('look up gates', 'Two', 'Three');
+  await compaction.flush();
+
+  expect((await stored())[2].content).toBe('All');
+  expect(JSON.stringify(sent().at(-1))).toContain('All about gates.');
+  expect(records).toEqual([]);
+});

@@ -1,4 +1,4 @@
-import { toJson } from '../../base/json.js';
+import { toJson } from './json.js';
 
 /** Past any of these it may be a cycle or too large for JSON, which `toJson` finds out. */
 const MAX_DEPTH = 64;
