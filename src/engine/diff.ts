@@ -163,9 +163,10 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
     // Beside a summary, a message in a question's place is the app's own note.
     if (old.kind === 'user' && summaryAt !== undefined) return false;
     // The last question may have been sent once with passages in it, and from then on without.
-    return (
-      (old.kind === 'user' && old.isSettled === false && origins[at + 1] === index + 1) || pairing.isInPlace(index, at)
-    );
+    if (old.kind === 'user' && old.isSettled === false && origins[at + 1] === index + 1) return true;
+    // Other words at either end may be another conversation's, but not the same words twice running: that is a placeholder.
+    const isPlaceholder = [after[at - 1], after[at + 1]].some((other) => other?.part.text === now.part.text);
+    return pairing.isInPlace(index, at, isPlaceholder);
   }
 
   /** The text that stands where a part stood: its partner's, or else a neighbour's, and that of the new parts after it. */

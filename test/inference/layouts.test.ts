@@ -149,3 +149,16 @@ test('an answer that comes after its call was summarised away is a broken pair',
   expect(chat.records).toMatchObject([{ warnings: [] }]);
   expect(exported.events('next_call').at(-1)).toMatchObject({ id: chat.records[0].id, warnings: ['broken_tool_pair'] });
 });
+
+test.each([2, 6])('the %i oldest messages, each replaced by one placeholder, are modified', async (count) => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  let list: Message[] = [];
+  for (let turn = 0; turn < 7; turn++) {
+    if (turn === 5) list = list.map((each, at) => (at < count ? { ...each, text: '[omitted]' } : each));
+    list.push(user(prose(turn, 20)));
+    list.push((await app.send(list, { answer: prose(100 + turn, 30) })).reply);
+  }
+  await compaction.flush();
+  expect(records).toMatchObject([{ strategy: 'prune', itemsBefore: 11, itemsRemoved: 0, itemsModified: count }]);
+});
