@@ -27,6 +27,7 @@ export function changed(old: Manifest, changes: Partial<Manifest>): Manifest {
     summaries: old.summaries,
     last: old.last,
     forgotten: old.forgotten,
+    dropped: old.dropped,
     counted: old.counted,
     hasOverflowed: old.hasOverflowed,
     skips: old.skips,

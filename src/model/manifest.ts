@@ -259,6 +259,8 @@ export interface Manifest {
   readonly last?: LastCompaction | undefined;
   /** Oldest first. */
   readonly forgotten: readonly Forgotten[];
+  /** A sketch of the hashes of the last parts that inferred cuts removed, which a window may send again. */
+  readonly dropped?: string | undefined;
   readonly counted?: ProviderCount | undefined;
   /** The provider refused its last request as too long. */
   readonly hasOverflowed?: boolean | undefined;

@@ -10,6 +10,10 @@ import type { Instances } from '../sinks/instances.js';
 /** A function may give each conversation pins of its own. Later ones are still checked, but not followed here. */
 const MAX_PINS = 1024;
 
+export const PIN_UNCHECKED =
+  'A pin may have been lost, and no warning can tell: the context has an encrypted summary or an `item_reference`, which ' +
+  'may hold it. Keep such text in the instructions. With references, `lost` can tell from an archive.';
+
 /** Which pins have ever matched. One that never has checks nothing, and its silence would read as "kept". */
 export class PinsSeen {
   readonly #states = new Map<Hash, 'sought' | 'warned' | 'matched'>();

@@ -23,6 +23,7 @@ import type { Instances } from '../sinks/instances.js';
 import { CompactionSpan } from '../sinks/otel/compaction-span.js';
 import type { Core } from './core.js';
 import { environmentOf } from './histories.js';
+import { PIN_UNCHECKED } from './pins-seen.js';
 import type { Tell } from './sharing/drafts.js';
 import type { TrackedCall } from './tracked-call.js';
 
@@ -221,6 +222,7 @@ export class ReportedCompaction {
     for (const pin of verdict.pins ? pins : [])
       this.#core.pins.note(this.#instances, pin, !verdict.pins?.unmatched.includes(pin));
     this.#core.pins.warnOfUnmatched(pins);
+    if (verdict.mayLosePin) this.#core.cannotInstrument(PIN_UNCHECKED);
 
     if (record.outcome === 'applied') this.#place.applied?.(id, facts);
     if (!this.#hasStarted) this.#span.open(record, facts.startTime ?? environment.now - (durationSeconds ?? 0) * 1000);

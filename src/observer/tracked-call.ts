@@ -33,6 +33,7 @@ import type { Instances } from '../sinks/instances.js';
 import { CompactedMark } from '../sinks/otel/inference-span.js';
 import type { Core } from './core.js';
 import { environmentOf } from './histories.js';
+import { PIN_UNCHECKED } from './pins-seen.js';
 
 /** What one request and its reply mean for their history. All layers that see the call share it. */
 export class TrackedCall {
@@ -148,7 +149,8 @@ export class TrackedCall {
     if (match && (match.manifest.id === manifest.id || (isSameCaller && skipsTurns(match))))
       waiting.wentOn(match.manifest.id);
     if (!inference) return;
-    const { record } = inference.verdict;
+    const { record, mayLosePin } = inference.verdict;
+    if (mayLosePin) this.#core.cannotInstrument(PIN_UNCHECKED);
     if (manifest.waiting)
       return void waiting.add(manifest, record, this.#origin, signsOfSideCall(manifest, request.parts ?? []));
     pins.warnOfUnmatched(request.pins);

@@ -238,7 +238,7 @@ describe('in an app', () => {
     await compaction.flush();
 
     expect(await lostIn(dir)).toMatchObject([{ lost: [], unknown: [{ text: RULE }, { text: 'Go on.' }] }]);
-    expect((await runCli(['lost', '--dir', dir])).stdout).toContain('a summary that cannot be read');
+    expect((await runCli(['lost', '--dir', dir])).stdout).toContain('cannot be read, such as an encrypted summary');
   });
 });
 

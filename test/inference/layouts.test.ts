@@ -162,3 +162,74 @@ test.each([2, 6])('the %i oldest messages, each replaced by one placeholder, are
   await compaction.flush();
   expect(records).toMatchObject([{ strategy: 'prune', itemsBefore: 11, itemsRemoved: 0, itemsModified: count }]);
 });
+
+test('a window that keeps whichever old messages fit is one history, in which each loss counts once', async () => {
+  const chat = await agent(8);
+  const all = chat.history;
+  // Of the first twelve messages, those that each request keeps.
+  const windows = [
+    [2, 4, 5, 6, 7, 8, 9, 10, 11],
+    [1, 4, 6, 8, 9, 10, 11],
+    [0, 3, 5, 8, 10, 11],
+    [7, 8, 10],
+    [2, 9],
+  ];
+  for (const [turn, kept] of windows.entries()) {
+    all.push(user(prose(500 + turn, 10)));
+    all.push((await chat.send(all.filter((_, at) => at >= 12 || kept.includes(at)))).reply);
+  }
+  await chat.compaction.flush();
+
+  const seen = new Set();
+  const newlyLeftOut = (kept) =>
+    [...Array(12).keys()].filter((at) => !kept.includes(at) && !seen.has(at) && seen.add(at));
+  expect(chat.records).toMatchObject(
+    windows.map((kept) => ({ strategy: 'truncate', itemsRemoved: newlyLeftOut(kept).length, warnings: [] })),
+  );
+  expect(chat.records.slice(1).map(({ previousId }) => previousId)).toEqual(
+    chat.records.slice(0, -1).map(({ id }) => id),
+  );
+});
+
+test.each([
+  ['the user', user],
+  ['the model', assistant],
+])('a summariser that takes one line at a time, as the words of %s, has no history of its own', async (_, asPrompt) => {
+  const chat = await agent(0);
+  let [summary, seed] = ['', 700];
+  const costs = [];
+  for (let turn = 0; turn < 5; turn++) {
+    const question = user(prose(++seed, 12));
+    const { reply } = await chat.send([...(summary ? [assistant(summary)] : []), question]);
+    let cost = 0;
+    for (const line of [question, reply]) {
+      const system = `Add the new line to the notes that you have made so far, and give them back. The notes:\n${summary}`;
+      summary = prose(++seed, 40);
+      cost += await chat.aside(
+        [asPrompt(`Here is the new line of the talk:\n${asText([line])}\nNotes:`)],
+        summary,
+        system,
+      );
+    }
+    costs.push(cost);
+  }
+  await chat.compaction.flush();
+
+  // The first exchange alone looks like a stage of a pipeline, and no turn follows the last.
+  expect(chat.records).toMatchObject(
+    costs.slice(1, -1).map((cost) => ({ itemsRemoved: 3, removed: { user_message: 1 }, summarizerInputTokens: cost })),
+  );
+});
+
+test('lists of facts that the app has merged are one summary, with the cost of each call', async () => {
+  const chat = await agent();
+  const facts = Array.from({ length: 9 }, (_, at) => prose(800 + at, 12));
+  const shown = [user(`List the facts as JSON.\n${asText(chat.history.slice(0, -2))}`)];
+  const [first, second] = [facts.slice(0, 6), facts.slice(3)];
+  const cost =
+    (await chat.aside(shown, JSON.stringify({ facts: first }))) +
+    (await chat.aside(shown, JSON.stringify({ facts: second })));
+  await chat.send([user([...first, ...second].join('\n')), ...chat.history.slice(-2), user('Go on.')]);
+
+  expect(chat.records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 6, summarizerInputTokens: cost }]);
+});

@@ -78,6 +78,7 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
     newlyLost,
     unsummarized: harm.unsummarized,
     pins: harm.pins,
+    mayLosePin: harm.mayLosePin,
     lostIdentifiers: newlyLost && forgetting?.missing,
     after: after?.map(remembered),
     past: {

@@ -19,6 +19,8 @@ export interface Harm {
   /** The removed items that the summariser was not shown; absent where that is unknown. */
   readonly unsummarized: readonly LostItem[] | undefined;
   readonly pins: PinHarm | undefined;
+  /** A pin is gone from all that can be read of the context, and the rest may hold it. */
+  readonly mayLosePin: boolean;
 }
 
 export function harmOf(cut: Cut, past: Past, measures: Measures): Harm {
@@ -38,8 +40,9 @@ export function harmOf(cut: Cut, past: Past, measures: Measures): Harm {
     text !== undefined && loss && summary?.wasShown
       ? sureUnsummarized(loss, summary.wasShown, loss === newlyLost)
       : undefined;
-  const canSeePins = isJudged && newlyLost && cut.pins.length > 0 && !hasOpaquePassage(cut.context);
-  const pins = canSeePins ? guard(() => harmToPins(cut.pins, cut.pinBefore, cut.pinAfter)) : undefined;
+  const hasPins = isJudged && newlyLost && cut.pins.length > 0;
+  const inReadable = hasPins ? guard(() => harmToPins(cut.pins, cut.pinBefore, cut.pinAfter)) : undefined;
+  const pins = inReadable && !hasOpaquePassage(cut.context) ? inReadable : undefined;
   // A summariser was named, and the compaction failed with no sign that it had answered.
   const diedBeforeSummary =
     outcome === 'failed' && cut.isUnchanged && facts.summarizerModel !== undefined && !facts.summarizerUsage;
@@ -64,7 +67,7 @@ export function harmOf(cut: Cut, past: Past, measures: Measures): Harm {
     stalled: cut.isStalled,
   };
   const warnings = Object.keys(raised).filter((name) => raised[name as keyof typeof raised]) as CompactionWarning[];
-  return { warnings, unsummarized, pins };
+  return { warnings, unsummarized, pins, mayLosePin: !pins && Boolean(inReadable?.lost.length) };
 }
 
 function sureUnsummarized(lost: readonly LostItem[], wasShown: WasShown, isNew: boolean): LostItem[] | undefined {

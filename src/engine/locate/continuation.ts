@@ -9,6 +9,7 @@ import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '.
 import { identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
+import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
 import { goneIn, holdsMostOf, type Match, matchAt, matchOf, requestEndOf, type Seam } from './match.js';
 import { type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
@@ -142,7 +143,9 @@ function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: read
 function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenPart[], summaryAt?: number): boolean {
   const gone = goneIn(match);
   if (!match.fates.some(isLost)) return false;
-  const strangers = parts.filter((_, index) => match.origins[index] === -1 && index !== summaryAt);
+  const strangers = parts.filter(
+    (part, index) => match.origins[index] === -1 && index !== summaryAt && !wasDropped(match.manifest, part),
+  );
   // Examples may be swapped for others.
   const swapped = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;
   // A turn that no model was seen to take may be a stock "Understood.", unless it stands for just one other.
@@ -164,7 +167,9 @@ function summaryIn(
   if (gone.length === 0) return undefined;
   const isNew = (at: number): boolean =>
     isText(parts[at] as SeenPart) && history[origins[at] as number]?.hash !== parts[at]?.hash;
-  const places = atEitherEnd([...origins.keys()].filter(isNew));
+  const places = atEitherEnd(
+    [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart)),
+  );
   for (const at of manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]) {
     const quotes = quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || isRare(store, quote));
     const summarizers = summarizersAmong(store, quotes, history, gone);
@@ -269,22 +274,26 @@ function writersFor(
 
 /** Whether the caller of a reset may be that of this history, and if so how surely, and how many turns it must have lost. */
 function callerOfReset(
-  { caller: old }: Manifest,
+  { caller: old, last }: Manifest,
   caller: Caller,
-  at: number,
-  isOwnTurn: boolean,
+  { at, quoted, isOwnTurn }: { at: number; quoted: readonly Quote[]; isOwnTurn: boolean },
 ): { isSameCaller: boolean; minTurns: number } | undefined {
   const likeness = likenessOf(old, caller);
   // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
-  if (at === IN_INSTRUCTIONS)
-    return old?.hash === caller.hash
-      ? undefined
-      : { isSameCaller: true, minTurns: old?.hash !== 0 && likeness !== 'different' ? 1 : 2 };
+  if (at === IN_INSTRUCTIONS) {
+    // Each call of a rolling summariser has the last one's reply in its instructions.
+    const isChain = quoted.some(
+      ({ writer }) => writer.caller?.hash && likenessOf(writer.caller, caller) !== 'different',
+    );
+    const goesOn = old?.hash !== 0 && likeness !== 'different' && (isOwnTurn || !isChain);
+    return old?.hash === caller.hash ? undefined : { isSameCaller: true, minTurns: goesOn ? 1 : 2 };
+  }
   // A request for a summary may go without the tools.
   const isSameCaller = likeness === 'same' || (isOwnTurn && caller.hash !== 0 && old?.hash === caller.hash);
   // Agents of one framework share a preamble, and each hands its last reply on to the next.
   const isAlike = likeness === 'alike' && !isOwnTurn && old?.hash !== 0 && isSameSetup(old, caller);
-  return isSameCaller || isAlike ? { isSameCaller, minTurns: 2 } : undefined;
+  const summarizesAgain = isSameCaller && !isOwnTurn && last?.kind.strategy === 'summarize';
+  return isSameCaller || isAlike ? { isSameCaller, minTurns: summarizesAgain ? 1 : 2 } : undefined;
 }
 
 /** How well a manifest fits as the history that the text at `at` has replaced. */
@@ -298,7 +307,7 @@ function resetFit(
   if (manifest?.source !== 'request' || manifest.dropsReplies) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
   const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
-  const from = callerOfReset(manifest, caller, at, isOwnTurn);
+  const from = callerOfReset(manifest, caller, { at, quoted, isOwnTurn });
   if (!from || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;

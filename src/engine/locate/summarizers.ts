@@ -51,6 +51,8 @@ export function digestOfReply(at: number, text: string): ReplyDigest {
 
 const replyOf = ({ calls }: Manifest): Hash => calls.at(-1)?.hash ?? 0;
 const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifest?.reply !== undefined;
+/** One phrase may be of the JSON that it came in. */
+const isWhole = ({ share }: Quote): boolean => share >= 1 - 1 / REPLY_PHRASES;
 const resembles = (one: Quote, other: Quote): boolean =>
   one.writer.reply.phrases.some((phrase) => other.writer.reply.phrases.includes(phrase));
 
@@ -142,11 +144,23 @@ export function summarizersAmong(
     .filter(({ writer }) => !history.some(({ hash, kind }) => hash === replyOf(writer) && kind !== 'summary'))
     .map((quote) => ({ quote, shown: shownTo([quote]) }))
     .filter(({ shown }) => shown > 0)
-    .sort((one, other) => +other.quote.isExact - +one.quote.isExact || other.shown - one.shown);
+    .sort(
+      (one, other) =>
+        +other.quote.isExact - +one.quote.isExact ||
+        +isWhole(other.quote) - +isWhole(one.quote) ||
+        other.shown - one.shown,
+    );
+  const enough = MIN_SHARE_SHOWN * gone.filter(isText).length;
   const found: Quote[] = [];
-  for (const { quote } of rated)
-    if (found.length === 0 || (quote.isExact && !found.some((other) => resembles(quote, other)))) found.push(quote);
-  const isMuch = found.length > 0 && shownTo(found) >= MIN_SHARE_SHOWN * gone.filter(isText).length;
+  for (const { quote, shown } of rated) {
+    // Lists that the app has merged, as of facts, overlap, and none is there word for word.
+    const isAnother = (other: Quote): boolean =>
+      quote.isExact
+        ? !resembles(quote, other)
+        : isWhole(quote) && shown >= enough && !other.isExact && replyOf(other.writer) !== replyOf(quote.writer);
+    if (found.every(isAnother)) found.push(quote);
+  }
+  const isMuch = found.length > 0 && shownTo(found) >= enough;
   return isMuch ? gathered(store, found, history) : undefined;
 }
 

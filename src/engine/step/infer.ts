@@ -12,6 +12,7 @@ import { hashOfPin, notePins, pinFatesIn } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
+import { wasDropped, withDropped } from '../locate/dropped.js';
 import { type Match, requestEndOf } from '../locate/match.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import type { Environment, RequestObservation } from '../observation.js';
@@ -73,7 +74,7 @@ function isCompaction({ manifest, origins }: Match, fates: readonly Fate[], { pa
     isQuestion(part) && !part.isInserted && (part.isSettled || isLeftWithNone);
 
   const gone = old.filter((_, index) => fates[index] === 'removed');
-  const strangers = now.filter((_, index) => origins[index] === -1);
+  const strangers = now.filter((part, index) => origins[index] === -1 && !wasDropped(manifest, part));
   // Examples and passages that have been swapped for as many others are no loss.
   const outnumbers = (is: (part: PartDigest) => boolean): boolean =>
     gone.filter(is).length > strangers.filter(is).length;
@@ -138,7 +139,8 @@ function sidesOf(
   for (const [index, part] of now.entries()) {
     const origin = match.origins[index] ?? -1;
     if (origin >= 0 && match.fates[origin] !== 'passing') origins.push(origin + offset);
-    else if (index === foundAt || (origin < 0 && index < end && !isSwapping)) origins.push(-1);
+    else if (index === foundAt || (origin < 0 && index < end && !isSwapping && !wasDropped(old, part)))
+      origins.push(-1);
     else {
       origins.push(before.length);
       before.push(part);
@@ -207,6 +209,12 @@ export function inferCompaction(
     ...past,
     // What a window leaves out it may well send again, but what was summarised should stay away.
     last: { ...past.last, isInferred: true, removedSample: found ? past.last.removedSample : [] },
+    dropped: found
+      ? undefined
+      : withDropped(
+          old,
+          old.parts.filter((_, index) => oldFates[index] === 'removed'),
+        ),
     standing: standing && left[0],
     parts: standing ? left.slice(1) : left,
     pins: notePins([], request.pins, () => [], cut.pinAfter),

@@ -202,8 +202,11 @@ function whatItIsShown(
   if (match?.isNext && isSameCaller)
     return { sources: match.manifest.revision === 0 ? match.manifest.sources : undefined };
   const isStock = caller.hash === match?.manifest.caller?.hash || store.timesSaid(caller.hash) >= STOCK_INSTRUCTIONS;
+  // A prompt may also be given as the start of the model's own reply.
+  const isPrompt = ({ kind }: SeenPart, index: number): boolean =>
+    kind === 'user' || (kind === 'reply' && index === parts.length - 1);
   const texts = parts.flatMap((seen, index) =>
-    seen.kind === 'user' && (match?.origins[index] ?? -1) < 0 ? seen.part.text : [],
+    isPrompt(seen, index) && (match?.origins[index] ?? -1) < 0 ? seen.part.text : [],
   );
   const shown = marksOfPrompt(isStock ? texts : [...caller.instructions(), ...texts]);
   const keys = parts.some(isModelPart) ? keysAt(parts, branchPoints(parts)[0] as number) : [];

@@ -31,8 +31,10 @@ const bytesBesideParts = ({
   aliases,
   calls,
   waiting,
+  dropped = '',
 }: Manifest): number =>
   1600 +
+  2 * dropped.length +
   80 * (keys.length + pins.length + aliases.length) +
   300 * (summaries.length + calls.length) +
   forgotten.reduce((sum, each) => sum + bytesOfForgotten(each), 0) +

@@ -1,9 +1,9 @@
 import { jsonCopy } from '../../base/json-copy.js';
 import { itemsIn } from '../../engine/judge/cut.js';
-import type { SeenPart } from '../../engine/parts.js';
+import { isReference, type SeenPart } from '../../engine/parts.js';
 import type { Item } from '../../model/item.js';
 import type { Hash } from '../../model/manifest.js';
-import type { HeldItem } from './held-requests.js';
+import type { HeldItem, HeldRequest } from './held-requests.js';
 
 const BYTES_PER_VALUE = 64;
 
@@ -51,18 +51,23 @@ export function byPlace(items: readonly HeldItem[]): HeldItem[] {
   return places;
 }
 
-/** Those that `earlier` has too are not read or copied again. `origins` are the places that the parts had there. */
+/**
+ * Those that `earlier` has too are not read or copied again, and a reference to one of them is held as that item.
+ * `origins` are the places that the parts had there.
+ */
 export function heldItems(
   parts: readonly SeenPart[],
-  earlier: readonly HeldItem[] = [],
+  { items = [], reply = [] }: Partial<HeldRequest> = {},
   origins: readonly number[] = [],
 ): HeldItem[] {
-  const places = byPlace(earlier);
+  const places = byPlace(items);
   return itemsIn(parts).map(({ at, parts: own }) => {
     const known = places[origins[at] ?? at];
     if (hasHashes(known, own)) return known;
     const hashes = own.map(({ hash }) => hash);
-    return heldItem((own[0] as SeenPart).item, hashes);
+    const { item, part } = own[0] as SeenPart;
+    const meant = isReference(part) ? items.concat(reply).findLast((held) => held.item.id === part.blob) : undefined;
+    return meant ? { ...meant, hashes } : heldItem(item, hashes);
   });
 }
 

@@ -31,7 +31,7 @@ export function holdRequest(
   const all = heldRequests();
   all.limitTo(instances.option('maxHeldBytes'));
   const earlier = all.request(continuation?.match.manifest.id ?? manifest.id);
-  const items = heldItems(request.parts ?? [], earlier?.items, continuation?.match.origins);
+  const items = heldItems(request.parts ?? [], earlier, continuation?.match.origins);
   const instructionsHash = request.caller.hash;
   const instructions =
     earlier?.instructionsHash === instructionsHash

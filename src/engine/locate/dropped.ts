@@ -1,0 +1,17 @@
+// A window that keeps whichever old messages fit sends some again that it had dropped. Those are no other conversation's,
+// and no summary.
+
+import type { Manifest } from '../../model/manifest.js';
+import type { Comparable } from '../parts.js';
+import { shortHash } from '../text/hash.js';
+import { sketchOfHashes } from '../text/identifier-loss.js';
+
+const MAX_DROPPED = 256;
+
+export function withDropped({ dropped = '' }: Manifest, gone: readonly Comparable[]): string {
+  const added = sketchOfHashes(gone.slice(-MAX_DROPPED).map(({ hash }) => shortHash(hash)));
+  return (dropped + added).slice(-2 * MAX_DROPPED);
+}
+
+export const wasDropped = ({ dropped = '' }: Manifest, { hash }: Comparable): boolean =>
+  dropped.includes(sketchOfHashes([shortHash(hash)]));
