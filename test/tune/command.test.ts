@@ -140,6 +140,10 @@ test('thin data and a model with no price get no recommendation, and say why', a
   expect(await thin.json('tune')).not.toHaveProperty('recommended');
   expect((await thin.cli('tune')).stdout).toContain('too thin');
 
+  const unreported = claudeSession(40, 167_000);
+  for (const { message } of unreported.rows.filter((row) => row.message?.usage).slice(3)) delete message.usage;
+  expect((await (await imported(unreported)).cli('tune')).stdout).toMatch(/Too few calls have their input tokens/);
+
   const { json } = await imported(claudeSession(80, 167_000, 'home-made'));
   const unpriced = await json('tune');
   expect(unpriced.verdict).toBe('no_price');

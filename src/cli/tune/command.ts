@@ -11,7 +11,7 @@ import { printJson } from '../report/json.js';
 import { paragraph, say, table } from '../terminal.js';
 import type { Tuning } from './model.js';
 import { tuningsOf } from './tuning.js';
-import { COLUMN_KEY, COLUMNS, describeAdvice, describeBill, tableOf } from './words.js';
+import { COLUMN_KEY, COLUMNS, describeAdvice, describeBill, tableOf, WHY_NO_USAGE } from './words.js';
 
 const HELP = `Usage: ${PACKAGE_NAME} tune [recordings] [options]
 
@@ -56,7 +56,7 @@ export async function run(args: string[]): Promise<number> {
       throw new UserError(`The recording has no model calls of a conversation "${values.conversation}".`);
     throw new UserError(
       collector.log.unsized > 0
-        ? 'No call in the recording has its input tokens. A streamed chat completion has them only with `stream_options: { include_usage: true }`, and the sessions of older versions of Copilot CLI have none.'
+        ? `No call in the recording has its input tokens. ${WHY_NO_USAGE}`
         : 'There are no model calls to replay. tune needs a recording, from record, proxy or import.',
     );
   }

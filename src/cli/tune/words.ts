@@ -126,13 +126,19 @@ function describeSafest({ safest, recommended }: Tuning): string[] {
 export const describeAdvice = (tuning: Tuning): string[] =>
   [describeChoice, describeSafest, describeClearing].flatMap((describe) => describe(tuning));
 
-function describeChoice({ verdict, recommended, replayed, userMessages, options }: Tuning): string[] {
+export const WHY_NO_USAGE =
+  'A streamed chat completion has them only with `stream_options: { include_usage: true }`, and the sessions of older versions of Copilot CLI have none.';
+
+function describeChoice(tuning: Tuning): string[] {
+  const { verdict, recommended, replayed, userMessages, options, calls, callsLeftOut } = tuning;
   if (verdict === 'no_price')
     return ['The model has no list price at its provider, so nothing is recommended. Give `--price`.'];
   if (verdict === 'unlike')
     return [
       'The replay of the present policy is too far from the real usage, so nothing is recommended. Do not rely on its figures.',
     ];
+  if (!recommended && callsLeftOut > calls)
+    return [`Too few calls have their input tokens to recommend anything. ${WHY_NO_USAGE}`];
   if (!recommended) return ['The data is too thin to recommend anything. Record or import longer conversations.'];
   if (verdict === 'keep') {
     const why =
