@@ -10,8 +10,17 @@ import { identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../p
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
-import { findMatch } from './history.js';
-import { goneIn, holdsMostOf, type Match, matchAt, matchOf, requestEndOf, type Seam } from './match.js';
+import { findMatch, LAST_RESORT } from './history.js';
+import {
+  goneIn,
+  holdsMostOf,
+  leadsWithQuestion,
+  type Match,
+  matchAt,
+  matchOf,
+  requestEndOf,
+  type Seam,
+} from './match.js';
 import { type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
 
 /** The place of a summary that is in the instructions. */
@@ -81,6 +90,9 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
   const rate = (match: Match): number | undefined => {
     const found = likeness(match);
+    // A router is shown the agent's call and its result too, so a caller's own history goes before a handoff.
+    const isHandoff = answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
+    if (isHandoff && !origin.isTurn) return LAST_RESORT;
     if (found !== 'alike') return found === 'same' ? 1 : undefined;
     // A side call may well be shown a part of the history, or all of it as it was before a compaction.
     return !match.undoesLast && (!match.fates.includes('removed') || mayBeOwnCut(match, request)) ? 0 : undefined;
@@ -176,8 +188,10 @@ function summaryIn(
     if (summarizers) return { at, summarizers };
   }
   const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
+  // What has taken the place of a note for one turn is the next such note.
+  const notes = gone.filter(({ kind, isInserted, isSettled }) => kind === 'user' && isInserted && !isSettled);
   const terse =
-    inserted.length > 0
+    inserted.length > Math.max(notes.length, Number(leadsWithQuestion(match)))
       ? terseSummarizerOf(
           store,
           manifest,

@@ -7,11 +7,14 @@ import { identityOf, isModelPart, isReference, type SeenPart } from '../parts.js
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
-import { handleKey, keysOfContext, ownerKey } from './keys.js';
+import { handleKey, keysAt, keysOfContext, ownerKey } from './keys.js';
 import { goneIn, type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
+
+/** The rating of a match that will do only once the search has found no better. */
+export const LAST_RESORT = 0.5;
 
 /** In characters. Less rare text than this, in one part, two conversations may share by chance. */
 const MIN_RARE_LENGTH = 16;
@@ -49,6 +52,9 @@ export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[
 export function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
   if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
   for (const key of keysOfContext(parts)) yield [key];
+  // Another agent may have spoken after this one, in the same turn.
+  const last = parts.findLastIndex(isModelPart);
+  if (parts[last - 1]?.kind === 'reply' && parts[last]?.startsItem) yield keysAt(parts, last - 1);
   yield parts.filter((part, index) => index < SUMMARY_DEPTH || part.kind === 'summary').map(({ hash }) => hash);
 }
 
@@ -144,6 +150,7 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
 interface Fit {
   readonly match: Match;
   readonly isKnownOwn: boolean;
+  readonly rating: number;
   /** The weightiest first. */
   readonly scores: readonly number[];
 }
@@ -186,7 +193,7 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
     shared,
     past,
   ];
-  return { match, isKnownOwn, scores };
+  return { match, isKnownOwn, rating, scores };
 }
 
 export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = () => 0): Match | undefined {
@@ -201,7 +208,7 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
     }
     const [best] = ranked(fits);
     // A history that it has lost something of may be an old branch, which must not hide the one that it has whole.
-    const isSettled = best?.match.isIntact || ++groups > EXACTING_GROUPS;
+    const isSettled = (best?.match.isIntact || ++groups > EXACTING_GROUPS) && best?.rating !== LAST_RESORT;
     if (best?.match.isNext && isSettled && (best.isKnownOwn || !clues.origin.conversation)) break;
   }
   const [best, ...rest] = fits;

@@ -180,6 +180,8 @@ export function terseSummarizerOf(
   const writer = store
     .find(TERSE_KEY, MAX_CANDIDATES)
     .filter(isWriter)
+    // A router is shown it all too, time after time, and answers with a call.
+    .filter((each) => !each.dropsReplies || each.parts.at(-1)?.kind !== 'call')
     .find((each) => {
       const marks = mayBeSameOwner(each.owner, owner) ? messages.map(shownIn(promptOfCalls(store, [each]))) : [];
       return marks.includes(true) && !marks.includes(false) && !gone.some(({ hash }) => hash === replyOf(each));

@@ -73,7 +73,10 @@ function digestsOf(
         isUnsent: isList && isOlder,
       });
     }
-    const isSettled = fates[origin] === 'kept' && (old.isSettled || (isSentAgain && isBehind(seen, index)));
+    // An app may put the current question in front of the history, and so behind nothing.
+    const isAsking = old.isInserted && seen.hash === parts[lastQuestion]?.hash;
+    const settles = isSentAgain && !isAsking && isBehind(seen, index);
+    const isSettled = fates[origin] === 'kept' && (old.isSettled || settles);
     // A list has whole what the last request had cut short.
     const isShortened = fates[origin] === 'shortened' || (old.isShortened && (isList || old.hash === seen.hash));
     return carried(old, seen, countTokens, { isSettled, isShortened, isUnsent: isList && old.isUnsent });

@@ -13,7 +13,7 @@ import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
 import { wasDropped, withDropped } from '../locate/dropped.js';
-import { type Match, requestEndOf } from '../locate/match.js';
+import { leadsWithQuestion, type Match, requestEndOf } from '../locate/match.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import type { Environment, RequestObservation } from '../observation.js';
 import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../parts.js';
@@ -28,6 +28,8 @@ export interface Inference {
   readonly manifest: Manifest;
   /** By their places in the manifest that the request continues. A summary in its instructions is at -1. */
   readonly lost: readonly (LostItem & { readonly isUnsummarized: boolean })[];
+  /** The request's first message is the user's new question, and no note of the app's. */
+  readonly leadsWithQuestion: boolean;
 }
 
 const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
@@ -135,7 +137,8 @@ function sidesOf(
   const origins = standing ? [staysStanding ? 0 : -1] : [];
   const offset = before.length - oldEnd;
   // What has taken the place of passing parts would have been sent anyway.
-  const isSwapping = match.fates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
+  const isSwapping =
+    leadsWithQuestion(match) || match.fates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
   for (const [index, part] of now.entries()) {
     const origin = match.origins[index] ?? -1;
     if (origin >= 0 && match.fates[origin] !== 'passing') origins.push(origin + offset);
@@ -226,5 +229,5 @@ export function inferCompaction(
     at: item.at - (old.standing ? 1 : 0),
     isUnsummarized: unsummarized.has(item),
   }));
-  return { verdict, manifest, lost };
+  return { verdict, manifest, lost, leadsWithQuestion: leadsWithQuestion(match) };
 }

@@ -12,7 +12,7 @@ import { digestOfCaller, isSameSetup } from '../locate/caller.js';
 import { type Continuation, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
-import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
+import { leadsWithQuestion, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import {
   type Environment,
   mayBeSameOwner,
@@ -144,7 +144,8 @@ function dropsReplies({ match, summary }: Continuation, { origin }: RequestObser
 
 /** A request with no new input and no tools only inspects the history, unless it is a retry. */
 function asksForWork({ match, summary }: Continuation, { parts = [], caller, origin }: RequestObservation): boolean {
-  const hasWork = parts.length > match.end || (match.holdsReply && caller.setup.tools !== 0);
+  const hasInput = parts.length > match.end || leadsWithQuestion(match);
+  const hasWork = hasInput || (match.holdsReply && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
 }
 

@@ -83,7 +83,7 @@ export function holdLossBefore(
 
 /** Gives the bytes of the items that were lost. */
 function holdLoss(
-  { verdict, lost: all, manifest }: Inference,
+  { verdict, lost: all, manifest, leadsWithQuestion }: Inference,
   summarizers: readonly Manifest[],
   before: HeldRequest | undefined,
   after: HeldRequest,
@@ -132,7 +132,7 @@ function holdLoss(
     aftermath: {
       previousId: record.previousId,
       summary: record.part.content ?? undefined,
-      added: record.part.content ? undefined : insertedIn(after, sources),
+      added: record.part.content ? undefined : insertedIn(after.items.slice(Number(leadsWithQuestion)), sources),
       context,
       unsummarized: verdict.unsummarized && unsummarized,
       lostPins: record.lostPins,
@@ -143,7 +143,7 @@ function holdLoss(
 }
 
 /** What is new and yet stands before something old. Whatever follows that is the next turn. */
-function insertedIn({ items }: HeldRequest, earlier: readonly HeldRequest[]): string[] {
+function insertedIn(items: readonly HeldItem[], earlier: readonly HeldRequest[]): string[] {
   const known = new Set<Hash>();
   for (const { items, reply } of earlier)
     for (const { hashes } of items.concat(reply)) for (const hash of hashes) known.add(hash);
