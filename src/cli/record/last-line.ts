@@ -89,7 +89,7 @@ function whatItSaw(
   if (hidden) return `${seen} The server holds the history of some calls, and what it drops from that cannot be seen.`;
   if (remote)
     return `${seen} The Claude Agent SDK sends its requests from another process, so only what it announces is seen. record --proxy sees the rest.`;
-  return `${seen} No call forgot anything.`;
+  return `${seen} No call was seen to forget anything.`;
 }
 
 const IMPORT = `If the program keeps its sessions on disk, try: npx ${PACKAGE_NAME} import`;
