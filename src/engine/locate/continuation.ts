@@ -10,7 +10,7 @@ import { identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../p
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
-import { findMatch, LAST_RESORT } from './history.js';
+import { findMatch } from './history.js';
 import {
   goneIn,
   holdsMostOf,
@@ -90,15 +90,16 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
   const rate = (match: Match): number | undefined => {
     const found = likeness(match);
-    // A router is shown the agent's call and its result too, so a caller's own history goes before a handoff.
-    const isHandoff = answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
-    if (isHandoff && !origin.isTurn) return LAST_RESORT;
-    if (found !== 'alike') return found === 'same' ? 1 : undefined;
+    if (found === 'same') return match.manifest.dropsReplies && match.isIntact ? 2 : 1;
+    if (found === 'different') return undefined;
     // A side call may well be shown a part of the history, or all of it as it was before a compaction.
     return !match.undoesLast && (!match.fates.includes('removed') || mayBeOwnCut(match, request)) ? 0 : undefined;
   };
 
-  const match = findMatch(store, request, rate);
+  // A router is shown the agent's call and its result too. That is no handoff if it has a history of its own.
+  const isHandoff = (match: Match): boolean =>
+    !origin.isTurn && answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
+  const match = findMatch(store, request, rate, isHandoff);
   const isSameCaller = match !== undefined && likeness(match) === 'same';
   const summary = match && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
   if (match && summary && !hasOtherPast(store, match, parts, summary.at))

@@ -13,9 +13,6 @@ import { goneIn, type Match, matchOf, requestEndOf, showsNewLoss } from './match
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
 
-/** The rating of a match that will do only once the search has found no better. */
-export const LAST_RESORT = 0.5;
-
 /** In characters. Less rare text than this, in one part, two conversations may share by chance. */
 const MIN_RARE_LENGTH = 16;
 /** A greeting and its answer are shorter. */
@@ -24,6 +21,7 @@ const MIN_OWN_LENGTH = 64;
 const SUMMARY_DEPTH = 6;
 /** The first groups of candidates, among which is the history that a context has whole, if there is one. */
 const EXACTING_GROUPS = 3;
+const MAX_LATER_SPEAKERS = 4;
 /** A phrase that more histories than this end in is a stock one. */
 const MAX_UNDER_PHRASE = 8;
 
@@ -52,9 +50,10 @@ export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[
 export function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
   if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
   for (const key of keysOfContext(parts)) yield [key];
-  // Another agent may have spoken after this one, in the same turn.
+  // Other agents may have spoken after this one, in the same turn.
   const last = parts.findLastIndex(isModelPart);
-  if (parts[last - 1]?.kind === 'reply' && parts[last]?.startsItem) yield keysAt(parts, last - 1);
+  for (let at = last; at > last - MAX_LATER_SPEAKERS && parts[at - 1]?.kind === 'reply'; at--)
+    if (parts[at]?.startsItem) yield keysAt(parts, at - 1);
   yield parts.filter((part, index) => index < SUMMARY_DEPTH || part.kind === 'summary').map(({ hash }) => hash);
 }
 
@@ -150,7 +149,6 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
 interface Fit {
   readonly match: Match;
   readonly isKnownOwn: boolean;
-  readonly rating: number;
   /** The weightiest first. */
   readonly scores: readonly number[];
 }
@@ -193,10 +191,15 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
     shared,
     past,
   ];
-  return { match, isKnownOwn, rating, scores };
+  return { match, isKnownOwn, scores };
 }
 
-export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = () => 0): Match | undefined {
+export function findMatch(
+  store: ManifestReader,
+  clues: Clues,
+  rate: Rating = () => 0,
+  mayBeBettered = (_: Match): boolean => false,
+): Match | undefined {
   const tried = new Set<string>();
   const fits: Fit[] = [];
   let groups = 0;
@@ -208,7 +211,7 @@ export function findMatch(store: ManifestReader, clues: Clues, rate: Rating = ()
     }
     const [best] = ranked(fits);
     // A history that it has lost something of may be an old branch, which must not hide the one that it has whole.
-    const isSettled = (best?.match.isIntact || ++groups > EXACTING_GROUPS) && best?.rating !== LAST_RESORT;
+    const isSettled = (best?.match.isIntact || ++groups > EXACTING_GROUPS) && !(best && mayBeBettered(best.match));
     if (best?.match.isNext && isSettled && (best.isKnownOwn || !clues.origin.conversation)) break;
   }
   const [best, ...rest] = fits;

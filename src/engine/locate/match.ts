@@ -92,7 +92,7 @@ export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: 
   const isPrefilled = parts.length > end && source === 'request' && parts.at(-1)?.kind === 'reply';
   // A side call may end on the same prompt each time, so the turns are counted from the last one that is shared.
   const lastShared = origins.findLastIndex((origin, index) => origin >= 0 && isModelPart(parts[index] as SeenPart));
-  const from = lastShared < 0 || summaryAt !== undefined ? end : lastShared;
+  const from = lastShared < 0 || (summaryAt !== undefined && lastShared < end - 1) ? end : lastShared;
   const addedTurns = turnEndsIn(parts, from, parts.length - Number(isPrefilled)).length - Number(from < end);
 
   const dropped = old.slice(oldEnd, requestEnd);

@@ -74,7 +74,7 @@ function digestsOf(
       });
     }
     // An app may put the current question in front of the history, and so behind nothing.
-    const isAsking = old.isInserted && seen.hash === parts[lastQuestion]?.hash;
+    const isAsking = index === 0 && old.isInserted && seen.hash === parts[lastQuestion]?.hash;
     const settles = isSentAgain && !isAsking && isBehind(seen, index);
     const isSettled = fates[origin] === 'kept' && (old.isSettled || settles);
     // A list has whole what the last request had cut short.
