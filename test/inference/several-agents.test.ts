@@ -36,7 +36,7 @@ test('users whose agents hand over in the same words each keep their own history
       const [from, to] = [turn, turn + 1].map((each) => AGENTS[(each >> 1) % 2]);
       turns.push([user(prose(++seed, 10))]);
       const call = from !== to && (await send(from, { tool: 'look_up', args: {} }));
-      if (call) turns.at(-1).push(call, { kind: 'tool_result', id: call.id, text: 'Handed over.' });
+      if (call) turns.at(-1).push(call, { kind: 'tool_result', id: call.id, text: `Handed over: ${to}` });
       turns.at(-1).push(await send(to, `${prose(0, 15)} ${prose(++seed, 10)}`));
     }
   }
