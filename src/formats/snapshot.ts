@@ -34,7 +34,7 @@ export class Snapshot<Entry> {
       const copy = this.#copies[index];
       if (copy === entry || isIntact(copy, entry, this.#depth)) return entry;
       wereEdited = true;
-      return withClassOf(entry, copy as Fields);
+      return withClassOf(entry, { ...(copy as Fields) });
     });
     return { entries, wereEdited };
   }
@@ -57,7 +57,7 @@ function copyOfMessage(message: unknown): unknown {
 
 /** With its class, a copy turns into JSON as the original did. */
 const withClassOf = <Entry>(original: Entry, copy: Fields): Entry =>
-  Object.setPrototypeOf({ ...copy }, Object.getPrototypeOf(original));
+  Object.setPrototypeOf(copy, Object.getPrototypeOf(original));
 
 const isPlain = (value: unknown): value is Fields => isFields(value) && value.constructor?.name === 'Object';
 

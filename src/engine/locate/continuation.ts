@@ -90,6 +90,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
   const rate = (match: Match): number | undefined => {
     const found = likeness(match);
+    // A router's own history goes before that of the agent whose call it is shown.
     if (found === 'same') return match.manifest.dropsReplies && match.isIntact ? 2 : 1;
     if (found === 'different') return undefined;
     // A side call may well be shown a part of the history, or all of it as it was before a compaction.
@@ -296,12 +297,13 @@ function callerOfReset(
   const likeness = likenessOf(old, caller);
   // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
   if (at === IN_INSTRUCTIONS) {
+    if (old?.hash === caller.hash) return undefined;
     // Each call of a rolling summariser has the last one's reply in its instructions.
     const isChain = quoted.some(
       ({ writer }) => writer.caller?.hash && likenessOf(writer.caller, caller) !== 'different',
     );
     const goesOn = old?.hash !== 0 && likeness !== 'different' && (isOwnTurn || !isChain);
-    return old?.hash === caller.hash ? undefined : { isSameCaller: true, minTurns: goesOn ? 1 : 2 };
+    return { isSameCaller: true, minTurns: goesOn ? 1 : 2 };
   }
   // A request for a summary may go without the tools.
   const isSameCaller = likeness === 'same' || (isOwnTurn && caller.hash !== 0 && old?.hash === caller.hash);

@@ -13,7 +13,7 @@ import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
 import { wasDropped, withDropped } from '../locate/dropped.js';
-import { leadsWithQuestion, type Match, requestEndOf } from '../locate/match.js';
+import { goneIn, leadsWithQuestion, type Match, requestEndOf } from '../locate/match.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import type { Environment, RequestObservation } from '../observation.js';
 import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../parts.js';
@@ -175,12 +175,8 @@ export function inferCompaction(
           countTokens,
         )
       : next.standing;
-  const { before, after, fates, origins, summaryAt } = sidesOf(
-    { ...match, fates: oldFates },
-    next.parts,
-    standing,
-    found?.at,
-  );
+  const lasting = { ...match, fates: oldFates };
+  const { before, after, fates, origins, summaryAt } = sidesOf(lasting, next.parts, standing, found?.at);
   const pinsBefore = new Map(old.pins);
   const { conversation, label, framework, agentName } = request.origin;
   const cut: Cut = {
@@ -212,12 +208,7 @@ export function inferCompaction(
     ...past,
     // What a window leaves out it may well send again, but what was summarised should stay away.
     last: { ...past.last, isInferred: true, removedSample: found ? past.last.removedSample : [] },
-    dropped: found
-      ? undefined
-      : withDropped(
-          old,
-          old.parts.filter((_, index) => oldFates[index] === 'removed'),
-        ),
+    dropped: found ? undefined : withDropped(old, goneIn(lasting)),
     standing: standing && left[0],
     parts: standing ? left.slice(1) : left,
     pins: notePins([], request.pins, () => [], cut.pinAfter),
