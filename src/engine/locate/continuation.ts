@@ -11,17 +11,9 @@ import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
-import {
-  goneIn,
-  holdsMostOf,
-  leadsWithQuestion,
-  type Match,
-  matchAt,
-  matchOf,
-  requestEndOf,
-  type Seam,
-} from './match.js';
-import { type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
+import { goneIn, holdsMostOf, type Match, matchAt, matchOf, requestEndOf, type Seam } from './match.js';
+import { isNote, notesIn } from './notes.js';
+import { isWhole, type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
 
 /** The place of a summary that is in the instructions. */
 export const IN_INSTRUCTIONS = -1;
@@ -177,34 +169,43 @@ function summaryIn(
 ): FoundSummary | undefined {
   const { manifest, origins, fates, oldEnd } = match;
   const history = manifest.parts.slice(0, oldEnd);
-  const gone = history.filter((_, index) => fates[index] !== 'kept');
+  const gone = history.filter((part, index) => fates[index] !== 'kept' && !isNote(part));
   if (gone.length === 0) return undefined;
   const isNew = (at: number): boolean =>
     isText(parts[at] as SeenPart) && history[origins[at] as number]?.hash !== parts[at]?.hash;
   const places = atEitherEnd(
     [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart)),
   );
-  for (const at of manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]) {
-    const quotes = quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || isRare(store, quote));
-    const summarizers = summarizersAmong(store, quotes, history, gone);
-    if (summarizers) return { at, summarizers };
-  }
-  const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
-  // What has taken the place of a note for one turn is the next such note.
-  const notes = gone.filter(({ kind, isInserted, isSettled }) => kind === 'user' && isInserted && !isSettled);
+  const written = (manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]).map((at) => ({
+    at,
+    quotes: quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || isRare(store, quote)),
+  }));
+  const { inFront, swapped } = notesIn(match);
+  const firstKept = origins.findIndex((origin, at) => origin >= 0 && isModelPart(parts[at] as SeenPart));
+  const isNextNote = (at: number): boolean => at >= 0 && (at < firstKept ? at < inFront : swapped.length > inFront);
+  // A passage may share some phrases with any reply, so in a note's place it takes all of one, and that goes first.
+  for (const needsAll of [true, false])
+    for (const { at, quotes } of written.filter(({ at }) => needsAll || !isNextNote(at))) {
+      const summarizers = summarizersAmong(store, needsAll ? quotes.filter(isWhole) : quotes, history, gone);
+      if (summarizers) return { at, summarizers };
+    }
+  const inserted = places.filter((at) => !isNextNote(at) && (origins[at] === -1 || parts[at]?.kind === 'summary'));
+  // After two empty summaries running, the heading is the same as before.
+  const heading = inserted[0] ?? origins.findIndex((origin) => history[origin]?.kind === 'summary');
+  const removed = goneIn(match).filter((part) => (part.kind === 'user' ? part.isSettled : !isNote(part)));
   const terse =
-    inserted.length > Math.max(notes.length, Number(leadsWithQuestion(match)))
+    heading >= 0
       ? terseSummarizerOf(
           store,
           manifest,
-          goneIn(match),
+          removed,
           inserted.map((at) => parts[at] as SeenPart),
         )
       : undefined;
   // A provider marks its own summary, which may have come in its reply.
   const isFresh = (at: number): boolean => isNew(at) || (origins[at] as number) >= requestEndOf(manifest);
   const marked = origins.findIndex((_, at) => parts[at]?.kind === 'summary' && isFresh(at));
-  const at = marked >= 0 ? marked : terse && inserted[0];
+  const at = marked >= 0 ? marked : terse && heading;
   return at === undefined ? undefined : { at, summarizers: terse };
 }
 

@@ -50,13 +50,6 @@ export function listEndsInNewReply({ end, holdsReply }: Match, clues: Clues): bo
 export const goneIn = ({ manifest, fates }: Match): PartDigest[] =>
   manifest.parts.filter((_, index) => fates[index] === 'removed');
 
-/** Whether it has its question in front of the history, where the last request had the one that is now further back. */
-export function leadsWithQuestion({ manifest, origins }: Match): boolean {
-  const [first] = manifest.parts;
-  if (first?.kind !== 'user' || !first.isInserted || origins[0] !== -1) return false;
-  return origins.some((origin, index) => index > 1 && manifest.parts[origin]?.hash === first.hash);
-}
-
 /** The same parts, with those that stand for one of the manifest's under that one's hash. */
 function resolved({ aliases }: Manifest, parts: readonly SeenPart[]): readonly SeenPart[] {
   if (!aliases.some(([alias]) => parts.some(({ hash }) => hash === alias))) return parts;

@@ -52,7 +52,7 @@ export function digestOfReply(at: number, text: string): ReplyDigest {
 const replyOf = ({ calls }: Manifest): Hash => calls.at(-1)?.hash ?? 0;
 const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifest?.reply !== undefined;
 /** One phrase may be of the JSON that it came in. */
-const isWhole = ({ share }: Quote): boolean => share >= 1 - 1 / REPLY_PHRASES;
+export const isWhole = ({ isExact, share }: Quote): boolean => isExact || share >= 1 - 1 / REPLY_PHRASES;
 const resembles = (one: Quote, other: Quote): boolean =>
   one.writer.reply.phrases.some((phrase) => other.writer.reply.phrases.includes(phrase));
 
@@ -181,7 +181,7 @@ export function terseSummarizerOf(
     .find(TERSE_KEY, MAX_CANDIDATES)
     .filter(isWriter)
     // A router is shown it all too, time after time, and answers with a call.
-    .filter((each) => !each.dropsReplies || each.parts.at(-1)?.kind !== 'call')
+    .filter((each) => each.parts.at(-1)?.kind !== 'call' || (!each.dropsReplies && heading.length > 0))
     .find((each) => {
       const marks = mayBeSameOwner(each.owner, owner) ? messages.map(shownIn(promptOfCalls(store, [each]))) : [];
       return marks.includes(true) && !marks.includes(false) && !gone.some(({ hash }) => hash === replyOf(each));

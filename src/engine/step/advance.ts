@@ -40,6 +40,8 @@ export function carried(old: PartDigest, seen: SeenPart, count: CountTokens, cha
   return isAsItWas ? old : changedPart(old, { hash, callId, startsItem, isSettled, isUnsent });
 }
 
+const isQuestion = ({ kind }: Pick<PartDigest, 'kind'>): boolean => kind === 'user';
+
 /** `isList`: a compactor was shown them, and the model may not be. */
 function digestsOf(
   match: Match | undefined,
@@ -51,7 +53,8 @@ function digestsOf(
   const addedAt = (match ? !skipsTurns(match) : isOpening(parts)) ? now : Number.NaN;
   const isSentAgain = match?.manifest.source === 'request' && !match.isRewound;
   // A question settles only behind a newer one, since a tool loop sends it again with all its passages.
-  const lastQuestion = parts.findLastIndex(({ kind }) => kind === 'user');
+  const lastQuestion = parts.findLastIndex(isQuestion);
+  const isSameTurn = origins[lastQuestion] === match?.manifest.parts.findLastIndex(isQuestion);
   const lastAnswer = parts.findLastIndex((part, index) => index < lastQuestion && isModelPart(part));
   const lastTurn = parts.findLastIndex(isModelPart);
   const isBehind = ({ kind }: SeenPart, index: number): boolean => index < (kind === 'user' ? lastAnswer : lastTurn);
@@ -61,10 +64,10 @@ function digestsOf(
   return parts.map((seen, index) => {
     const origin = origins[index] ?? -1;
     const old = origin < 0 ? undefined : match?.manifest.parts[origin];
+    const isAnswered = seen.kind !== 'user' || parts[index + 1]?.kind !== 'user';
     if (!old) {
       const isOlder = index < end;
       const isInserted = isOlder && showsInsertions && !isList;
-      const isAnswered = seen.kind !== 'user' || parts[index + 1]?.kind !== 'user';
       const isSettled = !isInserted && isAnswered && isBehind(seen, index);
       return digestOf(seen, countTokens, {
         seenAt: isOlder ? undefined : addedAt,
@@ -73,9 +76,11 @@ function digestsOf(
         isUnsent: isList && isOlder,
       });
     }
-    // An app may put the current question in front of the history, and so behind nothing.
-    const isAsking = index === 0 && old.isInserted && seen.hash === parts[lastQuestion]?.hash;
-    const settles = isSentAgain && !isAsking && isBehind(seen, index);
+    // A passage of the first request was not seen being inserted, until the next one has taken its place.
+    const mayBePassage = isAnswered ? origin === 0 && Number.isNaN(old.seenAt) : !old.isSettled;
+    if (isSentAgain && isQuestion(old) && old.hash !== seen.hash && mayBePassage)
+      return digestOf(seen, countTokens, { isInserted: true });
+    const settles = isSentAgain && !(old.isInserted && isSameTurn) && isBehind(seen, index);
     const isSettled = fates[origin] === 'kept' && (old.isSettled || settles);
     // A list has whole what the last request had cut short.
     const isShortened = fates[origin] === 'shortened' || (old.isShortened && (isList || old.hash === seen.hash));

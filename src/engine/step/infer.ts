@@ -13,7 +13,8 @@ import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
 import { wasDropped, withDropped } from '../locate/dropped.js';
-import { goneIn, leadsWithQuestion, type Match, requestEndOf } from '../locate/match.js';
+import { goneIn, type Match, requestEndOf } from '../locate/match.js';
+import { type Notes, notesIn } from '../locate/notes.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import type { Environment, RequestObservation } from '../observation.js';
 import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../parts.js';
@@ -28,8 +29,8 @@ export interface Inference {
   readonly manifest: Manifest;
   /** By their places in the manifest that the request continues. A summary in its instructions is at -1. */
   readonly lost: readonly (LostItem & { readonly isUnsummarized: boolean })[];
-  /** The request's first message is the user's new question, and no note of the app's. */
-  readonly leadsWithQuestion: boolean;
+  /** How many of the request's first messages are notes for one turn, and so no summary. */
+  readonly notesInFront: number;
 }
 
 const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
@@ -61,7 +62,11 @@ function withPassing(match: Match, now: readonly PartDigest[], hasSummary: boole
 }
 
 /** It is one if it lacks or shortens a reply, a call or a result, or a user's text that had settled. */
-function isCompaction({ manifest, origins }: Match, fates: readonly Fate[], { parts: now, caller }: Manifest): boolean {
+function isCompaction(
+  { manifest, origins, fates }: Match,
+  { swapped }: Notes,
+  { parts: now, caller }: Manifest,
+): boolean {
   const old = manifest.parts;
   // Each API has tools of its own, whose calls and results an app translates, or leaves out, for another.
   const isTranslated = manifest.caller?.setup.api !== caller?.setup.api;
@@ -79,7 +84,7 @@ function isCompaction({ manifest, origins }: Match, fates: readonly Fate[], { pa
   const strangers = now.filter((part, index) => origins[index] === -1 && !wasDropped(manifest, part));
   // Examples and passages that have been swapped for as many others are no loss.
   const outnumbers = (is: (part: PartDigest) => boolean): boolean =>
-    gone.filter(is).length > strangers.filter(is).length;
+    gone.filter(is).length > Math.max(0, strangers.filter(is).length - swapped.filter(is).length);
   if (gone.some((part) => isAnswer(part) && isModelPart(part) && !Number.isNaN(part.seenAt))) return true;
   if (outnumbers(isAnswer) || (gone.some(hasSettled) && outnumbers(isQuestion))) return true;
   return origins.some((origin, index) => {
@@ -125,6 +130,7 @@ function summaryOf({ at, summarizers }: FoundSummary, parts: readonly SeenPart[]
  */
 function sidesOf(
   match: Match,
+  notes: Notes,
   now: readonly PartDigest[],
   standing: PartDigest | undefined,
   foundAt: number | undefined,
@@ -136,9 +142,8 @@ function sidesOf(
   const fates: Fate[] = [...(old.standing ? ([staysStanding ? 'kept' : 'removed'] as const) : []), ...match.fates];
   const origins = standing ? [staysStanding ? 0 : -1] : [];
   const offset = before.length - oldEnd;
-  // What has taken the place of passing parts would have been sent anyway.
-  const isSwapping =
-    leadsWithQuestion(match) || match.fates.some((fate, index) => fate === 'passing' && old.parts[index]?.isInserted);
+  // What has taken the place of a note would have been sent anyway.
+  const isSwapping = notes.swapped.length > 0;
   for (const [index, part] of now.entries()) {
     const origin = match.origins[index] ?? -1;
     if (origin >= 0 && match.fates[origin] !== 'passing') origins.push(origin + offset);
@@ -163,9 +168,10 @@ export function inferCompaction(
   { newId, countTokens, tokensSource }: Environment,
 ): Inference | undefined {
   const old = match.manifest;
-  const oldFates = withPassing(match, next.parts, found !== undefined);
+  const notes = notesIn(match);
+  const lasting = { ...match, fates: withPassing(match, next.parts, found !== undefined) };
   // With a summary in its place, anything that is gone was compacted.
-  if (found ? !oldFates.includes('removed') : !isCompaction(match, oldFates, next)) return undefined;
+  if (found ? !lasting.fates.includes('removed') : !isCompaction(lasting, notes, next)) return undefined;
 
   const written = found && summaryOf(found, request.parts ?? []);
   const standing =
@@ -175,8 +181,7 @@ export function inferCompaction(
           countTokens,
         )
       : next.standing;
-  const lasting = { ...match, fates: oldFates };
-  const { before, after, fates, origins, summaryAt } = sidesOf(lasting, next.parts, standing, found?.at);
+  const { before, after, fates, origins, summaryAt } = sidesOf(lasting, notes, next.parts, standing, found?.at);
   const pinsBefore = new Map(old.pins);
   const { conversation, label, framework, agentName } = request.origin;
   const cut: Cut = {
@@ -220,5 +225,5 @@ export function inferCompaction(
     at: item.at - (old.standing ? 1 : 0),
     isUnsummarized: unsummarized.has(item),
   }));
-  return { verdict, manifest, lost, leadsWithQuestion: leadsWithQuestion(match) };
+  return { verdict, manifest, lost, notesInFront: notes.inFront };
 }

@@ -12,7 +12,7 @@ import { digestOfCaller, isSameSetup } from '../locate/caller.js';
 import { type Continuation, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
-import { leadsWithQuestion, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
+import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import {
   type Environment,
   mayBeSameOwner,
@@ -143,8 +143,13 @@ function dropsReplies({ match, summary }: Continuation, { origin }: RequestObser
 }
 
 /** A request with no new input and no tools only inspects the history, unless it is a retry. */
-function asksForWork({ match, summary }: Continuation, { parts = [], caller, origin }: RequestObservation): boolean {
-  const hasInput = parts.length > match.end || leadsWithQuestion(match);
+function asksForWork(
+  { match, summary, isSameCaller }: Continuation,
+  { parts = [], caller, origin }: RequestObservation,
+): boolean {
+  // The question may stand in front of the history.
+  const isNewQuestion = (from: number, at: number): boolean => from < 0 && parts[at]?.kind === 'user';
+  const hasInput = parts.length > match.end || (isSameCaller && match.origins.some(isNewQuestion));
   const hasWork = hasInput || (match.holdsReply && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
 }

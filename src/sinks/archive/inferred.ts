@@ -83,7 +83,7 @@ export function holdLossBefore(
 
 /** Gives the bytes of the items that were lost. */
 function holdLoss(
-  { verdict, lost: all, manifest, leadsWithQuestion }: Inference,
+  { verdict, lost: all, manifest, notesInFront }: Inference,
   summarizers: readonly Manifest[],
   before: HeldRequest | undefined,
   after: HeldRequest,
@@ -132,7 +132,7 @@ function holdLoss(
     aftermath: {
       previousId: record.previousId,
       summary: record.part.content ?? undefined,
-      added: record.part.content ? undefined : insertedIn(after.items.slice(Number(leadsWithQuestion)), sources),
+      added: record.part.content ? undefined : insertedIn(after.items.slice(notesInFront), sources),
       context,
       unsummarized: verdict.unsummarized && unsummarized,
       lostPins: record.lostPins,
