@@ -16,6 +16,7 @@ export function changed(old: Manifest, changes: Partial<Manifest>): Manifest {
     standing: old.standing,
     hiddenHead: old.hiddenHead,
     caller: old.caller,
+    speakers: old.speakers,
     dropsReplies: old.dropsReplies,
     ending: old.ending,
     reply: old.reply,

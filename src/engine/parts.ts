@@ -55,6 +55,10 @@ export const isReference = (part: Part): boolean => part.kind === 'unreadable' &
 /** Tells equal calls, and equal results, apart as far as their ids do. */
 export const identityOf = ({ hash, callId }: Comparable): Hash => (callId === 0 ? hash : combine(hash, callId));
 
+/** For the tally. Many users may make the same call and get the same result, each under an id of its own. */
+export const saidBy = (parts: readonly Comparable[]): Hash[] =>
+  parts.map(identityOf).concat(parts.filter(({ callId }) => callId !== 0).map(({ hash }) => hash));
+
 /** Gemini may give neither a call nor its result an id, and then pairs them by name and order. */
 export const callIdOf = ({ id, toolName }: Part): number => shortHash(hashOf(id ?? toolName ?? ''));
 

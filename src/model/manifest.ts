@@ -75,6 +75,14 @@ export interface CallerDigest {
   readonly hasLostOne: boolean;
 }
 
+/** An agent that takes turns with others on one list, as of its last request. */
+export interface Speaker {
+  readonly caller: CallerDigest;
+  readonly pins: Manifest['pins'];
+  /** It has been shown more or less of the list than this history has, and so has one of its own. */
+  readonly isApart?: boolean | undefined;
+}
+
 /** An answered call. Any may turn out to have been a summariser's. */
 export interface AnsweredCall {
   /** Of its reply's text, or else of the reply's last part; 0 for an empty reply. */
@@ -240,6 +248,8 @@ export interface Manifest {
   readonly hiddenHead?: Hash | undefined;
   /** Unknown until a request has been seen. */
   readonly caller?: CallerDigest | undefined;
+  /** The other agents whose turns it has had, the latest last. */
+  readonly speakers?: readonly Speaker[] | undefined;
   /** Its last reply but one did not come back, as a router's never do. */
   readonly dropsReplies?: boolean | undefined;
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */

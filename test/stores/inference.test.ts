@@ -6,13 +6,14 @@ import { lacksValkey, startValkey, type Valkey } from './valkey.js';
 
 describe.skipIf(lacksValkey)('with a process for each call', async () => {
   let valkey: Valkey;
+  asReplicas.newState = (prefix) => redisState(valkey.admin, { prefix });
   beforeAll(async () => {
     valkey = await startValkey();
-    asReplicas.newState = (prefix) => redisState(valkey.admin, { prefix });
   });
   afterAll(() => valkey?.stop());
 
   await import('../inference/loops.test.js');
   await import('../inference/no-compaction.test.js');
+  await import('../inference/several-agents.test.js');
   await import('../inference/mixed.property.test.js');
 });

@@ -13,6 +13,7 @@ import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
 import { goneIn, holdsMostOf, type Match, matchAt, matchOf, requestEndOf, type Seam } from './match.js';
 import { isNote, notesIn } from './notes.js';
+import { amongSpeakers, asSeenBy } from './speakers.js';
 import { isWhole, type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
 
 /** The place of a summary that is in the instructions. */
@@ -29,6 +30,8 @@ export interface Continuation {
   readonly match: Match;
   /** Otherwise it may be a side call that shares a preamble, or has the same instructions and no tools. */
   readonly isSameCaller: boolean;
+  /** Another agent spoke last, and its reply is this request's input. */
+  readonly takesTurn?: boolean | undefined;
   readonly summary?: FoundSummary | undefined;
 }
 
@@ -70,7 +73,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
 
   const likeness = (match: Match): ReturnType<typeof likenessOf> => {
     const { manifest } = match;
-    const seen = likenessOf(manifest.caller, caller);
+    const seen = likenessOf(asSeenBy(manifest, request).caller, caller);
     if (seen === 'same' || origin.isTurn) return 'same';
     // A handoff changes the instructions: it is the same run, or it answers the call that the model has just made.
     if (answersCall(match, parts) || (origin.followsHandoff && manifest.id === bound)) return 'same';
@@ -92,7 +95,9 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   // A router is shown the agent's call and its result too. That is no handoff if it has a history of its own.
   const isHandoff = (match: Match): boolean =>
     !origin.isTurn && answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
-  const match = findMatch(store, request, rate, isHandoff);
+  const found = findMatch(store, request, rate, isHandoff);
+  const among = found && amongSpeakers(store, request, found);
+  const match = among && { ...among, manifest: asSeenBy(among.manifest, request) };
   const isSameCaller = match !== undefined && likeness(match) === 'same';
   const summary = match && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
   if (match && summary && !hasOtherPast(store, match, parts, summary.at))
@@ -101,7 +106,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const resetOrHandoff = isPlainTurn
     ? undefined
     : (resetOf(store, request, quotesAt, match) ?? handoffOf(store, request, match));
-  return resetOrHandoff ?? (match && { match: corrected(store, match, parts, isSameCaller), isSameCaller });
+  const takesTurn = match?.manifest !== among?.manifest;
+  return resetOrHandoff ?? (match && { match: corrected(store, match, parts, isSameCaller), isSameCaller, takesTurn });
 }
 
 /** Whether it has cut a history and kept a turn that the model was seen to take, which a stock "Understood." is not. */
@@ -191,7 +197,9 @@ function summaryIn(
     }
   const inserted = places.filter((at) => !isNextNote(at) && (origins[at] === -1 || parts[at]?.kind === 'summary'));
   // After two empty summaries running, the heading is the same as before.
-  const heading = inserted[0] ?? origins.findIndex((origin) => history[origin]?.kind === 'summary');
+  const heading =
+    inserted[0] ??
+    origins.findIndex((origin) => history[origin]?.kind === 'summary' && origin < requestEndOf(manifest));
   const removed = goneIn(match).filter((part) => (part.kind === 'user' ? part.isSettled : !isNote(part)));
   const terse =
     heading >= 0
@@ -235,7 +243,7 @@ function summarized(
   let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isCovered) + 1);
   // A reply goes with its question, and a result with its call.
   while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;
-  const match = matchAt(manifest, parts, { oldEnd, end: seam.end }, at);
+  const match = matchAt(manifest, parts, { oldEnd, end: seam.end, othersEnd: seam.othersEnd }, at);
   const isNext = match.isNext || (match.addedTurns === 0 && oldEnd === history.length);
   return { ...match, isNext, isRewound: match.isRewound && !isNext };
 }
@@ -265,7 +273,8 @@ function resetOf(
       (quote) => isTelling(quote) && !isAnswer(quote) && (parts[at]?.kind !== 'reply' || isRare(store, quote)),
     );
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
-    const fits = [...ids].flatMap((id) => resetFit(store, request, store.get(id), quotes, at) ?? []);
+    const histories = [...ids].flatMap((id) => store.get(id) ?? []).map((each) => asSeenBy(each, request));
+    const fits = histories.flatMap((each) => resetFit(store, request, each, quotes, at) ?? []);
     const [best, second] = fits.sort((one, other) => other.score - one.score);
     const isAmbiguous = second?.score === best?.score && second?.match.manifest.root !== best?.match.manifest.root;
     if (best) return isAmbiguous ? undefined : best;
@@ -318,11 +327,11 @@ function callerOfReset(
 function resetFit(
   store: ManifestReader,
   { parts = [], caller, origin }: RequestObservation,
-  manifest: Manifest | undefined,
+  manifest: Manifest,
   quoted: readonly Quote[],
   at: number,
 ): (Continuation & { readonly score: number }) | undefined {
-  if (manifest?.source !== 'request' || manifest.dropsReplies) return undefined;
+  if (manifest.source !== 'request' || manifest.dropsReplies) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
   const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
   const from = callerOfReset(manifest, caller, { at, quoted, isOwnTurn });

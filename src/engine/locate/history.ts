@@ -7,7 +7,7 @@ import { identityOf, isModelPart, isReference, type SeenPart } from '../parts.js
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
-import { handleKey, keysAt, keysOfContext, ownerKey } from './keys.js';
+import { handleKey, keysOfContext, ownerKey } from './keys.js';
 import { goneIn, type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
@@ -21,7 +21,8 @@ const MIN_OWN_LENGTH = 64;
 const SUMMARY_DEPTH = 6;
 /** The first groups of candidates, among which is the history that a context has whole, if there is one. */
 const EXACTING_GROUPS = 3;
-const MAX_LATER_SPEAKERS = 4;
+/** Other agents may have said this much since a caller's own last turn. */
+const MAX_LATER_PARTS = 12;
 /** A phrase that more histories than this end in is a stock one. */
 const MAX_UNDER_PHRASE = 8;
 
@@ -50,11 +51,11 @@ export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[
 export function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
   if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
   for (const key of keysOfContext(parts)) yield [key];
-  // Other agents may have spoken after this one, in the same turn.
-  const last = parts.findLastIndex(isModelPart);
-  for (let at = last; at > last - MAX_LATER_SPEAKERS && parts[at - 1]?.kind === 'reply'; at--)
-    if (parts[at]?.startsItem) yield keysAt(parts, at - 1);
   yield parts.filter((part, index) => index < SUMMARY_DEPTH || part.kind === 'summary').map(({ hash }) => hash);
+  yield parts
+    .filter(isModelPart)
+    .slice(-MAX_LATER_PARTS)
+    .map(({ hash }) => hash);
 }
 
 /** A history is filed under the phrases of its last reply, so this finds one whose reply was sent back changed. */
@@ -79,13 +80,18 @@ function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenP
   const lastTurn = manifest.parts.slice(0, requestEndOf(manifest)).findLastIndex(isModelPart);
   // What was not seen entering may be examples that every request has, so a loss cannot rest on it.
   const isWary = manifest.source === 'request' && fates.includes('removed');
+  // Unless it is a retry, a question that is asked again may be the prompt of every user's side call.
+  const askedAgain =
+    manifest.source === 'request' && manifest.ending !== 'failed' && parts.at(-1)?.kind === 'user'
+      ? parts.length - 1
+      : -1;
   return origins.reduce((sum, origin, index) => {
     const [old, seen] = [manifest.parts[origin], parts[index] as SeenPart];
-    if (!old || (isWary && Number.isNaN(old.seenAt) && origin <= lastTurn)) return sum;
+    if (!old || index === askedAgain || (isWary && Number.isNaN(old.seenAt) && origin <= lastTurn)) return sum;
     // Replies from one template resemble each other, so a changed part counts only if it was merged with another.
     const isMerged = fates[origin] === 'kept' && fates[origin - 1] === 'kept' && origins[index - 1] !== origin - 1;
     const isSame = old.hash === seen.hash || (isMerged && seen.length > old.length);
-    if (!isSame || store.timesSaid(identityOf(old)) > 1) return sum;
+    if (!isSame || store.timesSaid(old.callId === seen.callId ? identityOf(old) : old.hash) > 1) return sum;
     const { toolName = '', id = '' } = old.kind === 'call' && sum < MIN_RARE_LENGTH ? seen.part : {};
     const length = old.length + toolName.length + (old.callId === seen.callId ? id.length : 0);
     return sum + Math.max(MIN_RARE_LENGTH / 2, length);
@@ -185,6 +191,7 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
     +isNext,
     +isKnownOwn,
     rating,
+    -parts.slice(match.end).filter(isModelPart).length,
     +(manifest.source !== 'unseen'),
     +holdsReply,
     +isIntact,

@@ -12,6 +12,8 @@ export interface Seam {
   readonly oldEnd: number;
   /** The parts of the context from here on were added since. */
   readonly end: number;
+  /** The turns that were added before here are other agents', and so no sign of a request that went unseen. */
+  readonly othersEnd?: number | undefined;
 }
 
 /** Its diff is of the two sides up to the seam. */
@@ -71,7 +73,7 @@ export function matchOf(manifest: Manifest, context: readonly SeenPart[]): Match
 
 /** `summaryAt` is as for `diff`. */
 export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: Seam, summaryAt?: number): Match {
-  const { oldEnd, end } = seam;
+  const { oldEnd, end, othersEnd } = seam;
   const { parts: old, source, ending } = manifest;
   const parts = resolved(manifest, context);
   const isIntact = oldEnd === end && old.every(({ hash }, index) => index >= end || hash === parts[index]?.hash);
@@ -86,7 +88,9 @@ export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: 
   // A side call may end on the same prompt each time, so the turns are counted from the last one that is shared.
   const lastShared = origins.findLastIndex((origin, index) => origin >= 0 && isModelPart(parts[index] as SeenPart));
   const from = lastShared < 0 || (summaryAt !== undefined && lastShared < end - 1) ? end : lastShared;
-  const addedTurns = turnEndsIn(parts, from, parts.length - Number(isPrefilled)).length - Number(from < end);
+  const addedTurns = othersEnd
+    ? 0
+    : turnEndsIn(parts, from, parts.length - Number(isPrefilled)).length - Number(from < end);
 
   const dropped = old.slice(oldEnd, requestEnd);
   const holdsRequest = dropped.every(({ kind }) => kind === 'reasoning' || kind === 'media' || kind === 'other');
@@ -97,6 +101,7 @@ export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: 
     manifest,
     oldEnd,
     end,
+    othersEnd,
     fates,
     origins,
     isIntact,

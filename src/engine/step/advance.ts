@@ -9,11 +9,11 @@ import { type Clues, type Environment, newManifest, ownerOf, type Step } from '.
 import {
   type CountTokens,
   digestOf,
-  identityOf,
   isModelPart,
   isOpening,
   isReference,
   type SeenPart,
+  saidBy,
   turnEndsIn,
 } from '../parts.js';
 
@@ -57,6 +57,7 @@ function digestsOf(
   const isSameTurn = origins[lastQuestion] === match?.manifest.parts.findLastIndex(isQuestion);
   const lastAnswer = parts.findLastIndex((part, index) => index < lastQuestion && isModelPart(part));
   const lastTurn = parts.findLastIndex(isModelPart);
+  const [oldFirstTurn = 0, firstTurn = 0] = [match?.manifest.parts, parts].map((each) => each?.findIndex(isModelPart));
   const isBehind = ({ kind }: SeenPart, index: number): boolean => index < (kind === 'user' ? lastAnswer : lastTurn);
   // What came in place of something while turns went unseen may be a summary, and so is no passing note.
   const showsInsertions = match !== undefined && (!skipsTurns(match) || !fates.includes('removed'));
@@ -84,7 +85,10 @@ function digestsOf(
     const isSettled = fates[origin] === 'kept' && (old.isSettled || settles);
     // A list has whole what the last request had cut short.
     const isShortened = fates[origin] === 'shortened' || (old.isShortened && (isList || old.hash === seen.hash));
-    return carried(old, seen, countTokens, { isSettled, isShortened, isUnsent: isList && old.isUnsent });
+    // A question that stood in front of the history has moved to its reply, and is no note.
+    const hasMoved = origin < oldFirstTurn && index > firstTurn && isAnswered && parts[index - 1]?.kind !== 'user';
+    const from = old.isInserted && hasMoved ? changedPart(old, { isInserted: false }) : old;
+    return carried(from, seen, countTokens, { isSettled, isShortened, isUnsent: isList && old.isUnsent });
   });
 }
 
@@ -154,8 +158,7 @@ function lateAnswersIn(
   ];
 }
 
-const saidIn = (added: readonly PartDigest[]): Hash[] =>
-  added.filter(({ seenAt }) => !Number.isNaN(seenAt)).map(identityOf);
+const saidIn = (added: readonly PartDigest[]): Hash[] => saidBy(added.filter(({ seenAt }) => !Number.isNaN(seenAt)));
 
 /** The manifest of a context that continues `match`, or that begins a history. */
 export function advance(match: Match | undefined, clues: Clues, environment: Environment, isList = false): Step {
@@ -191,5 +194,5 @@ export function advance(match: Match | undefined, clues: Clues, environment: Env
     last: lastAfter(match, clues),
     counted: isNext && !undoesLast && match.oldEnd === old.parts.length ? withAppended(old.counted, added) : undefined,
   });
-  return { manifest, findings, said: saidIn(added) };
+  return { manifest, findings, said: saidIn(digests.slice(match.othersEnd ?? match.end)) };
 }

@@ -47,6 +47,8 @@ function withPassing(match: Match, now: readonly PartDigest[], hasSummary: boole
 
   return fates.map((fate, index) => {
     const part = old[index] as PartDigest;
+    // What a window has sent again was counted when it first went.
+    if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';
     if (fate === 'kept' || part.isSettled) return fate;
     // A part of a reply that never comes back was never in the context.
     if (index >= replyAt)

@@ -12,7 +12,7 @@ import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count
 import { withKeys } from '../locate/keys.js';
 import { digestOfReply } from '../locate/summarizers.js';
 import type { Environment, Step } from '../observation.js';
-import { digestOf, hashOfReference, hashOfSummary, identityOf, isBlank, partsOf, type SeenPart } from '../parts.js';
+import { digestOf, hashOfReference, hashOfSummary, isBlank, partsOf, type SeenPart, saidBy } from '../parts.js';
 import { hashOf } from '../text/hash.js';
 
 /** Enough for a draft, its check and the turn before them. */
@@ -92,7 +92,7 @@ export function stepForReply(
     // After a compaction in the reply, the next request may still bring the context that it replaced.
     manifest: withKeys(manifest, old.source === 'request' ? [] : old.keys),
     findings: [...findings, ...misses],
-    said: digests.map(identityOf),
+    said: saidBy(digests),
   };
 }
 

@@ -8,11 +8,12 @@ import { shareHeld } from '../diff.js';
 import { summaryWith } from '../judge/judge.js';
 import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
-import { digestOfCaller, isSameSetup } from '../locate/caller.js';
+import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import { type Continuation, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
+import { speakersOf } from '../locate/speakers.js';
 import {
   type Environment,
   mayBeSameOwner,
@@ -100,13 +101,14 @@ function stepWithHistory(
   const next = changed(withCaller(advanced, request), {
     source: 'request',
     sources,
+    speakers: continuation && speakersAfter(continuation, request),
     pins: notePins(
       advanced.pins,
       request.pins,
       () => newItemsIn(request, continuation?.match),
       pinFatesIn(request.context),
     ),
-    dropsReplies: continuation && dropsReplies(continuation, request),
+    dropsReplies: continuation && dropsReplies(store, continuation, request),
   });
   if (!continuation) return { manifest: next, findings: [], said: [...said, request.caller.hash], shown };
 
@@ -129,27 +131,46 @@ function stepWithHistory(
     findings: isSameCaller || waits ? findings : [],
     others: confirmed && manifest.id !== old.id ? [withoutWaiting(old)] : [],
     retired: retired.filter((id) => id !== manifest.id),
-    said,
+    // What a router is shown has been said in the history that it looks at.
+    said: next.dropsReplies ? [] : said,
     shown,
     undoes: match.undoesLast ? old.last : undefined,
   };
 }
 
+/** An agent that hands its list over may take it up again. */
+function speakersAfter({ match, isSameCaller }: Continuation, { caller }: RequestObservation): Manifest['speakers'] {
+  const { manifest, holdsReply } = match;
+  if (!isSameCaller) return undefined;
+  return holdsReply && likenessOf(manifest.caller, caller) === 'different' ? speakersOf(manifest) : manifest.speakers;
+}
+
 /** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
-function dropsReplies({ match, summary }: Continuation, { origin }: RequestObservation): boolean | undefined {
+function dropsReplies(
+  store: ManifestReader,
+  { match, summary }: Continuation,
+  { origin, parts = [] }: RequestObservation,
+): boolean | undefined {
   const old = match.manifest;
-  const wasAnswered = match.isNext && old.parts.length > requestEndOf(old);
-  return wasAnswered ? !match.holdsReply && !summary && !origin.followsHandoff : old.dropsReplies;
+  if (!match.isNext || old.parts.length <= requestEndOf(old)) return old.dropsReplies;
+  if (match.holdsReply || origin.followsHandoff) return false;
+  // The reply may be in the summary, unless the turns that are left are another history's.
+  const { hash = 0 } = parts.findLast(isModelPart) ?? {};
+  const isWriter = ({ root, calls }: Manifest): boolean => root !== old.root && calls.at(-1)?.hash === hash;
+  return (
+    !summary ||
+    (store.count(hash) <= MAX_CANDIDATES && store.find(hash, MAX_CANDIDATES).some(isWriter) && match.addedTurns > 0)
+  );
 }
 
 /** A request with no new input and no tools only inspects the history, unless it is a retry. */
 function asksForWork(
-  { match, summary, isSameCaller }: Continuation,
+  { match, summary, isSameCaller, takesTurn }: Continuation,
   { parts = [], caller, origin }: RequestObservation,
 ): boolean {
   // The question may stand in front of the history.
   const isNewQuestion = (from: number, at: number): boolean => from < 0 && parts[at]?.kind === 'user';
-  const hasInput = parts.length > match.end || (isSameCaller && match.origins.some(isNewQuestion));
+  const hasInput = parts.length > match.end || takesTurn || (isSameCaller && match.origins.some(isNewQuestion));
   const hasWork = hasInput || (match.holdsReply && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
 }

@@ -32,11 +32,12 @@ const bytesBesideParts = ({
   calls,
   waiting,
   dropped = '',
+  speakers = [],
 }: Manifest): number =>
   1600 +
   2 * dropped.length +
   80 * (keys.length + pins.length + aliases.length) +
-  300 * (summaries.length + calls.length) +
+  300 * (summaries.length + calls.length + 2 * speakers.length) +
   forgotten.reduce((sum, each) => sum + bytesOfForgotten(each), 0) +
   (last ? 1500 : 0) +
   (owner ? 700 : 0) +

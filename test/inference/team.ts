@@ -1,0 +1,69 @@
+// One user's chat with a team of agents that share a list, in the layouts that frameworks give it.
+import { prose } from '../harm/chat.js';
+import { type App, assistant, lookUp, type Message, resultOf, user } from './app.js';
+
+export const AGENTS = ['You plan trips, with prices.', 'Check each budget for hidden fees.', 'Act as a local guide.'];
+
+export interface Layout {
+  /** Who speaks on a turn, by their places in `AGENTS`. */
+  speakers?: (turn: number) => number[];
+  cut?: 'window' | 'messages' | 'summary' | 'empty summary';
+  usesTools?: boolean;
+  /** What a router is shown before each agent speaks. */
+  router?: 'the list' | 'everything';
+  /** A passage that lasts one turn, and has a few sentences of the last reply. */
+  passage?: 'in front' | 'acknowledged' | 'before the question';
+  asksFirst?: boolean;
+  /** The second agent is shown only the last two turns. */
+  isSecondNarrow?: boolean;
+}
+
+const keyOf = ({ kind, id, text }) => `${kind} ${id ?? text}`;
+
+/** Gives how many messages each request lacked of the one before and its reply, as the model's side shows it. */
+export async function talk({ send }: App, layout: Layout, name = 0) {
+  const { speakers = () => [0], cut, usesTools, router, passage, asksFirst, isSecondNarrow } = layout;
+  const [all, losses, summarizerTokens]: [Message[][], number[], number[]] = [[], [], []];
+  let [seed, from, lastReply] = [1000 * name, 0, ''];
+  let [summary, had]: [Message[], string[]] = [[], []];
+
+  for (let turn = 0; turn < 12; turn++) {
+    if (cut === 'window') from = Math.max(0, turn - 3);
+    let isNewSummary = false;
+    if (cut?.endsWith('summary') && turn - from >= 5) {
+      const old = [...summary, ...all.slice(from, -2).flat(), user('Sum it up for a colleague.')];
+      const answer = cut === 'summary' ? prose(++seed, 60) : '';
+      summarizerTokens.push((await send(old, { system: 'You write notes.', answer })).received.usage.inputTokens);
+      [summary, from, isNewSummary] = [[user(`Summary so far:\n${answer}`)], turn - 2, true];
+    }
+    const [question, said] = [user(prose(++seed, 10)), [] as Message[]];
+    const text = `Use this passage: ${lastReply.slice(0, 70)} ${prose(++seed, 30 - turn)}`;
+    const notes = passage ? [user(text), ...(passage === 'acknowledged' ? [assistant('Understood.')] : [])] : [];
+    const list = (): Message[] => {
+      const past = [...summary, ...all.slice(from).flat()].slice(cut === 'messages' ? said.length - 12 : 0);
+      if (asksFirst) return [...notes, question, ...past, ...said];
+      return [...(passage === 'before the question' ? [...past, ...notes] : [...notes, ...past]), question, ...said];
+    };
+
+    for (const agent of speakers(turn))
+      for (const answer of [
+        ...(usesTools && (turn + agent) % 2 ? [lookUp(prose(++seed, 4))] : []),
+        prose(++seed, 25),
+      ]) {
+        const shown = router === 'everything' ? [...all.flat(), question, ...said] : list();
+        if (router) await send(shown, { system: 'Pick who speaks next.', answer: lookUp(`agent ${agent}`) });
+        const isNarrow = isSecondNarrow && agent === 1;
+        const sent = isNarrow ? [...all.slice(-1).flat(), question, ...said] : list();
+        const { reply, received } = await send(sent, { system: AGENTS[agent], answer });
+        said.push(reply, ...(reply.kind === 'tool_call' ? [resultOf(reply)] : []));
+        if (isNarrow) continue;
+        const lasting = received.entries.filter((entry) => !notes.some((note) => note.text === entry.text)).map(keyOf);
+        // An empty summary takes the place of the last one, though the two read the same.
+        const isGone = (key: string) => !lasting.includes(key) || (isNewSummary && key === keyOf(summary[0]));
+        losses.push(had.filter(isGone).length);
+        [had, isNewSummary, lastReply] = [[...lasting, keyOf(reply)], false, reply.text];
+      }
+    all.push([question, ...said]);
+  }
+  return { losses: losses.filter(Boolean), summarizerTokens };
+}
