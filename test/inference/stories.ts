@@ -48,6 +48,9 @@ export const STORIES: Record<string, Story> = {
   'a title call with instructions of its own': andThen(({ send }, history) =>
     send([...history.slice(-2), user('Name it')], { system: 'You label chats in three words.' }),
   ),
+  'a call on the last two exchanges, with no prompt but its instructions': andThen(({ send }, history) =>
+    send(history.slice(-4), { system: 'You label chats in three words.', answer: 'Plans' }),
+  ),
   'a title call with the same instructions': andThen(({ send }, history) =>
     send([...history.slice(-4), user('Give this a short title.')]),
   ),

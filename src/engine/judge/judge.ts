@@ -69,8 +69,8 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
       const marks = summary.text ? marksOf(summary.text) : part.marks;
       return changedPart(part, { marks, sketch: forgetting?.carried ?? '', isInserted: false });
     }
-    const isSummarized = summary && (diff?.origins[index] === -1 || summary.wasShown?.(part));
-    return isSummarized ? changedPart(part, { isSummarized: true, isInserted: false }) : part;
+    if (summary && diff?.origins[index] === -1) return changedPart(part, { isSummarized: true, isInserted: false });
+    return summary?.wasShown?.(part) ? changedPart(part, { isSummarized: true }) : part;
   };
   return {
     record,

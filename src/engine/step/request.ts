@@ -10,7 +10,7 @@ import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import { type Continuation, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
-import { findByIds, historiesEndingIn } from '../locate/history.js';
+import { findByIds, historiesEndingIn, writerOf } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import { speakersOf } from '../locate/speakers.js';
@@ -152,15 +152,14 @@ function dropsReplies(
   { origin, parts = [] }: RequestObservation,
 ): boolean | undefined {
   const old = match.manifest;
-  if (!match.isNext || old.parts.length <= requestEndOf(old)) return old.dropsReplies;
+  if (old.parts.length <= requestEndOf(old)) return old.dropsReplies;
+  // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
+  const holdsOwn = (): boolean => parts.some(({ hash }) => old.calls.some((call) => call.hash === hash));
+  if (!match.isNext) return old.dropsReplies || (match.isRewound && !match.isIntact && !summary && !holdsOwn());
   if (match.holdsReply || origin.followsHandoff) return false;
   // The reply may be in the summary, unless the turns that are left are another history's.
-  const { hash = 0 } = parts.findLast(isModelPart) ?? {};
-  const isWriter = ({ root, calls }: Manifest): boolean => root !== old.root && calls.at(-1)?.hash === hash;
-  return (
-    !summary ||
-    (store.count(hash) <= MAX_CANDIDATES && store.find(hash, MAX_CANDIDATES).some(isWriter) && match.addedTurns > 0)
-  );
+  const writer = summary && match.addedTurns > 0 ? writerOf(store, parts.findLast(isModelPart)) : undefined;
+  return !summary || (writer !== undefined && writer.root !== old.root);
 }
 
 /** A request with no new input and no tools only inspects the history, unless it is a retry. */
