@@ -1,2 +1,2 @@
 export const PACKAGE_NAME = 'otel-compaction';
-export const PACKAGE_VERSION = '0.6.0';
+export const PACKAGE_VERSION = '0.7.0';

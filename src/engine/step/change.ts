@@ -7,8 +7,8 @@ import { type Diff, diff, shareHeld } from '../diff.js';
 import { type LostItem, lostItemsIn, type Summary } from '../judge/cut.js';
 import { summaryWith } from '../judge/judge.js';
 import { shownIn, shownInText, type WasShown } from '../judge/shown.js';
-import { atEitherEnd } from '../locate/continuation.js';
 import { quotesIn, type Summarizers, summarizersAmong } from '../locate/summarizers.js';
+import { atEitherEnd } from '../locate/summary.js';
 import type { Ending } from '../observation.js';
 import {
   fingerprint,

@@ -11,11 +11,12 @@ import { judge, type Verdict } from '../judge/judge.js';
 import { hashOfPin, notePins, pinFatesIn } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
-import { type Continuation, type FoundSummary, IN_INSTRUCTIONS } from '../locate/continuation.js';
+import type { Continuation } from '../locate/continuation.js';
 import { wasDropped, withDropped } from '../locate/dropped.js';
 import { goneIn, type Match, requestEndOf } from '../locate/match.js';
 import { type Notes, notesIn } from '../locate/notes.js';
 import type { Summarizers } from '../locate/summarizers.js';
+import { type FoundSummary, IN_INSTRUCTIONS } from '../locate/summary.js';
 import type { Environment, RequestObservation } from '../observation.js';
 import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../parts.js';
 

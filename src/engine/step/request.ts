@@ -9,11 +9,12 @@ import { summaryWith } from '../judge/judge.js';
 import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
-import { type Continuation, STOCK_INSTRUCTIONS } from '../locate/continuation.js';
+import type { Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn, writerOf } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import { speakersOf } from '../locate/speakers.js';
+import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
 import {
   type Environment,
   mayBeSameOwner,

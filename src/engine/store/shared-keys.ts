@@ -4,9 +4,9 @@
 import type { Hash, Manifest } from '../../model/manifest.js';
 import type { Listing } from '../../model/shared-state.js';
 import { wordsOfUnreadable } from '../locate/announced.js';
-import { atEitherEnd } from '../locate/continuation.js';
 import { keyGroupsOf, lastReplyIn } from '../locate/history.js';
 import { localKeysOf, ownerKey } from '../locate/keys.js';
+import { atEitherEnd } from '../locate/summary.js';
 import { type Caller, type Clues, ownerOf } from '../observation.js';
 import { isModelPart, isText } from '../parts.js';
 import { combine, hashOf } from '../text/hash.js';

@@ -1,0 +1,142 @@
+// A request that has next to none of a history's turns left, and a summary of them. Only that summary ties the two.
+
+import type { Manifest, PartDigest } from '../../model/manifest.js';
+import { diff } from '../diff.js';
+import { shownIn } from '../judge/shown.js';
+import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
+import { isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import type { ManifestReader } from '../store/store.js';
+import { isSameSetup, likenessOf } from './caller.js';
+import { type Match, requestEndOf } from './match.js';
+import { asSeenBy } from './speakers.js';
+import { type Quote, summarizersAmong } from './summarizers.js';
+import {
+  askedAt,
+  atEitherEnd,
+  type FoundSummary,
+  IN_INSTRUCTIONS,
+  isRare,
+  MAX_STOCK_TURNS,
+  type QuotesAt,
+  summarized,
+} from './summary.js';
+
+interface Reset {
+  readonly match: Match;
+  readonly isSameCaller: boolean;
+  readonly summary: FoundSummary;
+}
+
+/** `match` is the history that it continues by its turns, if there is one. */
+export function resetOf(
+  store: ManifestReader,
+  request: RequestObservation,
+  quotesAt: QuotesAt,
+  match: Match | undefined,
+): Reset | undefined {
+  const { parts = [] } = request;
+  // A summary that is sent back as the model's own is found in the place of the summariser's reply.
+  const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
+  if (turnEndsIn(parts).length > MAX_STOCK_TURNS && !leadsWithReply) return undefined;
+  const known = new Set(
+    match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)).map(({ hash }) => hash) : [],
+  );
+  const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
+  for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
+    const isTelling = ({ writer, isExact, share }: Quote): boolean =>
+      // A model's replies resemble each other, in any user's conversation.
+      isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
+    // Behind its own question, a reply is an example or a turn.
+    const isAnswer = ({ writer }: Quote): boolean => parts[at - 1]?.hash === writer.parts[writer.reply.at - 1]?.hash;
+    const quotes = quotesAt(at).filter(
+      (quote) => isTelling(quote) && !isAnswer(quote) && (parts[at]?.kind !== 'reply' || isRare(store, quote)),
+    );
+    const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
+    const histories = [...ids].flatMap((id) => store.get(id) ?? []).map((each) => asSeenBy(each, request));
+    const fits = histories.flatMap((each) => resetFit(store, request, each, quotes, at) ?? []);
+    const [best, second] = fits.sort((one, other) => other.score - one.score);
+    const isAmbiguous = second?.score === best?.score && second?.match.manifest.root !== best?.match.manifest.root;
+    if (best) return isAmbiguous ? undefined : best;
+  }
+  return undefined;
+}
+
+/** The quotes whose writers may have summarised this history. `isOwnTurn`: it was itself asked for the summary. */
+function writersFor(
+  store: ManifestReader,
+  manifest: Manifest,
+  quoted: readonly Quote[],
+  isOwnTurn: boolean,
+): readonly Quote[] {
+  if (isOwnTurn) return quoted.every((quote) => isRare(store, quote)) ? quoted : [];
+  // Another history's plain turn is no summariser of this one, and nor is a later turn of its own.
+  const own = new Set(manifest.parts.map(({ hash }) => hash));
+  const isLaterTurn = ({ root, parts }: Manifest): boolean =>
+    root === manifest.root &&
+    parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && !own.has(part.hash));
+  return quoted.filter(({ writer }) => writer.sources?.includes(manifest.id) && !isLaterTurn(writer));
+}
+
+/** Whether the caller of a reset may be that of this history, and if so how surely, and how many turns it must have lost. */
+function callerOfReset(
+  { caller: old, last }: Manifest,
+  caller: Caller,
+  { at, quoted, isOwnTurn }: { at: number; quoted: readonly Quote[]; isOwnTurn: boolean },
+): { isSameCaller: boolean; minTurns: number } | undefined {
+  const likeness = likenessOf(old, caller);
+  // One exchange may be a stage of a pipeline, unless it is the same caller that goes on with its summary.
+  if (at === IN_INSTRUCTIONS) {
+    if (old?.hash === caller.hash) return undefined;
+    // Each call of a rolling summariser has the last one's reply in its instructions.
+    const isChain = quoted.some(
+      ({ writer }) => writer.caller?.hash && likenessOf(writer.caller, caller) !== 'different',
+    );
+    const goesOn = old?.hash !== 0 && likeness !== 'different' && (isOwnTurn || !isChain);
+    return { isSameCaller: true, minTurns: goesOn ? 1 : 2 };
+  }
+  // A request for a summary may go without the tools.
+  const isSameCaller = likeness === 'same' || (isOwnTurn && caller.hash !== 0 && old?.hash === caller.hash);
+  // Agents of one framework share a preamble, and each hands its last reply on to the next.
+  const isAlike = likeness === 'alike' && !isOwnTurn && old?.hash !== 0 && isSameSetup(old, caller);
+  const summarizesAgain = isSameCaller && !isOwnTurn && last?.kind.strategy === 'summarize';
+  return isSameCaller || isAlike ? { isSameCaller, minTurns: summarizesAgain ? 1 : 2 } : undefined;
+}
+
+/** How well a manifest fits as the history that the text at `at` has replaced. */
+function resetFit(
+  store: ManifestReader,
+  { parts = [], caller, origin }: RequestObservation,
+  manifest: Manifest,
+  quoted: readonly Quote[],
+  at: number,
+): (Reset & { readonly score: number }) | undefined {
+  if (manifest.source !== 'request' || manifest.dropsReplies) return undefined;
+  // Beside another call's reply, its own last reply is only a turn that the summary quotes.
+  const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
+  const from = callerOfReset(manifest, caller, { at, quoted, isOwnTurn });
+  if (!from || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
+  const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
+  const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
+  // A question that is kept, or that the history has had before, was a turn of it.
+  if ([...parts, ...history].some(({ hash }) => hash === ask?.hash)) return undefined;
+
+  // A new question may have an old one's words.
+  const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
+  const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
+  const gone = history.filter((_, index) => fates[index] === 'removed');
+  if (turnEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
+  const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
+  if (!summarizers) return undefined;
+  // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
+  const wasShown = shownIn(summarizers.prompt, 'every');
+  const isOwnReply = ({ hash }: PartDigest): boolean => isOwnTurn || manifest.calls.some((call) => call.hash === hash);
+  if (!history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
+
+  const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
+  const lastKept = origins.findLastIndex((each) => each >= 0);
+  const seam = { oldEnd: Math.max(-1, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1 };
+  const [summary, { isSameCaller }] = [{ at, summarizers }, from];
+  // The same caller counts most, then a summariser apart from the history, and then how much that was shown.
+  const score = 2e6 * +isSameCaller + 1e6 * +!isOwnTurn + gone.filter(wasShown).length;
+  return { match: summarized(manifest, parts, seam, summary), isSameCaller, summary, score };
+}

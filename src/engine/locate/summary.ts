@@ -1,0 +1,152 @@
+// Where a request has a new summary of the history that it continues.
+
+import { once } from '../../base/once.js';
+import type { Manifest, PartDigest } from '../../model/manifest.js';
+import { shownIn } from '../judge/shown.js';
+import type { RequestObservation } from '../observation.js';
+import { isModelPart, isText, type SeenPart } from '../parts.js';
+import type { ManifestReader } from '../store/store.js';
+import { wasDropped } from './dropped.js';
+import { goneIn, type Match, matchAt, requestEndOf, type Seam } from './match.js';
+import { isNote, notesIn } from './notes.js';
+import { isWhole, type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
+
+/** The place of a summary that is in the instructions. */
+export const IN_INSTRUCTIONS = -1;
+
+export interface FoundSummary {
+  /** The index of the part that holds it. */
+  readonly at: number;
+  /** Absent for one that the provider wrote. */
+  readonly summarizers?: Summarizers | undefined;
+}
+
+/** A summary is among the first messages of a context, or among the last where the user's own are kept in front of it. */
+const [HEAD, TAIL] = [4, 2];
+/** A reset may hold this many turns that no model wrote, such as "Understood." */
+export const MAX_STOCK_TURNS = 2;
+/** Instructions that this many histories have opened with hold nobody's summary. */
+export const STOCK_INSTRUCTIONS = 3;
+
+/** Of these places, those at which a summary may stand. */
+export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
+  places.filter((_, index) => index < HEAD || index >= places.length - TAIL);
+
+/** A stock reply is in many conversations, whoever was shown what. */
+export const isRare = (store: ManifestReader, { writer }: Quote): boolean =>
+  store.timesSaid(writer.calls.at(-1)?.hash ?? 0) <= 1;
+
+/** The quotes at each place of one request. A text is searched once, and only if it is asked for. */
+export type QuotesAt = (at: number) => readonly Quote[];
+
+export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestObservation): QuotesAt {
+  const isStock = caller.hash === 0 || store.timesSaid(caller.hash) >= STOCK_INSTRUCTIONS;
+  const inInstructions = once(() =>
+    isStock ? [] : caller.instructions().flatMap((text) => quotesIn(store, text, true)),
+  );
+  const inParts = new Map<number, readonly Quote[]>();
+  return (at) => {
+    if (at === IN_INSTRUCTIONS) return inInstructions();
+    if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? ''));
+    return inParts.get(at) ?? [];
+  };
+}
+
+/** The first of these places whose text the summarisers of what is gone wrote. */
+function writtenAt(
+  store: ManifestReader,
+  { manifest, oldEnd }: Match,
+  gone: readonly PartDigest[],
+  quoted: readonly { readonly at: number; readonly quotes: readonly Quote[] }[],
+): FoundSummary | undefined {
+  for (const { at, quotes } of quoted) {
+    const summarizers = summarizersAmong(store, quotes, manifest.parts.slice(0, oldEnd), gone);
+    if (summarizers) return { at, summarizers };
+  }
+  return undefined;
+}
+
+/** A summariser that gave next to no words left its heading alone: among `inserted`, or the same as last time. */
+function headingIn(
+  store: ManifestReader,
+  match: Match,
+  parts: readonly SeenPart[],
+  inserted: readonly number[],
+): FoundSummary | undefined {
+  const { manifest, origins } = match;
+  const isLast = (origin: number): boolean =>
+    manifest.parts[origin]?.kind === 'summary' && origin < requestEndOf(manifest);
+  const [at = origins.findIndex(isLast)] = inserted;
+  const gone = goneIn(match).filter((part) => (part.kind === 'user' ? part.isSettled : !isNote(part)));
+  const heading = inserted.map((each) => parts[each] as SeenPart);
+  const summarizers = at < 0 ? undefined : terseSummarizerOf(store, manifest, gone, heading);
+  return summarizers && { at, summarizers };
+}
+
+/** The summary of a request that has kept some of its history's turns. */
+export function summaryIn(
+  store: ManifestReader,
+  { parts = [], caller }: RequestObservation,
+  quotesAt: QuotesAt,
+  match: Match,
+): FoundSummary | undefined {
+  const { manifest, origins, fates, oldEnd } = match;
+  const gone = manifest.parts.filter((part, index) => index < oldEnd && fates[index] !== 'kept' && !isNote(part));
+  if (gone.length === 0) return undefined;
+  const isNew = (at: number): boolean =>
+    isText(parts[at] as SeenPart) && manifest.parts[origins[at] as number]?.hash !== parts[at]?.hash;
+  const places = atEitherEnd(
+    [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart)),
+  );
+  const quoted = (manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]).map((at) => ({
+    at,
+    quotes: quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || isRare(store, quote)),
+  }));
+
+  // A passage may share some phrases with any reply. So a whole reply goes first, and in a note's place nothing less will do.
+  const { swapped, inFront } = notesIn(match);
+  const whole = quoted.map(({ at, quotes }) => ({ at, quotes: quotes.filter(isWhole) }));
+  const inPart = quoted
+    .filter(({ at }) => at === IN_INSTRUCTIONS || places.length > swapped.length)
+    .sort((one, other) => (other.quotes[0]?.share ?? 0) - (one.quotes[0]?.share ?? 0));
+  const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
+  const found =
+    writtenAt(store, match, gone, whole) ??
+    headingIn(store, match, parts, inserted.length > swapped.length ? inserted.slice(inFront) : []) ??
+    writtenAt(store, match, gone, inPart);
+  // A provider marks its own summary, which may have come in its reply.
+  const isFresh = (at: number): boolean => isNew(at) || (origins[at] as number) >= requestEndOf(manifest);
+  const marked = origins.findIndex((_, at) => parts[at]?.kind === 'summary' && isFresh(at));
+  return found ?? (marked < 0 ? undefined : { at: marked });
+}
+
+/** Where a history ends that was sent whole to its own summariser: in front of the request for the summary. */
+export function askedAt(manifest: Manifest): number | undefined {
+  const at = requestEndOf(manifest) - 1;
+  return manifest.parts[at]?.kind === 'user' ? at : undefined;
+}
+
+/**
+ * The match of a request with a summary. Beyond the seam, the history has also lost what its summarisers were shown, and
+ * the turns that were answered while they ran.
+ */
+export function summarized(
+  manifest: Manifest,
+  parts: readonly SeenPart[],
+  seam: Seam,
+  { at, summarizers }: FoundSummary,
+): Match {
+  if (!summarizers) return matchAt(manifest, parts, seam, at);
+  const isOwnTurn = summarizers.manifests.some(({ id }) => id === manifest.id);
+  const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
+  const wasShown = shownIn(summarizers.prompt);
+  const sentAt = Math.min(...summarizers.calls.map((call) => call.sentAt));
+  const isCovered = (part: PartDigest): boolean =>
+    wasShown(part) === true || (isModelPart(part) && part.seenAt > sentAt);
+  let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isCovered) + 1);
+  // A reply goes with its question, and a result with its call.
+  while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;
+  const match = matchAt(manifest, parts, { oldEnd, end: seam.end, othersEnd: seam.othersEnd }, at);
+  const isNext = match.isNext || (match.addedTurns === 0 && oldEnd === history.length);
+  return { ...match, isNext, isRewound: match.isRewound && !isNext };
+}
