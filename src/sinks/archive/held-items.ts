@@ -1,4 +1,5 @@
 import { jsonCopy } from '../../base/json-copy.js';
+import { once } from '../../base/once.js';
 import { itemsIn } from '../../engine/judge/cut.js';
 import { isReference, type SeenPart } from '../../engine/parts.js';
 import type { Item } from '../../model/item.js';
@@ -61,12 +62,13 @@ export function heldItems(
   origins: readonly number[] = [],
 ): HeldItem[] {
   const places = byPlace(items);
+  const byId = once(() => new Map(items.concat(reply).map((held) => [held.item.id, held])));
   return itemsIn(parts).map(({ at, parts: own }) => {
     const known = places[origins[at] ?? at];
     if (hasHashes(known, own)) return known;
     const hashes = own.map(({ hash }) => hash);
     const { item, part } = own[0] as SeenPart;
-    const meant = isReference(part) ? items.concat(reply).findLast((held) => held.item.id === part.blob) : undefined;
+    const meant = isReference(part) ? byId().get(part.blob) : undefined;
     return meant ? { ...meant, hashes } : heldItem(item, hashes);
   });
 }
