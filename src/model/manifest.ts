@@ -79,8 +79,10 @@ export interface CallerDigest {
 export interface Speaker {
   readonly caller: CallerDigest;
   readonly pins: Manifest['pins'];
+  /** Of its last reply. */
+  readonly reply: Hash;
   /** It has been shown more or less of the list than this history has, and so has one of its own. */
-  readonly isApart?: boolean | undefined;
+  readonly isApart: boolean;
 }
 
 /** An answered call. Any may turn out to have been a summariser's. */
@@ -115,6 +117,8 @@ export interface KnownSummary {
   readonly compactionId: string;
   readonly tokens?: number | undefined;
   readonly range: TimeRange;
+  /** Its summariser gave nothing, so it is the app's heading alone. */
+  readonly isEmpty?: boolean | undefined;
 }
 
 export interface LastCompaction {

@@ -1,45 +1,9 @@
-// Agents with instructions of their own that share one list of messages, and the notes that apps put into it.
-import { describe, expect, test } from 'vitest';
+// Agents that do not quite share one list, and users whose agents say the same.
+import { expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
-import { asReplicas, instrument } from '../support/telemetry.js';
-import { assistant, startApp, user } from './app.js';
+import { instrument } from '../support/telemetry.js';
+import { assistant, lookUp, resultOf, startApp, user } from './app.js';
 import { AGENTS, type Layout, talk } from './team.js';
-
-const inTurn = (turn: number) => [turn % 2];
-const LAYOUTS: Record<string, Layout> = {
-  'two agents': { speakers: () => [0, 1] },
-  'three agents with tools': { speakers: () => [0, 1, 2], usesTools: true },
-  'two agents, with the question in front': { speakers: () => [0, 1], asksFirst: true },
-  'a router that picks agents in turn': { speakers: inTurn, router: 'the list' },
-  'a router, and agents with tools': { speakers: inTurn, router: 'the list', usesTools: true },
-  'a router and one agent': { router: 'the list' },
-  'a router that is shown everything': { router: 'everything' },
-  'an agent that joins late': { speakers: (turn) => (turn < 3 ? [0] : [0, 1]) },
-  'a passage in front': { passage: 'in front' },
-  'a passage in front of a tool loop': { passage: 'in front', usesTools: true },
-  'a passage that the app acknowledges': { passage: 'acknowledged' },
-  'a passage before the question': { passage: 'before the question' },
-  'a passage and the question in front': { passage: 'in front', asksFirst: true },
-};
-
-const CUTS: Layout['cut'][] = [undefined, 'window', 'messages', 'summary'];
-// An empty reply has no phrase by which another process could find it.
-if (!asReplicas.newState) CUTS.push('empty summary');
-
-describe.each(Object.keys(LAYOUTS))('%s', (name) => {
-  test.each(CUTS)('each cut is told once, in one history: %s', async (cut) => {
-    const { compaction, records } = instrument();
-    const { losses, summarizerTokens } = await talk(await startApp(), { ...LAYOUTS[name], cut });
-    await compaction.flush();
-
-    expect(losses.length > 2).toBe(cut !== undefined);
-    expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual(losses);
-    expect(records.slice(1).map(({ previousId }) => previousId)).toEqual(records.slice(0, -1).map(({ id }) => id));
-    expect(records.flatMap(({ summarizerInputTokens }) => summarizerInputTokens ?? [])).toEqual(summarizerTokens);
-    const warned = records.map(({ warnings }) => warnings.filter((each) => each !== 'broken_tool_pair'));
-    expect(warned).toEqual(losses.map(() => (cut === 'empty summary' ? ['empty_summary'] : [])));
-  });
-});
 
 test('an agent that is shown less than the others does not hide their summary', async () => {
   const { compaction, records } = instrument();
@@ -52,9 +16,59 @@ test('an agent that is shown less than the others does not hide their summary', 
   expect(summaries.map(({ itemsRemoved }) => itemsRemoved)).toEqual([9, 10, 10]);
 });
 
+test('agents with views of their own each report a summary, and the first its cost', async () => {
+  const { compaction, records } = instrument();
+  const layout: Layout = { speakers: () => [0, 1], usesTools: true, hidesCalls: true, cut: 'summary' };
+  const { summarizerTokens } = await talk(await startApp(), layout);
+  await compaction.flush();
+
+  expect(records.map(({ strategy, summarizerInputTokens }) => [strategy, summarizerInputTokens])).toEqual(
+    summarizerTokens.flatMap((tokens) => [
+      ['summarize', tokens],
+      ['summarize', undefined],
+    ]),
+  );
+});
+
+test('the replies of agents that answer at once are no summaries', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  const turns = [];
+  for (let turn = 0; turn < 8; turn++) {
+    turns.push([user(prose(turn, 10))]);
+    const list = turns.slice(-4).flat();
+    const answers = AGENTS.map((system, agent) =>
+      app.send(list, { system, answer: prose(100 + 3 * turn + agent, 25) }),
+    );
+    turns.at(-1).push(...(await Promise.all(answers)).map(({ reply }) => reply));
+  }
+  await compaction.flush();
+
+  expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual(Array(4 * AGENTS.length).fill(4));
+  expect(records.filter(({ strategy }) => strategy === 'summarize')).toEqual([]);
+});
+
+test('behind a summary, a window is no new summary, though a side call that is shown its turns says nothing', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp({ system: AGENTS[0] });
+  let [summary, history] = [[], []];
+  for (let turn = 0; turn < 9; turn++) {
+    const answer = turn === 4 ? prose(900, 60) : '';
+    await app.send([...summary, ...history, user('Note what must last.')], { system: 'You write notes.', answer });
+    if (turn === 4) summary = [user(answer)];
+    if (turn >= 4) history = history.slice(-4);
+    history.push(user(prose(turn, 10)));
+    history.push((await app.send([...summary, ...history], { answer: prose(100 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  const windows = Array(4).fill({ strategy: 'truncate', itemsRemoved: 2, warnings: [] });
+  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 4, warnings: [] }, ...windows]);
+});
+
 test("a pin in one agent's instructions is not lost when another speaks, and one in the list is", async () => {
   const { compaction, records } = instrument({ pinned: [AGENTS[0], prose(1, 10)] });
-  await talk(await startApp(), { speakers: inTurn, cut: 'messages' });
+  await talk(await startApp(), { speakers: (turn) => [turn % 2], cut: 'messages' });
   await compaction.flush();
 
   expect(records.flatMap(({ lostPins = [] }) => lostPins)).toEqual([prose(1, 10)]);
@@ -100,4 +114,44 @@ test('users whose agents hand over in the same words each keep their own history
   expect(records.map(({ strategy, itemsRemoved }) => `${strategy} ${itemsRemoved}`).sort()).toEqual(
     lost.map((count) => `truncate ${count}`).sort(),
   );
+});
+
+test("the app's stock words on a handoff do not tie the second user who gets them to the first", async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  let seed = 0;
+  const say = async (list, agent, answer = prose(++seed, 25)) =>
+    (await app.send(list, { system: AGENTS[agent], answer })).reply;
+  const answered = (call, text) => [call, { kind: 'tool_result', id: call.id, text }];
+  const lists = [];
+  for (const name of ['ana', 'ben', 'cho']) {
+    const list = [user(prose(++seed, 10))];
+    list.push(await say(list, 0), user(prose(++seed, 10)));
+    list.push(...answered(await say(list, 0, lookUp('hotels')), 'Handed over to hotels.'));
+    // The worker's own call is not kept.
+    const work = answered(await say(list, 1, lookUp(prose(++seed, 4))), prose(++seed, 20));
+    list.push(await say([...list, ...work], 1), assistant('Handing back to the supervisor.'));
+    lists.push([...list, ...answered({ kind: 'tool_call', id: `back_${name}`, text: '{}' }, 'Handed back.')]);
+  }
+  for (const list of lists) await say(list, 0);
+  await compaction.flush();
+
+  expect(records).toMatchObject(lists.map(() => ({ strategy: 'truncate', itemsRemoved: 2, warnings: [] })));
+});
+
+test("replies that one agent is sent with their writers' names, and the next without, are not pruned", async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  const named = (each) =>
+    each.kind === 'assistant' ? assistant(`<name>planner</name><text>${each.text}</text>`) : each;
+  const list = [];
+  for (let turn = 0; turn < 4; turn++) {
+    list.push(user(prose(turn, 10)));
+    const { reply: call } = await app.send(list.map(named), { system: AGENTS[0], answer: lookUp(`worker ${turn}`) });
+    list.push(call, resultOf(call));
+    list.push((await app.send(list, { system: AGENTS[1], answer: prose(100 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
 });

@@ -14,6 +14,10 @@ export interface Layout {
   /** A passage that lasts one turn, and has a few sentences of the last reply. */
   passage?: 'in front' | 'acknowledged' | 'before the question';
   asksFirst?: boolean;
+  /** Each request ends in a prompt that the app does not keep. */
+  prompts?: boolean;
+  /** The agents keep their tool calls from each other. */
+  hidesCalls?: boolean;
   /** The second agent is shown only the last two turns. */
   isSecondNarrow?: boolean;
 }
@@ -22,8 +26,19 @@ const keyOf = ({ kind, id, text }) => `${kind} ${id ?? text}`;
 
 /** Gives how many messages each request lacked of the one before and its reply, as the model's side shows it. */
 export async function talk({ send }: App, layout: Layout, name = 0) {
-  const { speakers = () => [0], cut, usesTools, router, passage, asksFirst, isSecondNarrow } = layout;
+  const {
+    speakers = () => [0],
+    cut,
+    usesTools,
+    router,
+    passage,
+    asksFirst,
+    prompts,
+    hidesCalls,
+    isSecondNarrow,
+  } = layout;
   const [all, losses, summarizerTokens]: [Message[][], number[], number[]] = [[], [], []];
+  const callers = new Map<string | undefined, number>();
   let [seed, from, lastReply] = [1000 * name, 0, ''];
   let [summary, had]: [Message[], string[]] = [[], []];
 
@@ -54,10 +69,15 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
         if (router) await send(shown, { system: 'Pick who speaks next.', answer: lookUp(`agent ${agent}`) });
         const isNarrow = isSecondNarrow && agent === 1;
         const sent = isNarrow ? [...all.slice(-1).flat(), question, ...said] : list();
-        const { reply, received } = await send(sent, { system: AGENTS[agent], answer });
+        const prompt = prompts && typeof answer === 'string' ? [user(`It is your turn now, agent ${agent}.`)] : [];
+        const own = sent.filter(({ id }) => !hidesCalls || !id || callers.get(id) === agent);
+        const { reply, received } = await send([...own, ...prompt], { system: AGENTS[agent], answer });
+        callers.set(reply.id, agent);
         said.push(reply, ...(reply.kind === 'tool_call' ? [resultOf(reply)] : []));
         if (isNarrow) continue;
-        const lasting = received.entries.filter((entry) => !notes.some((note) => note.text === entry.text)).map(keyOf);
+        const lasting = received.entries
+          .filter((entry) => ![...notes, ...prompt].some((note) => note.text === entry.text))
+          .map(keyOf);
         // An empty summary takes the place of the last one, though the two read the same.
         const isGone = (key: string) => !lasting.includes(key) || (isNewSummary && key === keyOf(summary[0]));
         losses.push(had.filter(isGone).length);

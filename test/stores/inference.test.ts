@@ -14,6 +14,6 @@ describe.skipIf(lacksValkey)('with a process for each call', async () => {
 
   await import('../inference/loops.test.js');
   await import('../inference/no-compaction.test.js');
-  await import('../inference/several-agents.test.js');
+  await import('../inference/shared-list.test.js');
   await import('../inference/mixed.property.test.js');
 });

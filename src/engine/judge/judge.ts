@@ -62,7 +62,8 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
     freed: isComparable ? Math.round(tokensBefore - tokensAfter) : undefined,
     removedSample: after ? sampleOfRemoved(before, after) : [],
   };
-  const known = summary && { hash: summary.hash, compactionId: id, tokens: facts.summarizerUsage?.outputTokens, range };
+  const [tokens, isEmpty] = [facts.summarizerUsage?.outputTokens, harm.warnings.includes('empty_summary') || undefined];
+  const known = summary && { hash: summary.hash, compactionId: id, tokens, range, isEmpty };
   const remembered = (part: PartDigest, index: number): PartDigest => {
     if (index === summary?.at) {
       // The next summariser may be shown it without the app's heading.

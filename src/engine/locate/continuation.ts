@@ -9,7 +9,7 @@ import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
 import { goneIn, holdsMostOf, type Match, matchAt, matchOf } from './match.js';
 import { resetOf } from './reset.js';
-import { amongSpeakers, asSeenBy } from './speakers.js';
+import { amongSpeakers, asSeenBy, speakerOf } from './speakers.js';
 import { summarizersAmong } from './summarizers.js';
 import { type FoundSummary, IN_INSTRUCTIONS, MAX_STOCK_TURNS, quotesOf, summarized, summaryIn } from './summary.js';
 
@@ -29,8 +29,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
 
   const likeness = (match: Match): ReturnType<typeof likenessOf> => {
     const { manifest } = match;
-    const seen = likenessOf(asSeenBy(manifest, request).caller, caller);
-    if (seen === 'same' || origin.isTurn) return 'same';
+    const seen = likenessOf(manifest.caller, caller);
+    if (seen === 'same' || origin.isTurn || speakerOf(manifest, request)) return 'same';
     // A handoff changes the instructions: it is the same run, or it answers the call that the model has just made.
     if (answersCall(match, parts) || (origin.followsHandoff && manifest.id === bound)) return 'same';
     // So does a summary that is put there, whether it was announced or is found now.
@@ -40,7 +40,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     return hasChanged && summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, goneIn(match)) ? 'same' : seen;
   };
   const rate = (match: Match): number | undefined => {
-    const found = likeness(match);
+    const found = isAnothers(store, match, parts) ? 'different' : likeness(match);
     // A router's own history goes before that of the agent whose call it is shown.
     if (found === 'same') return match.manifest.dropsReplies && match.isIntact ? 2 : 1;
     if (found === 'different') return undefined;
@@ -53,7 +53,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     !origin.isTurn && answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
   const found = findMatch(store, request, rate, isHandoff);
   const among = found && amongSpeakers(store, request, found);
-  const match = among && { ...among, manifest: asSeenBy(among.manifest, request) };
+  const speaker = among && speakerOf(among.manifest, request);
+  const match = among && speaker ? { ...among, manifest: asSeenBy(among.manifest, speaker) } : among;
   const isSameCaller = match !== undefined && likeness(match) === 'same';
   const summary = match && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
   if (match && summary && !hasOtherPast(store, match, parts, summary.at))
@@ -62,7 +63,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const resetOrHandoff = isPlainTurn
     ? undefined
     : (resetOf(store, request, quotesAt, match) ?? handoffOf(store, request, match));
-  const takesTurn = match?.manifest !== among?.manifest;
+  const takesTurn = speaker !== undefined;
   return resetOrHandoff ?? (match && { match: corrected(store, match, parts, isSameCaller), isSameCaller, takesTurn });
 }
 
@@ -107,13 +108,21 @@ function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: read
   return holdsMostOf(last.removedSample, back);
 }
 
+/** The parts among the older ones that the history has never had. */
+const strangersIn = ({ manifest, origins }: Match, parts: readonly SeenPart[], summaryAt?: number): SeenPart[] =>
+  parts.filter((part, index) => origins[index] === -1 && index !== summaryAt && !wasDropped(manifest, part));
+
+/** Stock text seems rare until a second user says it. Her own earlier exchanges then show that this history is not hers. */
+function isAnothers(store: ManifestReader, match: Match, parts: readonly SeenPart[]): boolean {
+  if (match.isIntact || match.undoesLast || !goneIn(match).some(isModelPart)) return false;
+  const known = strangersIn(match, parts).filter((part) => store.timesSaid(identityOf(part)) > 0);
+  return known.some(isModelPart) && known.some(({ kind }) => kind === 'user') && hasOtherPast(store, match, parts);
+}
+
 /** Whether other turns stand in place of the missing ones. If so, it is another conversation that ends the same way. */
 function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenPart[], summaryAt?: number): boolean {
-  const gone = goneIn(match);
   if (!match.fates.some(isLost)) return false;
-  const strangers = parts.filter(
-    (part, index) => match.origins[index] === -1 && index !== summaryAt && !wasDropped(match.manifest, part),
-  );
+  const [gone, strangers] = [goneIn(match), strangersIn(match, parts, summaryAt)];
   // Examples may be swapped for others.
   const swapped = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;
   // A turn that no model was seen to take may be a stock "Understood.", unless it stands for just one other.

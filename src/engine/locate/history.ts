@@ -98,9 +98,10 @@ function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenP
     // Replies from one template resemble each other, so a changed part counts only if it was merged with another.
     const isMerged = fates[origin] === 'kept' && fates[origin - 1] === 'kept' && origins[index - 1] !== origin - 1;
     const isSame = old.hash === seen.hash || (isMerged && seen.length > old.length);
-    if (!isSame || store.timesSaid(old.callId === seen.callId ? identityOf(old) : old.hash) > 1) return sum;
+    const isSameId = old.callId === seen.callId;
+    if (!isSame || store.timesSaid(isSameId ? identityOf(old) : old.hash) > 1) return sum;
     const { toolName = '', id = '' } = old.kind === 'call' && sum < MIN_RARE_LENGTH ? seen.part : {};
-    const length = old.length + toolName.length + (old.callId === seen.callId ? id.length : 0);
+    const length = old.length + toolName.length + (isSameId ? id.length : 0);
     return sum + Math.max(MIN_RARE_LENGTH / 2, length);
   }, 0);
 }

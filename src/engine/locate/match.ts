@@ -12,7 +12,7 @@ export interface Seam {
   readonly oldEnd: number;
   /** The parts of the context from here on were added since. */
   readonly end: number;
-  /** The turns that were added before here are other agents', and so no sign of a request that went unseen. */
+  /** Set where other agents took all the turns that were added, which end here. Those are no sign of an unseen request. */
   readonly othersEnd?: number | undefined;
 }
 

@@ -2,6 +2,7 @@
 // itself there, in front of the history, and move it to its place on the next turn. What follows a note is the next note.
 
 import type { PartDigest } from '../../model/manifest.js';
+import { isModelPart, type SeenPart } from '../parts.js';
 import type { Match } from './match.js';
 
 export interface Notes {
@@ -15,11 +16,29 @@ export const isNote = ({ isInserted, isSettled }: PartDigest): boolean => isInse
 
 export function notesIn({ manifest: { parts: old }, origins, fates }: Match): Notes {
   const historyAt = old.findIndex((part) => !isNote(part) && part.kind !== 'summary');
-  const hasMoved = (at: number): boolean =>
+  const givesWay = (at: number): boolean =>
     at < historyAt && old[at]?.kind === 'user' && fates[at] === 'kept' && origins[at] !== at;
-  const places = old.flatMap((part, at) => (isNote(part) && (fates[at] === 'removed' || hasMoved(at)) ? at : []));
+  const places = old.flatMap((part, at) => (isNote(part) && (fates[at] === 'removed' || givesWay(at)) ? at : []));
   return {
     swapped: places.map((at) => old[at] as PartDigest),
     inFront: places.filter((at) => at < historyAt).length,
   };
+}
+
+/** Whether a user's text has the model's reply behind it, as a passage in front of the question has not. */
+export const isAnswered = (parts: readonly SeenPart[], at: number): boolean =>
+  parts[at]?.kind !== 'user' || parts[at + 1]?.kind !== 'user';
+
+/** A passage of the first request was not seen being inserted. It shows as one when other words stand in its place. */
+export function isNextPassage({ manifest, origins }: Match, parts: readonly SeenPart[], at: number): boolean {
+  const old = manifest.parts[origins[at] as number];
+  if (old?.kind !== 'user' || old.hash === parts[at]?.hash) return false;
+  // The app may have written an answer to it.
+  return isAnswered(parts, at) ? origins[at] === 0 && Number.isNaN(old.seenAt) : !old.isSettled;
+}
+
+/** Whether what seemed a note in front of the history was the question, and has now moved to its reply. */
+export function isMovedQuestion({ manifest, origins }: Match, parts: readonly SeenPart[], at: number): boolean {
+  const wasInFront = (origins[at] as number) < manifest.parts.findIndex(isModelPart);
+  return wasInFront && at > parts.findIndex(isModelPart) && isAnswered(parts, at) && parts[at - 1]?.kind !== 'user';
 }

@@ -8,7 +8,7 @@ import { isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { type Match, requestEndOf } from './match.js';
-import { asSeenBy } from './speakers.js';
+import { asSeenBy, speakerOf } from './speakers.js';
 import { type Quote, summarizersAmong } from './summarizers.js';
 import {
   askedAt,
@@ -52,7 +52,9 @@ export function resetOf(
       (quote) => isTelling(quote) && !isAnswer(quote) && (parts[at]?.kind !== 'reply' || isRare(store, quote)),
     );
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
-    const histories = [...ids].flatMap((id) => store.get(id) ?? []).map((each) => asSeenBy(each, request));
+    const histories = [...ids]
+      .flatMap((id) => store.get(id) ?? [])
+      .map((each) => asSeenBy(each, speakerOf(each, request)));
     const fits = histories.flatMap((each) => resetFit(store, request, each, quotes, at) ?? []);
     const [best, second] = fits.sort((one, other) => other.score - one.score);
     const isAmbiguous = second?.score === best?.score && second?.match.manifest.root !== best?.match.manifest.root;

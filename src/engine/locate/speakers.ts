@@ -1,6 +1,6 @@
 // Agents with instructions of their own that take turns on one list have one history, so that a cut of it is told once.
 // They are known by holding each other's replies, which a router, a guard or a call for a title never does. An agent that
-// is shown more or less of the list than the others has a history of its own.
+// is shown more or less of the list than the others stands apart, with a history of its own.
 
 import type { Manifest, Speaker } from '../../model/manifest.js';
 import { changed } from '../changed.js';
@@ -10,72 +10,93 @@ import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
-import { holdsMostOf, type Match, matchAt } from './match.js';
+import { holdsMostOf, type Match, matchAt, requestEndOf } from './match.js';
 
 const MAX_SPEAKERS = 8;
 
-/** The speakers of a list, with the one that sent its last request. */
-export const speakersOf = ({ speakers = [], caller, pins }: Manifest): Speaker[] =>
-  (caller ? [...speakers, { caller, pins }] : [...speakers]).slice(-MAX_SPEAKERS);
+/** The speakers of `manifest`, with the sender of the last request of `other` as the latest. */
+export function withSpeaker(
+  { speakers = [] }: Manifest,
+  { caller, pins, calls }: Manifest,
+  isApart = false,
+): Speaker[] {
+  if (!caller) return [...speakers];
+  const earlier = speakers.filter((each) => each.caller.hash !== caller.hash);
+  return [...earlier, { caller, pins, reply: calls.at(-1)?.hash ?? 0, isApart }].slice(-MAX_SPEAKERS);
+}
 
-const without = (speakers: readonly Speaker[], others: readonly Speaker[]): Speaker[] =>
-  speakers.filter(({ caller }) => !others.some((other) => other.caller.hash === caller.hash));
+const hashesOf = (parts: readonly { readonly hash: number }[]): Set<number> => new Set(parts.map(({ hash }) => hash));
 
-/** A history as it is to one of its speakers: as if that had sent the last request. To any other caller it is unchanged. */
-export function asSeenBy(manifest: Manifest, { caller, parts = [] }: RequestObservation): Manifest {
-  const { speakers, last, pins, counted } = manifest;
-  if (!speakers || likenessOf(manifest.caller, caller) === 'same') return manifest;
-  const speaker = speakers.findLast((each) => likenessOf(each.caller, caller) === 'same');
-  const holdsWhatIsGone = (): boolean =>
-    holdsMostOf(last?.removedSample ?? [], parts) ||
-    parts.some(
-      (part) =>
-        isModelPart(part) && wasDropped(manifest, part) && !manifest.parts.some(({ hash }) => hash === part.hash),
-    );
-  if (!speaker || speaker.isApart || holdsWhatIsGone()) return manifest;
+/** Whether a request has turns that a history has lost, or passes over some that were taken since `speaker` spoke. */
+function isOtherView(manifest: Manifest, speaker: Speaker | undefined, parts: readonly SeenPart[]): boolean {
+  const [old, now] = [hashesOf(manifest.parts), hashesOf(parts)];
+  if (holdsMostOf(manifest.last?.removedSample ?? [], parts)) return true;
+  if (parts.some((part) => isModelPart(part) && !old.has(part.hash) && wasDropped(manifest, part))) return true;
+  // The last reply may come back in other words.
+  const turns = manifest.parts.slice(0, requestEndOf(manifest)).filter(isModelPart);
+  const spokeAt = turns.findLastIndex(({ hash }) => hash === speaker?.reply);
+  const held = turns.slice(Math.max(0, spokeAt)).map(({ hash }) => now.has(hash));
+  return held.includes(true) && held.lastIndexOf(false) > held.indexOf(true);
+}
+
+/** The earlier speaker of a history that sends this request, if the two still have one list. */
+export function speakerOf(manifest: Manifest, { caller, parts = [] }: RequestObservation): Speaker | undefined {
+  if (!manifest.speakers || likenessOf(manifest.caller, caller) === 'same') return undefined;
+  const speaker = manifest.speakers.findLast((each) => likenessOf(each.caller, caller) === 'same');
+  return speaker && !speaker.isApart && !isOtherView(manifest, speaker, parts) ? speaker : undefined;
+}
+
+/** A history as if this speaker had sent its last request. */
+export function asSeenBy(manifest: Manifest, speaker: Speaker | undefined): Manifest {
+  if (!speaker) return manifest;
+  const { pins, counted } = manifest;
   return changed(manifest, {
     caller: speaker.caller,
-    speakers: without(speakersOf(manifest), [speaker]),
+    speakers: withSpeaker(manifest, manifest).filter((each) => each !== speaker),
     // A pin that only one of the two had may be in its instructions, which also count in the provider's tokens.
     pins: pins.filter(([pin, fate]) => speaker.pins.some((own) => own[0] === pin && own[1] === fate)),
     counted: counted && { ...counted, added: Number.NaN },
   });
 }
 
-/** Whether each of the two begins no further back than the other does. */
-function areOneList(own: Manifest, other: Match, parts: readonly SeenPart[]): boolean {
-  const oldest = other.manifest.parts.find(isModelPart);
-  const wasOwn = own.parts.some(({ hash }) => hash === oldest?.hash);
-  const since = parts.findIndex((part) => isModelPart(part) && own.parts.some(({ hash }) => hash === part.hash));
-  return wasOwn && (other.origins[since] ?? -1) >= 0;
+/** Whether the other agent was shown the caller's list: no older turn that the caller lacked, and all that it has now. */
+function sharesList(own: Manifest, other: Match, { parts = [] }: RequestObservation): boolean {
+  const { manifest: theirs, origins } = other;
+  const had = hashesOf(own.parts);
+  const wasApart = own.speakers?.some(({ isApart, caller }) => isApart && caller.hash === theirs.caller?.hash);
+  const spokeAt = theirs.parts.findLastIndex(({ hash }) => hash === own.calls.at(-1)?.hash);
+  const sawMore =
+    spokeAt < 0 || theirs.parts.some((part, at) => at < spokeAt && isModelPart(part) && !had.has(part.hash));
+  const sawLess = origins.some(
+    (origin, at) => origin < 0 && isModelPart(parts[at] as SeenPart) && had.has(parts[at]?.hash ?? 0),
+  );
+  return !wasApart && !sawMore && !sawLess && !isOtherView(theirs, withSpeaker(own, own).at(-1), parts);
 }
 
-/** The match of a request in which other agents have spoken since its own caller did. Any other is given back as it is. */
+/**
+ * Where other agents have spoken since the caller did, there are two histories: its own, and that of whoever spoke last.
+ * Gives the match with the one that goes on, which then knows both agents. `found` is either of the two, or any other.
+ */
 export function amongSpeakers(store: ManifestReader, request: RequestObservation, found: Match): Match {
   const { parts = [], caller } = request;
-  const othersEnd = parts.findLastIndex(isModelPart) + 1;
-  const isOwn = ({ manifest }: Match): boolean => likenessOf(asSeenBy(manifest, request).caller, caller) === 'same';
-  const isLatest = ({ holdsReply, end }: Match): boolean => holdsReply && end >= othersEnd;
-  const isEarlier = (match: Match): boolean => match.holdsReply && !isLatest(match) && isOwn(match);
-  const isOthers = (match: Match): boolean => isLatest(match) && !isOwn(match);
-  if (!isEarlier(found) && !isOthers(found)) return found;
-  const [own, other] = [isEarlier, isOthers].map((is) =>
+  const lastTurn = parts.findLastIndex(isModelPart);
+  const isCallers = ({ manifest }: Match): boolean =>
+    likenessOf(manifest.caller, caller) === 'same' || speakerOf(manifest, request) !== undefined;
+  const isOwn = (match: Match): boolean => match.holdsReply && match.end <= lastTurn && isCallers(match);
+  const isOthers = (match: Match): boolean => match.holdsReply && match.end > lastTurn && !isCallers(match);
+  if (!isOwn(found) && !isOthers(found)) return found;
+  const [own, other] = [isOwn, isOthers].map((is) =>
     is(found) ? found : findMatch(store, request, (match) => (is(match) ? 0 : undefined)),
   );
   // A turn that this process did not see may be the caller's own, served elsewhere.
   const wasSeen = (part: SeenPart): boolean => !isModelPart(part) || store.timesSaid(identityOf(part)) > 0;
-  if (!own || !other || !parts.slice(own.end, othersEnd - 1).every(wasSeen)) return found;
+  if (!own || !other || !parts.slice(own.end, lastTurn).every(wasSeen)) return found;
 
-  const [mine, theirs] = [asSeenBy(own.manifest, request), other.manifest];
-  const newcomer = speakersOf(theirs).slice(-1);
-  const known = without(mine.speakers ?? [], newcomer);
-  const wasApart = mine.speakers?.some((each) => each.isApart && !known.includes(each));
-  const isApart = wasApart || !areOneList(mine, other, parts);
-  // Their history goes on if it has a past, since it may have told what this request lacks.
-  if (!isApart && (theirs.last || theirs.speakers)) {
-    const speakers = [...without(speakersOf(mine), speakersOf(theirs)), ...(theirs.speakers ?? [])];
-    return { ...other, manifest: changed(theirs, { speakers }) };
-  }
-  const speakers = [...known, ...newcomer.map((each) => ({ ...each, isApart }))].slice(-MAX_SPEAKERS);
-  return matchAt(changed(mine, { speakers }), parts, { oldEnd: own.oldEnd, end: own.end, othersEnd });
+  const [mine, theirs] = [asSeenBy(own.manifest, speakerOf(own.manifest, request)), other.manifest];
+  const isShared = sharesList(mine, other, request);
+  // Theirs is the older if it has had a compaction or another speaker, and then it may have told what this request lacks.
+  if (isShared && (theirs.last || theirs.speakers))
+    return { ...other, manifest: changed(theirs, { speakers: withSpeaker(theirs, mine) }) };
+  const manifest = changed(mine, { speakers: withSpeaker(mine, theirs, !isShared) });
+  return matchAt(manifest, parts, { oldEnd: own.oldEnd, end: own.end, othersEnd: lastTurn + 1 });
 }

@@ -66,7 +66,7 @@ function writtenAt(
   return undefined;
 }
 
-/** A summariser that gave next to no words left its heading alone: among `inserted`, or the same as last time. */
+/** A summariser that gave next to no words left the app's heading alone, which is what has been `inserted`. */
 function headingIn(
   store: ManifestReader,
   match: Match,
@@ -74,9 +74,9 @@ function headingIn(
   inserted: readonly number[],
 ): FoundSummary | undefined {
   const { manifest, origins } = match;
-  const isLast = (origin: number): boolean =>
-    manifest.parts[origin]?.kind === 'summary' && origin < requestEndOf(manifest);
-  const [at = origins.findIndex(isLast)] = inserted;
+  // After two empty summaries running, the heading is the same as before.
+  const last = manifest.summaries.at(-1);
+  const at = inserted[0] ?? origins.findIndex((_, each) => last?.isEmpty && parts[each]?.hash === last.hash);
   const gone = goneIn(match).filter((part) => (part.kind === 'user' ? part.isSettled : !isNote(part)));
   const heading = inserted.map((each) => parts[each] as SeenPart);
   const summarizers = at < 0 ? undefined : terseSummarizerOf(store, manifest, gone, heading);
@@ -98,9 +98,14 @@ export function summaryIn(
   const places = atEitherEnd(
     [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart)),
   );
+  // Behind its own question a reply is a turn, as those of agents that answer at once are.
+  const isAnswer = (at: number, { writer }: Quote): boolean =>
+    parts.slice(0, at).some(({ hash }) => hash === writer.parts[writer.reply.at - 1]?.hash);
   const quoted = (manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]).map((at) => ({
     at,
-    quotes: quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || isRare(store, quote)),
+    quotes: quotesAt(at).filter(
+      (quote) => parts[at]?.kind !== 'reply' || (isRare(store, quote) && !isAnswer(at, quote)),
+    ),
   }));
 
   // A passage may share some phrases with any reply. So a whole reply goes first, and in a note's place nothing less will do.
@@ -114,9 +119,13 @@ export function summaryIn(
     writtenAt(store, match, gone, whole) ??
     headingIn(store, match, parts, inserted.length > swapped.length ? inserted.slice(inFront) : []) ??
     writtenAt(store, match, gone, inPart);
-  // A provider marks its own summary, which may have come in its reply.
+  // A provider marks its own summary, which may have come in its reply. Another agent's history may have one too.
   const isFresh = (at: number): boolean => isNew(at) || (origins[at] as number) >= requestEndOf(manifest);
-  const marked = origins.findIndex((_, at) => parts[at]?.kind === 'summary' && isFresh(at));
+  const isKnown = ({ hash }: SeenPart): boolean =>
+    store.find(hash, 1).some(({ summaries }) => summaries.at(-1)?.hash === hash);
+  const marked = parts.findIndex((part, at) =>
+    part.kind === 'summary' ? at < match.end && isFresh(at) : inserted.includes(at) && isKnown(part),
+  );
   return found ?? (marked < 0 ? undefined : { at: marked });
 }
 

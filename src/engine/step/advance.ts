@@ -5,6 +5,7 @@ import { changed, changedPart } from '../changed.js';
 import { missesIn } from '../judge/misses.js';
 import { withAppended } from '../judge/provider-count.js';
 import { listEndsInNewReply, type Match, skipsTurns } from '../locate/match.js';
+import { isAnswered, isMovedQuestion, isNextPassage } from '../locate/notes.js';
 import { type Clues, type Environment, newManifest, ownerOf, type Step } from '../observation.js';
 import {
   type CountTokens,
@@ -57,7 +58,6 @@ function digestsOf(
   const isSameTurn = origins[lastQuestion] === match?.manifest.parts.findLastIndex(isQuestion);
   const lastAnswer = parts.findLastIndex((part, index) => index < lastQuestion && isModelPart(part));
   const lastTurn = parts.findLastIndex(isModelPart);
-  const [oldFirstTurn = 0, firstTurn = 0] = [match?.manifest.parts, parts].map((each) => each?.findIndex(isModelPart));
   const isBehind = ({ kind }: SeenPart, index: number): boolean => index < (kind === 'user' ? lastAnswer : lastTurn);
   // What came in place of something while turns went unseen may be a summary, and so is no passing note.
   const showsInsertions = match !== undefined && (!skipsTurns(match) || !fates.includes('removed'));
@@ -65,11 +65,10 @@ function digestsOf(
   return parts.map((seen, index) => {
     const origin = origins[index] ?? -1;
     const old = origin < 0 ? undefined : match?.manifest.parts[origin];
-    const isAnswered = seen.kind !== 'user' || parts[index + 1]?.kind !== 'user';
-    if (!old) {
+    if (!old || !match) {
       const isOlder = index < end;
       const isInserted = isOlder && showsInsertions && !isList;
-      const isSettled = !isInserted && isAnswered && isBehind(seen, index);
+      const isSettled = !isInserted && isAnswered(parts, index) && isBehind(seen, index);
       return digestOf(seen, countTokens, {
         seenAt: isOlder ? undefined : addedAt,
         isSettled,
@@ -77,17 +76,12 @@ function digestsOf(
         isUnsent: isList && isOlder,
       });
     }
-    // A passage of the first request was not seen being inserted, until the next one has taken its place.
-    const mayBePassage = isAnswered ? origin === 0 && Number.isNaN(old.seenAt) : !old.isSettled;
-    if (isSentAgain && isQuestion(old) && old.hash !== seen.hash && mayBePassage)
-      return digestOf(seen, countTokens, { isInserted: true });
+    if (isSentAgain && isNextPassage(match, parts, index)) return digestOf(seen, countTokens, { isInserted: true });
     const settles = isSentAgain && !(old.isInserted && isSameTurn) && isBehind(seen, index);
     const isSettled = fates[origin] === 'kept' && (old.isSettled || settles);
     // A list has whole what the last request had cut short.
     const isShortened = fates[origin] === 'shortened' || (old.isShortened && (isList || old.hash === seen.hash));
-    // A question that stood in front of the history has moved to its reply, and is no note.
-    const hasMoved = origin < oldFirstTurn && index > firstTurn && isAnswered && parts[index - 1]?.kind !== 'user';
-    const from = old.isInserted && hasMoved ? changedPart(old, { isInserted: false }) : old;
+    const from = old.isInserted && isMovedQuestion(match, parts, index) ? changedPart(old, { isInserted: false }) : old;
     return carried(from, seen, countTokens, { isSettled, isShortened, isUnsent: isList && old.isUnsent });
   });
 }

@@ -22,8 +22,12 @@ import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../p
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
 const MAX_REMINDER_LENGTH = 400;
+/** One agent may be sent each reply with its writer's name around it, and the next without. */
+const MAX_LABEL_LENGTH = 64;
 /** A user's text that keeps more than this was only brought up to date, as a block with today's date is. */
 const MAX_SHARE_IF_CUT = 0.75;
+
+type Continued = Pick<Continuation, 'match' | 'summary' | 'takesTurn'>;
 
 export interface Inference {
   readonly verdict: Verdict;
@@ -37,28 +41,34 @@ export interface Inference {
 const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
 
 /** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */
-function withPassing(match: Match, now: readonly PartDigest[], hasSummary: boolean): Fate[] {
+function withPassing({ match, summary, takesTurn }: Continued, { parts: now, caller }: Manifest): Fate[] {
   const { manifest, fates, origins } = match;
+  const isOtherAgent = takesTurn || manifest.caller?.hash !== caller?.hash;
   const old = manifest.parts;
   const replyAt = requestEndOf(manifest);
   const lastTurn = old.findLastIndex((part, index) => index < replyAt && isModelPart(part));
   const holdsAny = (from: number, to: number): boolean =>
     fates.some((fate, index) => index >= from && index < to && fate !== 'removed' && old[index]?.kind !== 'reasoning');
-  const [holdsQuestion, holdsReply] = [holdsAny(lastTurn + 1, replyAt), holdsAny(replyAt, old.length)];
+  const holdsReply = holdsAny(replyAt, old.length);
+  // A user's text was for one turn if it is gone from beside the question, or from between two replies that stay.
+  const holdsQuestion = holdsAny(holdsReply ? lastTurn : lastTurn + 1, replyAt);
 
   return fates.map((fate, index) => {
     const part = old[index] as PartDigest;
     // What a window has sent again was counted when it first went.
     if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';
+    const isInKeptItem = old[index + 1]?.startsItem === false && fates[index + 1] === 'kept';
+    const isCutShort = fate === 'shortened' || (fate === 'removed' && isInKeptItem);
+    const cut = isCutShort ? part.length - (now[origins.indexOf(index)]?.length ?? 0) : 0;
+    if (isOtherAgent && part.kind === 'reply' && cut > 0 && cut <= MAX_LABEL_LENGTH) return 'passing';
     if (fate === 'kept' || part.isSettled) return fate;
     // A part of a reply that never comes back was never in the context.
     if (index >= replyAt)
-      return fate === 'shortened' || holdsReply || !hasSummary || part.kind === 'reasoning' || part.kind === 'summary'
+      return fate === 'shortened' || holdsReply || !summary || part.kind === 'reasoning' || part.kind === 'summary'
         ? 'passing'
         : fate;
     if (fate === 'removed')
       return part.isInserted || (isUsers(part) && index > lastTurn && holdsQuestion) ? 'passing' : fate;
-    const cut = part.length - (now[origins.indexOf(index)]?.length ?? 0);
     const isReminder = part.kind === 'result' && cut > 0 && cut <= Math.min(MAX_REMINDER_LENGTH, part.length / 2);
     return isUsers(part) || isReminder ? 'passing' : fate;
   });
@@ -165,14 +175,15 @@ function sidesOf(
 
 /** `next` is the manifest of the request, as it would be if nothing were lost. */
 export function inferCompaction(
-  { match, summary: found }: Pick<Continuation, 'match' | 'summary'>,
+  continuation: Continued,
   next: Manifest,
   request: Omit<RequestObservation, 'caller'>,
   { newId, countTokens, tokensSource }: Environment,
 ): Inference | undefined {
+  const { match, summary: found } = continuation;
   const old = match.manifest;
   const notes = notesIn(match);
-  const lasting = { ...match, fates: withPassing(match, next.parts, found !== undefined) };
+  const lasting = { ...match, fates: withPassing(continuation, next) };
   // With a summary in its place, anything that is gone was compacted.
   if (found ? !lasting.fates.includes('removed') : !isCompaction(lasting, notes, next)) return undefined;
 

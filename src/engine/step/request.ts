@@ -13,7 +13,7 @@ import type { Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn, writerOf } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
-import { speakersOf } from '../locate/speakers.js';
+import { withSpeaker } from '../locate/speakers.js';
 import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
 import {
   type Environment,
@@ -143,7 +143,9 @@ function stepWithHistory(
 function speakersAfter({ match, isSameCaller }: Continuation, { caller }: RequestObservation): Manifest['speakers'] {
   const { manifest, holdsReply } = match;
   if (!isSameCaller) return undefined;
-  return holdsReply && likenessOf(manifest.caller, caller) === 'different' ? speakersOf(manifest) : manifest.speakers;
+  return holdsReply && likenessOf(manifest.caller, caller) === 'different'
+    ? withSpeaker(manifest, manifest)
+    : manifest.speakers;
 }
 
 /** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
@@ -158,9 +160,10 @@ function dropsReplies(
   const holdsOwn = (): boolean => parts.some(({ hash }) => old.calls.some((call) => call.hash === hash));
   if (!match.isNext) return old.dropsReplies || (match.isRewound && !match.isIntact && !summary && !holdsOwn());
   if (match.holdsReply || origin.followsHandoff) return false;
-  // The reply may be in the summary, unless the turns that are left are another history's.
-  const writer = summary && match.addedTurns > 0 ? writerOf(store, parts.findLast(isModelPart)) : undefined;
-  return !summary || (writer !== undefined && writer.root !== old.root);
+  if (!summary) return true;
+  // A summary may have taken the reply in. But a router is sent the summary too, and behind it another caller's new turn.
+  const writer = match.addedTurns > 0 ? writerOf(store, parts.findLast(isModelPart)) : undefined;
+  return writer !== undefined && writer.root !== old.root;
 }
 
 /** A request with no new input and no tools only inspects the history, unless it is a retry. */

@@ -1,0 +1,53 @@
+// Agents with instructions of their own that share one list of messages, and the notes that apps put into it.
+import { describe, expect, test } from 'vitest';
+import { asReplicas, instrument } from '../support/telemetry.js';
+import { startApp } from './app.js';
+import { type Layout, talk } from './team.js';
+
+const inTurn = (turn: number) => [turn % 2];
+const LAYOUTS: Record<string, Layout> = {
+  'two agents': { speakers: () => [0, 1] },
+  'three agents with tools': { speakers: () => [0, 1, 2], usesTools: true },
+  'two agents, with the question in front': { speakers: () => [0, 1], asksFirst: true },
+  'two agents, each with a closing prompt': { speakers: () => [0, 1], prompts: true },
+  'a router that picks agents in turn': { speakers: inTurn, router: 'the list' },
+  'a router, and agents with tools': { speakers: inTurn, router: 'the list', usesTools: true },
+  'a router and one agent': { router: 'the list' },
+  'a router that is shown everything': { router: 'everything' },
+  'an agent that joins late': { speakers: (turn) => (turn < 3 ? [0] : [0, 1]) },
+  'a passage in front': { passage: 'in front' },
+  'a passage in front of a tool loop': { passage: 'in front', usesTools: true },
+  'a passage that the app acknowledges': { passage: 'acknowledged' },
+  'a passage before the question': { passage: 'before the question' },
+  'a passage and the question in front': { passage: 'in front', asksFirst: true },
+};
+
+const CUTS: Layout['cut'][] = [undefined, 'window', 'messages', 'summary'];
+// An empty reply has no phrase by which another process could find it.
+if (!asReplicas.newState) CUTS.push('empty summary');
+
+describe.each(Object.keys(LAYOUTS))('%s', (name) => {
+  test.each(CUTS)('each cut is told once, in one history: %s', async (cut) => {
+    const { compaction, records } = instrument();
+    const { losses, summarizerTokens } = await talk(await startApp(), { ...LAYOUTS[name], cut });
+    await compaction.flush();
+
+    expect(losses.length > 2).toBe(cut !== undefined);
+    expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual(losses);
+    expect(records.slice(1).map(({ previousId }) => previousId)).toEqual(records.slice(0, -1).map(({ id }) => id));
+    expect(records.flatMap(({ summarizerInputTokens }) => summarizerInputTokens ?? [])).toEqual(summarizerTokens);
+    const warned = records.map(({ warnings }) => warnings.filter((each) => each !== 'broken_tool_pair'));
+    expect(warned).toEqual(losses.map(() => (cut === 'empty summary' ? ['empty_summary'] : [])));
+  });
+});
+
+test.each([[[0, 1]], [[1, 0]], [[0, 1, 2]]])(
+  'agents %j that keep their tool calls from each other lose nothing',
+  async (order) => {
+    const { compaction, records } = instrument();
+    await talk(await startApp(), { speakers: () => order, usesTools: true, hidesCalls: true });
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  },
+);
