@@ -16,12 +16,16 @@ import {
 } from './parts.js';
 
 const CODE_TOOL = 'code_execution';
+/** ADK sends what another agent said or did as a user's message, behind a part with just these words. */
+const RETOLD = 'For context:';
 
 export function readGeminiContent(content: Fields, readContent: ContentReader): Reading | undefined {
   const { parts } = content;
   if (!Array.isArray(parts)) return undefined;
   const role = ROLES.get(content.role ?? 'user');
-  return role && (parts.length === 0 ? NOT_SENT : { role, parts: readContent(parts) });
+  if (!role || parts.length === 0) return role && NOT_SENT;
+  const isNote = role === 'user' && parts.length > 1 && parts[0]?.text === RETOLD;
+  return { role, parts: readContent(parts), isNote };
 }
 
 export function readGeminiPart(part: Fields, readContent: ContentReader): Part | undefined {

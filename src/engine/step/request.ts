@@ -140,12 +140,16 @@ function stepWithHistory(
 }
 
 /** An agent that hands its list over may take it up again. */
-function speakersAfter({ match, isSameCaller }: Continuation, { caller }: RequestObservation): Manifest['speakers'] {
+function speakersAfter(
+  { match, isSameCaller }: Continuation,
+  { caller, origin }: RequestObservation,
+): Manifest['speakers'] {
   const { manifest, holdsReply } = match;
   if (!isSameCaller) return undefined;
-  return holdsReply && likenessOf(manifest.caller, caller) === 'different'
-    ? withSpeaker(manifest, manifest)
-    : manifest.speakers;
+  const likeness = likenessOf(manifest.caller, caller);
+  // Agents may share a preamble, but not their tools too.
+  const isOtherAgent = likeness === 'different' || (likeness === 'alike' && !isSameSetup(manifest.caller, caller));
+  return isOtherAgent && (holdsReply || origin.followsHandoff) ? withSpeaker(manifest, manifest) : manifest.speakers;
 }
 
 /** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */

@@ -33,8 +33,8 @@ function copyOf(source: unknown): unknown {
   }
 }
 
-export function heldItem({ role, parts, source, id }: Item, hashes: readonly Hash[] = []): HeldItem {
-  const item = { role, parts, id, source: copyOf(source) };
+export function heldItem({ role, parts, source, id, isNote }: Item, hashes: readonly Hash[] = []): HeldItem {
+  const item = { role, parts, id, isNote, source: copyOf(source) };
   return { item, hashes, bytes: bytesOf(item) };
 }
 
