@@ -7,6 +7,8 @@ export interface Message {
   kind: 'user' | 'assistant' | 'tool_call' | 'tool_result';
   text: string;
   id?: string;
+  /** In Chat Completions, the text that goes with a call. */
+  preface?: string;
 }
 
 export interface Call {
@@ -41,7 +43,7 @@ const REQUESTS: Record<Api, (list: Message[], call: Call) => [string, object]> =
             () => ({ role: roleOf(each), content: each.text }),
             () => ({
               role: 'assistant',
-              content: null,
+              content: each.preface ?? null,
               tool_calls: [{ id: each.id, type: 'function', function: { name: TOOL, arguments: each.text } }],
             }),
             () => ({ role: 'tool', tool_call_id: each.id, content: each.text }),

@@ -81,6 +81,32 @@ test('a summary that comes back as the model’s own, and is then merged with it
   expect(chat.records).toMatchObject([{ itemsRemoved: 9, itemsAfter: 1, part: { content: SUMMARY } }]);
 });
 
+test('a title call on the last two exchanges loses nothing, though the replies open alike', async () => {
+  const chat = await agent(0);
+  for (let turn = 0; turn < 5; turn++) {
+    chat.history.push(user(prose(turn + 100, 10)));
+    chat.history.push(
+      (await chat.send(chat.history, { answer: `Here is what I found for you: ${prose(turn, 20)}` })).reply,
+    );
+    await chat.aside(chat.history.slice(-4), prose(turn + 200, 4), 'You label chats.');
+  }
+  await chat.compaction.flush();
+
+  expect(chat.records).toEqual([]);
+});
+
+test('a question that a window sends again for some turns is lost once', async () => {
+  const chat = await agent(0);
+  const all: Message[] = [];
+  for (let turn = 0; turn < 10; turn++) {
+    all.push(user(prose(turn + 100, 10)));
+    all.push((await chat.send([...(turn > 4 && turn < 8 ? [all[0]] : []), ...all.slice(-5)])).reply);
+  }
+  await chat.compaction.flush();
+
+  expect(chat.records.map(({ itemsRemoved }) => itemsRemoved)).toEqual(Array(7).fill(2));
+});
+
 test('a summary behind the user’s own messages, which are kept', async () => {
   const chat = await agent(6);
   await chat.send([...chat.history, ASK], { answer: SUMMARY });

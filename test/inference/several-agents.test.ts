@@ -1,5 +1,7 @@
 // Agents that do not quite share one list, and users whose agents say the same.
 import { expect, test } from 'vitest';
+import { scratch } from '../archive/support.js';
+import { runCli } from '../cli/run-cli.js';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
 import { assistant, lookUp, resultOf, startApp, user } from './app.js';
@@ -133,7 +135,7 @@ test("the app's stock words on a handoff do not tie the second user who gets the
     list.push(await say([...list, ...work], 1), assistant('Handing back to the supervisor.'));
     lists.push([...list, ...answered({ kind: 'tool_call', id: `back_${name}`, text: '{}' }, 'Handed back.')]);
   }
-  for (const list of lists) await say(list, 0);
+  await Promise.all(lists.map((list) => say(list, 0)));
   await compaction.flush();
 
   expect(records).toMatchObject(lists.map(() => ({ strategy: 'truncate', itemsRemoved: 2, warnings: [] })));
@@ -143,9 +145,15 @@ test("replies that one agent is sent with their writers' names, and the next wit
   const { compaction, records } = instrument();
   const app = await startApp();
   const named = (each) =>
-    each.kind === 'assistant' ? assistant(`<name>planner</name><text>${each.text}</text>`) : each;
+    each.kind === 'tool_result' || each.kind === 'user'
+      ? each
+      : { ...each, [each.id ? 'preface' : 'text']: `<name>planner</name><text>${each.id ? '' : each.text}</text>` };
   const list = [];
   for (let turn = 0; turn < 4; turn++) {
+    for (const seed of [200 + turn, 300 + turn]) {
+      list.push(user(prose(seed, 10)));
+      list.push((await app.send(list.map(named), { system: AGENTS[0], answer: prose(seed + 50, 25) })).reply);
+    }
     list.push(user(prose(turn, 10)));
     const { reply: call } = await app.send(list.map(named), { system: AGENTS[0], answer: lookUp(`worker ${turn}`) });
     list.push(call, resultOf(call));
@@ -154,4 +162,42 @@ test("replies that one agent is sent with their writers' names, and the next wit
   await compaction.flush();
 
   expect(records).toEqual([]);
+});
+
+test("a call that many users make does not tie a stranger's request to the one who made it last", async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp({ system: AGENTS[0], answer: lookUp('the opening hours') });
+  for (const seed of [1, 2]) {
+    const list = [user(prose(seed, 10))];
+    const { reply } = await app.send(list);
+    if (seed === 2) continue;
+    list.push(reply, resultOf(reply));
+    for (const turn of [10, 20])
+      list.push((await app.send(list, { answer: prose(turn, 20) })).reply, user(prose(turn + 1, 9)));
+  }
+  const call = { kind: 'tool_call', id: 'of_a_stranger', text: '{"query":"the opening hours"}' } as const;
+  await app.send([call, resultOf(call)], { answer: 'From nine.' });
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});
+
+test("what ADK retells of another agent is not among the user's lost words", async () => {
+  const { dir, archive } = scratch();
+  const { compaction, records } = instrument({ archive });
+  const { server } = await startApp();
+  const says = (role, ...texts) => ({ role, parts: texts.map((text) => ({ text })) });
+  const rule = 'Never book anything with shellfish.';
+  const contents = [says('user', rule), says('user', 'For context:', '[flights] said: Always take the early flight.')];
+  for (const turn of [0, 1, 2, 3]) {
+    contents.push(says('user', prose(turn, 10)));
+    const body = JSON.stringify({ contents: contents.slice(turn === 3 ? 2 : 0) });
+    const reply = await fetch(`${server.url}/v1beta/models/main:generateContent`, { method: 'POST', body });
+    contents.push((await reply.json()).candidates[0].content);
+  }
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ removed: { user_message: 1, other: 1 } }]);
+  const [{ lost }] = JSON.parse((await runCli(['lost', '--dir', dir, '--all', '--json'])).stdout).conversations;
+  expect(lost.map(({ text }) => text)).toEqual([rule]);
 });

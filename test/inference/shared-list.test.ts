@@ -16,6 +16,7 @@ const LAYOUTS: Record<string, Layout> = {
   'a router that is shown everything': { router: 'everything' },
   'an agent that joins late': { speakers: (turn) => (turn < 3 ? [0] : [0, 1]) },
   'a passage in front': { passage: 'in front' },
+  'a passage in front, and two agents': { passage: 'in front', speakers: () => [0, 1] },
   'a passage in front of a tool loop': { passage: 'in front', usesTools: true },
   'a passage that the app acknowledges': { passage: 'acknowledged' },
   'a passage before the question': { passage: 'before the question' },

@@ -11,7 +11,7 @@ export interface Layout {
   usesTools?: boolean;
   /** What a router is shown before each agent speaks. */
   router?: 'the list' | 'everything';
-  /** A passage that lasts one turn, and has a few sentences of the last reply. */
+  /** A passage that lasts one turn, and has some words of earlier replies. */
   passage?: 'in front' | 'acknowledged' | 'before the question';
   asksFirst?: boolean;
   /** Each request ends in a prompt that the app does not keep. */
@@ -52,7 +52,7 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
       [summary, from, isNewSummary] = [[user(`Summary so far:\n${answer}`)], turn - 2, true];
     }
     const [question, said] = [user(prose(++seed, 10)), [] as Message[]];
-    const text = `Use this passage: ${lastReply.slice(0, 70)} ${prose(++seed, 30 - turn)}`;
+    const text = `${all[from - 1]?.at(-1).text.slice(0, 30) ?? 'Use this passage:'} ${lastReply.slice(0, 70)} ${prose(++seed, 30 - turn)}`;
     const notes = passage ? [user(text), ...(passage === 'acknowledged' ? [assistant('Understood.')] : [])] : [];
     const list = (): Message[] => {
       const past = [...summary, ...all.slice(from).flat()].slice(cut === 'messages' ? said.length - 12 : 0);

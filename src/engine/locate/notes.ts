@@ -39,6 +39,6 @@ export function isNextPassage({ manifest, origins }: Match, parts: readonly Seen
 
 /** Whether what seemed a note in front of the history was the question, and has now moved to its reply. */
 export function isMovedQuestion({ manifest, origins }: Match, parts: readonly SeenPart[], at: number): boolean {
-  const wasInFront = (origins[at] as number) < manifest.parts.findIndex(isModelPart);
-  return wasInFront && at > parts.findIndex(isModelPart) && isAnswered(parts, at) && parts[at - 1]?.kind !== 'user';
+  if (!isAnswered(parts, at) || parts[at - 1]?.kind === 'user') return false;
+  return (origins[at] as number) < manifest.parts.findIndex(isModelPart) && at > parts.findIndex(isModelPart);
 }

@@ -81,6 +81,21 @@ describe.each([
     expect(types.map((type) => span[`removed.${type}`] ?? 0)).toEqual(counts);
   });
 
+  test('with removeAllTools is in one history with the next, though each run starts at the first agent', async () => {
+    const { agentNamed } = await start(lookUpOnce, Model);
+    const handoffs = [agents.handoff(agentNamed('expert'), { inputFilter: removeAllTools })];
+    const triage = agentNamed('triage', { handoffs });
+    let history = [];
+    for (const content of ['Which gate?', 'hand over', 'Which seat?', 'hand over']) {
+      const result = await agents.run(triage, [...history, { role: 'user', content }], { stream });
+      await result.completed;
+      history = result.history;
+    }
+
+    const [first, ...later] = exported.compactions();
+    expect(later).toMatchObject([{ previous_id: first.id }]);
+  });
+
   test('with no filter is none', async () => {
     expect(await handOver(undefined)).toMatchObject({ lost: 0 });
     expect(exported.compactions()).toEqual([]);
