@@ -107,6 +107,33 @@ test('a question that a window sends again for some turns is lost once', async (
   expect(chat.records.map(({ itemsRemoved }) => itemsRemoved)).toEqual(Array(7).fill(2));
 });
 
+test('a part of a summary is one, also where a passage stood on the turn before', async () => {
+  const chat = await agent();
+  chat.history.push(user('Which hotel?'));
+  chat.history.push((await chat.send([user(prose(700, 40)), ...chat.history])).reply);
+  const cost = await chat.aside([...chat.history.slice(0, -2), ASK], `${prose(901, 40)} ${SUMMARY}`);
+  await chat.send([user(SUMMARY), ...chat.history.slice(-2), user('Go on.')]);
+
+  expect(chat.records).toMatchObject([{ itemsRemoved: 8, summarizerInputTokens: cost, warnings: [] }]);
+});
+
+test('a summary behind a reply that was thrown away is told once', async () => {
+  const chat = await agent();
+  await chat.send([...chat.history, user('A question that is taken back.')]);
+  await chat.aside([...chat.history.slice(0, -2), ASK], SUMMARY);
+  chat.history = [user(SUMMARY), ...chat.history.slice(-2)];
+  await chat.turn();
+  await chat.send([
+    ...chat.history.slice(0, -2),
+    user('A question that is taken back.'),
+    assistant('Noted.'),
+    user('Go on.'),
+  ]);
+  await chat.compaction.flush();
+
+  expect(chat.records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 6 }]);
+});
+
 test('a summary behind the user’s own messages, which are kept', async () => {
   const chat = await agent(6);
   await chat.send([...chat.history, ASK], { answer: SUMMARY });

@@ -52,6 +52,8 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
   };
 }
 
+const sentAt = ({ calls }: Manifest): number => calls.at(-1)?.sentAt ?? 0;
+
 /** The first of these places whose text the summarisers of what is gone wrote. */
 function writtenAt(
   store: ManifestReader,
@@ -108,11 +110,15 @@ export function summaryIn(
     ),
   }));
 
-  // A passage may share some phrases with any reply. So a whole reply goes first, and in a note's place nothing less will do.
+  // A passage may share some phrases with any reply. So a whole reply goes first, and in a note's place a part of one counts
+  // only if it was written out of turn, since this history's last call.
   const { swapped, inFront } = notesIn(match);
+  const mayBeNote = (at: number): boolean => at !== IN_INSTRUCTIONS && places.length <= swapped.length;
+  const isOutOfTurn = ({ writer }: Quote): boolean =>
+    writer.sources !== undefined && sentAt(writer) >= sentAt(manifest);
   const whole = quoted.map(({ at, quotes }) => ({ at, quotes: quotes.filter(isWhole) }));
   const inPart = quoted
-    .filter(({ at }) => at === IN_INSTRUCTIONS || places.length > swapped.length)
+    .map(({ at, quotes }) => ({ at, quotes: mayBeNote(at) ? quotes.filter(isOutOfTurn) : quotes }))
     .sort((one, other) => (other.quotes[0]?.share ?? 0) - (one.quotes[0]?.share ?? 0));
   const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
   const found =
@@ -149,9 +155,9 @@ export function summarized(
   const isOwnTurn = summarizers.manifests.some(({ id }) => id === manifest.id);
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const wasShown = shownIn(summarizers.prompt);
-  const sentAt = Math.min(...summarizers.calls.map((call) => call.sentAt));
+  const startedAt = Math.min(...summarizers.calls.map((call) => call.sentAt));
   const isCovered = (part: PartDigest): boolean =>
-    wasShown(part) === true || (isModelPart(part) && part.seenAt > sentAt);
+    wasShown(part) === true || (isModelPart(part) && part.seenAt > startedAt);
   let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isCovered) + 1);
   // A reply goes with its question, and a result with its call.
   while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;

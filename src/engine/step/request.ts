@@ -118,7 +118,9 @@ function stepWithHistory(
   const { manifest: cut, inference, confirmed, retired } = withCuts(store, continuation, next, request, environment);
   const waits = inference !== undefined && cut.waiting !== undefined;
   const onlyLooks = !asksForWork(continuation, request) && !match.isIntact && old.source === 'request';
-  const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !takesItsPlace(match, request));
+  // What a summary has replaced must not stay to be summarised again.
+  const isInPlace = takesItsPlace(match, request) || (inference !== undefined && continuation.summary !== undefined);
+  const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !isInPlace);
   const manifest = changed(cut, {
     id: isBranch ? environment.newId() : cut.id,
     // Another caller's request may be a side call, so it gives no `next_call`.

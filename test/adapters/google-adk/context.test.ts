@@ -79,11 +79,11 @@ describe('the context is what the model is sent', () => {
     expect(exported.compactions()).toMatchObject([{ outcome: 'skipped', skip_reason: 'no_change' }]);
   });
 
-  test('another agent’s tool use reaches the model as text, and is counted so', async () => {
+  test('another agent’s tool use reaches the model as text, and is neither a call nor the user’s', async () => {
     await lastRequest(histories['another agent’s events'], [summarizeAllButLast()]);
 
     expect(exported.compactions()).toMatchObject([
-      { items_removed: 5, 'removed.user_message': 4, 'removed.assistant_message': 1 },
+      { items_removed: 5, 'removed.user_message': 1, 'removed.other': 3, 'removed.assistant_message': 1 },
     ]);
   });
 
