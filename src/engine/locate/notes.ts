@@ -18,11 +18,9 @@ export function notesIn({ manifest: { parts: old }, origins, fates }: Match): No
   const historyAt = old.findIndex((part) => !isNote(part) && part.kind !== 'summary');
   const givesWay = (at: number): boolean =>
     at < historyAt && old[at]?.kind === 'user' && fates[at] === 'kept' && origins[at] !== at;
-  const places = old.flatMap((part, at) => (isNote(part) && (fates[at] === 'removed' || givesWay(at)) ? at : []));
-  return {
-    swapped: places.map((at) => old[at] as PartDigest),
-    inFront: places.filter((at) => at < historyAt).length,
-  };
+  const isSwapped = (part: PartDigest, at: number): boolean =>
+    isNote(part) && (fates[at] === 'removed' || givesWay(at));
+  return { swapped: old.filter(isSwapped), inFront: old.slice(0, Math.max(0, historyAt)).filter(isSwapped).length };
 }
 
 /** Whether a user's text has the model's reply behind it, as a passage in front of the question has not. */
