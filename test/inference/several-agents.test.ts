@@ -201,3 +201,20 @@ test("what ADK retells of another agent is not among the user's lost words", asy
   const [{ lost }] = JSON.parse((await runCli(['lost', '--dir', dir, '--all', '--json'])).stdout).conversations;
   expect(lost.map(({ text }) => text)).toEqual([rule]);
 });
+
+test("what only the first agent's instructions held is not lost when the next one's window moves", async () => {
+  const { compaction, records } = instrument({ pinned: [AGENTS[0]] });
+  const app = await startApp();
+  const list = [user(prose(1, 10))];
+  const { reply: call } = await app.send(list, { system: AGENTS[0], answer: lookUp('the budget checker') });
+  list.push(call, resultOf(call));
+  for (let turn = 0; turn < 4; turn++)
+    list.push(
+      (await app.send(list.slice(-7), { system: AGENTS[1], answer: prose(10 + turn, 20) })).reply,
+      user(prose(20 + turn, 9)),
+    );
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ itemsRemoved: 2 }]);
+  expect(records[0].warnings).not.toContain('pinned_text_lost');
+});

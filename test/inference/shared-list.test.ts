@@ -20,6 +20,11 @@ const LAYOUTS: Record<string, Layout> = {
   'a passage in front of a tool loop': { passage: 'in front', usesTools: true },
   'a passage that the app acknowledges': { passage: 'acknowledged' },
   'a passage before the question': { passage: 'before the question' },
+  'a passage before the question, and two agents with tools': {
+    passage: 'before the question',
+    speakers: () => [0, 1],
+    usesTools: true,
+  },
   'a passage and the question in front': { passage: 'in front', asksFirst: true },
 };
 

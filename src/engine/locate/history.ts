@@ -40,13 +40,6 @@ export function historiesEndingIn(store: ManifestReader, phrases: Iterable<numbe
   return best.slice(0, MAX_CANDIDATES).map(({ manifest }) => manifest);
 }
 
-/** The history whose last call wrote a part, unless that is a stock one. */
-export function writerOf(store: ManifestReader, part: SeenPart | undefined): Manifest | undefined {
-  const filed = part && store.count(part.hash) <= MAX_CANDIDATES ? store.find(part.hash, MAX_CANDIDATES) : [];
-  const [writer, other] = filed.filter(({ calls }) => calls.at(-1)?.hash === part?.hash);
-  return other && other.root !== writer?.root ? undefined : writer;
-}
-
 /** The histories of a conversation, the newest first. */
 export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[] {
   const owner = ownerOf(origin.conversation);

@@ -49,9 +49,11 @@ function withPassing({ match, summary, takesTurn }: Continued, { parts: now, cal
   const lastTurn = old.findLastIndex((part, index) => index < replyAt && isModelPart(part));
   const holdsAny = (from: number, to: number): boolean =>
     fates.some((fate, index) => index >= from && index < to && fate !== 'removed' && old[index]?.kind !== 'reasoning');
-  const holdsReply = holdsAny(replyAt, old.length);
-  // A user's text was for one turn if it is gone from beside the question, or from between two replies that stay.
-  const holdsQuestion = holdsAny(holdsReply ? lastTurn : lastTurn + 1, replyAt);
+  const [holdsQuestion, holdsReply] = [holdsAny(lastTurn + 1, replyAt), holdsAny(replyAt, old.length)];
+  // A user's text that has not settled was for one turn if it is gone from beside the question, or from the midst of others.
+  const wasForOneTurn = (index: number): boolean =>
+    (index > lastTurn && holdsQuestion) ||
+    (fates[index + 1] === 'kept' && (fates[index - 1] === 'kept' || old[index + 1]?.kind === 'user'));
 
   return fates.map((fate, index) => {
     const part = old[index] as PartDigest;
@@ -67,8 +69,7 @@ function withPassing({ match, summary, takesTurn }: Continued, { parts: now, cal
       return fate === 'shortened' || holdsReply || !summary || part.kind === 'reasoning' || part.kind === 'summary'
         ? 'passing'
         : fate;
-    if (fate === 'removed')
-      return part.isInserted || (isUsers(part) && index > lastTurn && holdsQuestion) ? 'passing' : fate;
+    if (fate === 'removed') return part.isInserted || (isUsers(part) && wasForOneTurn(index)) ? 'passing' : fate;
     const isReminder = part.kind === 'result' && cut > 0 && cut <= Math.min(MAX_REMINDER_LENGTH, part.length / 2);
     return isUsers(part) || isReminder ? 'passing' : fate;
   });

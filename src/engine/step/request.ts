@@ -10,7 +10,7 @@ import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
-import { findByIds, historiesEndingIn, writerOf } from '../locate/history.js';
+import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import { withSpeaker } from '../locate/speakers.js';
@@ -97,12 +97,14 @@ function stepWithHistory(
   continuation: Continuation | undefined,
   environment: Environment,
 ): RequestStep {
-  const { manifest: advanced, findings, said = [] } = advance(continuation?.match, request, environment);
+  const { manifest: moved, findings, said = [] } = advance(continuation?.match, request, environment);
+  const advanced =
+    continuation && isHandedOver(continuation, request) ? handedOver(moved, continuation.match.manifest) : moved;
   const { shown, sources } = whatItIsShown(store, request, continuation);
   const next = changed(withCaller(advanced, request), {
     source: 'request',
     sources,
-    speakers: continuation && speakersAfter(continuation, request),
+    speakers: continuation?.isSameCaller ? advanced.speakers : undefined,
     pins: notePins(
       advanced.pins,
       request.pins,
@@ -141,18 +143,17 @@ function stepWithHistory(
   };
 }
 
-/** An agent that hands its list over may take it up again. */
-function speakersAfter(
-  { match, isSameCaller }: Continuation,
-  { caller, origin }: RequestObservation,
-): Manifest['speakers'] {
-  const { manifest, holdsReply } = match;
-  if (!isSameCaller) return undefined;
-  const likeness = likenessOf(manifest.caller, caller);
-  // Agents may share a preamble, but not their tools too.
-  const isOtherAgent = likeness === 'different' || (likeness === 'alike' && !isSameSetup(manifest.caller, caller));
-  return isOtherAgent && (holdsReply || origin.followsHandoff) ? withSpeaker(manifest, manifest) : manifest.speakers;
+/** Whether another agent has been handed the list. Agents may share a preamble, but not their tools too. */
+function isHandedOver({ match, isSameCaller }: Continuation, { caller, origin }: RequestObservation): boolean {
+  const { caller: old } = match.manifest;
+  if (!isSameCaller || old?.hash === caller.hash || !(match.holdsReply || origin.followsHandoff)) return false;
+  const likeness = likenessOf(old, caller);
+  return likeness === 'different' || (likeness === 'alike' && !isSameSetup(old, caller));
 }
+
+/** The agent that hands a list over may take it up again. What its instructions held is not the next one's to lose. */
+const handedOver = (next: Manifest, old: Manifest): Manifest =>
+  changed(next, { speakers: withSpeaker(old, old), pins: [], caller: undefined, counted: undefined });
 
 /** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
 function dropsReplies(
@@ -168,8 +169,9 @@ function dropsReplies(
   if (match.holdsReply || origin.followsHandoff) return false;
   if (!summary) return true;
   // A summary may have taken the reply in. But a router is sent the summary too, and behind it another caller's new turn.
-  const writer = match.addedTurns > 0 ? writerOf(store, parts.findLast(isModelPart)) : undefined;
-  return writer !== undefined && writer.root !== old.root;
+  const { hash = 0 } = parts.findLast(isModelPart) ?? {};
+  const wroteIt = ({ root, calls }: Manifest): boolean => root !== old.root && calls.at(-1)?.hash === hash;
+  return match.addedTurns > 0 && store.find(hash, MAX_CANDIDATES).some(wroteIt);
 }
 
 /** A request with no new input and no tools only inspects the history, unless it is a retry. */
