@@ -54,18 +54,61 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
 
 const sentAt = ({ calls }: Manifest): number => calls.at(-1)?.sentAt ?? 0;
 
+/** What the text at one place quotes. */
+interface Quoted {
+  readonly at: number;
+  readonly quotes: readonly Quote[];
+}
+
+/** Behind its own question a reply is a turn, as those of agents that answer at once are. */
+function quotedAt(store: ManifestReader, parts: readonly SeenPart[], quotesAt: QuotesAt, at: number): Quoted {
+  const isAnswer = ({ writer }: Quote): boolean =>
+    parts.slice(0, at).some(({ hash }) => hash === writer.parts[writer.reply.at - 1]?.hash);
+  const quotes = quotesAt(at).filter(
+    (quote) => parts[at]?.kind !== 'reply' || (isRare(store, quote) && !isAnswer(quote)),
+  );
+  return { at, quotes };
+}
+
+/** A passage may share some phrases with any reply. In a note's place, they count only of one written out of turn, just now. */
+function inPart({ manifest }: Match, quoted: readonly Quoted[], mayAllBeNotes: boolean): Quoted[] {
+  const isOutOfTurn = ({ writer }: Quote): boolean =>
+    writer.sources !== undefined && sentAt(writer) >= sentAt(manifest);
+  return quoted
+    .map(({ at, quotes }) => ({
+      at,
+      quotes: mayAllBeNotes && at !== IN_INSTRUCTIONS ? quotes.filter(isOutOfTurn) : quotes,
+    }))
+    .sort((one, other) => (other.quotes[0]?.share ?? 0) - (one.quotes[0]?.share ?? 0));
+}
+
 /** The first of these places whose text the summarisers of what is gone wrote. */
 function writtenAt(
   store: ManifestReader,
   { manifest, oldEnd }: Match,
   gone: readonly PartDigest[],
-  quoted: readonly { readonly at: number; readonly quotes: readonly Quote[] }[],
+  quoted: readonly Quoted[],
 ): FoundSummary | undefined {
   for (const { at, quotes } of quoted) {
     const summarizers = summarizersAmong(store, quotes, manifest.parts.slice(0, oldEnd), gone);
     if (summarizers) return { at, summarizers };
   }
   return undefined;
+}
+
+/** A summary with no summariser to name: the provider's, which may have come in its reply, or one that another agent had first. */
+function markedIn(
+  store: ManifestReader,
+  { manifest, origins }: Match,
+  parts: readonly SeenPart[],
+  inserted: readonly number[],
+): FoundSummary | undefined {
+  const at = origins.findIndex((origin, each) => {
+    const { kind, hash } = parts[each] as SeenPart;
+    if (kind === 'summary') return manifest.parts[origin]?.hash !== hash || origin >= requestEndOf(manifest);
+    return inserted.includes(each) && store.find(hash, 1).some(({ summaries }) => summaries.at(-1)?.hash === hash);
+  });
+  return at < 0 ? undefined : { at };
 }
 
 /** A summariser that gave next to no words left the app's heading alone, which is what has been `inserted`. */
@@ -85,7 +128,7 @@ function headingIn(
   return summarizers && { at, summarizers };
 }
 
-/** The summary of a request that has kept some of its history's turns. */
+/** The summary of a request that has kept some of its history's turns. It tries the surest evidence first. */
 export function summaryIn(
   store: ManifestReader,
   { parts = [], caller }: RequestObservation,
@@ -100,39 +143,17 @@ export function summaryIn(
   const places = atEitherEnd(
     [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart)),
   );
-  // Behind its own question a reply is a turn, as those of agents that answer at once are.
-  const isAnswer = (at: number, { writer }: Quote): boolean =>
-    parts.slice(0, at).some(({ hash }) => hash === writer.parts[writer.reply.at - 1]?.hash);
-  const quoted = (manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS]).map((at) => ({
-    at,
-    quotes: quotesAt(at).filter(
-      (quote) => parts[at]?.kind !== 'reply' || (isRare(store, quote) && !isAnswer(at, quote)),
-    ),
-  }));
-
-  // A passage may share some phrases with any reply. So a whole reply goes first, and in a note's place a part of one counts
-  // only if it was written out of turn, since this history's last call.
-  const { swapped, inFront } = notesIn(match);
-  const mayBeNote = (at: number): boolean => at !== IN_INSTRUCTIONS && places.length <= swapped.length;
-  const isOutOfTurn = ({ writer }: Quote): boolean =>
-    writer.sources !== undefined && sentAt(writer) >= sentAt(manifest);
+  const searched = manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS];
+  const quoted = searched.map((at) => quotedAt(store, parts, quotesAt, at));
   const whole = quoted.map(({ at, quotes }) => ({ at, quotes: quotes.filter(isWhole) }));
-  const inPart = quoted
-    .map(({ at, quotes }) => ({ at, quotes: mayBeNote(at) ? quotes.filter(isOutOfTurn) : quotes }))
-    .sort((one, other) => (other.quotes[0]?.share ?? 0) - (one.quotes[0]?.share ?? 0));
   const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
-  const found =
+  const { swapped, inFront } = notesIn(match);
+  return (
     writtenAt(store, match, gone, whole) ??
     headingIn(store, match, parts, inserted.length > swapped.length ? inserted.slice(inFront) : []) ??
-    writtenAt(store, match, gone, inPart);
-  // A provider marks its own summary, which may have come in its reply. Another agent's history may have one too.
-  const isFresh = (at: number): boolean => isNew(at) || (origins[at] as number) >= requestEndOf(manifest);
-  const isKnown = ({ hash }: SeenPart): boolean =>
-    store.find(hash, 1).some(({ summaries }) => summaries.at(-1)?.hash === hash);
-  const marked = parts.findIndex((part, at) =>
-    part.kind === 'summary' ? at < match.end && isFresh(at) : inserted.includes(at) && isKnown(part),
+    writtenAt(store, match, gone, inPart(match, quoted, places.length <= swapped.length)) ??
+    markedIn(store, match, parts, inserted)
   );
-  return found ?? (marked < 0 ? undefined : { at: marked });
 }
 
 /** Where a history ends that was sent whole to its own summariser: in front of the request for the summary. */
