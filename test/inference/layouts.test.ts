@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { exported, instrument } from '../support/telemetry.js';
-import { assistant, type Call, lookUp, type Message, startApp, user } from './app.js';
+import { assistant, type Call, lookUp, type Message, resultOf, startApp, user } from './app.js';
 import { SYSTEM } from './stories.js';
 
 const ASK = user('Put down what a colleague would need to go on.');
@@ -132,6 +132,19 @@ test('a summary behind a reply that was thrown away is told once', async () => {
   await chat.compaction.flush();
 
   expect(chat.records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 6 }]);
+});
+
+test('what the user says in the midst of a tool loop is lost when the window drops it alone', async () => {
+  const chat = await agent(0);
+  const [task, steps] = [user(prose(100, 10)), [] as Message[]];
+  for (let step = 0; step < 6; step++) {
+    if (step === 2) steps.push(user('Use British spelling in every commit message.'));
+    const { reply } = await chat.send([task, ...steps.slice(step < 5 ? -5 : -6)], { answer: lookUp(prose(step, 4)) });
+    steps.push(reply, resultOf(reply));
+  }
+  await chat.compaction.flush();
+
+  expect(chat.records.at(-1)).toMatchObject({ itemsRemoved: 1, removed: { user_message: 1 } });
 });
 
 test('a summary behind the user’s own messages, which are kept', async () => {

@@ -14,16 +14,15 @@ import { holdsMostOf, type Match, matchAt, requestEndOf } from './match.js';
 
 const MAX_SPEAKERS = 8;
 
-/** The speakers of `manifest`, with the sender of the last request of `other` as the latest. */
-export function withSpeaker(
-  { speakers = [] }: Manifest,
-  { caller, pins, calls }: Manifest,
-  isApart = false,
-): Speaker[] {
-  if (!caller) return [...speakers];
-  const earlier = speakers.filter((each) => each.caller.hash !== caller.hash);
-  return [...earlier, { caller, pins, reply: calls.at(-1)?.hash ?? 0, isApart }].slice(-MAX_SPEAKERS);
-}
+const isOne = ({ caller }: Speaker, other: Speaker): boolean =>
+  caller.hash === other.caller.hash && caller.setup.tools === other.caller.setup.tools;
+
+/** Those who have had a history, with the sender of its last request at the end. */
+export const speakersOf = ({ speakers = [], caller, pins, calls }: Manifest): Speaker[] =>
+  joined(speakers, caller ? [{ caller, pins, reply: calls.at(-1)?.hash ?? 0, isApart: false }] : []);
+
+const joined = (earlier: readonly Speaker[] = [], later: readonly Speaker[] = []): Speaker[] =>
+  [...earlier.filter((each) => !later.some((other) => isOne(each, other))), ...later].slice(-MAX_SPEAKERS);
 
 const hashesOf = (parts: readonly { readonly hash: number }[]): Set<number> => new Set(parts.map(({ hash }) => hash));
 
@@ -52,7 +51,7 @@ export function asSeenBy(manifest: Manifest, speaker: Speaker | undefined): Mani
   const { pins, counted } = manifest;
   return changed(manifest, {
     caller: speaker.caller,
-    speakers: withSpeaker(manifest, manifest).filter((each) => each !== speaker),
+    speakers: speakersOf(manifest).filter((each) => each !== speaker),
     // A pin that only one of the two had may be in its instructions, which also count in the provider's tokens.
     pins: pins.filter(([pin, fate]) => speaker.pins.some((own) => own[0] === pin && own[1] === fate)),
     counted: counted && { ...counted, added: Number.NaN },
@@ -70,7 +69,7 @@ function sharesList(own: Manifest, other: Match, { parts = [] }: RequestObservat
   const sawLess = origins.some(
     (origin, at) => origin < 0 && isModelPart(parts[at] as SeenPart) && had.has(parts[at]?.hash ?? 0),
   );
-  return !wasApart && !sawMore && !sawLess && !isOtherView(theirs, withSpeaker(own, own).at(-1), parts);
+  return !wasApart && !sawMore && !sawLess && !isOtherView(theirs, speakersOf(own).at(-1), parts);
 }
 
 /**
@@ -94,9 +93,15 @@ export function amongSpeakers(store: ManifestReader, request: RequestObservation
 
   const [mine, theirs] = [asSeenBy(own.manifest, speakerOf(own.manifest, request)), other.manifest];
   const isShared = sharesList(mine, other, request);
-  // Theirs is the older if it has had a compaction or another speaker, and then it may have told what this request lacks.
-  if (isShared && (theirs.last || theirs.speakers))
-    return { ...other, manifest: changed(theirs, { speakers: withSpeaker(theirs, mine) }) };
-  const manifest = changed(mine, { speakers: withSpeaker(mine, theirs, !isShared) });
+  // Theirs goes on if it may have told what this request lacks, or if more have had it and the caller's has no past.
+  if (isShared && (theirs.last || (theirs.speakers && !mine.last)))
+    return { ...other, manifest: changed(theirs, { speakers: joined(speakersOf(mine), theirs.speakers) }) };
+  const others = speakersOf(theirs).filter(({ caller: { hash } }) => hash === theirs.caller?.hash);
+  const manifest = changed(mine, {
+    speakers: joined(
+      mine.speakers,
+      others.map((each) => ({ ...each, isApart: !isShared })),
+    ),
+  });
   return matchAt(manifest, parts, { oldEnd: own.oldEnd, end: own.end, othersEnd: lastTurn + 1 });
 }

@@ -40,6 +40,11 @@ export interface Inference {
 
 const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
 
+const isQuestion = ({ kind }: PartDigest): boolean => kind === 'user';
+
+const asksAnew = ({ origins }: Match, now: readonly PartDigest[]): boolean =>
+  now.some((part, index) => isQuestion(part) && (origins[index] ?? -1) < 0);
+
 /** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */
 function withPassing({ match, summary, takesTurn }: Continued, { parts: now, caller }: Manifest): Fate[] {
   const { manifest, fates, origins } = match;
@@ -50,10 +55,12 @@ function withPassing({ match, summary, takesTurn }: Continued, { parts: now, cal
   const holdsAny = (from: number, to: number): boolean =>
     fates.some((fate, index) => index >= from && index < to && fate !== 'removed' && old[index]?.kind !== 'reasoning');
   const [holdsQuestion, holdsReply] = [holdsAny(lastTurn + 1, replyAt), holdsAny(replyAt, old.length)];
-  // A user's text that has not settled was for one turn if it is gone from beside the question, or from the midst of others.
+  // A user's text that has not settled was for one turn if it is gone from beside the question. So it was if it is gone
+  // from the midst of others, unless it has been sent again and its turn is not over.
+  const isInMidst = (index: number): boolean =>
+    fates[index + 1] === 'kept' && (fates[index - 1] === 'kept' || old[index + 1]?.kind === 'user');
   const wasForOneTurn = (index: number): boolean =>
-    (index > lastTurn && holdsQuestion) ||
-    (fates[index + 1] === 'kept' && (fates[index - 1] === 'kept' || old[index + 1]?.kind === 'user'));
+    index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now);
 
   return fates.map((fate, index) => {
     const part = old[index] as PartDigest;
@@ -76,11 +83,8 @@ function withPassing({ match, summary, takesTurn }: Continued, { parts: now, cal
 }
 
 /** It is one if it lacks or shortens a reply, a call or a result, or a user's text that had settled. */
-function isCompaction(
-  { manifest, origins, fates }: Match,
-  { swapped }: Notes,
-  { parts: now, caller }: Manifest,
-): boolean {
+function isCompaction(match: Match, { swapped }: Notes, { parts: now, caller }: Manifest): boolean {
+  const { manifest, origins, fates } = match;
   const old = manifest.parts;
   // Each API has tools of its own, whose calls and results an app translates, or leaves out, for another.
   const isTranslated = manifest.caller?.setup.api !== caller?.setup.api;
@@ -88,11 +92,12 @@ function isCompaction(
   const mayBeApps = (part: PartDigest): boolean => Number.isNaN(part.seenAt) && isText(part) && old.indexOf(part) < 2;
   const isAnswer = ({ kind }: PartDigest): boolean =>
     kind === 'reply' || (!isTranslated && (kind === 'call' || kind === 'result'));
-  const isQuestion = ({ kind }: PartDigest): boolean => kind === 'user';
-  // A question that has not settled may have been meant for one turn, but not if it was the only one.
-  const isLeftWithNone = !now.some(isQuestion) && caller !== undefined && isSameSetup(manifest.caller, caller);
+  // A question that has not settled may have been meant for one turn. Not so the only one, or the last while it is worked on.
+  const isSameTurn = caller !== undefined && isSameSetup(manifest.caller, caller) && !asksAnew(match, now);
+  const isInWork = (part: PartDigest): boolean =>
+    !now.some(isQuestion) || (part === old.findLast(isQuestion) && old.indexOf(part) < requestEndOf(manifest) - 1);
   const hasSettled = (part: PartDigest): boolean =>
-    isQuestion(part) && !part.isInserted && (part.isSettled || isLeftWithNone);
+    isQuestion(part) && !part.isInserted && (part.isSettled || (isSameTurn && isInWork(part)));
 
   const gone = old.filter((_, index) => fates[index] === 'removed');
   const strangers = now.filter((part, index) => origins[index] === -1 && !wasDropped(manifest, part));

@@ -13,7 +13,7 @@ import type { Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
-import { withSpeaker } from '../locate/speakers.js';
+import { speakersOf } from '../locate/speakers.js';
 import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
 import {
   type Environment,
@@ -143,17 +143,17 @@ function stepWithHistory(
   };
 }
 
-/** Whether another agent has been handed the list. Agents may share a preamble, but not their tools too. */
+/** Whether another agent has been handed the list. Those that share a preamble differ in their tools, as a last step may. */
 function isHandedOver({ match, isSameCaller }: Continuation, { caller, origin }: RequestObservation): boolean {
   const { caller: old } = match.manifest;
-  if (!isSameCaller || old?.hash === caller.hash || !(match.holdsReply || origin.followsHandoff)) return false;
+  if (!isSameCaller || !(match.holdsReply || origin.followsHandoff)) return false;
   const likeness = likenessOf(old, caller);
   return likeness === 'different' || (likeness === 'alike' && !isSameSetup(old, caller));
 }
 
 /** The agent that hands a list over may take it up again. What its instructions held is not the next one's to lose. */
 const handedOver = (next: Manifest, old: Manifest): Manifest =>
-  changed(next, { speakers: withSpeaker(old, old), pins: [], caller: undefined, counted: undefined });
+  changed(next, { speakers: speakersOf(old), pins: [], caller: undefined, counted: undefined });
 
 /** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
 function dropsReplies(
@@ -165,7 +165,8 @@ function dropsReplies(
   if (old.parts.length <= requestEndOf(old)) return old.dropsReplies;
   // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
   const holdsOwn = (): boolean => parts.some(({ hash }) => old.calls.some((call) => call.hash === hash));
-  if (!match.isNext) return old.dropsReplies || (match.isRewound && !match.isIntact && !summary && !holdsOwn());
+  const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
+  if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
   if (match.holdsReply || origin.followsHandoff) return false;
   if (!summary) return true;
   // A summary may have taken the reply in. But a router is sent the summary too, and behind it another caller's new turn.
