@@ -16,6 +16,8 @@ export interface Call {
   model?: string;
   system?: string;
   stream?: boolean;
+  /** On Chat Completions. */
+  offersTools?: boolean;
   /** What the model is to answer. */
   answer?: Scripted;
 }
@@ -30,11 +32,12 @@ const pick = (message: Message, text: () => object, call: () => object, result: 
   ({ tool_call: call, tool_result: result })[message.kind]?.() ?? text();
 
 const REQUESTS: Record<Api, (list: Message[], call: Call) => [string, object]> = {
-  chat: (list, { model, system, stream }) => [
+  chat: (list, { model, system, stream, offersTools }) => [
     '/v1/chat/completions',
     {
       model,
       stream,
+      tools: offersTools ? [{ type: 'function', function: { name: TOOL } }] : undefined,
       messages: [
         ...(system ? [{ role: 'system', content: system }] : []),
         ...list.map((each) =>

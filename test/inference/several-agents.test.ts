@@ -218,3 +218,23 @@ test("what only the first agent's instructions held is not lost when the next on
   expect(records).toMatchObject([{ itemsRemoved: 2 }]);
   expect(records[0].warnings).not.toContain('pinned_text_lost');
 });
+
+test("a summary is the agent's, though its router is sent it first and has answered with a word of it", async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  const list = [1, 2].flatMap((seed) => [user(prose(seed, 10)), assistant(prose(seed + 10, 20))]);
+  const route = (sent) => app.send(sent, { system: 'Pick who speaks next.', answer: 'billing' });
+  list.push(user('Is this about billing, or not?'));
+  await route(list);
+  list.push((await app.send(list, { system: AGENTS[0], answer: prose(20, 20) })).reply);
+  list.push(user(prose(21, 10)));
+  list.push((await app.send(list, { system: AGENTS[0], answer: prose(22, 20) })).reply);
+  const transcript = user(list.map(({ text }) => text).join('\n'));
+  const { reply } = await app.send([transcript], { system: 'You write notes.', answer: prose(900, 60) });
+  const next = [user(reply.text), user(prose(30, 10))];
+  await route(next);
+  await app.send(next, { system: AGENTS[0] });
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ strategy: 'summarize', removed: { user_message: 4, assistant_message: 4 } }]);
+});

@@ -12,6 +12,11 @@ const LAYOUTS: Record<string, Layout> = {
   'two agents, each with a closing prompt': { speakers: () => [0, 1], prompts: true },
   'a router that picks agents in turn': { speakers: inTurn, router: 'the list' },
   'a router, and agents with tools': { speakers: inTurn, router: 'the list', usesTools: true },
+  'agents in turn, whose last steps have no tools': {
+    speakers: (turn) => [turn % 3 === 1 ? 1 : 0],
+    usesTools: true,
+    offersToolsOnce: true,
+  },
   'a router and one agent': { router: 'the list' },
   'a router that is shown everything': { router: 'everything' },
   'an agent that joins late': { speakers: (turn) => (turn < 3 ? [0] : [0, 1]) },

@@ -9,6 +9,8 @@ export interface Layout {
   speakers?: (turn: number) => number[];
   cut?: 'window' | 'messages' | 'summary' | 'empty summary';
   usesTools?: boolean;
+  /** Only a turn's first request offers them. */
+  offersToolsOnce?: boolean;
   /** What a router is shown before each agent speaks. */
   router?: 'the list' | 'everything';
   /** A passage that lasts one turn, and has some words of earlier replies. */
@@ -70,8 +72,9 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
         const isNarrow = isSecondNarrow && agent === 1;
         const sent = isNarrow ? [...all.slice(-1).flat(), question, ...said] : list();
         const prompt = prompts && typeof answer === 'string' ? [user(`It is your turn now, agent ${agent}.`)] : [];
+        const offersTools = layout.offersToolsOnce && said.at(-1)?.kind !== 'tool_result';
         const own = sent.filter(({ id }) => !hidesCalls || !id || callers.get(id) === agent);
-        const { reply, received } = await send([...own, ...prompt], { system: AGENTS[agent], answer });
+        const { reply, received } = await send([...own, ...prompt], { system: AGENTS[agent], answer, offersTools });
         callers.set(reply.id, agent);
         said.push(reply, ...(reply.kind === 'tool_call' ? [resultOf(reply)] : []));
         if (isNarrow) continue;

@@ -14,7 +14,7 @@ import { goneIn, type Match, matchOf, requestEndOf, showsNewLoss } from './match
 export type Rating = (match: Match) => number | undefined;
 
 /** In characters. Less rare text than this, in one part, two conversations may share by chance. */
-const MIN_RARE_LENGTH = 16;
+export const MIN_RARE_LENGTH = 16;
 /** A greeting and its answer are shorter. */
 const MIN_OWN_LENGTH = 64;
 /** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */

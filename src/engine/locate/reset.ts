@@ -7,6 +7,7 @@ import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '.
 import { isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
+import { MIN_RARE_LENGTH } from './history.js';
 import { type Match, requestEndOf } from './match.js';
 import { asSeenBy, speakerOf } from './speakers.js';
 import { type Quote, summarizersAmong } from './summarizers.js';
@@ -131,7 +132,11 @@ function resetFit(
   if (!summarizers) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
-  const isOwnReply = ({ hash }: PartDigest): boolean => isOwnTurn || manifest.calls.some((call) => call.hash === hash);
+  // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
+  const isTelling = ({ kind, length }: PartDigest): boolean =>
+    manifest.dropsReplies === false || kind === 'call' || length >= MIN_RARE_LENGTH;
+  const isOwnReply = (part: PartDigest): boolean =>
+    isOwnTurn || (isTelling(part) && manifest.calls.some(({ hash }) => hash === part.hash));
   if (!history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
   const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
