@@ -48,12 +48,17 @@ type Kinded = Pick<PartDigest, 'kind'>;
 
 export const isModelPart = ({ kind }: Kinded): boolean => kind === 'reply' || kind === 'call';
 
+export const isQuestion = ({ kind }: Kinded): boolean => kind === 'user';
+
 export const isText = ({ kind }: Kinded): boolean => kind === 'user' || kind === 'reply' || kind === 'summary';
 
 export const isReference = (part: Part): boolean => part.kind === 'unreadable' && part.blob !== undefined;
 
 /** Tells equal calls, and equal results, apart as far as their ids do. */
 export const identityOf = ({ hash, callId }: Comparable): Hash => (callId === 0 ? hash : combine(hash, callId));
+
+export const hashesOf = (parts: readonly Pick<PartDigest, 'hash'>[]): Set<Hash> =>
+  new Set(parts.map(({ hash }) => hash));
 
 /** For the tally. Many users may make the same call and get the same result, each under an id of its own. */
 export const saidBy = (parts: readonly Comparable[]): Hash[] =>

@@ -2,7 +2,7 @@
 
 import { asPassages } from '../../model/item.js';
 import type { Forgotten, Miss, PartDigest } from '../../model/manifest.js';
-import type { SeenPart } from '../parts.js';
+import { hashesOf, type SeenPart } from '../parts.js';
 import { hashOf } from '../text/hash.js';
 import { hashesIn } from '../text/identifier-loss.js';
 import { identifiersMissingFrom } from '../text/identifiers.js';
@@ -55,7 +55,7 @@ export function missesIn(
       );
       if (given.size === 0) return;
       // A tool or the model may have brought it back meanwhile.
-      const hashes = new Set([...sent, ...added].map(({ hash }) => hash));
+      const hashes = hashesOf([...sent, ...added]);
       const earlier = new Set(parts.slice(0, at).flatMap(({ hash, item }) => (hashes.has(hash) ? item : [])));
       earlier.delete((parts[at] as SeenPart).item);
       const missing = identifiersMissingFrom(asPassages([...earlier]), given);

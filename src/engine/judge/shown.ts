@@ -3,7 +3,7 @@
 import { once } from '../../base/once.js';
 import type { Item } from '../../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../../model/manifest.js';
-import type { Comparable, SeenPart } from '../parts.js';
+import { type Comparable, hashesOf, type SeenPart } from '../parts.js';
 import { isScannedWhole, marksWithin, phrasesIn } from '../text/phrases.js';
 
 /** The opening of a longer part says little of it, so it counts as shown only if one of its inner marks was. */
@@ -46,7 +46,7 @@ function setOf(marks: ArrayLike<number>): ReadonlySet<number> {
 
 /** `needs` is how many of a part's marks must be there. */
 export function shownIn(prompt: Prompt, needs: 'some' | 'every' = 'some'): WasShown {
-  const hashes = new Set(prompt.parts.map(({ hash }) => hash));
+  const hashes = hashesOf(prompt.parts);
   const results = new Map(prompt.parts.flatMap((part) => (part.kind === 'result' ? [[part.callId, part.length]] : [])));
   const all = [new Set(prompt.parts.flatMap(({ marks }) => marks)), ...prompt.marks.map(setOf)];
   const isThere = (mark: number): boolean => all.some((marks) => marks.has(mark));

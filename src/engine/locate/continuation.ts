@@ -2,10 +2,10 @@
 
 import { isLost } from '../judge/cut.js';
 import type { RequestObservation } from '../observation.js';
-import { identityOf, isModelPart, type SeenPart, turnEndsIn } from '../parts.js';
+import { identityOf, isModelPart, isQuestion, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
-import { wasDropped } from './dropped.js';
+import { strangersIn } from './dropped.js';
 import { findMatch } from './history.js';
 import { goneIn, holdsMostOf, type Match, matchAt, matchOf } from './match.js';
 import { resetOf } from './reset.js';
@@ -108,15 +108,11 @@ function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: read
   return holdsMostOf(last.removedSample, back);
 }
 
-/** The parts among the older ones that the history has never had. */
-const strangersIn = ({ manifest, origins }: Match, parts: readonly SeenPart[], summaryAt?: number): SeenPart[] =>
-  parts.filter((part, index) => origins[index] === -1 && index !== summaryAt && !wasDropped(manifest, part));
-
 /** Stock text seems rare until a second user says it. Her own earlier exchanges then show that this history is not hers. */
 function isAnothers(store: ManifestReader, match: Match, parts: readonly SeenPart[]): boolean {
   if (match.isIntact || match.undoesLast || !goneIn(match).some(isModelPart)) return false;
   const known = strangersIn(match, parts).filter((part) => store.timesSaid(identityOf(part)) > 0);
-  return known.some(isModelPart) && known.some(({ kind }) => kind === 'user') && hasOtherPast(store, match, parts);
+  return known.some(isModelPart) && known.some(isQuestion) && hasOtherPast(store, match, parts);
 }
 
 /** Whether other turns stand in place of the missing ones. If so, it is another conversation that ends the same way. */

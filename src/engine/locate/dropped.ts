@@ -5,6 +5,7 @@ import type { Manifest } from '../../model/manifest.js';
 import type { Comparable } from '../parts.js';
 import { shortHash } from '../text/hash.js';
 import { sketchOfHashes } from '../text/identifier-loss.js';
+import type { Match } from './match.js';
 
 const MAX_DROPPED = 256;
 
@@ -15,3 +16,10 @@ export function withDropped({ dropped = '' }: Manifest, gone: readonly Comparabl
 
 export const wasDropped = ({ dropped = '' }: Manifest, { hash }: Comparable): boolean =>
   dropped.includes(sketchOfHashes([shortHash(hash)]));
+
+/** The parts among the older ones that the history has never had. */
+export const strangersIn = <Part extends Comparable>(
+  { manifest, origins }: Match,
+  parts: readonly Part[],
+  summaryAt?: number,
+): Part[] => parts.filter((part, index) => origins[index] === -1 && index !== summaryAt && !wasDropped(manifest, part));

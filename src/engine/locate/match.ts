@@ -4,7 +4,7 @@ import { groupBy } from '../../base/lists.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Diff, diff, type Fate, shareHeld } from '../diff.js';
 import type { Clues } from '../observation.js';
-import { type Comparable, identityOf, isModelPart, ReadPart, type SeenPart, turnEndsIn } from '../parts.js';
+import { type Comparable, identityOf, isModelPart, isQuestion, ReadPart, type SeenPart, turnEndsIn } from '../parts.js';
 
 /** Where the old history ends and what was added begins, on either side. */
 export interface Seam {
@@ -51,6 +51,10 @@ export function listEndsInNewReply({ end, holdsReply }: Match, clues: Clues): bo
 /** The parts of the manifest, up to the seam, that the context lacks. */
 export const goneIn = ({ manifest, fates }: Match): PartDigest[] =>
   manifest.parts.filter((_, index) => fates[index] === 'removed');
+
+/** Whether it has a user's text that the manifest has not, at its end or in front of the history. */
+export const asksAnew = ({ origins }: Match, parts: readonly Pick<PartDigest, 'kind'>[]): boolean =>
+  parts.some((part, index) => isQuestion(part) && (origins[index] ?? -1) < 0);
 
 /** The same parts, with those that stand for one of the manifest's under that one's hash. */
 function resolved({ aliases }: Manifest, parts: readonly SeenPart[]): readonly SeenPart[] {

@@ -4,7 +4,7 @@ import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
 import { shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
-import { isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import { hashesOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { MIN_RARE_LENGTH } from './history.js';
@@ -39,9 +39,7 @@ export function resetOf(
   // A summary that is sent back as the model's own is found in the place of the summariser's reply.
   const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
   if (turnEndsIn(parts).length > MAX_STOCK_TURNS && !leadsWithReply) return undefined;
-  const known = new Set(
-    match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)).map(({ hash }) => hash) : [],
-  );
+  const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
   for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
     const isTelling = ({ writer, isExact, share }: Quote): boolean =>
@@ -49,9 +47,7 @@ export function resetOf(
       isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
     // Behind its own question, a reply is an example or a turn.
     const isAnswer = ({ writer }: Quote): boolean => parts[at - 1]?.hash === writer.parts[writer.reply.at - 1]?.hash;
-    const quotes = quotesAt(at).filter(
-      (quote) => isTelling(quote) && !isAnswer(quote) && (parts[at]?.kind !== 'reply' || isRare(store, quote)),
-    );
+    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote));
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
     const histories = [...ids]
       .flatMap((id) => store.get(id) ?? [])
@@ -73,7 +69,7 @@ function writersFor(
 ): readonly Quote[] {
   if (isOwnTurn) return quoted.every((quote) => isRare(store, quote)) ? quoted : [];
   // Another history's plain turn is no summariser of this one, and nor is a later turn of its own.
-  const own = new Set(manifest.parts.map(({ hash }) => hash));
+  const own = hashesOf(manifest.parts);
   const isLaterTurn = ({ root, parts }: Manifest): boolean =>
     root === manifest.root &&
     parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && !own.has(part.hash));

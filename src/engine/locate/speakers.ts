@@ -5,7 +5,7 @@
 import type { Manifest, Speaker } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import type { RequestObservation } from '../observation.js';
-import { identityOf, isModelPart, type SeenPart } from '../parts.js';
+import { hashesOf, identityOf, isModelPart, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
@@ -23,8 +23,6 @@ export const speakersOf = ({ speakers = [], caller, pins, calls }: Manifest): Sp
 
 const joined = (earlier: readonly Speaker[] = [], later: readonly Speaker[] = []): Speaker[] =>
   [...earlier.filter((each) => !later.some((other) => isOne(each, other))), ...later].slice(-MAX_SPEAKERS);
-
-const hashesOf = (parts: readonly { readonly hash: number }[]): Set<number> => new Set(parts.map(({ hash }) => hash));
 
 /** Whether a request has turns that a history has lost, or passes over some that were taken since `speaker` spoke. */
 function isOtherView(manifest: Manifest, speaker: Speaker | undefined, parts: readonly SeenPart[]): boolean {

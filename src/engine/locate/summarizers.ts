@@ -4,7 +4,7 @@
 import type { AnsweredCall, Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
 import { type Prompt, shownIn } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
-import { type Comparable, hashOfText, isText, type SeenPart } from '../parts.js';
+import { type Comparable, hashesOf, hashOfText, isText, type SeenPart } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { marksWithin, passageWith, phrasesIn, smallestOf } from '../text/phrases.js';
 import { historiesEndingIn } from './history.js';
@@ -93,7 +93,7 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
 
 /** The writers, and the calls outside the history whose replies they were shown, such as the summaries of its chunks. */
 function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], history: readonly Comparable[]): Writer[] {
-  const own = new Set(history.map(({ hash }) => hash));
+  const own = hashesOf(history);
   const all = new Map(writers.map((writer) => [writer.id, writer]));
   for (const writer of all.values())
     for (const source of (writer.sources ?? []).map((id) => store.get(id)).filter(isWriter)) {

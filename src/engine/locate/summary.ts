@@ -47,7 +47,8 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
   const inParts = new Map<number, readonly Quote[]>();
   return (at) => {
     if (at === IN_INSTRUCTIONS) return inInstructions();
-    if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? ''));
+    const counts = (quote: Quote): boolean => parts[at]?.kind !== 'reply' || isRare(store, quote);
+    if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? '').filter(counts));
     return inParts.get(at) ?? [];
   };
 }
@@ -61,13 +62,10 @@ interface Quoted {
 }
 
 /** Behind its own question a reply is a turn, as those of agents that answer at once are. */
-function quotedAt(store: ManifestReader, parts: readonly SeenPart[], quotesAt: QuotesAt, at: number): Quoted {
+function quotedAt(parts: readonly SeenPart[], quotesAt: QuotesAt, at: number): Quoted {
   const isAnswer = ({ writer }: Quote): boolean =>
     parts.slice(0, at).some(({ hash }) => hash === writer.parts[writer.reply.at - 1]?.hash);
-  const quotes = quotesAt(at).filter(
-    (quote) => parts[at]?.kind !== 'reply' || (isRare(store, quote) && !isAnswer(quote)),
-  );
-  return { at, quotes };
+  return { at, quotes: quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || !isAnswer(quote)) };
 }
 
 /** A passage may share some phrases with any reply. In a note's place, they count only of one written out of turn, just now. */
@@ -122,9 +120,10 @@ function headingIn(
   // After two empty summaries running, the heading is the same as before.
   const last = manifest.summaries.at(-1);
   const at = inserted[0] ?? origins.findIndex((_, each) => last?.isEmpty && parts[each]?.hash === last.hash);
+  if (at < 0) return undefined;
   const gone = goneIn(match).filter((part) => (part.kind === 'user' ? part.isSettled : !isNote(part)));
   const heading = inserted.map((each) => parts[each] as SeenPart);
-  const summarizers = at < 0 ? undefined : terseSummarizerOf(store, manifest, gone, heading);
+  const summarizers = terseSummarizerOf(store, manifest, gone, heading);
   return summarizers && { at, summarizers };
 }
 
@@ -144,7 +143,7 @@ export function summaryIn(
     [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart)),
   );
   const searched = manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS];
-  const quoted = searched.map((at) => quotedAt(store, parts, quotesAt, at));
+  const quoted = searched.map((at) => quotedAt(parts, quotesAt, at));
   const whole = quoted.map(({ at, quotes }) => ({ at, quotes: quotes.filter(isWhole) }));
   const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
   const { swapped, inFront } = notesIn(match);

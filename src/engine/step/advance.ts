@@ -12,6 +12,7 @@ import {
   digestOf,
   isModelPart,
   isOpening,
+  isQuestion,
   isReference,
   type SeenPart,
   saidBy,
@@ -40,8 +41,6 @@ export function carried(old: PartDigest, seen: SeenPart, count: CountTokens, cha
     old.isUnsent === isUnsent;
   return isAsItWas ? old : changedPart(old, { hash, callId, startsItem, isSettled, isUnsent });
 }
-
-const isQuestion = ({ kind }: Pick<PartDigest, 'kind'>): boolean => kind === 'user';
 
 /** `isList`: a compactor was shown them, and the model may not be. */
 function digestsOf(

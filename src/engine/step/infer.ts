@@ -12,13 +12,13 @@ import { hashOfPin, notePins, pinFatesIn } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
-import { wasDropped, withDropped } from '../locate/dropped.js';
-import { goneIn, type Match, requestEndOf } from '../locate/match.js';
+import { strangersIn, wasDropped, withDropped } from '../locate/dropped.js';
+import { asksAnew, goneIn, type Match, requestEndOf } from '../locate/match.js';
 import { type Notes, notesIn } from '../locate/notes.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import { type FoundSummary, IN_INSTRUCTIONS } from '../locate/summary.js';
 import type { Environment, RequestObservation } from '../observation.js';
-import { digestOf, isModelPart, isText, type SeenPart, standingPart } from '../parts.js';
+import { digestOf, isModelPart, isQuestion, isText, type SeenPart, standingPart } from '../parts.js';
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
 const MAX_REMINDER_LENGTH = 400;
@@ -40,11 +40,6 @@ export interface Inference {
 
 const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
 
-const isQuestion = ({ kind }: PartDigest): boolean => kind === 'user';
-
-const asksAnew = ({ origins }: Match, now: readonly PartDigest[]): boolean =>
-  now.some((part, index) => isQuestion(part) && (origins[index] ?? -1) < 0);
-
 /** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */
 function withPassing({ match, summary, takesTurn }: Continued, { parts: now, caller }: Manifest): Fate[] {
   const { manifest, fates, origins } = match;
@@ -63,6 +58,7 @@ function withPassing({ match, summary, takesTurn }: Continued, { parts: now, cal
     index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now);
 
   return fates.map((fate, index) => {
+    if (fate === 'kept') return fate;
     const part = old[index] as PartDigest;
     // What a window has sent again was counted when it first went.
     if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';
@@ -70,7 +66,7 @@ function withPassing({ match, summary, takesTurn }: Continued, { parts: now, cal
     const isCutShort = fate === 'shortened' || (fate === 'removed' && isInKeptItem);
     const cut = isCutShort ? part.length - (now[origins.indexOf(index)]?.length ?? 0) : 0;
     if (isOtherAgent && part.kind === 'reply' && cut > 0 && cut <= MAX_LABEL_LENGTH) return 'passing';
-    if (fate === 'kept' || part.isSettled) return fate;
+    if (part.isSettled) return fate;
     // A part of a reply that never comes back was never in the context.
     if (index >= replyAt)
       return fate === 'shortened' || holdsReply || !summary || part.kind === 'reasoning' || part.kind === 'summary'
@@ -100,7 +96,7 @@ function isCompaction(match: Match, { swapped }: Notes, { parts: now, caller }: 
     isQuestion(part) && !part.isInserted && (part.isSettled || (isSameTurn && isInWork(part)));
 
   const gone = old.filter((_, index) => fates[index] === 'removed');
-  const strangers = now.filter((part, index) => origins[index] === -1 && !wasDropped(manifest, part));
+  const strangers = strangersIn(match, now);
   // Examples and passages that have been swapped for as many others are no loss.
   const outnumbers = (is: (part: PartDigest) => boolean): boolean =>
     gone.filter(is).length > Math.max(0, strangers.filter(is).length - swapped.filter(is).length);

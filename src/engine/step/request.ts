@@ -12,7 +12,7 @@ import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
-import { type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
+import { asksAnew, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import { speakersOf } from '../locate/speakers.js';
 import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
 import {
@@ -23,7 +23,7 @@ import {
   type RequestObservation,
   type Step,
 } from '../observation.js';
-import { isModelPart, type SeenPart, turnEndsIn } from '../parts.js';
+import { hashesOf, isModelPart, type SeenPart, turnEndsIn } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { advance } from './advance.js';
 import { type Inference, inferCompaction } from './infer.js';
@@ -180,9 +180,7 @@ function asksForWork(
   { match, summary, isSameCaller, takesTurn }: Continuation,
   { parts = [], caller, origin }: RequestObservation,
 ): boolean {
-  // The question may stand in front of the history.
-  const isNewQuestion = (from: number, at: number): boolean => from < 0 && parts[at]?.kind === 'user';
-  const hasInput = parts.length > match.end || takesTurn || (isSameCaller && match.origins.some(isNewQuestion));
+  const hasInput = parts.length > match.end || takesTurn || (isSameCaller && asksAnew(match, parts));
   const hasWork = hasInput || (match.holdsReply && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
 }
@@ -292,7 +290,7 @@ function takesItsPlace(
 
 /** An announcement that did not find this history, or found a branch of it, has left a manifest of its own. */
 function announcementOf(store: ManifestReader, { lost }: Inference, request: RequestObservation): Manifest | undefined {
-  const sent = once(() => new Set(request.parts?.map(({ hash }) => hash)));
+  const sent = once(() => hashesOf(request.parts ?? []));
   const owner = ownerOf(request.origin.conversation);
   const leftThis = ({ last, source, parts, owner: other }: Manifest): boolean =>
     last?.awaitsNextCall === true &&
