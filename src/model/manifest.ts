@@ -78,7 +78,6 @@ export interface CallerDigest {
 /** An agent that takes turns with others on one list, as of its last request. */
 export interface Speaker {
   readonly caller: CallerDigest;
-  readonly pins: Manifest['pins'];
   /** Of its last reply. */
   readonly reply: Hash;
   /** It has been shown more or less of the list than this history has, and so has one of its own. */
@@ -146,6 +145,9 @@ export interface LastCompaction {
 }
 
 export type PinFate = 'kept' | 'reworded' | 'lost';
+
+/** How a context holds a pin. `isInstructed`: it came with the instructions, and so may go with them at no loss. */
+export type NotedPin = readonly [pin: Hash, fate: PinFate, isInstructed?: boolean];
 
 /** What one compaction took that may be asked for again. */
 export interface Forgotten {
@@ -267,8 +269,7 @@ export interface Manifest {
   readonly aliases: readonly (readonly [alias: Hash, hash: Hash])[];
   /** Of the id of the last reply, which a request follows where the server holds the history. */
   readonly handle?: Hash | undefined;
-  /** For each pin that was looked for, how the context holds it. */
-  readonly pins: readonly (readonly [pin: Hash, fate: PinFate])[];
+  readonly pins: readonly NotedPin[];
   readonly summaries: readonly KnownSummary[];
   readonly last?: LastCompaction | undefined;
   /** Oldest first. */

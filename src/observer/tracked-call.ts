@@ -3,7 +3,7 @@ import { guard } from '../base/guard.js';
 import { once } from '../base/once.js';
 import { changed } from '../engine/changed.js';
 import { summaryWith } from '../engine/judge/judge.js';
-import { hashOfPin } from '../engine/judge/pins.js';
+import { notedOf } from '../engine/judge/pins.js';
 import { isTruncated } from '../engine/judge/provider-count.js';
 import { type Continuation, continuationOf } from '../engine/locate/continuation.js';
 import { findByIds } from '../engine/locate/history.js';
@@ -284,9 +284,8 @@ export class TrackedCall {
   }
 
   #notePins(pins: readonly Pin[], manifest: Manifest): void {
-    const fates = new Map(pins.length > 0 ? manifest.pins : []);
     for (const pin of pins) {
-      const fate = fates.get(hashOfPin(pin));
+      const fate = notedOf(manifest.pins, pin)?.[1];
       if (fate) this.#core.pins.note(this.#instances, pin, fate !== 'lost');
     }
   }

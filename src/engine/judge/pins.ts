@@ -6,7 +6,7 @@ import { once } from '../../base/once.js';
 import { contextItemOf } from '../../model/archive.js';
 import type { Pin } from '../../model/config.js';
 import { allItemsOf, type Item, type Part, type Passage } from '../../model/item.js';
-import type { Hash, Manifest, PinFate } from '../../model/manifest.js';
+import type { Hash, Manifest, NotedPin, PinFate } from '../../model/manifest.js';
 import { asWrittenMatcher, rewordedMatcher } from '../match/match.js';
 import { Reading } from '../match/reading.js';
 import { combine, hashOf } from '../text/hash.js';
@@ -63,21 +63,32 @@ export function pinsGivenIn(items: () => readonly Item[]): FateOfPin {
   };
 }
 
-/** `added` are the items that are new since `known` was noted, and `inAll` tells of the whole context. */
-export function notePins(
-  known: Manifest['pins'],
-  pins: readonly Pin[],
-  added: () => readonly Item[],
-  inAll: FateOfPin = pinFatesAmong(added),
-): Manifest['pins'] {
+export const notedOf = (known: Manifest['pins'], pin: Pin): NotedPin | undefined => {
+  const hash = hashOfPin(pin);
+  return known.find((each) => each[0] === hash);
+};
+
+interface News {
+  /** The items that are new since the pins were noted. */
+  readonly added: () => readonly Item[];
+  /** Tells of the whole context. */
+  readonly inAll?: FateOfPin;
+  readonly instructions?: () => readonly Item[];
+  readonly hasNewInstructions?: boolean;
+}
+
+export function notePins(known: Manifest['pins'], pins: readonly Pin[], news: News): Manifest['pins'] {
   if (pins.length === 0) return known;
-  const fates = new Map(known);
-  const inAdded = pinsGivenIn(added);
+  const { added, inAll = pinFatesAmong(added), instructions = () => [], hasNewInstructions = false } = news;
+  const [inAdded, inInstructions] = [pinsGivenIn(added), pinFatesAmong(instructions)];
   return pins.map((pin) => {
-    const hash = hashOfPin(pin);
-    const was = fates.get(hash);
-    if (was === undefined || was === 'kept') return [hash, was ?? inAll(pin)];
-    return [hash, better(was, inAdded(pin))];
+    const noted = notedOf(known, pin);
+    const was = noted?.[2] && hasNewInstructions ? undefined : noted;
+    const isSought = !was || (was[1] === 'lost' && hasNewInstructions);
+    const instructed = isSought ? inInstructions(pin) : 'lost';
+    const best = instructed === 'kept' ? instructed : (was?.[1] ?? inAll(pin));
+    const fate = best === 'kept' || !was ? best : better(better(best, instructed), inAdded(pin));
+    return fate === was?.[1] ? was : [hashOfPin(pin), fate, fate !== 'lost' && fate === instructed];
   });
 }
 

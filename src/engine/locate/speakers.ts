@@ -18,8 +18,8 @@ const isOne = ({ caller }: Speaker, other: Speaker): boolean =>
   caller.hash === other.caller.hash && caller.setup.tools === other.caller.setup.tools;
 
 /** Those who have had a history, with the sender of its last request at the end. */
-export const speakersOf = ({ speakers = [], caller, pins, calls }: Manifest): Speaker[] =>
-  joined(speakers, caller ? [{ caller, pins, reply: calls.at(-1)?.hash ?? 0, isApart: false }] : []);
+export const speakersOf = ({ speakers = [], caller, calls }: Manifest): Speaker[] =>
+  joined(speakers, caller ? [{ caller, reply: calls.at(-1)?.hash ?? 0, isApart: false }] : []);
 
 const joined = (earlier: readonly Speaker[] = [], later: readonly Speaker[] = []): Speaker[] =>
   [...earlier.filter((each) => !later.some((other) => isOne(each, other))), ...later].slice(-MAX_SPEAKERS);
@@ -46,12 +46,11 @@ export function speakerOf(manifest: Manifest, { caller, parts = [] }: RequestObs
 /** A history as if this speaker had sent its last request. */
 export function asSeenBy(manifest: Manifest, speaker: Speaker | undefined): Manifest {
   if (!speaker) return manifest;
-  const { pins, counted } = manifest;
+  const { counted } = manifest;
   return changed(manifest, {
     caller: speaker.caller,
     speakers: speakersOf(manifest).filter((each) => each !== speaker),
-    // A pin that only one of the two had may be in its instructions, which also count in the provider's tokens.
-    pins: pins.filter(([pin, fate]) => speaker.pins.some((own) => own[0] === pin && own[1] === fate)),
+    // The last agent's instructions counted in the provider's tokens.
     counted: counted && { ...counted, added: Number.NaN },
   });
 }

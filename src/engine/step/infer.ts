@@ -1,14 +1,15 @@
 // Whether what a request lacks is a compaction. Announced compactions skip this check.
 
 import { sumOfUsage } from '../../formats/read-usage.js';
+import type { Pin } from '../../model/config.js';
 import { isEncrypted } from '../../model/item.js';
-import type { Manifest, PartDigest } from '../../model/manifest.js';
+import type { Manifest, PartDigest, PinFate } from '../../model/manifest.js';
 import type { CompactionFacts } from '../../model/observation.js';
 import { changed } from '../changed.js';
 import type { Fate } from '../diff.js';
 import type { Cut, LostItem, Summary } from '../judge/cut.js';
 import { judge, type Verdict } from '../judge/judge.js';
-import { hashOfPin, notePins, pinFatesIn } from '../judge/pins.js';
+import { hashOfPin, notedOf, pinFatesIn } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
 import { isSameSetup } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
@@ -198,7 +199,13 @@ export function inferCompaction(
         )
       : next.standing;
   const { before, after, fates, origins, summaryAt } = sidesOf(lasting, notes, next.parts, standing, found?.at);
-  const pinsBefore = new Map(old.pins);
+  const losesInstructions = next.caller?.hasLostOne === true;
+  const pinBefore = (pin: Pin): PinFate => {
+    const [, fate = 'lost', isInstructed] = notedOf(old.pins, pin) ?? [];
+    // Another mode or agent has other instructions, whether the history is cut or not.
+    return isInstructed && !losesInstructions && standing === old.standing ? 'lost' : fate;
+  };
+  const pinAfter = pinFatesIn(request.context);
   const { conversation, label, framework, agentName } = request.origin;
   const cut: Cut = {
     id: newId(),
@@ -219,9 +226,9 @@ export function inferCompaction(
     context: request.context(),
     isNewnessKnown: true,
     pins: request.pins,
-    pinBefore: (pin) => pinsBefore.get(hashOfPin(pin)) ?? 'lost',
-    pinAfter: pinFatesIn(request.context),
-    losesInstructions: next.caller?.hasLostOne === true,
+    pinBefore,
+    pinAfter,
+    losesInstructions,
   };
   const verdict = judge(cut, next, tokensSource);
   const { past, after: left = after } = verdict;
@@ -232,7 +239,7 @@ export function inferCompaction(
     dropped: found ? undefined : withDropped(old, goneIn(lasting)),
     standing: standing && left[0],
     parts: standing ? left.slice(1) : left,
-    pins: notePins([], request.pins, () => [], cut.pinAfter),
+    pins: request.pins.map((pin) => [hashOfPin(pin), pinAfter(pin), notedOf(next.pins, pin)?.[2] === true]),
     caller: next.caller && { ...next.caller, hasLostOne: false },
   });
   const unsummarized = new Set(verdict.unsummarized);

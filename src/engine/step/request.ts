@@ -105,12 +105,12 @@ function stepWithHistory(
     source: 'request',
     sources,
     speakers: continuation?.isSameCaller ? advanced.speakers : undefined,
-    pins: notePins(
-      advanced.pins,
-      request.pins,
-      () => newItemsIn(request, continuation?.match),
-      pinFatesIn(request.context),
-    ),
+    pins: notePins(advanced.pins, request.pins, {
+      added: () => newItemsIn(request, continuation?.match),
+      inAll: pinFatesIn(request.context),
+      instructions: request.caller.items,
+      hasNewInstructions: store.get(advanced.id)?.caller?.hash !== request.caller.hash,
+    }),
     dropsReplies: continuation && dropsReplies(store, continuation, request),
   });
   if (!continuation) return { manifest: next, findings: [], said: [...said, request.caller.hash], shown };
@@ -151,9 +151,9 @@ function isHandedOver({ match, isSameCaller }: Continuation, { caller, origin }:
   return likeness === 'different' || (likeness === 'alike' && !isSameSetup(old, caller));
 }
 
-/** The agent that hands a list over may take it up again. What its instructions held is not the next one's to lose. */
+/** The agent that hands a list over may take it up again. Its instructions are not the next one's to lose. */
 const handedOver = (next: Manifest, old: Manifest): Manifest =>
-  changed(next, { speakers: speakersOf(old), pins: [], caller: undefined, counted: undefined });
+  changed(next, { speakers: speakersOf(old), caller: undefined, counted: undefined });
 
 /** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
 function dropsReplies(
@@ -265,11 +265,10 @@ function withCaller(manifest: Manifest, { caller, origin }: RequestObservation):
   });
 }
 
-function newItemsIn({ parts = [], caller }: RequestObservation, match: Match | undefined): readonly Item[] {
+function newItemsIn({ parts = [] }: RequestObservation, match: Match | undefined): readonly Item[] {
   const isNew = ({ hash }: SeenPart, index: number): boolean =>
     match?.manifest.parts[match.origins[index] ?? -1]?.hash !== hash;
-  const added = parts.filter(isNew).map(({ item }) => item);
-  return [...(match?.manifest.caller?.hash === caller.hash ? [] : caller.items()), ...new Set(added)];
+  return [...new Set(parts.filter(isNew).map(({ item }) => item))];
 }
 
 function isStillInForce({ manifest: old, origins, isIntact, fates }: Match, next: Manifest): boolean {
