@@ -11,7 +11,15 @@ import { goneIn, holdsMostOf, type Match, matchAt, matchOf } from './match.js';
 import { resetOf } from './reset.js';
 import { amongSpeakers, asSeenBy, speakerOf } from './speakers.js';
 import { summarizersAmong } from './summarizers.js';
-import { type FoundSummary, IN_INSTRUCTIONS, MAX_STOCK_TURNS, quotesOf, summarized, summaryIn } from './summary.js';
+import {
+  type FoundSummary,
+  IN_INSTRUCTIONS,
+  MAX_STOCK_TURNS,
+  type QuotesAt,
+  quotesOf,
+  summarized,
+  summaryIn,
+} from './summary.js';
 
 export interface Continuation {
   readonly match: Match;
@@ -22,7 +30,7 @@ export interface Continuation {
   readonly summary?: FoundSummary | undefined;
 }
 
-/** It tries, in order: a summary beside turns that were kept; a summary alone; a handoff; a match with no summary. */
+/** It tries, in order: a summary beside turns that were kept; a summary alone, or another caller's; a handoff; a match with no summary. */
 export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
   const { parts = [], caller, origin, bound } = request;
   const quotesAt = quotesOf(store, request);
@@ -56,15 +64,42 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const speaker = among && speakerOf(among.manifest, request);
   const match = among && speaker ? { ...among, manifest: asSeenBy(among.manifest, speaker) } : among;
   const isSameCaller = match !== undefined && likeness(match) === 'same';
-  const summary = match && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
-  if (match && summary && !hasOtherPast(store, match, parts, summary.at))
-    return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
+  const withSummary = match && summarizedFrom(store, request, quotesAt, match, isSameCaller);
+  if (withSummary) return withSummary;
   const isPlainTurn = match?.isNext && match.holdsReply && parts.length > match.end;
-  const resetOrHandoff = isPlainTurn
-    ? undefined
-    : (resetOf(store, request, quotesAt, match) ?? handoffOf(store, request, match));
+  const reset = isPlainTurn ? undefined : resetOf(store, request, quotesAt, match);
+  // The caller's own history goes before another's, unless turns have been taken since.
+  const takeover = reset?.match.isNext ? undefined : takeoverOf(store, request, quotesAt, match);
+  const other = takeover ?? reset ?? handoffOf(store, request, match);
   const takesTurn = speaker !== undefined;
-  return resetOrHandoff ?? (match && { match: corrected(store, match, parts, isSameCaller), isSameCaller, takesTurn });
+  return other ?? (match && { match: corrected(store, match, parts, isSameCaller), isSameCaller, takesTurn });
+}
+
+function summarizedFrom(
+  store: ManifestReader,
+  request: RequestObservation,
+  quotesAt: QuotesAt,
+  match: Match,
+  isSameCaller: boolean,
+): Continuation | undefined {
+  const { parts = [] } = request;
+  const summary = keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
+  if (!summary || hasOtherPast(store, match, parts, summary.at)) return undefined;
+  return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
+}
+
+/** Another agent or mode may be the first to be sent a summary, with the history's last reply behind it. */
+function takeoverOf(
+  store: ManifestReader,
+  request: RequestObservation,
+  quotesAt: QuotesAt,
+  found: Match | undefined,
+): Continuation | undefined {
+  if (found?.isNext || found?.manifest.dropsReplies || !request.parts?.some(isModelPart)) return undefined;
+  const isCut = ({ isNext, holdsReply, isIntact }: Match): boolean => isNext && holdsReply && !isIntact;
+  const match = findMatch(store, request, (each) => (isCut(each) ? 0 : undefined));
+  const taken = match && summarizedFrom(store, request, quotesAt, match, false);
+  return taken?.summary?.summarizers && taken;
 }
 
 /** Whether it has cut a history and kept a turn that the model was seen to take, which a stock "Understood." is not. */

@@ -8,7 +8,7 @@ import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { handleKey, keysOfContext, ownerKey } from './keys.js';
-import { goneIn, type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
+import { goneIn, isRepeat, type Match, matchOf, requestEndOf, showsNewLoss } from './match.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
@@ -189,7 +189,8 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   const past = match.isRewound ? manifest.revision : 0;
   const scores = [
     +showsNewLoss(match),
-    +isNext,
+    // A reply that was thrown away seems to come back in other words, unless the request that replaced it is known.
+    isNext && match.addedTurns === 0 ? 3 : isRepeat(match, parts) ? 2 : +isNext,
     +isKnownOwn,
     rating,
     -parts.slice(match.end).filter(isModelPart).length,

@@ -39,6 +39,10 @@ export const requestEndOf = ({ reply, parts }: Manifest): number => reply?.at ??
 export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }: Match): boolean =>
   isNext || (isRewound && addedTurns === 0 && turnEndsIn(manifest.parts, oldEnd).length <= 1);
 
+/** Whether it is the manifest's last request over again. */
+export const isRepeat = ({ manifest, isIntact, oldEnd, end }: Match, parts: readonly SeenPart[]): boolean =>
+  isIntact && oldEnd === requestEndOf(manifest) && end === parts.length;
+
 /** Whether it has turns that went unseen, as when another process served them. */
 export const skipsTurns = ({ isNext, addedTurns }: Match): boolean => !isNext && addedTurns > 0;
 

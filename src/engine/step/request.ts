@@ -10,9 +10,10 @@ import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
+import { wasDropped } from '../locate/dropped.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
-import { asksAnew, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
+import { asksAnew, isRepeat, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import { speakersOf } from '../locate/speakers.js';
 import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
 import {
@@ -104,7 +105,7 @@ function stepWithHistory(
   const next = changed(withCaller(advanced, request), {
     source: 'request',
     sources,
-    speakers: continuation?.isSameCaller ? advanced.speakers : undefined,
+    speakers: continuation?.isSameCaller || continuation?.summary ? advanced.speakers : undefined,
     pins: notePins(advanced.pins, request.pins, {
       added: () => newItemsIn(request, continuation?.match),
       inAll: pinFatesIn(request.context),
@@ -144,9 +145,9 @@ function stepWithHistory(
 }
 
 /** Whether another agent has been handed the list. Those that share a preamble differ in their tools, as a last step may. */
-function isHandedOver({ match, isSameCaller }: Continuation, { caller, origin }: RequestObservation): boolean {
+function isHandedOver({ match, isSameCaller, summary }: Continuation, { caller, origin }: RequestObservation): boolean {
   const { caller: old } = match.manifest;
-  if (!isSameCaller || !(match.holdsReply || origin.followsHandoff)) return false;
+  if (!(isSameCaller || summary) || !(match.holdsReply || origin.followsHandoff)) return false;
   const likeness = likenessOf(old, caller);
   return likeness === 'different' || (likeness === 'alike' && !isSameSetup(old, caller));
 }
@@ -163,6 +164,7 @@ function dropsReplies(
 ): boolean | undefined {
   const old = match.manifest;
   if (old.parts.length <= requestEndOf(old)) return old.dropsReplies;
+  if (!match.holdsReply && old.waiting && hasParentGoneOn(store, old.waiting)) return true;
   // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
   const holdsOwn = (): boolean => parts.some(({ hash }) => old.calls.some((call) => call.hash === hash));
   const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
@@ -266,8 +268,11 @@ function withCaller(manifest: Manifest, { caller, origin }: RequestObservation):
 }
 
 function newItemsIn({ parts = [] }: RequestObservation, match: Match | undefined): readonly Item[] {
-  const isNew = ({ hash }: SeenPart, index: number): boolean =>
-    match?.manifest.parts[match.origins[index] ?? -1]?.hash !== hash;
+  // What is sent again has been lost once already.
+  const isNew = (part: SeenPart, index: number): boolean =>
+    !match ||
+    index >= match.end ||
+    (match.manifest.parts[match.origins[index] as number]?.hash !== part.hash && !wasDropped(match.manifest, part));
   return [...new Set(parts.filter(isNew).map(({ item }) => item))];
 }
 
@@ -278,13 +283,10 @@ function isStillInForce({ manifest: old, origins, isIntact, fates }: Match, next
 }
 
 /** Otherwise it is a branch, which leaves the manifest in place for the request that may yet continue that. */
-function takesItsPlace(
-  { manifest, isNext, isIntact, oldEnd, end }: Match,
-  { parts = [] }: RequestObservation,
-): boolean {
-  const isRegeneration = isIntact && oldEnd === requestEndOf(manifest) && end === parts.length;
+function takesItsPlace(match: Match, { parts = [] }: RequestObservation): boolean {
+  const { manifest, isNext, oldEnd } = match;
   const leavesRefusal = manifest.ending === 'failed' && turnEndsIn(manifest.parts, oldEnd).length === 0;
-  return isNext || isRegeneration || leavesRefusal;
+  return isNext || isRepeat(match, parts) || leavesRefusal;
 }
 
 /** An announcement that did not find this history, or found a branch of it, has left a manifest of its own. */
