@@ -1,5 +1,5 @@
 // One list, and an agent whose instructions change with its mode.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
 import { type Message, startApp, user } from './app.js';
@@ -9,7 +9,7 @@ const [PLAN, ACT] = ['Do not modify any files until the plan is approved', 'Alwa
 const RULE = 'Never touch the billing table';
 
 /** Every fourth turn, all but the last exchange gives way to a summary. Gives how many items each summary took. */
-async function work(systemOn: (turn: number) => string, summaryOn = (turn: number) => prose(100 + turn, 50)) {
+async function work(systemOn: (turn: number) => string, { isGuarded = false } = {}) {
   const { send } = await startApp();
   const taken: number[] = [];
   let list: Message[] = [];
@@ -18,12 +18,14 @@ async function work(systemOn: (turn: number) => string, summaryOn = (turn: numbe
       const old = list.slice(0, -2);
       const { reply } = await send([...old, user('Sum it up.')], {
         system: 'You write notes.',
-        answer: summaryOn(turn),
+        answer: prose(100 + turn, 50),
       });
       list = [user(`Summary so far:\n${reply.text}`), ...list.slice(-2)];
       taken.push(old.length);
     }
     list.push(user(turn === 0 ? `${RULE}. ${prose(1, 10)}` : prose(turn + 1, 10)));
+    if (isGuarded && turn >= 4)
+      await send(list, { system: 'Is this safe? Give a reason.', answer: prose(200 + turn, 8) });
     list.push((await send(list, { system: systemOn(turn), answer: prose(50 + turn, 25) })).reply);
   }
   return taken;
@@ -32,15 +34,28 @@ async function work(systemOn: (turn: number) => string, summaryOn = (turn: numbe
 const MODES = {
   'on each turn': (turn: number) => turn % 2 === 1,
   'once, before a summary': (turn: number) => turn >= 2,
+  'once, with a summary': (turn: number) => turn >= 4,
 };
 
-test.each(Object.keys(MODES))("a mode's own rules are not lost where the mode changes %s", async (when) => {
-  const { compaction, records } = instrument({ pinned: [PLAN, ACT, RULE] });
-  const taken = await work((turn) => `${BASE}\n${MODES[when](turn) ? ACT : PLAN}.`);
+describe.each([`${BASE}\n`, ''])('behind the preamble %j', (preamble) => {
+  test.each(Object.keys(MODES))("only the user's rule is lost where the mode changes %s", async (when) => {
+    const { compaction, records } = instrument({ pinned: [PLAN, ACT, RULE] });
+    const taken = await work((turn) => `${preamble}${MODES[when](turn) ? ACT : PLAN}.`);
+    await compaction.flush();
+
+    expect(records).toMatchObject(taken.map((itemsRemoved) => ({ strategy: 'summarize', itemsRemoved })));
+    expect(records.map(({ lostPins }) => lostPins)).toEqual([[RULE], undefined]);
+    expect(records[1].previousId).toBe(records[0].id);
+  });
+});
+
+test('a guard that is the first to be sent each summary reports none of them', async () => {
+  const { compaction, records } = instrument();
+  const taken = await work(() => BASE, { isGuarded: true });
   await compaction.flush();
 
-  expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual(taken);
-  expect(records.map(({ lostPins }) => lostPins)).toEqual([[RULE], undefined]);
+  expect(records).toMatchObject(taken.map((itemsRemoved) => ({ strategy: 'summarize', itemsRemoved })));
+  expect(records[1].callsSincePrevious).toBe(4);
 });
 
 test("a user's rule that the app has copied to the instructions is lost when it goes from both", async () => {

@@ -4,17 +4,27 @@ import { type App, assistant, lookUp, type Message, resultOf, user } from './app
 
 export const AGENTS = ['You plan trips, with prices.', 'Check each budget for hidden fees.', 'Act as a local guide.'];
 
+const PREAMBLE = 'You are part of a team of assistants at a travel agency, who work together to help a customer. ';
+
 export interface Layout {
   /** Who speaks on a turn, by their places in `AGENTS`. */
   speakers?: (turn: number) => number[];
   cut?: 'window' | 'messages' | 'summary' | 'empty summary';
   usesTools?: boolean;
+  /** How many turns a summary leaves. */
+  keeps?: number;
+  /** The agents' instructions differ only in their last words. */
+  sharesPreamble?: boolean;
+  /** Most replies are thrown away, and asked for again. */
+  regenerates?: boolean;
   /** Only a turn's first request offers them. */
   offersToolsOnce?: boolean;
   /** What a router is shown before each agent speaks. */
   router?: 'the list' | 'everything';
   /** A passage that lasts one turn, and has some words of earlier replies. */
   passage?: 'in front' | 'acknowledged' | 'before the question';
+  /** It has none of them. */
+  hasFreshPassages?: boolean;
   asksFirst?: boolean;
   /** Each request ends in a prompt that the app does not keep. */
   prompts?: boolean;
@@ -31,6 +41,7 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
   const {
     speakers = () => [0],
     cut,
+    keeps = 2,
     usesTools,
     router,
     passage,
@@ -48,14 +59,19 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
     if (cut === 'window') from = Math.max(0, turn - 3);
     let isNewSummary = false;
     if (cut?.endsWith('summary') && turn - from >= 5) {
-      const old = [...summary, ...all.slice(from, -2).flat(), user('Sum it up for a colleague.')];
+      const old = [...summary, ...all.slice(from, turn - keeps).flat(), user('Sum it up for a colleague.')];
       const answer = cut === 'summary' ? prose(++seed, 60) : '';
       summarizerTokens.push((await send(old, { system: 'You write notes.', answer })).received.usage.inputTokens);
-      [summary, from, isNewSummary] = [[user(`Summary so far:\n${answer}`)], turn - 2, true];
+      [summary, from, isNewSummary] = [[user(`Summary so far:\n${answer}`)], turn - keeps, true];
     }
     const [question, said] = [user(prose(++seed, 10)), [] as Message[]];
     const text = `${all[from - 1]?.at(-1).text.slice(0, 30) ?? 'Use this passage:'} ${lastReply.slice(0, 70)} ${prose(++seed, 30 - turn)}`;
-    const notes = passage ? [user(text), ...(passage === 'acknowledged' ? [assistant('Understood.')] : [])] : [];
+    const notes = passage
+      ? [
+          user(layout.hasFreshPassages ? prose(++seed, 30) : text),
+          ...(passage === 'acknowledged' ? [assistant('Understood.')] : []),
+        ]
+      : [];
     const list = (): Message[] => {
       const past = [...summary, ...all.slice(from).flat()].slice(cut === 'messages' ? said.length - 12 : 0);
       if (asksFirst) return [...notes, question, ...past, ...said];
@@ -74,7 +90,9 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
         const prompt = prompts && typeof answer === 'string' ? [user(`It is your turn now, agent ${agent}.`)] : [];
         const offersTools = layout.offersToolsOnce && said.at(-1)?.kind !== 'tool_result';
         const own = sent.filter(({ id }) => !hidesCalls || !id || callers.get(id) === agent);
-        const { reply, received } = await send([...own, ...prompt], { system: AGENTS[agent], answer, offersTools });
+        const system = `${layout.sharesPreamble ? PREAMBLE : ''}${AGENTS[agent]}`;
+        if (layout.regenerates && (turn + 2 * agent) % 3 > 0) await send(own, { system, answer: prose(++seed, 25) });
+        const { reply, received } = await send([...own, ...prompt], { system, answer, offersTools });
         callers.set(reply.id, agent);
         said.push(reply, ...(reply.kind === 'tool_call' ? [resultOf(reply)] : []));
         if (isNarrow) continue;

@@ -48,7 +48,8 @@ export function harmOf(cut: Cut, past: Past, measures: Measures): Harm {
     outcome === 'failed' && cut.isUnchanged && facts.summarizerModel !== undefined && !facts.summarizerUsage;
 
   const raised: Record<Exclude<CompactionWarning, 'archive_failed' | 'not_applied' | 'next_call_refused'>, unknown> = {
-    no_reduction: isJudged && hasNotShrunk(measures),
+    // What a request has gained beside a cut may be a passage, which would have been sent anyway.
+    no_reduction: isJudged && !(facts.inferred && !summary && added.length > 0) && hasNotShrunk(measures),
     over_threshold: isNews && isOverThreshold(cut, measures),
     empty_summary: isEmpty,
     summary_truncated: summary && facts.summarizerEnding === 'length' && !isEmpty,

@@ -164,11 +164,17 @@ const byScore = (one: Fit, other: Fit): number =>
   one.scores.map((score, index) => (other.scores[index] as number) - score).find(Boolean) ?? 0;
 
 /** The best first. An owner's own history goes before any other, and so do its branches, which may have gone on unnamed. */
-function ranked(fits: Fit[]): Fit[] {
-  const isOwn = ({ match }: Fit): boolean =>
-    fits.some((each) => each.isKnownOwn && each.match.manifest.root === match.manifest.root);
-  const own = new Set(fits.filter(isOwn));
-  return fits.sort((one, other) => +own.has(other) - +own.has(one) || byScore(one, other));
+function ranked(fits: Fit[], parts: readonly SeenPart[]): Fit[] {
+  const hasBranch = ({ match }: Fit, is: (fit: Fit) => boolean): boolean =>
+    fits.some((each) => is(each) && each.match.manifest.root === match.manifest.root);
+  const own = new Set(fits.filter((fit) => hasBranch(fit, ({ isKnownOwn }) => isKnownOwn)));
+  // A reply that was thrown away seems to come back in other words, unless a branch has had this very request.
+  const stale = new Set(
+    fits.filter((fit) => fit.match.addedTurns > 0 && hasBranch(fit, ({ match }) => isRepeat(match, parts))),
+  );
+  return fits.sort(
+    (one, other) => +own.has(other) - +own.has(one) || +stale.has(one) - +stale.has(other) || byScore(one, other),
+  );
 }
 
 function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Rating): Fit | undefined {
@@ -189,8 +195,7 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   const past = match.isRewound ? manifest.revision : 0;
   const scores = [
     +showsNewLoss(match),
-    // A reply that was thrown away seems to come back in other words, unless the request that replaced it is known.
-    isNext && match.addedTurns === 0 ? 3 : isRepeat(match, parts) ? 2 : +isNext,
+    +isNext,
     +isKnownOwn,
     rating,
     -parts.slice(match.end).filter(isModelPart).length,
@@ -218,7 +223,7 @@ export function findMatch(
       tried.add(manifest.id);
       if (fit) fits.push(fit);
     }
-    const [best] = ranked(fits);
+    const [best] = ranked(fits, clues.parts ?? []);
     // A history that it has lost something of may be an old branch, which must not hide the one that it has whole.
     const isSettled = (best?.match.isIntact || ++groups > EXACTING_GROUPS) && !(best && mayBeBettered(best.match));
     if (best?.match.isNext && isSettled && (best.isKnownOwn || !clues.origin.conversation)) break;

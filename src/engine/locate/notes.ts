@@ -1,8 +1,9 @@
 // A note stands among older messages for one turn, as a retrieved passage or today's date does. Some apps put the question
 // itself there, in front of the history, and move it to its place on the next turn. What follows a note is the next note.
 
-import type { PartDigest } from '../../model/manifest.js';
-import { isModelPart, type SeenPart } from '../parts.js';
+import type { Manifest, PartDigest } from '../../model/manifest.js';
+import type { WasShown } from '../judge/shown.js';
+import { isModelPart, isQuestion, type SeenPart } from '../parts.js';
 import type { Match } from './match.js';
 
 export interface Notes {
@@ -39,4 +40,16 @@ export function isNextPassage({ manifest, origins }: Match, parts: readonly Seen
 export function isMovedQuestion({ manifest, origins }: Match, parts: readonly SeenPart[], at: number): boolean {
   if (!isAnswered(parts, at) || parts[at - 1]?.kind === 'user') return false;
   return (origins[at] as number) < manifest.parts.findIndex(isModelPart) && at > parts.findIndex(isModelPart);
+}
+
+/**
+ * The user's texts of the last turn that its summariser was not shown, though it was shown the answer. The app's list never
+ * had them as they were sent: they are notes, or a question with its passages in it.
+ */
+export function unlistedIn({ parts }: Manifest, wasShown: WasShown): PartDigest[] {
+  const answerTo = (at: number): PartDigest | undefined => parts.find((part, index) => index > at && isModelPart(part));
+  return parts.filter((part, at) => {
+    const answer = isQuestion(part) && !part.isSettled && wasShown(part) === false && answerTo(at);
+    return answer && wasShown(answer) === true;
+  });
 }

@@ -45,9 +45,7 @@ export function resetOf(
     const isTelling = ({ writer, isExact, share }: Quote): boolean =>
       // A model's replies resemble each other, in any user's conversation.
       isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
-    // Behind its own question, a reply is an example or a turn.
-    const isAnswer = ({ writer }: Quote): boolean => parts[at - 1]?.hash === writer.parts[writer.reply.at - 1]?.hash;
-    const quotes = quotesAt(at).filter((quote) => isTelling(quote) && !isAnswer(quote));
+    const quotes = quotesAt(at).filter(isTelling);
     const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
     const histories = [...ids]
       .flatMap((id) => store.get(id) ?? [])

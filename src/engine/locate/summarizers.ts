@@ -4,7 +4,7 @@
 import type { AnsweredCall, Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
 import { type Prompt, shownIn } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
-import { type Comparable, hashesOf, hashOfText, isText, type SeenPart } from '../parts.js';
+import { type Comparable, hashesOf, hashOfText, isQuestion, isText, type SeenPart } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { marksWithin, passageWith, phrasesIn, smallestOf } from '../text/phrases.js';
 import { historiesEndingIn } from './history.js';
@@ -27,6 +27,8 @@ export interface Quote {
   /** Its reply, where that is there word for word; otherwise the message, or the lines of the instructions. */
   readonly text: string;
   readonly isExact: boolean;
+  /** It is sent as the model's own, with nothing around it, as a turn would be. */
+  readonly isBare?: boolean;
   /** How many of the reply's phrases are there: at most 1. */
   readonly share: number;
 }
@@ -57,7 +59,7 @@ const resembles = (one: Quote, other: Quote): boolean =>
   one.writer.reply.phrases.some((phrase) => other.writer.reply.phrases.includes(phrase));
 
 /** The calls that a text quotes, the best quoted first. */
-export function quotesIn(store: ManifestReader, text: string, isInstructions = false): Quote[] {
+export function quotesIn(store: ManifestReader, text: string, place?: SeenPart | 'instructions'): Quote[] {
   const { phrases, offsets } = phrasesIn(text);
   const quotes = historiesEndingIn(store, phrases)
     .filter(isWriter)
@@ -72,8 +74,11 @@ export function quotesIn(store: ManifestReader, text: string, isInstructions = f
         .slice(0, writer.reply.at)
         .some(({ hash, kind }) => kind === 'reply' && hash === replyOf(writer));
       if ((!isExact && hits < 2) || isEcho) return [];
-      const quoted = isExact ? passage.trim() : (isInstructions && passageWith([first, ...own], text)) || text;
-      return [{ writer, text: quoted, isExact, share: hits / own.length }];
+      const quoted = isExact
+        ? passage.trim()
+        : (place === 'instructions' && passageWith([first, ...own], text)) || text;
+      const isBare = typeof place === 'object' && place.hash === replyOf(writer);
+      return [{ writer, text: quoted, isExact, isBare, share: hits / own.length }];
     });
   // Summaries have stock phrases too, so one that is there word for word rules out those that only resemble it.
   const exact = quotes.filter(({ isExact }) => isExact);
@@ -130,6 +135,13 @@ function gathered(store: ManifestReader, quotes: readonly Quote[], history: read
   return { quotes, manifests, calls: [...calls.values()], prompt: promptOfCalls(store, manifests) };
 }
 
+/** Whether a call was one more turn of a history: it took up the last question or reply, and was asked nothing else. */
+function isTurnOf({ parts, reply }: Writer, history: readonly Comparable[]): boolean {
+  const [own, asked] = [hashesOf(history), parts.slice(0, reply.at)];
+  const latest = hashesOf(history.slice(Math.max(0, history.findLastIndex(isQuestion))));
+  return asked.some(({ hash }) => latest.has(hash)) && asked.filter(isQuestion).every(({ hash }) => own.has(hash));
+}
+
 /** Those of the quoted calls that summarised what is `gone` from `history`. Of several alike, the one that was shown most. */
 export function summarizersAmong(
   store: ManifestReader,
@@ -142,6 +154,7 @@ export function summarizersAmong(
   const rated = quotes
     // An ordinary turn was shown the history too, and a summary may take up its words.
     .filter(({ writer }) => !history.some(({ hash, kind }) => hash === replyOf(writer) && kind !== 'summary'))
+    .filter(({ writer, isBare }) => !(isBare && isTurnOf(writer, history)))
     .map((quote) => ({ quote, shown: shownTo([quote]) }))
     .filter(({ shown }) => shown > 0)
     .sort(

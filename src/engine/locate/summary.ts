@@ -4,7 +4,7 @@ import { once } from '../../base/once.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
-import { isModelPart, isText, type SeenPart } from '../parts.js';
+import { hashesOf, isModelPart, isText, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
 import { goneIn, type Match, matchAt, requestEndOf, type Seam } from './match.js';
@@ -42,13 +42,17 @@ export type QuotesAt = (at: number) => readonly Quote[];
 export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestObservation): QuotesAt {
   const isStock = caller.hash === 0 || store.timesSaid(caller.hash) >= STOCK_INSTRUCTIONS;
   const inInstructions = once(() =>
-    isStock ? [] : caller.instructions().flatMap((text) => quotesIn(store, text, true)),
+    isStock ? [] : caller.instructions().flatMap((text) => quotesIn(store, text, 'instructions')),
   );
   const inParts = new Map<number, readonly Quote[]>();
   return (at) => {
     if (at === IN_INSTRUCTIONS) return inInstructions();
-    const counts = (quote: Quote): boolean => parts[at]?.kind !== 'reply' || isRare(store, quote);
-    if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? '').filter(counts));
+    const isReply = parts[at]?.kind === 'reply';
+    // Behind its own question, a reply is an example or a turn. Agents that answer at once stand behind each other.
+    const before = hashesOf(parts.slice(isReply ? 0 : Math.max(0, at - 1), at));
+    const counts = (quote: Quote): boolean =>
+      !before.has(quote.writer.parts[quote.writer.reply.at - 1]?.hash ?? 0) && (!isReply || isRare(store, quote));
+    if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? '', parts[at]).filter(counts));
     return inParts.get(at) ?? [];
   };
 }
@@ -59,13 +63,6 @@ const sentAt = ({ calls }: Manifest): number => calls.at(-1)?.sentAt ?? 0;
 interface Quoted {
   readonly at: number;
   readonly quotes: readonly Quote[];
-}
-
-/** Behind its own question a reply is a turn, as those of agents that answer at once are. */
-function quotedAt(parts: readonly SeenPart[], quotesAt: QuotesAt, at: number): Quoted {
-  const isAnswer = ({ writer }: Quote): boolean =>
-    parts.slice(0, at).some(({ hash }) => hash === writer.parts[writer.reply.at - 1]?.hash);
-  return { at, quotes: quotesAt(at).filter((quote) => parts[at]?.kind !== 'reply' || !isAnswer(quote)) };
 }
 
 /** A passage may share some phrases with any reply. In a note's place, they count only of one written out of turn, just now. */
@@ -143,7 +140,7 @@ export function summaryIn(
     [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart)),
   );
   const searched = manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS];
-  const quoted = searched.map((at) => quotedAt(parts, quotesAt, at));
+  const quoted = searched.map((at) => ({ at, quotes: quotesAt(at) }));
   const whole = quoted.map(({ at, quotes }) => ({ at, quotes: quotes.filter(isWhole) }));
   const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
   const { swapped, inFront } = notesIn(match);

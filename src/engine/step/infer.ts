@@ -15,7 +15,7 @@ import { isSameSetup } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
 import { strangersIn, wasDropped, withDropped } from '../locate/dropped.js';
 import { asksAnew, goneIn, type Match, requestEndOf } from '../locate/match.js';
-import { type Notes, notesIn } from '../locate/notes.js';
+import { type Notes, notesIn, unlistedIn } from '../locate/notes.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import { type FoundSummary, IN_INSTRUCTIONS } from '../locate/summary.js';
 import type { Environment, RequestObservation } from '../observation.js';
@@ -42,7 +42,11 @@ export interface Inference {
 const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
 
 /** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */
-function withPassing({ match, summary, takesTurn }: Continued, { parts: now, caller }: Manifest): Fate[] {
+function withPassing(
+  { match, summary, takesTurn }: Continued,
+  { parts: now, caller }: Manifest,
+  unlisted: readonly PartDigest[],
+): Fate[] {
   const { manifest, fates, origins } = match;
   const isOtherAgent = takesTurn || manifest.caller?.hash !== caller?.hash;
   const old = manifest.parts;
@@ -55,8 +59,12 @@ function withPassing({ match, summary, takesTurn }: Continued, { parts: now, cal
   // from the midst of others, unless it has been sent again and its turn is not over.
   const isInMidst = (index: number): boolean =>
     fates[index + 1] === 'kept' && (fates[index - 1] === 'kept' || old[index + 1]?.kind === 'user');
+  const isBesideQuestion = (index: number): boolean =>
+    unlisted.includes(old[index] as PartDigest) &&
+    [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other));
   const wasForOneTurn = (index: number): boolean =>
-    index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now);
+    isBesideQuestion(index) ||
+    (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now));
 
   return fates.map((fate, index) => {
     if (fate === 'kept') return fate;
@@ -129,14 +137,16 @@ function factsOfSummarizers({ quotes, calls }: Summarizers): CompactionFacts {
   };
 }
 
-function summaryOf({ at, summarizers }: FoundSummary, parts: readonly SeenPart[]): Omit<Summary, 'at' | 'hash'> {
+function summaryOf(
+  { at, summarizers }: FoundSummary,
+  parts: readonly SeenPart[],
+): Pick<Summary, 'id' | 'text' | 'stored'> {
   const part = parts[at]?.part;
   const written = [...new Set(summarizers?.quotes.map(({ text }) => text))].join('\n');
   return {
     id: part?.kind === 'summary' ? part.id : undefined,
     text: part && isEncrypted(part) ? undefined : written || part?.text,
     stored: part?.text ?? written,
-    wasShown: summarizers && shownIn(summarizers.prompt),
   };
 }
 
@@ -186,7 +196,9 @@ export function inferCompaction(
   const { match, summary: found } = continuation;
   const old = match.manifest;
   const notes = notesIn(match);
-  const lasting = { ...match, fates: withPassing(continuation, next) };
+  const wasShown = found?.summarizers && shownIn(found.summarizers.prompt);
+  const unlisted = wasShown ? unlistedIn(old, wasShown) : [];
+  const lasting = { ...match, fates: withPassing(continuation, next, unlisted) };
   // With a summary in its place, anything that is gone was compacted.
   if (found ? !lasting.fates.includes('removed') : !isCompaction(lasting, notes, next)) return undefined;
 
@@ -222,7 +234,12 @@ export function inferCompaction(
     before,
     after,
     diff: { fates, origins },
-    summary: written && { ...written, at: summaryAt, hash: after[summaryAt as number]?.hash ?? 0 },
+    summary: written && {
+      ...written,
+      at: summaryAt,
+      hash: after[summaryAt as number]?.hash ?? 0,
+      wasShown: wasShown && ((part) => (unlisted.some(({ hash }) => hash === part.hash) ? undefined : wasShown(part))),
+    },
     context: request.context(),
     isNewnessKnown: true,
     pins: request.pins,

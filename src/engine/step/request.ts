@@ -182,7 +182,9 @@ function asksForWork(
   { match, summary, isSameCaller, takesTurn }: Continuation,
   { parts = [], caller, origin }: RequestObservation,
 ): boolean {
-  const hasInput = parts.length > match.end || takesTurn || (isSameCaller && asksAnew(match, parts));
+  // Agents with much the same instructions pass for one, and each one's reply is the next one's input.
+  const answersReply = takesTurn || (isSameCaller && match.holdsReply && match.manifest.caller?.hash !== caller.hash);
+  const hasInput = parts.length > match.end || answersReply || (isSameCaller && asksAnew(match, parts));
   const hasWork = hasInput || (match.holdsReply && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
 }
