@@ -15,7 +15,7 @@ export interface Layout {
   keeps?: number;
   /** The agents' instructions differ only in their last words. */
   sharesPreamble?: boolean;
-  /** Most replies are thrown away, and asked for again. */
+  /** From the second turn on, each reply is thrown away once, and asked for again. */
   regenerates?: boolean;
   /** Only a turn's first request offers them. */
   offersToolsOnce?: boolean;
@@ -91,7 +91,7 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
         const offersTools = layout.offersToolsOnce && said.at(-1)?.kind !== 'tool_result';
         const own = sent.filter(({ id }) => !hidesCalls || !id || callers.get(id) === agent);
         const system = `${layout.sharesPreamble ? PREAMBLE : ''}${AGENTS[agent]}`;
-        if (layout.regenerates && (turn + 2 * agent) % 3 > 0) await send(own, { system, answer: prose(++seed, 25) });
+        if (layout.regenerates && turn > 0) await send(own, { system, answer: prose(++seed, 25) });
         const { reply, received } = await send([...own, ...prompt], { system, answer, offersTools });
         callers.set(reply.id, agent);
         said.push(reply, ...(reply.kind === 'tool_call' ? [resultOf(reply)] : []));
