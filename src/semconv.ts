@@ -540,7 +540,7 @@ export const GEN_AI_COMPACTION_WARNING_VALUE_STALLED = 'stalled' as const;
 /** The removed items could not be archived. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED = 'archive_failed' as const;
 
-/** A request after the compaction holds what was removed. Raised on `next_call` only. */
+/** A later request, or the list that is compacted next, holds what was removed. Raised on `next_call` only. */
 export const GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED = 'not_applied' as const;
 
 /** The summary was cut off at the summarizer's output limit. */

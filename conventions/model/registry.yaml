@@ -570,7 +570,7 @@ attributes:
           stability: development
         - id: not_applied
           value: not_applied
-          brief: A request after the compaction holds what was removed. Raised on `next_call` only.
+          brief: A later request, or the list that is compacted next, holds what was removed. Raised on `next_call` only.
           stability: development
         - id: summary_truncated
           value: summary_truncated

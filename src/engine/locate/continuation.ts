@@ -7,7 +7,7 @@ import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
 import { strangersIn } from './dropped.js';
 import { findMatch } from './history.js';
-import { goneIn, holdsMostOf, type Match, matchAt, matchOf } from './match.js';
+import { goneIn, type Match, matchAt, matchOf, undoesLater } from './match.js';
 import { resetOf } from './reset.js';
 import { amongSpeakers, asSeenBy, speakerOf } from './speakers.js';
 import { summarizersAmong } from './summarizers.js';
@@ -131,16 +131,6 @@ function corrected(store: ManifestReader, match: Match, parts: readonly SeenPart
   if (wasAtRest && match.addedTurns > 0) return { ...match, isNext: false };
   if (isSameCaller && undoesLater(match, parts)) return { ...match, undoesLast: true };
   return hasOtherPast(store, match, parts) ? { ...match, isNext: false, isRewound: false } : match;
-}
-
-/** The old history may also come back some calls later, as from a store that the compaction never reached. */
-function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: readonly SeenPart[]): boolean {
-  const { last } = manifest;
-  if (isIntact || !isNext || !last?.isInForce || last.awaitsNextCall || last.removedSample.length === 0) return false;
-  const back = origins.flatMap((origin, index) =>
-    manifest.parts[origin]?.hash === parts[index]?.hash ? [] : (parts[index] as SeenPart),
-  );
-  return holdsMostOf(last.removedSample, back);
 }
 
 /** Stock text seems rare until a second user says it. Her own earlier exchanges then show that this history is not hers. */

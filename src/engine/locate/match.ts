@@ -127,6 +127,16 @@ function undoesLast({ last }: Manifest, parts: readonly SeenPart[], end: number)
   return sample.length > 0 && holdsMostOf(sample, parts.slice(0, sample.length > 1 ? -1 : end || -1));
 }
 
+/** The old history may also come back some calls later, as from a store that the compaction never reached. */
+export function undoesLater({ manifest, origins, isIntact, isNext }: Match, parts: readonly SeenPart[]): boolean {
+  const { last } = manifest;
+  if (isIntact || !isNext || !last?.isInForce || last.awaitsNextCall || last.removedSample.length === 0) return false;
+  const back = origins.flatMap((origin, index) =>
+    manifest.parts[origin]?.hash === parts[index]?.hash ? [] : (parts[index] as SeenPart),
+  );
+  return holdsMostOf(last.removedSample, back);
+}
+
 export function holdsMostOf(sample: readonly Hash[], parts: readonly SeenPart[]): boolean {
   return 2 * sample.filter((hash) => parts.some((part) => part.hash === hash)).length > sample.length;
 }

@@ -10,7 +10,7 @@ import { judge, type Verdict } from '../judge/judge.js';
 import { pinFatesIn, pinsGivenIn } from '../judge/pins.js';
 import { isReadable, type Located } from '../locate/announced.js';
 import { keysOfContext, removedKey, withKeys } from '../locate/keys.js';
-import { showsNewLoss } from '../locate/match.js';
+import { showsNewLoss, undoesLater } from '../locate/match.js';
 import { verbatimMatcher } from '../match/match.js';
 import { Reading } from '../match/reading.js';
 import { type Clues, type Ending, type Environment, newManifest, ownerOf, type Step } from '../observation.js';
@@ -20,6 +20,7 @@ import { identifierHash, identifiersIn } from '../text/identifiers.js';
 import { estimateTokens } from '../tokens/estimate.js';
 import { advance, carried } from './advance.js';
 import { type Change, isStanding, sideOf, summaryOf } from './change.js';
+import { notApplied } from './reply.js';
 import { skipsAfter, withoutSkips } from './skips.js';
 
 export interface Announcement extends Pick<Cut, 'id' | 'durationSeconds' | 'pins'> {
@@ -110,7 +111,10 @@ export function stepForAnnouncement(
   const appended = listed.slice(listed.length - partsOf(ending.appended ?? []).length);
   const manifest = compacted(base, announcement, left, seen.after, appended, environment);
   const retired = change?.summarizers?.manifests.map(({ id }) => id).filter((id) => id !== manifest.id);
-  return { manifest, findings: advanced.findings, said: advanced.said, retired, verdict, recordWithoutPast };
+  // A graph may throw away what a node has written, and hand its compactor the old list again.
+  const unstored = old.last?.kind.effect === 'write' && match && undoesLater(match, clues.parts ?? []) && old.last;
+  const findings = [...(unstored ? [notApplied(unstored)] : []), ...advanced.findings];
+  return { manifest, findings, said: advanced.said, retired, verdict, recordWithoutPast };
 }
 
 interface Sides {

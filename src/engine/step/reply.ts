@@ -115,6 +115,15 @@ export function stepForRefusal(sent: Manifest, { firstAfter }: SentCall, isOverf
   };
 }
 
+export const notApplied = ({ id, kind, callsServed }: LastCompaction, usage?: TokenUsage): NextCall => ({
+  type: 'next_call',
+  compactionId: id,
+  usage,
+  warnings: ['not_applied'],
+  kind,
+  callsServed: callsServed || undefined,
+});
+
 /** What a call shows of the compactions before it. `sent` still has the provider's count from before those. */
 function asNextCall(sent: Manifest, { firstAfter, undoes }: SentCall, usage: TokenUsage | undefined): Step {
   const { last, counted } = sent;
@@ -126,17 +135,7 @@ function asNextCall(sent: Manifest, { firstAfter, undoes }: SentCall, usage: Tok
     const warnings = isNoSmaller(input, counted, last.freed) ? (['no_reduction'] as const) : [];
     return { ...told, warnings, kind: last.kind, uncompactedTokens: uncompactedTokens(counted) };
   });
-  if (undoes) {
-    const { id, kind, callsServed } = undoes;
-    findings.push({
-      type: 'next_call',
-      compactionId: id,
-      usage,
-      warnings: ['not_applied'],
-      kind,
-      callsServed: callsServed || undefined,
-    });
-  }
+  if (undoes) findings.push(notApplied(undoes, usage));
   if (!last || !findings.some(({ compactionId }) => compactionId === last.id)) return { manifest: sent, findings };
   // What a lasting compaction removed may yet come back.
   const removedSample = !undoes && last.kind.effect !== 'transient' ? last.removedSample : [];

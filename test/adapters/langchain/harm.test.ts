@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { MemorySaver } from '@langchain/langgraph';
+import { MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
 import { describe, expect, test, vi } from 'vitest';
 import { heldArchive, slowArchive } from '../../support/slow-archive.js';
 import { exported } from '../../support/telemetry.js';
@@ -148,6 +148,20 @@ describe('warnings', () => {
 
     expect(chat.sent().at(-1)).toHaveLength(undoes ? 3 : 1);
     expect(exported.events('next_call').map((event) => event.warnings)).toEqual([warnings]);
+  });
+
+  test.each([true, false])('a summary that the graph around the agent does not store: %s', async (isNode) => {
+    const chat = await watchedChat(summarizing(), { options: { checkpointer: isNode ? null : undefined } });
+    const around = new StateGraph(MessagesAnnotation).addNode('agent', chat.agent.graph).addEdge(START, 'agent');
+    const app = isNode ? around.compile({ checkpointer: new MemorySaver() }) : chat.agent;
+    for (const text of ['One', 'Two', 'Three', 'Four', 'Five'])
+      await app.invoke({ messages: [{ role: 'user', content: long(text) }] }, chat.config);
+
+    const lastShown = JSON.stringify(chat.requests.findLast(({ model }) => model === SUMMARIZER));
+    expect(lastShown.includes('Two:')).toBe(isNode);
+    const undone = exported.events('next_call').filter(({ warnings }) => warnings?.includes('not_applied'));
+    expect(undone.map(({ id }) => id)).toEqual(isNode ? chat.records.slice(0, -1).map(({ id }) => id) : []);
+    expect(chat.records).toHaveLength(isNode ? 3 : 2);
   });
 });
 
