@@ -218,6 +218,8 @@ export interface WaitingCut {
   readonly parent: Pick<Manifest, 'id' | 'revision'>;
   /** The ids of its summarisers' manifests. */
   readonly summarizers: readonly string[];
+  /** Another caller made it, which may be a judge or a sub-agent. It counts only if it goes on. */
+  readonly isAnothers?: boolean | undefined;
   /** What the cut request and its reply showed, which shares its fate. */
   readonly findings: readonly Finding[];
 }

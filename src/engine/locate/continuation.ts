@@ -30,7 +30,7 @@ export interface Continuation {
   readonly summary?: FoundSummary | undefined;
 }
 
-/** It tries, in order: a summary beside turns that were kept; a summary alone, or another caller's; a handoff; a match with no summary. */
+/** It tries, in order: a summary beside kept turns; a summary alone; a takeover; a handoff; a match with no summary. */
 export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
   const { parts = [], caller, origin, bound } = request;
   const quotesAt = quotesOf(store, request);

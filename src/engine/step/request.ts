@@ -229,7 +229,8 @@ function withCuts(
       retired: [...retired, ...summarizers],
     };
   const cut = waitingCut(inference.verdict.record, match.manifest, summarizers, environment.now);
-  return { manifest: changed(inference.manifest, { waiting: cut }), inference, confirmed, retired };
+  const isAnothers = (!isSameCaller && likenessOf(match.manifest.caller, request.caller) === 'different') || undefined;
+  return { manifest: changed(inference.manifest, { waiting: { ...cut, isAnothers } }), inference, confirmed, retired };
 }
 
 /** Any request but a history's plain next turn may be a summariser's, so what it is shown, and whose that is, is noted. */

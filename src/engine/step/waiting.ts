@@ -98,7 +98,7 @@ export function stepForSilence(
   const manifest = store.get(manifestId);
   const cut = manifest?.waiting;
   if (!manifest || cut?.record.id !== compactionId || hasParentGoneOn(store, cut)) return undefined;
-  if (signs.some((sign) => store.timesSaid(sign) > 0)) return undefined;
+  if (cut.isAnothers || signs.some((sign) => store.timesSaid(sign) > 0)) return undefined;
   const parent = store.get(cut.parent.id) as Manifest;
   // A window that slides past the instructions keeps most of the history, and a call for a title does not.
   const { itemsBefore = 0, itemsAfter = 0 } = cut.record;
