@@ -1,2 +1,2 @@
 export const PACKAGE_NAME = 'otel-compaction';
-export const PACKAGE_VERSION = '0.7.0';
+export const PACKAGE_VERSION = '0.8.0';
