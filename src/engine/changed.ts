@@ -18,6 +18,7 @@ export function changed(old: Manifest, changes: Partial<Manifest>): Manifest {
     caller: old.caller,
     speakers: old.speakers,
     dropsReplies: old.dropsReplies,
+    hasNotes: old.hasNotes,
     ending: old.ending,
     reply: old.reply,
     calls: old.calls,

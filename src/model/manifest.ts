@@ -146,8 +146,8 @@ export interface LastCompaction {
 
 export type PinFate = 'kept' | 'reworded' | 'lost';
 
-/** How a context holds a pin. `isInstructed`: it came with the instructions, and so may go with them at no loss. */
-export type NotedPin = readonly [pin: Hash, fate: PinFate, isInstructed?: boolean];
+/** How a context holds a pin. `giver` is the hash of the part or the instructions that it came with, where that is known. */
+export type NotedPin = readonly [pin: Hash, fate: PinFate, giver?: Hash];
 
 /** What one compaction took that may be asked for again. */
 export interface Forgotten {
@@ -260,6 +260,8 @@ export interface Manifest {
   readonly speakers?: readonly Speaker[] | undefined;
   /** Its last reply but one did not come back, as a router's never do. */
   readonly dropsReplies?: boolean | undefined;
+  /** A user's text has been seen to last just one turn, or to come back without its passages. */
+  readonly hasNotes?: boolean | undefined;
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */
   readonly ending?: 'replied' | 'failed' | 'unknown' | undefined;
   readonly reply?: ReplyDigest | undefined;

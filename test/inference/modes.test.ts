@@ -1,4 +1,4 @@
-// One list, and an agent whose instructions change with its mode.
+// One list, and an agent whose instructions and tools change with its mode.
 import { describe, expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
@@ -24,9 +24,10 @@ async function work(systemOn: (turn: number) => string, { isGuarded = false } = 
       taken.push(old.length);
     }
     list.push(user(turn === 0 ? `${RULE}. ${prose(1, 10)}` : prose(turn + 1, 10)));
+    const system = systemOn(turn);
     if (isGuarded && turn >= 4)
       await send(list, { system: 'Is this safe? Give a reason.', answer: prose(200 + turn, 8) });
-    list.push((await send(list, { system: systemOn(turn), answer: prose(50 + turn, 25) })).reply);
+    list.push((await send(list, { system, offersTools: system.includes(ACT), answer: prose(50 + turn, 25) })).reply);
   }
   return taken;
 }

@@ -68,7 +68,7 @@ test.each([[[0, 1]], [[1, 0]], [[0, 1, 2]]])(
 test.each<[string, Layout]>([
   ['agents whose replies are asked for again', { speakers: () => [0, 1], regenerates: true, keeps: 1 }],
   ['an agent whose first request has it', { speakers: (turn) => [turn < 5 ? 0 : 1], router: 'the list' }],
-  ['a passage whose whole turn it takes', { passage: 'before the question', hasFreshPassages: true, keeps: 0 }],
+  ['a passage whose whole turn it takes', { passage: 'before the question', keeps: 0 }],
   ['a closing prompt whose whole turn it takes', { prompts: true, keeps: 0 }],
 ])('a summary is told once, and with no warning: %s', async (_, layout) => {
   const { compaction, records } = instrument();

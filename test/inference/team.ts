@@ -23,8 +23,6 @@ export interface Layout {
   router?: 'the list' | 'everything';
   /** A passage that lasts one turn, and has some words of earlier replies. */
   passage?: 'in front' | 'acknowledged' | 'before the question';
-  /** It has none of them. */
-  hasFreshPassages?: boolean;
   asksFirst?: boolean;
   /** Each request ends in a prompt that the app does not keep. */
   prompts?: boolean;
@@ -66,12 +64,7 @@ export async function talk({ send }: App, layout: Layout, name = 0) {
     }
     const [question, said] = [user(prose(++seed, 10)), [] as Message[]];
     const text = `${all[from - 1]?.at(-1).text.slice(0, 30) ?? 'Use this passage:'} ${lastReply.slice(0, 70)} ${prose(++seed, 30 - turn)}`;
-    const notes = passage
-      ? [
-          user(layout.hasFreshPassages ? prose(++seed, 30) : text),
-          ...(passage === 'acknowledged' ? [assistant('Understood.')] : []),
-        ]
-      : [];
+    const notes = passage ? [user(text), ...(passage === 'acknowledged' ? [assistant('Understood.')] : [])] : [];
     const list = (): Message[] => {
       const past = [...summary, ...all.slice(from).flat()].slice(cut === 'messages' ? said.length - 12 : 0);
       if (asksFirst) return [...notes, question, ...past, ...said];

@@ -50,7 +50,7 @@ export function pinFatesIn(context: () => readonly Passage[]): FateOfPin {
   return (pin) => entryOf(known, pin, () => search(pin));
 }
 
-const better = (one: PinFate, other: PinFate): PinFate => (other === 'lost' ? one : other);
+const better = (one: PinFate, other: PinFate): PinFate => (one === 'kept' || other === 'lost' ? one : other);
 
 /** The same for items that may have given a pin. A tool's arguments often name its subject without saying it. */
 export function pinsGivenIn(items: () => readonly Item[]): FateOfPin {
@@ -68,27 +68,42 @@ export const notedOf = (known: Manifest['pins'], pin: Pin): NotedPin | undefined
   return known.find((each) => each[0] === hash);
 };
 
+/** A part, or the instructions. */
+export interface Giver {
+  readonly hash?: Hash;
+  readonly items: readonly Item[];
+}
+
 interface News {
-  /** The items that are new since the pins were noted. */
-  readonly added: () => readonly Item[];
-  /** Tells of the whole context. */
+  /** What is new since the pins were noted, the oldest first. */
+  added(): readonly Giver[];
+  /** These three are given for a request. `inAll` tells of its whole context. */
   readonly inAll?: FateOfPin;
-  readonly instructions?: () => readonly Item[];
-  readonly hasNewInstructions?: boolean;
+  readonly instructions?: { readonly hash: Hash; readonly isNew: boolean; items(): readonly Item[] };
+  hasPart?(hash: Hash): boolean;
 }
 
 export function notePins(known: Manifest['pins'], pins: readonly Pin[], news: News): Manifest['pins'] {
   if (pins.length === 0) return known;
-  const { added, inAll = pinFatesAmong(added), instructions = () => [], hasNewInstructions = false } = news;
-  const [inAdded, inInstructions] = [pinsGivenIn(added), pinFatesAmong(instructions)];
-  return pins.map((pin) => {
+  const { inAll, instructions, hasPart } = news;
+  const added = once(() => news.added().map(({ hash, items }) => ({ hash, fateOf: pinsGivenIn(() => items) })));
+  const instructed = instructions ? [{ hash: instructions.hash, fateOf: pinFatesAmong(instructions.items) }] : [];
+  return pins.map((pin): NotedPin => {
     const noted = notedOf(known, pin);
-    const was = noted?.[2] && hasNewInstructions ? undefined : noted;
-    const isSought = !was || (was[1] === 'lost' && hasNewInstructions);
-    const instructed = isSought ? inInstructions(pin) : 'lost';
-    const best = instructed === 'kept' ? instructed : (was?.[1] ?? inAll(pin));
-    const fate = best === 'kept' || !was ? best : better(better(best, instructed), inAdded(pin));
-    return fate === was?.[1] ? was : [hashOfPin(pin), fate, fate !== 'lost' && fate === instructed];
+    const giver = noted?.[2];
+    const isInstructed = giver !== undefined && giver === instructions?.hash;
+    // A note or a mode's instructions may go with no compaction.
+    const was = giver === undefined || isInstructed || hasPart?.(giver) !== false ? noted : undefined;
+    // A message outlasts the instructions, so one that says the same takes their place.
+    if (was?.[1] === 'kept' && !isInstructed) return was;
+    const least = was?.[1] ?? inAll?.(pin);
+    if (!was && least === 'lost') return [hashOfPin(pin), least];
+    const givers = [...added(), ...(!was || instructions?.isNew ? instructed : [])];
+    const fates = givers.map(({ fateOf }) => fateOf(pin));
+    const best = fates.reduce(better, least ?? 'lost');
+    const { hash } = (best !== 'lost' && givers[fates.indexOf(best)]) || {};
+    if (was?.[1] === best && !(isInstructed && hash)) return was;
+    return hash ? [hashOfPin(pin), best, hash] : [hashOfPin(pin), best];
   });
 }
 

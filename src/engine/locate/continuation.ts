@@ -44,7 +44,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     // So does a summary that is put there, whether it was announced or is found now.
     if (manifest.source !== 'request' && manifest.standing && !match.undoesLast) return 'same';
     const history = manifest.parts.slice(0, match.oldEnd);
-    const hasChanged = manifest.caller?.hash !== caller.hash;
+    const hasChanged = manifest.caller?.hash !== caller.hash && seen !== 'different';
     return hasChanged && summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, goneIn(match)) ? 'same' : seen;
   };
   const rate = (match: Match): number | undefined => {

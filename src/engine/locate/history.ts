@@ -165,15 +165,16 @@ const byScore = (one: Fit, other: Fit): number =>
 
 /** The best first. An owner's own history goes before any other, and so do its branches, which may have gone on unnamed. */
 function ranked(fits: Fit[], parts: readonly SeenPart[]): Fit[] {
-  const hasBranch = ({ match }: Fit, is: (fit: Fit) => boolean): boolean =>
-    fits.some((each) => is(each) && each.match.manifest.root === match.manifest.root);
-  const own = new Set(fits.filter((fit) => hasBranch(fit, ({ isKnownOwn }) => isKnownOwn)));
-  // A reply that was thrown away seems to come back in other words, unless a branch has had this very request.
-  const stale = new Set(
-    fits.filter((fit) => fit.match.addedTurns > 0 && hasBranch(fit, ({ match }) => isRepeat(match, parts))),
-  );
+  const roots = fits.flatMap(({ isKnownOwn, match }) => (isKnownOwn ? match.manifest.root : []));
+  const isOwn = ({ match }: Fit): boolean => roots.includes(match.manifest.root);
+  // An answer that was thrown away seems to come back in other words, unless its caller has made this very request before.
+  const repeated = fits.flatMap(({ match }) => (isRepeat(match, parts) ? match.manifest : []));
+  const isStale = ({ match: { addedTurns, manifest } }: Fit): boolean =>
+    addedTurns > 0 &&
+    manifest.parts.at(-1)?.kind === 'reply' &&
+    repeated.some(({ caller }) => caller?.hash === manifest.caller?.hash);
   return fits.sort(
-    (one, other) => +own.has(other) - +own.has(one) || +stale.has(one) - +stale.has(other) || byScore(one, other),
+    (one, other) => +isOwn(other) - +isOwn(one) || +isStale(one) - +isStale(other) || byScore(one, other),
   );
 }
 

@@ -57,8 +57,8 @@ export const goneIn = ({ manifest, fates }: Match): PartDigest[] =>
   manifest.parts.filter((_, index) => fates[index] === 'removed');
 
 /** Whether it has a user's text that the manifest has not, at its end or in front of the history. */
-export const asksAnew = ({ origins }: Match, parts: readonly Pick<PartDigest, 'kind'>[]): boolean =>
-  parts.some((part, index) => isQuestion(part) && (origins[index] ?? -1) < 0);
+export const asksAnew = ({ origins }: Match, parts: readonly Pick<PartDigest, 'kind'>[], summaryAt?: number): boolean =>
+  parts.some((part, index) => isQuestion(part) && index !== summaryAt && (origins[index] ?? -1) < 0);
 
 /** The same parts, with those that stand for one of the manifest's under that one's hash. */
 function resolved({ aliases }: Manifest, parts: readonly SeenPart[]): readonly SeenPart[] {

@@ -2,7 +2,7 @@
 // itself there, in front of the history, and move it to its place on the next turn. What follows a note is the next note.
 
 import type { Manifest, PartDigest } from '../../model/manifest.js';
-import type { WasShown } from '../judge/shown.js';
+import { type Prompt, shownIn } from '../judge/shown.js';
 import { isModelPart, isQuestion, type SeenPart } from '../parts.js';
 import type { Match } from './match.js';
 
@@ -42,14 +42,26 @@ export function isMovedQuestion({ manifest, origins }: Match, parts: readonly Se
   return (origins[at] as number) < manifest.parts.findIndex(isModelPart) && at > parts.findIndex(isModelPart);
 }
 
+/** Whether a text of the last turn has been cut short, or has gone from beside its question. */
+export const showsNotes = ({ manifest: { parts: old }, fates, isIntact, isNext }: Match): boolean =>
+  isNext &&
+  !isIntact &&
+  fates.some((fate, at) => {
+    const isBesideQuestion = (step: number): boolean => old[at + step]?.kind === 'user' && fates[at + step] === 'kept';
+    if (fate === 'kept' || old[at]?.kind !== 'user' || old[at].isSettled) return false;
+    return fate === 'shortened' || isBesideQuestion(-1) || isBesideQuestion(1);
+  });
+
 /**
- * The user's texts of the last turn that its summariser was not shown, though it was shown the answer. The app's list never
- * had them as they were sent: they are notes, or a question with its passages in it.
+ * The user's texts of the last turn that a summariser was not shown whole, though it was shown the answer. In a history that
+ * has notes, the app's list never had them as they were sent: they are notes, or a question with its passages in it.
  */
-export function unlistedIn({ parts }: Manifest, wasShown: WasShown): PartDigest[] {
-  const answerTo = (at: number): PartDigest | undefined => parts.find((part, index) => index > at && isModelPart(part));
+export function unlistedIn({ parts, hasNotes }: Manifest, prompt: Prompt | undefined): PartDigest[] {
+  if (!hasNotes || !prompt) return [];
+  const [isShown, isShownWhole] = [shownIn(prompt), shownIn(prompt, 'every')];
   return parts.filter((part, at) => {
-    const answer = isQuestion(part) && !part.isSettled && wasShown(part) === false && answerTo(at);
-    return answer && wasShown(answer) === true;
+    if (!isQuestion(part) || part.isSettled || isShownWhole(part) !== false) return false;
+    const answer = parts.slice(at).find(isModelPart);
+    return answer && isShown(answer);
   });
 }

@@ -89,7 +89,7 @@ function callerOfReset(
       ({ writer }) => writer.caller?.hash && likenessOf(writer.caller, caller) !== 'different',
     );
     const goesOn = old?.hash !== 0 && likeness !== 'different' && (isOwnTurn || !isChain);
-    return { isSameCaller: true, minTurns: goesOn ? 1 : 2 };
+    return { isSameCaller: likeness !== 'different', minTurns: goesOn ? 1 : 2 };
   }
   // A request for a summary may go without the tools.
   const isSameCaller = likeness === 'same' || (isOwnTurn && caller.hash !== 0 && old?.hash === caller.hash);

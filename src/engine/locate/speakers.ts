@@ -24,6 +24,13 @@ export const speakersOf = ({ speakers = [], caller, calls }: Manifest): Speaker[
 const joined = (earlier: readonly Speaker[] = [], later: readonly Speaker[] = []): Speaker[] =>
   [...earlier.filter((each) => !later.some((other) => isOne(each, other))), ...later].slice(-MAX_SPEAKERS);
 
+/** Agents with much the same instructions pass for one, which is then seen to answer its own replies. */
+export const hasRepliesInARow = ({ parts }: Manifest): boolean =>
+  parts.some(
+    ({ kind, startsItem, seenAt }, at) =>
+      kind === 'reply' && startsItem && seenAt > 0 && parts[at - 1]?.kind === 'reply',
+  );
+
 /** Whether a request has turns that a history has lost, or passes over some that were taken since `speaker` spoke. */
 function isOtherView(manifest: Manifest, speaker: Speaker | undefined, parts: readonly SeenPart[]): boolean {
   const [old, now] = [hashesOf(manifest.parts), hashesOf(parts)];

@@ -135,11 +135,16 @@ function gathered(store: ManifestReader, quotes: readonly Quote[], history: read
   return { quotes, manifests, calls: [...calls.values()], prompt: promptOfCalls(store, manifests) };
 }
 
-/** Whether a call was one more turn of a history: it took up the last question or reply, and was asked nothing else. */
+/**
+ * Whether a call was another agent's turn, and so asked nothing of its own. It answered the last question as the history
+ * did, or else its last reply, from a window that had moved on.
+ */
 function isTurnOf({ parts, reply }: Writer, history: readonly Comparable[]): boolean {
-  const [own, asked] = [hashesOf(history), parts.slice(0, reply.at)];
-  const latest = hashesOf(history.slice(Math.max(0, history.findLastIndex(isQuestion))));
-  return asked.some(({ hash }) => latest.has(hash)) && asked.filter(isQuestion).every(({ hash }) => own.has(hash));
+  const asked = parts.slice(0, reply.at);
+  const [own, held] = [hashesOf(history), hashesOf(asked)];
+  const holds = (at: number): boolean => held.has(history.at(at)?.hash ?? 0);
+  const isAtOnce = asked.at(-1)?.hash === history.findLast(isQuestion)?.hash;
+  return (isAtOnce || (holds(-1) && !holds(0))) && asked.filter(isQuestion).every(({ hash }) => own.has(hash));
 }
 
 /** Those of the quoted calls that summarised what is `gone` from `history`. Of several alike, the one that was shown most. */

@@ -5,7 +5,7 @@ import { changed, changedPart } from '../changed.js';
 import { missesIn } from '../judge/misses.js';
 import { withAppended } from '../judge/provider-count.js';
 import { listEndsInNewReply, type Match, skipsTurns } from '../locate/match.js';
-import { isAnswered, isMovedQuestion, isNextPassage } from '../locate/notes.js';
+import { isAnswered, isMovedQuestion, isNextPassage, showsNotes } from '../locate/notes.js';
 import { type Clues, type Environment, newManifest, ownerOf, type Step } from '../observation.js';
 import {
   type CountTokens,
@@ -180,6 +180,7 @@ export function advance(match: Match | undefined, clues: Clues, environment: Env
     ending: undefined,
     reply: undefined,
     aliases: [],
+    hasNotes: old.hasNotes || showsNotes(match) || undefined,
     pins,
     skips,
     hasOverflowed,

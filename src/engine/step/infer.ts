@@ -11,14 +11,15 @@ import type { Cut, LostItem, Summary } from '../judge/cut.js';
 import { judge, type Verdict } from '../judge/judge.js';
 import { hashOfPin, notedOf, pinFatesIn } from '../judge/pins.js';
 import { shownIn } from '../judge/shown.js';
-import { isSameSetup } from '../locate/caller.js';
+import { isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
 import { strangersIn, wasDropped, withDropped } from '../locate/dropped.js';
 import { asksAnew, goneIn, type Match, requestEndOf } from '../locate/match.js';
 import { type Notes, notesIn, unlistedIn } from '../locate/notes.js';
+import { hasRepliesInARow } from '../locate/speakers.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import { type FoundSummary, IN_INSTRUCTIONS } from '../locate/summary.js';
-import type { Environment, RequestObservation } from '../observation.js';
+import type { Caller, Environment, RequestObservation } from '../observation.js';
 import { digestOf, isModelPart, isQuestion, isText, type SeenPart, standingPart } from '../parts.js';
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
@@ -64,7 +65,7 @@ function withPassing(
     [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other));
   const wasForOneTurn = (index: number): boolean =>
     isBesideQuestion(index) ||
-    (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now));
+    (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now, summary?.at));
 
   return fates.map((fate, index) => {
     if (fate === 'kept') return fate;
@@ -190,14 +191,14 @@ function sidesOf(
 export function inferCompaction(
   continuation: Continued,
   next: Manifest,
-  request: Omit<RequestObservation, 'caller'>,
+  request: Omit<RequestObservation, 'caller'> & { readonly caller?: Caller },
   { newId, countTokens, tokensSource }: Environment,
 ): Inference | undefined {
   const { match, summary: found } = continuation;
   const old = match.manifest;
   const notes = notesIn(match);
   const wasShown = found?.summarizers && shownIn(found.summarizers.prompt);
-  const unlisted = wasShown ? unlistedIn(old, wasShown) : [];
+  const unlisted = unlistedIn(old, found?.summarizers?.prompt);
   const lasting = { ...match, fates: withPassing(continuation, next, unlisted) };
   // With a summary in its place, anything that is gone was compacted.
   if (found ? !lasting.fates.includes('removed') : !isCompaction(lasting, notes, next)) return undefined;
@@ -212,10 +213,19 @@ export function inferCompaction(
       : next.standing;
   const { before, after, fates, origins, summaryAt } = sidesOf(lasting, notes, next.parts, standing, found?.at);
   const losesInstructions = next.caller?.hasLostOne === true;
+  // Another agent or mode has instructions of its own, whether the history is cut or not.
+  const { caller } = request;
+  const isSameAgent =
+    caller &&
+    isSameSetup(old.caller, caller) &&
+    likenessOf(old.caller, caller) !== 'different' &&
+    !hasRepliesInARow(old);
+  const losesStanding = old.standing !== undefined && old.standing !== standing;
   const pinBefore = (pin: Pin): PinFate => {
-    const [, fate = 'lost', isInstructed] = notedOf(old.pins, pin) ?? [];
-    // Another mode or agent has other instructions, whether the history is cut or not.
-    return isInstructed && !losesInstructions && standing === old.standing ? 'lost' : fate;
+    const [, fate = 'lost', giver] = notedOf(old.pins, pin) ?? [];
+    const at = old.parts.findIndex(({ hash }) => hash === giver);
+    if (at >= 0) return lasting.fates[at] === 'passing' ? 'lost' : fate;
+    return !giver || losesInstructions || losesStanding || (isSameAgent && giver === old.caller?.hash) ? fate : 'lost';
   };
   const pinAfter = pinFatesIn(request.context);
   const { conversation, label, framework, agentName } = request.origin;
@@ -256,7 +266,10 @@ export function inferCompaction(
     dropped: found ? undefined : withDropped(old, goneIn(lasting)),
     standing: standing && left[0],
     parts: standing ? left.slice(1) : left,
-    pins: request.pins.map((pin) => [hashOfPin(pin), pinAfter(pin), notedOf(next.pins, pin)?.[2] === true]),
+    pins: request.pins.map((pin) => {
+      const noted = notedOf(next.pins, pin);
+      return noted?.[1] === pinAfter(pin) ? noted : [hashOfPin(pin), pinAfter(pin)];
+    }),
     caller: next.caller && { ...next.caller, hasLostOne: false },
   });
   const unsummarized = new Set(verdict.unsummarized);

@@ -82,7 +82,7 @@ export function stepForReply(
     calls: items ? [...old.calls, answered].slice(-MAX_CALLS) : old.calls,
     aliases: [...again, ...referencesTo(written)],
     handle: handle === undefined ? old.handle : hashOf(handle),
-    pins: notePins(old.pins, pins, { added: () => items ?? [] }),
+    pins: notePins(old.pins, pins, { added: () => [{ items: items ?? [] }] }),
     forgotten,
     // After a compaction in the reply, the count may be of either context.
     counted: old.source === 'request' ? countOf(old, usage, digests) : undefined,

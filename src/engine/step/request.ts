@@ -1,7 +1,6 @@
 // From the store and a request to the next manifest, and to what the request tells.
 
 import { once } from '../../base/once.js';
-import type { Item } from '../../model/item.js';
 import type { LastCompaction, Manifest, WaitingCut } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { shareHeld } from '../diff.js';
@@ -14,7 +13,7 @@ import { wasDropped } from '../locate/dropped.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
-import { speakersOf } from '../locate/speakers.js';
+import { hasRepliesInARow, speakersOf } from '../locate/speakers.js';
 import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
 import {
   type Environment,
@@ -106,12 +105,7 @@ function stepWithHistory(
     source: 'request',
     sources,
     speakers: continuation?.isSameCaller || continuation?.summary ? advanced.speakers : undefined,
-    pins: notePins(advanced.pins, request.pins, {
-      added: () => newItemsIn(request, continuation?.match),
-      inAll: pinFatesIn(request.context),
-      instructions: request.caller.items,
-      hasNewInstructions: store.get(advanced.id)?.caller?.hash !== request.caller.hash,
-    }),
+    pins: pinsIn(store, advanced, request, continuation?.match),
     dropsReplies: continuation && dropsReplies(store, continuation, request),
   });
   if (!continuation) return { manifest: next, findings: [], said: [...said, request.caller.hash], shown };
@@ -164,7 +158,8 @@ function dropsReplies(
 ): boolean | undefined {
   const old = match.manifest;
   if (old.parts.length <= requestEndOf(old)) return old.dropsReplies;
-  if (!match.holdsReply && old.waiting && hasParentGoneOn(store, old.waiting)) return true;
+  const wasSideCall = old.waiting && hasParentGoneOn(store, old.waiting);
+  if (wasSideCall && (old.waiting?.isAnothers || !match.holdsReply)) return true;
   // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
   const holdsOwn = (): boolean => parts.some(({ hash }) => old.calls.some((call) => call.hash === hash));
   const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
@@ -182,8 +177,7 @@ function asksForWork(
   { match, summary, isSameCaller, takesTurn }: Continuation,
   { parts = [], caller, origin }: RequestObservation,
 ): boolean {
-  // Agents with much the same instructions pass for one, and each one's reply is the next one's input.
-  const answersReply = takesTurn || (isSameCaller && match.holdsReply && match.manifest.caller?.hash !== caller.hash);
+  const answersReply = takesTurn || (isSameCaller && match.holdsReply && hasRepliesInARow(match.manifest));
   const hasInput = parts.length > match.end || answersReply || (isSameCaller && asksAnew(match, parts));
   const hasWork = hasInput || (match.holdsReply && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
@@ -270,13 +264,23 @@ function withCaller(manifest: Manifest, { caller, origin }: RequestObservation):
   });
 }
 
-function newItemsIn({ parts = [] }: RequestObservation, match: Match | undefined): readonly Item[] {
+function pinsIn(
+  store: ManifestReader,
+  { id, pins: known }: Manifest,
+  { parts = [], caller, pins, context }: RequestObservation,
+  match: Match | undefined,
+): Manifest['pins'] {
   // What is sent again has been lost once already.
   const isNew = (part: SeenPart, index: number): boolean =>
     !match ||
     index >= match.end ||
     (match.manifest.parts[match.origins[index] as number]?.hash !== part.hash && !wasDropped(match.manifest, part));
-  return [...new Set(parts.filter(isNew).map(({ item }) => item))];
+  return notePins(known, pins, {
+    added: () => parts.filter(isNew).map(({ hash, item }) => ({ hash, items: [item] })),
+    inAll: pinFatesIn(context),
+    instructions: { hash: caller.hash, items: caller.items, isNew: store.get(id)?.caller?.hash !== caller.hash },
+    hasPart: (giver) => parts.some(({ hash }) => hash === giver),
+  });
 }
 
 function isStillInForce({ manifest: old, origins, isIntact, fates }: Match, next: Manifest): boolean {

@@ -1,0 +1,154 @@
+// Layouts that differ from another kind in one thing only.
+import { describe, expect, test } from 'vitest';
+import { prose } from '../harm/chat.js';
+import { instrument } from '../support/telemetry.js';
+import { type App, assistant, lookUp, type Message, resultOf, startApp, user } from './app.js';
+import { AGENTS } from './team.js';
+
+const [PLANNER = '', REVIEWER = ''] = AGENTS;
+const PIN = 'Marta is allergic to peanuts';
+const SUMMARIZER = 'You write notes.';
+
+/** Gives the list after some turns that forget nothing. `after` runs behind each. */
+async function chat(
+  { send }: App,
+  turns: number,
+  after = async (_: Message[]): Promise<unknown> => 0,
+  system = PLANNER,
+) {
+  const list: Message[] = [];
+  for (let turn = 0; turn < turns; turn++) {
+    list.push(user(prose(turn + 1, 10)));
+    list.push((await send(list, { system, answer: prose(50 + turn, 25) })).reply);
+    await after(list);
+  }
+  return list;
+}
+
+async function toolSteps({ send }: App, head: Message[]) {
+  const steps: Message[] = [];
+  for (let step = 0; step < 4; step++) {
+    const { reply } = await send([...head, ...steps], { system: PLANNER, answer: lookUp(prose(70 + step, 4)) });
+    steps.push(reply, resultOf(reply));
+  }
+  return steps;
+}
+
+const notesOn = async ({ send }: App, shown: Message[]) =>
+  (await send(shown, { system: SUMMARIZER, answer: prose(200 + shown.length, 50) })).reply.text;
+
+describe('is no compaction:', () => {
+  test.each(['a message', 'its instructions'])('a reviewer that is briefed on each turn, in %s', async (place) => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    await chat(app, 7, async (list) => {
+      const transcript = user(list.map(({ text }) => text).join('\n'));
+      const notes = (await app.send([transcript], { system: SUMMARIZER, answer: prose(200 + list.length, 50) })).reply
+        .text;
+      const [briefing, system] = place === 'a message' ? [[user(notes)], REVIEWER] : [[], `${REVIEWER}\n${notes}`];
+      await app.send([...briefing, ...list.slice(-4)], { system, answer: prose(300 + list.length, 20) });
+    });
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
+  test("a last call on the end of the list, with a line more in the agent's own instructions", async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    const system = prose(9, 100);
+    const list = await chat(app, 6, undefined, system);
+    await app.send(list.slice(-4), { system: `${system} Suggest more.` });
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+});
+
+test('a summary is told once where every request is made twice, from the first on', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  let list: Message[] = [];
+  for (let turn = 0; turn < 6; turn++) {
+    if (turn === 4) list = [user(await notesOn(app, [...list.slice(0, -2), user('Sum it up.')])), ...list.slice(-2)];
+    list.push(user(prose(turn + 1, 10)));
+    await app.send(list, { system: PLANNER, answer: prose(30 + turn, 25) });
+    list.push((await app.send(list, { system: PLANNER, answer: prose(50 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 6 }]);
+});
+
+test("a summary is found that was not asked for by a message, and is sent back as the model's own", async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  const task = user(prose(1, 10));
+  const steps = await toolSteps(app, [task]);
+  const summary = assistant(await notesOn(app, [task, ...steps.slice(0, -2)]));
+  await app.send([task, summary, ...steps.slice(-2)], { system: PLANNER });
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 6 }]);
+});
+
+describe('what the user pasted beside a question, and a summariser was not shown, is lost', () => {
+  const [pasted, question] = [user(`${PIN}. ${prose(7, 200)}`), user(prose(8, 10))];
+  const warnings = ['unsummarized_content', 'pinned_text_lost'];
+
+  test('with its whole turn', async () => {
+    const { compaction, records } = instrument({ pinned: [PIN] });
+    const app = await startApp();
+    const list = [...(await chat(app, 3)), pasted, question];
+    list.push((await app.send(list, { system: PLANNER, answer: prose(9, 25) })).reply);
+    const notes = await notesOn(app, [...list.filter((each) => each !== pasted), user('Sum it up.')]);
+    await app.send([user(notes), user(prose(10, 10))], { system: PLANNER });
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ itemsRemoved: 9, itemsUnsummarized: 1, warnings }]);
+  });
+
+  test('while the question is worked on', async () => {
+    const { compaction, records } = instrument({ pinned: [PIN] });
+    const app = await startApp();
+    const steps = await toolSteps(app, [pasted, question]);
+    const notes = await notesOn(app, [question, ...steps.slice(0, -2), user('Sum it up.')]);
+    await app.send([question, user(notes), ...steps.slice(-2)], { system: PLANNER });
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ itemsRemoved: 7, itemsUnsummarized: 1, warnings }]);
+  });
+});
+
+describe('a pin', () => {
+  test.each(['in front', 'before the question'])(
+    'is not lost with a passage %s that had it for a turn',
+    async (place) => {
+      const { compaction, records } = instrument({ pinned: [PIN] });
+      const { send } = await startApp();
+      const list: Message[] = [];
+      for (let turn = 0; turn < 8; turn++) {
+        const [passage, question] = [
+          user(`${turn % 3 === 1 ? PIN : ''} ${prose(100 + turn, 30)}`),
+          user(prose(turn + 1, 10)),
+        ];
+        const sent = place === 'in front' ? [passage, ...list.slice(-6)] : [...list.slice(-6), passage];
+        list.push(question, (await send([...sent, question], { system: PLANNER, answer: prose(50 + turn, 25) })).reply);
+      }
+      await compaction.flush();
+
+      expect(records).toMatchObject(Array(4).fill({ itemsRemoved: 2, warnings: [] }));
+    },
+  );
+
+  test("is lost when an agent's instructions are written anew without it, as the history is cut", async () => {
+    const { compaction, records } = instrument({ pinned: [PIN] });
+    const app = await startApp();
+    const withMemory = (memory: string) => `${prose(9, 60)}\nYou remember: ${memory}.\n${prose(10, 60)}`;
+    const list = await chat(app, 5, undefined, withMemory(PIN));
+    await app.send([...list.slice(-4), user(prose(11, 10))], { system: withMemory('Marta likes trains') });
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ itemsRemoved: 6, lostPins: [PIN] }]);
+  });
+});
