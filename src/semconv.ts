@@ -224,7 +224,8 @@ export const ATTR_GEN_AI_COMPACTION_ITEMS_AFTER = 'gen_ai.compaction.items_after
  * The number of items that were in the context before and are not in it after.
  *
  * An earlier summary that the new one absorbs is among them. Two equal items count as two. A compaction that
- * failed and was rolled back removed nothing.
+ * failed and was rolled back removed nothing. Items that were only merged are not among them, so `items_after` may
+ * be less than what was not removed.
  *
  * @example 12
  */

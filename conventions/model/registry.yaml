@@ -270,7 +270,8 @@ attributes:
     brief: The number of items that were in the context before and are not in it after.
     note: >
       An earlier summary that the new one absorbs is among them. Two equal items count as two. A compaction that failed
-      and was rolled back removed nothing.
+      and was rolled back removed nothing. Items that were only merged are not among them, so `items_after` may be less
+      than what was not removed.
     stability: development
     examples: [12]
 

@@ -22,12 +22,22 @@ type Old = Comparable & Partial<Pick<SeenPart, 'item' | 'part'>>;
 type KeyOf = (part: Old) => unknown;
 
 const NONE = -1;
+/** In characters. */
+const MAX_HEADING_LENGTH = 400;
 
 /** The share of a part's marks that a text has; 0 if it has no marks. */
 export function shareHeld({ marks }: Comparable, text: string): number {
   const within = marks.length > 0 ? marksWithin(text) : [];
   return marks.filter((mark) => within.includes(mark)).length / (marks.length || 1);
 }
+
+/** Whether a reply is now a user's text, whole and under a heading. */
+export const isRetold = (old: Comparable, now: SeenPart): boolean =>
+  old.kind === 'reply' &&
+  now.kind === 'user' &&
+  now.length >= old.length &&
+  now.length <= old.length + MAX_HEADING_LENGTH &&
+  shareHeld(old, now.part.text) === 1;
 
 class Pairing {
   readonly origins: number[];
@@ -145,7 +155,7 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
   /** Whether a part is another form of the one that stood in its place. */
   function descends(index: number, at: number): boolean {
     const [old, now] = [before[index] as Old, after[at] as SeenPart];
-    if (old.kind !== now.kind || old.isInserted) return false;
+    if (old.kind !== now.kind || old.isInserted) return isRetold(old, now);
     if (isReference(now.part)) return true;
     // A new summary often has the same stock phrases as the last.
     if (old.kind === 'summary' || old.callId !== 0) return false;

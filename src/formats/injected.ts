@@ -12,7 +12,7 @@ const TAGS = [
   'current_datetime|reminder|system_reminder|system_notification|sql_tables|tagged_files|github_references',
   'skill-context|plan_mode|(?:mode|tools)_changed_notice|todo_status|agent_instructions',
   // Cline and its forks
-  'environment_details',
+  'environment_details|SYSTEM_NOTICE',
 ].join('|');
 
 /** One that is never closed runs to the end, so that no text is searched twice. */

@@ -52,7 +52,7 @@ describe('a span', () => {
     ['removed-sum', own({ items_removed: 3, 'removed.tool_call': 1, 'removed.other': 1 })],
     ['removed-sum', own({ items_removed: 0, 'removed.summary': 1 })],
     ['item-counts', own({ items_before: 5, items_removed: 3, items_modified: 3 })],
-    ['item-counts', own({ items_before: 16, items_removed: 12, items_after: 3 })],
+    ['item-counts', own({ items_before: 16, items_removed: 12, items_after: 0 })],
     ['cached-tokens', own({ summarizer_input_tokens: 100, summarizer_cache_read_tokens: 55096 })],
     ['identifier-counts', own({ identifiers_removed: 2, identifiers_lost: 3 })],
     ['enum-value', own({ warnings: ['next_call_refused'] })],

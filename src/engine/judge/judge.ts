@@ -4,11 +4,13 @@ import type { Hash, KnownSummary, LastCompaction, Manifest, PartDigest } from '.
 import type { CompactionRecord } from '../../model/record.js';
 import type { CompactionTokensSource } from '../../semconv.js';
 import { changedPart } from '../changed.js';
+import { isModelPart } from '../parts.js';
 import { marksOf } from '../text/phrases.js';
 import { type Cut, isLost, type LostItem, type Past } from './cut.js';
 import { forget } from './forgotten.js';
 import { type Measures, measure } from './measure.js';
 import { makeRecord } from './record.js';
+import type { WasShown } from './shown.js';
 import { type Harm, harmOf } from './warnings.js';
 
 const MAX_SUMMARIES = 8;
@@ -63,7 +65,14 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
     removedSample: after ? sampleOfRemoved(before, after) : [],
   };
   const [tokens, isEmpty] = [facts.summarizerUsage?.outputTokens, harm.warnings.includes('empty_summary') || undefined];
-  const known = summary && { hash: summary.hash, compactionId: id, tokens, range, isEmpty };
+  const known = summary && {
+    hash: summary.hash,
+    compactionId: id,
+    tokens,
+    range,
+    isEmpty,
+    first: firstTurnIn(lost, past),
+  };
   const remembered = (part: PartDigest, index: number): PartDigest => {
     if (index === summary?.at) {
       // The next summariser may be shown it without the app's heading.
@@ -90,6 +99,13 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
   };
 }
 
+function firstTurnIn(lost: readonly LostItem[] = [], past: Past): KnownSummary['first'] {
+  const part = lost.flatMap(({ parts }) => parts).find((each) => each.kind === 'summary' || isModelPart(each));
+  if (!part || part.kind === 'summary') return part && summaryWith(past, part.hash)?.first;
+  const { hash, kind, callId, startsItem, length, marks } = part;
+  return { hash, kind, callId, startsItem, length, marks };
+}
+
 /** A summary may look like any other message, and an encrypted one is as large as its summariser's output. */
 function withSummariesKnown(cut: Cut, past: Past): Cut {
   const { summary, facts } = cut;
@@ -111,7 +127,12 @@ function withSummariesKnown(cut: Cut, past: Past): Cut {
       ? changedPart(part, { itemType: undefined })
       : typed(part),
   );
-  return { ...cut, before, after };
+  const { wasShown } = summary ?? {};
+  const isCovered: WasShown = (part) => {
+    const { first } = summaryWith(past, part.hash) ?? {};
+    return (first && wasShown?.(first)) || wasShown?.(part);
+  };
+  return { ...cut, before, after, summary: summary && wasShown ? { ...summary, wasShown: isCovered } : summary };
 }
 
 /**

@@ -17,6 +17,7 @@ import {
   MAX_STOCK_TURNS,
   type QuotesAt,
   quotesOf,
+  standingGoneFrom,
   summarized,
   summaryIn,
 } from './summary.js';
@@ -45,7 +46,13 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     if (manifest.source !== 'request' && manifest.standing && !match.undoesLast) return 'same';
     const history = manifest.parts.slice(0, match.oldEnd);
     const hasChanged = manifest.caller?.hash !== caller.hash && seen !== 'different';
-    return hasChanged && summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, goneIn(match)) ? 'same' : seen;
+    return hasChanged &&
+      summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, [
+        ...standingGoneFrom(manifest, caller),
+        ...goneIn(match),
+      ])
+      ? 'same'
+      : seen;
   };
   const rate = (match: Match): number | undefined => {
     const found = isAnothers(store, match, parts) ? 'different' : likeness(match);
@@ -66,7 +73,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const isSameCaller = match !== undefined && likeness(match) === 'same';
   const withSummary = match && summarizedFrom(store, request, quotesAt, match, isSameCaller);
   if (withSummary) return withSummary;
-  const isPlainTurn = match?.isNext && match.holdsReply && parts.length > match.end;
+  const isPlainTurn = isSameCaller && match.isNext && match.holdsReply && parts.length > match.end;
   const reset = isPlainTurn ? undefined : resetOf(store, request, quotesAt, match);
   // The caller's own history goes before another's, unless turns have been taken since.
   const takeover = reset?.match.isNext ? undefined : takeoverOf(store, request, quotesAt, match);
@@ -83,7 +90,9 @@ function summarizedFrom(
   isSameCaller: boolean,
 ): Continuation | undefined {
   const { parts = [] } = request;
-  const summary = keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
+  // A summary in the instructions may be written anew while every message stays.
+  const mayLack = !match.isIntact || (match.holdsReply && match.manifest.standing !== undefined);
+  const summary = mayLack && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
   if (!summary || hasOtherPast(store, match, parts, summary.at)) return undefined;
   return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
 }
@@ -102,9 +111,9 @@ function takeoverOf(
   return taken?.summary?.summarizers && taken;
 }
 
-/** Whether it has cut a history and kept a turn that the model was seen to take, which a stock "Understood." is not. */
-function keepsOwnTurn({ manifest, fates, isIntact, isNext, addedTurns }: Match): boolean {
-  if (isIntact || (addedTurns > 0 && !isNext)) return false;
+/** Whether it has kept a turn that the model was seen to take, which a stock "Understood." is not. */
+function keepsOwnTurn({ manifest, fates, isNext, addedTurns }: Match): boolean {
+  if (addedTurns > 0 && !isNext) return false;
   return (
     isNext ||
     manifest.parts.some((part, index) => fates[index] === 'kept' && isModelPart(part) && !Number.isNaN(part.seenAt))

@@ -3,7 +3,7 @@
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { isLost } from '../judge/cut.js';
 import { type Clues, mayBeSameOwner, ownerOf } from '../observation.js';
-import { identityOf, isModelPart, isReference, type SeenPart } from '../parts.js';
+import { identityOf, isModelPart, isQuestion, isReference, type SeenPart } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
@@ -58,9 +58,11 @@ export function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly 
     .map(({ hash }) => hash);
 }
 
-/** A history is filed under the phrases of its last reply, so this finds one whose reply was sent back changed. */
-export const lastReplyIn = (parts: readonly SeenPart[]): string =>
-  parts.findLast(({ kind }) => kind === 'reply')?.part.text ?? '';
+/** A history is filed under the phrases of its last reply, so this finds one whose reply was sent back changed, or retold. */
+export function lastReplyIn(parts: readonly SeenPart[]): string {
+  const retold = parts.at(-1)?.startsItem === false ? parts.slice(-2, -1).filter(isQuestion) : [];
+  return [parts.findLast(({ kind }) => kind === 'reply'), ...retold].map((seen) => seen?.part.text ?? '').join('\n');
+}
 
 /** The likeliest first, since the search often ends there. */
 function* candidateGroups(store: ManifestReader, clues: Clues): Generator<readonly Manifest[]> {

@@ -2,7 +2,7 @@
 
 import { groupBy } from '../../base/lists.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
-import { type Diff, diff, type Fate, shareHeld } from '../diff.js';
+import { type Diff, diff, type Fate, isRetold, shareHeld } from '../diff.js';
 import type { Clues } from '../observation.js';
 import { type Comparable, identityOf, isModelPart, isQuestion, ReadPart, type SeenPart, turnEndsIn } from '../parts.js';
 
@@ -157,7 +157,9 @@ function seamOf(manifest: Manifest, parts: readonly SeenPart[]): Seam {
     else if (turnEndsIn(parts, last + 1, index + 1).length > 0 && part.kind === 'user') break;
   }
   const [replyEnd = oldLast, turnEnd = last] =
-    oldLast < requestEndOf(manifest) ? changedReply(manifest, parts, last) : [];
+    oldLast < requestEndOf(manifest)
+      ? (retoldReply(manifest, parts, [oldLast, last]) ?? changedReply(manifest, parts, last))
+      : [];
   return { oldEnd: replyEnd + 1, end: turnEnd + 1 };
 }
 
@@ -199,6 +201,17 @@ function repeatedAnchor(manifest: Manifest, parts: readonly SeenPart[]): Anchor 
   const beforeUnseenReply = isAnswered ? -1 : hashes.lastIndexOf(hash, turnEndsIn(parts).at(-1) ?? 0);
   const index = beforeUnseenReply >= 0 ? beforeUnseenReply : hashes.lastIndexOf(hash);
   return index < 0 ? undefined : [old.length - 1, index];
+}
+
+/** An app may fold a turn into the user's message: the question, and right behind it the reply. */
+function retoldReply(
+  { parts: old, reply }: Manifest,
+  parts: readonly SeenPart[],
+  [oldLast, last]: Anchor,
+): Anchor | undefined {
+  const [written, seen] = [old.at(-1), parts[last + 1]];
+  const isBehindQuestion = reply && oldLast === old.findLastIndex(isQuestion);
+  return isBehindQuestion && written && seen && isRetold(written, seen) ? [old.length - 1, last + 1] : undefined;
 }
 
 /** An app may trim a reply, or merge it into its neighbour, before it sends it back. */

@@ -4,7 +4,7 @@ import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
 import { shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
-import { hashesOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import { hashesOf, identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { MIN_RARE_LENGTH } from './history.js';
@@ -46,7 +46,7 @@ export function resetOf(
       // A model's replies resemble each other, in any user's conversation.
       isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
     const quotes = quotesAt(at).filter(isTelling);
-    const ids = new Set(quotes.flatMap(({ writer }) => [...(writer.sources ?? []), writer.id]));
+    const ids = new Set(quotes.flatMap(({ writer }) => [...sourcesOf(store, writer), writer.id]));
     const histories = [...ids]
       .flatMap((id) => store.get(id) ?? [])
       .map((each) => asSeenBy(each, speakerOf(each, request)));
@@ -57,6 +57,15 @@ export function resetOf(
   }
   return undefined;
 }
+
+/** A call that merges the summaries of chunks is shown the history only through those. */
+const sourcesOf = (store: ManifestReader, { sources = [] }: Manifest): string[] =>
+  sources.flatMap((id) => [id, ...(store.get(id)?.sources ?? [])]);
+
+/** Whether it is one call on turns that were taken elsewhere, as for a chunk's summary, and so no history of its own. */
+const isOneLook = (store: ManifestReader, { revision, parts }: Manifest): boolean =>
+  revision === 0 &&
+  parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && store.timesSaid(identityOf(part)) > 0);
 
 /** The quotes whose writers may have summarised this history. `isOwnTurn`: it was itself asked for the summary. */
 function writersFor(
@@ -71,7 +80,7 @@ function writersFor(
   const isLaterTurn = ({ root, parts }: Manifest): boolean =>
     root === manifest.root &&
     parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && !own.has(part.hash));
-  return quoted.filter(({ writer }) => writer.sources?.includes(manifest.id) && !isLaterTurn(writer));
+  return quoted.filter(({ writer }) => sourcesOf(store, writer).includes(manifest.id) && !isLaterTurn(writer));
 }
 
 /** Whether the caller of a reset may be that of this history, and if so how surely, and how many turns it must have lost. */
@@ -110,6 +119,7 @@ function resetFit(
   if (manifest.source !== 'request' || manifest.dropsReplies) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
   const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
+  if (isOwnTurn && isOneLook(store, manifest)) return undefined;
   const from = callerOfReset(manifest, caller, { at, quoted, isOwnTurn });
   if (!from || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);

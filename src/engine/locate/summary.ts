@@ -1,15 +1,24 @@
 // Where a request has a new summary of the history that it continues.
 
 import { once } from '../../base/once.js';
-import type { Manifest, PartDigest } from '../../model/manifest.js';
+import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import { shareHeld } from '../diff.js';
 import { shownIn } from '../judge/shown.js';
-import type { RequestObservation } from '../observation.js';
-import { hashesOf, isModelPart, isText, type SeenPart } from '../parts.js';
+import type { Caller, RequestObservation } from '../observation.js';
+import { hashesOf, isModelPart, isQuestion, isText, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
 import { goneIn, type Match, matchAt, requestEndOf, type Seam } from './match.js';
 import { isNote, notesIn } from './notes.js';
-import { isWhole, type Quote, quotesIn, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
+import {
+  isWhole,
+  type Quote,
+  quotesIn,
+  type Summarizers,
+  summarizersAmong,
+  terseSummarizerOf,
+  type Writer,
+} from './summarizers.js';
 
 /** The place of a summary that is in the instructions. */
 export const IN_INSTRUCTIONS = -1;
@@ -36,6 +45,12 @@ export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
 export const isRare = (store: ManifestReader, { writer }: Quote): boolean =>
   store.timesSaid(writer.calls.at(-1)?.hash ?? 0) <= 1;
 
+/** What a call answered. In a plain turn, tool calls may have come between the question and the reply. */
+function askOf({ parts, reply, sources }: Writer): Hash {
+  const asked = parts.slice(0, reply.at);
+  return (sources ? asked.at(-1) : asked.findLast(isQuestion))?.hash ?? 0;
+}
+
 /** The quotes at each place of one request. A text is searched once, and only if it is asked for. */
 export type QuotesAt = (at: number) => readonly Quote[];
 
@@ -50,8 +65,7 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
     const isReply = parts[at]?.kind === 'reply';
     // Behind its own question, a reply is an example or a turn. Agents that answer at once stand behind each other.
     const before = hashesOf(parts.slice(isReply ? 0 : Math.max(0, at - 1), at));
-    const counts = (quote: Quote): boolean =>
-      !before.has(quote.writer.parts[quote.writer.reply.at - 1]?.hash ?? 0) && (!isReply || isRare(store, quote));
+    const counts = (quote: Quote): boolean => !before.has(askOf(quote.writer)) && (!isReply || isRare(store, quote));
     if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? '', parts[at]).filter(counts));
     return inParts.get(at) ?? [];
   };
@@ -124,6 +138,10 @@ function headingIn(
   return summarizers && { at, summarizers };
 }
 
+/** The summary that stood in a history's instructions, if a caller's lack it. */
+export const standingGoneFrom = ({ standing, caller: old }: Manifest, caller: Caller): PartDigest[] =>
+  standing && old?.hash !== caller.hash && shareHeld(standing, caller.instructions().join('\n')) < 1 ? [standing] : [];
+
 /** The summary of a request that has kept some of its history's turns. It tries the surest evidence first. */
 export function summaryIn(
   store: ManifestReader,
@@ -132,7 +150,8 @@ export function summaryIn(
   match: Match,
 ): FoundSummary | undefined {
   const { manifest, origins, fates, oldEnd } = match;
-  const gone = manifest.parts.filter((part, index) => index < oldEnd && fates[index] !== 'kept' && !isNote(part));
+  const cut = manifest.parts.filter((part, index) => index < oldEnd && fates[index] !== 'kept' && !isNote(part));
+  const gone = [...standingGoneFrom(manifest, caller), ...cut];
   if (gone.length === 0) return undefined;
   const isNew = (at: number): boolean =>
     isText(parts[at] as SeenPart) && manifest.parts[origins[at] as number]?.hash !== parts[at]?.hash;

@@ -201,7 +201,10 @@ export function inferCompaction(
   const unlisted = unlistedIn(old, found?.summarizers?.prompt);
   const lasting = { ...match, fates: withPassing(continuation, next, unlisted) };
   // With a summary in its place, anything that is gone was compacted.
-  if (found ? !lasting.fates.includes('removed') : !isCompaction(lasting, notes, next)) return undefined;
+  if (
+    found ? !lasting.fates.includes('removed') && old.standing === next.standing : !isCompaction(lasting, notes, next)
+  )
+    return undefined;
 
   const written = found && summaryOf(found, request.parts ?? []);
   const standing =

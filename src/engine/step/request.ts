@@ -3,7 +3,6 @@
 import { once } from '../../base/once.js';
 import type { LastCompaction, Manifest, WaitingCut } from '../../model/manifest.js';
 import { changed } from '../changed.js';
-import { shareHeld } from '../diff.js';
 import { summaryWith } from '../judge/judge.js';
 import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
@@ -14,7 +13,7 @@ import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
 import { hasRepliesInARow, speakersOf } from '../locate/speakers.js';
-import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
+import { STOCK_INSTRUCTIONS, standingGoneFrom } from '../locate/summary.js';
 import {
   type Environment,
   mayBeSameOwner,
@@ -161,7 +160,8 @@ function dropsReplies(
   const wasSideCall = old.waiting && hasParentGoneOn(store, old.waiting);
   if (wasSideCall && (old.waiting?.isAnothers || !match.holdsReply)) return true;
   // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
-  const holdsOwn = (): boolean => parts.some(({ hash }) => old.calls.some((call) => call.hash === hash));
+  const holdsOwn = (): boolean =>
+    old.parts.some(({ hash }, at) => match.fates[at] === 'kept' && old.calls.some((call) => call.hash === hash));
   const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
   if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
   if (match.holdsReply || origin.followsHandoff) return false;
@@ -179,7 +179,7 @@ function asksForWork(
 ): boolean {
   const answersReply = takesTurn || (isSameCaller && match.holdsReply && hasRepliesInARow(match.manifest));
   const hasInput = parts.length > match.end || answersReply || (isSameCaller && asksAnew(match, parts));
-  const hasWork = hasInput || (match.holdsReply && caller.setup.tools !== 0);
+  const hasWork = hasInput || ((match.holdsReply || isSameCaller) && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
 }
 
@@ -197,7 +197,7 @@ function withCuts(
   const { waiting, source } = match.manifest;
   const wasSideCall = waiting !== undefined && hasParentGoneOn(store, waiting);
   const next = wasSideCall ? changed(given, { last: undefined, waiting: undefined }) : given;
-  const lacksAny = source === 'request' && !match.isIntact && showsNewLoss(match);
+  const lacksAny = source === 'request' && (!match.isIntact || summary !== undefined) && showsNewLoss(match);
   const mayBeCut = request.infers && lacksAny && !next.dropsReplies && asksForWork(continuation, request);
   const inference = mayBeCut ? inferCompaction(continuation, next, request, environment) : undefined;
 
@@ -253,7 +253,7 @@ function whatItIsShown(
 
 function withCaller(manifest: Manifest, { caller, origin }: RequestObservation): Manifest {
   const { standing, caller: old, counted, source } = manifest;
-  const isGone = standing && old?.hash !== caller.hash && shareHeld(standing, caller.instructions().join('\n')) < 1;
+  const isGone = standingGoneFrom(manifest, caller).length > 0;
   const digest = digestOfCaller(caller, old);
   // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
   const isExpected = isGone || origin.followsHandoff || source !== 'request';

@@ -97,8 +97,9 @@ function* checkItemCounts(numbers: Numbers): Iterable<Violation> {
   if (touched > before) {
     yield { rule: 'item-counts', message: `${touched} items were removed or modified, of only ${before} before` };
   }
-  if (removed !== undefined && after !== undefined && before - removed > after) {
-    yield { rule: 'item-counts', message: `${before - removed} items were not removed, but only ${after} are left` };
+  // Those that stay may have been merged into one.
+  if (removed !== undefined && after === 0 && before > removed) {
+    yield { rule: 'item-counts', message: `${before - removed} items were not removed, but none is left` };
   }
 }
 
