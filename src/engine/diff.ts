@@ -2,7 +2,7 @@
 // each pair then vouches for its neighbours, as in Heckel's "A technique for isolating differences between files".
 
 import { isFields } from '../base/values.js';
-import { type Comparable, identityOf, isReference, isText, type SeenPart } from './parts.js';
+import { type Comparable, identityOf, isQuestion, isReference, isText, type SeenPart } from './parts.js';
 import { marksWithin } from './text/phrases.js';
 
 /** `passing` is never given here: see `step/infer.ts`. */
@@ -155,7 +155,9 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
   /** Whether a part is another form of the one that stood in its place. */
   function descends(index: number, at: number): boolean {
     const [old, now] = [before[index] as Old, after[at] as SeenPart];
-    if (old.kind !== now.kind || old.isInserted) return isRetold(old, now);
+    // Without its question, a retold reply may as well be a summary that quotes it.
+    if (isRetold(old, now)) return (partners[before.slice(0, index).findLastIndex(isQuestion)] ?? NONE) !== NONE;
+    if (old.kind !== now.kind || old.isInserted) return false;
     if (isReference(now.part)) return true;
     // A new summary often has the same stock phrases as the last.
     if (old.kind === 'summary' || old.callId !== 0) return false;

@@ -15,7 +15,7 @@ export const WARNINGS: Readonly<Record<CompactionWarning, Advice>> = {
       "See the provider's error in the application's log. Cut at the start of a turn, and keep each call with its result.",
   },
   not_applied: {
-    meaning: 'A later request holds most of what was removed, so the saving ends there.',
+    meaning: 'A later request or compaction has most of what was removed, so the saving ends there.',
     remedy: 'Store the compacted history, and send that from then on.',
   },
   instructions_lost: {

@@ -10,7 +10,7 @@ import { isSameSetup, likenessOf } from './caller.js';
 import { MIN_RARE_LENGTH } from './history.js';
 import { type Match, requestEndOf } from './match.js';
 import { asSeenBy, speakerOf } from './speakers.js';
-import { type Quote, summarizersAmong } from './summarizers.js';
+import { type Quote, summarizersAmong, type Writer } from './summarizers.js';
 import {
   askedAt,
   atEitherEnd,
@@ -59,8 +59,10 @@ export function resetOf(
 }
 
 /** A call that merges the summaries of chunks is shown the history only through those. */
-const sourcesOf = (store: ManifestReader, { sources = [] }: Manifest): string[] =>
-  sources.flatMap((id) => [id, ...(store.get(id)?.sources ?? [])]);
+function sourcesOf(store: ManifestReader, { sources = [], parts, reply }: Writer): readonly string[] {
+  const readsTurns = parts.slice(0, reply.at).some(isModelPart);
+  return readsTurns ? sources : sources.flatMap((id) => [id, ...(store.get(id)?.sources ?? [])]);
+}
 
 /** Whether it is one call on turns that were taken elsewhere, as for a chunk's summary, and so no history of its own. */
 const isOneLook = (store: ManifestReader, { revision, parts }: Manifest): boolean =>
