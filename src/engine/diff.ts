@@ -5,7 +5,7 @@ import { isFields } from '../base/values.js';
 import { type Comparable, identityOf, isQuestion, isReference, isText, type SeenPart } from './parts.js';
 import { marksWithin } from './text/phrases.js';
 
-/** `passing` is never given here: see `step/infer.ts`. */
+/** `passing` is never given here: see `step/losses.ts`. */
 export type Fate = 'kept' | 'shortened' | 'removed' | 'passing';
 
 export interface Diff {

@@ -116,8 +116,10 @@ export interface KnownSummary {
   readonly compactionId: string;
   readonly tokens?: number | undefined;
   readonly range: TimeRange;
-  /** The first of the model's turns that it stands for. A summariser that is shown that again need not be shown this. */
-  readonly first?: Pick<PartDigest, 'hash' | 'kind' | 'callId' | 'startsItem' | 'length' | 'marks'> | undefined;
+  /** The first and the last of the model's turns that it stands for. A summariser that is shown those need not be shown it. */
+  readonly ends?:
+    | readonly Pick<PartDigest, 'hash' | 'kind' | 'callId' | 'startsItem' | 'length' | 'marks'>[]
+    | undefined;
   /** Its summariser gave nothing, so it is the app's heading alone. */
   readonly isEmpty?: boolean | undefined;
 }

@@ -53,6 +53,24 @@ describe('is no compaction:', () => {
     expect(records).toEqual([]);
   });
 
+  test("a draft that is written again from a critic's words", async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    const list = await chat(app, 2);
+    let draft = list
+      .map(({ text }) => text)
+      .slice(-2)
+      .join('\n');
+    for (let round = 0; round < 3; round++) {
+      const { reply } = await app.send([user(draft)], { system: REVIEWER, answer: prose(300 + round, 40) });
+      draft = (await app.send([user(`${draft}\n${reply.text}`)], { system: PLANNER, answer: prose(310 + round, 25) }))
+        .reply.text;
+    }
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
   test("a last call on the end of the list, with a line more in the agent's own instructions", async () => {
     const { compaction, records } = instrument();
     const app = await startApp();
@@ -106,6 +124,18 @@ describe('what the user pasted beside a question, and a summariser was not shown
     await compaction.flush();
 
     expect(records).toMatchObject([{ itemsRemoved: 9, itemsUnsummarized: 1, warnings }]);
+  });
+
+  test('with all that is in front of that question', async () => {
+    const { compaction, records } = instrument({ pinned: [PIN] });
+    const app = await startApp();
+    const list = [...(await chat(app, 3)), pasted, question];
+    list.push((await app.send(list, { system: PLANNER, answer: prose(9, 25) })).reply);
+    const notes = await notesOn(app, [...list.slice(0, -3), user('Sum it up.')]);
+    await app.send([user(notes), ...list.slice(-2), user(prose(10, 10))], { system: PLANNER });
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ itemsRemoved: 7, itemsUnsummarized: 1, warnings }]);
   });
 
   test('while the question is worked on', async () => {

@@ -74,6 +74,20 @@ test('a summary in the instructions that is written anew while every message sta
   ]);
 });
 
+test('a profile beside that summary, which is written anew from the latest turn, is none', async () => {
+  const chat = await agent();
+  await chat.turns(4);
+  let profile = await chat.notes([user(asText(chat.list))], 'You keep a profile.');
+  const summary = await chat.notes([user(asText(chat.list.splice(0, 4)))]);
+  for (let turn = 0; turn < 3; turn++) {
+    await chat.turns(1, `${SYSTEM}\n${summary.text}\n${profile.text}`);
+    profile = await chat.notes([user(`${profile.text}\n${asText(chat.list.slice(-2))}`)], 'You keep a profile.');
+  }
+  await chat.compaction.flush();
+
+  expect(chat.records).toMatchObject([{ itemsRemoved: 4 }]);
+});
+
 test.each([true, false])('the last summary need not be shown beside all that it stood for: %s', async (isShownAll) => {
   const chat = await agent();
   const originals: Message[] = [];
@@ -81,7 +95,7 @@ test.each([true, false])('the last summary need not be shown beside all that it 
     await chat.turns(3);
     const old = chat.list.slice(Math.sign(round), -2);
     originals.push(...old);
-    const { text } = await chat.notes([user(asText(isShownAll ? originals : old))]);
+    const { text } = await chat.notes([user(asText(isShownAll ? originals : [...originals.slice(0, 2), ...old]))]);
     chat.list = [user(text), ...chat.list.slice(-2)];
   }
   await chat.turns(1);

@@ -71,7 +71,7 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
     tokens,
     range,
     isEmpty,
-    first: firstTurnIn(lost, past),
+    ends: endsOf(lost, past),
   };
   const remembered = (part: PartDigest, index: number): PartDigest => {
     if (index === summary?.at) {
@@ -99,11 +99,22 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
   };
 }
 
-function firstTurnIn(lost: readonly LostItem[] = [], past: Past): KnownSummary['first'] {
-  const part = lost.flatMap(({ parts }) => parts).find((each) => each.kind === 'summary' || isModelPart(each));
-  if (!part || part.kind === 'summary') return part && summaryWith(past, part.hash)?.first;
-  const { hash, kind, callId, startsItem, length, marks } = part;
-  return { hash, kind, callId, startsItem, length, marks };
+function endsOf(lost: readonly LostItem[] = [], past: Past): KnownSummary['ends'] {
+  const turns = lost.flatMap(({ parts }) => parts).filter((part) => part.kind === 'summary' || isModelPart(part));
+  const [first, last] = [turns[0], turns.at(-1)];
+  const start = first?.kind === 'summary' ? summaryWith(past, first.hash)?.ends?.[0] : first;
+  return (
+    start &&
+    last &&
+    [start, last].map(({ hash, kind, callId, startsItem, length, marks }) => ({
+      hash,
+      kind,
+      callId,
+      startsItem,
+      length,
+      marks,
+    }))
+  );
 }
 
 /** A summary may look like any other message, and an encrypted one is as large as its summariser's output. */
@@ -128,10 +139,8 @@ function withSummariesKnown(cut: Cut, past: Past): Cut {
       : typed(part),
   );
   const { wasShown } = summary ?? {};
-  const isCovered: WasShown = (part) => {
-    const { first } = summaryWith(past, part.hash) ?? {};
-    return (first && wasShown?.(first)) || wasShown?.(part);
-  };
+  const isCovered: WasShown = (part) =>
+    summaryWith(past, part.hash)?.ends?.every((end) => wasShown?.(end)) || wasShown?.(part);
   return { ...cut, before, after, summary: summary && wasShown ? { ...summary, wasShown: isCovered } : summary };
 }
 

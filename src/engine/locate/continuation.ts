@@ -1,6 +1,8 @@
 // How a request stands to the histories that are known: which one it continues, from which caller, and with what summary.
 
+import type { PartDigest } from '../../model/manifest.js';
 import { isLost } from '../judge/cut.js';
+import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isQuestion, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
@@ -94,6 +96,9 @@ function summarizedFrom(
   const mayLack = !match.isIntact || (match.holdsReply && match.manifest.standing !== undefined);
   const summary = mayLack && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
   if (!summary || hasOtherPast(store, match, parts, summary.at)) return undefined;
+  // A profile or a plan is written anew too, but from the latest turn.
+  const lastTurn = match.manifest.parts.findLast(isModelPart) as PartDigest;
+  if (match.isIntact && summary.summarizers && shownIn(summary.summarizers.prompt)(lastTurn)) return undefined;
   return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
 }
 

@@ -49,7 +49,7 @@ export const showsNotes = ({ manifest: { parts: old }, fates, isIntact, isNext }
   fates.some((fate, at) => {
     const isBesideQuestion = (step: number): boolean => old[at + step]?.kind === 'user' && fates[at + step] === 'kept';
     if (fate === 'kept' || old[at]?.kind !== 'user' || old[at].isSettled) return false;
-    return fate === 'shortened' || isBesideQuestion(-1) || isBesideQuestion(1);
+    return fate === 'shortened' || isBesideQuestion(-1) || (isBesideQuestion(1) && fates[at - 1] !== 'removed');
   });
 
 /**

@@ -138,6 +138,8 @@ function resetFit(
   if (!summarizers) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
+  // A critic is shown the last exchange alone.
+  if (from.minTurns > 1 && !history.slice(0, (turnEndsIn(history).at(-2) ?? 0) + 1).some(wasShown)) return undefined;
   // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
   const isTelling = ({ kind, length }: PartDigest): boolean =>
     manifest.dropsReplies === false || kind === 'call' || length >= MIN_RARE_LENGTH;

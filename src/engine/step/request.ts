@@ -4,16 +4,14 @@ import { once } from '../../base/once.js';
 import type { LastCompaction, Manifest, WaitingCut } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { summaryWith } from '../judge/judge.js';
-import { notePins, pinFatesIn } from '../judge/pins.js';
 import { marksOfPrompt } from '../judge/shown.js';
-import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
+import { likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
-import { wasDropped } from '../locate/dropped.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
-import { asksAnew, isRepeat, type Match, requestEndOf, showsNewLoss } from '../locate/match.js';
-import { hasRepliesInARow, speakersOf } from '../locate/speakers.js';
-import { STOCK_INSTRUCTIONS, standingGoneFrom } from '../locate/summary.js';
+import { asksAnew, isRepeat, type Match, showsNewLoss } from '../locate/match.js';
+import { hasRepliesInARow } from '../locate/speakers.js';
+import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
 import {
   type Environment,
   mayBeSameOwner,
@@ -26,6 +24,8 @@ import { hashesOf, isModelPart, type SeenPart, turnEndsIn } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { advance } from './advance.js';
 import { type Inference, inferCompaction } from './infer.js';
+import { pinsIn } from './pins.js';
+import { dropsReplies, handedOver, isHandedOver, withCaller } from './sender.js';
 import { hasParentGoneOn, isSureAtOnce, waitingCut, withoutWaiting } from './waiting.js';
 
 /** A summariser is shown one history, and perhaps a few earlier summaries of its chunks. */
@@ -137,41 +137,6 @@ function stepWithHistory(
   };
 }
 
-/** Whether another agent has been handed the list. Those that share a preamble differ in their tools, as a last step may. */
-function isHandedOver({ match, isSameCaller, summary }: Continuation, { caller, origin }: RequestObservation): boolean {
-  const { caller: old } = match.manifest;
-  if (!(isSameCaller || summary) || !(match.holdsReply || origin.followsHandoff)) return false;
-  const likeness = likenessOf(old, caller);
-  return likeness === 'different' || (likeness === 'alike' && !isSameSetup(old, caller));
-}
-
-/** The agent that hands a list over may take it up again. Its instructions are not the next one's to lose. */
-const handedOver = (next: Manifest, old: Manifest): Manifest =>
-  changed(next, { speakers: speakersOf(old), caller: undefined, counted: undefined });
-
-/** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
-function dropsReplies(
-  store: ManifestReader,
-  { match, summary }: Continuation,
-  { origin, parts = [] }: RequestObservation,
-): boolean | undefined {
-  const old = match.manifest;
-  if (old.parts.length <= requestEndOf(old)) return old.dropsReplies;
-  const wasSideCall = old.waiting && hasParentGoneOn(store, old.waiting);
-  if (wasSideCall && (old.waiting?.isAnothers || !match.holdsReply)) return true;
-  // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
-  const holdsOwn = (): boolean =>
-    old.parts.some(({ hash }, at) => match.fates[at] === 'kept' && old.calls.some((call) => call.hash === hash));
-  const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
-  if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
-  if (match.holdsReply || origin.followsHandoff) return false;
-  if (!summary) return true;
-  // A summary may have taken the reply in. But a router is sent the summary too, and behind it another caller's new turn.
-  const { hash = 0 } = parts.findLast(isModelPart) ?? {};
-  const wroteIt = ({ root, calls }: Manifest): boolean => root !== old.root && calls.at(-1)?.hash === hash;
-  return match.addedTurns > 0 && store.find(hash, MAX_CANDIDATES).some(wroteIt);
-}
-
 /** A request with no new input and no tools only inspects the history, unless it is a retry. */
 function asksForWork(
   { match, summary, isSameCaller, takesTurn }: Continuation,
@@ -249,38 +214,6 @@ function whatItIsShown(
   const asItems = keys.flatMap((key) => (store.count(key) > MAX_CANDIDATES ? [] : store.find(key, MAX_SOURCES)));
   const all = [...(match ? [match.manifest] : []), ...asItems, ...historiesEndingIn(store, shown)];
   return { shown, sources: [...new Set(all.map(({ id }) => id))].slice(0, MAX_SOURCES) };
-}
-
-function withCaller(manifest: Manifest, { caller, origin }: RequestObservation): Manifest {
-  const { standing, caller: old, counted, source } = manifest;
-  const isGone = standingGoneFrom(manifest, caller).length > 0;
-  const digest = digestOfCaller(caller, old);
-  // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
-  const isExpected = isGone || origin.followsHandoff || source !== 'request';
-  return changed(manifest, {
-    caller: isExpected ? { ...digest, hasLostOne: false } : digest,
-    counted: !counted || isSameSetup(old, caller) ? counted : { ...counted, added: Number.NaN },
-    standing: isGone ? undefined : standing,
-  });
-}
-
-function pinsIn(
-  store: ManifestReader,
-  { id, pins: known }: Manifest,
-  { parts = [], caller, pins, context }: RequestObservation,
-  match: Match | undefined,
-): Manifest['pins'] {
-  // What is sent again has been lost once already.
-  const isNew = (part: SeenPart, index: number): boolean =>
-    !match ||
-    index >= match.end ||
-    (match.manifest.parts[match.origins[index] as number]?.hash !== part.hash && !wasDropped(match.manifest, part));
-  return notePins(known, pins, {
-    added: () => parts.filter(isNew).map(({ hash, item }) => ({ hash, items: [item] })),
-    inAll: pinFatesIn(context),
-    instructions: { hash: caller.hash, items: caller.items, isNew: store.get(id)?.caller?.hash !== caller.hash },
-    hasPart: (giver) => parts.some(({ hash }) => hash === giver),
-  });
 }
 
 function isStillInForce({ manifest: old, origins, isIntact, fates }: Match, next: Manifest): boolean {

@@ -1,0 +1,102 @@
+// Which of the parts that a request lacks are lost, and whether that makes a compaction.
+
+import type { Manifest, PartDigest } from '../../model/manifest.js';
+import type { Fate } from '../diff.js';
+import { isSameSetup } from '../locate/caller.js';
+import type { Continuation } from '../locate/continuation.js';
+import { strangersIn, wasDropped } from '../locate/dropped.js';
+import { asksAnew, type Match, requestEndOf } from '../locate/match.js';
+import type { Notes } from '../locate/notes.js';
+import { isModelPart, isQuestion, isText } from '../parts.js';
+
+/** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
+const MAX_REMINDER_LENGTH = 400;
+/** One agent may be sent each reply with its writer's name around it, and the next without. */
+const MAX_LABEL_LENGTH = 64;
+/** A user's text that keeps more than this was only brought up to date, as a block with today's date is. */
+const MAX_SHARE_IF_CUT = 0.75;
+
+export type Continued = Pick<Continuation, 'match' | 'summary' | 'takesTurn'>;
+
+const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
+
+/** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */
+export function withPassing(
+  { match, summary, takesTurn }: Continued,
+  { parts: now, caller }: Manifest,
+  unlisted: readonly PartDigest[],
+): Fate[] {
+  const { manifest, fates, origins } = match;
+  const isOtherAgent = takesTurn || manifest.caller?.hash !== caller?.hash;
+  const old = manifest.parts;
+  const replyAt = requestEndOf(manifest);
+  const lastTurn = old.findLastIndex((part, index) => index < replyAt && isModelPart(part));
+  const holdsAny = (from: number, to: number): boolean =>
+    fates.some((fate, index) => index >= from && index < to && fate !== 'removed' && old[index]?.kind !== 'reasoning');
+  const [holdsQuestion, holdsReply] = [holdsAny(lastTurn + 1, replyAt), holdsAny(replyAt, old.length)];
+  // A user's text that has not settled was for one turn if it is gone from beside the question. So it was if it is gone
+  // from the midst of others, unless it has been sent again and its turn is not over.
+  const isInMidst = (index: number): boolean =>
+    fates[index + 1] === 'kept' && (fates[index - 1] === 'kept' || old[index + 1]?.kind === 'user');
+  const isBesideQuestion = (index: number): boolean =>
+    unlisted.includes(old[index] as PartDigest) &&
+    [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other));
+  // In a history that has had no notes, it is a message that a cut has reached.
+  const isCutUpTo = (index: number): boolean =>
+    !manifest.hasNotes && fates[index - 1] === 'removed' && isModelPart(old[index - 1] as PartDigest);
+  const wasForOneTurn = (index: number): boolean =>
+    isBesideQuestion(index) ||
+    (!isCutUpTo(index) &&
+      (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now, summary?.at)));
+
+  return fates.map((fate, index) => {
+    if (fate === 'kept') return fate;
+    const part = old[index] as PartDigest;
+    // What a window has sent again was counted when it first went.
+    if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';
+    const isInKeptItem = old[index + 1]?.startsItem === false && fates[index + 1] === 'kept';
+    const isCutShort = fate === 'shortened' || (fate === 'removed' && isInKeptItem);
+    const cut = isCutShort ? part.length - (now[origins.indexOf(index)]?.length ?? 0) : 0;
+    if (isOtherAgent && part.kind === 'reply' && cut > 0 && cut <= MAX_LABEL_LENGTH) return 'passing';
+    if (part.isSettled) return fate;
+    // A part of a reply that never comes back was never in the context.
+    if (index >= replyAt)
+      return fate === 'shortened' || holdsReply || !summary || part.kind === 'reasoning' || part.kind === 'summary'
+        ? 'passing'
+        : fate;
+    if (fate === 'removed') return part.isInserted || (isUsers(part) && wasForOneTurn(index)) ? 'passing' : fate;
+    const isReminder = part.kind === 'result' && cut > 0 && cut <= Math.min(MAX_REMINDER_LENGTH, part.length / 2);
+    return isUsers(part) || isReminder ? 'passing' : fate;
+  });
+}
+
+/** It is one if it lacks or shortens a reply, a call or a result, or a user's text that had settled. */
+export function isCompaction(match: Match, { swapped }: Notes, { parts: now, caller }: Manifest): boolean {
+  const { manifest, origins, fates } = match;
+  const old = manifest.parts;
+  // Each API has tools of its own, whose calls and results an app translates, or leaves out, for another.
+  const isTranslated = manifest.caller?.setup.api !== caller?.setup.api;
+  // A first exchange that was not seen entering may be passages, with an answer that the app wrote.
+  const mayBeApps = (part: PartDigest): boolean => Number.isNaN(part.seenAt) && isText(part) && old.indexOf(part) < 2;
+  const isAnswer = ({ kind }: PartDigest): boolean =>
+    kind === 'reply' || (!isTranslated && (kind === 'call' || kind === 'result'));
+  // A question that has not settled may have been meant for one turn. Not so the only one, or the last while it is worked on.
+  const isSameTurn = caller !== undefined && isSameSetup(manifest.caller, caller) && !asksAnew(match, now);
+  const isInWork = (part: PartDigest): boolean =>
+    !now.some(isQuestion) || (part === old.findLast(isQuestion) && old.indexOf(part) < requestEndOf(manifest) - 1);
+  const hasSettled = (part: PartDigest): boolean =>
+    isQuestion(part) && !part.isInserted && (part.isSettled || (isSameTurn && isInWork(part)));
+
+  const gone = old.filter((_, index) => fates[index] === 'removed');
+  const strangers = strangersIn(match, now);
+  // Examples and passages that have been swapped for as many others are no loss.
+  const outnumbers = (is: (part: PartDigest) => boolean): boolean =>
+    gone.filter(is).length > Math.max(0, strangers.filter(is).length - swapped.filter(is).length);
+  if (gone.some((part) => isAnswer(part) && isModelPart(part) && !Number.isNaN(part.seenAt))) return true;
+  if (outnumbers(isAnswer) || (gone.some(hasSettled) && outnumbers(isQuestion))) return true;
+  return origins.some((origin, index) => {
+    const part = old[origin] as PartDigest;
+    if (fates[origin] !== 'shortened' || mayBeApps(part)) return false;
+    return isAnswer(part) || (hasSettled(part) && (now[index] as PartDigest).length <= MAX_SHARE_IF_CUT * part.length);
+  });
+}

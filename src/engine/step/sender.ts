@@ -1,0 +1,64 @@
+// What a request shows of who sends it: the same agent, another that takes the list over, or a router.
+
+import type { Manifest } from '../../model/manifest.js';
+import { changed } from '../changed.js';
+import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
+import type { Continuation } from '../locate/continuation.js';
+import { requestEndOf } from '../locate/match.js';
+import { speakersOf } from '../locate/speakers.js';
+import { standingGoneFrom } from '../locate/summary.js';
+import type { RequestObservation } from '../observation.js';
+import { isModelPart } from '../parts.js';
+import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
+import { hasParentGoneOn } from './waiting.js';
+
+/** Whether another agent has been handed the list. Those that share a preamble differ in their tools, as a last step may. */
+export function isHandedOver(
+  { match, isSameCaller, summary }: Continuation,
+  { caller, origin }: RequestObservation,
+): boolean {
+  const { caller: old } = match.manifest;
+  if (!(isSameCaller || summary) || !(match.holdsReply || origin.followsHandoff)) return false;
+  const likeness = likenessOf(old, caller);
+  return likeness === 'different' || (likeness === 'alike' && !isSameSetup(old, caller));
+}
+
+/** The agent that hands a list over may take it up again. Its instructions are not the next one's to lose. */
+export const handedOver = (next: Manifest, old: Manifest): Manifest =>
+  changed(next, { speakers: speakersOf(old), caller: undefined, counted: undefined });
+
+/** Whether this caller does not send the model's replies back, as a router does not. It then has no history to lose. */
+export function dropsReplies(
+  store: ManifestReader,
+  { match, summary }: Continuation,
+  { origin, parts = [] }: RequestObservation,
+): boolean | undefined {
+  const old = match.manifest;
+  if (old.parts.length <= requestEndOf(old)) return old.dropsReplies;
+  const wasSideCall = old.waiting && hasParentGoneOn(store, old.waiting);
+  if (wasSideCall && (old.waiting?.isAnothers || !match.holdsReply)) return true;
+  // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
+  const holdsOwn = (): boolean =>
+    old.parts.some(({ hash }, at) => match.fates[at] === 'kept' && old.calls.some((call) => call.hash === hash));
+  const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
+  if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
+  if (match.holdsReply || origin.followsHandoff) return false;
+  if (!summary) return true;
+  // A summary may have taken the reply in. But a router is sent the summary too, and behind it another caller's new turn.
+  const { hash = 0 } = parts.findLast(isModelPart) ?? {};
+  const wroteIt = ({ root, calls }: Manifest): boolean => root !== old.root && calls.at(-1)?.hash === hash;
+  return match.addedTurns > 0 && store.find(hash, MAX_CANDIDATES).some(wroteIt);
+}
+
+export function withCaller(manifest: Manifest, { caller, origin }: RequestObservation): Manifest {
+  const { standing, caller: old, counted, source } = manifest;
+  const isGone = standingGoneFrom(manifest, caller).length > 0;
+  const digest = digestOfCaller(caller, old);
+  // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
+  const isExpected = isGone || origin.followsHandoff || source !== 'request';
+  return changed(manifest, {
+    caller: isExpected ? { ...digest, hasLostOne: false } : digest,
+    counted: !counted || isSameSetup(old, caller) ? counted : { ...counted, added: Number.NaN },
+    standing: isGone ? undefined : standing,
+  });
+}
