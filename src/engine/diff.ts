@@ -23,7 +23,7 @@ type KeyOf = (part: Old) => unknown;
 
 const NONE = -1;
 /** In characters. */
-const MAX_HEADING_LENGTH = 400;
+const MAX_FRAME_LENGTH = 400;
 
 /** The share of a part's marks that a text has; 0 if it has no marks. */
 export function shareHeld({ marks }: Comparable, text: string): number {
@@ -36,7 +36,7 @@ export const isRetold = (old: Comparable, now: SeenPart): boolean =>
   old.kind === 'reply' &&
   now.kind === 'user' &&
   now.length >= old.length &&
-  now.length <= old.length + MAX_HEADING_LENGTH &&
+  now.length <= old.length + MAX_FRAME_LENGTH &&
   shareHeld(old, now.part.text) === 1;
 
 class Pairing {

@@ -1,11 +1,11 @@
-// How Kilo, Cline, LibreChat and LangChain's classic memories rewrite a history, each in invented words.
+// How Kilo, Cline, Kimi Code, LibreChat, AIGNE, Eko, n8n and LangChain's classic memories rewrite a history, in invented words.
 import { expect, test } from 'vitest';
 import { scratch } from '../archive/support.js';
 import { runCli } from '../cli/run-cli.js';
 import { prose } from '../harm/chat.js';
 import { startModelServer } from '../support/model-server.js';
 import { instrument } from '../support/telemetry.js';
-import { assistant, type Message, startApp, user } from './app.js';
+import { assistant, lookUp, type Message, startApp, user } from './app.js';
 
 const SYSTEM = prose(500, 120);
 const RULE = 'Never book anything with shellfish.';
@@ -18,6 +18,7 @@ async function agent(config = {}) {
   const self = {
     compaction,
     records,
+    send,
     list: [] as Message[],
     async turns(count: number, system = SYSTEM) {
       for (let turn = 0; turn < count; turn++) {
@@ -57,6 +58,62 @@ test('chunks that are summarised at once and then merged are one summary', async
 
   const summarizerInputTokens = [...chunks, merged].reduce((sum, { tokens }) => sum + tokens, 0);
   expect(chat.records).toMatchObject([{ itemsRemoved: 12, summarizerInputTokens, warnings: [] }]);
+});
+
+test('a summary that was not shown the latest turns, which go too', async () => {
+  const chat = await agent();
+  await chat.turns(10);
+  const { text } = await chat.notes([user(asText(chat.list.slice(0, 10)))]);
+  chat.list = [];
+  await chat.turns(2, `${SYSTEM}\n${text}`);
+  await chat.compaction.flush();
+
+  expect(chat.records).toMatchObject([{ itemsRemoved: 20, itemsUnsummarized: 10, warnings: ['unsummarized_content'] }]);
+});
+
+test("a summary behind all the user's messages, and in front of reminders", async () => {
+  const chat = await agent();
+  const date = user('Today is the second of January, in the time zone of the client.');
+  chat.list.push(date);
+  await chat.turns(6);
+  const { text } = await chat.notes([...chat.list, user('Write a handoff.')], SYSTEM);
+  const asked = chat.list.slice(1).filter(({ kind }) => kind === 'user');
+  chat.list = [...asked, user(text), user('Go on with the work.'), user(prose(70, 10))];
+  await chat.send([...chat.list, date], { system: SYSTEM, offersTools: true });
+  await chat.compaction.flush();
+
+  expect(chat.records).toMatchObject([{ strategy: 'summarize', removed: { assistant_message: 6, user_message: 0 } }]);
+});
+
+test.each([true, false])(
+  "the arguments of a call are a summary, unless they are a sub-agent's task: %s",
+  async (isOwn) => {
+    const chat = await agent();
+    await chat.turns(4);
+    const notes = prose(900, 60);
+    const call = { system: SYSTEM, offersTools: true };
+    const { received } = await chat.send([...chat.list, user('Hand this over.')], { ...call, answer: lookUp(notes) });
+    chat.list = isOwn ? [user(`Progress:\n${notes}`), ...chat.list.slice(-2)] : [user(notes)];
+    await chat.turns(2);
+    await chat.compaction.flush();
+
+    const told = { strategy: 'summarize', itemsRemoved: 6, summarizerInputTokens: received.usage.inputTokens };
+    expect(chat.records).toMatchObject(isOwn ? [told] : []);
+  },
+);
+
+test('notes that are added to those in the instructions remove none of them', async () => {
+  const chat = await agent();
+  let system = SYSTEM;
+  await chat.turns(1);
+  for (let round = 0; round < 2; round++) {
+    await chat.turns(3, system);
+    system += `\n${(await chat.notes([user(asText(chat.list.splice(0, 6)))])).text}`;
+  }
+  await chat.turns(1, system);
+  await chat.compaction.flush();
+
+  expect(chat.records).toMatchObject(Array(2).fill({ itemsRemoved: 6, warnings: [] }));
 });
 
 test('a summary in the instructions that is written anew while every message stays', async () => {

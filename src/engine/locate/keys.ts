@@ -10,7 +10,7 @@ export type Keyed = Pick<PartDigest, 'hash' | 'kind'> & Partial<Pick<PartDigest,
 /** A key takes in this many messages, up to a reply. Many users may share the last two, and few the last four. */
 const DEPTHS = [1, 2, 4];
 const MAX_DEPTH = 24;
-/** A transcript of a history has the opening phrases of this many of its last parts, if it has any. */
+/** A transcript of a history has the opening phrase of its first reply, or of one of this many last parts. */
 const TAIL_LENGTH = 4;
 
 const salted =
@@ -60,7 +60,9 @@ export const keysOfContext = (parts: readonly Keyed[]): Hash[] =>
 /** The keys that a shared store could not be asked for in time. */
 export function localKeysOf({ parts, reply, sources }: Manifest): Hash[] {
   const isTerse = reply?.phrases.length === 0 && (sources !== undefined || reply.at === parts.length);
-  const openings = parts.slice(-TAIL_LENGTH).map(({ marks }) => marks[0]);
+  const openings = [parts.find(({ kind }) => kind === 'reply'), ...parts.slice(-TAIL_LENGTH)].map(
+    (part) => part?.marks[0],
+  );
   return [...openings, isTerse ? TERSE_KEY : undefined].filter((key) => key !== undefined);
 }
 

@@ -121,7 +121,8 @@ function resetFit(
   if (manifest.source !== 'request' || manifest.dropsReplies) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
   const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
-  if (isOwnTurn && isOneLook(store, manifest)) return undefined;
+  // The arguments of its own call may be a sub-agent's task.
+  if (isOwnTurn && (manifest.parts.at(-1)?.kind === 'call' || isOneLook(store, manifest))) return undefined;
   const from = callerOfReset(manifest, caller, { at, quoted, isOwnTurn });
   if (!from || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
@@ -143,13 +144,18 @@ function resetFit(
   // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
   const isTelling = ({ kind, length }: PartDigest): boolean =>
     manifest.dropsReplies === false || kind === 'call' || length >= MIN_RARE_LENGTH;
-  const isOwnReply = (part: PartDigest): boolean =>
-    isOwnTurn || (isTelling(part) && manifest.calls.some(({ hash }) => hash === part.hash));
+  const isOwn = (part: PartDigest): boolean =>
+    manifest.calls.some(({ hash }) => hash === part.hash) ||
+    (manifest.dropsReplies === false && part.kind === 'reply' && part.seenAt > 0 && store.timesSaid(part.hash) === 1);
+  const isOwnReply = (part: PartDigest): boolean => isOwnTurn || (isTelling(part) && isOwn(part));
   if (!history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
   const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
   const lastKept = origins.findLastIndex((each) => each >= 0);
-  const seam = { oldEnd: Math.max(-1, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1 };
+  // With no turn left, the latest have gone too, whether or not the summariser was shown them.
+  const keepsTurn = origins.some((each) => each >= 0 && isModelPart(history[each] as PartDigest));
+  const lastGone = keepsTurn ? -1 : history.findLastIndex(({ kind }) => kind !== 'user');
+  const seam = { oldEnd: Math.max(lastGone, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1 };
   const [summary, { isSameCaller }] = [{ at, summarizers }, from];
   // The same caller counts most, then a summariser apart from the history, and then how much that was shown.
   const score = 2e6 * +isSameCaller + 1e6 * +!isOwnTurn + gone.filter(wasShown).length;

@@ -16,7 +16,7 @@ const REPLY_PHRASES = 8;
 /** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
 const MIN_SHARE_SHOWN = 1 / 3;
 /** In characters. A longer message may be a summary that the app got in another way. */
-const MAX_HEADING_LENGTH = 200;
+export const MAX_HEADING_LENGTH = 200;
 
 /** The manifest of a call that has been answered. */
 export type Writer = Manifest & { readonly reply: ReplyDigest };

@@ -31,7 +31,7 @@ export interface FoundSummary {
 }
 
 /** A summary is among the first messages of a context, or among the last where the user's own are kept in front of it. */
-const [HEAD, TAIL] = [4, 2];
+const AT_EACH_END = 4;
 /** A reset may hold this many turns that no model wrote, such as "Understood." */
 export const MAX_STOCK_TURNS = 2;
 /** Instructions that this many histories have opened with hold nobody's summary. */
@@ -39,7 +39,7 @@ export const STOCK_INSTRUCTIONS = 3;
 
 /** Of these places, those at which a summary may stand. */
 export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
-  places.filter((_, index) => index < HEAD || index >= places.length - TAIL);
+  places.filter((_, index) => index < AT_EACH_END || index >= places.length - AT_EACH_END);
 
 /** A stock reply is in many conversations, whoever was shown what. */
 export const isRare = (store: ManifestReader, { writer }: Quote): boolean =>

@@ -68,15 +68,18 @@ function summaryOf(
 function sidesOf(
   match: Match,
   notes: Notes,
-  now: readonly PartDigest[],
+  { parts: now, standing: held }: Manifest,
   standing: PartDigest | undefined,
   foundAt: number | undefined,
 ) {
   const { manifest: old, oldEnd, end } = match;
   const staysStanding = standing !== undefined && standing === old.standing;
+  // A log of notes keeps its earlier entries, which then count on neither side.
+  const isAddedTo = held !== undefined;
   const before = [...(old.standing ? [old.standing] : []), ...old.parts.slice(0, oldEnd)];
   const after = [...(standing ? [standing] : []), ...now];
-  const fates: Fate[] = [...(old.standing ? ([staysStanding ? 'kept' : 'removed'] as const) : []), ...match.fates];
+  const ofStanding = staysStanding ? 'kept' : isAddedTo ? 'passing' : 'removed';
+  const fates: Fate[] = old.standing ? [ofStanding, ...match.fates] : [...match.fates];
   const origins = standing ? [staysStanding ? 0 : -1] : [];
   const offset = before.length - oldEnd;
   // What has taken the place of a note would have been sent anyway.
@@ -122,7 +125,7 @@ export function inferCompaction(
           countTokens,
         )
       : next.standing;
-  const { before, after, fates, origins, summaryAt } = sidesOf(lasting, notes, next.parts, standing, found?.at);
+  const { before, after, fates, origins, summaryAt } = sidesOf(lasting, notes, next, standing, found?.at);
   const losesInstructions = next.caller?.hasLostOne === true;
   const pinAfter = pinFatesIn(request.context);
   const { conversation, label, framework, agentName } = request.origin;

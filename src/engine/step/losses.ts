@@ -49,11 +49,15 @@ export function withPassing(
     (!isCutUpTo(index) &&
       (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now, summary?.at)));
 
+  // Behind a new question, an old text is a note that moves along with the end.
+  const trailing = now.slice(match.end).filter(isQuestion).slice(1).at(-1);
+
   return fates.map((fate, index) => {
     if (fate === 'kept') return fate;
     const part = old[index] as PartDigest;
     // What a window has sent again was counted when it first went.
     if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';
+    if (fate === 'removed' && part.hash === trailing?.hash) return 'passing';
     const isInKeptItem = old[index + 1]?.startsItem === false && fates[index + 1] === 'kept';
     const isCutShort = fate === 'shortened' || (fate === 'removed' && isInKeptItem);
     const cut = isCutShort ? part.length - (now[origins.indexOf(index)]?.length ?? 0) : 0;

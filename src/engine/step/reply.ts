@@ -10,10 +10,11 @@ import { missesIn } from '../judge/misses.js';
 import { notePins } from '../judge/pins.js';
 import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count.js';
 import { withKeys } from '../locate/keys.js';
-import { digestOfReply } from '../locate/summarizers.js';
+import { digestOfReply, MAX_HEADING_LENGTH } from '../locate/summarizers.js';
 import type { Environment, Step } from '../observation.js';
 import { digestOf, hashOfReference, hashOfSummary, isBlank, partsOf, type SeenPart, saidBy } from '../parts.js';
 import { hashOf } from '../text/hash.js';
+import { unescaped } from '../text/identifiers.js';
 
 /** Enough for a draft, its check and the turn before them. */
 const MAX_CALLS = 3;
@@ -77,7 +78,7 @@ export function stepForReply(
     ending: items ? 'replied' : 'unknown',
     reply:
       items && (added.length > 0 || announcedAt < 0)
-        ? digestOfReply(old.parts.length, text?.part.text.trim() ?? '')
+        ? digestOfReply(old.parts.length, text?.part.text.trim() ?? answerByCall(old, added))
         : undefined,
     calls: items ? [...old.calls, answered].slice(-MAX_CALLS) : old.calls,
     aliases: [...again, ...referencesTo(written)],
@@ -94,6 +95,14 @@ export function stepForReply(
     findings: [...findings, ...misses],
     said: saidBy(digests),
   };
+}
+
+/** A summariser may be made to answer with a tool's arguments. */
+function answerByCall({ parts }: Manifest, added: readonly SeenPart[]): string {
+  const { kind, text = '' } = added.at(-1)?.part ?? {};
+  return kind === 'tool_call' && parts.at(-1)?.kind === 'user' && text.length > MAX_HEADING_LENGTH
+    ? unescaped(text)
+    : '';
 }
 
 /** A call that failed has no usage, so the one after it is the next call, unless it already shows a fault. */
