@@ -150,6 +150,22 @@ describe('what the user pasted beside a question, and a summariser was not shown
   });
 });
 
+test('passages that begin after the first turn are no loss, though a window keeps just one exchange', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  let kept: Message[] = [];
+  for (let turn = 0; turn < 6; turn++) {
+    const [passage, question] = [turn < 2 ? [] : [user(prose(100 + turn, 30))], user(prose(turn + 1, 10))];
+    kept = [
+      question,
+      (await send([...kept, ...passage, question], { system: PLANNER, answer: prose(50 + turn, 25) })).reply,
+    ];
+  }
+  await compaction.flush();
+
+  expect(records.map(({ itemsRemoved }) => itemsRemoved)).toEqual([2, 2, 2, 2]);
+});
+
 describe('a pin', () => {
   test.each(['in front', 'before the question'])(
     'is not lost with a passage %s that had it for a turn',

@@ -60,16 +60,20 @@ test('chunks that are summarised at once and then merged are one summary', async
   expect(chat.records).toMatchObject([{ itemsRemoved: 12, summarizerInputTokens, warnings: [] }]);
 });
 
-test('a summary that was not shown the latest turns, which go too', async () => {
-  const chat = await agent();
-  await chat.turns(10);
-  const { text } = await chat.notes([user(asText(chat.list.slice(0, 10)))]);
-  chat.list = [];
-  await chat.turns(2, `${SYSTEM}\n${text}`);
-  await chat.compaction.flush();
+test.each([16, 8])(
+  'notes on the first %i of 20 messages, which all go, are a summary only if that is most',
+  async (shown) => {
+    const chat = await agent();
+    await chat.turns(10);
+    const { text } = await chat.notes([user(asText(chat.list.slice(0, shown)))]);
+    chat.list = [];
+    await chat.turns(2, `${SYSTEM}\n${text}`);
+    await chat.compaction.flush();
 
-  expect(chat.records).toMatchObject([{ itemsRemoved: 20, itemsUnsummarized: 10, warnings: ['unsummarized_content'] }]);
-});
+    const told = { itemsRemoved: 20, itemsUnsummarized: 4, warnings: ['unsummarized_content'] };
+    expect(chat.records).toMatchObject(shown === 16 ? [told] : []);
+  },
+);
 
 test("a summary behind all the user's messages, and in front of reminders", async () => {
   const chat = await agent();

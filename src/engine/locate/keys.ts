@@ -11,7 +11,7 @@ export type Keyed = Pick<PartDigest, 'hash' | 'kind'> & Partial<Pick<PartDigest,
 const DEPTHS = [1, 2, 4];
 const MAX_DEPTH = 24;
 /** A transcript of a history has the opening phrase of its first reply, or of one of this many last parts. */
-const TAIL_LENGTH = 4;
+export const TAIL_LENGTH = 4;
 
 const salted =
   (name: string, salt = hashOf(name)) =>

@@ -8,6 +8,7 @@ import { hashesOf, identityOf, isModelPart, isText, type SeenPart, turnEndsIn } 
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { MIN_RARE_LENGTH } from './history.js';
+import { TAIL_LENGTH } from './keys.js';
 import { type Match, requestEndOf } from './match.js';
 import { asSeenBy, speakerOf } from './speakers.js';
 import { type Quote, summarizersAmong, type Writer } from './summarizers.js';
@@ -21,6 +22,9 @@ import {
   type QuotesAt,
   summarized,
 } from './summary.js';
+
+/** Of a history, what its summariser must have been shown if that was none of its last parts. */
+const MIN_SHARE_WITHOUT_END = 0.7;
 
 interface Reset {
   readonly match: Match;
@@ -141,6 +145,10 @@ function resetFit(
   const wasShown = shownIn(summarizers.prompt, 'every');
   // A critic is shown the last exchange alone.
   if (from.minTurns > 1 && !history.slice(0, (turnEndsIn(history).at(-2) ?? 0) + 1).some(wasShown)) return undefined;
+  // Notes on the start of a chat may go into the next one.
+  const [texts, isShown] = [history.filter(isText), shownIn(summarizers.prompt)];
+  const isShownEnd = history.slice(-TAIL_LENGTH).some(isShown);
+  if (!isShownEnd && texts.filter(isShown).length < MIN_SHARE_WITHOUT_END * texts.length) return undefined;
   // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
   const isTelling = ({ kind, length }: PartDigest): boolean =>
     manifest.dropsReplies === false || kind === 'call' || length >= MIN_RARE_LENGTH;

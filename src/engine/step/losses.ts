@@ -41,16 +41,15 @@ export function withPassing(
   const isBesideQuestion = (index: number): boolean =>
     unlisted.includes(old[index] as PartDigest) &&
     [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other));
-  // In a history that has had no notes, it is a message that a cut has reached.
+  // Behind a new question, an old text is a note that moves along with the end.
+  const trailing = now.slice(match.end).filter(isQuestion).slice(1).at(-1);
+  // Where neither the history nor this turn has notes, it is a message that a cut has reached.
   const isCutUpTo = (index: number): boolean =>
-    !manifest.hasNotes && fates[index - 1] === 'removed' && isModelPart(old[index - 1] as PartDigest);
+    !manifest.hasNotes && !trailing && fates[index - 1] === 'removed' && isModelPart(old[index - 1] as PartDigest);
   const wasForOneTurn = (index: number): boolean =>
     isBesideQuestion(index) ||
     (!isCutUpTo(index) &&
       (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now, summary?.at)));
-
-  // Behind a new question, an old text is a note that moves along with the end.
-  const trailing = now.slice(match.end).filter(isQuestion).slice(1).at(-1);
 
   return fates.map((fate, index) => {
     if (fate === 'kept') return fate;
