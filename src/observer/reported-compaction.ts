@@ -170,7 +170,7 @@ export class ReportedCompaction {
     // The host does not wait for this: only a destructive write is held up for the archive, and that was before now.
     const endTime = endedAt ?? new Date(now());
     const asItStands: CompactionRecord = archiving ? withArchiveFailed(record) : (writer?.addedTo(record) ?? record);
-    emit(this.#instances, { type: 'waiting', record: asItStands, place: this.#span });
+    emit(this.#instances, { type: 'waiting', record: asItStands, onceStored: record, place: this.#span });
     pendingRecords.add(origin, archiving, () => finish(endTime));
   }
 

@@ -28,8 +28,13 @@ export type Kind = Pick<CompactionStart, 'framework' | 'trigger' | 'strategy' | 
 
 export type SinkEvent =
   | { readonly type: 'started'; readonly start: CompactionStart; readonly place: TracePlace }
-  /** It has ended, and its record waits for the archive. This is the record as it stands. */
-  | { readonly type: 'waiting'; readonly record: CompactionRecord; readonly place: TracePlace }
+  /** It has ended, and its record waits for the archive. This is the record as it stands, and without that fault. */
+  | {
+      readonly type: 'waiting';
+      readonly record: CompactionRecord;
+      readonly onceStored: CompactionRecord;
+      readonly place: TracePlace;
+    }
   /** Nothing more will be told of it. After a fault of ours, there was no record. */
   | { readonly type: 'closed'; readonly place: TracePlace }
   | { readonly type: 'declined'; readonly facts: CompactionFacts }

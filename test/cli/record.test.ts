@@ -171,12 +171,24 @@ describe('however the app ends', () => {
     expect(spans[1]).toMatchObject({ isError: true, attributes: { 'error.type': 'ProcessEnded' } });
   });
 
-  test('a compaction that was waiting for the archive is recorded, with a warning', async () => {
+  test('a compaction that was waiting for the archive when its process was killed is recorded, with a warning', async () => {
     const app = newApp();
-    await record(app, ['--archive', ...node(app, 'compact(); process.exit()')]);
+    await record(app, ['--archive', ...node(app, 'compact(); process.kill(process.pid, "SIGKILL")')]);
     const { spans } = await recording(app);
     expect(spans.map(attribute('items_removed'))).toEqual([1]);
     expect(spans.map(attribute('warnings'))).toEqual([['archive_failed']]);
+  });
+
+  test('the entries that process.exit() cuts off are stored all the same', async () => {
+    const app = newApp();
+    await record(app, ['--archive', ...node(app, 'compact(); compact(); process.exit()')]);
+    const { spans } = await recording(app);
+    expect(spans.map(attribute('warnings'))).toEqual([undefined, undefined]);
+    const archive = fileArchive(join(app.folder, '.compaction'));
+    const entries = await Promise.all(spans.map((span) => archive.read(attribute('archive_ref')(span))));
+    expect(entries).toMatchObject(spans.map((span) => ({ compactionId: attribute('id')(span), items: [{}] })));
+    const files = readdirSync(join(app.folder, '.compaction'), { recursive: true });
+    expect(files.filter((name) => String(name).endsWith('.entries'))).toEqual([]);
   });
 
   /** Counts one signal until SIGUSR2, which follows it the same way and so arrives after any second copy. */

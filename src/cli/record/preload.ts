@@ -9,6 +9,7 @@ import { ownRequire } from '../../node/loading/own-require.js';
 import { ENV_PROXY_PORTS } from '../../node/proxied.js';
 import { storingEverything } from '../../sinks/archive/stores-everything.js';
 import { attachedSink, attachSink } from '../../sinks/attached.js';
+import { handingOverAtExit } from './handover.js';
 import { Recorder } from './recorder.js';
 import { ENV_ARCHIVE_FOLDER, ENV_PINS, ENV_RUN_FOLDER } from './run-folder.js';
 import { RunOutput } from './run-output.js';
@@ -39,7 +40,8 @@ function noteConnections(output: RunOutput, proxyPorts: readonly string[]): void
 
 function startRecording(folder: string, archiveFolder: string | undefined): void {
   const output = new RunOutput(folder);
-  attachSink(new Recorder(output));
+  const recorder = new Recorder(output);
+  attachSink(recorder);
   output.note('process', '');
   const proxyPorts = process.env[ENV_PROXY_PORTS];
   if (proxyPorts) noteConnections(output, proxyPorts.split(','));
@@ -49,7 +51,8 @@ function startRecording(folder: string, archiveFolder: string | undefined): void
     const require = ownRequire();
     require(`${PACKAGE_NAME}/register`);
     const { CompactionInstrumentation, fileArchive }: typeof Library = require(PACKAGE_NAME);
-    if (archiveFolder) new CompactionInstrumentation({ archive: storingEverything(fileArchive(archiveFolder)) });
+    const archive = archiveFolder && handingOverAtExit(fileArchive(archiveFolder), output, recorder);
+    if (archive) new CompactionInstrumentation({ archive: storingEverything(archive) });
     const pins = process.env[ENV_PINS];
     if (pins) new CompactionInstrumentation({ pinned: JSON.parse(pins) });
   } catch (error) {

@@ -54,6 +54,8 @@ export interface RecordingOutput {
 export class Recorder implements Sink {
   readonly #output: RecordingOutput;
   readonly #spans = new WeakMap<TracePlace, OpenSpan>();
+  /** By id, the records that wait for the archive, as they will be if it takes their entries. */
+  readonly #waiting = new Map<string, readonly [CompactionRecord, OpenSpan]>();
   #lastTime = 0n;
 
   constructor(output: RecordingOutput) {
@@ -62,6 +64,7 @@ export class Recorder implements Sink {
 
   record(record: CompactionRecord, place: TracePlace, instances: Instances): void {
     const span = this.#spanAt(place);
+    this.#waiting.delete(record.id);
     const { event, spanForms } = contentOf(record, instances);
     if (event) this.#writeEvent(event);
     for (const pin of record.lostPins ?? []) this.#output.note('lost', pin);
@@ -76,6 +79,7 @@ export class Recorder implements Sink {
       case 'waiting': {
         const span = this.#spanAt(event.place);
         span.end = this.#now();
+        this.#waiting.set(event.record.id, [event.onceStored, span]);
         return void this.#writeDraft(event.record, span);
       }
       case 'closed': {
@@ -93,6 +97,12 @@ export class Recorder implements Sink {
     const { measurements, logEvent = ownEventOf(event) } = signalsOf(event);
     if (measurements.length > 0) this.#output.append(this.#metricsLine(measurements));
     if (logEvent) this.#writeEvent(logEvent);
+  }
+
+  /** The process is ending, and another will store this compaction's entry. */
+  assumeArchived(compactionId: string, archiveRef: string): void {
+    const [record, span] = this.#waiting.get(compactionId) ?? [];
+    if (record && span) this.#writeDraft({ ...record, archiveRef }, span);
   }
 
   #spanAt(place: TracePlace): OpenSpan {

@@ -1,5 +1,5 @@
-// One run's folder. Beside the recordings it holds two kinds of hidden file, which last until the command has ended:
-// notes, on which the last line is based, and drafts of the spans that are still open.
+// One run's folder. Beside the recordings it holds hidden files, which last until the command has ended: notes, on which
+// the last line is based, drafts of the spans that are still open, and the archive entries that an exit cut off.
 
 import { createHash } from 'node:crypto';
 import {
@@ -62,6 +62,11 @@ export const recordingPath = (folder: string, writer: string): string => join(fo
 
 export const draftPath = (folder: string, writer: string, key: string): string =>
   join(folder, `.${writer}-${key}.draft`);
+
+export const entriesPath = (folder: string, writer: string): string => join(folder, `.${writer}.entries`);
+
+export const entryFilesIn = (folder: string): string[] =>
+  namesIn(folder).flatMap((name) => (name.endsWith('.entries') ? [join(folder, name)] : []));
 
 /** The app may have deleted the folder. */
 export function namesIn(folder: string): string[] {

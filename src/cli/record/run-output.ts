@@ -1,7 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import type { RecordingOutput } from './recorder.js';
-import { appendWhole, draftPath, type NoteKind, OWNER_FILE, recordingPath, writeNote } from './run-folder.js';
+import {
+  appendWhole,
+  draftPath,
+  entriesPath,
+  type NoteKind,
+  OWNER_FILE,
+  recordingPath,
+  writeNote,
+} from './run-folder.js';
 
 /** One thread's files in a run's folder. It buffers nothing, so no way of ending a process loses any line. */
 export class RunOutput implements RecordingOutput {
@@ -28,15 +36,22 @@ export class RunOutput implements RecordingOutput {
     this.#attempt(() => writeFileSync(path, lines, OWNER_FILE));
   }
 
+  /** Leaves archive entries for the command to store, and says whether it could. */
+  handOver(entries: string): boolean {
+    return this.#attempt(() => writeFileSync(entriesPath(this.#folder, this.#writer), entries, OWNER_FILE));
+  }
+
   note(kind: NoteKind, text: string): void {
     writeNote(this.#folder, kind, text);
   }
 
-  #attempt(work: () => void): void {
+  #attempt(work: () => void): boolean {
     try {
       work();
+      return true;
     } catch (error) {
       this.note('unwritten', (error as NodeJS.ErrnoException).code ?? '');
+      return false;
     }
   }
 }

@@ -1,5 +1,8 @@
+import { readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { draftsIn, writeNote } from './run-folder.js';
+import { fileArchive } from '../../node/archive/file-archive.js';
+import type { Unstored } from './handover.js';
+import { draftsIn, entryFilesIn, writeNote } from './run-folder.js';
 
 /** On Ctrl-C a wrapper such as `npm` may end just before the app does. */
 const WAITS = 20;
@@ -13,15 +16,28 @@ export function isRunning(pid: number): boolean {
   }
 }
 
+async function storeHandedOver(path: string, dir: string): Promise<void> {
+  try {
+    const archive = fileArchive(dir);
+    const entries: Unstored[] = JSON.parse(readFileSync(path, 'utf8'));
+    for (const [entry, options] of entries)
+      await archive.write(entry, { ...options, signal: new AbortController().signal });
+  } finally {
+    rmSync(path, { force: true });
+  }
+}
+
 /** Records the compactions that their process did not live to report. One that is still running will do so itself. */
-export async function recordUnfinished(folder: string): Promise<void> {
+export async function recordUnfinished(folder: string, dir: string): Promise<void> {
   for (let waits = 0; waits < WAITS && draftsIn(folder).some(({ pid }) => isRunning(pid)); waits++)
     await sleep(WAIT_MS);
+  const failed = (error: unknown): void => writeNote(folder, 'unwritten', (error as NodeJS.ErrnoException).code ?? '');
+  for (const path of entryFilesIn(folder)) await storeHandedOver(path, dir).catch(failed);
   for (const draft of draftsIn(folder)) {
     try {
       if (!isRunning(draft.pid)) draft.adopt();
     } catch (error) {
-      writeNote(folder, 'unwritten', (error as NodeJS.ErrnoException).code ?? '');
+      failed(error);
     }
   }
 }
