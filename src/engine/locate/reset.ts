@@ -2,7 +2,7 @@
 
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
-import { shownIn } from '../judge/shown.js';
+import { type Prompt, shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
 import { hashesOf, identityOf, isModelPart, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
@@ -114,6 +114,23 @@ function callerOfReset(
   return isSameCaller || isAlike ? { isSameCaller, minTurns: summarizesAgain ? 1 : 2 } : undefined;
 }
 
+/** A critic is shown the last exchange alone, and notes on the start of a chat may go into the next chat. */
+function wasShownEnough(prompt: Prompt, history: readonly PartDigest[], minTurns: number): boolean {
+  const earlier = history.slice(0, (turnEndsIn(history).at(-2) ?? 0) + 1);
+  if (minTurns > 1 && !earlier.some(shownIn(prompt, 'every'))) return false;
+  const [texts, wasShown] = [history.filter(isText), shownIn(prompt)];
+  return (
+    history.slice(-TAIL_LENGTH).some(wasShown) || texts.filter(wasShown).length >= MIN_SHARE_WITHOUT_END * texts.length
+  );
+}
+
+function isOwnReply(store: ManifestReader, { calls, dropsReplies }: Manifest, part: PartDigest): boolean {
+  const isRecent = calls.some(({ hash }) => hash === part.hash);
+  // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
+  if (dropsReplies !== false) return isRecent && (part.kind === 'call' || part.length >= MIN_RARE_LENGTH);
+  return isRecent || (part.kind === 'reply' && part.seenAt > 0 && store.timesSaid(part.hash) === 1);
+}
+
 /** How well a manifest fits as the history that the text at `at` has replaced. */
 function resetFit(
   store: ManifestReader,
@@ -140,23 +157,11 @@ function resetFit(
   const gone = history.filter((_, index) => fates[index] === 'removed');
   if (turnEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
   const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
-  if (!summarizers) return undefined;
+  if (!summarizers || !wasShownEnough(summarizers.prompt, history, from.minTurns)) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
-  // A critic is shown the last exchange alone.
-  if (from.minTurns > 1 && !history.slice(0, (turnEndsIn(history).at(-2) ?? 0) + 1).some(wasShown)) return undefined;
-  // Notes on the start of a chat may go into the next one.
-  const [texts, isShown] = [history.filter(isText), shownIn(summarizers.prompt)];
-  const isShownEnd = history.slice(-TAIL_LENGTH).some(isShown);
-  if (!isShownEnd && texts.filter(isShown).length < MIN_SHARE_WITHOUT_END * texts.length) return undefined;
-  // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
-  const isTelling = ({ kind, length }: PartDigest): boolean =>
-    manifest.dropsReplies === false || kind === 'call' || length >= MIN_RARE_LENGTH;
-  const isOwn = (part: PartDigest): boolean =>
-    manifest.calls.some(({ hash }) => hash === part.hash) ||
-    (manifest.dropsReplies === false && part.kind === 'reply' && part.seenAt > 0 && store.timesSaid(part.hash) === 1);
-  const isOwnReply = (part: PartDigest): boolean => isOwnTurn || (isTelling(part) && isOwn(part));
-  if (!history.some((part, index) => isOwnReply(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
+  const isOwn = (part: PartDigest): boolean => isOwnTurn || isOwnReply(store, manifest, part);
+  if (!history.some((part, index) => isOwn(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
   const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
   const lastKept = origins.findLastIndex((each) => each >= 0);
