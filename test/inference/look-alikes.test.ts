@@ -53,18 +53,19 @@ describe('is no compaction:', () => {
     expect(records).toEqual([]);
   });
 
-  test("a draft that is written again from a critic's words", async () => {
+  test("drafts that are written again from a critic's words, of which the chat keeps the last", async () => {
     const { compaction, records } = instrument();
-    const app = await startApp();
-    const list = await chat(app, 2);
-    let draft = list
-      .map(({ text }) => text)
-      .slice(-2)
-      .join('\n');
-    for (let round = 0; round < 3; round++) {
-      const { reply } = await app.send([user(draft)], { system: REVIEWER, answer: prose(300 + round, 40) });
-      draft = (await app.send([user(`${draft}\n${reply.text}`)], { system: PLANNER, answer: prose(310 + round, 25) }))
-        .reply.text;
+    const { send } = await startApp();
+    const list: Message[] = [];
+    for (let turn = 0, seed = 300; turn < 5; turn++) {
+      const question = user(prose(turn + 1, 10));
+      let { reply: draft } = await send([...list, question], { system: PLANNER, answer: prose(++seed, 40) });
+      for (let round = 0; round < 2; round++) {
+        const shown = `${question.text}\n${draft.text}`;
+        const { reply } = await send([user(shown)], { system: REVIEWER, answer: prose(++seed, 40) });
+        draft = (await send([user(`${shown}\n${reply.text}`)], { system: PLANNER, answer: prose(++seed, 40) })).reply;
+      }
+      list.push(question, draft);
     }
     await compaction.flush();
 

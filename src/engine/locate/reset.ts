@@ -81,12 +81,19 @@ function writersFor(
   isOwnTurn: boolean,
 ): readonly Quote[] {
   if (isOwnTurn) return quoted.every((quote) => isRare(store, quote)) ? quoted : [];
-  // Another history's plain turn is no summariser of this one, and nor is a later turn of its own.
+  // Another history's plain turn is no summariser of this one.
+  return quoted.filter(
+    ({ writer }) => sourcesOf(store, writer).includes(manifest.id) && !isLaterTurn(writer, manifest),
+  );
+}
+
+/** Whether a call went on from turns that a history has not had, as its caller does once that history is stale. */
+function isLaterTurn({ root, caller, parts, reply }: Writer, manifest: Manifest): boolean {
   const own = hashesOf(manifest.parts);
-  const isLaterTurn = ({ root, parts }: Manifest): boolean =>
-    root === manifest.root &&
-    parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && !own.has(part.hash));
-  return quoted.filter(({ writer }) => sourcesOf(store, writer).includes(manifest.id) && !isLaterTurn(writer));
+  const unknown = parts.slice(0, reply.at).filter((part) => isModelPart(part) && !own.has(part.hash));
+  // On a branch, a turn that was seen being taken may be the summary's draft.
+  if (root === manifest.root) return unknown.some(({ seenAt }) => Number.isNaN(seenAt));
+  return unknown.length > 0 && !!caller?.hash && caller.hash === manifest.caller?.hash;
 }
 
 /** Whether the caller of a reset may be that of this history, and if so how surely, and how many turns it must have lost. */
@@ -158,6 +165,7 @@ function resetFit(
   if (turnEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
   const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
   if (!summarizers || !wasShownEnough(summarizers.prompt, history, from.minTurns)) return undefined;
+  if (summarizers.manifests.some((each) => isLaterTurn(each, manifest))) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
   const isOwn = (part: PartDigest): boolean => isOwnTurn || isOwnReply(store, manifest, part);
