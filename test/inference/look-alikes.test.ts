@@ -72,6 +72,17 @@ describe('is no compaction:', () => {
     expect(records).toEqual([]);
   });
 
+  test('a judge that is sent notes on the chat and its last exchange, when it is over', async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    const list = await chat(app, 4);
+    const notes = await notesOn(app, [...list, user('List the facts.')]);
+    await app.send([user(notes), ...list.slice(-2), user('Was that right?')], { system: 'Grade the last answer.' });
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
   test("a last call on the end of the list, with a line more in the agent's own instructions", async () => {
     const { compaction, records } = instrument();
     const app = await startApp();

@@ -59,24 +59,6 @@ test('a guard that is the first to be sent each summary reports none of them', a
   expect(records[1].callsSincePrevious).toBe(4);
 });
 
-test('a judge that is sent notes on the chat and its last exchange, when it is over, is no compaction', async () => {
-  const { compaction, records } = instrument();
-  const { send } = await startApp();
-  const list: Message[] = [];
-  for (let turn = 0; turn < 4; turn++) {
-    list.push(user(prose(turn + 1, 10)));
-    list.push((await send(list, { system: BASE, answer: prose(50 + turn, 25) })).reply);
-  }
-  const { reply } = await send([...list, user('List the facts.')], {
-    system: 'You write notes.',
-    answer: prose(9, 50),
-  });
-  await send([user(reply.text), ...list.slice(-2), user('Was that right?')], { system: 'Grade the last answer.' });
-  await compaction.flush();
-
-  expect(records).toEqual([]);
-});
-
 test("a user's rule that the app has copied to the instructions is lost when it goes from both", async () => {
   const { compaction, records } = instrument({ pinned: [RULE] });
   await work((turn) => `${BASE}\n${turn >= 2 && turn < 8 ? RULE : PLAN}.\n${BASE}`);

@@ -46,15 +46,10 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     if (answersCall(match, parts) || (origin.followsHandoff && manifest.id === bound)) return 'same';
     // So does a summary that is put there, whether it was announced or is found now.
     if (manifest.source !== 'request' && manifest.standing && !match.undoesLast) return 'same';
+    if (seen === 'different' || manifest.caller?.hash === caller.hash) return seen;
     const history = manifest.parts.slice(0, match.oldEnd);
-    const hasChanged = manifest.caller?.hash !== caller.hash && seen !== 'different';
-    return hasChanged &&
-      summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, [
-        ...standingGoneFrom(manifest, caller),
-        ...goneIn(match),
-      ])
-      ? 'same'
-      : seen;
+    const gone = [...standingGoneFrom(manifest, caller), ...goneIn(match)];
+    return summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, gone) ? 'same' : seen;
   };
   const rate = (match: Match): number | undefined => {
     const found = isAnothers(store, match, parts) ? 'different' : likeness(match);
@@ -93,7 +88,7 @@ function summarizedFrom(
 ): Continuation | undefined {
   const { parts = [] } = request;
   // A summary in the instructions may be written anew while every message stays.
-  const mayLack = !match.isIntact || (match.holdsReply && match.manifest.standing !== undefined);
+  const mayLack = !match.isIntact || (match.holdsReply && standingGoneFrom(match.manifest, request.caller).length > 0);
   const summary = mayLack && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
   if (!summary || hasOtherPast(store, match, parts, summary.at)) return undefined;
   // A profile or a plan is written anew too, but from the latest turn.

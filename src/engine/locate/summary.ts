@@ -1,5 +1,6 @@
 // Where a request has a new summary of the history that it continues.
 
+import { entryOf } from '../../base/lists.js';
 import { once } from '../../base/once.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { shareHeld } from '../diff.js';
@@ -59,16 +60,15 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
   const inInstructions = once(() =>
     isStock ? [] : caller.instructions().flatMap((text) => quotesIn(store, text, 'instructions')),
   );
-  const inParts = new Map<number, readonly Quote[]>();
-  return (at) => {
-    if (at === IN_INSTRUCTIONS) return inInstructions();
+  const searchPart = (at: number): readonly Quote[] => {
     const isReply = parts[at]?.kind === 'reply';
     // Behind its own question, a reply is an example or a turn. Agents that answer at once stand behind each other.
     const before = hashesOf(parts.slice(isReply ? 0 : Math.max(0, at - 1), at));
     const counts = (quote: Quote): boolean => !before.has(askOf(quote.writer)) && (!isReply || isRare(store, quote));
-    if (!inParts.has(at)) inParts.set(at, quotesIn(store, parts[at]?.part.text ?? '', parts[at]).filter(counts));
-    return inParts.get(at) ?? [];
+    return quotesIn(store, parts[at]?.part.text ?? '', parts[at]).filter(counts);
   };
+  const inParts = new Map<number, readonly Quote[]>();
+  return (at) => (at === IN_INSTRUCTIONS ? inInstructions() : entryOf(inParts, at, () => searchPart(at)));
 }
 
 const sentAt = ({ calls }: Manifest): number => calls.at(-1)?.sentAt ?? 0;

@@ -113,7 +113,7 @@ function stepWithHistory(
   const old = match.manifest;
   const { manifest: cut, inference, confirmed, retired } = withCuts(store, continuation, next, request, environment);
   const waits = inference !== undefined && cut.waiting !== undefined;
-  const onlyLooks = !asksForWork(continuation, request) && !match.isIntact && old.source === 'request';
+  const onlyLooks = !match.isIntact && old.source === 'request' && !asksForWork(continuation, request);
   // What a summary has replaced must not stay to be summarised again.
   const isInPlace = takesItsPlace(match, request) || (inference !== undefined && continuation.summary !== undefined);
   const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !isInPlace);
@@ -142,8 +142,9 @@ function asksForWork(
   { match, summary, isSameCaller, takesTurn }: Continuation,
   { parts = [], caller, origin }: RequestObservation,
 ): boolean {
-  const answersReply = takesTurn || (isSameCaller && match.holdsReply && hasRepliesInARow(match.manifest));
-  const hasInput = parts.length > match.end || answersReply || (isSameCaller && asksAnew(match, parts));
+  const answersReply = (): boolean =>
+    takesTurn || (isSameCaller && match.holdsReply && hasRepliesInARow(match.manifest));
+  const hasInput = parts.length > match.end || answersReply() || (isSameCaller && asksAnew(match, parts));
   const hasWork = hasInput || ((match.holdsReply || isSameCaller) && caller.setup.tools !== 0);
   return hasWork || origin.followsHandoff === true || match.manifest.ending === 'failed' || summary !== undefined;
 }
