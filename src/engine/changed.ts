@@ -19,6 +19,7 @@ export function changed(old: Manifest, changes: Partial<Manifest>): Manifest {
     speakers: old.speakers,
     dropsReplies: old.dropsReplies,
     hasNotes: old.hasNotes,
+    labels: old.labels,
     ending: old.ending,
     failedAt: old.failedAt,
     reply: old.reply,

@@ -5,6 +5,7 @@ import type { Item, Passage } from '../model/item.js';
 import {
   type Finding,
   type Hash,
+  type Labels,
   MANIFEST_VERSION,
   type Manifest,
   type OwnerDigest,
@@ -34,6 +35,8 @@ export interface Clues {
   readonly parts: readonly SeenPart[] | undefined;
   /** The hash of the provider's compaction item that it carries. */
   readonly summary?: Hash | undefined;
+  /** Set where its history came as one text. */
+  readonly labels?: Labels | undefined;
   /** The id of the manifest that this run or connection was last seen on. */
   readonly bound?: string | undefined;
 }

@@ -240,6 +240,9 @@ export interface OwnerDigest {
   readonly branch?: Hash | undefined;
 }
 
+/** Of the words in front of each turn, where a history is sent as one text. */
+export type Labels = readonly [user: Hash, reply: Hash];
+
 export const MANIFEST_VERSION = 2;
 
 /** What is remembered of one history: its last request and reply, and its past. Plain data, with no content. */
@@ -270,6 +273,7 @@ export interface Manifest {
   readonly dropsReplies?: boolean | undefined;
   /** A user's text has been seen to last just one turn, or to come back without its passages. */
   readonly hasNotes?: boolean | undefined;
+  readonly labels?: Labels | undefined;
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */
   readonly ending?: 'replied' | 'failed' | 'unknown' | undefined;
   /** Epoch milliseconds at which it was sent, if it failed. */

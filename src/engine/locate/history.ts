@@ -184,6 +184,8 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   const { parts = [], origin, bound } = clues;
   const owner = ownerOf(origin.conversation);
   if (!mayBeSameOwner(manifest.owner, owner)) return undefined;
+  // Until its labels were known, such a text was read as one message.
+  if (clues.labels && !manifest.labels && manifest.source === 'request') return undefined;
   const match = matchOf(manifest, parts);
   const isKnownOwn = manifest.id === bound || Boolean(owner && manifest.owner);
   // Where only one side has an id, the two are joined by the very next step, or by an edit of a history that is no other's.

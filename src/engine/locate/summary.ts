@@ -37,7 +37,10 @@ const AT_EACH_END = 4;
 /** A reset may hold this many turns that no model wrote, such as "Understood." */
 export const MAX_STOCK_TURNS = 2;
 /** Instructions that this many histories have opened with hold nobody's summary. */
-export const STOCK_INSTRUCTIONS = 3;
+const STOCK_INSTRUCTIONS = 3;
+
+export const isStockCaller = (store: ManifestReader, { hash }: Caller): boolean =>
+  hash === 0 || store.timesSaid(hash) >= STOCK_INSTRUCTIONS;
 
 /** Of these places, those at which a summary may stand. */
 export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
@@ -57,9 +60,8 @@ function askOf({ parts, reply, sources }: Writer): Hash {
 export type QuotesAt = (at: number) => readonly Quote[];
 
 export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestObservation): QuotesAt {
-  const isStock = caller.hash === 0 || store.timesSaid(caller.hash) >= STOCK_INSTRUCTIONS;
   const inInstructions = once(() =>
-    isStock ? [] : caller.instructions().flatMap((text) => quotesIn(store, text, 'instructions')),
+    isStockCaller(store, caller) ? [] : caller.instructions().flatMap((text) => quotesIn(store, text, 'instructions')),
   );
   const searchPart = (at: number): readonly Quote[] => {
     const isReply = parts[at]?.kind === 'reply';

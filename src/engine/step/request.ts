@@ -11,7 +11,7 @@ import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, showsNewLoss } from '../locate/match.js';
 import { hasRepliesInARow } from '../locate/speakers.js';
-import { STOCK_INSTRUCTIONS } from '../locate/summary.js';
+import { isStockCaller } from '../locate/summary.js';
 import {
   type Environment,
   mayBeSameOwner,
@@ -104,6 +104,7 @@ function stepWithHistory(
   const next = changed(withCaller(advanced, request), {
     source: 'request',
     sources,
+    labels: request.labels,
     speakers: continuation?.isSameCaller || continuation?.summary ? advanced.speakers : undefined,
     pins: pinsInRequest(store, advanced, request, continuation?.match),
     dropsReplies: continuation && dropsReplies(store, continuation, request),
@@ -204,7 +205,7 @@ function whatItIsShown(
   // The check of a draft goes on from the call that was shown the history.
   if (match?.isNext && isSameCaller)
     return { sources: match.manifest.revision === 0 ? match.manifest.sources : undefined };
-  const isStock = caller.hash === match?.manifest.caller?.hash || store.timesSaid(caller.hash) >= STOCK_INSTRUCTIONS;
+  const isStock = caller.hash === match?.manifest.caller?.hash || isStockCaller(store, caller);
   // A prompt may also be given as the start of the model's own reply.
   const isPrompt = ({ kind }: SeenPart, index: number): boolean =>
     kind === 'user' || (kind === 'reply' && index === parts.length - 1);

@@ -1,0 +1,183 @@
+// Apps that send their history as one text.
+import { describe, expect, test } from 'vitest';
+import { scratch } from '../archive/support.js';
+import { prose } from '../harm/chat.js';
+import { asReplicas, instrument } from '../support/telemetry.js';
+import { type App, type Message, startApp, user } from './app.js';
+import { flat, LAYOUTS, type Layout } from './flat-layouts.js';
+import { AGENTS } from './team.js';
+
+const [PLANNER = ''] = AGENTS;
+
+interface Plan {
+  turns?: number;
+  seed?: number;
+  /** Before each turn. It may change the list, and gives the text that goes with it. */
+  prepare?(list: Message[], turn: number): unknown;
+  answer?(turn: number): string | undefined;
+}
+
+async function chat({ send }: App, layout: Layout, { turns = 8, seed = 0, prepare, answer }: Plan = {}) {
+  const list: Message[] = [];
+  for (let turn = 0; turn < turns; turn++) {
+    const question = prose(seed + turn + 1, 10);
+    const [messages, call] = layout(list, question, String((await prepare?.(list, turn)) ?? ''));
+    const text = answer?.(turn) ?? `${prose(seed + 50 + turn, 15)}\nNote: ${prose(seed + 70 + turn, 10)}`;
+    list.push(user(question), (await send(messages, { ...call, answer: text })).reply);
+  }
+  return list;
+}
+
+const keep = (count: number) => (list: Message[]) => void list.splice(0, list.length - count);
+const ONE_EXCHANGE = { strategy: 'truncate', itemsRemoved: 2, itemsModified: 0, warnings: [] };
+
+describe.each(Object.entries(LAYOUTS))('where %s', (_, layout) => {
+  test('a history that grows has no compaction', async () => {
+    const { compaction, records } = instrument();
+    await chat(await startApp(), layout);
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
+  test('nor has one with other passages on each turn', async () => {
+    const { compaction, records } = instrument();
+    await chat(await startApp(), layout, { prepare: (_, turn) => prose(300 + turn, 80) });
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
+  test.each([4, 5, 6])('a window of %i messages is exact, for each of three users at once', async (size) => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    await Promise.all([0, 1000, 2000].map((seed) => chat(app, layout, { seed, prepare: keep(size) })));
+    await compaction.flush();
+
+    const counts = records.map(({ itemsRemoved }) => itemsRemoved).sort();
+    const each = [...(size === 5 ? [1] : []), ...Array(size === 4 ? 5 : 4).fill(2)];
+    expect(counts).toEqual([...each, ...each, ...each].sort());
+    for (const record of records)
+      expect(record).toMatchObject({ itemsAfter: size + 1, itemsModified: 0, warnings: [] });
+  });
+
+  test('a window with passages is exact', async () => {
+    const { compaction, records } = instrument();
+    await chat(await startApp(), layout, { prepare: (list, turn) => keep(6)(list) ?? prose(300 + turn, 80) });
+    await compaction.flush();
+
+    expect(records).toMatchObject(Array(4).fill(ONE_EXCHANGE));
+  });
+
+  test.each([0, 2, 4])('summaries that keep %i messages are found, with their cost', async (kept) => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    const expected: object[] = [];
+    let summary = '';
+    async function prepare(list: Message[], turn: number) {
+      if (list.length < 10) return summary;
+      const gone = list.splice(0, list.length - kept);
+      const prompt = `Bring this summary up to date.\n${summary}\n\nNew lines:\n${flat(gone)}\n\nNew summary:`;
+      const { reply, received } = await app.send([user(prompt)], { answer: prose(200 + turn, 60) });
+      const itemsRemoved = gone.length + Number(summary !== '');
+      expected.push({
+        strategy: 'summarize',
+        itemsRemoved,
+        summarizerInputTokens: received.usage.inputTokens,
+        warnings: [],
+      });
+      summary = `System: ${reply.text}`;
+      return summary;
+    }
+    await chat(app, layout, { turns: 13, prepare });
+    await compaction.flush();
+
+    expect(records).toMatchObject(expected);
+  });
+
+  test('a title, a regeneration and an edit are no compactions', async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    async function prepare(list: Message[], turn: number) {
+      if (turn > 2)
+        await app.send([user(`Name this thread.\n${flat(list.slice(-4))}`)], { answer: prose(400 + turn, 5) });
+      if (turn === 4 || turn === 7) list.splice(turn === 4 ? -2 : -4);
+    }
+    await chat(app, layout, { turns: 10, prepare });
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
+  test.each([
+    ['messages', ({ kind, text }: Message) => ({ role: kind, content: text })],
+    ['lines', (message: Message) => flat([message])],
+  ])('a cut that the app announces with %s is told once', async (_, entryOf) => {
+    const { compaction, records } = instrument();
+    async function prepare(list: Message[]) {
+      if (list.length < 10) return;
+      await compaction.traceCompaction({ items: list.map(entryOf) }, () => list.slice(4).map(entryOf));
+      list.splice(0, 4);
+    }
+    await chat(await startApp(), layout, { turns: 9, prepare });
+    await compaction.flush();
+
+    expect(records.map(({ inferred, itemsRemoved }) => [inferred, itemsRemoved])).toEqual(
+      Array(2).fill([undefined, 4]),
+    );
+  });
+
+  // Another replica is not led to the history by a short reply, and does not have the last request.
+  if (asReplicas.newState) return;
+
+  test('a window is exact where some replies are a word or two', async () => {
+    const { compaction, records } = instrument();
+    await chat(await startApp(), layout, { prepare: keep(6), answer: (turn) => (turn === 4 ? 'Noted.' : undefined) });
+    await compaction.flush();
+
+    expect(records).toMatchObject(Array(4).fill(ONE_EXCHANGE));
+  });
+
+  test('a lost rule is warned of, and archived as the message that it was', async () => {
+    const { archive } = scratch();
+    const { compaction, records } = instrument({ archive, pinned: [prose(1, 10)] });
+    await chat(await startApp(), layout, { turns: 5, prepare: keep(6) });
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ lostPins: [prose(1, 10)] }]);
+    const { items } = await archive.read(records[0].archiveRef);
+    expect(items.filter(({ type }) => type === 'user_message').map(({ item }) => item.content)).toEqual([
+      expect.stringContaining(prose(1, 10)),
+    ]);
+  });
+});
+
+test('a pipeline that hands each stage the last two results forgets nothing', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  const results: string[] = [];
+  for (let stage = 0; stage < 7; stage++) {
+    const given = results.map((text, at) => `Stage ${at}: ${text}\nChecked: yes`).slice(-2);
+    results.push(
+      (await send([user(`${given.join('\n')}\nTask: ${prose(stage + 1, 10)}`)], { answer: prose(50 + stage, 25) }))
+        .reply.text,
+    );
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});
+
+test("a router that is shown the last turns of another's chat as text forgets nothing", async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  const list: Message[] = [];
+  for (let turn = 0; turn < 8; turn++) {
+    list.push(user(prose(turn + 1, 10)));
+    await send([user(`Who should answer?\n${flat(list.slice(-5))}\nAI:`)], { answer: prose(30 + turn, 8) });
+    list.push((await send(list, { system: PLANNER, answer: prose(50 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});
