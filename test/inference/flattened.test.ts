@@ -145,7 +145,8 @@ describe.each(Object.entries(LAYOUTS))('where %s', (_, layout) => {
     await compaction.flush();
 
     expect(records).toMatchObject([{ lostPins: [prose(1, 10)] }]);
-    const { items } = await archive.read(records[0].archiveRef);
+    const { items, added } = await archive.read(records[0].archiveRef);
+    expect(added).toBeUndefined();
     expect(items.filter(({ type }) => type === 'user_message').map(({ item }) => item.content)).toEqual([
       expect.stringContaining(prose(1, 10)),
     ]);
@@ -176,6 +177,61 @@ test("a router that is shown the last turns of another's chat as text forgets no
     list.push(user(prose(turn + 1, 10)));
     await send([user(`Who should answer?\n${flat(list.slice(-5))}\nAI:`)], { answer: prose(30 + turn, 8) });
     list.push((await send(list, { system: PLANNER, answer: prose(50 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});
+
+test('a window of one exchange is exact where the last label is left open', async () => {
+  const { compaction, records } = instrument();
+  await chat(await startApp(), LAYOUTS['the question is the last turn'], { prepare: keep(2) });
+  await compaction.flush();
+
+  expect(records).toMatchObject(Array(6).fill(ONE_EXCHANGE));
+});
+
+test('passages between the history and the question are no turn', async () => {
+  const { compaction, records } = instrument();
+  const layout: Layout = (list, question, extra) => [
+    [user(`${PLANNER}\n${flat(list)}\nContext:\n${extra}\nHuman: ${question}\nAI:`)],
+  ];
+  await chat(await startApp(), layout, { prepare: (list, turn) => keep(6)(list) ?? prose(300 + turn, 80) });
+  await compaction.flush();
+
+  expect(records).toMatchObject(Array(4).fill(ONE_EXCHANGE));
+});
+
+test('a call that condenses the chat into a question, for a call with no history, is no summariser', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  const list: Message[] = [];
+  for (let turn = 0; turn < 8; turn++) {
+    const question = prose(turn + 1, 10);
+    const { reply } = await send([user(`Rephrase the follow-up.\n${flat(list)}\nFollow-up: ${question}\nQuestion:`)], {
+      answer: `For a small bakery, what is advised about ${prose(30 + turn, 8)}`,
+    });
+    const prompt = `Go by these passages.\n${prose(300 + turn, 60)}\nQuery: ${reply.text}\nAnswer:`;
+    list.push(user(question), (await send([user(prompt)], { answer: prose(50 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});
+
+test('examples that are picked from earlier answers are no history', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  const pairs: Message[][] = [];
+  const picks = [[], [0], [1, 0], [1, 0, 2], [2, 1, 3], [3, 0, 2], [2, 4, 1], [6, 3, 0], [7, 4, 1], [5, 2, 8]];
+  for (const [turn, picked] of picks.entries()) {
+    const question = prose(turn + 1, 10);
+    const [messages] = LAYOUTS['the question is the last turn'](
+      picked.flatMap((at) => pairs[at]),
+      question,
+      '',
+    );
+    pairs.push([user(question), (await send(messages, { answer: prose(50 + turn, 25) })).reply]);
   }
   await compaction.flush();
 

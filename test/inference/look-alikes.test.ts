@@ -227,3 +227,17 @@ describe('a pin', () => {
     expect(records).toMatchObject([{ itemsRemoved: 6, lostPins: [PIN] }]);
   });
 });
+
+test("a loop that refines an answer with one passage after another, as LangChain's does, forgets nothing", async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  const question = user(prose(1, 10));
+  let { reply } = await send([question], { answer: prose(50, 25) });
+  for (const [step, answer] of [prose(51, 25), 'Yes, keep them.', prose(52, 25), prose(53, 25)].entries()) {
+    const prompt = user(`${question.text}\nOur answer so far: ${reply.text}\nRefine it with: ${prose(300 + step, 60)}`);
+    ({ reply } = await send([question, reply, prompt], { answer }));
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});

@@ -1,74 +1,39 @@
 // Some apps send a history as one text, with a label in front of each turn. It is read as the messages that it stands
-// for, so every other rule holds for it too. The labels are learnt from where the caller's own replies come back.
+// for, so every other rule holds for it too.
 
 import { historyOf } from '../../formats/history.js';
-import type { Item, Role } from '../../model/item.js';
-import type { Hash, Labels, Manifest } from '../../model/manifest.js';
+import type { Item, Part, Role } from '../../model/item.js';
+import type { Labels, Manifest } from '../../model/manifest.js';
 import type { RequestObservation } from '../observation.js';
 import { hashOfText, isModelPart } from '../parts.js';
 import { readContext } from '../read-context.js';
 import type { ManifestReader } from '../store/store.js';
-import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
+import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
 import { LABELED_KEY } from './keys.js';
-import { requestEndOf } from './match.js';
+import { type LabeledLine, labeledLinesIn, labelsLearnt } from './labels.js';
 import { quotesIn } from './summarizers.js';
 import { isStockCaller } from './summary.js';
 
-/** `Human:`, `**Ann**:`, `[user]` or `<user>`, at the start of a line. A closing tag is none. */
-const LABEL = /^(?![ \t]*<\/)[^\n:>\]]{1,32}[:>\]]+\**/gm;
 const CLOSING_TAG = /<\/\w+>$/;
 /** A regeneration or an edit goes back to one of this many last parts. */
 const RECENT_PARTS = 6;
 
-interface Line {
-  readonly label: Hash;
-  /** The offsets of its label. */
-  readonly start: number;
-  readonly end: number;
-}
-
 /** A text that may hold a history. */
 interface Flat {
-  readonly role: Role;
-  readonly text: string;
-  readonly lines: readonly Line[];
+  readonly item: Item;
+  readonly part: Part;
+  readonly lines: readonly LabeledLine[];
   /** The histories whose last words it has. */
   readonly known: readonly Manifest[];
 }
 
 type Turn = readonly [role: Role, text: string];
 
-const linesIn = (text: string): Line[] =>
-  Array.from(text.matchAll(LABEL), ({ 0: label, index }) => ({
-    label: hashOf(label.trim()),
-    start: index,
-    end: index + label.length,
-  }));
-
-const sentNoTurn = (manifest: Manifest): boolean => !manifest.parts.slice(0, requestEndOf(manifest)).some(isModelPart);
-
-/** Of the history that a call was shown, as a summariser is. */
-const labelsShownTo = (store: ManifestReader, { sources = [] }: Manifest): Labels | undefined =>
-  sources.map((id) => store.get(id)?.labels).find(Boolean);
-
-/** It takes two replies in a row under one label. A pipeline hands on one, or gives each stage's a label of its own. */
-function labelsLearnt(store: ManifestReader, { text, lines, known }: Flat): Labels | undefined {
-  if (!known.some((each) => sentNoTurn(each) && each.sources?.length)) return undefined;
-  const replies = quotesIn(store, text).flatMap(({ writer, isExact, text: reply }) => {
-    const start = isExact && sentNoTurn(writer) ? text.lastIndexOf(reply) : -1;
-    const line = lines.findLast(({ end }) => end <= start);
-    return line && text.slice(line.end, start).trim() === '' ? { writer, line, end: start + reply.length } : [];
-  });
-  for (const earlier of replies) {
-    const later = lines.filter(({ start }) => start >= earlier.end);
-    const [question, answer] = [later[0], later.find(({ label }) => label === earlier.line.label)];
-    const isNext = replies.some(({ writer, line }) => line === answer && writer.sources?.includes(earlier.writer.id));
-    if (isNext && question && question !== answer) return [question.label, earlier.line.label];
-  }
-  return undefined;
-}
+/** The histories that a call was shown, as a summariser is. */
+const shownTo = (store: ManifestReader, { sources = [] }: Manifest): Manifest[] =>
+  sources.flatMap((id) => store.get(id) ?? []);
 
 /** How far into a text the recent reply reaches that it opens with; 0 if there is none. */
 function endOfReplyIn(text: string, known: readonly Manifest[]): number {
@@ -82,22 +47,22 @@ function endOfReplyIn(text: string, known: readonly Manifest[]): number {
 }
 
 /** Where a summary has replaced every turn, it ends where they stood. */
-function aroundSummary(store: ManifestReader, { role, text }: Flat): Turn[] | undefined {
-  const summary = quotesIn(store, text).find(({ isExact, writer }) => isExact && labelsShownTo(store, writer));
+function aroundSummary(store: ManifestReader, { item, part: { text } }: Flat): Turn[] | undefined {
+  const summary = quotesIn(store, text).find(
+    ({ isExact, writer }) => isExact && shownTo(store, writer).some(({ labels }) => labels),
+  );
   if (!summary) return undefined;
   const end = text.lastIndexOf(summary.text) + summary.text.length;
   return [
     ['instruction', text.slice(0, end)],
-    [role, text.slice(end)],
+    [item.role, text.slice(end)],
   ];
 }
 
-const linesWith = ({ lines }: Flat, labels: Labels): Line[] => lines.filter(({ label }) => labels.includes(label));
-
 /** The template around the turns is instructions. It gives none if it has replies, but cannot tell where they end. */
 function turnsIn(store: ManifestReader, flat: Flat, labels: Labels): Turn[] | undefined {
-  const { role, text, known } = flat;
-  const lines = linesWith(flat, labels);
+  const { text } = flat.part;
+  const lines = flat.lines.filter(({ label }) => labels.includes(label));
   const turns = lines.map(
     ({ label, end }, at): Turn => [label === labels[0] ? 'user' : 'assistant', text.slice(end, lines[at + 1]?.start)],
   );
@@ -106,26 +71,13 @@ function turnsIn(store: ManifestReader, flat: Flat, labels: Labels): Turn[] | un
   if (answers.length === 0) return turns[0]?.[0] === 'user' ? [head, ...turns] : aroundSummary(store, flat);
   // No label says where the last reply ends, so it must be one that we know. A label after it only prompts the model.
   for (const [at, [, reply]] of answers.slice(-2).reverse()) {
-    const end = endOfReplyIn(reply, known);
+    const end = endOfReplyIn(reply, flat.known);
     if (end === 0) continue;
     const later = turns.slice(at + 1).map(([who, words]): Turn => [who === 'user' ? who : 'instruction', words]);
-    const rest: Turn = [later[0]?.[0] === 'user' ? 'instruction' : role, reply.slice(end)];
+    const rest: Turn = [later[0]?.[0] === 'user' ? 'instruction' : flat.item.role, reply.slice(end)];
     return [head, ...turns.slice(0, at), ['assistant', reply.slice(0, end)], rest, ...later];
   }
   return [];
-}
-
-function unfolded(store: ManifestReader, [role, text]: Turn): { turns: Turn[]; labels: Labels } | undefined {
-  const lines = linesIn(text);
-  const repeatsLabel = new Set(lines.map(({ label }) => label)).size < lines.length;
-  if (!repeatsLabel && store.count(LABELED_KEY) === 0) return undefined;
-  const flat = { role, text, lines, known: historiesEndingIn(store, phrasesIn(text).phrases) };
-  // A summariser's transcript may have labels of its own.
-  const [labels = labelsLearnt(store, flat)] = flat.known
-    .flatMap((each) => [each.labels, labelsShownTo(store, each)].filter((some) => some !== undefined))
-    .sort((one, other) => linesWith(flat, other).length - linesWith(flat, one).length);
-  const turns = labels && turnsIn(store, flat, labels);
-  return turns && { turns, labels };
 }
 
 function itemsOf(turns: readonly Turn[]): Item[] {
@@ -140,23 +92,60 @@ function itemsOf(turns: readonly Turn[]): Item[] {
     }));
 }
 
+const messagesOf = ({ parts = [] }: RequestObservation): Item[] =>
+  parts.flatMap(({ item, startsItem }) => (startsItem ? item : []));
+
+function withTurns(request: RequestObservation, { item, part }: Flat, turns: readonly Turn[]): RequestObservation {
+  const others = item.parts.filter((each) => each !== part);
+  const own = [...itemsOf(turns), ...(others.length > 0 ? [{ ...item, parts: others }] : [])];
+  const items = [...request.caller.items(), ...messagesOf(request)].flatMap((each) => (each === item ? own : each));
+  const read = readContext({ history: historyOf(items, (each) => each) });
+  return { ...request, ...read, caller: { ...read.caller, setup: request.caller.setup } };
+}
+
+/** To another caller, the turns are a transcript. Examples that are picked from earlier answers come in any order. */
+function mayGoOn(store: ManifestReader, history: Manifest, { caller, parts = [] }: RequestObservation): boolean {
+  const own = history.parts.map(({ hash }) => hash);
+  const replies = parts.filter(
+    (part) => isModelPart(part) && (own.includes(part.hash) || store.timesSaid(part.hash) > 0),
+  );
+  let place = 0;
+  const isInOrder = replies.slice(0, 1 + replies.findLastIndex(({ hash }) => own.includes(hash))).every(({ hash }) => {
+    place = own.indexOf(hash, place) + 1;
+    return place > 0;
+  });
+  return isInOrder && likenessOf(history.caller, caller) !== 'different';
+}
+
+function unfolded(
+  store: ManifestReader,
+  request: RequestObservation,
+  item: Item,
+  part: Part,
+): RequestObservation | undefined {
+  const lines = labeledLinesIn(part.text);
+  const repeatsLabel = new Set(lines.map(({ label }) => label)).size < lines.length;
+  if (!repeatsLabel && store.count(LABELED_KEY) === 0) return undefined;
+  const flat = { item, part, lines, known: historiesEndingIn(store, phrasesIn(part.text).phrases) };
+  if (flat.known.length === 0) return undefined;
+  const histories = flat.known.flatMap((each) => [each, ...shownTo(store, each)]).filter(({ labels }) => labels);
+  const labels = histories[0]?.labels ?? labelsLearnt(store, request, part.text, lines);
+  const turns = labels && turnsIn(store, flat, labels);
+  if (!turns) return undefined;
+  const read = turns.length > 0 && withTurns(request, flat, turns);
+  const isOwn = read && (histories.length === 0 || histories.some((each) => mayGoOn(store, each, read)));
+  // Read as one message, it would seem to have lost the turns that it holds.
+  return isOwn ? { ...read, labels } : { ...request, infers: false };
+}
+
 /** The same request, or, if one of its texts holds its history, that with the history as messages. */
 export function unflattened(store: ManifestReader, request: RequestObservation): RequestObservation {
   const { parts, caller } = request;
   if (!parts || parts.some(isModelPart)) return request;
-  const messages = parts.flatMap(({ item, startsItem }) => (startsItem ? item : []));
-  const instructions = isStockCaller(store, caller) ? [] : caller.items();
-  for (const item of [...messages, ...instructions])
+  for (const item of [...messagesOf(request), ...(isStockCaller(store, caller) ? [] : caller.items())])
     for (const part of item.parts) {
-      const found = part.kind === 'text' && unfolded(store, [item.role, part.text]);
-      if (!found) continue;
-      // Read as one message, it would seem to have lost the turns that it holds.
-      if (found.turns.length === 0) return { ...request, infers: false };
-      const others = item.parts.filter((each) => each !== part);
-      const own = [...itemsOf(found.turns), ...(others.length > 0 ? [{ ...item, parts: others }] : [])];
-      const items = [...caller.items(), ...messages].flatMap((each) => (each === item ? own : each));
-      const read = readContext({ history: historyOf(items, (each) => each) });
-      return { ...request, ...read, caller: { ...read.caller, setup: caller.setup }, labels: found.labels };
+      const read = part.kind === 'text' && unfolded(store, request, item, part);
+      if (read) return read;
     }
   return request;
 }

@@ -17,7 +17,7 @@ import type { Summarizers } from '../locate/summarizers.js';
 import { type FoundSummary, IN_INSTRUCTIONS } from '../locate/summary.js';
 import type { Caller, Environment, RequestObservation } from '../observation.js';
 import { digestOf, type SeenPart, standingPart } from '../parts.js';
-import { type Continued, isCompaction, withPassing } from './losses.js';
+import { type Continued, isCompaction, isRevision, withPassing } from './losses.js';
 import { pinsAfter, pinsBefore } from './pins.js';
 
 export interface Inference {
@@ -124,7 +124,8 @@ export function inferCompaction(
   const lasting = { ...match, fates: withPassing(continuation, next, unlisted) };
   // With a summary in its place, anything that is gone was compacted.
   const losesAny = lasting.fates.includes('removed') || old.standing !== next.standing;
-  if (!(found ? losesAny : isCompaction(lasting, notes, next))) return undefined;
+  if (!(found ? losesAny : isCompaction(lasting, notes, next) && !isRevision(match, request.parts ?? [])))
+    return undefined;
 
   const written = found && summaryOf(found, request.parts ?? []);
   const standing =

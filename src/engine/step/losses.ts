@@ -7,7 +7,7 @@ import type { Continuation } from '../locate/continuation.js';
 import { strangersIn, wasDropped } from '../locate/dropped.js';
 import { asksAnew, type Match, requestEndOf } from '../locate/match.js';
 import type { Notes } from '../locate/notes.js';
-import { isModelPart, isQuestion, isText } from '../parts.js';
+import { isModelPart, isQuestion, isText, type SeenPart } from '../parts.js';
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
 const MAX_REMINDER_LENGTH = 400;
@@ -71,6 +71,13 @@ export function withPassing(
     const isReminder = part.kind === 'result' && cut > 0 && cut <= Math.min(MAX_REMINDER_LENGTH, part.length / 2);
     return isUsers(part) || isReminder ? 'passing' : fate;
   });
+}
+
+/** A loop that refines an answer sends the first question with the latest answer, and quotes that in its next prompt. */
+export function isRevision({ manifest, fates, end }: Match, parts: readonly SeenPart[]): boolean {
+  const [draft, ...others] = parts.filter(isModelPart);
+  if (draft?.kind !== 'reply' || others.length > 0 || manifest.parts.filter(isModelPart).length !== 2) return false;
+  return fates[0] === 'kept' && parts.slice(end).some(({ part }) => part.text.includes(draft.part.text.trim()));
 }
 
 /** It is one if it lacks or shortens a reply, a call or a result, or a user's text that had settled. */

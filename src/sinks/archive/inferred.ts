@@ -154,8 +154,14 @@ function insertedIn(items: readonly HeldItem[], earlier: readonly HeldRequest[])
   const isMessage = ({ item }: HeldItem): boolean =>
     item.parts.every(({ kind }) => kind === 'text' || kind === 'media');
   const oldParts = once(() => earlier.flatMap((each) => each.items.flatMap(({ item }) => item.parts)));
+  // The last question may have been sent with passages or a template around it.
+  const questions = earlier.flatMap(
+    ({ items }) => items.findLast(({ item }) => item.role === 'user')?.item.parts ?? [],
+  );
   const isNew = ({ kind, text, blob }: Part): boolean =>
-    !oldParts().some((old) => (kind === 'media' ? old.kind === kind && old.blob === blob : beginsAs(old.text, text)));
+    kind === 'media'
+      ? !oldParts().some((old) => old.kind === kind && old.blob === blob)
+      : !oldParts().some((old) => beginsAs(old.text, text)) && !questions.some((old) => old.text.includes(text));
   // The app's note may share its message with a reminder that stays.
   return items
     .slice(0, Math.max(0, items.findLastIndex(isOld)))

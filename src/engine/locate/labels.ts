@@ -1,0 +1,66 @@
+// The labels that an app puts in front of each turn, where it sends a history as one text. No label is known beforehand:
+// they are learnt from where a caller's own replies come back.
+
+import type { Hash, Labels, Manifest } from '../../model/manifest.js';
+import { shownIn } from '../judge/shown.js';
+import type { RequestObservation } from '../observation.js';
+import { isModelPart } from '../parts.js';
+import type { ManifestReader } from '../store/store.js';
+import { hashOf } from '../text/hash.js';
+import { likenessOf } from './caller.js';
+import { requestEndOf } from './match.js';
+import { promptOfCalls, quotesIn } from './summarizers.js';
+
+/** `Human:`, `**Ann**:`, `[user]` or `<user>`, at the start of a line. A closing tag is none. */
+const LABEL = /^(?![ \t]*<\/)[^\n:>\]]{1,32}[:>\]]+\**/gm;
+
+export interface LabeledLine {
+  readonly label: Hash;
+  /** The offsets of its label. */
+  readonly start: number;
+  readonly end: number;
+}
+
+export const labeledLinesIn = (text: string): LabeledLine[] =>
+  Array.from(text.matchAll(LABEL), ({ 0: label, index }) => ({
+    label: hashOf(label.trim()),
+    start: index,
+    end: index + label.length,
+  }));
+
+/** Whether an earlier call sent no turn as a message either, and opened as this request does. */
+function hasSameTemplate(call: Manifest, { caller, parts = [] }: RequestObservation): boolean {
+  if (call.parts.slice(0, requestEndOf(call)).some(isModelPart)) return false;
+  if (call.caller?.hash && caller.hash) return likenessOf(call.caller, caller) !== 'different';
+  return call.caller?.hash === caller.hash && call.parts[0]?.marks[0] === parts[0]?.marks[0];
+}
+
+/**
+ * A reply's label must come again behind a question: left open for the model, or with the reply of the call that was shown
+ * the first. A pipeline gives each stage's result a label of its own.
+ */
+export function labelsLearnt(
+  store: ManifestReader,
+  request: RequestObservation,
+  text: string,
+  lines: readonly LabeledLine[],
+): Labels | undefined {
+  const replies = quotesIn(store, text).flatMap(({ writer, isExact, text: reply }) => {
+    const start = isExact && hasSameTemplate(writer, request) ? text.lastIndexOf(reply) : -1;
+    const line = lines.findLast(({ end }) => end <= start);
+    return line && text.slice(line.end, start).trim() === '' ? { writer, line, end: start + reply.length } : [];
+  });
+  for (const { writer, line, end } of replies) {
+    const answer = lines.find(({ start, label }) => start >= end && label === line.label);
+    if (!answer) continue;
+    const between = lines.filter(({ start }) => start >= end && start < answer.start);
+    const next = replies.find((each) => each.line === answer)?.writer;
+    const wasShown = next && writer.parts.slice(-1).every(shownIn(promptOfCalls(store, [next]), 'every'));
+    // Passages may stand before the new question. Its label is the one that the first has too.
+    const earlier = new Set(lines.filter(({ start }) => start < line.start).map(({ label }) => label));
+    const isOpen = text.slice(answer.end).trim() === '';
+    const question = between.find(({ label }) => wasShown || (isOpen && earlier.has(label)));
+    if (question) return [question.label, line.label];
+  }
+  return undefined;
+}
