@@ -9,7 +9,7 @@ import { stepForAnnouncement } from '../engine/step/announcement.js';
 import { type Change, changeOf, isStanding } from '../engine/step/change.js';
 import { stepForEarlierLoss } from '../engine/step/list.js';
 import { restoredRecord, stepForSilence } from '../engine/step/waiting.js';
-import type { Item } from '../model/item.js';
+import type { History, Item } from '../model/item.js';
 import type { Hash } from '../model/manifest.js';
 import { type CompactionFacts, type Origin, shownOwnerOf } from '../model/observation.js';
 import type { CompactionRecord } from '../model/record.js';
@@ -22,6 +22,7 @@ import { emit, publish } from '../sinks/dispatch.js';
 import type { Instances } from '../sinks/instances.js';
 import { CompactionSpan } from '../sinks/otel/compaction-span.js';
 import type { Core } from './core.js';
+import { withoutHidden } from './hidden-history.js';
 import { environmentOf } from './histories.js';
 import { PIN_UNCHECKED } from './pins-seen.js';
 import type { Tell } from './sharing/drafts.js';
@@ -115,18 +116,32 @@ export class ReportedCompaction {
     this.#core.endSkips(facts);
   }
 
-  ended(ending: Ending): void {
+  /** `unread` is the context before, where the ending lacks it. */
+  ended(told: Ending, unread?: History): void {
     const { histories } = this.#core;
     const { call } = this.#place;
     const environment = environmentOf(this.#instances);
     const durationSeconds = this.#clockStart === undefined ? undefined : (monotonicNow() - this.#clockStart) / 1000;
-    const endedAt = histories.isShared ? new Date(environment.now) : undefined;
-    const settle = (): void => {
-      const settled = guard(() => this.#settle(ending, durationSeconds, environment));
-      if (!settled) return void this.#close(endedAt);
-      histories.whenSaved(settled.manifestId, this.#publishing(settled, endedAt), settled.claim);
+    // An SDK trims in this way on the way to each request, which must not wait for us.
+    const { effect, framework } = told.facts;
+    const isPutOff = told.outcome === 'applied' && effect === 'transient' && framework !== undefined && !call;
+    const endedAt = isPutOff || histories.isShared ? new Date(environment.now) : undefined;
+    const report = (): void => {
+      const ending = { ...told, ...guard(() => unread && this.#read(unread, told, environment)) };
+      const settle = (): void => {
+        const settled = guard(() => this.#settle(ending, durationSeconds, environment));
+        if (!settled) return void this.#close(endedAt);
+        histories.whenSaved(settled.manifestId, this.#publishing(settled, endedAt), settled.claim);
+      };
+      histories.step(settle, call ? { call } : { sought: () => this.#cluesOf(ending) });
     };
-    histories.step(settle, call ? { call } : { sought: () => this.#cluesOf(ending) });
+    if (isPutOff) this.#core.afterSend(report)();
+    else report();
+  }
+
+  #read(list: History, { facts, after = [] }: Ending, environment: Environment): Pick<Ending, 'before' | 'hidden'> {
+    const { histories } = this.#core;
+    return withoutHidden(list, after, histories.store, histories.cluesOf(facts, undefined), environment);
   }
 
   /** It waits for the shared state with the records alone, and not with the content that they were made of. */

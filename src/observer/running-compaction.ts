@@ -9,8 +9,6 @@ import type { CompactionFacts, ConversationRef, Origin } from '../model/observat
 import { ERROR_TYPE_VALUE_OTHER, GEN_AI_COMPACTION_SKIP_REASON_VALUE_NO_CHANGE as NO_CHANGE } from '../semconv.js';
 import type { Instances } from '../sinks/instances.js';
 import type { Core } from './core.js';
-import { withoutHidden } from './hidden-history.js';
-import { environmentOf } from './histories.js';
 import { InnerLayers, type OuterLayer } from './inner-layers.js';
 import { type Place, ReportedCompaction } from './reported-compaction.js';
 import type { Compaction } from './reporter.js';
@@ -187,23 +185,13 @@ export class RunningCompaction implements Compaction {
   }
 
   #end(verdict: Verdict): void {
-    this.#core.catchUp();
-    const known = {
-      facts: this.#facts,
-      appended: this.#appended,
-      before: this.#before,
-      ...guard(() => this.#read(verdict.after)),
-    };
-    this.#report(this.#inner.complete({ after: undefined, ...verdict, ...known }));
-  }
-
-  #read(after: readonly Item[] | undefined): Pick<Ending, 'before' | 'hidden'> | undefined {
-    const history = this.#unread;
-    if (!history) return undefined;
-    if (!after || !this.#reported) return { before: itemsOf(history) };
-    const { histories } = this.#core;
-    const clues = { origin: this.#facts, bound: histories.boundTo(this.#facts.thread) };
-    return withoutHidden(history, after, histories.store, clues, environmentOf(this.#instances));
+    const reported = this.#reported;
+    // Only the layer that reports can tell how much of a long list it need not read.
+    const unread = reported && verdict.after ? this.#unread : undefined;
+    const before = (!unread && guard(() => this.#unread && itemsOf(this.#unread))) || this.#before;
+    const known = { facts: this.#facts, appended: this.#appended, before };
+    const ending = this.#inner.complete({ after: undefined, ...verdict, ...known });
+    this.#close((listener) => (reported ? reported.ended(ending, unread) : listener.ended(ending)));
   }
 
   #report(ending: Ending): void {

@@ -2,7 +2,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
+import { createOpenAI } from '@ai-sdk/openai';
 import Anthropic from '@anthropic-ai/sdk';
+import * as ai from 'ai';
 import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { prose } from '../harm/chat.js';
@@ -39,6 +41,17 @@ test.each([
   const { log, url } = await silentModel();
   send(url, { model: 'main', messages: chat('Hello') }).catch(() => {});
   await expect.poll(() => log).toEqual(['sent', 'read']);
+});
+
+test('what an SDK trims for one request is counted after that is sent', async () => {
+  const { compaction, log, records, url } = await silentModel();
+  const { generateText } = compaction.manuallyInstrument(ai);
+  const model = createOpenAI({ baseURL: url, apiKey: 'none' }).chat('main');
+  const prepareStep = ({ messages }) => ({ messages: messages.slice(2) });
+  generateText({ model, messages: chat('Hello', 'Hi', 'Go on'), prepareStep, maxRetries: 0 }).catch(() => {});
+
+  await expect.poll(() => records).toMatchObject([{ effect: 'transient', itemsRemoved: 2 }]);
+  expect(log[0]).toBe('sent');
 });
 
 test('a flush does not miss the request that has just left', async () => {
