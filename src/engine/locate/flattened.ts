@@ -5,7 +5,7 @@ import { historyOf } from '../../formats/history.js';
 import type { Item, Part, Role } from '../../model/item.js';
 import type { Labels, Manifest } from '../../model/manifest.js';
 import type { RequestObservation } from '../observation.js';
-import { hashOfText, isModelPart } from '../parts.js';
+import { hashesOf, hashOfText, isModelPart } from '../parts.js';
 import { readContext } from '../read-context.js';
 import type { ManifestReader } from '../store/store.js';
 import { phrasesIn } from '../text/phrases.js';
@@ -105,13 +105,13 @@ function withTurns(request: RequestObservation, { item, part }: Flat, turns: rea
 
 /** To another caller, the turns are a transcript. Examples that are picked from earlier answers come in any order. */
 function mayGoOn(store: ManifestReader, history: Manifest, { caller, parts = [] }: RequestObservation): boolean {
-  const own = history.parts.map(({ hash }) => hash);
-  const replies = parts.filter(
-    (part) => isModelPart(part) && (own.includes(part.hash) || store.timesSaid(part.hash) > 0),
-  );
+  const order = history.parts.map(({ hash }) => hash);
+  const own = hashesOf(history.parts);
+  const upTo = parts.findLastIndex((part) => isModelPart(part) && own.has(part.hash));
   let place = 0;
-  const isInOrder = replies.slice(0, 1 + replies.findLastIndex(({ hash }) => own.includes(hash))).every(({ hash }) => {
-    place = own.indexOf(hash, place) + 1;
+  const isInOrder = parts.slice(0, upTo + 1).every((part) => {
+    if (!isModelPart(part) || !(own.has(part.hash) || store.timesSaid(part.hash) > 0)) return true;
+    place = order.indexOf(part.hash, place) + 1;
     return place > 0;
   });
   return isInOrder && likenessOf(history.caller, caller) !== 'different';
