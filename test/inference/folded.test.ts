@@ -1,5 +1,5 @@
 // Apps that fold several messages into one.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { scratch } from '../archive/support.js';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
@@ -143,4 +143,34 @@ test('a result that only the request for its summary had is archived, without th
   expect(records).toMatchObject([{ itemsRemoved: 7, warnings: [] }]);
   const { items } = await archive.read(records[0].archiveRef);
   expect(items.at(-1).item).toMatchObject({ content: [{ content: list.at(-1).text }] });
+});
+
+describe('a history that the app folds into one message', () => {
+  async function twoFolds(shows: (message: Message) => boolean, system = PLANNER) {
+    const { compaction, records } = instrument();
+    const { send } = await startApp({ system: PLANNER, offersTools: true });
+    let list: Message[] = [];
+    for (let turn = 0; turn < 8; turn++) {
+      const isFolding = turn === 3 || turn === 6;
+      const copied = list.filter(shows).map(({ kind, text }) => `<previous_${kind}>${text}</previous_${kind}>`);
+      if (isFolding && system !== PLANNER) await send([user(copied.join('\n'))], { system, answer: prose(90, 9) });
+      else if (isFolding) list = [user(`So far:\n${copied.join('\n')}`)];
+      list.push(user(prose(turn + 1, 10)));
+      const { reply } = await send(list, { answer: lookUp(prose(20 + turn, 5)) });
+      list.push(reply, { ...resultOf(reply), text: prose(70 + turn, 60) });
+      list.push((await send(list, { answer: prose(50 + turn, 25) })).reply);
+    }
+    await compaction.flush();
+    return records;
+  }
+  const isNoResult = ({ kind }: Message) => kind !== 'tool_result';
+
+  test('loses what is not copied there', async () => {
+    const loss = { strategy: 'truncate', itemsRemoved: 3, itemsModified: 0, removed: { tool_result: 3 }, warnings: [] };
+    expect(await twoFolds(isNoResult)).toMatchObject([loss, loss]);
+  });
+
+  test('loses nothing if all is', async () => expect(await twoFolds(() => true)).toEqual([]));
+
+  test('loses nothing if that is for a reviewer', async () => expect(await twoFolds(isNoResult, REVIEWER)).toEqual([]));
 });

@@ -1,5 +1,5 @@
 // Agents that put words of their own around what was said.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { exported, instrument } from '../support/telemetry.js';
 import { type App, assistant, lookUp, type Message, resultOf, startApp, user } from './app.js';
@@ -84,4 +84,53 @@ test('a reminder beside the first question need not be shown to the summariser, 
 
   expect(records).toMatchObject([{ itemsRemoved: 4, warnings: [] }]);
   expect(exported.events('miss')).toEqual([]);
+});
+
+describe('a long reminder at the end of each request', () => {
+  async function loop(resultWords: number, keptLength = Infinity) {
+    const { compaction, records } = instrument();
+    const { send } = await startApp({ system: 'You plan trips.', offersTools: true });
+    const list: Message[] = [];
+    const sent = () =>
+      list.map((each, at) =>
+        at === list.length - 1
+          ? { ...each, text: `${each.text}\n\n${prose(900, 120)}` }
+          : { ...each, text: each.kind === 'tool_result' ? each.text.slice(0, keptLength) : each.text },
+      );
+    for (let turn = 0, seed = 100; turn < 3; turn++) {
+      list.push(user(prose(++seed, 10)));
+      for (let step = 0; step < 2; step++) {
+        const { reply } = await send(sent(), { answer: lookUp(prose(++seed, 4)) });
+        list.push(reply, { ...resultOf(reply), text: prose(++seed, resultWords) });
+      }
+      list.push((await send(sent(), { answer: prose(++seed, 25) })).reply);
+    }
+    await compaction.flush();
+    return records;
+  }
+
+  test.each([10, 200, 2000])('is no loss of a result of %i words', async (words) => {
+    expect(await loop(words)).toEqual([]);
+  });
+
+  test('hides no result that is really cut short', async () => {
+    expect(await loop(2000, 300)).toMatchObject(Array(5).fill({ strategy: 'prune', itemsModified: 1 }));
+  });
+});
+
+test('a summariser that is the first to be sent a result, and is sent the rest cut short, makes one compaction', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ system: 'You plan trips.', offersTools: true });
+  const list = [user(prose(1, 10))];
+  for (let step = 0; step < 4; step++) {
+    const { reply } = await send(list, { answer: lookUp(prose(20 + step, 4)) });
+    list.push(reply, { ...resultOf(reply), text: prose(70 + step, 200) });
+  }
+  const shown = list.map((each) => ({ ...each, text: each.text.slice(0, 400) }));
+  const notes = { system: 'Take notes on a conversation.', offersTools: false, answer: prose(90, 50) };
+  const { reply } = await send([...shown, user('Sum it up.')], notes);
+  await send([user(reply.text)]);
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 9 }]);
 });

@@ -9,6 +9,7 @@ import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
 import { strangersIn } from './dropped.js';
 import { hasSummarizerFailed } from './failed.js';
+import { foldOf } from './folded.js';
 import { findMatch } from './history.js';
 import { goneIn, type Match, matchAt, matchOf, undoesLater } from './match.js';
 import { resetOf } from './reset.js';
@@ -38,7 +39,7 @@ export interface Continuation {
   readonly summarizerFailed?: boolean | undefined;
 }
 
-/** It tries, in order: a summary beside kept turns; a summary alone; a takeover; a handoff; a match with no summary. */
+/** It tries, in order: a summary beside kept turns; a summary alone; a takeover; a handoff; a match with no summary; a fold. */
 export function continuationOf(store: ManifestReader, request: RequestObservation): Continuation | undefined {
   const { parts = [], caller, origin, bound } = request;
   const quotesAt = quotesOf(store, request);
@@ -81,7 +82,11 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const takeover = reset?.match.isNext ? undefined : takeoverOf(store, request, quotesAt, match);
   const other = takeover ?? reset ?? handoffOf(store, request, match);
   const takesTurn = speaker !== undefined;
-  if (other || !match) return other;
+  if (other) return other;
+  if (!match) {
+    const fold = foldOf(request, quotesAt);
+    return fold && { match: fold, isSameCaller: true };
+  }
   const plain = corrected(store, match, parts, isSameCaller);
   if (!isSameCaller || !plain.isNext || plain.isIntact) return { match: plain, isSameCaller, takesTurn };
   const rewriters = rewritersOf(store, quotesAt, plain, parts);
@@ -140,6 +145,14 @@ function mayBeOwnCut({ manifest: { caller: old }, end }: Match, { caller, parts 
 
 export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]): boolean =>
   isNext && parts.slice(end).some(({ kind }) => kind === 'result');
+
+/** A summariser may be the first to be sent a result. It carries the history on, but what it is spared is no loss. */
+export const asksAside = (match: Match, { parts = [], caller, origin }: RequestObservation): boolean =>
+  !origin.isTurn &&
+  caller.setup.tools === 0 &&
+  parts.at(-1)?.kind === 'user' &&
+  answersCall(match, parts) &&
+  likenessOf(match.manifest.caller, caller) === 'different';
 
 /** Corrects a match by checks that hold for a request, and not for the list that a compactor is given. */
 function corrected(store: ManifestReader, match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {

@@ -121,7 +121,7 @@ export function inferCompaction(
   const notes = notesIn(match);
   const wasShown = found?.summarizers && shownIn(found.summarizers.prompt);
   const unlisted = unlistedIn(old, found?.summarizers?.prompt);
-  const lasting = { ...match, fates: withPassing(continuation, next, unlisted) };
+  const lasting = { ...match, fates: withPassing(continuation, next, unlisted, request.parts ?? []) };
   // With a summary in its place, anything that is gone was compacted.
   const losesAny = lasting.fates.includes('removed') || old.standing !== next.standing;
   if (!(found ? losesAny : isCompaction(lasting, notes, next) && !isRevision(match, request.parts ?? [])))

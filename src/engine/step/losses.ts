@@ -8,6 +8,7 @@ import { strangersIn, wasDropped } from '../locate/dropped.js';
 import { asksAnew, type Match, requestEndOf } from '../locate/match.js';
 import type { Notes } from '../locate/notes.js';
 import { isModelPart, isQuestion, isText, type SeenPart } from '../parts.js';
+import { marksWithin, UNMARKED_END } from '../text/phrases.js';
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
 const MAX_REMINDER_LENGTH = 400;
@@ -20,11 +21,23 @@ export type Continued = Pick<Continuation, 'match'> & Partial<Continuation>;
 
 const isUsers = ({ kind }: PartDigest): boolean => kind === 'user' || kind === 'media' || kind === 'other';
 
+/** Whether what a result has lost one turn after it came was appended to it. A long reminder moves on to the newest message. */
+function lostReminder({ manifest, origins }: Match, parts: readonly SeenPart[], at: number, cut: number): boolean {
+  const { length, marks } = manifest.parts[at] as PartDigest;
+  if (cut <= Math.min(MAX_REMINDER_LENGTH, length / 2)) return true;
+  const [left, newest] = [parts[origins.indexOf(at)], parts.at(-1) as SeenPart];
+  if (!manifest.hasNotes || at !== requestEndOf(manifest) - 1 || !left || left.marks[0] !== marks[0]) return false;
+  if (cut <= Math.max(UNMARKED_END * length, isQuestion(newest) ? newest.length : 0)) return true;
+  const [stays, added] = [marksWithin(left.part.text), marksWithin(newest.part.text)];
+  return marks.some((mark) => !stays.includes(mark) && added.includes(mark));
+}
+
 /** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */
 export function withPassing(
   { match, summary, takesTurn }: Continued,
   { parts: now, caller }: Manifest,
   unlisted: readonly PartDigest[],
+  seen: readonly SeenPart[],
 ): Fate[] {
   const { manifest, fates, origins } = match;
   const isOtherAgent = takesTurn || manifest.caller?.hash !== caller?.hash;
@@ -68,8 +81,9 @@ export function withPassing(
         ? 'passing'
         : fate;
     if (fate === 'removed') return part.isInserted || (isUsers(part) && wasForOneTurn(index)) ? 'passing' : fate;
-    const isReminder = part.kind === 'result' && cut > 0 && cut <= Math.min(MAX_REMINDER_LENGTH, part.length / 2);
-    return isUsers(part) || isReminder ? 'passing' : fate;
+    return isUsers(part) || (part.kind === 'result' && cut > 0 && lostReminder(match, seen, index, cut))
+      ? 'passing'
+      : fate;
   });
 }
 

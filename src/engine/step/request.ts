@@ -6,7 +6,7 @@ import { changed } from '../changed.js';
 import { summaryWith } from '../judge/judge.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { likenessOf } from '../locate/caller.js';
-import type { Continuation } from '../locate/continuation.js';
+import { asksAside, type Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, showsNewLoss } from '../locate/match.js';
@@ -167,7 +167,10 @@ function withCuts(
   const next = wasSideCall ? changed(given, { last: undefined, waiting: undefined }) : given;
   const lacksAny = source === 'request' && (!match.isIntact || summary !== undefined) && showsNewLoss(match);
   const mayBeCut = request.infers && lacksAny && !next.dropsReplies && asksForWork(continuation, request);
-  const inference = mayBeCut ? inferCompaction(continuation, next, request, environment) : undefined;
+  const inference =
+    mayBeCut && (summary || !asksAside(match, request))
+      ? inferCompaction(continuation, next, request, environment)
+      : undefined;
 
   const goesOn = isSameCaller && (match.holdsReply || summary || (inference && match.isNext));
   const confirmed = goesOn && !wasSideCall ? waiting : undefined;

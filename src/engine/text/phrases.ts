@@ -12,6 +12,8 @@ const MARK_PLACES = [0, 0.2, 0.5, 0.8];
 /** In characters: how far from its place a mark is sought. */
 const MARK_REACH = 200;
 
+/** The share of a part that lies behind its last mark. */
+export const UNMARKED_END = 1 - (MARK_PLACES.at(-1) as number);
 export const MAX_MARKS = MARK_PLACES.length;
 
 const BACKSLASH = 0x5c;
