@@ -39,7 +39,7 @@ const MIN_STEMS = 2;
 
 const FENCE = /^\s*(?:```|~~~)/;
 const MACHINE_LINE = /^\s*(?:\[?\d{2,4}[-:]\d\d[-:]\d\d|at \S+.*:\d|[$+|] |@@|[{}\]])|[{};]\s*$/;
-const TAG_AT_EDGE = /^\s*<[\w-]+>|<\/[\w-]+>\s*$/g;
+export const TAG_AT_EDGE = /^\s*<[\w-]+>|<\/[\w-]+>\s*$/g;
 const BULLET = /^\s*(?:[-*•>]|\d{1,2}[.)])\s+/;
 /** Where an editor has wrapped a sentence. */
 const SOFT_BREAK = /(?<=[^\n]{60}[\p{L},])\r?\n(?=\p{Ll})/gu;

@@ -3,7 +3,7 @@
 import { withoutInjected } from '../../formats/injected.js';
 import type { PastCompaction } from '../../node/facts/past-compaction.js';
 import { formatCount, join } from '../report/format.js';
-import type { Statement } from './statements.js';
+import { type Statement, TAG_AT_EDGE } from './statements.js';
 
 const FOLDED = [
   ['question', 'question', 'questions'],
@@ -47,5 +47,5 @@ export function clipped(text: string, length: number): string {
 export function titleOf([first]: readonly PastCompaction[]): string {
   const kept = first?.context.flatMap(({ type, text }) => (type === 'user_message' && withoutInjected(text)) || []);
   const typed = first?.removed.find((item) => item.typed.length > 0)?.typed[0] ?? kept?.[0] ?? '';
-  return join([first?.project, typed && `"${clipped(typed, MAX_PROMPT_LENGTH)}"`], ': ');
+  return join([first?.project, typed && `"${clipped(typed.replace(TAG_AT_EDGE, ''), MAX_PROMPT_LENGTH)}"`], ': ');
 }

@@ -47,12 +47,12 @@ export function describePayoff(payoff: Payoff): string {
   const ifCached = !!breakEvenCallsIfCached && `with one it takes ${formatCount(breakEvenCallsIfCached, 'call')}`;
   const cache = unit === 'usd' && payoff.cache === 'assumed' ? ` (${join([NO_CACHE, ifCached], '; ')})` : '';
   const verdict =
-    payoff.verdict === 'unknown' ? `${VERDICTS.unknown}, since ${whyUnknown(payoff)}` : VERDICTS[payoff.verdict];
+    payoff.verdict === 'unknown' ? `${VERDICTS.unknown}, since ${whyUnknown({ payoff })}` : VERDICTS[payoff.verdict];
   return `${verdict}: ${join([money, calls], '; ')}${cache}`;
 }
 
-function whyUnknown(payoff: Payoff | undefined): string {
-  if (!payoff) return 'the size before or after was not reported';
+function whyUnknown({ payoff, mediaRemoved }: Pick<Compaction, 'payoff' | 'mediaRemoved'>): string {
+  if (!payoff) return mediaRemoved ? 'images and files have no size' : 'the size before or after was not reported';
   if (payoff.cost === undefined) return 'the input does not show whether a summariser ran';
   if (payoff.callsAfter === undefined) return 'the input does not show how many calls followed';
   return 'breaking a prompt cache would cost more than it saved, and the input does not show whether there is one';
@@ -65,7 +65,7 @@ const isHarmful = ({ warnings, misses, isSummaryUnrelated }: Compaction): boolea
 export function describeOwnWorth(compaction: Compaction): string {
   const { outcome, payoff, warnings, misses } = compaction;
   if (outcome !== 'applied') return '';
-  if (!payoff) return sentence(`${VERDICTS.unknown}, since ${whyUnknown(payoff)}`);
+  if (!payoff) return sentence(`${VERDICTS.unknown}, since ${whyUnknown(compaction)}`);
   if (payoff.callsAfter === 0 && !payoff.isLowerBound && payoff.cost === 0)
     return 'It cost nothing, and no call ran on what it left.';
   const words = describePayoff(payoff);
@@ -134,7 +134,7 @@ export function describeWorth({ payoff, applied }: Totals, compactions: readonly
   const all = compactions.filter(isApplied);
   const harmful = all.filter(isHarmful).length;
   const unknown = all.filter((each) => (each.payoff?.verdict ?? 'unknown') === 'unknown');
-  const reasons = [...groupBy(unknown, (each) => whyUnknown(each.payoff))].map(([why, { length }]) =>
+  const reasons = [...groupBy(unknown, whyUnknown)].map(([why, { length }]) =>
     sentence(`${VERDICTS.unknown}${length < applied ? ` for ${formatCount(length, 'compaction')}` : ''}, since ${why}`),
   );
   const verdicts = (['paid', 'not_yet', 'did_not_pay'] as const).map(

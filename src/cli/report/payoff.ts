@@ -35,6 +35,10 @@ const TOLERANCE = 1e-9;
 /** Of an applied compaction. */
 export function payoffOf(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Payoff | undefined {
   const payoff = estimate(compaction, sequel, flags);
+  // Our own sizes leave pictures out, so they show only the least that was saved.
+  const isSized =
+    payoff?.isMeasured || compaction.tokensSource === semconv.GEN_AI_COMPACTION_TOKENS_SOURCE_VALUE_PROVIDER;
+  if (compaction.mediaRemoved && !isSized && payoff?.verdict !== 'paid') return undefined;
   if (payoff?.cache !== 'assumed' || payoff.unit !== 'usd') return payoff;
   // A cache that the input does not show would make the saving smaller, often tenfold.
   const cached = estimate(compaction, { ...sequel, cache: 'used' }, flags);

@@ -240,3 +240,12 @@ test.each([
     savingPerCall: expect.closeTo(0.09 * dollars, 9),
   });
 });
+
+test('what took pictures, which have no size, may be known to have paid, and never that it has not', () => {
+  const pruned = { id: 'a', strategy: 'prune', tokens_before: 900, tokens_after: 910, media_removed: 1 };
+  const verdictOf = (own: object) => compactionsOf([compaction(own), ...calls(14, 'a')], FLAGS)[0].payoff?.verdict;
+
+  expect(verdictOf({ ...pruned, tokens_source: 'estimate' })).toBeUndefined();
+  expect(verdictOf({ ...pruned, tokens_source: 'provider' })).toBe('did_not_pay');
+  expect(verdictOf({ ...SUMMARY, tokens_source: 'estimate', media_removed: 1 })).toBe('paid');
+});
