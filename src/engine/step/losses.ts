@@ -87,11 +87,11 @@ export function withPassing(
   });
 }
 
-/** A loop that refines an answer sends the first question with the latest answer, and quotes that in its next prompt. */
-export function isRevision({ manifest, fates, end }: Match, parts: readonly SeenPart[]): boolean {
-  const [draft, ...others] = parts.filter(isModelPart);
-  if (draft?.kind !== 'reply' || others.length > 0 || manifest.parts.filter(isModelPart).length !== 2) return false;
-  return fates[0] === 'kept' && parts.slice(end).some(({ part }) => part.text.includes(draft.part.text.trim()));
+/** A loop that refines an answer sends the first question and the latest answer, and quotes both in its next prompt. */
+export function isRevision({ fates }: Match, parts: readonly SeenPart[]): boolean {
+  if (parts.length !== 3 || parts[1]?.kind !== 'reply' || fates[0] !== 'kept') return false;
+  const [question = '', draft = '', prompt = ''] = parts.map(({ part }) => part.text.trim());
+  return prompt.includes(question) && prompt.includes(draft);
 }
 
 /** It is one if it lacks or shortens a reply, a call or a result, or a user's text that had settled. */
