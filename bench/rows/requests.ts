@@ -23,6 +23,8 @@ const SCENARIOS: readonly (Scenario & { work: string; limit: number; hasPeers?: 
   { work: '400 KB: an ADK turn', sdk: 'adk', ...agent },
   { work: '20 KB: `openai`', sdk: 'openai', ...small, hasPeers: true },
   { work: '20 KB: bare `fetch`', sdk: 'fetch', ...small },
+  { work: '20 KB: a single prompt over `openai`', sdk: 'openai', ...small, isSinglePrompt: true, hasPeers: true },
+  { work: '400 KB: a single prompt over `openai`', sdk: 'openai', ...large, isSinglePrompt: true, hasPeers: true },
   {
     work: 'A reply of 5,000 events over `fetch`',
     sdk: 'fetch',

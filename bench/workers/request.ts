@@ -19,6 +19,7 @@ export interface Scenario {
   readonly events?: number;
   readonly isWindow?: boolean;
   readonly hasSummary?: boolean;
+  readonly isSinglePrompt?: boolean;
   readonly pinned?: readonly string[];
   readonly conversations: number;
   /** Of each conversation, in each round. */
@@ -72,7 +73,9 @@ async function openerOf(isWatched: boolean, slides = isWindow): Promise<clients.
   // These transports are watched for the whole process, but only on a model's path.
   const url = `${setting.server}/v1/${isWatched ? 'responses' : 'unwatched'}`;
   const list = (send: clients.Send): clients.Open =>
-    clients.listTurns(setting.hasSummary ? clients.behindSummary(send) : send, items, slides);
+    setting.isSinglePrompt && !slides
+      ? clients.singlePrompts(send, items)
+      : clients.listTurns(setting.hasSummary ? clients.behindSummary(send) : send, items, slides);
   const ai = sdk === 'trimmed' ? await import('ai') : (undefined as never);
   return {
     openai: () => list(clients.withOpenAI(load, !!events)),

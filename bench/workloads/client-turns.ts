@@ -41,6 +41,16 @@ export const listTurns =
     };
   };
 
+/** Each call stands alone, with new passages of about 1 KB each. Any such call may turn out to be a summariser's. */
+export const singlePrompts =
+  (send: Send, passages: number): Open =>
+  async () =>
+  () => {
+    const texts = Array.from({ length: passages }, (_, at) => `Source: ${at % 2 ? prose(1000) : sourceCode(1000)}`);
+    const input = reloaded([question(`${texts.join('\n')}\nQuestion: ${prose(100)}`)]);
+    return async () => void (await send(input));
+  };
+
 const SUMMARY = { type: 'compaction', id: 'cmp_1', encrypted_content: 'gAAAA'.repeat(1000) } as unknown as Entry;
 
 export const behindSummary =

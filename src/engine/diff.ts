@@ -28,8 +28,9 @@ const MAX_FRAME_LENGTH = 400;
 
 /** The share of a part's marks that a text has; 0 if it has no marks. */
 export function shareHeld({ marks }: Comparable, text: string): number {
-  const within = marks.length > 0 ? marksWithin(text) : [];
-  return marks.filter((mark) => within.includes(mark)).length / (marks.length || 1);
+  if (marks.length === 0) return 0;
+  const within = marksWithin(text);
+  return marks.filter((mark) => within.includes(mark)).length / marks.length;
 }
 
 /** Whether a reply is now a user's text, whole and under a heading. */

@@ -98,7 +98,7 @@ export interface Step {
   /** What this history has newly said, for the tally. */
   readonly said?: readonly Hash[];
   /** The marks of the text of a request that may be showing a summariser a history. */
-  readonly shown?: readonly number[] | undefined;
+  readonly shown?: Int32Array | undefined;
 }
 
 const hashIfSet = (id: string | undefined): number | undefined => (id === undefined ? undefined : hashOf(id));

@@ -20,7 +20,7 @@ const TAGS = [
 ].join('|');
 
 /** One that is never closed runs to the end, so that no text is searched twice. */
-const TAGGED = new RegExp(`(?<=^|[\\n>])[ \\t]*<(${TAGS})(?: [^<>]*)?>[^]*?(?:</\\1>|$)`, 'g');
+const TAGGED = new RegExp(`<(?<=(?:^|[\\n>])[ \\t]*<)(${TAGS})(?: [^<>]*)?>[^]*?(?:</\\1>|$)`, 'g');
 
 /** These open a part that is the agent's as a whole. */
 const OPENINGS = [

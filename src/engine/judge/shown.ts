@@ -4,7 +4,7 @@ import { once } from '../../base/once.js';
 import type { Item } from '../../model/item.js';
 import type { DigestKind, Hash, PartDigest } from '../../model/manifest.js';
 import { type Comparable, hashesOf, type SeenPart } from '../parts.js';
-import { isScannedWhole, marksWithin, phrasesIn } from '../text/phrases.js';
+import { isScannedWhole, joined, marksWithin, phrasesIn } from '../text/phrases.js';
 
 /** The opening of a longer part says little of it, so it counts as shown only if one of its inner marks was. */
 const LONG_PART = 2048;
@@ -26,8 +26,8 @@ export interface Prompt {
 /** `undefined` where that cannot be told. */
 export type WasShown = (part: Comparable) => boolean | undefined;
 
-export const marksOfPrompt = (texts: readonly string[]): number[] =>
-  ([] as number[]).concat(...texts.map(marksWithin), texts.every(isScannedWhole) ? [] : [UNREAD]);
+export const marksOfPrompt = (texts: readonly string[]): Int32Array =>
+  joined([...texts.map(marksWithin), texts.every(isScannedWhole) ? [] : [UNREAD]]);
 
 /** The text of a summariser's request, in which to look for what was removed. */
 export const promptOf = (items: readonly Item[]): string =>

@@ -11,7 +11,6 @@ import type { ManifestReader } from '../store/store.js';
 import { phrasesIn } from '../text/phrases.js';
 import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
-import { LABELED_KEY } from './keys.js';
 import { type LabeledLine, labeledLinesIn, labelsLearnt } from './labels.js';
 import { quotesIn } from './summarizers.js';
 import { isStockCaller } from './summary.js';
@@ -123,13 +122,11 @@ function unfolded(
   item: Item,
   part: Part,
 ): RequestObservation | undefined {
-  const lines = labeledLinesIn(part.text);
-  const repeatsLabel = new Set(lines.map(({ label }) => label)).size < lines.length;
-  if (!repeatsLabel && store.count(LABELED_KEY) === 0) return undefined;
-  const flat = { item, part, lines, known: historiesEndingIn(store, phrasesIn(part.text).phrases) };
-  if (flat.known.length === 0) return undefined;
-  const histories = flat.known.flatMap((each) => [each, ...shownTo(store, each)]).filter(({ labels }) => labels);
-  const labels = histories[0]?.labels ?? labelsLearnt(store, request, part.text, lines);
+  const known = historiesEndingIn(store, phrasesIn(part.text).phrases);
+  if (known.length === 0) return undefined;
+  const flat = { item, part, known, lines: labeledLinesIn(part.text) };
+  const histories = known.flatMap((each) => [each, ...shownTo(store, each)]).filter(({ labels }) => labels);
+  const labels = histories[0]?.labels ?? labelsLearnt(store, request, part.text, flat.lines);
   const turns = labels && turnsIn(store, flat, labels);
   if (!turns) return undefined;
   const read = turns.length > 0 && withTurns(request, flat, turns);

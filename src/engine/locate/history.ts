@@ -27,11 +27,13 @@ const MAX_LATER_PARTS = 12;
 const MAX_UNDER_PHRASE = 8;
 
 /** The manifests that have any of these phrases in their last reply or last parts, those with most of them first. */
-export function historiesEndingIn(store: ManifestReader, phrases: Iterable<number>): Manifest[] {
+export function historiesEndingIn(store: ManifestReader, phrases: Int32Array): Manifest[] {
   const hits = new Map<string, { manifest: Manifest; phrases: Set<number> }>();
-  for (const phrase of phrases) {
+  for (let at = 0; at < phrases.length; at++) {
+    const phrase = phrases[at] as number;
     const count = store.count(phrase);
-    for (const manifest of count > 0 && count <= MAX_UNDER_PHRASE ? store.find(phrase, count) : []) {
+    if (count === 0 || count > MAX_UNDER_PHRASE) continue;
+    for (const manifest of store.find(phrase, count)) {
       if (!hits.has(manifest.id)) hits.set(manifest.id, { manifest, phrases: new Set() });
       hits.get(manifest.id)?.phrases.add(phrase);
     }

@@ -28,8 +28,6 @@ export const sideCallKey = salted('side call');
 export const TERSE_KEY = hashOf('terse');
 /** Of every call that may have been a summariser's, and failed. */
 export const FAILED_KEY = hashOf('failed');
-/** Of every history that is sent as one text. */
-export const LABELED_KEY = hashOf('labeled');
 
 /** The keys of a context that ends at `end`, the most exacting first. Tool calls before it may since have gone. */
 export function keysAt(parts: readonly Keyed[], end: number): Hash[] {
@@ -62,18 +60,15 @@ export const keysOfContext = (parts: readonly Keyed[]): Hash[] =>
   ([] as Hash[]).concat(...branchPoints(parts).map((end) => keysAt(parts, end)));
 
 /** The keys that a shared store could not be asked for in time. */
-export function localKeysOf({ parts, reply, sources, ending, labels }: Manifest): Hash[] {
+export function localKeysOf({ parts, reply, sources, ending }: Manifest): Hash[] {
   const isTerse = reply?.phrases.length === 0 && (sources !== undefined || reply.at === parts.length);
   const hasFailed = ending === 'failed' && Boolean(sources?.length);
   const openings = [parts.find(({ kind }) => kind === 'reply'), ...parts.slice(-TAIL_LENGTH)].map(
     (part) => part?.marks[0],
   );
-  return [
-    ...openings,
-    isTerse ? TERSE_KEY : undefined,
-    hasFailed ? FAILED_KEY : undefined,
-    labels && LABELED_KEY,
-  ].filter((key) => key !== undefined);
+  return [...openings, isTerse ? TERSE_KEY : undefined, hasFailed ? FAILED_KEY : undefined].filter(
+    (key) => key !== undefined,
+  );
 }
 
 /** The same manifest, filed under the keys that fit it now and under `more`. */

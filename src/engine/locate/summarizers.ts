@@ -16,7 +16,7 @@ import {
   type SeenPart,
 } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
-import { marksWithin, passageWith, phrasesIn, smallestOf } from '../text/phrases.js';
+import { firstOffsetsOf, marksWithin, passageWith, phrasesIn, smallestOf } from '../text/phrases.js';
 import { historiesEndingIn } from './history.js';
 import { TERSE_KEY } from './keys.js';
 import { requestEndOf } from './match.js';
@@ -85,9 +85,13 @@ const isEcho = (writer: Writer): boolean =>
 
 /** The calls that a text quotes, the best quoted first. */
 export function quotesIn(store: ManifestReader, text: string, place?: SeenPart | 'instructions'): Quote[] {
-  const { phrases, offsets } = phrasesIn(text);
-  const offsetOf = (phrase: number): number => offsets[phrases.indexOf(phrase)] ?? Number.NaN;
-  const writers = historiesEndingIn(store, phrases).filter(isWriter);
+  const all = phrasesIn(text);
+  const writers = historiesEndingIn(store, all.phrases).filter(isWriter);
+  const offsets = firstOffsetsOf(
+    writers.flatMap(({ reply }) => [reply.first, ...reply.phrases]),
+    all,
+  );
+  const offsetOf = (phrase: number): number => offsets.get(phrase) ?? Number.NaN;
   const found = writers
     .filter((writer) => !isEcho(writer))
     .map((writer) => {

@@ -22,6 +22,7 @@ import {
 } from '../observation.js';
 import { hashesOf, isModelPart, type SeenPart, turnEndsIn } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
+import { joined } from '../text/phrases.js';
 import { advance } from './advance.js';
 import { type Inference, inferCompaction } from './infer.js';
 import { pinsInRequest } from './pins.js';
@@ -223,7 +224,7 @@ function whatItIsShown(
     .filter(({ kind }) => kind === 'reply')
     .slice(0, 2)
     .flatMap(({ marks }) => marks.slice(0, 1));
-  const all = [...(match ? [match.manifest] : []), ...asItems, ...historiesEndingIn(store, shown.concat(openings))];
+  const all = [...(match ? [match.manifest] : []), ...asItems, ...historiesEndingIn(store, joined([shown, openings]))];
   return { shown, sources: [...new Set(all.map(({ id }) => id))].slice(0, MAX_SOURCES) };
 }
 

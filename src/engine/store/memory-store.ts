@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Forgotten, Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { changed } from '../changed.js';
+import { KeyIndex } from './key-index.js';
 import { type PackedParts, packParts, unpackParts } from './packed-parts.js';
 import type { StateStore } from './store.js';
 import { Tally } from './tally.js';
@@ -9,8 +10,6 @@ export const DEFAULT_MAX_STATE_BYTES = 46 * 2 ** 20;
 const SHARE_FOR_SHOWN_TEXT = 0.1;
 /** At most, and only while there is room to spare. */
 const SHARE_FOR_UNPACKED = 0.25;
-/** A key that more share than this tells nothing, and no search asks for so many. */
-const MAX_UNDER_KEY = 256;
 
 interface Entry {
   readonly manifest: Manifest;
@@ -54,8 +53,7 @@ export class MemoryStore implements StateStore {
   readonly #entries: LRUCache<string, Entry>;
   readonly #shown: LRUCache<string, Int32Array>;
   readonly #tally = new Tally();
-  /** Most keys lead to one manifest. */
-  readonly #index = new Map<Hash, string | Set<string>>();
+  readonly #index = new KeyIndex();
   /** The newest are kept as they are, the oldest first, since their replies and next turns are what comes next. */
   readonly #unpacked = new Map<string, { readonly manifest: Manifest; readonly bytes: number }>();
   #unpackedBytes = 0;
@@ -89,15 +87,14 @@ export class MemoryStore implements StateStore {
   }
 
   find(key: Hash, limit: number): Manifest[] {
-    const ids = this.#index.get(key);
-    if (ids === undefined) return [];
-    const newest = typeof ids === 'string' ? [ids] : [...ids].slice(-limit).reverse();
-    return newest.map((id) => this.get(id)).filter((manifest) => manifest !== undefined);
+    return this.#index
+      .newest(key, limit)
+      .map((id) => this.get(id))
+      .filter((manifest) => manifest !== undefined);
   }
 
   count(key: Hash): number {
-    const ids = this.#index.get(key);
-    return typeof ids === 'string' ? 1 : (ids?.size ?? 0);
+    return this.#index.count(key);
   }
 
   timesSaid(hash: Hash): number {
@@ -122,12 +119,7 @@ export class MemoryStore implements StateStore {
     this.#unpackedBytes += bytes;
     while (this.#isCrowded()) this.#packOldest();
     if (shown?.length) this.#shown.set(id, Int32Array.from(shown));
-    for (const key of keys) {
-      const ids = this.#index.get(key);
-      if (ids === undefined) this.#index.set(key, id);
-      else if (typeof ids === 'string') ids === id || this.#index.set(key, new Set([ids, id]));
-      else if (ids.add(id).size > MAX_UNDER_KEY) ids.delete(ids.values().next().value as string);
-    }
+    this.#index.add(id, keys);
   }
 
   delete(id: string): void {
@@ -157,9 +149,6 @@ export class MemoryStore implements StateStore {
   }
 
   #unfile({ id, keys }: Pick<Manifest, 'id' | 'keys'>): void {
-    for (const key of keys) {
-      const ids = this.#index.get(key);
-      if (ids === id || (ids instanceof Set && ids.delete(id) && ids.size === 0)) this.#index.delete(key);
-    }
+    this.#index.remove(id, keys);
   }
 }

@@ -36,7 +36,7 @@ const MAX_RELATED = 4;
  * In memory, a reply is sought at every word of a text. A shared store cannot be asked that often, so a text asks for the
  * smallest phrase of each of its stretches. That meets a reply's anchors wherever those span at least one stretch.
  */
-const anchorsAmong = (phrases: readonly number[], count: number): Hash[] =>
+const anchorsAmong = (phrases: Int32Array, count: number): Hash[] =>
   winnowed(phrases, Math.ceil((2 * phrases.length) / count));
 
 const anchorsIn = (text: string, count: number): Hash[] => anchorsAmong(phrasesIn(text).phrases, count);

@@ -2,11 +2,14 @@
 // once the text itself is no longer at hand.
 
 import { codeAt } from '../../base/code-at.js';
+import { sum } from '../../base/lists.js';
 
 /** A phrase takes words until it has this many letters. Fewer turn up in any text by chance. */
 const PHRASE_LETTERS = 16;
 /** Of a longer text, only half as much at each end is read. */
 const MAX_SCANNED = 2 ** 19;
+/** A shorter one is quickly read again. */
+const MIN_KEPT_SCAN = 2048;
 /** Where a part's marks are taken. One that was shown a fifth of it from either end has seen an inner mark. */
 const MARK_PLACES = [0, 0.2, 0.5, 0.8];
 /** In characters: how far from its place a mark is sought. */
@@ -88,44 +91,98 @@ function phraseAt({ count, hashes, letters }: Words, first: number): number {
   return total < PHRASE_LETTERS ? 0 : shortened(hash);
 }
 
-function phrasesOf(words: Words): number[] {
-  const phrases: number[] = [];
-  for (let phrase = phraseAt(words, 0); phrase !== 0; phrase = phraseAt(words, phrases.length)) phrases.push(phrase);
-  return phrases;
+function phrasesOf(words: Words): Int32Array {
+  const phrases = new Int32Array(words.count);
+  let count = 0;
+  for (let phrase = phraseAt(words, 0); phrase !== 0; phrase = phraseAt(words, count)) phrases[count++] = phrase;
+  return phrases.subarray(0, count);
 }
 
-function firstOf(numbers: Int32Array, count: number): number[] {
-  const list = new Array<number>(count);
-  for (let index = 0; index < count; index++) list[index] = numbers[index] as number;
-  return list;
+function pairsOf(words: Int32Array): Int32Array {
+  const pairs = new Int32Array(Math.max(0, words.length - 1));
+  for (let at = 0; at < pairs.length; at++)
+    pairs[at] = shortened(chained(chained(0, words[at] as number), words[at + 1] as number));
+  return pairs;
 }
 
-const pairsOf = ({ count, hashes }: Words): number[] =>
-  firstOf(hashes, Math.max(0, count - 1)).map((hash, index) =>
-    shortened(chained(chained(0, hash), hashes[index + 1] as number)),
-  );
+/** The last word in each slot, which spares most repeats. */
+const lastSingles = new Int32Array(2 ** 12);
 
-const singlesOf = ({ count, hashes }: Words): number[] => [...new Set(firstOf(hashes, count))].map(shortened);
+function singlesOf(words: Int32Array): Int32Array {
+  const singles = new Int32Array(words.length);
+  let count = 0;
+  lastSingles.fill(0);
+  for (let at = 0; at < words.length; at++) {
+    const single = shortened(words[at] as number);
+    if (lastSingles[single >>> 18] === single) continue;
+    lastSingles[single >>> 18] = single;
+    singles[count++] = single;
+  }
+  return singles.subarray(0, count);
+}
 
 export const isScannedWhole = (text: string): boolean => text.length <= MAX_SCANNED;
 
-const scanned = <Found>(text: string, read: (words: Words) => Found): Found[] =>
-  isScannedWhole(text)
-    ? [read(wordsIn(text))]
-    : [read(wordsIn(text, 0, MAX_SCANNED / 2)), read(wordsIn(text, text.length - MAX_SCANNED / 2))];
+export function joined(lists: readonly ArrayLike<number>[]): Int32Array {
+  const all = new Int32Array(sum(lists.map(({ length }) => length)));
+  let at = 0;
+  for (const list of lists) {
+    all.set(list, at);
+    at += list.length;
+  }
+  return all;
+}
 
-const joined = (lists: readonly number[][]): number[] => ([] as number[]).concat(...lists);
+interface Phrases {
+  /** The phrase at each word, and where each begins. */
+  readonly phrases: Int32Array;
+  readonly offsets: Int32Array;
+}
 
-/** The phrase at each word, and where each begins. */
-export function phrasesIn(text: string): { phrases: number[]; offsets: number[] } {
-  const stretches = scanned(text, (words) => {
-    const phrases = phrasesOf(words);
-    return { phrases, offsets: firstOf(words.offsets, phrases.length) };
+interface Scan extends Phrases {
+  /** The hashes of all its words. */
+  readonly words: Int32Array;
+}
+
+function scanOf(words: Words): Scan {
+  const phrases = phrasesOf(words);
+  return { phrases, offsets: words.offsets.slice(0, phrases.length), words: words.hashes.slice(0, words.count) };
+}
+
+/** One step asks about a prompt several times. It is content, so it is let go of when the step has ended. */
+let lastScanned: { readonly text: string; readonly scans: readonly Scan[] } | undefined;
+
+function scansOf(text: string): readonly Scan[] {
+  if (lastScanned?.text === text) return lastScanned.scans;
+  const scans = isScannedWhole(text)
+    ? [scanOf(wordsIn(text))]
+    : [scanOf(wordsIn(text, 0, MAX_SCANNED / 2)), scanOf(wordsIn(text, text.length - MAX_SCANNED / 2))];
+  if (text.length < MIN_KEPT_SCAN) return scans;
+  queueMicrotask(() => {
+    lastScanned = undefined;
   });
-  return {
-    phrases: joined(stretches.map(({ phrases }) => phrases)),
-    offsets: joined(stretches.map(({ offsets }) => offsets)),
-  };
+  lastScanned = { text, scans };
+  return scans;
+}
+
+export function phrasesIn(text: string): Phrases {
+  const scans = scansOf(text);
+  if (scans.length === 1) return scans[0] as Scan;
+  return { phrases: joined(scans.map(({ phrases }) => phrases)), offsets: joined(scans.map(({ offsets }) => offsets)) };
+}
+
+/** Where each of some phrases first begins, in one pass. */
+export function firstOffsetsOf(wanted: readonly number[], { phrases, offsets }: Phrases): Map<number, number> {
+  const [found, missing] = [new Map<number, number>(), new Set(wanted)];
+  if (missing.size === 0) return found;
+  // By their upper bits, which spares most phrases the look-up.
+  const mayBeWanted = new Uint8Array(2 ** 12);
+  for (const phrase of missing) mayBeWanted[phrase >>> 18] = 1;
+  for (let at = 0; at < phrases.length; at++) {
+    const phrase = phrases[at] as number;
+    if (mayBeWanted[phrase >>> 18] && missing.delete(phrase)) found.set(phrase, offsets[at] as number);
+  }
+  return found;
 }
 
 /** A few phrases of a text. One that is too short for a phrase has its pairs of words instead, or its one word. */
@@ -138,13 +195,14 @@ export function marksOf(text: string): number[] {
   }
   // A copy, since a list that was pushed to takes room for seventeen.
   if (marks.length > 0 || text.length > MARK_REACH) return marks.slice();
-  const words = wordsIn(text);
-  return [...new Set(words.count > 1 ? pairsOf(words).slice(-MAX_MARKS) : singlesOf(words))];
+  const { count, hashes } = wordsIn(text);
+  const words = hashes.subarray(Math.max(0, count - MAX_MARKS - 1), count);
+  return [...new Set(count > 1 ? pairsOf(words) : words.map(shortened))];
 }
 
 /** All the marks that any stretch of a text can have. */
-export const marksWithin = (text: string): number[] =>
-  joined(scanned(text, (words) => joined([phrasesOf(words), pairsOf(words), singlesOf(words)])));
+export const marksWithin = (text: string): Int32Array =>
+  joined(scansOf(text).flatMap(({ phrases, words }) => [phrases, pairsOf(words), singlesOf(words)]));
 
 /** The same for all texts that have the same words, whatever their order and the signs between them. */
 export function sumOfWords(text: string): number {
@@ -164,7 +222,7 @@ export function passageWith(wanted: readonly number[], text: string): string | u
 }
 
 /** The smallest phrase of each of `count` stretches. Unlike a mark, it does not depend on where the text begins. */
-export function smallestOf(phrases: readonly number[], count: number): number[] {
+export function smallestOf(phrases: Int32Array, count: number): number[] {
   const step = Math.ceil(phrases.length / count);
   const smallest: number[] = [];
   phrases.forEach((phrase, index) => {
@@ -175,7 +233,7 @@ export function smallestOf(phrases: readonly number[], count: number): number[] 
 }
 
 /** The smallest of every run of `width` phrases. Among them is the smallest of any stretch that is at least as long. */
-export function winnowed(phrases: readonly number[], width: number): number[] {
+export function winnowed(phrases: Int32Array, width: number): number[] {
   const runs = Math.min(phrases.length, Math.max(1, phrases.length - width + 1));
   const smallest = new Set<number>();
   for (let from = 0, at = -1; from < runs; from++) {
