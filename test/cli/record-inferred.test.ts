@@ -67,7 +67,9 @@ test('beside decisions, the inferred ones are left out of the rate', async () =>
 
 test('a loop that keeps everything is told so', async () => {
   const { lastLine, run } = await recorded(chat(99));
-  expect(lastLine).toBe('otel-compaction: Recorded 5 model calls. No call was seen to forget anything.\n');
+  expect(lastLine).toBe(
+    'otel-compaction: Recorded 5 model calls. No call was seen to forget anything. For what cannot be seen, read Limits in docs/what-is-seen.md.\n',
+  );
   expect((await run('report')).stdout).toContain('5 model calls and no compaction');
 });
 

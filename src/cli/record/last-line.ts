@@ -6,7 +6,7 @@ import { nextStep } from '../command.js';
 import { isItemless } from '../otlp/itemless.js';
 import { readSignals } from '../otlp/read.js';
 import { describePins } from '../pins.js';
-import { describeItemless, formatCount, formatNumber } from '../report/format.js';
+import { describeItemless, formatCount, formatNumber, SEE_LIMITS } from '../report/format.js';
 import { Processes } from '../report/processes.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
@@ -89,7 +89,7 @@ function whatItSaw(
   if (hidden) return `${seen} The server holds the history of some calls, and what it drops from that cannot be seen.`;
   if (remote)
     return `${seen} The Claude Agent SDK sends its requests from another process, so only what it announces is seen. record --proxy sees the rest.`;
-  return `${seen} No call was seen to forget anything.`;
+  return `${seen} No call was seen to forget anything. ${SEE_LIMITS}`;
 }
 
 const IMPORT = `If the program keeps its sessions on disk, try: npx ${PACKAGE_NAME} import`;

@@ -284,3 +284,6 @@ export function describeEmpty(report: Report): string | undefined {
   const read = `${formatCount(input.spans, 'span')} in ${formatCount(input.files, 'file')}`;
   return `There is no compaction telemetry among ${read}. That does not show that nothing was forgotten: check that the instrumentation was on, and that \`state\` is set if several processes serve a conversation.`;
 }
+
+/** Where nothing was seen, which is no proof that nothing was forgotten. */
+export const SEE_LIMITS = 'For what cannot be seen, read Limits in docs/what-is-seen.md.';

@@ -4,6 +4,7 @@ import { statSync } from 'node:fs';
 import { lastRun } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
 import { recordingsIn } from '../record/run-folder.js';
+import { SEE_LIMITS } from '../report/format.js';
 import type { Compaction } from '../report/model.js';
 import { readCompaction } from '../report/read-compaction.js';
 
@@ -27,6 +28,7 @@ export async function whyNoArchive(dir: string): Promise<string> {
   const compactions = await compactionsRecordedIn(dir).catch(() => undefined);
   if (!compactions || compactions.some(({ itemsRemoved, itemsModified }) => itemsRemoved || itemsModified))
     return `There is no archive in ${dir}. ${HOW_TO_KEEP}`;
-  const cause = compactions.length > 0 ? 'no compaction shows an item that it removed' : 'no compaction was seen';
-  return `There was nothing to archive in ${dir}: in its last recording, ${cause}.`;
+  const cause =
+    compactions.length > 0 ? 'no compaction shows an item that it removed.' : `no compaction was seen. ${SEE_LIMITS}`;
+  return `There was nothing to archive in ${dir}: in its last recording, ${cause}`;
 }
