@@ -5,7 +5,6 @@ import type { Item, Passage } from '../model/item.js';
 import {
   type Finding,
   type Hash,
-  type Labels,
   MANIFEST_VERSION,
   type Manifest,
   type OwnerDigest,
@@ -36,7 +35,7 @@ export interface Clues {
   /** The hash of the provider's compaction item that it carries. */
   readonly summary?: Hash | undefined;
   /** Set where its history came as one text. */
-  readonly labels?: Labels | undefined;
+  readonly labels?: Manifest['labels'];
   /** The id of the manifest that this run or connection was last seen on. */
   readonly bound?: string | undefined;
 }

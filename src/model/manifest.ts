@@ -273,7 +273,8 @@ export interface Manifest {
   readonly dropsReplies?: boolean | undefined;
   /** A user's text has been seen to last just one turn, or to come back without its passages. */
   readonly hasNotes?: boolean | undefined;
-  readonly labels?: Labels | undefined;
+  /** `many` where it has been seen to have more than these two, and so is not read. */
+  readonly labels?: Labels | 'many' | undefined;
   /** How the last request ended. `unknown` covers one in flight, and a reply that we could not read. */
   readonly ending?: 'replied' | 'failed' | 'unknown' | undefined;
   /** Epoch milliseconds at which it was sent, if it failed. */

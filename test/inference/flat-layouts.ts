@@ -21,7 +21,7 @@ export const LAYOUTS: Record<string, Layout> = {
   ],
   'the history is in the instructions': (list, question, extra) => [
     [user(question)],
-    { system: `${PLANNER}\n${extra}\n${flat(list, '用户: ', '助手: ')}\n\nNever make up a fare.` },
+    { system: `${PLANNER}\n${extra}\n${flat(list, '用户：', '助手：')}\n\nNever make up a fare.` },
   ],
   'the turns are tags': (list, question, extra) => [
     [user(`${PLANNER}\n${extra}\n${tagged([...list, user(question)])}`)],

@@ -1,5 +1,5 @@
 // Apps that send their history as one text.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scratch } from '../archive/support.js';
 import { prose } from '../harm/chat.js';
 import { asReplicas, instrument } from '../support/telemetry.js';
@@ -236,4 +236,36 @@ test('examples that are picked from earlier answers are no history', async () =>
   await compaction.flush();
 
   expect(records).toEqual([]);
+});
+
+test('a text with a third speaker gives no counts, and says so once', async () => {
+  const { compaction, records } = instrument();
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const { send } = await startApp();
+  const lines: string[] = [];
+  for (let turn = 0; turn < 12; turn++) {
+    lines.push(`${['Ann', 'Ann', 'Bob', 'Cy'][turn % 4]}: ${prose(turn + 1, 10)}`);
+    const prompt = user(`${PLANNER}\n${lines.slice(-7).join('\n')}\nBot:`);
+    lines.push(`Bot: ${(await send([prompt], { answer: prose(50 + turn, 25) })).reply.text}`);
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+  expect(warn.mock.calls.map(([message]) => String(message))).toEqual([
+    expect.stringContaining('more than two speakers'),
+  ]);
+});
+
+test('a reply that is stored in another form is no summary', async () => {
+  const { compaction, records } = instrument();
+  const answer = (turn: number) => (turn === 4 ? `<think>${prose(9, 9)}</think>${prose(99, 25)}` : undefined);
+  function prepare(list: Message[]) {
+    for (const each of list) each.text = each.text.replace(/<think>.*<.think>/, '');
+    keep(6)(list);
+  }
+  await chat(await startApp(), LAYOUTS['the question is the last turn'], { turns: 12, prepare, answer });
+  await compaction.flush();
+
+  expect(new Set(records.map(({ strategy }) => strategy))).toEqual(new Set(['truncate']));
 });

@@ -174,3 +174,34 @@ describe('a history that the app folds into one message', () => {
 
   test('loses nothing if that is for a reviewer', async () => expect(await twoFolds(isNoResult, REVIEWER)).toEqual([]));
 });
+
+describe("a transcript of the last exchanges, under the agent's own instructions", () => {
+  async function recordsAfter(next: (transcript: string) => Message[]) {
+    const { compaction, records } = instrument();
+    const { send } = await startApp({ system: PLANNER });
+    const list: Message[] = [];
+    for (let turn = 0; turn < 5; turn++) {
+      list.push(user(prose(turn + 1, 10)));
+      list.push((await send(list, { answer: prose(50 + turn, 25) })).reply);
+    }
+    await send(
+      next(
+        list
+          .slice(-4)
+          .map(({ kind, text }) => `${kind}: ${text}`)
+          .join('\n'),
+      ),
+    );
+    await compaction.flush();
+    return records;
+  }
+
+  test('has lost the others, and has no summary', async () => {
+    const records = await recordsAfter((transcript) => [user(transcript), user(prose(9, 10))]);
+    expect(records).toMatchObject([{ strategy: 'truncate', itemsRemoved: 6 }]);
+  });
+
+  test('is a side call where its task is in the same text', async () => {
+    expect(await recordsAfter((transcript) => [user(`Check this.\n${transcript}`)])).toEqual([]);
+  });
+});

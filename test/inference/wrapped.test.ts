@@ -113,8 +113,8 @@ describe('a long reminder at the end of each request', () => {
     expect(await loop(words)).toEqual([]);
   });
 
-  test('hides no result that is really cut short', async () => {
-    expect(await loop(2000, 300)).toMatchObject(Array(5).fill({ strategy: 'prune', itemsModified: 1 }));
+  test.each([2000, 200])('hides no result of %i words that is really cut short', async (words) => {
+    expect(await loop(words, 300)).toMatchObject(Array(5).fill({ strategy: 'prune', itemsModified: 1 }));
   });
 });
 

@@ -8,12 +8,17 @@ import type { RequestObservation } from '../observation.js';
 import { hashesOf, hashOfText, isModelPart } from '../parts.js';
 import { readContext } from '../read-context.js';
 import type { ManifestReader } from '../store/store.js';
+import { offsetAfter } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
 import { type LabeledLine, labeledLinesIn, labelsLearnt } from './labels.js';
 import { quotesIn } from './summarizers.js';
 import { isStockCaller } from './summary.js';
+
+export const MANY_LABELS =
+  'A history is sent as one text with more than two speakers, so what it forgets cannot be inferred. Send it as messages, ' +
+  'or wrap the code that trims it in traceCompaction().';
 
 const CLOSING_TAG = /<\/\w+>$/;
 /** A regeneration or an edit goes back to one of this many last parts. */
@@ -30,6 +35,8 @@ interface Flat {
 
 type Turn = readonly [role: Role, text: string];
 
+const isLabeled = (history: Manifest): history is Manifest & { labels: Labels } => Array.isArray(history.labels);
+
 /** The histories that a call was shown, as a summariser is. */
 const shownTo = (store: ManifestReader, { sources = [] }: Manifest): Manifest[] =>
   sources.flatMap((id) => store.get(id) ?? []);
@@ -38,8 +45,7 @@ const shownTo = (store: ManifestReader, { sources = [] }: Manifest): Manifest[] 
 function endOfReplyIn(text: string, known: readonly Manifest[]): number {
   const replies = known.flatMap(({ parts }) => parts.slice(-RECENT_PARTS).filter(({ kind }) => kind === 'reply'));
   const ends = replies.map(({ length, hash }) => {
-    let end = 0;
-    for (let left = length; left > 0 && end < text.length; end++) if (text.charCodeAt(end) > 0x20) left--;
+    const end = offsetAfter(text, length);
     return hashOfText(text.slice(0, end), { role: 'assistant' }) === hash ? end : 0;
   });
   return Math.max(0, ...ends);
@@ -48,7 +54,7 @@ function endOfReplyIn(text: string, known: readonly Manifest[]): number {
 /** Where a summary has replaced every turn, it ends where they stood. */
 function aroundSummary(store: ManifestReader, { item, part: { text } }: Flat): Turn[] | undefined {
   const summary = quotesIn(store, text).find(
-    ({ isExact, writer }) => isExact && shownTo(store, writer).some(({ labels }) => labels),
+    ({ isExact, writer }) => isExact && shownTo(store, writer).some(isLabeled),
   );
   if (!summary) return undefined;
   const end = text.lastIndexOf(summary.text) + summary.text.length;
@@ -68,8 +74,8 @@ function turnsIn(store: ManifestReader, flat: Flat, labels: Labels): Turn[] | un
   const head: Turn = ['instruction', text.slice(0, lines[0]?.start)];
   const answers = [...turns.entries()].filter(([, [who, words]]) => who === 'assistant' && words.trim() !== '');
   if (answers.length === 0) return turns[0]?.[0] === 'user' ? [head, ...turns] : aroundSummary(store, flat);
-  // No label says where the last reply ends, so it must be one that we know. A label after it only prompts the model.
-  for (const [at, [, reply]] of answers.slice(-2).reverse()) {
+  // No label says where the last reply ends, so it must be one that we know. A last label may only prompt the model.
+  for (const [at, [, reply]] of answers.slice(answers.at(-1)?.[0] === turns.length - 1 ? -2 : -1).reverse()) {
     const end = endOfReplyIn(reply, flat.known);
     if (end === 0) continue;
     const later = turns.slice(at + 1).map(([who, words]): Turn => [who === 'user' ? who : 'instruction', words]);
@@ -116,6 +122,13 @@ function mayGoOn(store: ManifestReader, history: Manifest, { caller, parts = [] 
   return isInOrder && likenessOf(history.caller, caller) !== 'different';
 }
 
+/** The turns of a speaker with a third label are read as the end of the reply before them. */
+function hasThirdSpeaker(history: Manifest, { parts = [] }: RequestObservation): boolean {
+  const replies = history.parts.filter(isModelPart);
+  const [own, openings] = [hashesOf(replies), new Set(replies.map(({ marks }) => marks[0]))];
+  return parts.some((part) => isModelPart(part) && !own.has(part.hash) && openings.has(part.marks[0]));
+}
+
 function unfolded(
   store: ManifestReader,
   request: RequestObservation,
@@ -125,14 +138,18 @@ function unfolded(
   const known = historiesEndingIn(store, phrasesIn(part.text).phrases);
   if (known.length === 0) return undefined;
   const flat = { item, part, known, lines: labeledLinesIn(part.text) };
-  const histories = known.flatMap((each) => [each, ...shownTo(store, each)]).filter(({ labels }) => labels);
+  // Read as one message, it would seem to have lost the turns that it holds.
+  const unread = { ...request, infers: false };
+  if (known.some(({ labels }) => labels === 'many')) return { ...unread, labels: 'many' };
+  const histories = known.flatMap((each) => [each, ...shownTo(store, each)]).filter(isLabeled);
   const labels = histories[0]?.labels ?? labelsLearnt(store, request, part.text, flat.lines);
   const turns = labels && turnsIn(store, flat, labels);
   if (!turns) return undefined;
-  const read = turns.length > 0 && withTurns(request, flat, turns);
-  const isOwn = read && (histories.length === 0 || histories.some((each) => mayGoOn(store, each, read)));
-  // Read as one message, it would seem to have lost the turns that it holds.
-  return isOwn ? { ...read, labels } : { ...request, infers: false };
+  if (turns.length === 0) return unread;
+  const read = withTurns(request, flat, turns);
+  const history = histories.find((each) => mayGoOn(store, each, read));
+  if (history && hasThirdSpeaker(history, read)) return { ...unread, labels: 'many' };
+  return history || histories.length === 0 ? { ...read, labels } : unread;
 }
 
 /** The same request, or, if one of its texts holds its history, that with the history as messages. */

@@ -9,16 +9,17 @@ import { likenessOf } from './caller.js';
 import { type Match, matchAt } from './match.js';
 import { atEitherEnd, type QuotesAt } from './summary.js';
 
-/** It takes the caller's own instructions and all of its replies, which a judge or a guard is seldom given. */
+/** It must have the last two replies whole. */
 function fatesIn(history: Manifest, text: string, { parts = [] }: RequestObservation): Fate[] | undefined {
   const [isWhole, isMostly, sent] = [quotedIn(text, 'every'), quotedIn(text, 'half'), hashesOf(parts)];
-  const replies = history.parts.filter(({ kind }) => kind === 'reply');
+  const replies = history.parts.filter(({ kind }) => kind === 'reply').slice(-2);
   if (replies.length < 2 || replies.some((reply) => isWhole(reply) === false)) return undefined;
   // A question may have lost the tags around it. The calls and results of one tool resemble each other.
   const isCopied = (part: PartDigest): boolean => (isQuestion(part) ? isMostly : isWhole)(part) !== false;
   return history.parts.map((part) => (sent.has(part.hash) || isCopied(part) ? 'kept' : 'removed'));
 }
 
+/** The history comes with its caller's own instructions, and a message behind it. A judge has its task in the same text. */
 export function foldOf(request: RequestObservation, quotesAt: QuotesAt): Match | undefined {
   const { parts = [], caller, origin } = request;
   if (caller.hash === 0 || parts.some(isModelPart)) return undefined;
@@ -26,7 +27,7 @@ export function foldOf(request: RequestObservation, quotesAt: QuotesAt): Match |
     !history.dropsReplies &&
     likenessOf(history.caller, caller) === 'same' &&
     mayBeSameOwner(history.owner, ownerOf(origin.conversation));
-  for (const [at, { part }] of atEitherEnd([...parts.entries()].filter(([, each]) => isQuestion(each)))) {
+  for (const [at, { part }] of atEitherEnd([...parts.slice(0, -1).entries()].filter(([, each]) => isQuestion(each)))) {
     const history = quotesAt(at).find(({ writer, isExact }) => isExact && isOwn(writer))?.writer;
     const fates = history && fatesIn(history, part.text, request);
     if (!fates) continue;

@@ -12,7 +12,7 @@ import { requestEndOf } from './match.js';
 import { promptOfCalls, quotesIn } from './summarizers.js';
 
 /** `Human:`, `**Ann**:`, `[user]` or `<user>`, at the start of a line. A closing tag is none. */
-const LABEL = /^(?![ \t]*<\/)[^\n:>\]]{1,32}[:>\]]+\**/gm;
+const LABEL = /^(?![ \t]*<\/)[^\n:：>\]】]{1,32}[:：>\]】]+\**/gm;
 
 export interface LabeledLine {
   readonly label: Hash;

@@ -2,7 +2,7 @@
 
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
-import { type Prompt, shownIn } from '../judge/shown.js';
+import { copiedIn, type Prompt, shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
 import { hashesOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
@@ -176,8 +176,9 @@ function resetFit(
   if (!from || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
-  // A question that is kept, or that the history has had before, was a turn of it.
+  // A question that is kept or copied, or that the history has had before, was a turn of it.
   if ([...parts, ...history].some(({ hash }) => hash === ask?.hash)) return undefined;
+  if (ask && quoted.some(({ wholeText }) => copiedIn(wholeText)(ask))) return undefined;
 
   // A new question may have an old one's words.
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';

@@ -8,7 +8,8 @@ import { strangersIn, wasDropped } from '../locate/dropped.js';
 import { asksAnew, type Match, requestEndOf } from '../locate/match.js';
 import type { Notes } from '../locate/notes.js';
 import { isModelPart, isQuestion, isText, type SeenPart } from '../parts.js';
-import { marksWithin, UNMARKED_END } from '../text/phrases.js';
+import { offsetAfter } from '../text/hash.js';
+import { marksOf, UNMARKED_END } from '../text/phrases.js';
 
 /** In characters. A result that lost no more than this, one turn after it came, lost a reminder that was appended to it. */
 const MAX_REMINDER_LENGTH = 400;
@@ -28,8 +29,10 @@ function lostReminder({ manifest, origins }: Match, parts: readonly SeenPart[], 
   const [left, newest] = [parts[origins.indexOf(at)], parts.at(-1) as SeenPart];
   if (!manifest.hasNotes || at !== requestEndOf(manifest) - 1 || !left || left.marks[0] !== marks[0]) return false;
   if (cut <= Math.max(UNMARKED_END * length, isQuestion(newest) ? newest.length : 0)) return true;
-  const [stays, added] = [marksWithin(left.part.text), marksWithin(newest.part.text)];
-  return marks.some((mark) => !stays.includes(mark) && added.includes(mark));
+  // With as much of that message's end, it is what it was. Rows of one template would match anywhere, so places count.
+  const { text } = newest.part;
+  const restored = marksOf(left.part.text + text.slice(offsetAfter(text, newest.length - cut)));
+  return cut <= newest.length && marks.every((mark) => restored.includes(mark));
 }
 
 /** The fates of a match, with `passing` for what was never meant to stay, and so is no part of the context before. */

@@ -84,6 +84,13 @@ export function spacesIn(text: string): number {
   return count;
 }
 
+/** The offset behind a text's first `count` characters that `spacesIn` does not count. */
+export function offsetAfter(text: string, count: number): number {
+  let at = 0;
+  for (let left = count; left > 0 && at < text.length; at++) if (codeAt(text, at) > 0x20) left--;
+  return at;
+}
+
 /** Of two hashes, in this order. */
 export const combine = (first: Hash, second: Hash): Hash =>
   finish(
