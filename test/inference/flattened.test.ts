@@ -257,9 +257,10 @@ test('a text with a third speaker gives no counts, and says so once', async () =
   ]);
 });
 
-test('a reply that is stored in another form is no summary', async () => {
+test('a reply that is stored in another form is no summary, and the window is seen again after it', async () => {
   const { compaction, records } = instrument();
-  const answer = (turn: number) => (turn === 4 ? `<think>${prose(9, 9)}</think>${prose(99, 25)}` : undefined);
+  const answer = (turn: number) =>
+    `${turn === 4 ? `<think>${prose(9, 9)}</think>` : ''}Certainly, here is what I found. ${prose(50 + turn, 25)}`;
   function prepare(list: Message[]) {
     for (const each of list) each.text = each.text.replace(/<think>.*<.think>/, '');
     keep(6)(list);
@@ -268,4 +269,5 @@ test('a reply that is stored in another form is no summary', async () => {
   await compaction.flush();
 
   expect(new Set(records.map(({ strategy }) => strategy))).toEqual(new Set(['truncate']));
+  expect(records.length).toBeGreaterThanOrEqual(6);
 });

@@ -3,7 +3,7 @@
 
 import { historyOf } from '../../formats/history.js';
 import type { Item, Part, Role } from '../../model/item.js';
-import type { Labels, Manifest } from '../../model/manifest.js';
+import type { Labels, Manifest, PartDigest } from '../../model/manifest.js';
 import type { RequestObservation } from '../observation.js';
 import { hashesOf, hashOfText, isModelPart } from '../parts.js';
 import { readContext } from '../read-context.js';
@@ -41,9 +41,9 @@ const isLabeled = (history: Manifest): history is Manifest & { labels: Labels } 
 const shownTo = (store: ManifestReader, { sources = [] }: Manifest): Manifest[] =>
   sources.flatMap((id) => store.get(id) ?? []);
 
-/** How far into a text the recent reply reaches that it opens with; 0 if there is none. */
-function endOfReplyIn(text: string, known: readonly Manifest[]): number {
-  const replies = known.flatMap(({ parts }) => parts.slice(-RECENT_PARTS).filter(({ kind }) => kind === 'reply'));
+/** How far into a text the reply reaches that it opens with; 0 if it is none of these parts. */
+function endOfReplyIn(text: string, parts: readonly PartDigest[]): number {
+  const replies = parts.filter(({ kind }) => kind === 'reply');
   const ends = replies.map(({ length, hash }) => {
     const end = offsetAfter(text, length);
     return hashOfText(text.slice(0, end), { role: 'assistant' }) === hash ? end : 0;
@@ -76,7 +76,10 @@ function turnsIn(store: ManifestReader, flat: Flat, labels: Labels): Turn[] | un
   if (answers.length === 0) return turns[0]?.[0] === 'user' ? [head, ...turns] : aroundSummary(store, flat);
   // No label says where the last reply ends, so it must be one that we know. A last label may only prompt the model.
   for (const [at, [, reply]] of answers.slice(answers.at(-1)?.[0] === turns.length - 1 ? -2 : -1).reverse()) {
-    const end = endOfReplyIn(reply, flat.known);
+    const end = endOfReplyIn(
+      reply,
+      flat.known.flatMap(({ parts }) => parts.slice(-RECENT_PARTS)),
+    );
     if (end === 0) continue;
     const later = turns.slice(at + 1).map(([who, words]): Turn => [who === 'user' ? who : 'instruction', words]);
     const rest: Turn = [later[0]?.[0] === 'user' ? 'instruction' : flat.item.role, reply.slice(end)];
@@ -124,9 +127,11 @@ function mayGoOn(store: ManifestReader, history: Manifest, { caller, parts = [] 
 
 /** The turns of a speaker with a third label are read as the end of the reply before them. */
 function hasThirdSpeaker(history: Manifest, { parts = [] }: RequestObservation): boolean {
-  const replies = history.parts.filter(isModelPart);
-  const [own, openings] = [hashesOf(replies), new Set(replies.map(({ marks }) => marks[0]))];
-  return parts.some((part) => isModelPart(part) && !own.has(part.hash) && openings.has(part.marks[0]));
+  const own = hashesOf(history.parts);
+  return parts.some(({ kind, hash, part: { text } }) => {
+    const end = kind === 'reply' && !own.has(hash) ? endOfReplyIn(text, history.parts) : 0;
+    return end > 0 && /^[ \t]*\r?\n/.test(text.slice(end));
+  });
 }
 
 function unfolded(
@@ -140,7 +145,7 @@ function unfolded(
   const flat = { item, part, known, lines: labeledLinesIn(part.text) };
   // Read as one message, it would seem to have lost the turns that it holds.
   const unread = { ...request, infers: false };
-  if (known.some(({ labels }) => labels === 'many')) return { ...unread, labels: 'many' };
+  if (flat.lines.length > 2 && known.some(({ labels }) => labels === 'many')) return { ...unread, labels: 'many' };
   const histories = known.flatMap((each) => [each, ...shownTo(store, each)]).filter(isLabeled);
   const labels = histories[0]?.labels ?? labelsLearnt(store, request, part.text, flat.lines);
   const turns = labels && turnsIn(store, flat, labels);
