@@ -72,20 +72,16 @@ function turnsIn(store: ManifestReader, flat: Flat, labels: Labels): Turn[] | un
     ({ label, end }, at): Turn => [label === labels[0] ? 'user' : 'assistant', text.slice(end, lines[at + 1]?.start)],
   );
   const head: Turn = ['instruction', text.slice(0, lines[0]?.start)];
-  const answers = [...turns.entries()].filter(([, [who, words]]) => who === 'assistant' && words.trim() !== '');
-  if (answers.length === 0) return turns[0]?.[0] === 'user' ? [head, ...turns] : aroundSummary(store, flat);
-  // No label says where the last reply ends, so it must be one that we know. A last label may only prompt the model.
-  for (const [at, [, reply]] of answers.slice(answers.at(-1)?.[0] === turns.length - 1 ? -2 : -1).reverse()) {
-    const end = endOfReplyIn(
-      reply,
-      flat.known.flatMap(({ parts }) => parts.slice(-RECENT_PARTS)),
-    );
-    if (end === 0) continue;
-    const later = turns.slice(at + 1).map(([who, words]): Turn => [who === 'user' ? who : 'instruction', words]);
-    const rest: Turn = [later[0]?.[0] === 'user' ? 'instruction' : flat.item.role, reply.slice(end)];
-    return [head, ...turns.slice(0, at), ['assistant', reply.slice(0, end)], rest, ...later];
-  }
-  return [];
+  const at = turns.findLastIndex(([who, words]) => who === 'assistant' && words.trim() !== '');
+  if (at < 0) return turns[0]?.[0] === 'user' ? [head, ...turns] : aroundSummary(store, flat);
+  // No label says where the last reply ends, so it must be one that we know.
+  const [[, reply], ...later] = turns.slice(at) as [Turn, ...Turn[]];
+  const end = endOfReplyIn(
+    reply,
+    flat.known.flatMap(({ parts }) => parts.slice(-RECENT_PARTS)),
+  );
+  const rest: Turn = [later[0]?.[0] === 'user' ? 'instruction' : flat.item.role, reply.slice(end)];
+  return end === 0 ? [] : [head, ...turns.slice(0, at), ['assistant', reply.slice(0, end)], rest, ...later];
 }
 
 function itemsOf(turns: readonly Turn[]): Item[] {
@@ -111,18 +107,15 @@ function withTurns(request: RequestObservation, { item, part }: Flat, turns: rea
   return { ...request, ...read, caller: { ...read.caller, setup: request.caller.setup } };
 }
 
-/** To another caller, the turns are a transcript. Examples that are picked from earlier answers come in any order. */
-function mayGoOn(store: ManifestReader, history: Manifest, { caller, parts = [] }: RequestObservation): boolean {
-  const order = history.parts.map(({ hash }) => hash);
-  const own = hashesOf(history.parts);
-  const upTo = parts.findLastIndex((part) => isModelPart(part) && own.has(part.hash));
+/** Examples that are picked from earlier answers come in any order, and with others between them. */
+function keepsOrder(history: Manifest, { parts = [] }: RequestObservation): boolean {
+  const [order, own] = [history.parts.map(({ hash }) => hash), hashesOf(history.parts)];
+  const replies = parts.filter(isModelPart);
   let place = 0;
-  const isInOrder = parts.slice(0, upTo + 1).every((part) => {
-    if (!isModelPart(part) || !(own.has(part.hash) || store.timesSaid(part.hash) > 0)) return true;
-    place = order.indexOf(part.hash, place) + 1;
+  return replies.slice(0, 1 + replies.findLastIndex(({ hash }) => own.has(hash))).every(({ hash }) => {
+    place = order.indexOf(hash, place) + 1;
     return place > 0;
   });
-  return isInOrder && likenessOf(history.caller, caller) !== 'different';
 }
 
 /** The turns of a speaker with a third label are read as the end of the reply before them. */
@@ -152,9 +145,10 @@ function unfolded(
   if (!turns) return undefined;
   if (turns.length === 0) return unread;
   const read = withTurns(request, flat, turns);
-  const history = histories.find((each) => mayGoOn(store, each, read));
-  if (history && hasThirdSpeaker(history, read)) return { ...unread, labels: 'many' };
-  return history || histories.length === 0 ? { ...read, labels } : unread;
+  // To another caller, the turns are a transcript.
+  const own = histories.filter(({ caller }) => likenessOf(caller, read.caller) !== 'different');
+  if (own[0] && hasThirdSpeaker(own[0], read)) return { ...unread, labels: 'many' };
+  return histories.length === 0 || own.some((each) => keepsOrder(each, read)) ? { ...read, labels } : unread;
 }
 
 /** The same request, or, if one of its texts holds its history, that with the history as messages. */
