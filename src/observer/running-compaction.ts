@@ -185,13 +185,12 @@ export class RunningCompaction implements Compaction {
   }
 
   #end(verdict: Verdict): void {
-    const reported = this.#reported;
+    const [reported, unread] = [this.#reported, this.#unread];
+    const endingWith = (before: Ending['before']): Ending =>
+      this.#inner.complete({ after: undefined, ...verdict, facts: this.#facts, appended: this.#appended, before });
     // Only the layer that reports can tell how much of a long list it need not read.
-    const unread = reported && verdict.after ? this.#unread : undefined;
-    const before = (!unread && guard(() => this.#unread && itemsOf(this.#unread))) || this.#before;
-    const known = { facts: this.#facts, appended: this.#appended, before };
-    const ending = this.#inner.complete({ after: undefined, ...verdict, ...known });
-    this.#close((listener) => (reported ? reported.ended(ending, unread) : listener.ended(ending)));
+    if (reported && unread && verdict.after) this.#close(() => reported.ended(endingWith(this.#before), unread));
+    else this.#report(endingWith(guard(() => unread && itemsOf(unread)) ?? this.#before));
   }
 
   #report(ending: Ending): void {

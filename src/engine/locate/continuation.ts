@@ -67,9 +67,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
 
   // A router is shown the agent's call and its result too. That is no handoff if it has a history of its own.
-  const isHandoff = (match: Match): boolean =>
-    !origin.isTurn && answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
-  const found = findMatch(store, request, rate, isHandoff);
+  const found = findMatch(store, request, rate, (match) => isHandoff(match, request));
   const among = found && amongSpeakers(store, request, found);
   const speaker = among && speakerOf(among.manifest, request);
   const match = among && speaker ? { ...among, manifest: asSeenBy(among.manifest, speaker) } : among;
@@ -146,13 +144,13 @@ function mayBeOwnCut({ manifest: { caller: old }, end }: Match, { caller, parts 
 export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]): boolean =>
   isNext && parts.slice(end).some(({ kind }) => kind === 'result');
 
+/** Whether a caller with other instructions is sent the result of the call that the model has just made. */
+const isHandoff = (match: Match, { parts = [], caller, origin }: RequestObservation): boolean =>
+  !origin.isTurn && answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
+
 /** A summariser may be the first to be sent a result. It carries the history on, but what it is spared is no loss. */
-export const asksAside = (match: Match, { parts = [], caller, origin }: RequestObservation): boolean =>
-  !origin.isTurn &&
-  caller.setup.tools === 0 &&
-  parts.at(-1)?.kind === 'user' &&
-  answersCall(match, parts) &&
-  likenessOf(match.manifest.caller, caller) === 'different';
+export const asksAside = (match: Match, request: RequestObservation): boolean =>
+  request.caller.setup.tools === 0 && request.parts?.at(-1)?.kind === 'user' && isHandoff(match, request);
 
 /** Corrects a match by checks that hold for a request, and not for the list that a compactor is given. */
 function corrected(store: ManifestReader, match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {

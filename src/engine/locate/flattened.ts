@@ -13,7 +13,7 @@ import { phrasesIn } from '../text/phrases.js';
 import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
 import { type LabeledLine, labeledLinesIn, labelsLearnt } from './labels.js';
-import { quotesIn } from './summarizers.js';
+import { historiesShownTo, quotesIn } from './summarizers.js';
 import { isStockCaller } from './summary.js';
 
 export const MANY_LABELS =
@@ -37,10 +37,6 @@ type Turn = readonly [role: Role, text: string];
 
 const isLabeled = (history: Manifest): history is Manifest & { labels: Labels } => Array.isArray(history.labels);
 
-/** The histories that a call was shown, as a summariser is. */
-const shownTo = (store: ManifestReader, { sources = [] }: Manifest): Manifest[] =>
-  sources.flatMap((id) => store.get(id) ?? []);
-
 /** How far into a text the reply reaches that it opens with; 0 if it is none of these parts. */
 function endOfReplyIn(text: string, parts: readonly PartDigest[]): number {
   const replies = parts.filter(({ kind }) => kind === 'reply');
@@ -54,7 +50,7 @@ function endOfReplyIn(text: string, parts: readonly PartDigest[]): number {
 /** Where a summary has replaced every turn, it ends where they stood. */
 function aroundSummary(store: ManifestReader, { item, part: { text } }: Flat): Turn[] | undefined {
   const summary = quotesIn(store, text).find(
-    ({ isExact, writer }) => isExact && shownTo(store, writer).some(isLabeled),
+    ({ isExact, writer }) => isExact && historiesShownTo(store, writer).some(isLabeled),
   );
   if (!summary) return undefined;
   const end = text.lastIndexOf(summary.text) + summary.text.length;
@@ -139,7 +135,7 @@ function unfolded(
   // Read as one message, it would seem to have lost the turns that it holds.
   const unread = { ...request, infers: false };
   if (flat.lines.length > 2 && known.some(({ labels }) => labels === 'many')) return { ...unread, labels: 'many' };
-  const histories = known.flatMap((each) => [each, ...shownTo(store, each)]).filter(isLabeled);
+  const histories = known.flatMap((each) => [each, ...historiesShownTo(store, each)]).filter(isLabeled);
   const labels = histories[0]?.labels ?? labelsLearnt(store, request, part.text, flat.lines);
   const turns = labels && turnsIn(store, flat, labels);
   if (!turns) return undefined;

@@ -45,6 +45,8 @@ export function labelsLearnt(
   text: string,
   lines: readonly LabeledLine[],
 ): Labels | undefined {
+  // Where no label comes again, the search for replies is spared.
+  if (new Set(lines.map(({ label }) => label)).size === lines.length) return undefined;
   const replies = quotesIn(store, text).flatMap(({ writer, isExact, text: reply }) => {
     const start = isExact && hasSameTemplate(writer, request) ? text.lastIndexOf(reply) : -1;
     const line = lines.findLast(({ end }) => end <= start);

@@ -116,6 +116,9 @@ export function quotesIn(store: ManifestReader, text: string, place?: SeenPart |
     .sort((one, other) => +other.isExact - +one.isExact || (one.isExact ? 0 : other.share - one.share));
 }
 
+export const historiesShownTo = (store: ManifestReader, { sources = [] }: Manifest): Manifest[] =>
+  sources.flatMap((id) => store.get(id) ?? []);
+
 export function promptOfCalls(store: ManifestReader, manifests: readonly Manifest[]): Prompt {
   return {
     parts: manifests.flatMap((each) => [
@@ -131,7 +134,7 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
   const own = hashesOf(history);
   const all = new Map(writers.map((writer) => [writer.id, writer]));
   for (const writer of all.values())
-    for (const source of (writer.sources ?? []).map((id) => store.get(id)).filter(isWriter)) {
+    for (const source of historiesShownTo(store, writer).filter(isWriter)) {
       const reply = source.parts.find(({ hash }) => hash === replyOf(source));
       if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
       const wasRead = shownIn(promptOfCalls(store, [writer]), 'every')(reply);

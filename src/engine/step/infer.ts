@@ -117,17 +117,17 @@ export function inferCompaction(
   { newId, countTokens, tokensSource }: Environment,
 ): Inference | undefined {
   const { match, summary: found } = continuation;
+  const { parts = [] } = request;
   const old = match.manifest;
   const notes = notesIn(match);
   const wasShown = found?.summarizers && shownIn(found.summarizers.prompt);
   const unlisted = unlistedIn(old, found?.summarizers?.prompt);
-  const lasting = { ...match, fates: withPassing(continuation, next, unlisted, request.parts ?? []) };
+  const lasting = { ...match, fates: withPassing(continuation, next, unlisted, parts) };
   // With a summary in its place, anything that is gone was compacted.
   const losesAny = lasting.fates.includes('removed') || old.standing !== next.standing;
-  if (!(found ? losesAny : isCompaction(lasting, notes, next) && !isRevision(match, request.parts ?? [])))
-    return undefined;
+  if (!(found ? losesAny : isCompaction(lasting, notes, next) && !isRevision(match, parts))) return undefined;
 
-  const written = found && summaryOf(found, request.parts ?? []);
+  const written = found && summaryOf(found, parts);
   const standing =
     found?.at === IN_INSTRUCTIONS
       ? digestOf(

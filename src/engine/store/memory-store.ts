@@ -64,7 +64,7 @@ export class MemoryStore implements StateStore {
     this.#entries = new LRUCache({
       maxSize: Math.max(1, Math.floor(maxBytes - maxShownBytes)),
       sizeCalculation: bytesOf,
-      dispose: ({ manifest }) => this.#unfile(manifest),
+      dispose: ({ manifest }) => this.#index.remove(manifest.id, manifest.keys),
     });
     this.#shown = new LRUCache({ maxSize: maxShownBytes, sizeCalculation: (shown) => 300 + shown.byteLength });
   }
@@ -112,7 +112,11 @@ export class MemoryStore implements StateStore {
   save(manifest: Manifest, shown?: ArrayLike<number>): void {
     const { id, keys } = manifest;
     const old = this.#takeUnpacked(id);
-    if (old) this.#unfile({ id, keys: old.keys.filter((key) => !keys.includes(key)) });
+    if (old)
+      this.#index.remove(
+        id,
+        old.keys.filter((key) => !keys.includes(key)),
+      );
     else this.#entries.delete(id);
     const bytes = bytesUnpacked(manifest);
     this.#unpacked.set(id, { manifest, bytes });
@@ -124,7 +128,7 @@ export class MemoryStore implements StateStore {
 
   delete(id: string): void {
     const old = this.#takeUnpacked(id);
-    if (old) this.#unfile(old);
+    if (old) this.#index.remove(id, old.keys);
     this.#entries.delete(id);
     this.#shown.delete(id);
   }
@@ -145,10 +149,6 @@ export class MemoryStore implements StateStore {
     const manifest = this.#takeUnpacked(this.#unpacked.keys().next().value as string) as Manifest;
     this.#entries.set(manifest.id, { manifest: changed(manifest, { parts: [] }), packed: packParts(manifest.parts) });
     // One that is larger than the cap is not taken.
-    if (!this.#entries.has(manifest.id)) this.#unfile(manifest);
-  }
-
-  #unfile({ id, keys }: Pick<Manifest, 'id' | 'keys'>): void {
-    this.#index.remove(id, keys);
+    if (!this.#entries.has(manifest.id)) this.#index.remove(manifest.id, manifest.keys);
   }
 }
