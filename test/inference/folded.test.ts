@@ -175,8 +175,8 @@ describe('a history that the app folds into one message', () => {
   test('loses nothing if that is for a reviewer', async () => expect(await twoFolds(isNoResult, REVIEWER)).toEqual([]));
 });
 
-describe("a transcript of the last exchanges, under the agent's own instructions", () => {
-  async function recordsAfter(next: (transcript: string) => Message[]) {
+describe('a transcript of the last exchanges', () => {
+  async function recordsAfter(next: (transcript: string) => Message[], system = PLANNER) {
     const { compaction, records } = instrument();
     const { send } = await startApp({ system: PLANNER });
     const list: Message[] = [];
@@ -191,6 +191,7 @@ describe("a transcript of the last exchanges, under the agent's own instructions
           .map(({ kind, text }) => `${kind}: ${text}`)
           .join('\n'),
       ),
+      { system },
     );
     await compaction.flush();
     return records;
@@ -199,6 +200,10 @@ describe("a transcript of the last exchanges, under the agent's own instructions
   test('has lost the others, and has no summary', async () => {
     const records = await recordsAfter((transcript) => [user(transcript), user(prose(9, 10))]);
     expect(records).toMatchObject([{ strategy: 'truncate', itemsRemoved: 6 }]);
+  });
+
+  test('is a side call under other instructions', async () => {
+    expect(await recordsAfter((transcript) => [user(transcript), user(prose(9, 10))], REVIEWER)).toEqual([]);
   });
 
   test('is a side call where its task is in the same text', async () => {
