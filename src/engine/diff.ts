@@ -3,7 +3,16 @@
 
 import { once } from '../base/once.js';
 import { isFields } from '../base/values.js';
-import { type Comparable, identityOf, isQuestion, isReference, isText, type SeenPart } from './parts.js';
+import {
+  type Comparable,
+  hashOfText,
+  identityOf,
+  isModelPart,
+  isQuestion,
+  isReference,
+  isText,
+  type SeenPart,
+} from './parts.js';
 import { marksWithin } from './text/phrases.js';
 
 /** `passing` is never given here: see `step/losses.ts`. */
@@ -168,14 +177,15 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
     if (isRetold(old, now)) return (partners[before.slice(0, index).findLastIndex(isQuestion)] ?? NONE) !== NONE;
     if (isReframed(old, now)) return true;
     if (old.kind === 'media' && old.isSettled && now.kind === 'user') return pairing.isInPlace(index, at, true);
+    const areLast = index === before.length - 1 && at === after.length - 1;
+    // A request's side ends where its history's reply was found, in whatever wrapping.
+    if (areLast && isModelPart(old) && now.kind === 'reply' && !old.item && shareHeld(old, now.part.text) > 0)
+      return true;
     if (old.kind !== now.kind || old.isInserted) return false;
     if (isReference(now.part) || old.kind === 'media') return true;
     // A new summary often has the same stock phrases as the last.
     if (old.kind === 'summary' || old.callId !== 0) return false;
     const share = shareHeld(old, now.part.text);
-    const areLast = index === before.length - 1 && at === after.length - 1;
-    // A request's side ends where its history's reply was found, in whatever wrapping.
-    if (areLast && old.kind === 'reply' && !old.item && share > 0) return true;
     if (now.length > old.length && !old.isShortened) {
       // To hold a part's words is no evidence by itself, since a summary may quote them.
       const isNewest = areLast && (origins[at - 1] ?? -1) === index - 1;
@@ -183,8 +193,8 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
         (other) =>
           other && isText(other) && now.length >= old.length + other.length && shareHeld(other, now.part.text) === 1,
       );
-      const isAddedTo =
-        isQuestion(old) && share === 1 && old.marks[0] === now.marks[0] && origins[at - 1] === index - 1;
+      const isPlaced = at === 0 ? index === 0 && origins.at(-1) !== NONE : origins[at - 1] === index - 1;
+      const isAddedTo = isQuestion(old) && share === 1 && old.marks[0] === now.marks[0] && isPlaced;
       return isText(old) && share >= 0.5 && (isNewest || isMerger || isAddedTo || pairing.isInPlace(index, at, true));
     }
     if (now.length < old.length && (share > 0 || old.part?.text.startsWith(now.part.text))) return true;
@@ -210,9 +220,21 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
       for (let old = origin + step; partners[old] === NONE && holds(before[old] as Old); old += step) held.add(old);
   });
 
+  // An API that joins the model's messages puts a kept reply into that of the summary.
+  const beside = after[summaryAt ?? NONE]?.item;
+  const blocks =
+    beside?.role === 'assistant' && beside.parts.length > 1
+      ? beside.parts.map(({ text }) => hashOfText(text, beside))
+      : [];
+
   const fates = before.map((old, index): Fate => {
     const now = after[partners[index] as number];
-    if (held.has(index) || (now && (isEqual(old, now) || isReference(now.part) || isReframed(old, now)))) return 'kept';
+    if (
+      held.has(index) ||
+      blocks.includes(old.hash) ||
+      (now && (isEqual(old, now) || isReference(now.part) || isReframed(old, now)))
+    )
+      return 'kept';
     return now ? fateOfChanged(old, now) : 'removed';
   });
   return { fates, origins };

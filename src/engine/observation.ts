@@ -40,6 +40,8 @@ export interface Clues {
   readonly isUnreadable?: boolean;
   /** The id of the manifest that this run or connection was last seen on. */
   readonly bound?: string | undefined;
+  /** Absent from a list that a compactor is shown. */
+  readonly caller?: Caller;
 }
 
 /** Who sends a request. */

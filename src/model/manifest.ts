@@ -120,7 +120,7 @@ export interface KnownSummary {
   readonly compactionId: string;
   readonly tokens?: number | undefined;
   readonly range: TimeRange;
-  /** The first and the last of the model's turns that it stands for. A summariser that is shown those need not be shown it. */
+  /** The first and the last message that it stands for. A summariser that is shown those need not be shown it. */
   readonly ends?:
     | readonly Pick<PartDigest, 'hash' | 'kind' | 'callId' | 'startsItem' | 'length' | 'marks'>[]
     | undefined;

@@ -241,3 +241,21 @@ test("a loop that refines an answer with one passage after another, as LangChain
 
   expect(records).toEqual([]);
 });
+
+test.each([PLANNER, `${PLANNER}\nSay what this call found, in the user's language.`, 'Describe the result.'])(
+  'a call without tools that is sent only the last call and its result is a cut just where it has the instructions %j',
+  async (system) => {
+    const { compaction, records } = instrument();
+    const { send } = await startApp();
+    const list: Message[] = [];
+    for (let turn = 0; turn < 4; turn++) {
+      list.push(user(prose(turn + 1, 10)));
+      const { reply } = await send(list, { system: PLANNER, offersTools: true, answer: lookUp(prose(turn + 9, 4)) });
+      list.push(reply, resultOf(reply));
+      await send(list.slice(-2), { system, answer: prose(50 + turn, 25) });
+    }
+    await compaction.flush();
+
+    expect(records.length > 0).toBe(system === PLANNER);
+  },
+);

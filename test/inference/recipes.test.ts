@@ -1,4 +1,4 @@
-// Summaries that are laid out as the guides of Python's frameworks have them.
+// Summaries that are laid out as frameworks and their guides have them.
 import { expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
@@ -103,4 +103,90 @@ test('results that a model shortens in their places cost what those calls did', 
   expect(records).toMatchObject([
     { strategy: 'prune', itemsModified: 2, summarizerModel: 'small', summarizerInputTokens, warnings: [] },
   ]);
+});
+
+test("a summary of everything, written anew for each question and sent as the model's own, loses one exchange each time", async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  const lines: string[] = [];
+  for (let turn = 0; turn < 5; turn++) {
+    const question = prose(turn + 1, 10);
+    lines.push(`user: ${question}`);
+    const summary = await send([user(`Sum this up.\n${lines.join('\n')}`)], { answer: prose(200 + turn, 40) });
+    const { reply } = await send([summary.reply, user(question)], {
+      system: 'Plan trips.',
+      answer: prose(50 + turn, 25),
+    });
+    lines.push(`assistant: ${reply.text}`);
+  }
+  await compaction.flush();
+
+  expect(records).toMatchObject(Array(4).fill({ strategy: 'summarize', itemsRemoved: 3 }));
+  expect(records.slice(1).flatMap(({ warnings }) => warnings)).toEqual([]);
+});
+
+test('a summary of the first question alone stands for it, when the next is written from the start', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp();
+  const list: Message[] = [];
+  for (let turn = 0; turn < 7; turn++) {
+    list.push(user(prose(turn + 1, 30)));
+    const old = list.slice(0, -6).map(({ text }) => text);
+    const summary =
+      turn > 2 && (await send([user(`Sum this up.\n${old.join('\n')}`)], { answer: prose(200 + turn, 12) }));
+    const sent = summary ? [user(`So far: ${summary.reply.text}`), ...list.slice(-6)] : list;
+    list.push((await send(sent, { system: 'Plan trips.', answer: prose(50 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  expect(records).toMatchObject([1, 3, 3, 3].map((itemsRemoved) => ({ itemsRemoved, warnings: [] })));
+});
+
+test('a reply that is kept right behind a summary is kept, though the API joins the two', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ api: 'anthropic', mergesRoles: true, system: 'Plan trips.' });
+  const list: Message[] = [];
+  for (let turn = 0; turn < 4; turn++) {
+    list.push(user(prose(turn + 1, 10)));
+    list.push((await send(list, { answer: prose(50 + turn, 25) })).reply);
+  }
+  const { reply } = await send([...list.slice(0, -3), user('Sum up.')], {
+    system: 'Take notes.',
+    answer: prose(99, 40),
+  });
+  await send([user('So far:'), reply, ...list.slice(-3), user(prose(9, 10))]);
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 5 }]);
+});
+
+test.each([
+  ['a summary', (written: string) => written, 'summarize'],
+  ['no summary, if other words stand there', () => prose(98, 60), undefined],
+])("what an agent hands to its own tool, and is then sent in its history's place, is %s", async (_, sent, strategy) => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ system: 'Plan trips.', offersTools: true });
+  const list: Message[] = [];
+  for (let turn = 0; turn < 4; turn++) {
+    list.push(user(prose(turn + 1, 10)));
+    list.push((await send(list, { answer: turn < 3 ? prose(50 + turn, 25) : lookUp(prose(99, 60)) })).reply);
+  }
+  await send([user(`[Compressed]\n${sent(prose(99, 60))}`), ...list.slice(-2), resultOf(list.at(-1))]);
+  await compaction.flush();
+
+  expect(records.map((record) => [record.strategy, record.itemsRemoved])).toEqual([[strategy, 6]]);
+});
+
+test('a task that has the steps so far added to it is kept', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ system: 'Plan trips.', offersTools: true });
+  let [task, last]: [string, Message[]] = [prose(1, 40), []];
+  for (let step = 0; step < 5; step++) {
+    const { reply } = await send([user(task), ...last], { answer: lookUp(prose(10 + step, 3)) });
+    if (step > 0) task += `\nstep ${step}: looked it up`;
+    last = [reply, resultOf(reply)];
+  }
+  await compaction.flush();
+
+  expect(records).toMatchObject(Array(3).fill({ strategy: 'truncate', itemsRemoved: 2, warnings: [] }));
 });

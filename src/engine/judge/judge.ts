@@ -74,7 +74,7 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
     tokens,
     range,
     isEmpty,
-    ends: endsOf(lost, past),
+    ends: endsOf(lost, past, summary.wasShown),
   };
   const remembered = (part: PartDigest, index: number): PartDigest => {
     if (index === summary?.at) {
@@ -102,11 +102,12 @@ export function judge(given: Cut, past: Past, tokensSource: CompactionTokensSour
   };
 }
 
-function endsOf(lost: readonly LostItem[] = [], past: Past): KnownSummary['ends'] {
-  const all = lost.flatMap(({ parts }) => parts).filter((part) => part.kind === 'summary' || isModelPart(part));
-  // Many a transcript has no calls.
+function endsOf(lost: readonly LostItem[] = [], past: Past, wasShown?: WasShown): KnownSummary['ends'] {
+  const all = lost.flatMap(({ parts }) => parts).filter((part) => isText(part) || isModelPart(part));
+  // Many a transcript has no calls, and no notes.
   const turns = all.some(({ kind }) => kind === 'reply') ? all.filter(isText) : all;
-  const [first, last] = [turns[0], turns.at(-1)];
+  const isCovered = (part: PartDigest): boolean => wasShown?.(part) !== false;
+  const [first, last] = [turns.find(isCovered), turns.findLast(isCovered)];
   const start = first?.kind === 'summary' ? summaryWith(past, first.hash)?.ends?.[0] : first;
   return (
     start &&

@@ -6,7 +6,7 @@ import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isQuestion, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import { likenessOf } from './caller.js';
+import { isSameSetup, likenessOf } from './caller.js';
 import { strangersIn } from './dropped.js';
 import { hasSummarizerFailed } from './failed.js';
 import { foldOf } from './folded.js';
@@ -26,6 +26,7 @@ import {
   summarized,
   summaryIn,
 } from './summary.js';
+import { pastStockReplies } from './unseen.js';
 
 export interface Continuation {
   readonly match: Match;
@@ -49,7 +50,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     const seen = likenessOf(manifest.caller, caller);
     if (seen === 'same' || origin.isTurn || speakerOf(manifest, request)) return 'same';
     // A handoff changes the instructions: it is the same run, or it answers the call that the model has just made.
-    if (answersCall(match, parts) || (origin.followsHandoff && manifest.id === bound)) return 'same';
+    if ((answersCall(match, parts) && !readsResult(match, request)) || (origin.followsHandoff && manifest.id === bound))
+      return 'same';
     // So does a summary that is put there, whether it was announced or is found now.
     if (manifest.source !== 'request' && manifest.standing && !match.undoesLast) return 'same';
     if (seen === 'different' && takesBack(match, request)) return 'same';
@@ -69,7 +71,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
 
   // A router is shown the agent's call and its result too. That is no handoff if it has a history of its own.
   const found = findMatch(store, request, rate, (match) => isHandoff(match, request));
-  const among = found && amongSpeakers(store, request, found);
+  const among = found && pastStockReplies(store, amongSpeakers(store, request, found), parts);
   const speaker = among && speakerOf(among.manifest, request);
   const match = among && speaker ? { ...among, manifest: asSeenBy(among.manifest, speaker) } : among;
   const isSameCaller = match !== undefined && likeness(match) === 'same';
@@ -134,11 +136,19 @@ function keepsOwnTurn({ manifest, fates, isNext, addedTurns }: Match): boolean {
 }
 
 /**
- * A window over the whole list drops the instructions too, and a last step may offer no tools. But it keeps the model, and
- * the calls and results that a side call is spared.
+ * A window over the whole list drops the instructions too, a last step may offer no tools, and a memory in the instructions may
+ * change. But each keeps the model, and the calls, the results or the older turns that a side call is spared.
  */
-function mayBeOwnCut({ manifest: { caller: old }, end }: Match, { caller, parts = [] }: RequestObservation): boolean {
-  if (old?.setup.model !== caller.setup.model || (caller.hash !== 0 && caller.hash !== old.hash)) return false;
+function mayBeOwnCut(match: Match, { caller, parts = [] }: RequestObservation): boolean {
+  const {
+    manifest: { caller: old },
+    end,
+    isNext,
+    holdsReply,
+  } = match;
+  if (old?.setup.model !== caller.setup.model) return false;
+  if (caller.hash !== 0 && caller.hash !== old.hash)
+    return isSameSetup(old, caller) && old.hash !== 0 && isNext && holdsReply && turnEndsIn(parts, 0, end).length > 1;
   return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');
 }
 
@@ -148,6 +158,17 @@ export const answersCall = ({ isNext, end }: Match, parts: readonly SeenPart[]):
 /** Whether a caller with other instructions is sent the result of the call that the model has just made. */
 const isHandoff = (match: Match, { parts = [], caller, origin }: RequestObservation): boolean =>
   !origin.isTurn && answersCall(match, parts) && likenessOf(match.manifest.caller, caller) === 'different';
+
+/** A call that puts a result into words has instructions of its own and no tools, and is spared the rest of the history. */
+const readsResult = (
+  { manifest: { caller: old }, fates }: Match,
+  { caller, parts = [] }: RequestObservation,
+): boolean =>
+  caller.setup.tools === 0 &&
+  old?.setup.tools !== 0 &&
+  old?.hash !== caller.hash &&
+  parts.at(-1)?.kind === 'result' &&
+  fates.includes('removed');
 
 /** A summariser may be the first to be sent a result. It carries the history on, but what it is spared is no loss. */
 export const asksAside = (match: Match, request: RequestObservation): boolean =>

@@ -5,9 +5,9 @@ import { shownIn } from '../judge/shown.js';
 import { isModelPart, isText } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { FAILED_KEY } from './keys.js';
-import { goneIn, type Match } from './match.js';
+import { goneIn, type Match, sentAt } from './match.js';
 import { isNote } from './notes.js';
-import { promptOfCalls, sentAt } from './summarizers.js';
+import { promptOfCalls } from './summarizers.js';
 
 /** Whether a cut that has no summary was to have had one. */
 export function hasSummarizerFailed(store: ManifestReader, match: Match): boolean {

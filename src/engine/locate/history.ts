@@ -8,7 +8,7 @@ import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { handleKey, keysOfContext, ownerKey } from './keys.js';
-import { goneIn, isRepeat, type Match, matchOf, requestEndOf, resolved, showsNewLoss } from './match.js';
+import { goneIn, isRepeat, type Match, matchOf, requestEndOf, resolved, sentAt, showsNewLoss } from './match.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
@@ -168,15 +168,15 @@ const byScore = (one: Fit, other: Fit): number =>
   one.scores.map((score, index) => (other.scores[index] as number) - score).find(Boolean) ?? 0;
 
 /** The best first. An owner's own history goes before any other, and so do its branches, which may have gone on unnamed. */
-function ranked(fits: Fit[], parts: readonly SeenPart[]): Fit[] {
+function ranked(fits: Fit[], { parts = [], caller }: Clues): Fit[] {
   const roots = fits.flatMap(({ isKnownOwn, match }) => (isKnownOwn ? match.manifest.root : []));
   const isOwn = ({ match }: Fit): boolean => roots.includes(match.manifest.root);
-  // An answer that was thrown away seems to come back in other words, unless its caller has made this very request before.
-  const repeated = fits.flatMap(({ match }) => (isRepeat(match, parts) ? match.manifest : []));
-  const isStale = ({ match: { addedTurns, manifest } }: Fit): boolean =>
-    addedTurns > 0 &&
-    manifest.parts.at(-1)?.kind === 'reply' &&
-    repeated.some(({ caller }) => caller?.hash === manifest.caller?.hash);
+  // A request that its caller has made before is a retry, and does not go on from an older history a second time.
+  const repeated = fits.filter(
+    ({ match }) => caller && match.manifest.caller?.hash === caller.hash && isRepeat(match, parts),
+  );
+  const isStale = (fit: Fit): boolean =>
+    !repeated.includes(fit) && repeated.some(({ match }) => sentAt(match.manifest) >= sentAt(fit.match.manifest));
   return fits.sort(
     (one, other) => +isOwn(other) - +isOwn(one) || +isStale(one) - +isStale(other) || byScore(one, other),
   );
@@ -230,7 +230,7 @@ export function findMatch(
       tried.add(manifest.id);
       if (fit) fits.push(fit);
     }
-    const [best] = ranked(fits, clues.parts ?? []);
+    const [best] = ranked(fits, clues);
     // A history that it has lost something of may be an old branch, which must not hide the one that it has whole.
     const isSettled = (best?.match.isIntact || ++groups > EXACTING_GROUPS) && !(best && mayBeBettered(best.match));
     if (best?.match.isNext && isSettled && (best.isKnownOwn || !clues.origin.conversation)) break;

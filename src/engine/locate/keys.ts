@@ -24,6 +24,8 @@ export const handleKey = salted('handle');
 export const removedKey = salted('removed');
 /** In the tally: the question of a cut that turned out to be a side call. */
 export const sideCallKey = salted('side call');
+/** In the tally: a reply that no call here was seen to write. */
+export const unseenKey = salted('unseen');
 /** Of every call that may be a summariser's, and whose reply has no phrase to be found by. */
 export const TERSE_KEY = hashOf('terse');
 /** Of every call that may have been a summariser's, and failed. */

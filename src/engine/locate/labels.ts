@@ -8,11 +8,11 @@ import type { RequestObservation } from '../observation.js';
 import { type Comparable, isModelPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
-import { phrasesIn } from '../text/phrases.js';
+import { MIN_PHRASES_QUOTED, phrasesIn } from '../text/phrases.js';
 import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
 import { requestEndOf } from './match.js';
-import { historiesShownTo, MIN_PHRASES_QUOTED, promptOfCalls, type Quote, quotesOfCalls } from './summarizers.js';
+import { historiesShownTo, promptOfCalls, type Quote, quotesOfCalls } from './summarizers.js';
 
 /** The signs, number or time in front of a label. The ranges are all of printable ASCII but its letters. */
 const LEAD = /(?:[ -@[-`{-~]|(?<=\d)[TZ]|(?<=\d ?)[AP]M){1,32}(?=[^ -@[-`{-~\r\n])/.source;

@@ -2,6 +2,7 @@
 
 import { groupBy } from '../../base/lists.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import { changedPart } from '../changed.js';
 import { type Diff, diff, type Fate, isRetold, shareHeld } from '../diff.js';
 import type { Clues } from '../observation.js';
 import {
@@ -14,7 +15,7 @@ import {
   type SeenPart,
   turnEndsIn,
 } from '../parts.js';
-import { phrasesIn } from '../text/phrases.js';
+import { MIN_PHRASES_QUOTED, phrasesIn } from '../text/phrases.js';
 
 /** Where the old history ends and what was added begins, on either side. */
 export interface Seam {
@@ -45,6 +46,8 @@ export interface Match extends Seam, Diff {
 
 export const requestEndOf = ({ reply, parts }: Manifest): number => reply?.at ?? parts.length;
 
+export const sentAt = ({ failedAt, calls }: Manifest): number => failedAt ?? calls.at(-1)?.sentAt ?? 0;
+
 /** Whether what it lacks is a new loss. It may also go on from before the last question, which was refused, edited or a side call's. */
 export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest, oldEnd }: Match): boolean =>
   isNext || (isRewound && addedTurns === 0 && turnEndsIn(manifest.parts, oldEnd).length <= 1);
@@ -57,9 +60,8 @@ export const isRepeat = ({ manifest, isIntact, oldEnd, end }: Match, parts: read
 export const skipsTurns = ({ isNext, addedTurns }: Match): boolean => !isNext && addedTurns > 0;
 
 /** In a request, a reply at the end is the app's prefill. In a compactor's list it is a turn that may have gone unseen. */
-export function listEndsInNewReply({ end, holdsReply }: Match, clues: Clues): boolean {
-  const { parts = [] } = clues;
-  return holdsReply && !('caller' in clues) && parts.length > end && parts.at(-1)?.kind === 'reply';
+export function listEndsInNewReply({ end, holdsReply }: Match, { parts = [], caller }: Clues): boolean {
+  return holdsReply && !caller && parts.length > end && parts.at(-1)?.kind === 'reply';
 }
 
 /** The parts of the manifest, up to the seam, that the context lacks. */
@@ -96,12 +98,12 @@ export function matchOf(manifest: Manifest, context: readonly SeenPart[]): Match
 /** `summaryAt` is as for `diff`. */
 export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: Seam, summaryAt?: number): Match {
   const { oldEnd, end, seenEnd } = seam;
-  const { parts: old, source, ending } = manifest;
+  const { parts: old, source, hasOverflowed } = manifest;
   const parts = resolved(manifest, context);
   const isIntact = oldEnd === end && old.every(({ hash }, index) => index >= end || hash === parts[index]?.hash);
   const { fates, origins } = isIntact
     ? { fates: Array<Fate>(end).fill('kept'), origins: old.slice(0, end).map((_, index) => index) }
-    : diff(old.slice(0, oldEnd), parts.slice(0, end), summaryAt);
+    : diff(partsUpTo(manifest, oldEnd), parts.slice(0, end), summaryAt);
 
   const requestEnd = requestEndOf(manifest);
   const holdsReply = oldEnd > requestEnd;
@@ -116,8 +118,10 @@ export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: 
 
   const dropped = old.slice(oldEnd, requestEnd);
   const holdsRequest = dropped.every(({ kind }) => kind === 'reasoning' || kind === 'media' || kind === 'other');
-  // The app may send a reply back in other words, or we may not have seen it.
-  const hasOtherReply = !holdsReply && holdsRequest && addedTurns === 1 && ending !== 'failed';
+  // Behind a newer question, or after an overflow, a turn answers another request.
+  const mayAnswer = !hasOverflowed && (source !== 'request' || parts[end]?.kind !== 'user');
+  // The app may send a reply back in other words, or keep a note of an error or what came before a stop in its place.
+  const hasOtherReply = !holdsReply && holdsRequest && addedTurns === 1 && mayAnswer;
   const isRetry = holdsRequest && old.length === requestEnd;
   return {
     manifest,
@@ -252,13 +256,32 @@ function splitReply({ parts: old, reply }: Manifest, parts: readonly SeenPart[],
   return isSplit ? { oldEnd: old.length, end: first + 1, seenEnd: final + 1 } : undefined;
 }
 
-/** An app may trim a reply, or merge it into its neighbour, before it sends it back. */
+/** An app may trim a reply, merge it into its neighbour, or keep only the answer from its thoughts, its JSON or its call. */
 function changedReply(manifest: Manifest, parts: readonly SeenPart[], last: number): Anchor | [] {
   const turnEnds = turnEndsIn(parts, last + 1);
   const now = (last < 0 ? turnEnds.at(-1) : turnEnds[0]) ?? -1;
   const seen = parts[now];
+  if (!seen) return [];
+  const { text } = seen.part;
   const isSame = (old: PartDigest): boolean =>
-    old.kind === seen?.kind && (old.callId === 0 ? shareHeld(old, seen.part.text) >= 0.5 : old.callId === seen.callId);
+    seen.kind === 'call'
+      ? old.kind === 'call' && old.callId === seen.callId
+      : isModelPart(old) && (shareHeld(old, text) >= 0.5 || (seen.length < old.length && isExcerpt(manifest, text)));
   const old = manifest.parts.slice(requestEndOf(manifest)).findLastIndex(isSame);
   return old < 0 ? [] : [requestEndOf(manifest) + old, now];
+}
+
+function isExcerpt({ reply }: Manifest, text: string): boolean {
+  const { phrases } = phrasesIn(text);
+  const held = reply?.phrases.filter((phrase) => phrases.includes(phrase)) ?? [];
+  return held.length >= MIN_PHRASES_QUOTED || phrases.includes(reply?.last ?? 0);
+}
+
+/** The parts up to a seam. A reply that ends there is known by all its phrases, since little of it may have come back. */
+function partsUpTo({ parts, reply }: Manifest, oldEnd: number): PartDigest[] {
+  const before = parts.slice(0, oldEnd);
+  const last = before.at(-1);
+  if (last?.kind === 'reply' && reply?.last !== undefined && oldEnd === parts.length)
+    before[oldEnd - 1] = changedPart(last, { marks: [...last.marks, ...reply.phrases, reply.last] });
+  return before;
 }

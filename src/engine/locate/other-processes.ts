@@ -2,7 +2,7 @@
 // replies itself. Many that differ, beside few that were seen, do.
 
 import type { Hash, PartDigest } from '../../model/manifest.js';
-import type { Clues, RequestObservation } from '../observation.js';
+import type { Clues } from '../observation.js';
 import { isOpening, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
@@ -15,8 +15,6 @@ const MIN_UNSEEN_PER_SEEN = 2 / 3;
 /** In characters. A shorter reply may be a stock one of the app's. */
 const MIN_REPLY_LENGTH = 32;
 const MAX_REMEMBERED = 1024;
-
-type Context = Clues & Partial<Pick<RequestObservation, 'caller'>>;
 
 export const OTHER_PROCESSES =
   'Many turns of these conversations were served elsewhere, so much of what they forget goes unreported. If several ' +
@@ -51,7 +49,7 @@ export class OtherProcesses {
   #seenTurns = 0;
 
   /** Notes one context before it is saved. `match` is the history that it continues. */
-  areShownBy(store: ManifestReader, context: Context, match: Match | undefined): boolean {
+  areShownBy(store: ManifestReader, context: Clues, match: Match | undefined): boolean {
     const { parts = [], caller } = context;
     if (match?.manifest.reply && parts.at(-1)?.kind === 'user') this.#seenTurns++;
     if (!match && caller && parts.length > 0 && isOpening(parts)) remember(this.#plainCallers, caller.hash);
@@ -78,7 +76,7 @@ export class OtherProcesses {
   }
 
   /** A short window may have moved past all that this process saw of a conversation. Only its id tells. */
-  #inPlaceOfKnown(store: ManifestReader, context: Context): readonly SeenPart[] {
+  #inPlaceOfKnown(store: ManifestReader, context: Clues): readonly SeenPart[] {
     const { parts = [], caller } = context;
     if (!caller || !this.#plainCallers.has(caller.hash)) return [];
     // One exchange may be the last one in other words.

@@ -9,9 +9,9 @@ import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { MIN_RARE_LENGTH } from './history.js';
 import { TAIL_LENGTH } from './keys.js';
-import { type Match, matchOf, requestEndOf } from './match.js';
+import { type Match, matchOf, requestEndOf, sentAt } from './match.js';
 import { asSeenBy, speakerOf } from './speakers.js';
-import { isOneLook, type Quote, sentAt, summarizersAmong, type Writer } from './summarizers.js';
+import { isOneLook, type Quote, summarizersAmong, type Writer } from './summarizers.js';
 import {
   askedAt,
   atEitherEnd,
@@ -120,8 +120,8 @@ function isLaterTurn({ root, caller, parts, reply }: Writer, manifest: Manifest)
 
 /** Whether the caller of a reset may be that of this history, and if so how surely, and how many turns it must have lost. */
 function callerOfReset(
-  { caller: old, last }: Manifest,
-  caller: Caller,
+  { caller: old, last, parts: history }: Manifest,
+  { caller, parts = [] }: RequestObservation,
   { at, quoted, isOwnTurn }: { at: number; quoted: readonly Quote[]; isOwnTurn: boolean },
 ): { isSameCaller: boolean; minTurns: number } | undefined {
   const likeness = likenessOf(old, caller);
@@ -139,7 +139,10 @@ function callerOfReset(
   const isSameCaller = likeness === 'same' || (isOwnTurn && caller.hash !== 0 && old?.hash === caller.hash);
   // Agents of one framework share a preamble, and each hands its last reply on to the next.
   const isAlike = likeness === 'alike' && !isOwnTurn && old?.hash !== 0 && isSameSetup(old, caller);
-  const summarizesAgain = isSameCaller && !isOwnTurn && last?.kind.strategy === 'summarize';
+  // No history opens with a reply, so one that did had a summary there.
+  const hadSummary =
+    last?.kind.strategy === 'summarize' || (at === 0 && [history, parts].every(([first]) => first?.kind === 'reply'));
+  const summarizesAgain = isSameCaller && !isOwnTurn && hadSummary;
   return isSameCaller || isAlike ? { isSameCaller, minTurns: summarizesAgain ? 1 : 2 } : undefined;
 }
 
@@ -163,16 +166,17 @@ function isOwnReply(store: ManifestReader, { calls, dropsReplies }: Manifest, pa
 /** How well a manifest fits as the history that the text at `at` has replaced. */
 function resetFit(
   store: ManifestReader,
-  { parts = [], caller, origin }: RequestObservation,
+  request: RequestObservation,
   manifest: Manifest,
   quoted: readonly Quote[],
   at: number,
 ): (Reset & { readonly score: number }) | undefined {
+  const { parts = [], caller, origin } = request;
   if (manifest.source !== 'request' || manifest.dropsReplies) return undefined;
   // Beside another call's reply, its own last reply is only a turn that the summary quotes.
   const isOwnTurn = quoted.every(({ writer }) => writer.id === manifest.id);
   if (isOwnTurn && (mayBeTask(manifest, caller) || isOneLook(store, manifest))) return undefined;
-  const from = callerOfReset(manifest, caller, { at, quoted, isOwnTurn });
+  const from = callerOfReset(manifest, request, { at, quoted, isOwnTurn });
   if (!from || !mayBeSameOwner(manifest.owner, ownerOf(origin.conversation))) return undefined;
   const history = manifest.parts.slice(0, isOwnTurn ? (askedAt(manifest) ?? 0) : undefined);
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;

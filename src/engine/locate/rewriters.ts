@@ -2,8 +2,8 @@
 
 import type { SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import type { Match } from './match.js';
-import { type Quote, type Summarizers, sentAt, summarizersOf } from './summarizers.js';
+import { type Match, sentAt } from './match.js';
+import { type Quote, type Summarizers, summarizersOf } from './summarizers.js';
 import type { QuotesAt } from './summary.js';
 
 export function rewritersOf(

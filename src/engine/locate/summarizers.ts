@@ -16,15 +16,20 @@ import {
   type SeenPart,
 } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
-import { firstOffsetsOf, marksWithin, passageWith, phrasesIn, smallestOf } from '../text/phrases.js';
+import {
+  firstOffsetsOf,
+  MIN_PHRASES_QUOTED,
+  marksWithin,
+  passageWith,
+  phrasesIn,
+  smallestOf,
+} from '../text/phrases.js';
 import { historiesEndingIn } from './history.js';
 import { TERSE_KEY } from './keys.js';
-import { requestEndOf } from './match.js';
+import { requestEndOf, sentAt } from './match.js';
 
 /** A reply is known by this many phrases, since an app may keep only a part of it, and filed under half of them. */
 const REPLY_PHRASES = 8;
-/** Many replies have one phrase in common. */
-export const MIN_PHRASES_QUOTED = 2;
 /** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
 const MIN_SHARE_SHOWN = 1 / 3;
 /** In characters. A longer message may be a summary that the app got in another way. */
@@ -74,7 +79,6 @@ export function digestOfReply(at: number, text: string): ReplyDigest {
 }
 
 const replyOf = ({ calls }: Manifest): Hash => calls.at(-1)?.hash ?? 0;
-export const sentAt = ({ failedAt, calls }: Manifest): number => failedAt ?? calls.at(-1)?.sentAt ?? 0;
 const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifest?.reply !== undefined;
 /** One phrase may be of the JSON that it came in. */
 export const isWhole = ({ isExact, share }: Quote): boolean => isExact || share >= 1 - 1 / REPLY_PHRASES;

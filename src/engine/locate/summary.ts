@@ -9,14 +9,14 @@ import type { Caller, RequestObservation } from '../observation.js';
 import { hashesOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
-import { goneIn, type Match, matchAt, requestEndOf, resolved, type Seam } from './match.js';
+import { goneIn, type Match, matchAt, requestEndOf, resolved, type Seam, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
 import {
   isWhole,
+  MAX_HEADING_LENGTH,
   type Quote,
   quotesIn,
   type Summarizers,
-  sentAt,
   summarizersAmong,
   terseSummarizerOf,
   type Writer,
@@ -109,17 +109,32 @@ function writtenAt(
   return undefined;
 }
 
-/** A summary with no summariser to name: the provider's, which may have come in its reply, or one that another agent had first. */
+/** Whether a text is what the agent has just handed to a tool of its own, as it does to compact its history itself. */
+function isHandedIn(match: Match, parts: readonly SeenPart[], text: SeenPart): boolean {
+  const { origins, manifest } = match;
+  // A plan that it keeps up in front of a window is none.
+  if (manifest.last?.kind.strategy === 'truncate' || notesIn(match).swapped.length > 0) return false;
+  const isLastCall = (part: SeenPart, at: number): boolean =>
+    part.kind === 'call' && (origins[at] ?? -1) >= requestEndOf(manifest);
+  return (
+    text.length > MAX_HEADING_LENGTH && parts.filter(isLastCall).some(({ part }) => shareHeld(text, part.text) >= 0.5)
+  );
+}
+
+/** A summary with no summariser to name: the provider's, the agent's own, or one that another agent had first. */
 function markedIn(
   store: ManifestReader,
-  { manifest, origins }: Match,
+  match: Match,
   parts: readonly SeenPart[],
   inserted: readonly number[],
 ): FoundSummary | undefined {
+  const { manifest, origins } = match;
   const at = origins.findIndex((origin, each) => {
     const { kind, hash } = parts[each] as SeenPart;
     if (kind === 'summary') return manifest.parts[origin]?.hash !== hash || origin >= requestEndOf(manifest);
-    return inserted.includes(each) && store.find(hash, 1).some(({ summaries }) => summaries.at(-1)?.hash === hash);
+    if (!inserted.includes(each)) return false;
+    const wasAnothers = store.find(hash, 1).some(({ summaries }) => summaries.at(-1)?.hash === hash);
+    return wasAnothers || isHandedIn(match, parts, parts[each] as SeenPart);
   });
   return at < 0 ? undefined : { at };
 }
@@ -217,7 +232,7 @@ export function summarized(
   let oldEnd = Math.max(seam.oldEnd, history.findLastIndex(isCovered) + 1);
   // A reply goes with its question, and a result with its call.
   while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;
-  const match = matchAt(manifest, parts, { oldEnd, end: seam.end, seenEnd: seam.seenEnd }, at);
+  const match = matchAt(manifest, parts, { ...seam, oldEnd }, at);
   const isNext = match.isNext || (match.addedTurns === 0 && oldEnd === history.length);
   return { ...match, isNext, isRewound: match.isRewound && !isNext };
 }

@@ -104,7 +104,7 @@ function lastAfter(match: Match, clues: Clues): LastCompaction | undefined {
   if (undoesLast) return skipsTurns(match) ? undefined : { ...last, isInForce: false };
   if (isNext || (isRewound && addedTurns === 0)) {
     // A reply without a call means that the model is called where nothing sees it.
-    const lacksCall = (addedTurns > 0 && ending === undefined) || listEndsInNewReply(match, clues);
+    const lacksCall = (addedTurns > 0 && (ending ?? 'failed') === 'failed') || listEndsInNewReply(match, clues);
     if (last.calls === undefined || lacksCall) return { ...last, calls: undefined };
     // The calls of a branch that was left are not this one's. A retry drops no question, and both attempts count.
     const dropped = parts.slice(oldEnd);
@@ -186,7 +186,7 @@ export function advance(match: Match | undefined, clues: Clues, environment: Env
   const manifest = changed(old, {
     revision: old.revision + 1,
     // A request that may be a guest's must not leave a history that its owner would take for her own.
-    owner: ownerOf(origin.conversation) ?? (origin.isUnowned && 'caller' in clues ? undefined : old.owner),
+    owner: ownerOf(origin.conversation) ?? (origin.isUnowned && clues.caller ? undefined : old.owner),
     parts: digests,
     ending: undefined,
     reply: undefined,

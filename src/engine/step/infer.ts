@@ -15,7 +15,7 @@ import { goneIn, type Match } from '../locate/match.js';
 import { type Notes, notesIn, unlistedIn } from '../locate/notes.js';
 import type { Summarizers } from '../locate/summarizers.js';
 import { type FoundSummary, IN_INSTRUCTIONS } from '../locate/summary.js';
-import type { Caller, Environment, RequestObservation } from '../observation.js';
+import type { Clues, Environment, RequestObservation } from '../observation.js';
 import { digestOf, type SeenPart, standingPart } from '../parts.js';
 import { type Continued, isCompaction, isRevision, withPassing } from './losses.js';
 import { pinsAfter, pinsBefore } from './pins.js';
@@ -113,7 +113,7 @@ function sidesOf(
 export function inferCompaction(
   continuation: Continued,
   next: Manifest,
-  request: Omit<RequestObservation, 'caller'> & { readonly caller?: Caller },
+  request: Clues & Pick<RequestObservation, 'context' | 'pins'>,
   { newId, countTokens, tokensSource }: Environment,
 ): Inference | undefined {
   const { match, summary: found } = continuation;

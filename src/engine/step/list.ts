@@ -54,7 +54,7 @@ export function stepForEarlierLoss(
   const inference = inferCompaction(
     { match },
     manifest,
-    { ...clues, context: () => asPassages(items), pins: [], infers: true },
+    { ...clues, context: () => asPassages(items), pins: [] },
     environment,
   );
   const last = inference?.manifest.last;

@@ -73,8 +73,16 @@ export function withPassing(
     (!isCutUpTo(index) &&
       (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now, summary?.at)));
 
+  // The app may have written an answer to the passages that it put in front of the last question.
+  const asked = old.findLastIndex(isQuestion);
+  const hasAnsweredNote =
+    Number.isNaN(old[asked - 1]?.seenAt) &&
+    fates.slice(Math.max(0, asked - 3), asked + 1).join() === 'kept,removed,removed,kept' &&
+    isQuestion(old[asked - 2] as PartDigest);
+
   return fates.map((fate, index) => {
     if (fate === 'kept') return fate;
+    if (hasAnsweredNote && (index === asked - 1 || index === asked - 2)) return 'passing';
     const part = old[index] as PartDigest;
     // What a window has sent again was counted when it first went.
     if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';

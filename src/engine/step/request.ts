@@ -5,13 +5,13 @@ import type { LastCompaction, Manifest, WaitingCut } from '../../model/manifest.
 import { changed } from '../changed.js';
 import { summaryWith } from '../judge/judge.js';
 import { marksOfPrompt } from '../judge/shown.js';
-import { likenessOf } from '../locate/caller.js';
 import { asksAside, type Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, showsNewLoss } from '../locate/match.js';
 import { hasRepliesInARow } from '../locate/speakers.js';
 import { isStockCaller } from '../locate/summary.js';
+import { saidUnseen } from '../locate/unseen.js';
 import {
   type Environment,
   mayBeSameOwner,
@@ -134,7 +134,7 @@ function stepWithHistory(
     others: confirmed && manifest.id !== old.id ? [withoutWaiting(old)] : [],
     retired: retired.filter((id) => id !== manifest.id),
     // What a router is shown has been said in the history that it looks at.
-    said: next.dropsReplies ? [] : said,
+    said: next.dropsReplies ? [] : said.concat(saidUnseen(match, request.parts ?? [])),
     shown,
     undoes: match.undoesLast ? old.last : undefined,
   };
@@ -173,7 +173,7 @@ function withCuts(
       ? inferCompaction(continuation, next, request, environment)
       : undefined;
 
-  const goesOn = isSameCaller && (match.holdsReply || summary || (inference && match.isNext));
+  const goesOn = (isSameCaller && (match.holdsReply || summary)) || (inference && match.isNext);
   const confirmed = goesOn && !wasSideCall ? waiting : undefined;
   const retired = confirmed ? [confirmed.parent.id, ...confirmed.summarizers] : [];
   const settled = confirmed ? withoutWaiting(next) : next;
@@ -195,7 +195,7 @@ function withCuts(
       retired: [...retired, ...summarizers],
     };
   const cut = waitingCut(inference.verdict.record, match.manifest, summarizers, environment.now);
-  const isAnothers = (!isSameCaller && likenessOf(match.manifest.caller, request.caller) === 'different') || undefined;
+  const isAnothers = (!isSameCaller && ![0, match.manifest.caller?.hash].includes(request.caller.hash)) || undefined;
   return { manifest: changed(inference.manifest, { waiting: { ...cut, isAnothers } }), inference, confirmed, retired };
 }
 

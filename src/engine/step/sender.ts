@@ -43,11 +43,14 @@ export function dropsReplies(
   const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
   if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
   if (match.holdsReply || origin.followsHandoff) return false;
-  if (!summary) return true;
-  // A summary may have taken the reply in. But a router is sent the summary too, and behind it another caller's new turn.
   const { hash = 0 } = parts.findLast(isModelPart) ?? {};
-  const wroteIt = ({ root, calls }: Manifest): boolean => root !== old.root && calls.at(-1)?.hash === hash;
-  return match.addedTurns > 0 && store.find(hash, MAX_CANDIDATES).some(wroteIt);
+  // After a regeneration, the user may prefer an earlier answer.
+  if (match.addedTurns > 0 && old.calls.some((call) => call.hash === hash)) return false;
+  const wroteIt = ({ root, calls }: Manifest): boolean =>
+    (!summary || root !== old.root) && calls.at(-1)?.hash === hash;
+  if (match.addedTurns > 0 && store.find(hash, MAX_CANDIDATES).some(wroteIt)) return true;
+  // With no other caller's turn in its place, a summary may have taken the reply in, or a guard withheld it for once.
+  return summary ? false : old.dropsReplies === false ? undefined : true;
 }
 
 export function withCaller(manifest: Manifest, { caller, origin }: RequestObservation): Manifest {

@@ -18,6 +18,8 @@ const MARK_REACH = 200;
 /** The share of a part that lies behind its last mark. */
 export const UNMARKED_END = 1 - (MARK_PLACES.at(-1) as number);
 export const MAX_MARKS = MARK_PLACES.length;
+/** Many replies have one phrase in common. */
+export const MIN_PHRASES_QUOTED = 2;
 
 const BACKSLASH = 0x5c;
 /** Scripts without spaces, in which each character is taken for a word. */
