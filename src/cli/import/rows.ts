@@ -1,16 +1,18 @@
 // From a file's bytes to its rows of JSON.
 
 import { createReadStream } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
 import { type Fields, isFields } from '../../base/values.js';
 import { UserError } from '../command.js';
 import type { Progress } from '../otlp/progress.js';
-import { textOf } from '../otlp/text.js';
+import { utf8Of } from '../otlp/text.js';
 
 /** Twice what a provider takes in one request. A longer line counts as damaged. */
 const MAX_LINE_LENGTH = 64 * 2 ** 20;
 const MAX_DOCUMENT_MIB = 256;
 /** Larger chunks are read more quickly, but outlive the young heap. */
 const CHUNK_BYTES = 120 * 2 ** 10;
+const NEWLINE = 0x0a;
 
 export class NoTranscript extends UserError {}
 
@@ -36,12 +38,19 @@ function parse(text: string): Row {
 }
 
 /** The whole lines of each chunk. The last batch is what follows the last line break. */
-async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<[lines: string[], isLast: boolean]> {
+async function* linesOf(bytes: AsyncIterable<Buffer>): AsyncGenerator<[lines: string[], isLast: boolean]> {
+  const decoder = new StringDecoder();
   let unfinished = '';
-  for await (const chunk of text) {
-    const lines = chunk.split('\n');
-    lines[0] = unfinished.length > MAX_LINE_LENGTH ? unfinished : unfinished + lines[0];
-    unfinished = lines.pop() as string;
+  const continued = (text: string): string => (unfinished.length > MAX_LINE_LENGTH ? unfinished : unfinished + text);
+  for await (const chunk of bytes) {
+    const lines: string[] = [];
+    let start = 0;
+    // Line by line, since one character beyond ASCII slows the decoding and parsing of all that is decoded with it.
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; start = end + 1, end = chunk.indexOf(NEWLINE, start)) {
+      lines.push(continued(decoder.end(chunk.subarray(start, end))));
+      unfinished = '';
+    }
+    unfinished = continued(decoder.write(chunk.subarray(start)));
     yield [lines, false];
   }
   yield [[unfinished], true];
@@ -51,10 +60,10 @@ async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<[lines: str
 export async function* rowsIn(path: string, progress: Progress, damage: Damage): AsyncGenerator<Row[]> {
   let [number, isFirst] = [0, true];
   let document: string | undefined;
-  const text = textOf(progress.watch(createReadStream(path, { highWaterMark: CHUNK_BYTES })), (packing) => {
+  const bytes = utf8Of(progress.watch(createReadStream(path, { highWaterMark: CHUNK_BYTES })), (packing) => {
     damage.isCutGzip = packing === 'cut gzip';
   });
-  for await (const [lines, isLast] of linesOf(text)) {
+  for await (const [lines, isLast] of linesOf(bytes)) {
     const rows: Row[] = [];
     for (const untrimmed of lines) {
       number++;

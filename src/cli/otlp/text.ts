@@ -36,11 +36,16 @@ async function* unzipped(bytes: Bytes, onPacking: (packing: Packing) => void): B
   }
 }
 
-/** Unzips and decodes. A gzip that was cut short gives what it holds. */
-export async function* textOf(input: Bytes, onPacking: (packing: Packing) => void): AsyncGenerator<string> {
+/** Unzipped, and in UTF-8. A gzip that was cut short gives what it holds. */
+export async function* utf8Of(input: Bytes, onPacking: (packing: Packing) => void): Bytes {
   let [magic, bytes] = await peek(input);
   if (magic === '1f8b') [magic, bytes] = await peek(unzipped(bytes, onPacking));
+  const wide = magic === 'fffe' && new StringDecoder('utf16le');
+  for await (const chunk of bytes) yield wide ? Buffer.from(wide.write(chunk)) : chunk;
+}
+
+export async function* textOf(input: Bytes, onPacking: (packing: Packing) => void): AsyncGenerator<string> {
   // Not TextDecoder, whose strings take two bytes a character when it streams.
-  const decoder = new StringDecoder(magic === 'fffe' ? 'utf16le' : 'utf8');
-  for await (const chunk of bytes) yield decoder.write(chunk);
+  const decoder = new StringDecoder();
+  for await (const chunk of utf8Of(input, onPacking)) yield decoder.write(chunk);
 }
