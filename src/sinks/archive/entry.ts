@@ -4,7 +4,13 @@ import { defined } from '../../base/defined.js';
 import { hashesIn, identifiersGivenIn } from '../../engine/text/identifier-loss.js';
 import { identifierHash, identifiersIn, identifiersMissingFrom } from '../../engine/text/identifiers.js';
 import { withoutInjected } from '../../formats/injected.js';
-import { type ArchivedItem, type ArchiveEntry, type ContextLeft, contextItemOf } from '../../model/archive.js';
+import {
+  type ArchivedItem,
+  type ArchiveEntry,
+  type ContextItem,
+  type ContextLeft,
+  contextItemOf,
+} from '../../model/archive.js';
 import { asPassages, holdsMedia, type Item, isOpaque, isUnread, type Part, wholeText } from '../../model/item.js';
 import type { PartDigest } from '../../model/manifest.js';
 
@@ -63,6 +69,17 @@ function identifiersLost(lost: readonly Item[], context: readonly Item[], carrie
   return [...byHash].flatMap(([hash, identifier]) => (missing?.has(hash) ? identifier : [])).slice(0, MAX_IDENTIFIERS);
 }
 
+/** A window's entries wait for the disk by the hundred, each with nearly the same context. So they share its items. */
+const contextItems = new WeakMap<Item, ContextItem>();
+
+function sharedContextItemOf(item: Item): ContextItem {
+  const known = contextItems.get(item);
+  if (known) return known;
+  const made = contextItemOf(item);
+  contextItems.set(item, made);
+  return made;
+}
+
 export function detailsOf(
   lost: readonly Item[],
   {
@@ -79,7 +96,7 @@ export function detailsOf(
 ): { details: EntryDetails; left: ContextLeft | undefined } {
   const put = summary === undefined ? (added ?? []) : [];
   const left = context && {
-    items: context.map(contextItemOf).filter(({ text }) => text.trim() !== ''),
+    items: context.map(sharedContextItemOf).filter(({ text }) => text.trim() !== ''),
     // An app may draw the old history as a picture.
     isPartial: isOpaque(context) || put.some(holdsMedia),
     lostTexts: lost.map(wholeText),
