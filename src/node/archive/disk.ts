@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type FileHandle, mkdir, open, readdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { sum } from '../../base/lists.js';
 import { ROOT_FOLDER } from './layout.js';
 import {
   type ArchiveFile,
@@ -40,15 +41,15 @@ async function syncFolder(folder: string): Promise<void> {
   await handle?.close();
 }
 
-/** Another process may remove the folder while it is still empty, so it tries again. */
-async function create(path: string, triesLeft = 2): Promise<FileHandle> {
+/** Makes the folder if it is missing. Another process may remove that while it is still empty, so it tries again. */
+async function create(path: string, triesLeft = 3): Promise<FileHandle> {
   try {
-    const made = await mkdir(dirname(path), { recursive: true, mode: OWNER_FOLDER });
-    if (made) await syncFolder(dirname(dirname(path)));
     return await open(path, 'wx', OWNER_FILE);
   } catch (error) {
     unlessMissing(error);
     if (triesLeft === 0) throw error;
+    const made = await mkdir(dirname(path), { recursive: true, mode: OWNER_FOLDER }).catch(unlessMissing);
+    if (made) await syncFolder(dirname(dirname(path)));
     return create(path, triesLeft - 1);
   }
 }
@@ -71,11 +72,10 @@ async function writeWhole(path: string, lines: readonly string[], isDurable: boo
     await keepOutOfGit(dirname(path));
     await writeFile(file, batchesOf(lines));
     if (isDurable) await file.sync();
-    const { size } = await file.stat();
     await file.close();
     await rename(temporary, path);
     if (isDurable) await syncFolder(dirname(path));
-    return size;
+    return sum(lines.map((line) => Buffer.byteLength(line)));
   } catch (error) {
     await file.close().catch(() => {});
     await rm(temporary, { force: true }).catch(() => {});
