@@ -200,9 +200,11 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
     if (now.length < old.length && (share > 0 || old.part?.text.startsWith(now.part.text))) return true;
     if (now.length === old.length) return share > 0;
     // Beside a summary, a message in a question's place is the app's own note.
-    if (old.kind === 'user' && summaryAt !== undefined) return false;
+    if (old.kind === 'user' && summaryAt !== undefined && origins[at - 1] !== index - 1) return false;
     // The last question may have been sent once with passages in it, and from then on without.
-    if (old.kind === 'user' && old.isSettled === false && origins[at + 1] === index + 1) return true;
+    const answerAt = (): number => before.findIndex((part, each) => each > index && !isQuestion(part));
+    if (old.kind === 'user' && old.isSettled === false && origins[at + 1] !== NONE && origins[at + 1] === answerAt())
+      return true;
     // Other words at either end may be another conversation's, but not the same words twice running: that is a placeholder.
     const isPlaceholder = [after[at - 1], after[at + 1]].some((other) => other?.part.text === now.part.text);
     return pairing.isInPlace(index, at, isPlaceholder);

@@ -222,6 +222,17 @@ export function turnEndsIn(
   return ends;
 }
 
+/** The index of the reply in front of the last question; -1 if there is none. A reminder behind a result is no question. */
+export function replyBeforeQuestion(parts: readonly Kinded[], end = parts.length): number {
+  let isAsked = false;
+  for (let index = end - 1; index >= 0; index--) {
+    const part = parts[index] as Kinded;
+    if (isAsked && isModelPart(part)) return index;
+    if (part.kind === 'user' || part.kind === 'result') isAsked = part.kind === 'user';
+  }
+  return -1;
+}
+
 /** NaN stands for unknown, since it carries through a sum. Media and encrypted reasoning count as nothing. */
 export function tokensOf(part: Part, count: CountTokens): number {
   if (part.kind === 'unreadable' || isEncrypted(part)) return Number.NaN;

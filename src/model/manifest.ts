@@ -68,6 +68,8 @@ export interface CallerDigest {
   readonly setup: Setup;
   /** The instructions changed between the last two requests, so another change is no sign of another caller. */
   readonly isChanging: boolean;
+  /** The same for an earlier change that was no summary's. The steps of one turn, and its side calls, show none. */
+  readonly varies?: boolean | undefined;
   /** How many messages they are, and their characters. */
   readonly count: number;
   readonly length: number;

@@ -32,7 +32,7 @@ function likenessOfInstructions(old: CallerDigest, now: Caller): Likeness {
   const shared = sketch.filter((pair) => old.sketch.includes(pair)).length;
   if (shared >= SHARE_IF_SAME * Math.max(sketch.length, old.sketch.length)) return 'same';
   if (shared < Math.max(2, SHARE_IF_ALIKE * Math.min(sketch.length, old.sketch.length))) return 'different';
-  return old.isChanging && isSameSetup(old, now) ? 'same' : 'alike';
+  return (old.isChanging || old.varies) && isSameSetup(old, now) ? 'same' : 'alike';
 }
 
 export function likenessOf(old: CallerDigest | undefined, now: Caller): Likeness {

@@ -8,13 +8,21 @@ import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { handleKey, keysOfContext, ownerKey } from './keys.js';
-import { goneIn, isRepeat, type Match, matchOf, requestEndOf, resolved, sentAt, showsNewLoss } from './match.js';
+import {
+  goneIn,
+  isRepeat,
+  type Match,
+  MIN_RARE_LENGTH,
+  matchOf,
+  requestEndOf,
+  resolved,
+  sentAt,
+  showsNewLoss,
+} from './match.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
 
-/** In characters. Less rare text than this, in one part, two conversations may share by chance. */
-export const MIN_RARE_LENGTH = 16;
 /** A greeting and its answer are shorter. */
 const MIN_OWN_LENGTH = 64;
 /** A summary stands at the head of a context, perhaps after the first question or the messages kept with it. */

@@ -2,20 +2,28 @@
 
 import { groupBy } from '../../base/lists.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
-import { changedPart } from '../changed.js';
+import { changed, changedPart } from '../changed.js';
 import { type Diff, diff, type Fate, isRetold, shareHeld } from '../diff.js';
 import type { Clues } from '../observation.js';
 import {
   type Comparable,
   identityOf,
+  isInput,
   isModelPart,
   isQuestion,
+  isText,
   ReadPart,
   referenceTo,
+  replyBeforeQuestion,
   type SeenPart,
   turnEndsIn,
 } from '../parts.js';
 import { MIN_PHRASES_QUOTED, phrasesIn } from '../text/phrases.js';
+
+/** In characters. Less rare text than this, in one part, two conversations may share by chance. */
+export const MIN_RARE_LENGTH = 16;
+/** In characters. An app may put a reply's writer or time around it. */
+export const MAX_LABEL_LENGTH = 64;
 
 /** Where the old history ends and what was added begins, on either side. */
 export interface Seam {
@@ -96,8 +104,11 @@ export function matchOf(manifest: Manifest, context: readonly SeenPart[]): Match
 }
 
 /** `summaryAt` is as for `diff`. */
-export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: Seam, summaryAt?: number): Match {
+export function matchAt(known: Manifest, context: readonly SeenPart[], seam: Seam, summaryAt?: number): Match {
   const { oldEnd, end, seenEnd } = seam;
+  const requestEnd = requestEndOf(known);
+  const dropped = known.parts.slice(oldEnd, requestEnd);
+  const manifest = known.source === 'request' && dropped.some(isQuestion) ? unsettled(known, oldEnd) : known;
   const { parts: old, source, hasOverflowed } = manifest;
   const parts = resolved(manifest, context);
   const isIntact = oldEnd === end && old.every(({ hash }, index) => index >= end || hash === parts[index]?.hash);
@@ -105,7 +116,6 @@ export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: 
     ? { fates: Array<Fate>(end).fill('kept'), origins: old.slice(0, end).map((_, index) => index) }
     : diff(partsUpTo(manifest, oldEnd), parts.slice(0, end), summaryAt);
 
-  const requestEnd = requestEndOf(manifest);
   const holdsReply = oldEnd > requestEnd;
   // A reply that ends a request is the start of the next one, written by the app.
   const isPrefilled = parts.length > end && source === 'request' && parts.at(-1)?.kind === 'reply';
@@ -116,7 +126,6 @@ export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: 
     ? 0
     : turnEndsIn(parts, from, parts.length - Number(isPrefilled)).length - Number(from < end);
 
-  const dropped = old.slice(oldEnd, requestEnd);
   const holdsRequest = dropped.every(({ kind }) => kind === 'reasoning' || kind === 'media' || kind === 'other');
   // Behind a newer question, or after an overflow, a turn answers another request.
   const mayAnswer = !hasOverflowed && (source !== 'request' || parts[end]?.kind !== 'user');
@@ -137,6 +146,17 @@ export function matchAt(manifest: Manifest, context: readonly SeenPart[], seam: 
     isRewound: !holdsReply && oldEnd < old.length && !hasOtherReply,
     undoesLast: undoesLast(manifest, parts, end),
   };
+}
+
+/** A question that is taken back, as a side call's is, has settled none of the notes that were sent with it. */
+function unsettled(manifest: Manifest, oldEnd: number): Manifest {
+  const { parts } = manifest;
+  const from = replyBeforeQuestion(parts, oldEnd);
+  const mayBeNote = (part: PartDigest, at: number): boolean =>
+    part.isSettled && (part.isInserted || (at > from && isInput(part)));
+  return changed(manifest, {
+    parts: parts.map((part, at) => (mayBeNote(part, at) ? changedPart(part, { isSettled: false }) : part)),
+  });
 }
 
 function undoesLast({ last }: Manifest, parts: readonly SeenPart[], end: number): boolean {
@@ -215,8 +235,9 @@ function uniqueAnchor(old: readonly PartDigest[], parts: readonly SeenPart[]): A
     const key = identityOf(part) | 0;
     const place = places.get(key) ?? -1;
     if (oldPlaces.get(key) !== index || parts[place]?.hash !== part.hash) continue;
-    // A message that ends the context may be a note that moves along with the end.
-    if (place < parts.length - 1 || parts[place]?.kind !== 'user') return [index, place];
+    // A message that ends the context may be a note, or the start of a reply, that moves along with the end.
+    if (place < parts.length - 1 || !isText(part) || (index === old.length - 1 && part.kind !== 'user'))
+      return [index, place];
     anchor = [index, place];
   }
   return repeatsEnd(old, parts) ? undefined : anchor;
@@ -263,10 +284,14 @@ function changedReply(manifest: Manifest, parts: readonly SeenPart[], last: numb
   const seen = parts[now];
   if (!seen) return [];
   const { text } = seen.part;
-  const isSame = (old: PartDigest): boolean =>
-    seen.kind === 'call'
-      ? old.kind === 'call' && old.callId === seen.callId
-      : isModelPart(old) && (shareHeld(old, text) >= 0.5 || (seen.length < old.length && isExcerpt(manifest, text)));
+  const isSame = (old: PartDigest): boolean => {
+    if (seen.kind === 'call') return old.kind === 'call' && old.callId === seen.callId;
+    // A router's one word may be in any reply.
+    const isChance =
+      old.length < MIN_RARE_LENGTH && (manifest.dropsReplies || seen.length > old.length + MAX_LABEL_LENGTH);
+    if (!isModelPart(old) || isChance) return false;
+    return shareHeld(old, text) >= 0.5 || (seen.length < old.length && isExcerpt(manifest, text));
+  };
   const old = manifest.parts.slice(requestEndOf(manifest)).findLastIndex(isSame);
   return old < 0 ? [] : [requestEndOf(manifest) + old, now];
 }

@@ -43,8 +43,8 @@ export function isMovedQuestion({ manifest, origins }: Match, parts: readonly Se
 }
 
 /** Whether a text of the last turn has been cut short, or has gone from beside its question. */
-export const showsNotes = ({ manifest: { parts: old }, fates, isIntact, isNext }: Match): boolean =>
-  isNext &&
+export const showsNotes = ({ manifest: { parts: old }, fates, isIntact, isNext, isRewound }: Match): boolean =>
+  (isNext || isRewound) &&
   !isIntact &&
   fates.some((fate, at) => {
     const isBesideQuestion = (step: number): boolean => old[at + step]?.kind === 'user' && fates[at + step] === 'kept';

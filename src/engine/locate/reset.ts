@@ -4,12 +4,11 @@ import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
 import { copiedIn, type Prompt, shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
-import { hashesOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import { hashesOf, identityOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
-import { MIN_RARE_LENGTH } from './history.js';
 import { TAIL_LENGTH } from './keys.js';
-import { type Match, matchOf, requestEndOf, sentAt } from './match.js';
+import { type Match, MIN_RARE_LENGTH, matchOf, requestEndOf, sentAt } from './match.js';
 import { asSeenBy, speakerOf } from './speakers.js';
 import { isOneLook, type Quote, summarizersAmong, type Writer } from './summarizers.js';
 import {
@@ -42,7 +41,9 @@ export function resetOf(
   const { parts = [] } = request;
   // A summary that is sent back as the model's own is found in the place of the summariser's reply.
   const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
-  if (turnEndsIn(parts).length > MAX_STOCK_TURNS && !leadsWithReply) return undefined;
+  // Examples may stand in front of it, which no model was seen to write.
+  const wasTaken = (at: number): boolean => store.timesSaid(identityOf(parts[at] as SeenPart)) > 0;
+  if (turnEndsIn(parts).slice(0, -MAX_STOCK_TURNS).some(wasTaken) && !leadsWithReply) return undefined;
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
   for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
@@ -163,6 +164,17 @@ function isOwnReply(store: ManifestReader, { calls, dropsReplies }: Manifest, pa
   return isRecent || (part.kind === 'reply' && part.seenAt > 0 && store.timesSaid(part.hash) <= 1);
 }
 
+/** A stock question at a history's end, which its summariser was not shown, was a side call's. */
+function withoutAside(store: ManifestReader, history: readonly PartDigest[], prompt: Prompt): readonly PartDigest[] {
+  const [question, answer] = history.slice(-2) as [PartDigest, PartDigest?];
+  const wasShown = shownIn(prompt, 'half');
+  const isAside =
+    answer && isQuestion(question) && store.timesSaid(question.hash) > 1 && !wasShown(answer) && !wasShown(question);
+  return isAside
+    ? history.slice(0, history.findLastIndex((part, at) => at < history.length - 2 && isModelPart(part)) + 1)
+    : history;
+}
+
 /** How well a manifest fits as the history that the text at `at` has replaced. */
 function resetFit(
   store: ManifestReader,
@@ -188,6 +200,7 @@ function resetFit(
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
   const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
   const gone = history.filter((_, index) => fates[index] === 'removed');
+  if (turnEndsIn(parts).filter((end) => origins[end] === -1 && end !== at).length > MAX_STOCK_TURNS) return undefined;
   if (replyEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
   const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
   if (!summarizers || !wasShownEnough(summarizers.prompt, history, from.minTurns)) return undefined;
@@ -201,7 +214,9 @@ function resetFit(
   const lastKept = origins.findLastIndex((each) => each >= 0);
   // With no turn left, the latest have gone too, whether or not the summariser was shown them.
   const keepsTurn = origins.some((each) => each >= 0 && isModelPart(history[each] as PartDigest));
-  const lastGone = keepsTurn ? -1 : history.findLastIndex(({ kind }) => kind !== 'user');
+  const lastGone = keepsTurn
+    ? -1
+    : withoutAside(store, history, summarizers.prompt).findLastIndex(({ kind }) => kind !== 'user');
   const { seenEnd } = matchOf(manifest, parts);
   const seam = { oldEnd: Math.max(lastGone, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1, seenEnd };
   const [summary, { isSameCaller }] = [{ at, summarizers }, from];

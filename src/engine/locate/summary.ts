@@ -181,7 +181,15 @@ export function summaryIn(
   const parts = resolved(manifest, sent);
   const isNew = (at: number): boolean =>
     isText(parts[at] as SeenPart) && manifest.parts[origins[at] as number]?.hash !== parts[at]?.hash;
-  const newTexts = [...origins.keys()].filter((at) => isNew(at) && !wasDropped(manifest, parts[at] as SeenPart));
+  // A question that has only lost its passages has the words of the call that made a query of it.
+  const isInQuestionsPlace = (at: number, origin = origins[at] as number): boolean =>
+    manifest.parts[origin]?.kind === 'user' &&
+    origin > 0 &&
+    origins[at - 1] === origin - 1 &&
+    origins[at + 1] === origin + 1;
+  const newTexts = [...origins.keys()].filter(
+    (at) => isNew(at) && !isInQuestionsPlace(at) && !wasDropped(manifest, parts[at] as SeenPart),
+  );
   const places = atEitherEnd(newTexts);
   const searched = manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS];
   const quoted = searched.map((at) => ({ at, quotes: quotesAt(at) }));

@@ -15,6 +15,7 @@ import {
   isOpening,
   isQuestion,
   isReference,
+  replyBeforeQuestion,
   type SeenPart,
   saidBy,
   turnEndsIn,
@@ -55,15 +56,13 @@ function digestsOf(
   const addedAt = (match ? !skipsTurns(match) : isOpening(parts)) ? now : Number.NaN;
   const isSentAgain = match?.manifest.source === 'request' && !match.isRewound;
   // A question or a picture settles only behind a newer one, since a tool loop sends it again with all its passages.
-  const lastQuestion = parts.findLastIndex(isQuestion);
-  const isSameTurn = origins[lastQuestion] === match?.manifest.parts.findLastIndex(isQuestion);
+  const beforeQuestion = replyBeforeQuestion(parts);
+  const isSameTurn =
+    (beforeQuestion < 0 ? -1 : origins[beforeQuestion]) === replyBeforeQuestion(match?.manifest.parts ?? []);
   const turnBefore = (end: number): number => parts.findLastIndex((part, index) => index < end && isModelPart(part));
-  const [beforeQuestion, lastTurn] = [turnBefore(lastQuestion), turnBefore(parts.length)];
-  // A reminder behind a result opens no new turn.
+  const lastTurn = turnBefore(parts.length);
   const beforePicture = once(() =>
-    turnBefore(
-      parts.findLastIndex(({ kind }, at) => kind === 'media' || (kind === 'user' && parts[at - 1]?.kind === 'reply')),
-    ),
+    Math.max(beforeQuestion, turnBefore(parts.findLastIndex(({ kind }) => kind === 'media'))),
   );
   const isBehind = ({ kind }: SeenPart, index: number): boolean =>
     index < (kind === 'user' ? beforeQuestion : kind === 'media' ? beforePicture() : lastTurn);
@@ -162,6 +161,17 @@ function lateAnswersIn(
   ];
 }
 
+/** From now on, the last call is known by its reply as the app keeps it. */
+function callsAfter(
+  { manifest: { calls, parts: old }, origins, isIntact }: Match,
+  parts: readonly SeenPart[],
+): Manifest['calls'] {
+  const last = calls.at(-1);
+  const at = last && !isIntact ? old.findLastIndex(({ hash }) => hash === last.hash) : -1;
+  const kept = at < 0 ? undefined : parts[origins.indexOf(at)];
+  return last && kept ? calls.with(-1, { ...last, hash: kept.hash }) : calls;
+}
+
 const saidIn = (added: readonly PartDigest[]): Hash[] => saidBy(added.filter(({ seenAt }) => !Number.isNaN(seenAt)));
 
 /** The manifest of a context that continues `match`, or that begins a history. */
@@ -191,6 +201,7 @@ export function advance(match: Match | undefined, clues: Clues, environment: Env
     ending: undefined,
     reply: undefined,
     aliases: [],
+    calls: callsAfter(match, parts),
     hasNotes: old.hasNotes || showsNotes(match) || undefined,
     pins,
     skips,

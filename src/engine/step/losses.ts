@@ -5,7 +5,7 @@ import type { Fate } from '../diff.js';
 import { isSameSetup } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
 import { strangersIn, wasDropped } from '../locate/dropped.js';
-import { asksAnew, type Match, requestEndOf } from '../locate/match.js';
+import { asksAnew, MAX_LABEL_LENGTH, type Match, requestEndOf } from '../locate/match.js';
 import type { Notes } from '../locate/notes.js';
 import { hashesOf, isInput, isModelPart, isQuestion, isText, type SeenPart } from '../parts.js';
 import { offsetAfter } from '../text/hash.js';
@@ -15,8 +15,6 @@ import { marksOf, UNMARKED_END } from '../text/phrases.js';
 const MAX_REMINDER_LENGTH = 400;
 /** In characters. A shorter text that comes again may have been said again. */
 const MIN_NOTE_LENGTH = 64;
-/** One agent may be sent each reply with its writer's name around it, and the next without. */
-const MAX_LABEL_LENGTH = 64;
 /** A user's text that keeps more than this was only brought up to date, as a block with today's date is. */
 const MAX_SHARE_IF_CUT = 0.75;
 
@@ -58,7 +56,8 @@ export function withPassing(
     fates[index + 1] === 'kept' && (fates[index - 1] === 'kept' || old[index + 1]?.kind === 'user');
   const isBesideQuestion = (index: number): boolean =>
     unlisted.includes(old[index] as PartDigest) &&
-    [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other));
+    (old[index - 1]?.kind === 'result' ||
+      [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other)));
   // Beside a new question, an old text is a note that moves along with the end. A prompt that every turn keeps is none.
   const added = now.slice(match.end).filter(isQuestion);
   const trailing = added.slice(1).at(-1);
@@ -90,8 +89,12 @@ export function withPassing(
     const isInKeptItem = old[index + 1]?.startsItem === false && fates[index + 1] === 'kept';
     const isCutShort = fate === 'shortened' || (fate === 'removed' && isInKeptItem);
     const cut = isCutShort ? part.length - (now[origins.indexOf(index)]?.length ?? 0) : 0;
+    // One agent may be sent each reply with its writer's name around it, and the next without.
     if (isOtherAgent && part.kind === 'reply' && cut > 0 && cut <= MAX_LABEL_LENGTH) return 'passing';
     if (part.isSettled) return fate;
+    // A reply that ended the request was the start of the next one, written by the app.
+    if (part.kind === 'reply' && index === replyAt - 1 && !manifest.calls.some(({ hash }) => hash === part.hash))
+      return 'passing';
     // A part of a reply that never comes back was never in the context.
     if (index >= replyAt)
       return fate === 'shortened' || holdsReply || !summary || part.kind === 'reasoning' || part.kind === 'summary'

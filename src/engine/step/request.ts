@@ -102,7 +102,7 @@ function stepWithHistory(
   const advanced =
     continuation && isHandedOver(continuation, request) ? handedOver(moved, continuation.match.manifest) : moved;
   const { shown, sources } = whatItIsShown(store, request, continuation);
-  const next = changed(withCaller(advanced, request), {
+  const next = changed(withCaller(advanced, request, continuation?.summary !== undefined), {
     source: 'request',
     sources,
     labels: request.labels,

@@ -43,20 +43,23 @@ export function dropsReplies(
   const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
   if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
   if (match.holdsReply || origin.followsHandoff) return false;
-  const { hash = 0 } = parts.findLast(isModelPart) ?? {};
+  const turn = match.addedTurns > 0 ? parts.findLast(isModelPart)?.hash : undefined;
   // After a regeneration, the user may prefer an earlier answer.
-  if (match.addedTurns > 0 && old.calls.some((call) => call.hash === hash)) return false;
+  if (old.calls.some(({ hash }) => hash === turn)) return false;
   const wroteIt = ({ root, calls }: Manifest): boolean =>
-    (!summary || root !== old.root) && calls.at(-1)?.hash === hash;
-  if (match.addedTurns > 0 && store.find(hash, MAX_CANDIDATES).some(wroteIt)) return true;
-  // With no other caller's turn in its place, a summary may have taken the reply in, or a guard withheld it for once.
-  return summary ? false : old.dropsReplies === false ? undefined : true;
+    (!summary || root !== old.root) && calls.at(-1)?.hash === turn;
+  if (turn !== undefined && store.find(turn, MAX_CANDIDATES).some(wroteIt)) return true;
+  // A summary may have taken the reply in, or a guard withheld it for once.
+  if (summary) return turn !== undefined && old.dropsReplies === true;
+  return old.dropsReplies === false ? undefined : true;
 }
 
-export function withCaller(manifest: Manifest, { caller, origin }: RequestObservation): Manifest {
+export function withCaller(manifest: Manifest, { caller, origin }: RequestObservation, hasSummary: boolean): Manifest {
   const { standing, caller: old, counted, source } = manifest;
   const isGone = standingGoneFrom(manifest, caller).length > 0;
-  const digest = digestOfCaller(caller, old);
+  const read = digestOfCaller(caller, old);
+  const digest =
+    read.isChanging && (old?.varies || (!hasSummary && source === 'request')) ? { ...read, varies: true } : read;
   // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
   const isExpected = isGone || origin.followsHandoff || source !== 'request';
   return changed(manifest, {

@@ -1,0 +1,140 @@
+// Apps that add something to each request, or make side calls beside it, two at a time.
+import { describe, expect, test } from 'vitest';
+import { prose } from '../harm/chat.js';
+import { instrument } from '../support/telemetry.js';
+import { type App, assistant, lookUp, type Message, resultOf, startApp, user } from './app.js';
+import { SYSTEM } from './stories.js';
+
+interface Request {
+  list: Message[];
+  system: string;
+}
+
+/** `question` is the turn's, and `passages` are the same for all its steps. */
+interface Turn {
+  send: App['send'];
+  question: Message;
+  passages: string;
+  stored: Message[];
+}
+
+interface Habit {
+  before?(turn: Turn): Promise<unknown>;
+  shape?(request: Request, turn: Turn): Partial<Request>;
+  after?(turn: Turn, request: Request, reply: Message): Promise<unknown>;
+}
+
+const PREFILL = 'Here is what you asked for:';
+const isText = ({ kind }: Message) => !kind.startsWith('tool');
+const inPlaceOf = (list: Message[], old: Message, ...others: Message[]) =>
+  list.flatMap((each) => (each === old ? others : each));
+const EXAMPLES = [1, 2, 3].flatMap((each) => [user(prose(900 + each, 10)), assistant(prose(910 + each, 10))]);
+
+const HABITS: Record<string, Habit> = {
+  'passages in the question': {
+    shape: ({ list }, { question, passages }) => ({
+      list: inPlaceOf(list, question, user(`${passages}\n\n${question.text}`)),
+    }),
+  },
+  'passages in front of the question': {
+    shape: ({ list }, { question, passages }) => ({ list: inPlaceOf(list, question, user(passages), question) }),
+  },
+  'passages in front of the history': { shape: ({ list }, { passages }) => ({ list: [user(passages), ...list] }) },
+  'memories in the instructions': { shape: ({ system }, { passages }) => ({ system: `${system}\n${passages}` }) },
+  examples: { shape: ({ list }) => ({ list: [...EXAMPLES, ...list] }) },
+  'a reminder at the end': { shape: ({ list }) => ({ list: [...list, user('Keep to the style guide.')] }) },
+  'the start of the reply': { shape: ({ list }) => ({ list: [...list, assistant(PREFILL)] }) },
+  'the start of the reply, which is kept with the rest': {
+    shape: ({ list }) => ({
+      list: [
+        ...list.map((each) => (each.kind === 'assistant' ? assistant(`${PREFILL} ${each.text}`) : each)),
+        assistant(PREFILL),
+      ],
+    }),
+  },
+  'a guard whose one word the replies have too': {
+    before: ({ send, stored }) =>
+      send(stored.filter(isText).slice(-5), { model: 'small', system: 'Is it harmless?', answer: 'safe' }),
+  },
+  'a query made of the question': {
+    before: ({ send, stored, question }) =>
+      send([user(`Make a query of the last line.\n${stored.map(({ text }) => text).join('\n')}`)], {
+        model: 'small',
+        system: undefined,
+        answer: `${question.text} trips`,
+      }),
+  },
+  'suggestions after each reply': {
+    after: ({ send, passages }, { list, system }, reply) =>
+      send([...list, reply, user('Suggest what to ask next.')], {
+        system,
+        answer: passages.slice(7, 90).toUpperCase(),
+      }),
+  },
+};
+
+/** Gives what each cut took from the app's list, with the summariser's input as the model counted it. */
+async function chat(way: string, habits: Habit[]) {
+  const { send } = await startApp({ offersTools: true });
+  const cuts: object[] = [];
+  let stored: Message[] = [];
+  for (let number = 0; number < 14; number++) {
+    const question = user(prose(number + 1, 10));
+    const turn = { send, question, passages: prose(100 + number, 60), stored: [...stored, question] };
+    for (const { before } of habits) await before?.(turn);
+    const starts = stored.flatMap(({ kind }, at) => (kind === 'user' ? at : []));
+    if (way !== 'none' && starts.length > (way === 'window' ? 3 : 4)) {
+      const gone = stored.splice(0, way === 'reset' ? stored.length : starts.at(-3));
+      const transcript = user(gone.map(({ text }) => text).join('\n'));
+      const call = { model: 'small', system: 'You write notes.', answer: prose(200 + number, 20) };
+      const summary = way !== 'window' && (await send([transcript], call));
+      if (summary) stored = [user(`So far: ${summary.reply.text}`), ...stored];
+      const cost = summary ? { summarizerInputTokens: summary.received.usage.inputTokens } : {};
+      cuts.push({ strategy: summary ? 'summarize' : 'truncate', itemsRemoved: gone.length, ...cost });
+    }
+    stored.push(question);
+    for (const answer of [
+      ...(number % 3 === 1 ? [lookUp(prose(300 + number, 4))] : []),
+      `${prose(50 + number, 25)} safe`,
+    ]) {
+      const request = habits.reduce((all, { shape }) => Object.assign(all, shape?.(all, turn)), {
+        list: stored,
+        system: SYSTEM,
+      });
+      const { reply } = await send(request.list, { system: request.system, answer });
+      if (isText(reply)) for (const { after } of habits) await after?.(turn, request, reply);
+      stored.push(reply, ...(isText(reply) ? [] : [resultOf(reply)]));
+    }
+  }
+  return cuts;
+}
+
+const PAIRS = [
+  ['the start of the reply'],
+  ['the start of the reply, which is kept with the rest'],
+  ['examples'],
+  ['a guard whose one word the replies have too', 'suggestions after each reply'],
+  ['a query made of the question', 'suggestions after each reply'],
+  ['a query made of the question', 'passages in the question'],
+  ...['passages in the question', 'passages in front of the question', 'passages in front of the history'].flatMap(
+    (passages) => [
+      [passages, 'a reminder at the end'],
+      [passages, 'suggestions after each reply'],
+    ],
+  ),
+  ['memories in the instructions', 'suggestions after each reply'],
+  ['a reminder at the end', 'suggestions after each reply'],
+];
+
+describe.each(PAIRS.map((names) => [names.join(', and '), names] as const))('with %s', (_, names) => {
+  test.each(['none', 'window', 'summary', 'reset'])('the cuts of the way %j are exact', async (way) => {
+    const { compaction, records } = instrument();
+    const cuts = await chat(
+      way,
+      names.map((name) => HABITS[name]),
+    );
+    await compaction.flush();
+
+    expect(records).toMatchObject(cuts.map((cut) => ({ ...cut, itemsModified: 0, warnings: [] })));
+  });
+});
