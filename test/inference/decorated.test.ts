@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
-import { type App, assistant, lookUp, type Message, resultOf, startApp, user } from './app.js';
+import { type App, assistant, type Call, lookUp, type Message, resultOf, startApp, user } from './app.js';
 import { SYSTEM } from './stories.js';
 
 interface Request {
@@ -74,12 +74,13 @@ const HABITS: Record<string, Habit> = {
 };
 
 /** Gives what each cut took from the app's list, with the summariser's input as the model counted it. */
-async function chat(way: string, habits: Habit[]) {
+async function chat(way: string, habits: Habit[], everyThird = '') {
   const { send } = await startApp({ offersTools: true });
   const cuts: object[] = [];
   let stored: Message[] = [];
   for (let number = 0; number < 14; number++) {
-    const question = user(prose(number + 1, 10));
+    const act = number % 3 === 2 ? everyThird : '';
+    const question = user(act === 'says the same' ? 'continue' : prose(number + 1, 10));
     const turn = { send, question, passages: prose(100 + number, 60), stored: [...stored, question] };
     for (const { before } of habits) await before?.(turn);
     const starts = stored.flatMap(({ kind }, at) => (kind === 'user' ? at : []));
@@ -101,8 +102,14 @@ async function chat(way: string, habits: Habit[]) {
         list: stored,
         system: SYSTEM,
       });
-      const { reply } = await send(request.list, { system: request.system, answer });
-      if (isText(reply)) for (const { after } of habits) await after?.(turn, request, reply);
+      const ask = async (answer: Call['answer']) => {
+        const { reply } = await send(request.list, { system: request.system, answer });
+        if (isText(reply) && reply.text) for (const { after } of habits) await after?.(turn, request, reply);
+        return reply;
+      };
+      if (act === 'regenerates') await ask(prose(400 + number, 25));
+      if (act === 'breaks off') await ask({ status: 500 });
+      const reply = act === 'breaks off' ? assistant(prose(400 + number, 8)) : await ask(answer);
       stored.push(reply, ...(isText(reply) ? [] : [resultOf(reply)]));
     }
   }
@@ -137,4 +144,18 @@ describe.each(PAIRS.map((names) => [names.join(', and '), names] as const))('wit
 
     expect(records).toMatchObject(cuts.map((cut) => ({ ...cut, itemsModified: 0, warnings: [] })));
   });
+});
+
+test.each([
+  ['suggestions after each reply', 'regenerates'],
+  ['passages in the question', 'regenerates'],
+  ['passages in the question', 'breaks off'],
+  ['a reminder at the end', 'breaks off'],
+  ['passages in front of the question', 'says the same'],
+])('a window with %s is exact where every third turn %s', async (name, act) => {
+  const { compaction, records } = instrument();
+  const cuts = await chat('window', [HABITS[name]], act);
+  await compaction.flush();
+
+  expect(records).toMatchObject(cuts);
 });

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
-import { assistant, type Call, lookUp, type Message, startApp, user } from './app.js';
+import { type App, assistant, type Call, lookUp, type Message, resultOf, startApp, user } from './app.js';
 import { SYSTEM } from './stories.js';
 
 const REFUSAL = 'I cannot help with that request.';
@@ -10,7 +10,10 @@ const lastTurns = (list: Message[], turns: number) =>
   list.slice(list.flatMap(({ kind }, at) => (kind === 'user' ? at : [])).at(-turns) ?? 0);
 
 /** Each gives what the app keeps of one turn. `ask` sends the list, and `words` are this turn's own. */
-type Turn = (ask: (call: Call) => Promise<unknown>, words: (count: number) => string) => Promise<string | undefined>;
+type Turn = (
+  ask: (call: Call, steps?: Message[]) => ReturnType<App['send']>,
+  words: (count: number) => string,
+) => Promise<string | undefined>;
 
 const keeping =
   (answerWith: (kept: string, words: (count: number) => string) => Call['answer']): Turn =>
@@ -34,6 +37,14 @@ const NOW_AND_THEN: Record<string, Turn> = {
   "a guard's words in place of the reply": (ask, words) => ask({ answer: words(15) }).then(() => REFUSAL),
   "a guard's words, with no call made": async () => REFUSAL,
   'nothing of a call that was never run': (ask, words) => ask({ answer: lookUp(words(4)) }).then(() => undefined),
+  async 'nothing of the steps that ran into a limit'(ask, words) {
+    const steps = [];
+    for (let step = 0; step < 4; step++) {
+      const { reply } = await ask({ answer: lookUp(words(4)) }, steps);
+      steps.push(reply, resultOf(reply));
+    }
+    return undefined;
+  },
   async 'the first of two answers'(ask, words) {
     const first = await plain(ask, words);
     await ask({ answer: words(15) });
@@ -59,7 +70,7 @@ async function chat(way: string, turnOn: (turn: number) => Turn) {
   const { send, server } = await startApp({ system: SYSTEM, offersTools: true });
   let [list, seed, summaries]: [Message[], number, number] = [[], 0, 0];
   const words = (count: number) => prose(++seed, count);
-  async function ask(call: Call) {
+  async function ask(call: Call, steps: Message[] = []) {
     if (way === 'window') list = lastTurns(list, 5);
     if (way === 'steps' && list.length > 11) list = lastTurns(list, 4);
     if (way === 'summary' && list.length > 11) {
@@ -69,7 +80,7 @@ async function chat(way: string, turnOn: (turn: number) => Turn) {
       list = [user(`So far: ${reply.text}`), ...tail];
       summaries++;
     }
-    await send(list, call);
+    return send([...list, ...steps], call);
   }
   for (let turn = 0; turn < 20; turn++) {
     list.push(user(words(10)));
@@ -80,7 +91,8 @@ async function chat(way: string, turnOn: (turn: number) => Turn) {
   // A stock reply is told from its like by the question behind it.
   const received = server.requests
     .filter(({ model }) => model === 'main')
-    .map(({ entries }) => entries.map(({ kind, text }, at) => (kind === 'user' ? text : entries[at + 1].text + text)));
+    .map(({ entries }) => entries.filter(({ kind }) => !kind.startsWith('tool')))
+    .map((entries) => entries.map(({ kind, text }, at) => (kind === 'user' ? text : entries[at + 1].text + text)));
   return { removed: new Set(received.flat()).size - received.at(-1).length, summaries };
 }
 

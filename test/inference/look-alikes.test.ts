@@ -38,6 +38,35 @@ const notesOn = async ({ send }: App, shown: Message[]) =>
   (await send(shown, { system: SUMMARIZER, answer: prose(200 + shown.length, 50) })).reply.text;
 
 describe('is no compaction:', () => {
+  test("a sub-agent with the agent's instructions, a sentence more and one of its tools, on the last exchange", async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp({ offersTools: true });
+    const system = prose(7, 60);
+    async function delegate(list: Message[]) {
+      const [shown, own] = [
+        [...list.slice(-2), user(prose(300 + list.length, 8))],
+        { system: `${system} Dig in.`, offersTools: 'dig' },
+      ];
+      const { reply } = await app.send(shown, { ...own, answer: lookUp(prose(400 + list.length, 4)) });
+      await app.send([...shown, reply, resultOf(reply)], { ...own, answer: prose(500 + list.length, 20) });
+    }
+    await chat(app, 7, async (list) => list.length % 6 === 0 && delegate(list), system);
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
+  test("a judge with the agent's instructions that is sent an edited exchange as one text", async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp({ system: PLANNER });
+    const list = (await chat(app, 4)).toSpliced(-2, 2, user(prose(9, 10)));
+    list.push((await app.send(list, { answer: prose(90, 25) })).reply);
+    await app.send([user(`Rate this.\nUser: ${list.at(-2).text}\nAssistant: ${list.at(-1).text}`)]);
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
   test.each(['a message', 'its instructions'])('a reviewer that is briefed on each turn, in %s', async (place) => {
     const { compaction, records } = instrument();
     const app = await startApp();

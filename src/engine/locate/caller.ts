@@ -38,7 +38,10 @@ function likenessOfInstructions(old: CallerDigest, now: Caller): Likeness {
 export function likenessOf(old: CallerDigest | undefined, now: Caller): Likeness {
   if (!old) return 'same';
   const likeness = likenessOfInstructions(old, now);
-  return likeness === 'same' && (old.setup.tools === 0) !== (now.setup.tools === 0) ? 'alike' : likeness;
+  if (likeness !== 'same' || old.setup.tools === now.setup.tools) return likeness;
+  // A sub-agent may have just a sentence more than the agent, but then has other tools too.
+  const isRewritten = old.hash !== now.hash && !old.isChanging && !old.varies;
+  return isRewritten || old.setup.tools === 0 || now.setup.tools === 0 ? 'alike' : 'same';
 }
 
 export function digestOfCaller(now: Caller, old: CallerDigest | undefined): CallerDigest {

@@ -11,7 +11,7 @@ import { strangersIn } from './dropped.js';
 import { hasSummarizerFailed } from './failed.js';
 import { foldOf } from './folded.js';
 import { findMatch } from './history.js';
-import { goneIn, type Match, matchAt, matchOf, undoesLater } from './match.js';
+import { goneIn, isRepeat, type Match, matchAt, matchOf, undoesLater } from './match.js';
 import { resetOf } from './reset.js';
 import { rewritersOf } from './rewriters.js';
 import { amongSpeakers, asSeenBy, speakerOf, takesBack } from './speakers.js';
@@ -77,7 +77,8 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const isSameCaller = match !== undefined && likeness(match) === 'same';
   const withSummary = match && summarizedFrom(store, request, quotesAt, match, isSameCaller);
   if (withSummary) return withSummary;
-  const isPlainTurn = isSameCaller && match.isNext && match.holdsReply && parts.length > match.end;
+  const isPlainTurn =
+    isSameCaller && ((match.isNext && match.holdsReply && parts.length > match.end) || isRepeat(match, parts));
   const reset = isPlainTurn ? undefined : resetOf(store, request, quotesAt, match);
   // The caller's own history goes before another's, unless turns have been taken since.
   const takeover = reset?.match.isNext ? undefined : takeoverOf(store, request, quotesAt, match);

@@ -8,17 +8,8 @@ import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { handleKey, keysOfContext, ownerKey } from './keys.js';
-import {
-  goneIn,
-  isRepeat,
-  type Match,
-  MIN_RARE_LENGTH,
-  matchOf,
-  requestEndOf,
-  resolved,
-  sentAt,
-  showsNewLoss,
-} from './match.js';
+import { goneIn, isRepeat, type Match, matchOf, resolved, sentAt, showsNewLoss } from './match.js';
+import { MIN_RARE_LENGTH, requestEndOf } from './seam.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
@@ -179,12 +170,20 @@ const byScore = (one: Fit, other: Fit): number =>
 function ranked(fits: Fit[], { parts = [], caller }: Clues): Fit[] {
   const roots = fits.flatMap(({ isKnownOwn, match }) => (isKnownOwn ? match.manifest.root : []));
   const isOwn = ({ match }: Fit): boolean => roots.includes(match.manifest.root);
-  // A request that its caller has made before is a retry, and does not go on from an older history a second time.
-  const repeated = fits.filter(
-    ({ match }) => caller && match.manifest.caller?.hash === caller.hash && isRepeat(match, parts),
-  );
-  const isStale = (fit: Fit): boolean =>
-    !repeated.includes(fit) && repeated.some(({ match }) => sentAt(match.manifest) >= sentAt(fit.match.manifest));
+  // An older branch gives way to a later one that has made this very request, or has seen all its turns.
+  const supersedes = ({ match: later }: Fit, { match }: Fit): boolean => {
+    const [own, other] = [later.manifest, match.manifest];
+    if (later === match || !caller || sentAt(own) < sentAt(other)) return false;
+    if (isRepeat(later, parts)) return own.caller?.hash === other.caller?.hash;
+    return (
+      own.root === other.root &&
+      !other.dropsReplies &&
+      match.addedTurns > 0 &&
+      later.addedTurns === 0 &&
+      showsNewLoss(later)
+    );
+  };
+  const isStale = (fit: Fit): boolean => fits.some((other) => supersedes(other, fit));
   return fits.sort(
     (one, other) => +isOwn(other) - +isOwn(one) || +isStale(one) - +isStale(other) || byScore(one, other),
   );

@@ -2,7 +2,7 @@
 
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { changed } from '../changed.js';
-import { isText, turnEndsIn } from '../parts.js';
+import { isText, replyBeforeQuestion, turnEndsIn } from '../parts.js';
 import { combine, hashOf } from '../text/hash.js';
 
 export type Keyed = Pick<PartDigest, 'hash' | 'kind'> & Partial<Pick<PartDigest, 'callId'>>;
@@ -78,6 +78,9 @@ export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manife
   const { parts, owner, handle, reply, aliases, summaries } = manifest;
   const keys = new Set(keysOfContext(parts).concat(reply?.anchors ?? [], localKeysOf(manifest), more));
   for (const { kind, hash } of parts.slice(reply?.at ?? parts.length)) if (kind === 'summary') keys.add(hash);
+  // A turn that breaks off may be dropped with all its steps.
+  const beforeTurn = parts[replyBeforeQuestion(parts)];
+  if (beforeTurn) keys.add(beforeTurn.hash);
   for (const { hash } of summaries.slice(-1)) keys.add(hash);
   for (const [alias] of aliases) keys.add(alias);
   if (owner) keys.add(ownerKey(owner.conversation));

@@ -11,7 +11,7 @@ import { hashOf } from '../text/hash.js';
 import { MIN_PHRASES_QUOTED, phrasesIn } from '../text/phrases.js';
 import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
-import { requestEndOf } from './match.js';
+import { requestEndOf } from './seam.js';
 import { historiesShownTo, promptOfCalls, type Quote, quotesOfCalls } from './summarizers.js';
 
 /** The signs, number or time in front of a label. The ranges are all of printable ASCII but its letters. */

@@ -8,7 +8,8 @@ import { hashesOf, identityOf, isModelPart, isQuestion, isText, type SeenPart, t
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { TAIL_LENGTH } from './keys.js';
-import { type Match, MIN_RARE_LENGTH, matchOf, requestEndOf, sentAt } from './match.js';
+import { type Match, matchOf, sentAt } from './match.js';
+import { MIN_RARE_LENGTH, requestEndOf } from './seam.js';
 import { asSeenBy, speakerOf } from './speakers.js';
 import { isOneLook, type Quote, summarizersAmong, type Writer } from './summarizers.js';
 import {
@@ -104,9 +105,16 @@ function writersFor(
   isOwnTurn: boolean,
 ): readonly Quote[] {
   if (isOwnTurn) return quoted.every((quote) => isRare(store, quote)) ? quoted : [];
-  // Another history's plain turn is no summariser of this one.
+  // Another history's plain turn is no summariser of this one, nor is a turn that a transcript has with its question.
+  const isInTranscript = ({ writer, wholeText }: Quote): boolean => {
+    const ask = writer.parts[askedAt(writer) ?? -1];
+    return ask !== undefined && !hashesOf(manifest.parts).has(ask.hash) && copiedIn(wholeText)(ask);
+  };
   return quoted.filter(
-    ({ writer }) => sourcesOf(store, writer).includes(manifest.id) && !isLaterTurn(writer, manifest),
+    (quote) =>
+      sourcesOf(store, quote.writer).includes(manifest.id) &&
+      !isLaterTurn(quote.writer, manifest) &&
+      !isInTranscript(quote),
   );
 }
 

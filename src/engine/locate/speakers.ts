@@ -10,7 +10,8 @@ import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
-import { holdsMostOf, type Match, matchAt, requestEndOf } from './match.js';
+import { holdsMostOf, type Match, matchAt } from './match.js';
+import { requestEndOf } from './seam.js';
 
 const MAX_SPEAKERS = 8;
 

@@ -26,7 +26,8 @@ import {
 } from '../text/phrases.js';
 import { historiesEndingIn } from './history.js';
 import { TERSE_KEY } from './keys.js';
-import { MIN_RARE_LENGTH, requestEndOf, sentAt } from './match.js';
+import { sentAt } from './match.js';
+import { MIN_RARE_LENGTH, requestEndOf } from './seam.js';
 
 /** A reply is known by this many phrases, since an app may keep only a part of it, and filed under half of them. */
 const REPLY_PHRASES = 8;

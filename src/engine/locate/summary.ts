@@ -9,8 +9,9 @@ import type { Caller, RequestObservation } from '../observation.js';
 import { hashesOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
-import { goneIn, type Match, matchAt, requestEndOf, resolved, type Seam, sentAt } from './match.js';
+import { goneIn, type Match, matchAt, resolved, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
+import { requestEndOf, type Seam } from './seam.js';
 import {
   isWhole,
   MAX_HEADING_LENGTH,

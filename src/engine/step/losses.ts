@@ -5,8 +5,9 @@ import type { Fate } from '../diff.js';
 import { isSameSetup } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
 import { strangersIn, wasDropped } from '../locate/dropped.js';
-import { asksAnew, MAX_LABEL_LENGTH, type Match, requestEndOf } from '../locate/match.js';
+import { asksAnew, type Match } from '../locate/match.js';
 import type { Notes } from '../locate/notes.js';
+import { MAX_LABEL_LENGTH, MIN_RARE_LENGTH, requestEndOf } from '../locate/seam.js';
 import { hashesOf, isInput, isModelPart, isQuestion, isText, type SeenPart } from '../parts.js';
 import { offsetAfter } from '../text/hash.js';
 import { marksOf, UNMARKED_END } from '../text/phrases.js';
@@ -85,7 +86,8 @@ export function withPassing(
     const part = old[index] as PartDigest;
     // What a window has sent again was counted when it first went.
     if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';
-    if (fate === 'removed' && moved.has(part.hash)) return 'passing';
+    if (fate === 'removed' && moved.has(part.hash) && (!part.isSettled || part.length >= MIN_RARE_LENGTH))
+      return 'passing';
     const isInKeptItem = old[index + 1]?.startsItem === false && fates[index + 1] === 'kept';
     const isCutShort = fate === 'shortened' || (fate === 'removed' && isInKeptItem);
     const cut = isCutShort ? part.length - (now[origins.indexOf(index)]?.length ?? 0) : 0;
@@ -120,8 +122,11 @@ export function isCompaction(match: Match, { swapped }: Notes, { parts: now, cal
   const old = manifest.parts;
   // Each API has tools of its own, whose calls and results an app translates, or leaves out, for another.
   const isTranslated = manifest.caller?.setup.api !== caller?.setup.api;
-  // A first exchange that was not seen entering may be passages, with an answer that the app wrote.
-  const mayBeApps = (part: PartDigest): boolean => Number.isNaN(part.seenAt) && isText(part) && old.indexOf(part) < 2;
+  // A first exchange that was not seen entering may be passages, with an answer that the app wrote. So may one behind examples.
+  const mayBeApps = (part: PartDigest): boolean =>
+    Number.isNaN(part.seenAt) &&
+    isText(part) &&
+    (old.indexOf(part) < 2 || (isQuestion(part) && manifest.revision === 0));
   const isAnswer = ({ kind }: PartDigest): boolean =>
     kind === 'reply' || (!isTranslated && (kind === 'call' || kind === 'result'));
   // A question that has not settled may have been meant for one turn. Not so the only one, or the last while it is worked on.

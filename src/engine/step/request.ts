@@ -117,8 +117,8 @@ function stepWithHistory(
   const { manifest: cut, inference, confirmed, retired } = withCuts(store, continuation, next, request, environment);
   const waits = inference !== undefined && cut.waiting !== undefined;
   const onlyLooks = !match.isIntact && old.source === 'request' && !asksForWork(continuation, request);
-  // What a summary has replaced must not stay to be summarised again.
-  const isInPlace = takesItsPlace(match, request) || (inference !== undefined && continuation.summary !== undefined);
+  // A history that has been cut must not stay to be cut again.
+  const isInPlace = takesItsPlace(match, request) || inference !== undefined;
   const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !isInPlace);
   const manifest = changed(cut, {
     id: isBranch ? environment.newId() : cut.id,

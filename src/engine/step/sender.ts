@@ -4,11 +4,11 @@ import type { Manifest } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
-import { requestEndOf } from '../locate/match.js';
+import { requestEndOf } from '../locate/seam.js';
 import { speakersOf } from '../locate/speakers.js';
 import { standingGoneFrom } from '../locate/summary.js';
 import type { RequestObservation } from '../observation.js';
-import { isModelPart } from '../parts.js';
+import { isModelPart, isQuestion } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hasParentGoneOn } from './waiting.js';
 
@@ -40,15 +40,18 @@ export function dropsReplies(
   // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
   const holdsOwn = (): boolean =>
     old.parts.some(({ hash }, at) => match.fates[at] === 'kept' && old.calls.some((call) => call.hash === hash));
-  const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
+  const hasMovedOn =
+    match.isRewound && old.parts.slice(match.oldEnd).some(isQuestion) && (!match.isIntact || match.addedTurns > 0);
   if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
-  if (match.holdsReply || origin.followsHandoff) return false;
-  const turn = match.addedTurns > 0 ? parts.findLast(isModelPart)?.hash : undefined;
+  if (origin.followsHandoff || (match.holdsReply && !old.dropsReplies)) return false;
+  const turn = match.holdsReply || match.addedTurns > 0 ? parts.findLast(isModelPart)?.hash : undefined;
   // After a regeneration, the user may prefer an earlier answer.
   if (old.calls.some(({ hash }) => hash === turn)) return false;
+  // A router is sent another caller's turn, which may have words of its own reply.
   const wroteIt = ({ root, calls }: Manifest): boolean =>
     (!summary || root !== old.root) && calls.at(-1)?.hash === turn;
   if (turn !== undefined && store.find(turn, MAX_CANDIDATES).some(wroteIt)) return true;
+  if (match.holdsReply) return false;
   // A summary may have taken the reply in, or a guard withheld it for once.
   if (summary) return turn !== undefined && old.dropsReplies === true;
   return old.dropsReplies === false ? undefined : true;
