@@ -193,6 +193,7 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
         (other) =>
           other && isText(other) && now.length >= old.length + other.length && shareHeld(other, now.part.text) === 1,
       );
+      // The first message has no neighbour in front, and may be a summary that quotes it unless the end is kept.
       const isPlaced = at === 0 ? index === 0 && origins.at(-1) !== NONE : origins[at - 1] === index - 1;
       const isAddedTo = isQuestion(old) && share === 1 && old.marks[0] === now.marks[0] && isPlaced;
       return isText(old) && share >= 0.5 && (isNewest || isMerger || isAddedTo || pairing.isInPlace(index, at, true));

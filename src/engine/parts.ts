@@ -12,7 +12,7 @@ import {
   type Part,
   summaryText,
 } from '../model/item.js';
-import type { DigestKind, Hash, PartDigest } from '../model/manifest.js';
+import type { DigestKind, Hash, Manifest, PartDigest } from '../model/manifest.js';
 import { combine, hashOf, shortHash, spacesIn } from './text/hash.js';
 import { sketchIdentifiers } from './text/identifier-loss.js';
 import { unescaped } from './text/identifiers.js';
@@ -42,6 +42,11 @@ const MAX_ARGUMENTS_LENGTH = 2048;
 const MAX_OPENING_PARTS = 16;
 /** How many of a request's entries are read to know it again. */
 export const LAST_ENTRIES = 6;
+/** In characters. Less rare text than this, in one part, two conversations may share by chance. */
+export const MIN_RARE_LENGTH = 16;
+/** In characters. An app may put a reply's writer or time around it. */
+export const MAX_LABEL_LENGTH = 64;
+
 /** Stands for an item that says nothing, so that it is still counted. */
 const BLANK: Part = { kind: 'other', text: '' };
 
@@ -201,6 +206,8 @@ export const fingerprint = (item: Item): Hash =>
 /** A history seen for the first time is entering now only if the model has not spoken in it yet. */
 export const isOpening = (parts: readonly SeenPart[]): boolean =>
   parts.length <= MAX_OPENING_PARTS && parts.every(({ kind }) => ['user', 'media', 'other'].includes(kind));
+
+export const requestEndOf = ({ reply, parts }: Manifest): number => reply?.at ?? parts.length;
 
 /** The indices at which the model's turns end, among the parts from `from` up to `to`. */
 export function turnEndsIn(

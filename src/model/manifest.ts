@@ -68,7 +68,7 @@ export interface CallerDigest {
   readonly setup: Setup;
   /** The instructions changed between the last two requests, so another change is no sign of another caller. */
   readonly isChanging: boolean;
-  /** The same for an earlier change that was no summary's. The steps of one turn, and its side calls, show none. */
+  /** Their words have changed at some time, as a memory in them does. The steps of one turn and its side calls hide that. */
   readonly varies?: boolean | undefined;
   /** How many messages they are, and their characters. */
   readonly count: number;
@@ -271,7 +271,7 @@ export interface Manifest {
   readonly caller?: CallerDigest | undefined;
   /** The other agents whose turns it has had, the latest last. */
   readonly speakers?: readonly Speaker[] | undefined;
-  /** Its last reply but one did not come back, as a router's never do. */
+  /** Its last reply but one did not come back, as a router's never do. Absent until that shows, and after one exception. */
   readonly dropsReplies?: boolean | undefined;
   /** A user's text has been seen to last just one turn, or to come back without its passages. */
   readonly hasNotes?: boolean | undefined;

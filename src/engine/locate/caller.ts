@@ -44,7 +44,8 @@ export function likenessOf(old: CallerDigest | undefined, now: Caller): Likeness
   return isRewritten || old.setup.tools === 0 || now.setup.tools === 0 ? 'alike' : 'same';
 }
 
-export function digestOfCaller(now: Caller, old: CallerDigest | undefined): CallerDigest {
+/** `isCompacted`: a change may be a new summary in them. */
+export function digestOfCaller(now: Caller, old: CallerDigest | undefined, isCompacted: boolean): CallerDigest {
   const { hash, setup } = now;
   const isChanging = old !== undefined && old.hash !== hash;
   if (old && !isChanging) return isSameSetup(old, now) && !old.isChanging ? old : { ...old, setup, isChanging };
@@ -52,5 +53,7 @@ export function digestOfCaller(now: Caller, old: CallerDigest | undefined): Call
   const [count, length] = [texts.length, texts.reduce((sum, text) => sum + text.length, 0)];
   // Among instructions that keep changing, one may be a note for a single turn. Two may also have been joined.
   const hasLostOne = old !== undefined && count < old.count && length < old.length && (count === 0 || !old.isChanging);
-  return { hash, setup, sketch: sketchOf(texts), isChanging, count, length, hasLostOne };
+  const sketch = sketchOf(texts);
+  const varies = old?.varies || (old && !isCompacted && sketch.join() !== old.sketch.join()) || undefined;
+  return { hash, setup, sketch, isChanging, varies, count, length, hasLostOne };
 }

@@ -6,7 +6,7 @@ import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isQuestion, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import { isSameSetup, likenessOf } from './caller.js';
+import { likenessOf } from './caller.js';
 import { strangersIn } from './dropped.js';
 import { hasSummarizerFailed } from './failed.js';
 import { foldOf } from './folded.js';
@@ -136,20 +136,15 @@ function keepsOwnTurn({ manifest, fates, isNext, addedTurns }: Match): boolean {
   );
 }
 
-/**
- * A window over the whole list drops the instructions too, a last step may offer no tools, and a memory in the instructions may
- * change. But each keeps the model, and the calls, the results or the older turns that a side call is spared.
- */
+/** Whether a caller that is only alike may be the history's own. Such a one keeps the model. */
 function mayBeOwnCut(match: Match, { caller, parts = [] }: RequestObservation): boolean {
-  const {
-    manifest: { caller: old },
-    end,
-    isNext,
-    holdsReply,
-  } = match;
+  const { manifest, fates, end, isNext, holdsReply } = match;
+  const { caller: old, last } = manifest;
   if (old?.setup.model !== caller.setup.model) return false;
+  // A memory or a mode may change the instructions just as a window slides, which keeps more than a side call is shown.
   if (caller.hash !== 0 && caller.hash !== old.hash)
-    return isSameSetup(old, caller) && old.hash !== 0 && isNext && holdsReply && turnEndsIn(parts, 0, end).length > 1;
+    return last?.isInferred === true && isNext && holdsReply && 3 * goneIn(match).length <= fates.length;
+  // A window over the whole list drops the instructions too, and a last step may offer no tools. A side call is spared results.
   return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');
 }
 

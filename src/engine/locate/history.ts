@@ -3,13 +3,20 @@
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { isLost } from '../judge/cut.js';
 import { type Clues, mayBeSameOwner, ownerOf } from '../observation.js';
-import { identityOf, isModelPart, isQuestion, isReference, type SeenPart } from '../parts.js';
+import {
+  identityOf,
+  isModelPart,
+  isQuestion,
+  isReference,
+  MIN_RARE_LENGTH,
+  requestEndOf,
+  type SeenPart,
+} from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { handleKey, keysOfContext, ownerKey } from './keys.js';
 import { goneIn, isRepeat, type Match, matchOf, resolved, sentAt, showsNewLoss } from './match.js';
-import { MIN_RARE_LENGTH, requestEndOf } from './seam.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;

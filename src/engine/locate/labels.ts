@@ -5,13 +5,12 @@ import { once } from '../../base/once.js';
 import type { Hash, Labels, Manifest } from '../../model/manifest.js';
 import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
-import { type Comparable, isModelPart } from '../parts.js';
+import { type Comparable, isModelPart, requestEndOf } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { MIN_PHRASES_QUOTED, phrasesIn } from '../text/phrases.js';
 import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
-import { requestEndOf } from './seam.js';
 import { historiesShownTo, promptOfCalls, type Quote, quotesOfCalls } from './summarizers.js';
 
 /** The signs, number or time in front of a label. The ranges are all of printable ASCII but its letters. */

@@ -11,10 +11,11 @@ import {
   ReadPart,
   referenceTo,
   replyBeforeQuestion,
+  requestEndOf,
   type SeenPart,
   turnEndsIn,
 } from '../parts.js';
-import { requestEndOf, type Seam, seamOf } from './seam.js';
+import { type Seam, seamOf } from './seam.js';
 
 /** Its diff is of the two sides up to the seam. */
 export interface Match extends Seam, Diff {
@@ -35,7 +36,10 @@ export interface Match extends Seam, Diff {
 
 export const sentAt = ({ failedAt, calls }: Manifest): number => failedAt ?? calls.at(-1)?.sentAt ?? 0;
 
-/** Whether what it lacks is a new loss. It may also go on from before the last question, which was refused, edited or a side call's. */
+/**
+ * Whether what it lacks is a new loss. It may also go on from before the last question, which was refused, edited or a side
+ * call's, or from that question without the steps that followed it.
+ */
 export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest: { parts }, oldEnd }: Match): boolean =>
   isNext ||
   (isRewound && addedTurns === 0 && (turnEndsIn(parts, oldEnd).length <= 1 || oldEnd > replyBeforeQuestion(parts) + 1));

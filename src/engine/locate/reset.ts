@@ -4,12 +4,21 @@ import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
 import { copiedIn, type Prompt, shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
-import { hashesOf, identityOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import {
+  hashesOf,
+  identityOf,
+  isModelPart,
+  isQuestion,
+  isText,
+  MIN_RARE_LENGTH,
+  requestEndOf,
+  type SeenPart,
+  turnEndsIn,
+} from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { TAIL_LENGTH } from './keys.js';
 import { type Match, matchOf, sentAt } from './match.js';
-import { MIN_RARE_LENGTH, requestEndOf } from './seam.js';
 import { asSeenBy, speakerOf } from './speakers.js';
 import { isOneLook, type Quote, summarizersAmong, type Writer } from './summarizers.js';
 import {
@@ -148,7 +157,7 @@ function callerOfReset(
   const isSameCaller = likeness === 'same' || (isOwnTurn && caller.hash !== 0 && old?.hash === caller.hash);
   // Agents of one framework share a preamble, and each hands its last reply on to the next.
   const isAlike = likeness === 'alike' && !isOwnTurn && old?.hash !== 0 && isSameSetup(old, caller);
-  // No history opens with a reply, so one that did had a summary there.
+  // A reply that opened the last request too was such a summary, if this one is.
   const hadSummary =
     last?.kind.strategy === 'summarize' || (at === 0 && [history, parts].every(([first]) => first?.kind === 'reply'));
   const summarizesAgain = isSameCaller && !isOwnTurn && hadSummary;

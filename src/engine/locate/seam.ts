@@ -3,13 +3,22 @@
 import { groupBy } from '../../base/lists.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { isRetold, shareHeld } from '../diff.js';
-import { type Comparable, identityOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import {
+  type Comparable,
+  identityOf,
+  isModelPart,
+  isQuestion,
+  isText,
+  MAX_LABEL_LENGTH,
+  MIN_RARE_LENGTH,
+  requestEndOf,
+  type SeenPart,
+  turnEndsIn,
+} from '../parts.js';
 import { MIN_PHRASES_QUOTED, phrasesIn } from '../text/phrases.js';
 
-/** In characters. Less rare text than this, in one part, two conversations may share by chance. */
-export const MIN_RARE_LENGTH = 16;
-/** In characters. An app may put a reply's writer or time around it. */
-export const MAX_LABEL_LENGTH = 64;
+/** A piece of a reply may have this many fewer of the phrases that were picked from it than its share. */
+const SAMPLING_ERROR = 2;
 
 /** Where the old history ends and what was added begins, on either side. */
 export interface Seam {
@@ -20,8 +29,6 @@ export interface Seam {
   /** Where the added turns end, if they are other agents' or the rest of its reply, and so no sign of an unseen request. */
   readonly seenEnd?: number | undefined;
 }
-
-export const requestEndOf = ({ reply, parts }: Manifest): number => reply?.at ?? parts.length;
 
 /** The last part that the two share, on either side. */
 type Anchor = readonly [old: number, now: number];
@@ -146,5 +153,5 @@ function isExcerpt({ reply }: Manifest, text: string): boolean {
   const { phrases } = phrasesIn(text);
   const held = reply.phrases.filter((phrase) => phrases.includes(phrase)).length;
   const expected = (reply.phrases.length * text.length) / reply.length;
-  return held >= expected - MIN_PHRASES_QUOTED && (held >= MIN_PHRASES_QUOTED || phrases.includes(reply.last ?? 0));
+  return held >= expected - SAMPLING_ERROR && (held >= MIN_PHRASES_QUOTED || phrases.includes(reply.last ?? 0));
 }

@@ -5,13 +5,12 @@
 import type { Manifest, Speaker } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import type { RequestObservation } from '../observation.js';
-import { hashesOf, identityOf, isModelPart, type SeenPart } from '../parts.js';
+import { hashesOf, identityOf, isModelPart, requestEndOf, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
 import { holdsMostOf, type Match, matchAt } from './match.js';
-import { requestEndOf } from './seam.js';
 
 const MAX_SPEAKERS = 8;
 

@@ -3,7 +3,7 @@
 
 import { sum } from '../../base/lists.js';
 import type { AnsweredCall, Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
-import { type Prompt, quotedIn, shownIn, type WasShown } from '../judge/shown.js';
+import { type Prompt, quotedIn, shownIn } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
 import {
   type Comparable,
@@ -13,6 +13,8 @@ import {
   isModelPart,
   isQuestion,
   isText,
+  MIN_RARE_LENGTH,
+  requestEndOf,
   type SeenPart,
 } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
@@ -27,7 +29,6 @@ import {
 import { historiesEndingIn } from './history.js';
 import { TERSE_KEY } from './keys.js';
 import { sentAt } from './match.js';
-import { MIN_RARE_LENGTH, requestEndOf } from './seam.js';
 
 /** A reply is known by this many phrases, since an app may keep only a part of it, and filed under half of them. */
 const REPLY_PHRASES = 8;
@@ -147,15 +148,16 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
     for (const source of historiesShownTo(store, writer).filter(isWriter)) {
       const reply = source.parts.find(({ hash }) => hash === replyOf(source));
       if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
-      const [read, given] = [writer, source].map((call) => shownIn(promptOfCalls(store, [call]), 'every')) as [
-        WasShown,
-        WasShown,
-      ];
-      // A guard's one word is in any prompt, and a call that makes a query of a question may leave it much as it was.
-      const isOwnText = reply.length > MAX_HEADING_LENGTH || (reply.length >= MIN_RARE_LENGTH && !given(reply));
+      const wasRead = shownIn(promptOfCalls(store, [writer]), 'every');
+      const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
+      // A guard's one word is in any prompt, and so is an earlier turn's question, which a call has made a query of.
+      const isQuery =
+        reply.length <= MAX_HEADING_LENGTH &&
+        wasGiven(reply) &&
+        history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
+      if (reply.length < MIN_RARE_LENGTH || isQuery || !wasRead(reply)) continue;
       // A title may be made of the history's own words, but of its first question alone.
-      if (isOwnText && read(reply) && history.some((part) => part.kind !== 'user' && given(part)))
-        all.set(source.id, source);
+      if (history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
     }
   return [...all.values()];
 }

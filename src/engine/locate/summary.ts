@@ -6,12 +6,12 @@ import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { shareHeld } from '../diff.js';
 import { shownIn } from '../judge/shown.js';
 import type { Caller, RequestObservation } from '../observation.js';
-import { hashesOf, isModelPart, isQuestion, isText, type SeenPart, turnEndsIn } from '../parts.js';
+import { hashesOf, isModelPart, isQuestion, isText, requestEndOf, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
 import { goneIn, type Match, matchAt, resolved, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
-import { requestEndOf, type Seam } from './seam.js';
+import type { Seam } from './seam.js';
 import {
   isWhole,
   MAX_HEADING_LENGTH,
@@ -113,8 +113,8 @@ function writtenAt(
 /** Whether a text is what the agent has just handed to a tool of its own, as it does to compact its history itself. */
 function isHandedIn(match: Match, parts: readonly SeenPart[], text: SeenPart): boolean {
   const { origins, manifest } = match;
-  // A plan that it keeps up in front of a window is none.
-  if (manifest.last?.kind.strategy === 'truncate' || notesIn(match).swapped.length > 0) return false;
+  // A plan or a memory that it keeps up takes the place of no turns, or of only the few that a window drops anyway.
+  if (turnEndsIn(goneIn(match)).length < 2 || manifest.last?.kind.strategy === 'truncate') return false;
   const isLastCall = (part: SeenPart, at: number): boolean =>
     part.kind === 'call' && (origins[at] ?? -1) >= requestEndOf(manifest);
   return (
@@ -185,6 +185,7 @@ export function summaryIn(
   // A question that has only lost its passages has the words of the call that made a query of it.
   const isInQuestionsPlace = (at: number, origin = origins[at] as number): boolean =>
     manifest.parts[origin]?.kind === 'user' &&
+    !manifest.parts[origin].isSettled &&
     origin > 0 &&
     origins[at - 1] === origin - 1 &&
     origins[at + 1] === origin + 1;

@@ -7,8 +7,17 @@ import type { Continuation } from '../locate/continuation.js';
 import { strangersIn, wasDropped } from '../locate/dropped.js';
 import { asksAnew, type Match } from '../locate/match.js';
 import type { Notes } from '../locate/notes.js';
-import { MAX_LABEL_LENGTH, MIN_RARE_LENGTH, requestEndOf } from '../locate/seam.js';
-import { hashesOf, isInput, isModelPart, isQuestion, isText, type SeenPart } from '../parts.js';
+import {
+  hashesOf,
+  isInput,
+  isModelPart,
+  isQuestion,
+  isText,
+  MAX_LABEL_LENGTH,
+  MIN_RARE_LENGTH,
+  requestEndOf,
+  type SeenPart,
+} from '../parts.js';
 import { offsetAfter } from '../text/hash.js';
 import { marksOf, UNMARKED_END } from '../text/phrases.js';
 
@@ -75,14 +84,17 @@ export function withPassing(
 
   // The app may have written an answer to the passages that it put in front of the last question.
   const asked = old.findLastIndex(isQuestion);
-  const hasAnsweredNote =
-    Number.isNaN(old[asked - 1]?.seenAt) &&
-    fates.slice(Math.max(0, asked - 3), asked + 1).join() === 'kept,removed,removed,kept' &&
-    isQuestion(old[asked - 2] as PartDigest);
+  const [passagesAt, answerAt] = [asked - 2, asked - 1];
+  const isGoneAlone =
+    fates[passagesAt - 1] === 'kept' &&
+    fates[passagesAt] === 'removed' &&
+    fates[answerAt] === 'removed' &&
+    fates[asked] === 'kept';
+  const hasAnsweredNote = isGoneAlone && old[passagesAt]?.kind === 'user' && Number.isNaN(old[answerAt]?.seenAt);
 
   return fates.map((fate, index) => {
     if (fate === 'kept') return fate;
-    if (hasAnsweredNote && (index === asked - 1 || index === asked - 2)) return 'passing';
+    if (hasAnsweredNote && (index === passagesAt || index === answerAt)) return 'passing';
     const part = old[index] as PartDigest;
     // What a window has sent again was counted when it first went.
     if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';

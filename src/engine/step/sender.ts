@@ -4,11 +4,10 @@ import type { Manifest } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
-import { requestEndOf } from '../locate/seam.js';
 import { speakersOf } from '../locate/speakers.js';
 import { standingGoneFrom } from '../locate/summary.js';
 import type { RequestObservation } from '../observation.js';
-import { isModelPart, isQuestion } from '../parts.js';
+import { isModelPart, requestEndOf } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hasParentGoneOn } from './waiting.js';
 
@@ -37,32 +36,37 @@ export function dropsReplies(
   if (old.parts.length <= requestEndOf(old)) return old.dropsReplies;
   const wasSideCall = old.waiting && hasParentGoneOn(store, old.waiting);
   if (wasSideCall && (old.waiting?.isAnothers || !match.holdsReply)) return true;
-  // An edit goes back to one of its own replies. A call on the last few messages of another's history has none.
-  const holdsOwn = (): boolean =>
-    old.parts.some(({ hash }, at) => match.fates[at] === 'kept' && old.calls.some((call) => call.hash === hash));
-  const hasMovedOn =
-    match.isRewound && old.parts.slice(match.oldEnd).some(isQuestion) && (!match.isIntact || match.addedTurns > 0);
-  if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !holdsOwn());
-  if (origin.followsHandoff || (match.holdsReply && !old.dropsReplies)) return false;
-  const turn = match.holdsReply || match.addedTurns > 0 ? parts.findLast(isModelPart)?.hash : undefined;
+  // An edit has had its own replies sent back. A call on the last few messages of another's history has not.
+  const hasOwnTurn = (): boolean =>
+    old.parts.some(
+      ({ hash }, at) =>
+        (match.fates[at] === 'kept' || (at >= match.oldEnd && at < requestEndOf(old))) &&
+        old.calls.some((call) => call.hash === hash),
+    );
+  const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
+  if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !hasOwnTurn());
+  if (origin.followsHandoff) return false;
+  const turn = match.holdsReply || match.addedTurns > 0 ? parts.findLast(isModelPart) : undefined;
   // After a regeneration, the user may prefer an earlier answer.
-  if (old.calls.some(({ hash }) => hash === turn)) return false;
-  // A router is sent another caller's turn, which may have words of its own reply.
+  if (old.calls.some(({ hash }) => hash === turn?.hash)) return false;
+  // A second call may have polished a reply. But an agent's reply may as well have the words of a router, or of its call.
+  const isRewritten =
+    match.holdsReply && !old.dropsReplies && (turn?.kind !== 'reply' || old.parts.at(-1)?.kind !== 'call');
+  if (isRewritten) return false;
   const wroteIt = ({ root, calls }: Manifest): boolean =>
-    (!summary || root !== old.root) && calls.at(-1)?.hash === turn;
-  if (turn !== undefined && store.find(turn, MAX_CANDIDATES).some(wroteIt)) return true;
+    (!summary || root !== old.root) && calls.at(-1)?.hash === turn?.hash;
+  if (turn && store.find(turn.hash, MAX_CANDIDATES).some(wroteIt)) return true;
   if (match.holdsReply) return false;
-  // A summary may have taken the reply in, or a guard withheld it for once.
+  // A summary may have taken the reply in.
   if (summary) return turn !== undefined && old.dropsReplies === true;
+  // A guard may withhold one, so a caller whose replies had come back is only in doubt.
   return old.dropsReplies === false ? undefined : true;
 }
 
 export function withCaller(manifest: Manifest, { caller, origin }: RequestObservation, hasSummary: boolean): Manifest {
   const { standing, caller: old, counted, source } = manifest;
   const isGone = standingGoneFrom(manifest, caller).length > 0;
-  const read = digestOfCaller(caller, old);
-  const digest =
-    read.isChanging && (old?.varies || (!hasSummary && source === 'request')) ? { ...read, varies: true } : read;
+  const digest = digestOfCaller(caller, old, hasSummary || source !== 'request');
   // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
   const isExpected = isGone || origin.followsHandoff || source !== 'request';
   return changed(manifest, {
