@@ -26,7 +26,7 @@ import {
   summarized,
   summaryIn,
 } from './summary.js';
-import { pastStockReplies } from './unseen.js';
+import { pastAppsTurns } from './unseen.js';
 
 export interface Continuation {
   readonly match: Match;
@@ -71,7 +71,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
 
   // A router is shown the agent's call and its result too. That is no handoff if it has a history of its own.
   const found = findMatch(store, request, rate, (match) => isHandoff(match, request));
-  const among = found && pastStockReplies(store, amongSpeakers(store, request, found), parts);
+  const among = found && pastAppsTurns(store, amongSpeakers(store, request, found), parts);
   const speaker = among && speakerOf(among.manifest, request);
   const match = among && speaker ? { ...among, manifest: asSeenBy(among.manifest, speaker) } : among;
   const isSameCaller = match !== undefined && likeness(match) === 'same';

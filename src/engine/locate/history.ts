@@ -173,24 +173,22 @@ interface Fit {
 const byScore = (one: Fit, other: Fit): number =>
   one.scores.map((score, index) => (other.scores[index] as number) - score).find(Boolean) ?? 0;
 
+/** An older branch gives way to a later one that has made this very request, or has seen all of it, as a side call has not. */
+function supersedes(later: Match, older: Match, parts: readonly SeenPart[]): boolean {
+  const [own, other] = [later.manifest, older.manifest];
+  if (sentAt(own) < sentAt(other)) return false;
+  if (isRepeat(later, parts)) return own.caller?.hash === other.caller?.hash;
+  const hasSeenAll =
+    showsNewLoss(later) && parts.every((part, at) => !isModelPart(part) || (later.origins[at] ?? -1) >= 0);
+  return hasSeenAll && older.addedTurns > 0 && own.root === other.root && !other.dropsReplies;
+}
+
 /** The best first. An owner's own history goes before any other, and so do its branches, which may have gone on unnamed. */
 function ranked(fits: Fit[], { parts = [], caller }: Clues): Fit[] {
   const roots = fits.flatMap(({ isKnownOwn, match }) => (isKnownOwn ? match.manifest.root : []));
   const isOwn = ({ match }: Fit): boolean => roots.includes(match.manifest.root);
-  // An older branch gives way to a later one that has made this very request, or has seen all its turns.
-  const supersedes = ({ match: later }: Fit, { match }: Fit): boolean => {
-    const [own, other] = [later.manifest, match.manifest];
-    if (later === match || !caller || sentAt(own) < sentAt(other)) return false;
-    if (isRepeat(later, parts)) return own.caller?.hash === other.caller?.hash;
-    return (
-      own.root === other.root &&
-      !other.dropsReplies &&
-      match.addedTurns > 0 &&
-      later.addedTurns === 0 &&
-      showsNewLoss(later)
-    );
-  };
-  const isStale = (fit: Fit): boolean => fits.some((other) => supersedes(other, fit));
+  const isStale = (fit: Fit): boolean =>
+    fits.some((other) => caller && other !== fit && supersedes(other.match, fit.match, parts));
   return fits.sort(
     (one, other) => +isOwn(other) - +isOwn(one) || +isStale(one) - +isStale(other) || byScore(one, other),
   );

@@ -211,6 +211,10 @@ function resetFit(
   const ask = isOwnTurn ? manifest.parts[history.length] : undefined;
   // A question that is kept or copied, or that the history has had before, was a turn of it.
   if ([...parts, ...history].some(({ hash }) => hash === ask?.hash)) return undefined;
+  // So was the second of two questions, if the reply stands behind the first.
+  const first = history.at(-1);
+  if (ask && first?.kind === 'user' && parts[at]?.kind === 'reply' && parts[at - 1]?.hash === first.hash)
+    return undefined;
   if (ask && quoted.some(({ wholeText }) => copiedIn(wholeText)(ask))) return undefined;
 
   // A new question may have an old one's words.

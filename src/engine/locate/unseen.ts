@@ -3,7 +3,8 @@
 // and the history has no other such turn.
 
 import type { Hash, PartDigest } from '../../model/manifest.js';
-import { hashesOf, isModelPart, isQuestion, type SeenPart } from '../parts.js';
+import { shareHeld } from '../diff.js';
+import { isModelPart, isQuestion, MAX_LABEL_LENGTH, MIN_RARE_LENGTH, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { unseenKey } from './keys.js';
 import { type Match, matchAt, skipsTurns } from './match.js';
@@ -27,12 +28,25 @@ function keptUnseenIn({ manifest: { parts: old }, fates }: Match): Hash[] {
 export const saidUnseen = (match: Match, parts: readonly SeenPart[]): Hash[] =>
   parts.findLastIndex(isQuestion) < match.end ? [] : keptUnseenIn(match).map(unseenKey);
 
+/** Whether a reply only spells out the arguments of the history's last call, as a structured answer is kept. */
+function repeatsCall({ manifest }: Match, reply: SeenPart): boolean {
+  const call = manifest.parts.at(-1);
+  if (call?.kind !== 'call' || reply.kind !== 'reply' || call.length < MIN_RARE_LENGTH) return false;
+  return (
+    reply.length >= call.length &&
+    reply.length <= call.length + MAX_LABEL_LENGTH &&
+    shareHeld(call, reply.part.text) === 1
+  );
+}
+
 /** The same match, as the history's next request if the app has written every turn since. */
-export function pastStockReplies(store: ManifestReader, match: Match, parts: readonly SeenPart[]): Match {
+export function pastAppsTurns(store: ManifestReader, match: Match, parts: readonly SeenPart[]): Match {
   if (!match.holdsReply || !skipsTurns(match)) return match;
-  const isApps = ({ hash }: SeenPart): boolean => store.timesSaid(unseenKey(hash)) > 0 && store.timesSaid(hash) === 0;
+  const isStock = ({ hash }: SeenPart): boolean =>
+    store.timesSaid(unseenKey(hash)) > 0 &&
+    store.timesSaid(hash) === 0 &&
+    keptUnseenIn(match).every((each) => each === hash);
   const unseen = parts.slice(match.end).filter(isModelPart);
-  const own = hashesOf(unseen);
-  if (!unseen.every(isApps) || !keptUnseenIn(match).every((hash) => own.has(hash))) return match;
+  if (!unseen.every((part) => isStock(part) || repeatsCall(match, part))) return match;
   return matchAt(match.manifest, parts, { ...match, seenEnd: parts.findLastIndex(isModelPart) + 1 });
 }

@@ -3,7 +3,10 @@ import { RemoveMessage, trimMessages } from '@langchain/core/messages';
 import { MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
 import * as langchain from 'langchain';
-import { describe, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
+import { prose } from '../../harm/chat.js';
+import { startModelServer } from '../../support/model-server.js';
 import { instrument } from '../../support/telemetry.js';
 import { question, SYSTEM, startModel } from './harness.js';
 
@@ -59,4 +62,31 @@ describe.each(Object.entries(MODELS))('on %s', (_, modelOf) => {
       expectInferred(records);
     });
   });
+});
+
+test('the window of an agent that answers through a tool is inferred, though it makes up a reply on each turn', async () => {
+  const { compaction, records } = instrument();
+  const server = await startModelServer(({ number, body }) => ({
+    tool: body.tools[0].function.name,
+    args: { answer: prose(number, 20) },
+  }));
+  onTestFinished(server.close);
+  const sdk = compaction.manuallyInstrument(langchain);
+  const agent = sdk.createAgent({
+    model: MODELS.OpenAI({ baseURL: `${server.url}/v1`, apiKey: 'none' }),
+    responseFormat: sdk.toolStrategy(z.object({ answer: z.string() })),
+    middleware: [
+      sdk.createMiddleware({
+        name: 'window',
+        wrapModelCall: (request, call) => call({ ...request, messages: request.messages.slice(-9) }),
+      }),
+    ],
+    checkpointer: new MemorySaver(),
+  });
+  for (let turn = 0; turn < 6; turn++)
+    await agent.invoke({ messages: [question(turn)] }, { configurable: { thread_id: 'trip' } });
+  await compaction.flush();
+
+  expect(server.requests.map(({ entries }) => entries.length)).toEqual([1, 5, 9, 9, 9, 9]);
+  expect(records).toMatchObject(Array(3).fill({ strategy: 'truncate', itemsRemoved: 4, itemsAfter: 9, warnings: [] }));
 });
