@@ -140,3 +140,17 @@ test('the calls since a compaction are unknown after one that failed and has an 
 
   expect(records.slice(0, 3).map(({ callsSincePrevious }) => callsSincePrevious)).toEqual([undefined, undefined, 3]);
 });
+
+test("a request that failed is not continued by another user's with the same call and another result", async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ system: SYSTEM, offersTools: true });
+  const question = user(prose(1, 10));
+  const { reply } = await send([question], {
+    answer: { tool: 'look_up', args: { query: 'Lisbon' }, text: prose(2, 10), id: 'call_0' },
+  });
+  await send([question, { ...reply, preface: prose(2, 10) }, resultOf(reply)], { answer: { status: 400 } });
+  await send([question, reply, { ...resultOf(reply), text: prose(3, 20) }, assistant('OK'), user(prose(4, 10))]);
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});

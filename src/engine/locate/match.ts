@@ -36,13 +36,20 @@ export interface Match extends Seam, Diff {
 
 export const sentAt = ({ failedAt, calls }: Manifest): number => failedAt ?? calls.at(-1)?.sentAt ?? 0;
 
+/** Whether only the last turn is dropped from here on. The same call with another result is another user's. */
+const dropsLastTurn = (parts: readonly PartDigest[], from: number): boolean =>
+  from > replyBeforeQuestion(parts) && parts[from]?.kind !== 'result';
+
 /**
  * Whether what it lacks is a new loss. It may also go on from before the last question, which was refused, edited or a side
  * call's, or from that question without the steps that followed it.
  */
 export const showsNewLoss = ({ isNext, isRewound, addedTurns, manifest: { parts }, oldEnd }: Match): boolean =>
   isNext ||
-  (isRewound && addedTurns === 0 && (turnEndsIn(parts, oldEnd).length <= 1 || oldEnd > replyBeforeQuestion(parts) + 1));
+  (isRewound &&
+    addedTurns === 0 &&
+    (turnEndsIn(parts, oldEnd).length <= 1 ||
+      (dropsLastTurn(parts, oldEnd) && !isQuestion(parts[oldEnd] as PartDigest))));
 
 /** Whether it is the manifest's last request over again. */
 export const isRepeat = ({ manifest, isIntact, oldEnd, end }: Match, parts: readonly SeenPart[]): boolean =>
@@ -112,7 +119,7 @@ export function matchAt(known: Manifest, context: readonly SeenPart[], seam: Sea
 
   const holdsRequest = dropped.every(({ kind }) => kind === 'reasoning' || kind === 'media' || kind === 'other');
   // A turn that broke off may come back without its passages or its steps.
-  const mayAnswer = holdsRequest || (ending === 'failed' && oldEnd > replyBeforeQuestion(old));
+  const mayAnswer = holdsRequest || (ending === 'failed' && dropsLastTurn(old, oldEnd));
   // The app may send a reply back in other words, or keep a note of an error or what came before a stop in its place.
   const hasOtherReply = !holdsReply && addedTurns === 1 && mayAnswer && !hasOverflowed;
   const isRetry = holdsRequest && old.length === requestEnd;
