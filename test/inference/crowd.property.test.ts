@@ -13,7 +13,22 @@ const STOCK = [
   ['thanks', 'You are welcome! Is there anything else that I can do?'],
   ['¿Y mañana?', 'Lo siento, no puedo ayudar con eso.'],
 ];
-const ACTS = ['own', 'own', 'stock', 'stock', 'stock', 'faq', 'edit', 'regenerate', 'retry', 'abort'] as const;
+const ACTS = [
+  'own',
+  'own',
+  'stock',
+  'stock',
+  'stock',
+  'faq',
+  'edit',
+  'regenerate',
+  'retry',
+  'abort',
+  'stop',
+  'error',
+  'think',
+  'guard',
+] as const;
 
 const scripts = fc.array(fc.tuple(fc.nat(USERS - 1), fc.constantFrom(...ACTS), fc.nat()), {
   minLength: 6 * USERS,
@@ -31,12 +46,12 @@ test('hundreds of users who share greetings and stock replies, and who edit, ret
     if (typeof answer === 'number') return Response.json({}, { status: answer });
     return Response.json({ choices: [{ message: { role: 'assistant', content: answer }, finish_reason: 'stop' }] });
   };
-  async function ask(history: object[], question: string, answer: string | number | Error) {
+  async function ask(history: object[], question: string, answer: string | number | Error, kept = answer) {
     const asked = [...history, { role: 'user', content: question }];
     const messages = [{ role: 'system', content: [SYSTEM, ...FAQ].join('\n') }, ...asked];
     const init = { method: 'POST', body: JSON.stringify({ model: 'main', messages }), answer };
     await fetch('http://127.0.0.1:9/v1/chat/completions', init).then((response) => response.text(), String);
-    return [...asked, { role: 'assistant', content: answer }];
+    return [...asked, { role: 'assistant', content: kept }];
   }
 
   await fc.assert(
@@ -47,7 +62,17 @@ test('hundreds of users who share greetings and stock replies, and who edit, ret
         const history = histories[who];
         const [question, answer] = [prose(2 * step + 10, 6), prose(2 * step + 11, 14)];
         const earlier = 2 * (choice % (history.length / 2 || 1));
+        const [stockQuestion, stockAnswer] = STOCK[choice % STOCK.length];
+        const either = choice % 3 ? question : stockQuestion;
         const acts = {
+          stop: () => ask(history, either, new DOMException('Stopped', 'AbortError'), choice % 2 ? answer : 'Sure, I'),
+          error: () => ask(history, either, 500, 'Sorry, something went wrong. Please try again.'),
+          think: () => ask(history, either, `<think>${answer}</think>${stockAnswer}`, stockAnswer),
+          guard: async () => [
+            ...history,
+            { role: 'user', content: either },
+            { role: 'assistant', content: 'I cannot help with that request.' },
+          ],
           own: () => ask(history, question, answer),
           stock: () => ask(history, ...(STOCK[history.length === 0 ? 0 : choice % STOCK.length] as [string, string])),
           faq: () => ask(history, question, FAQ[choice % FAQ.length]),

@@ -73,6 +73,7 @@ it.each([
   ['Force pushing to the main branch is not allowed', 'Never force push to the main branch.', 'reworded'],
   ['read-only', 'The agent read the file.', 'lost'],
   ['The share is read-only for you', 'The agent has read-only access to the share.', 'reworded'],
+  ['The database is read-only', 'The database is readonly.', 'reworded'],
   ['car', 'Take care with the cart.', 'lost'],
   ['plan', 'The plane is late.', 'lost'],
   ['我对花生过敏', '用户喜欢花园里的生活。', 'lost'],

@@ -15,7 +15,7 @@ import {
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
-import { handleKey, keysOfContext, ownerKey } from './keys.js';
+import { handleKey, keysOfContext, ownerKey, unseenKey } from './keys.js';
 import { goneIn, isRepeat, type Match, matchOf, resolved, sentAt, showsNewLoss } from './match.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
@@ -103,6 +103,8 @@ function rareLengthIn(store: ManifestReader, match: Match, parts: readonly SeenP
     const isSame = old.hash === seen.hash || (isMerged && seen.length > old.length);
     const isSameId = old.callId === seen.callId;
     if (!isSame || store.timesSaid(isSameId ? identityOf(old) : old.hash) > 1) return sum;
+    // The app's own replies are in no tally of what was said.
+    if (old.kind === 'reply' && sum < MIN_RARE_LENGTH && store.timesSaid(unseenKey(old.hash)) > 0) return sum;
     const { toolName = '', id = '' } = old.kind === 'call' && sum < MIN_RARE_LENGTH ? seen.part : {};
     const length = old.length + toolName.length + (isSameId ? id.length : 0);
     return sum + Math.max(MIN_RARE_LENGTH / 2, length);

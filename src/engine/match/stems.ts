@@ -55,6 +55,7 @@ export function stemsOf(lower: string): string[] {
     else if (DENIAL.test(word)) stems.push(NOT);
     // "Read-only" says more than "read".
     else if (word === 'only' && lower[index - 1] === '-') stems.push('-only');
+    else if (word === 'readonly') stems.push('read', '-only');
     else if (!FUNCTION_WORDS.has(word)) stems.push(stemOf(word));
   }
   // "Making" says as little as "make".
