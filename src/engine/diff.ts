@@ -144,8 +144,11 @@ class Pairing {
 const isEqual = (old: Old, now: SeenPart): boolean =>
   old.hash === now.hash && !(old.item?.id && now.kind === 'summary' && (now.item.id ?? old.item.id) !== old.item.id);
 
-/** `summaryAt` is the part of after that is a new summary, or -1 for one in the instructions. It descends from nothing. */
-export function diff(before: readonly Old[], after: readonly SeenPart[], summaryAt?: number): Diff {
+/**
+ * `summaryAt` is the part of after that is a new summary, or -1 for one in the instructions. It descends from nothing.
+ * `hasNotes` is as in the manifest.
+ */
+export function diff(before: readonly Old[], after: readonly SeenPart[], summaryAt?: number, hasNotes = false): Diff {
   const pairing = new Pairing(before, after, summaryAt);
   const { origins, partners } = pairing;
   const areEqual = (old: number, now: number): boolean => isEqual(before[old] as Old, after[now] as SeenPart);
@@ -200,8 +203,8 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
     }
     if (now.length < old.length && (share > 0 || old.part?.text.startsWith(now.part.text))) return true;
     if (now.length === old.length) return share > 0;
-    // Beside a summary, a message in a question's place is the app's own note.
-    if (old.kind === 'user' && summaryAt !== undefined && origins[at - 1] !== index - 1) return false;
+    // Beside a summary, a message in a question's place is the app's own note, unless questions are known to lose their passages.
+    if (old.kind === 'user' && summaryAt !== undefined && !hasNotes && origins[at - 1] !== index - 1) return false;
     // The last question may have been sent once with passages in it, and from then on without.
     const answerAt = (): number => before.findIndex((part, each) => each > index && !isQuestion(part));
     if (old.kind === 'user' && old.isSettled === false && origins[at + 1] !== NONE && origins[at + 1] === answerAt())

@@ -195,6 +195,23 @@ describe('--brief', () => {
     });
     expect((await brief('--conversation', 'ann')).stdout).toContain("- I'm allergic to peanuts.");
   });
+
+  test('says how to tell two users with one conversation id apart', async () => {
+    const { dir, archive } = scratch();
+    const { compaction } = instrument({ archive });
+    const { send, server } = await startApp();
+    for (const userId of ['ann', 'bob']) {
+      const own = (...args: Parameters<typeof send>) =>
+        compaction.withConversation({ id: 's1', userId }, () => send(...args));
+      await planDinners({ send: own, server }, { summaries: FORGETFUL });
+    }
+    await compaction.flush();
+    const { stderr } = await runCli(['lost', '--brief', '--dir', dir]);
+    const offered = stderr.match(/--conversation s1 --user \w+/g);
+
+    expect(offered.toSorted()).toEqual(['--conversation s1 --user ann', '--conversation s1 --user bob']);
+    expect((await runCli(['lost', '--brief', '--dir', dir, ...offered[0].split(' ')])).stdout).toContain('peanuts');
+  });
 });
 
 describe('in an app', () => {

@@ -159,3 +159,26 @@ test.each([
 
   expect(records).toMatchObject(cuts);
 });
+
+test('a question that loses its passages right behind a summary is kept', async () => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ system: SYSTEM });
+  let list: Message[] = [];
+  for (let turn = 0; turn < 6; turn++) {
+    if (turn === 4) {
+      const { reply } = await send([...list.slice(0, -2), user('Sum up.')], {
+        system: 'Take notes.',
+        answer: prose(99, 20),
+      });
+      list = [user(`So far: ${reply.text}`), ...list.slice(-2)];
+    }
+    const question = prose(turn + 1, 10);
+    const { reply } = await send([...list, user(`${prose(100 + turn, 60)}\n\n${question}`)], {
+      answer: prose(50 + turn, 25),
+    });
+    list.push(user(question), reply);
+  }
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 6, warnings: [] }]);
+});

@@ -73,6 +73,12 @@ async function readFiles(
 const labelOf = ({ compactions: [first] }: Followed): string =>
   first?.conversationId ?? noIdLabel(first?.compactionId ?? '');
 
+/** Users may have the same id for a conversation. */
+function flagsOf(followed: Followed): string {
+  const userId = followed.compactions[0]?.userId;
+  return `--conversation ${asArgument(labelOf(followed))}${userId === undefined ? '' : ` --user ${asArgument(userId)}`}`;
+}
+
 const lastTimeOf = ({ compactions }: Followed): string | undefined =>
   timeOf(compactions.at(-1)?.archivedAt ?? Number.NaN);
 
@@ -96,11 +102,7 @@ function textOf(found: readonly Followed[], isWhole: boolean, isArchived: boolea
   const more = found.length - shown.length;
   return [
     ...shown.map((followed) =>
-      lostLines(
-        followed,
-        isWhole,
-        isArchived && found.length > 1 ? ` --conversation ${asArgument(labelOf(followed))}` : '',
-      ).join('\n'),
+      lostLines(followed, isWhole, isArchived && found.length > 1 ? ` ${flagsOf(followed)}` : '').join('\n'),
     ),
     ...(more > 0 ? [`And ${formatCount(more, 'more conversation')}, which --all lists.`] : []),
   ].join('\n\n');
@@ -135,7 +137,7 @@ export async function run(args: string[]): Promise<number> {
   // One user's words must not be handed to another's agent.
   if (values.brief && found.length > 1) {
     for (const each of paths.length === 0 ? found.slice(0, MAX_CONVERSATIONS) : [])
-      say(join([`--conversation ${asArgument(labelOf(each))}`, lastTimeOf(each), each.title], '  '));
+      say(join([flagsOf(each), lastTimeOf(each), each.title], '  '));
     throw new UserError(
       `--brief is for one conversation, and there are ${found.length}. Name its transcript, or add --conversation ID.`,
     );

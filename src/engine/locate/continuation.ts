@@ -26,7 +26,7 @@ import {
   summarized,
   summaryIn,
 } from './summary.js';
-import { pastAppsTurns } from './unseen.js';
+import { isTakenTurn, pastAppsTurns } from './unseen.js';
 
 export interface Continuation {
   readonly match: Match;
@@ -60,11 +60,13 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
     const gone = [...standingGoneFrom(manifest, caller), ...goneIn(match)];
     return summarizersAmong(store, quotesAt(IN_INSTRUCTIONS), history, gone) ? 'same' : seen;
   };
+  const wasTaken = (part: SeenPart): boolean => isTakenTurn(store, part);
   const rate = (match: Match): number | undefined => {
     const found = isAnothers(store, match, parts) ? 'different' : likeness(match);
     // A router's own history goes before that of the agent whose call it is shown.
     if (found === 'same') return match.manifest.dropsReplies && match.isIntact ? 2 : 1;
-    if (found === 'different') return undefined;
+    // An agent does not go on from a guard's call on its last question, or from any other that was shown less.
+    if (found === 'different' || strangersIn(match, parts).some(wasTaken)) return undefined;
     // A side call may well be shown a part of the history, or all of it as it was before a compaction.
     return !match.undoesLast && (!match.fates.includes('removed') || mayBeOwnCut(match, request)) ? 0 : undefined;
   };
@@ -128,8 +130,8 @@ function takeoverOf(
 }
 
 /** Whether it has kept a turn that the model was seen to take, which a stock "Understood." is not. */
-function keepsOwnTurn({ manifest, fates, isNext, addedTurns }: Match): boolean {
-  if (addedTurns > 0 && !isNext) return false;
+function keepsOwnTurn({ manifest, fates, isNext, holdsReply, addedTurns }: Match): boolean {
+  if (!isNext && addedTurns > Number(holdsReply)) return false;
   return (
     isNext ||
     manifest.parts.some((part, index) => fates[index] === 'kept' && isModelPart(part) && !Number.isNaN(part.seenAt))
@@ -201,7 +203,7 @@ function hasOtherPast(store: ManifestReader, match: Match, parts: readonly SeenP
   // Examples may be swapped for others.
   const swapped = turnEndsIn(gone.filter(({ isInserted }) => isInserted)).length;
   // A turn that no model was seen to take may be a stock "Understood.", unless it stands for just one other.
-  const wasTaken = strangers.some((part) => isModelPart(part) && store.timesSaid(identityOf(part)) > 0);
+  const wasTaken = strangers.some((part) => isTakenTurn(store, part));
   const stock = summaryAt === undefined ? Number(!wasTaken && turnEndsIn(gone).length !== 1) : MAX_STOCK_TURNS;
   return turnEndsIn(strangers).length > swapped + stock;
 }

@@ -105,7 +105,7 @@ export function matchAt(known: Manifest, context: readonly SeenPart[], seam: Sea
   const isIntact = oldEnd === end && old.every(({ hash }, index) => index >= end || hash === parts[index]?.hash);
   const { fates, origins } = isIntact
     ? { fates: Array<Fate>(end).fill('kept'), origins: old.slice(0, end).map((_, index) => index) }
-    : diff(partsUpTo(manifest, oldEnd), parts.slice(0, end), summaryAt);
+    : diff(partsUpTo(manifest, oldEnd), parts.slice(0, end), summaryAt, manifest.hasNotes);
 
   const holdsReply = oldEnd > requestEnd;
   // A reply that ends a request is the start of the next one, written by the app.

@@ -6,7 +6,6 @@ import { copiedIn, type Prompt, shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
 import {
   hashesOf,
-  identityOf,
   isModelPart,
   isQuestion,
   isText,
@@ -31,6 +30,7 @@ import {
   type QuotesAt,
   summarized,
 } from './summary.js';
+import { isTakenTurn } from './unseen.js';
 
 /** Of a history, what its summariser must have been shown if that was none of its last parts. */
 const MIN_SHARE_WITHOUT_END = 0.7;
@@ -52,7 +52,7 @@ export function resetOf(
   // A summary that is sent back as the model's own is found in the place of the summariser's reply.
   const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
   // Examples may stand in front of it, which no model was seen to write.
-  const wasTaken = (at: number): boolean => store.timesSaid(identityOf(parts[at] as SeenPart)) > 0;
+  const wasTaken = (at: number): boolean => isTakenTurn(store, parts[at] as SeenPart);
   if (turnEndsIn(parts).slice(0, -MAX_STOCK_TURNS).some(wasTaken) && !leadsWithReply) return undefined;
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));

@@ -9,8 +9,6 @@ import {
   type Comparable,
   hashesOf,
   hashOfText,
-  identityOf,
-  isModelPart,
   isQuestion,
   isText,
   MIN_RARE_LENGTH,
@@ -29,6 +27,7 @@ import {
 import { historiesEndingIn } from './history.js';
 import { TERSE_KEY } from './keys.js';
 import { sentAt } from './match.js';
+import { isTakenTurn } from './unseen.js';
 
 /** A reply is known by this many phrases, since an app may keep only a part of it, and filed under half of them. */
 const REPLY_PHRASES = 8;
@@ -188,8 +187,7 @@ export function summarizersOf(
 
 /** Whether it is one call on turns that were taken elsewhere, as for a chunk's summary, and so no history of its own. */
 export const isOneLook = (store: ManifestReader, { revision, parts }: Manifest): boolean =>
-  revision === 0 &&
-  parts.some((part) => isModelPart(part) && Number.isNaN(part.seenAt) && store.timesSaid(identityOf(part)) > 0);
+  revision === 0 && parts.some((part) => Number.isNaN(part.seenAt) && isTakenTurn(store, part));
 
 /**
  * Whether a call was another agent's turn, and so asked nothing of its own. It answered the last question as the history

@@ -243,6 +243,8 @@ export function summarized(
   // A reply goes with its question, and a result with its call.
   while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;
   const match = matchAt(manifest, parts, { ...seam, oldEnd }, at);
-  const isNext = match.isNext || (match.addedTurns === 0 && oldEnd === history.length);
+  // Whoever took one turn that went unseen, only this process has seen the summariser that ran since.
+  const mayBeUnseen = Number(match.origins.includes(history.length - 1) && startedAt >= sentAt(manifest) && !isOwnTurn);
+  const isNext = match.isNext || (match.addedTurns <= mayBeUnseen && oldEnd === history.length);
   return { ...match, isNext, isRewound: match.isRewound && !isNext };
 }

@@ -4,13 +4,25 @@
 
 import type { Hash, PartDigest } from '../../model/manifest.js';
 import { shareHeld } from '../diff.js';
-import { isModelPart, isQuestion, MAX_LABEL_LENGTH, MIN_RARE_LENGTH, type SeenPart } from '../parts.js';
+import {
+  type Comparable,
+  identityOf,
+  isModelPart,
+  isQuestion,
+  MAX_LABEL_LENGTH,
+  MIN_RARE_LENGTH,
+  type SeenPart,
+} from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { unseenKey } from './keys.js';
 import { type Match, matchAt, skipsTurns } from './match.js';
 
 /** Only this many of a history's last parts are looked at, since each request does it. */
 const RECENT_PARTS = 16;
+
+/** Whether a model was seen to write it, in any history. */
+export const isTakenTurn = (store: ManifestReader, part: Comparable): boolean =>
+  isModelPart(part) && store.timesSaid(identityOf(part)) > 0;
 
 /** The recent replies of a history that no call here wrote, as far as a request keeps them. */
 function keptUnseenIn({ manifest: { parts: old }, fates }: Match): Hash[] {
