@@ -170,22 +170,3 @@ test('a guard that is sent each question alone does not take over the history of
   // The request right after the refusal may as well follow another process's turn.
   expect(records).toMatchObject(Array(3).fill({ itemsRemoved: 2 }));
 });
-
-test('a summary is told though the app wrote the turn before it, in words that are new', async () => {
-  const { compaction, records } = instrument();
-  const { send } = await startApp({ system: SYSTEM });
-  const list: Message[] = [];
-  for (let turn = 0; turn < 4; turn++) {
-    list.push(user(prose(turn + 1, 10)));
-    list.push((await send(list, { answer: prose(50 + turn, 25) })).reply);
-  }
-  list.push(user(prose(8, 10)), assistant('Your order 4471 has left our store.'));
-  const { reply } = await send([...list.slice(0, -4), user('Sum up.')], {
-    system: 'Take notes.',
-    answer: prose(99, 20),
-  });
-  await send([user(`So far: ${reply.text}`), ...list.slice(-4), user(prose(9, 10))]);
-  await compaction.flush();
-
-  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 6, itemsAfter: 6, warnings: [] }]);
-});

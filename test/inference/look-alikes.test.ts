@@ -38,6 +38,26 @@ const notesOn = async ({ send }: App, shown: Message[]) =>
   (await send(shown, { system: SUMMARIZER, answer: prose(200 + shown.length, 50) })).reply.text;
 
 describe('is no compaction:', () => {
+  test('a memory in front of the history, which the agent rewrites through a tool', async () => {
+    const { compaction, records } = instrument();
+    const { send } = await startApp({ system: PLANNER, offersTools: true });
+    const list: Message[] = [];
+    let memory = prose(99, 60);
+    const sent = () => [user(`What you remember of this user:\n${memory}`), ...list];
+    for (let turn = 0; turn < 6; turn++) {
+      list.push(user(prose(turn + 1, 10)));
+      if (turn % 3 === 2) {
+        const { reply } = await send(sent(), { answer: lookUp(prose(100 + turn, 60)) });
+        list.push(reply, resultOf(reply));
+        memory = prose(100 + turn, 60);
+      }
+      list.push((await send(sent(), { answer: prose(50 + turn, 25) })).reply);
+    }
+    await compaction.flush();
+
+    expect(records).toEqual([]);
+  });
+
   test("a sub-agent with the agent's instructions, a sentence more and one of its tools, on the last exchange", async () => {
     const { compaction, records } = instrument();
     const app = await startApp({ offersTools: true });

@@ -6,7 +6,7 @@ import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isQuestion, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import { likenessOf } from './caller.js';
+import { isSameSetup, likenessOf } from './caller.js';
 import { strangersIn } from './dropped.js';
 import { hasSummarizerFailed } from './failed.js';
 import { foldOf } from './folded.js';
@@ -63,10 +63,13 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   const wasTaken = (part: SeenPart): boolean => isTakenTurn(store, part);
   const rate = (match: Match): number | undefined => {
     const found = isAnothers(store, match, parts) ? 'different' : likeness(match);
+    const { caller: old, dropsReplies } = match.manifest;
+    // An agent does not go on from a guard's or a sub-agent's call that was shown less than it has.
+    const mayBeOthers =
+      found === 'alike' || (match.isRewound && old?.hash !== caller.hash && !isSameSetup(old, caller));
+    if (found === 'different' || (mayBeOthers && strangersIn(match, parts).some(wasTaken))) return undefined;
     // A router's own history goes before that of the agent whose call it is shown.
-    if (found === 'same') return match.manifest.dropsReplies && match.isIntact ? 2 : 1;
-    // An agent does not go on from a guard's call on its last question, or from any other that was shown less.
-    if (found === 'different' || strangersIn(match, parts).some(wasTaken)) return undefined;
+    if (found === 'same') return dropsReplies && match.isIntact ? 2 : 1;
     // A side call may well be shown a part of the history, or all of it as it was before a compaction.
     return !match.undoesLast && (!match.fates.includes('removed') || mayBeOwnCut(match, request)) ? 0 : undefined;
   };
@@ -130,8 +133,8 @@ function takeoverOf(
 }
 
 /** Whether it has kept a turn that the model was seen to take, which a stock "Understood." is not. */
-function keepsOwnTurn({ manifest, fates, isNext, holdsReply, addedTurns }: Match): boolean {
-  if (!isNext && addedTurns > Number(holdsReply)) return false;
+function keepsOwnTurn({ manifest, fates, isNext, addedTurns }: Match): boolean {
+  if (addedTurns > 0 && !isNext) return false;
   return (
     isNext ||
     manifest.parts.some((part, index) => fates[index] === 'kept' && isModelPart(part) && !Number.isNaN(part.seenAt))
@@ -143,9 +146,15 @@ function mayBeOwnCut(match: Match, { caller, parts = [] }: RequestObservation): 
   const { manifest, fates, end, isNext, holdsReply } = match;
   const { caller: old, last } = manifest;
   if (old?.setup.model !== caller.setup.model) return false;
-  // A memory or a mode may change the instructions just as a window slides, which keeps more than a side call is shown.
+  // Where a history has been cut before, a memory in its instructions may change with a cut. That keeps more than a side call has.
   if (caller.hash !== 0 && caller.hash !== old.hash)
-    return last?.isInferred === true && isNext && holdsReply && 3 * goneIn(match).length <= fates.length;
+    return (
+      last?.isInferred === true &&
+      isSameSetup(old, caller) &&
+      isNext &&
+      holdsReply &&
+      3 * goneIn(match).length <= fates.length
+    );
   // A window over the whole list drops the instructions too, and a last step may offer no tools. A side call is spared results.
   return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');
 }

@@ -113,8 +113,10 @@ function writtenAt(
 /** Whether a text is what the agent has just handed to a tool of its own, as it does to compact its history itself. */
 function isHandedIn(match: Match, parts: readonly SeenPart[], text: SeenPart): boolean {
   const { origins, manifest } = match;
-  // A plan or a memory that it keeps up takes the place of no turns, or of only the few that a window drops anyway.
-  if (turnEndsIn(goneIn(match)).length < 2 || manifest.last?.kind.strategy === 'truncate') return false;
+  const gone = goneIn(match);
+  // A plan or a memory that it keeps up follows the last one, a note or a text that opens alike, and may come just as turns are dropped anyway.
+  const isUpdate = gone.some((part) => isNote(part) || (isQuestion(part) && part.marks[0] === text.marks[0]));
+  if (isUpdate || turnEndsIn(gone).length < 2 || manifest.last?.kind.strategy === 'truncate') return false;
   const isLastCall = (part: SeenPart, at: number): boolean =>
     part.kind === 'call' && (origins[at] ?? -1) >= requestEndOf(manifest);
   return (
@@ -243,8 +245,6 @@ export function summarized(
   // A reply goes with its question, and a result with its call.
   while (oldEnd > seam.oldEnd && oldEnd < history.length && history[oldEnd]?.kind !== 'user') oldEnd++;
   const match = matchAt(manifest, parts, { ...seam, oldEnd }, at);
-  // Whoever took one turn that went unseen, only this process has seen the summariser that ran since.
-  const mayBeUnseen = Number(match.origins.includes(history.length - 1) && startedAt >= sentAt(manifest) && !isOwnTurn);
-  const isNext = match.isNext || (match.addedTurns <= mayBeUnseen && oldEnd === history.length);
+  const isNext = match.isNext || (match.addedTurns === 0 && oldEnd === history.length);
   return { ...match, isNext, isRewound: match.isRewound && !isNext };
 }
