@@ -51,8 +51,8 @@ export function resetOf(
   const { parts = [] } = request;
   // A summary that is sent back as the model's own is found in the place of the summariser's reply.
   const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
-  // Examples may stand in front of it, which no model was seen to write.
-  const wasTaken = (at: number): boolean => isTakenTurn(store, parts[at] as SeenPart);
+  // Examples may stand in front of it, which no model was seen to write. A new process knows that only from a match.
+  const wasTaken = (at: number): boolean => match?.holdsReply || isTakenTurn(store, parts[at] as SeenPart);
   if (turnEndsIn(parts).slice(0, -MAX_STOCK_TURNS).some(wasTaken) && !leadsWithReply) return undefined;
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
