@@ -194,8 +194,10 @@ describe('proxy', () => {
 
   test('gives a 502 that names the cause where the upstream is down', async () => {
     const { server, url: down } = await listen(() => {});
+    const { url } = await proxyTo(down);
+    // Only now, or the proxy might be given that very port.
     server.close();
-    const response = await send(`${(await proxyTo(down)).url}/chat/completions?key=${KEY}`, { method: 'POST' }, '{}');
+    const response = await send(`${url}/chat/completions?key=${KEY}`, { method: 'POST' }, '{}');
 
     expect([response.statusCode, await text(response)]).toEqual([
       502,
@@ -208,8 +210,8 @@ describe('proxy', () => {
     ['at another path', /reached the proxy, but 127\.0\.0\.1:\d+ answered 404/],
   ])('says at the end that the upstream was %s', async (how, cause) => {
     const upstream = await listen((_, response) => response.writeHead(404).end());
-    if (how === 'down') upstream.server.close();
     const { url, stop } = await proxyTo(upstream.url);
+    if (how === 'down') upstream.server.close();
     await send(`${url}/chat/completions`, { method: 'POST' }, '{}').then(text);
 
     expect((await stop()).stderr).toMatch(cause);
