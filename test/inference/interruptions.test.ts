@@ -4,10 +4,9 @@ import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
 import { type App, assistant, type Call, lookUp, type Message, resultOf, startApp, user } from './app.js';
 import { SYSTEM } from './stories.js';
+import { lastTurns } from './ways.js';
 
 const REFUSAL = 'I cannot help with that request.';
-const lastTurns = (list: Message[], turns: number) =>
-  list.slice(list.flatMap(({ kind }, at) => (kind === 'user' ? at : [])).at(-turns) ?? 0);
 
 /** Each gives what the app keeps of one turn. `ask` sends the list, and `words` are this turn's own. */
 type Turn = (

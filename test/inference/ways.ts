@@ -9,7 +9,7 @@ export interface Helpers {
 export type Way = (history: Message[], helpers: Helpers) => Message[] | Promise<Message[]>;
 
 const isTool = ({ kind }: Message) => kind.startsWith('tool');
-const lastTurns = (history: Message[], turns: number) =>
+export const lastTurns = (history: Message[], turns: number) =>
   history.slice(history.flatMap(({ kind }, index) => (kind === 'user' ? [index] : [])).at(-turns) ?? 0);
 const before = (history: Message[], tail: Message[]) => history.slice(0, history.length - tail.length);
 const asText = (list: Message[]) => list.map(({ kind, text }) => `${kind}: ${text}`).join('\n');

@@ -180,17 +180,18 @@ function supersedes(later: Match, older: Match, parts: readonly SeenPart[]): boo
   const [own, other] = [later.manifest, older.manifest];
   if (sentAt(own) < sentAt(other)) return false;
   if (isRepeat(later, parts)) return own.caller?.hash === other.caller?.hash;
-  const hasSeenAll =
-    showsNewLoss(later) && parts.every((part, at) => !isModelPart(part) || (later.origins[at] ?? -1) >= 0);
-  return hasSeenAll && older.addedTurns > 0 && own.root === other.root && !other.dropsReplies;
+  if (older.addedTurns <= 0 || own.root !== other.root || other.dropsReplies) return false;
+  return showsNewLoss(later) && parts.every((part, at) => !isModelPart(part) || (later.origins[at] ?? -1) >= 0);
 }
 
 /** The best first. An owner's own history goes before any other, and so do its branches, which may have gone on unnamed. */
 function ranked(fits: Fit[], { parts = [], caller }: Clues): Fit[] {
   const roots = fits.flatMap(({ isKnownOwn, match }) => (isKnownOwn ? match.manifest.root : []));
   const isOwn = ({ match }: Fit): boolean => roots.includes(match.manifest.root);
-  const isStale = (fit: Fit): boolean =>
-    fits.some((other) => caller && other !== fit && supersedes(other.match, fit.match, parts));
+  const stale = fits.filter(
+    (fit) => caller && fits.some((other) => other !== fit && supersedes(other.match, fit.match, parts)),
+  );
+  const isStale = (fit: Fit): boolean => stale.includes(fit);
   return fits.sort(
     (one, other) => +isOwn(other) - +isOwn(one) || +isStale(one) - +isStale(other) || byScore(one, other),
   );

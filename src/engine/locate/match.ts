@@ -36,6 +36,10 @@ export interface Match extends Seam, Diff {
 
 export const sentAt = ({ failedAt, calls }: Manifest): number => failedAt ?? calls.at(-1)?.sentAt ?? 0;
 
+/** Whether one of a history's last few calls gave this part as its reply. */
+export const isRecentReply = ({ calls }: Pick<Manifest, 'calls'>, { hash }: Pick<PartDigest, 'hash'>): boolean =>
+  calls.some((call) => call.hash === hash);
+
 /** Whether only the last turn is dropped from here on. The same call with another result is another user's. */
 const dropsLastTurn = (parts: readonly PartDigest[], from: number): boolean =>
   from > replyBeforeQuestion(parts) && parts[from]?.kind !== 'result';

@@ -17,7 +17,7 @@ import {
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
 import { TAIL_LENGTH } from './keys.js';
-import { type Match, matchOf, sentAt } from './match.js';
+import { isRecentReply, type Match, matchOf, sentAt } from './match.js';
 import { asSeenBy, speakerOf } from './speakers.js';
 import { isOneLook, type Quote, summarizersAmong, type Writer } from './summarizers.js';
 import {
@@ -174,10 +174,10 @@ function wasShownEnough(prompt: Prompt, history: readonly PartDigest[], minTurns
   );
 }
 
-function isOwnReply(store: ManifestReader, { calls, dropsReplies }: Manifest, part: PartDigest): boolean {
-  const isRecent = calls.some(({ hash }) => hash === part.hash);
+function isOwnReply(store: ManifestReader, manifest: Manifest, part: PartDigest): boolean {
+  const isRecent = isRecentReply(manifest, part);
   // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
-  if (dropsReplies !== false) return isRecent && (part.kind === 'call' || part.length >= MIN_RARE_LENGTH);
+  if (manifest.dropsReplies !== false) return isRecent && (part.kind === 'call' || part.length >= MIN_RARE_LENGTH);
   return isRecent || (part.kind === 'reply' && part.seenAt > 0 && store.timesSaid(part.hash) <= 1);
 }
 

@@ -5,12 +5,13 @@
 import type { Manifest, Speaker } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import type { RequestObservation } from '../observation.js';
-import { hashesOf, identityOf, isModelPart, requestEndOf, type SeenPart } from '../parts.js';
+import { hashesOf, isModelPart, requestEndOf, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
 import { holdsMostOf, type Match, matchAt } from './match.js';
+import { isTakenTurn } from './unseen.js';
 
 const MAX_SPEAKERS = 8;
 
@@ -107,7 +108,7 @@ export function amongSpeakers(store: ManifestReader, request: RequestObservation
     is(found) ? found : findMatch(store, request, (match) => (is(match) ? 0 : undefined)),
   );
   // A turn that this process did not see may be the caller's own, served elsewhere.
-  const wasSeen = (part: SeenPart): boolean => !isModelPart(part) || store.timesSaid(identityOf(part)) > 0;
+  const wasSeen = (part: SeenPart): boolean => !isModelPart(part) || isTakenTurn(store, part);
   if (!own || !other || !parts.slice(own.end, lastTurn).every(wasSeen)) return found;
 
   const [mine, theirs] = [asSeenBy(own.manifest, speakerOf(own.manifest, request)), other.manifest];

@@ -2,6 +2,7 @@
 // Nobody needs to have asked for a "summary".
 
 import { sum } from '../../base/lists.js';
+import { once } from '../../base/once.js';
 import type { AnsweredCall, Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
 import { type Prompt, quotedIn, shownIn } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
@@ -143,21 +144,23 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
 function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], history: readonly Comparable[]): Writer[] {
   const own = hashesOf(history);
   const all = new Map(writers.map((writer) => [writer.id, writer]));
-  for (const writer of all.values())
+  for (const writer of all.values()) {
+    const wasRead = once(() => shownIn(promptOfCalls(store, [writer]), 'every'));
     for (const source of historiesShownTo(store, writer).filter(isWriter)) {
       const reply = source.parts.find(({ hash }) => hash === replyOf(source));
       if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
-      const wasRead = shownIn(promptOfCalls(store, [writer]), 'every');
+      // A guard's one word is in any prompt.
+      if (reply.length < MIN_RARE_LENGTH || !wasRead()(reply)) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
-      // A guard's one word is in any prompt, and so is an earlier turn's question, which a call has made a query of.
+      // So is an earlier turn's question, which a call has made a query of.
       const isQuery =
         reply.length <= MAX_HEADING_LENGTH &&
         wasGiven(reply) &&
         history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
-      if (reply.length < MIN_RARE_LENGTH || isQuery || !wasRead(reply)) continue;
       // A title may be made of the history's own words, but of its first question alone.
-      if (history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
+      if (!isQuery && history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
     }
+  }
   return [...all.values()];
 }
 

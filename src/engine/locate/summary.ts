@@ -113,15 +113,14 @@ function writtenAt(
 /** Whether a text is what the agent has just handed to a tool of its own, as it does to compact its history itself. */
 function isHandedIn(match: Match, parts: readonly SeenPart[], text: SeenPart): boolean {
   const { origins, manifest } = match;
-  const gone = goneIn(match);
-  // A plan or a memory that it keeps up follows the last one, a note or a text that opens alike, and may come just as turns are dropped anyway.
-  const isUpdate = gone.some((part) => isNote(part) || (isQuestion(part) && part.marks[0] === text.marks[0]));
-  if (isUpdate || turnEndsIn(gone).length < 2 || manifest.last?.kind.strategy === 'truncate') return false;
   const isLastCall = (part: SeenPart, at: number): boolean =>
     part.kind === 'call' && (origins[at] ?? -1) >= requestEndOf(manifest);
-  return (
-    text.length > MAX_HEADING_LENGTH && parts.filter(isLastCall).some(({ part }) => shareHeld(text, part.text) >= 0.5)
-  );
+  if (text.length <= MAX_HEADING_LENGTH || manifest.last?.kind.strategy === 'truncate') return false;
+  const gone = goneIn(match);
+  // A plan or a memory may be rewritten just as turns are dropped. It then replaces a note, or a text that opens alike.
+  const isUpdate = gone.some((part) => isNote(part) || (isQuestion(part) && part.marks[0] === text.marks[0]));
+  if (isUpdate || turnEndsIn(gone).length < 2) return false;
+  return parts.filter(isLastCall).some(({ part }) => shareHeld(text, part.text) >= 0.5);
 }
 
 /** A summary with no summariser to name: the provider's, the agent's own, or one that another agent had first. */

@@ -103,7 +103,8 @@ function lastAfter(match: Match, clues: Clues): LastCompaction | undefined {
   if (undoesLast) return skipsTurns(match) ? undefined : { ...last, isInForce: false };
   if (isNext || (isRewound && addedTurns === 0)) {
     // A reply without a call means that the model is called where nothing sees it.
-    const lacksCall = (addedTurns > 0 && (ending ?? 'failed') === 'failed') || listEndsInNewReply(match, clues);
+    const lacksCall =
+      (addedTurns > 0 && (ending === undefined || ending === 'failed')) || listEndsInNewReply(match, clues);
     if (last.calls === undefined || lacksCall) return { ...last, calls: undefined };
     // The calls of a branch that was left are not this one's. A retry drops no question, and both attempts count.
     const dropped = parts.slice(oldEnd);

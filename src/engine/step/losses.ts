@@ -5,7 +5,7 @@ import type { Fate } from '../diff.js';
 import { isSameSetup } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
 import { strangersIn, wasDropped } from '../locate/dropped.js';
-import { asksAnew, type Match } from '../locate/match.js';
+import { asksAnew, isRecentReply, type Match } from '../locate/match.js';
 import type { Notes } from '../locate/notes.js';
 import {
   hashesOf,
@@ -107,8 +107,7 @@ export function withPassing(
     if (isOtherAgent && part.kind === 'reply' && cut > 0 && cut <= MAX_LABEL_LENGTH) return 'passing';
     if (part.isSettled) return fate;
     // A reply that ended the request was the start of the next one, written by the app.
-    if (part.kind === 'reply' && index === replyAt - 1 && !manifest.calls.some(({ hash }) => hash === part.hash))
-      return 'passing';
+    if (part.kind === 'reply' && index === replyAt - 1 && !isRecentReply(manifest, part)) return 'passing';
     // A part of a reply that never comes back was never in the context.
     if (index >= replyAt)
       return fate === 'shortened' || holdsReply || !summary || part.kind === 'reasoning' || part.kind === 'summary'

@@ -4,6 +4,7 @@ import type { Manifest } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
+import { isRecentReply } from '../locate/match.js';
 import { speakersOf } from '../locate/speakers.js';
 import { standingGoneFrom } from '../locate/summary.js';
 import type { RequestObservation } from '../observation.js';
@@ -39,16 +40,15 @@ export function dropsReplies(
   // An edit has had its own replies sent back. A call on the last few messages of another's history has not.
   const hasOwnTurn = (): boolean =>
     old.parts.some(
-      ({ hash }, at) =>
-        (match.fates[at] === 'kept' || (at >= match.oldEnd && at < requestEndOf(old))) &&
-        old.calls.some((call) => call.hash === hash),
+      (part, at) =>
+        (match.fates[at] === 'kept' || (at >= match.oldEnd && at < requestEndOf(old))) && isRecentReply(old, part),
     );
   const hasMovedOn = match.isRewound && (!match.isIntact || match.addedTurns > 0);
   if (!match.isNext) return old.dropsReplies || (hasMovedOn && !summary && !hasOwnTurn());
   if (origin.followsHandoff) return false;
   const turn = match.holdsReply || match.addedTurns > 0 ? parts.findLast(isModelPart) : undefined;
   // After a regeneration, the user may prefer an earlier answer.
-  if (old.calls.some(({ hash }) => hash === turn?.hash)) return false;
+  if (turn && isRecentReply(old, turn)) return false;
   // A second call may have polished a reply. But an agent's reply may as well have the words of a router, or of its call.
   const isRewritten =
     match.holdsReply && !old.dropsReplies && (turn?.kind !== 'reply' || old.parts.at(-1)?.kind !== 'call');
