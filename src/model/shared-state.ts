@@ -3,7 +3,7 @@ import type { Hash, Manifest } from './manifest.js';
 export interface StoredManifest {
   readonly manifest: Manifest;
   /** The openings of the text that its call was shown, where that may be a summariser's. */
-  readonly shown?: ArrayLike<number> | undefined;
+  readonly shown?: Int32Array | undefined;
 }
 
 /** What is filed under one key. */

@@ -55,7 +55,7 @@ function aroundSummary(store: ManifestReader, { item, text, quotes }: Flat): Tur
 /** The template around the turns is instructions. It gives none if it has replies, but cannot tell where they end. */
 function turnsIn(store: ManifestReader, flat: Flat, labels: Labels): Turn[] | undefined {
   const { text } = flat;
-  const lines = flat.lines.filter(({ label }) => labels.includes(label));
+  const lines = flat.lines().filter(({ label }) => labels.includes(label));
   const turns = lines.map(
     ({ label, end }, at): Turn => [label === labels[0] ? 'user' : 'assistant', text.slice(end, lines[at + 1]?.start)],
   );
@@ -120,7 +120,7 @@ function unfolded(store: ManifestReader, request: RequestObservation, flat: Flat
   // Read as one message, it would seem to have lost the turns that it holds.
   const unread = { ...request, infers: false };
   const ofMany = { ...unread, labels: 'many', isUnreadable: true } as const;
-  if (flat.lines.length > 2 && known.some(({ labels }) => labels === 'many')) return ofMany;
+  if (known.some(({ labels }) => labels === 'many') && flat.lines().length > 2) return ofMany;
   const histories = known.flatMap((each) => [each, ...historiesShownTo(store, each)]).filter(isLabeled);
   const labels = histories[0]?.labels ?? labelsLearnt(store, request, flat);
   if (!labels) return dropsOwnReply(store, request, flat) ? { ...request, isUnreadable: true } : undefined;

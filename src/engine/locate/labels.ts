@@ -28,9 +28,9 @@ interface LabeledLine {
 /** A text that may hold a history. */
 export interface FlatText {
   readonly text: string;
-  readonly lines: readonly LabeledLine[];
   /** The histories whose last words it has. */
   readonly known: readonly Manifest[];
+  lines(): readonly LabeledLine[];
   quotes(): readonly Quote[];
 }
 
@@ -45,7 +45,7 @@ const labeledLinesIn = (text: string): LabeledLine[] =>
 export function flatTextOf(store: ManifestReader, text: string): FlatText | undefined {
   const known = historiesEndingIn(store, phrasesIn(text).phrases);
   if (known.length === 0) return undefined;
-  return { text, known, lines: labeledLinesIn(text), quotes: once(() => quotesOfCalls(known, text)) };
+  return { text, known, lines: once(() => labeledLinesIn(text)), quotes: once(() => quotesOfCalls(known, text)) };
 }
 
 /** Whether a request sends any turn as a message. A reply at its end is the start of the next one, written by the app. */
@@ -66,12 +66,12 @@ function hasSameTemplate(call: Manifest, { caller, parts = [] }: RequestObservat
 export function labelsLearnt(
   store: ManifestReader,
   request: RequestObservation,
-  { text, lines, quotes }: FlatText,
+  { text, lines: linesOfText, quotes }: FlatText,
 ): Labels | undefined {
-  // Where no label comes again, the search for replies is spared.
-  if (new Set(lines.map(({ label }) => label)).size === lines.length) return undefined;
-  const replies = quotes().flatMap(({ writer, isExact, text: reply }) => {
-    const start = isExact && hasSameTemplate(writer, request) ? text.lastIndexOf(reply) : -1;
+  const own = quotes().filter(({ writer, isExact }) => isExact && hasSameTemplate(writer, request));
+  const lines = own.length > 0 ? linesOfText() : [];
+  const replies = own.flatMap(({ writer, text: reply }) => {
+    const start = text.lastIndexOf(reply);
     const line = lines.findLast(({ end }) => end <= start);
     return line && text.slice(line.end, start).trim() === '' ? { writer, line, end: start + reply.length } : [];
   });

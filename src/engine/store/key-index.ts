@@ -2,17 +2,22 @@ import type { Hash } from '../../model/manifest.js';
 
 /** A key that more share than this tells nothing, and no search asks for so many. */
 const MAX_UNDER_KEY = 256;
-const SLOTS = 2 ** 18;
+const SLOTS = 2 ** 20;
+
+/** A key has two slots in one cache line, as in a counting Bloom filter. */
+const firstSlotOf = (key: Hash): number => key & (SLOTS - 1);
+const secondSlotOf = (key: Hash): number => firstSlotOf(key) ^ (((key >>> 20) & 63) | 1);
 
 /** The ids of the manifests under each key. */
 export class KeyIndex {
   /** Most keys lead to one manifest. */
   readonly #ids = new Map<Hash, string | Set<string>>();
-  /** How many keys end in these bits. A prompt is looked up at each of its words, and this rules most of them out at once. */
+  /** How many keys have each slot. A prompt is looked up at each of its words, and this rules most of them out at once. */
   readonly #keysInSlot = new Uint8Array(SLOTS);
 
   count(key: Hash): number {
-    if (this.#keysInSlot[key & (SLOTS - 1)] === 0) return 0;
+    const counts = this.#keysInSlot;
+    if ((counts[firstSlotOf(key)] as number) * (counts[secondSlotOf(key)] as number) === 0) return 0;
     const ids = this.#ids.get(key);
     return typeof ids === 'string' ? 1 : (ids?.size ?? 0);
   }
@@ -44,7 +49,7 @@ export class KeyIndex {
   }
 
   #countKey(key: Hash, change: number): void {
-    const slot = key & (SLOTS - 1);
-    this.#keysInSlot[slot] = (this.#keysInSlot[slot] as number) + change;
+    for (const slot of [firstSlotOf(key), secondSlotOf(key)])
+      this.#keysInSlot[slot] = (this.#keysInSlot[slot] as number) + change;
   }
 }

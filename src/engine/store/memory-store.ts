@@ -109,7 +109,7 @@ export class MemoryStore implements StateStore {
     return this.#shown.peek(id);
   }
 
-  save(manifest: Manifest, shown?: ArrayLike<number>): void {
+  save(manifest: Manifest, shown?: Int32Array): void {
     const { id, keys } = manifest;
     const old = this.#takeUnpacked(id);
     if (old)
@@ -122,7 +122,7 @@ export class MemoryStore implements StateStore {
     this.#unpacked.set(id, { manifest, bytes });
     this.#unpackedBytes += bytes;
     while (this.#isCrowded()) this.#packOldest();
-    if (shown?.length) this.#shown.set(id, Int32Array.from(shown));
+    if (shown?.length) this.#shown.set(id, shown);
     this.#index.add(id, keys);
   }
 

@@ -18,7 +18,7 @@ export interface ManifestReader {
 
 /** Where manifests are kept. It may forget any of them at any time: what follows from it is then absent. */
 export interface StateStore extends ManifestReader {
-  save(manifest: Manifest, shown?: ArrayLike<number>): void;
+  save(manifest: Manifest, shown?: Int32Array): void;
   delete(id: string): void;
   noteSaid(hashes: readonly Hash[], history: Manifest['parts']): void;
 }

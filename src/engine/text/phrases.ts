@@ -21,14 +21,15 @@ export const MAX_MARKS = MARK_PLACES.length;
 /** Many replies have one phrase in common. */
 export const MIN_PHRASES_QUOTED = 2;
 
-const BACKSLASH = 0x5c;
-/** Scripts without spaces, in which each character is taken for a word. */
-const isWide = (code: number): boolean => code >= 0x3040 && code < 0xd800;
-const isLetter = (code: number): boolean =>
-  (code >= 0x61 && code <= 0x7a) ||
-  (code >= 0x41 && code <= 0x5a) ||
-  (code >= 0x30 && code <= 0x39) ||
-  (code >= 0xc0 && code < 0x2000);
+/** What a code unit is. `WIDE` are the scripts without spaces, in which each character is taken for a word. */
+const [SIGN, LETTER, WIDE, BACKSLASH] = [0, 1, 2, 3];
+const KINDS = new Uint8Array(0x10000)
+  .fill(LETTER, 0x30, 0x3a)
+  .fill(LETTER, 0x41, 0x5b)
+  .fill(BACKSLASH, 0x5c, 0x5d)
+  .fill(LETTER, 0x61, 0x7b)
+  .fill(LETTER, 0xc0, 0x2000)
+  .fill(WIDE, 0x3040, 0xd800);
 
 interface Words {
   count: number;
@@ -41,41 +42,48 @@ function roomFor(words: number): Words {
   return { count: 0, hashes: new Int32Array(words), letters: new Int32Array(words), offsets: new Int32Array(words) };
 }
 
-/** Most texts fit in this, and so allocate nothing. */
-const scratch = roomFor(2 ** 13);
+/** As large as the longest text so far has needed, since new memory costs as much as the reading. */
+let scratch = roomFor(2 ** 13);
 
-const isInWord = (code: number): boolean => isLetter(code) || code === BACKSLASH;
+/** Whether an offset is behind the start of a word, or of an escape. */
+const isInWord = (text: string, at: number): boolean =>
+  at > 0 &&
+  at < text.length &&
+  KINDS[codeAt(text, at)] === LETTER &&
+  (KINDS[codeAt(text, at - 1)] === LETTER || KINDS[codeAt(text, at - 1)] === BACKSLASH);
 
 /** The whole words between two offsets, up to the one that brings their letters to `enough`. They hold until the next call. */
 function wordsIn(text: string, from = 0, to = text.length, enough = 2 * to): Words {
-  const words = to - from <= scratch.hashes.length ? scratch : roomFor(to - from);
-  let at = from;
+  if (to - from > scratch.hashes.length) scratch = roomFor(Math.min(MAX_SCANNED, 2 * (to - from)));
+  const { hashes, letters, offsets } = scratch;
+  let at = from | 0;
   let count = 0;
-  while (at > 0 && at < to && isLetter(codeAt(text, at)) && isInWord(codeAt(text, at - 1))) at++;
-  for (let total = 0, end = text.length; at < to && total < enough; ) {
+  while (at < to && isInWord(text, at)) at++;
+  for (let total = 0, end = Math.min(to + 1, text.length) | 0; at < to && total < enough; ) {
     const start = at;
     let code = codeAt(text, at++);
-    const standsAlone = isWide(code);
-    if (!isLetter(code) && !standsAlone) {
+    const kind = KINDS[code];
+    if (kind === SIGN) continue;
+    if (kind === BACKSLASH) {
       // Inside JSON, a line break is a backslash and a letter.
-      if (code === BACKSLASH && 'nrt'.includes(text.charAt(at))) at++;
+      if ('nrt'.includes(text.charAt(at))) at++;
       continue;
     }
     let hash = Math.imul(0x811c9dc5 ^ code, 0x01000193);
-    for (; !standsAlone && at <= to && at < end; at++) {
+    for (; kind === LETTER && at < end; at++) {
       code = codeAt(text, at);
-      if (!isLetter(code)) break;
+      if (KINDS[code] !== LETTER) break;
       hash = Math.imul(hash ^ code, 0x01000193);
     }
     if (at > to) break;
-    const letters = standsAlone ? 2 : at - start;
-    words.hashes[count] = hash;
-    words.letters[count] = letters;
-    words.offsets[count++] = start;
-    total += letters;
+    const length = kind === WIDE ? 2 : at - start;
+    hashes[count] = hash;
+    letters[count] = length;
+    offsets[count++] = start;
+    total += length;
   }
-  words.count = count;
-  return words;
+  scratch.count = count;
+  return scratch;
 }
 
 const chained = (hash: number, word: number): number => (Math.imul(hash ^ (hash >>> 15), 0x5bd1e995) + word) | 0;
@@ -126,6 +134,8 @@ function singlesOf(words: Int32Array): Int32Array {
 export const isScannedWhole = (text: string): boolean => text.length <= MAX_SCANNED;
 
 export function joined(lists: readonly ArrayLike<number>[]): Int32Array {
+  const [first, second] = lists.filter(({ length }) => length > 0);
+  if (first instanceof Int32Array && !second) return first;
   const all = new Int32Array(sum(lists.map(({ length }) => length)));
   let at = 0;
   for (const list of lists) {

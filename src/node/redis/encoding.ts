@@ -46,8 +46,8 @@ export function encode(manifest: Manifest): { checksum: string; lines: string[] 
 }
 
 /** The last line, which the checksum leaves out. */
-export const lineOfShown = (shown: ArrayLike<number>): string =>
-  `\n${SHOWN}${Buffer.from(Int32Array.from(shown).buffer).toString('base64url')}`;
+export const lineOfShown = (shown: Int32Array): string =>
+  `\n${SHOWN}${Buffer.from(shown.buffer, shown.byteOffset, shown.byteLength).toString('base64url')}`;
 
 /** A copy, since a view of Node's pool would not be aligned. */
 const bufferOf = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).buffer;

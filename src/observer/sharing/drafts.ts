@@ -52,7 +52,7 @@ export class Drafts {
   }
 
   /** With no manifest, it deletes. */
-  set(id: string, next: Manifest | undefined, shown?: ArrayLike<number>): void {
+  set(id: string, next: Manifest | undefined, shown?: Int32Array): void {
     const draft = this.#drafts.get(id) ?? { base: this.#local.get(id), waiting: [] };
     this.#drafts.set(id, { ...draft, next });
     if (next) this.#local.save(next, shown);

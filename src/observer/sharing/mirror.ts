@@ -48,7 +48,7 @@ export class Mirror implements StateStore {
     return this.#local.shownTo(id);
   }
 
-  save(manifest: Manifest, shown?: ArrayLike<number>): void {
+  save(manifest: Manifest, shown?: Int32Array): void {
     this.#overtaken?.add(manifest.id);
     const root = this.#hidden?.root ?? manifest.root;
     this.drafts.set(manifest.id, root === manifest.root ? manifest : { ...manifest, root }, shown);
