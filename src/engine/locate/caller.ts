@@ -24,12 +24,24 @@ function sketchOf(texts: readonly string[]): number[] {
   return [...new Set([...head, ...tail])];
 }
 
+const sharedWith = (old: CallerDigest, sketch: readonly number[]): number =>
+  sketch.filter((pair) => old.sketch.includes(pair)).length;
+
+/** Whether a caller's instructions open with all of the earlier ones. */
+export function addsTo(old: CallerDigest, now: Caller): boolean {
+  const opening = now
+    .instructions()
+    .join('\n')
+    .slice(0, old.length + old.count - 1);
+  return old.hash !== 0 && sharedWith(old, sketchOf([opening])) >= SHARE_IF_SAME * old.sketch.length;
+}
+
 function likenessOfInstructions(old: CallerDigest, now: Caller): Likeness {
   // With no instructions to go by, another model or other tools may be another caller.
   if (old.hash === now.hash) return now.hash !== 0 || isSameSetup(old, now) ? 'same' : 'alike';
   if (old.hash === 0 || now.hash === 0) return 'alike';
   const sketch = sketchOf(now.instructions());
-  const shared = sketch.filter((pair) => old.sketch.includes(pair)).length;
+  const shared = sharedWith(old, sketch);
   if (shared >= SHARE_IF_SAME * Math.max(sketch.length, old.sketch.length)) return 'same';
   if (shared < Math.max(2, SHARE_IF_ALIKE * Math.min(sketch.length, old.sketch.length))) return 'different';
   return (old.isChanging || old.varies) && isSameSetup(old, now) ? 'same' : 'alike';

@@ -6,7 +6,7 @@ import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isQuestion, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import { isSameSetup, likenessOf } from './caller.js';
+import { addsTo, isSameSetup, likenessOf } from './caller.js';
 import { strangersIn } from './dropped.js';
 import { hasSummarizerFailed } from './failed.js';
 import { foldOf } from './folded.js';
@@ -112,10 +112,17 @@ function summarizedFrom(
   const mayLack = !match.isIntact || (match.holdsReply && standingGoneFrom(match.manifest, request.caller).length > 0);
   const summary = mayLack && keepsOwnTurn(match) ? summaryIn(store, request, quotesAt, match) : undefined;
   if (!summary || hasOtherPast(store, match, parts, summary.at)) return undefined;
-  // A profile or a plan is written anew too, but from the latest turn.
-  const lastTurn = match.manifest.parts.findLast(isModelPart) as PartDigest;
-  if (match.isIntact && summary.summarizers && shownIn(summary.summarizers.prompt)(lastTurn)) return undefined;
+  if (summary.summarizers && isMemory(match, summary.at, summary.summarizers)) return undefined;
   return { match: summarized(match.manifest, parts, match, summary), isSameCaller, summary };
+}
+
+/**
+ * A profile or a plan is written anew too, but from the latest turn. It shows as one where nothing is cut, or where the app
+ * has picked facts from it for instructions that change in any case.
+ */
+function isMemory({ manifest, isIntact }: Match, at: number, { quotes, prompt }: Summarizers): boolean {
+  const isPicked = at === IN_INSTRUCTIONS && manifest.caller?.varies && !quotes.some(({ isExact }) => isExact);
+  return Boolean((isIntact || isPicked) && shownIn(prompt)(manifest.parts.findLast(isModelPart) as PartDigest));
 }
 
 /** Another agent or mode may be the first to be sent a summary, with the history's last reply behind it. */
@@ -146,15 +153,12 @@ function mayBeOwnCut(match: Match, { caller, parts = [] }: RequestObservation): 
   const { manifest, fates, end, isNext, holdsReply } = match;
   const { caller: old, last } = manifest;
   if (old?.setup.model !== caller.setup.model) return false;
-  // Where a history has been cut before, a memory in its instructions may change with a cut. That keeps more than a side call has.
-  if (caller.hash !== 0 && caller.hash !== old.hash)
-    return (
-      last?.isInferred === true &&
-      isSameSetup(old, caller) &&
-      isNext &&
-      holdsReply &&
-      3 * goneIn(match).length <= fates.length
-    );
+  if (caller.hash !== 0 && caller.hash !== old.hash) {
+    // A notice of the cut may follow the instructions. A memory in them may change as a window slides, which keeps more than
+    // a side call has.
+    const slides = last?.isInferred === true && 3 * goneIn(match).length <= fates.length;
+    return isNext && holdsReply && isSameSetup(old, caller) && (slides || addsTo(old, caller));
+  }
   // A window over the whole list drops the instructions too, and a last step may offer no tools. A side call is spared results.
   return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');
 }

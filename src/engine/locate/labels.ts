@@ -98,6 +98,8 @@ export function dropsOwnReply(
 ): boolean {
   const isOwn = (call: Manifest): boolean => hasSameTemplate(call, request);
   if (known.filter(isOwn).length < 2) return false;
+  // A call that is shown the transcript of a history, as for a memory, may be shown its own earlier findings too.
+  if (quotes().some(({ writer, isExact }) => isExact && hasTurns(writer.parts))) return false;
   const { phrases } = phrasesIn(text);
   // A reply that repeats a passage has its words, and so has any later prompt with that passage.
   const countIn = (prompt: Int32Array | undefined, { id, reply }: Manifest): number =>

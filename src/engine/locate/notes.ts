@@ -1,7 +1,7 @@
 // A note stands among older messages for one turn, as a retrieved passage or today's date does. Some apps put the question
 // itself there, in front of the history, and move it to its place on the next turn. What follows a note is the next note.
 
-import type { Manifest, PartDigest } from '../../model/manifest.js';
+import type { DigestKind, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Prompt, shownIn } from '../judge/shown.js';
 import { isModelPart, isQuestion, type SeenPart } from '../parts.js';
 import type { Match } from './match.js';
@@ -42,26 +42,30 @@ export function isMovedQuestion({ manifest, origins }: Match, parts: readonly Se
   return (origins[at] as number) < manifest.parts.findIndex(isModelPart) && at > parts.findIndex(isModelPart);
 }
 
-/** Whether a text of the last turn has been cut short, or has gone from beside its question. */
+/** Whether a text of the last turn has been cut short, or has gone from beside its question or from behind a result. */
 export const showsNotes = ({ manifest: { parts: old }, fates, isIntact, isNext, isRewound }: Match): boolean =>
   (isNext || isRewound) &&
   !isIntact &&
   fates.some((fate, at) => {
-    const isBesideQuestion = (step: number): boolean => old[at + step]?.kind === 'user' && fates[at + step] === 'kept';
     if (fate === 'kept' || old[at]?.kind !== 'user' || old[at].isSettled) return false;
-    return fate === 'shortened' || isBesideQuestion(-1) || (isBesideQuestion(1) && fates[at - 1] !== 'removed');
+    const isKept = (step: number, kind: DigestKind): boolean =>
+      old[at + step]?.kind === kind && fates[at + step] === 'kept';
+    const isBehind = isKept(-1, 'user') || isKept(-1, 'result');
+    return fate === 'shortened' || isBehind || (isKept(1, 'user') && fates[at - 1] !== 'removed');
   });
 
 /**
- * The user's texts of the last turn that a summariser was not shown whole, though it was shown the answer or the text in front.
+ * The user's texts of the last turn that a summariser was not shown whole, though it was shown the answer or what is in front.
  * In a history that has notes, the app's list never had them as sent: they are notes, or a question with its passages in it.
  */
 export function unlistedIn({ parts, hasNotes }: Manifest, prompt: Prompt | undefined): PartDigest[] {
   if (!hasNotes || !prompt) return [];
   const [isShown, isShownWhole] = [shownIn(prompt), shownIn(prompt, 'every')];
+  const isListed = (part: PartDigest): boolean | undefined =>
+    part.kind === 'result' ? isShown(part) : isQuestion(part) && !part.isSettled && isShownWhole(part);
   return parts.filter((part, at) => {
     if (!isQuestion(part) || part.isSettled || isShownWhole(part) !== false) return false;
     const [before, answer] = [parts[at - 1], parts.slice(at).find(isModelPart)];
-    return (answer && isShown(answer)) || (before && isQuestion(before) && !before.isSettled && isShownWhole(before));
+    return (answer && isShown(answer)) || (before && isListed(before));
   });
 }

@@ -57,9 +57,12 @@ export function resetOf(
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
   for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
-    const isTelling = ({ writer, isExact, share }: Quote): boolean =>
-      // A model's replies resemble each other, in any user's conversation.
-      isExact || (share >= 0.5 && writer.reply.anchors.length > 1 && parts[at]?.kind !== 'reply');
+    const isTelling = ({ writer: { reply, sources }, isExact, share, hasEnd }: Quote): boolean =>
+      isExact ||
+      // A model's answers resemble each other, in any user's conversation.
+      ((share >= 0.5 || hasEnd === true) &&
+        reply.anchors.length > 1 &&
+        (parts[at]?.kind !== 'reply' || !!sources?.length));
     const quotes = quotesAt(at).filter(isTelling);
     const ids = new Set(quotes.flatMap(({ writer }) => [...sourcesOf(store, writer), writer.id]));
     const histories = [...ids]

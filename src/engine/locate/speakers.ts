@@ -7,7 +7,7 @@ import { changed } from '../changed.js';
 import type { RequestObservation } from '../observation.js';
 import { hashesOf, isModelPart, requestEndOf, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import { likenessOf } from './caller.js';
+import { isSameSetup, type Likeness, likenessOf } from './caller.js';
 import { wasDropped } from './dropped.js';
 import { findMatch } from './history.js';
 import { holdsMostOf, type Match, matchAt } from './match.js';
@@ -51,8 +51,13 @@ function isOtherView(manifest: Manifest, speaker: Speaker | undefined, parts: re
 
 /** The earlier speaker of a history that sends this request, unless that has a history of its own. */
 function returningSpeaker(manifest: Manifest, { caller }: RequestObservation): Speaker | undefined {
-  if (!manifest.speakers || likenessOf(manifest.caller, caller) === 'same') return undefined;
-  const speaker = manifest.speakers.findLast((each) => likenessOf(each.caller, caller) === 'same');
+  const toLast = manifest.speakers && likenessOf(manifest.caller, caller);
+  if (toLast === undefined || toLast === 'same') return undefined;
+  const having = (likeness: Likeness): Speaker[] =>
+    manifest.speakers?.filter((each) => likenessOf(each.caller, caller) === likeness) ?? [];
+  // The last may have been a summariser, whose words have changed the instructions.
+  const alike = toLast === 'different' ? having('alike').filter((each) => isSameSetup(each.caller, caller)) : [];
+  const speaker = having('same').at(-1) ?? alike.at(-1);
   return speaker?.isApart ? undefined : speaker;
 }
 

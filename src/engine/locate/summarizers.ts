@@ -52,6 +52,8 @@ export interface Quote {
   readonly isBare?: boolean;
   /** How many of the reply's phrases are there: at most 1. */
   readonly share: number;
+  /** The reply's end is there, which is all that an app keeps where the model thinks aloud first. */
+  readonly hasEnd?: boolean;
 }
 
 /** The calls that went into one summary. */
@@ -84,6 +86,10 @@ const replyOf = ({ calls }: Manifest): Hash => calls.at(-1)?.hash ?? 0;
 const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifest?.reply !== undefined;
 /** One phrase may be of the JSON that it came in. */
 export const isWhole = ({ isExact, share }: Quote): boolean => isExact || share >= 1 - 1 / REPLY_PHRASES;
+
+/** Of a reply's last three phrases, one may be of a closing tag. */
+const holdsEndOf = ({ phrases }: ReplyDigest, isThere: (phrase: number) => boolean): boolean =>
+  phrases.slice(-3).filter(isThere).length >= MIN_PHRASES_QUOTED;
 
 /** A reply that only repeats its prompt is not the call's own. */
 const isEcho = (writer: Writer): boolean =>
@@ -122,7 +128,8 @@ export function quotesOfCalls(candidates: readonly Manifest[], text: string, pla
         ? passage.trim()
         : (place === 'instructions' && passageWith([first, ...own], text)) || text;
       const isBare = typeof place === 'object' && place.hash === replyOf(writer);
-      return { writer, text: quoted, wholeText: text, isExact, isBare, share: hits.length / own.length };
+      const hasEnd = holdsEndOf(writer.reply, (phrase) => offsets.has(phrase));
+      return { writer, text: quoted, wholeText: text, isExact, isBare, hasEnd, share: hits.length / own.length };
     })
     .sort((one, other) => +other.isExact - +one.isExact || (one.isExact ? 0 : other.share - one.share));
 }
@@ -150,7 +157,9 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
       const reply = source.parts.find(({ hash }) => hash === replyOf(source));
       if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
       // A guard's one word is in any prompt.
-      if (reply.length < MIN_RARE_LENGTH || !wasRead()(reply)) continue;
+      if (reply.length < MIN_RARE_LENGTH) continue;
+      const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
+      if (!wasRead()(reply) && !holdsEndOf(source.reply, isThere)) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
       // So is an earlier turn's question, which a call has made a query of.
       const isQuery =

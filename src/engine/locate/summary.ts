@@ -84,14 +84,17 @@ interface Quoted {
   readonly quotes: readonly Quote[];
 }
 
-/** A passage may share some phrases with any reply. In a note's place, they count only of one written out of turn, just now. */
+/**
+ * A passage may share some phrases with any reply. In a note's place, or in instructions that change in any case, they count
+ * only of one written out of turn, just now.
+ */
 function inPart({ manifest }: Match, quoted: readonly Quoted[], mayAllBeNotes: boolean): Quoted[] {
   const isOutOfTurn = ({ writer }: Quote): boolean =>
     writer.sources !== undefined && sentAt(writer) >= sentAt(manifest);
   return quoted
     .map(({ at, quotes }) => ({
       at,
-      quotes: mayAllBeNotes && at !== IN_INSTRUCTIONS ? quotes.filter(isOutOfTurn) : quotes,
+      quotes: (at === IN_INSTRUCTIONS ? manifest.caller?.varies : mayAllBeNotes) ? quotes.filter(isOutOfTurn) : quotes,
     }))
     .sort((one, other) => (other.quotes[0]?.share ?? 0) - (one.quotes[0]?.share ?? 0));
 }

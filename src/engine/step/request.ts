@@ -101,16 +101,17 @@ function stepWithHistory(
   const { manifest: moved, findings, said = [] } = advance(continuation?.match, request, environment);
   const advanced =
     continuation && isHandedOver(continuation, request) ? handedOver(moved, continuation.match.manifest) : moved;
-  const { shown, sources } = whatItIsShown(store, request, continuation);
   const next = changed(withCaller(advanced, request, continuation?.summary !== undefined), {
     source: 'request',
-    sources,
     labels: request.labels,
     speakers: continuation?.isSameCaller || continuation?.summary ? advanced.speakers : undefined,
     pins: pinsInRequest(store, advanced, request, continuation?.match),
     dropsReplies: continuation && dropsReplies(store, continuation, request),
   });
-  if (!continuation) return { manifest: next, findings: [], said: [...said, request.caller.hash], shown };
+  if (!continuation) {
+    const { shown, sources } = whatItIsShown(store, request);
+    return { manifest: changed(next, { sources }), findings: [], said: [...said, request.caller.hash], shown };
+  }
 
   const { match, isSameCaller } = continuation;
   const old = match.manifest;
@@ -120,8 +121,14 @@ function stepWithHistory(
   // A history that has been cut must not stay to be cut again.
   const isInPlace = takesItsPlace(match, request) || inference !== undefined;
   const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !isInPlace);
+  // The check of a draft goes on from the call that was shown the history.
+  const { shown, sources } =
+    match.isNext && isSameCaller && !waits
+      ? { shown: undefined, sources: old.revision === 0 ? old.sources : undefined }
+      : whatItIsShown(store, request, match);
   const manifest = changed(cut, {
     id: isBranch ? environment.newId() : cut.id,
+    sources,
     // Another caller's request may be a side call, so it gives no `next_call`.
     last: !isSameCaller && !inference && cut.last ? { ...cut.last, awaitsNextCall: false } : cut.last,
   });
@@ -203,12 +210,8 @@ function withCuts(
 function whatItIsShown(
   store: ManifestReader,
   { parts = [], caller }: RequestObservation,
-  continuation: Continuation | undefined,
+  match?: Match,
 ): Pick<Step, 'shown'> & Pick<Manifest, 'sources'> {
-  const { match, isSameCaller } = continuation ?? {};
-  // The check of a draft goes on from the call that was shown the history.
-  if (match?.isNext && isSameCaller)
-    return { sources: match.manifest.revision === 0 ? match.manifest.sources : undefined };
   const isStock = caller.hash === match?.manifest.caller?.hash || isStockCaller(store, caller);
   // A prompt may also be given as the start of the model's own reply.
   const isPrompt = ({ kind }: SeenPart, index: number): boolean =>

@@ -1,0 +1,174 @@
+// Apps whose summaries and memories are written beside the conversation, and kept only in part.
+import { describe, expect, test } from 'vitest';
+import { prose } from '../harm/chat.js';
+import { instrument } from '../support/telemetry.js';
+import { assistant, type Call, lookUp, type Message, resultOf, startApp, user } from './app.js';
+import { SYSTEM } from './stories.js';
+import { lastTurns } from './ways.js';
+
+const NOTES = { model: 'small', system: 'You write notes for a colleague.' };
+const asText = (list: Message[]) => list.map(({ kind, text }) => `${kind}: ${text}`).join('\n');
+
+async function startChat(defaults: Call = {}) {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ system: SYSTEM, ...defaults });
+  let seed = 0;
+  const words = (count: number) => prose(++seed, count);
+  const chat = {
+    list: [] as Message[],
+    send,
+    words,
+    async turns(count: number, call: Call = {}) {
+      for (let turn = 0; turn < count; turn++) {
+        chat.list.push(user(words(10)));
+        chat.list.push((await send(chat.list, { ...call, answer: words(25) })).reply);
+      }
+    },
+    /** One call of a tool, with `note` behind what is sent. */
+    async step(call: Call = {}, note: Message[] = []) {
+      const { reply } = await send([...chat.list, ...note], { ...call, answer: lookUp(words(6)) });
+      chat.list.push(reply, resultOf(reply));
+    },
+    async reported() {
+      await compaction.flush();
+      return records;
+    },
+  };
+  return chat;
+}
+
+describe('a summary behind thoughts that are twice as long', () => {
+  test.each([
+    ["the agent's own turn, kept as the user's", {}, user],
+    ["another call, kept as the model's", NOTES, assistant],
+  ])('is seen: %s', async (_, summarizer, as) => {
+    const chat = await startChat();
+    await chat.turns(5);
+    const summary = chat.words(70);
+    const answer = `<think>${chat.words(140)}</think>\n${summary}`;
+    await chat.send([user('Notes:'), ...chat.list, user('Sum it up.')].slice(summarizer === NOTES ? 0 : 1), {
+      ...summarizer,
+      answer,
+    });
+    chat.list = [as(`So far: ${summary}`)];
+    await chat.turns(2);
+
+    expect(await chat.reported()).toMatchObject([{ strategy: 'summarize', itemsRemoved: 10, warnings: [] }]);
+  });
+});
+
+describe("a memory that the agent's own setup brings up to date from the new messages alone", () => {
+  test.each([
+    ['on each turn', 1, 0],
+    ['now and then', 3, 0],
+    ['behind its thoughts', 2, 120],
+  ])('is a summary of them all, at the cost of each update: %s', async (_, step, thoughts) => {
+    const chat = await startChat();
+    let [memory, from, cost] = ['', 0, 0];
+    for (let update = 0; update < 3; update++) {
+      await chat.turns(update === 0 ? 3 : step);
+      const ask = user(`Write a memory of this session. ${memory && `It has been: ${memory}`}`);
+      memory = chat.words(70);
+      const answer = thoughts ? `<think>${chat.words(thoughts)}</think>${memory}` : memory;
+      cost += (await chat.send([...chat.list.slice(from), ask], { answer })).received.usage.inputTokens;
+      from = chat.list.length;
+    }
+    chat.list = [user(`This session goes on from: ${memory}`)];
+    await chat.turns(2);
+
+    expect(await chat.reported()).toMatchObject([
+      { strategy: 'summarize', itemsRemoved: from, summarizerInputTokens: cost, warnings: [] },
+    ]);
+  });
+});
+
+describe('instructions that change with a cut', () => {
+  test('do not hide the first one, where a notice is put behind them', async () => {
+    const chat = await startChat();
+    await chat.turns(6);
+    chat.list = lastTurns(chat.list, 2);
+    await chat.turns(2, { system: `${SYSTEM}\nEarlier messages were removed. They opened with: ${chat.words(30)}` });
+
+    expect(await chat.reported()).toMatchObject([{ strategy: 'truncate', itemsRemoved: 8 }]);
+  });
+
+  test("are a side call's, if the history goes on as it was", async () => {
+    const chat = await startChat();
+    for (let turn = 0; turn < 4; turn++) {
+      await chat.turns(2);
+      const system = `${SYSTEM}\nThis time, answer with nothing but a title of three words for the last exchange.`;
+      await chat.send([...lastTurns(chat.list, 1), user(chat.words(8))], { system });
+    }
+
+    expect(await chat.reported()).toEqual([]);
+  });
+
+  test('do not hide a later one, where a memory in them is rewritten', async () => {
+    const chat = await startChat();
+    const withMemory = () => ({ system: `${SYSTEM}\nWhat you know of the user: ${chat.words(30)}` });
+    let call = withMemory();
+    await chat.turns(4, call);
+    for (let turn = 0; turn < 5; turn++) {
+      if (turn === 2) call = withMemory();
+      chat.list = lastTurns(chat.list, 3);
+      await chat.turns(1, call);
+    }
+
+    expect((await chat.reported()).map(({ itemsRemoved }) => itemsRemoved)).toEqual([2, 2, 2, 2, 2]);
+  });
+
+  test('have the summary of a call that was the first to be sent a result', async () => {
+    const chat = await startChat({ offersTools: true });
+    let call: Call = {};
+    chat.list.push(user(chat.words(10)));
+    for (let round = 0; round < 2; round++) {
+      for (let step = 0; step < 4; step++) await chat.step(call);
+      const summary = chat.words(60);
+      const answer = { tool: 'notes', args: { summary } };
+      await chat.send([...chat.list, user('Sum it up.')], { ...NOTES, offersTools: 'notes', answer });
+      chat.list = [chat.list[0], ...chat.list.slice(-4)];
+      call = { system: `${SYSTEM}\nSo far: ${summary}` };
+    }
+    await chat.step(call);
+
+    expect((await chat.reported()).map(({ strategy }) => strategy)).toEqual(['summarize', 'summarize']);
+  });
+});
+
+test('facts that are picked for the instructions on each turn are no summary of what a window drops', async () => {
+  const warnings = [];
+  const listen = ({ message }) => warnings.push(message);
+  process.on('warning', listen);
+  const chat = await startChat();
+  const facts: string[] = [];
+  for (let turn = 0; turn < 12; turn++) {
+    chat.list = lastTurns(chat.list, 3);
+    const picked = [facts.at(-1), facts.at(-3 - (turn % 2))].filter(Boolean);
+    await chat.turns(1, { system: `${SYSTEM}\nWhat you know of the user:\n${picked.join('\n')}` });
+    const prompt = user(`Known: ${facts.slice(-3).join('\n')}\nLast messages:\n${asText(chat.list)}`);
+    facts.push(chat.words(14));
+    const answer = JSON.stringify({ memory: [{ id: turn, text: facts.at(-1), attributed_to: 'user' }] });
+    await chat.send([prompt], { model: 'small', system: 'You extract facts about the user.', answer });
+  }
+  const records = await chat.reported();
+  process.off('warning', listen);
+
+  expect(records.map(({ strategy, itemsRemoved }) => [strategy, itemsRemoved])).toEqual(Array(8).fill(['truncate', 2]));
+  expect(warnings).toEqual([]);
+});
+
+test.each([
+  ['the same each time', () => 'Be brief, and keep to the task.'],
+  ['new each time', (step: number) => `The plan: ${prose(100 + step, 12)}`],
+])('a note behind the last result is not lost with the steps that a summary replaces: %s', async (_, noteAt) => {
+  const chat = await startChat({ offersTools: true });
+  chat.list.push(user(chat.words(10)));
+  for (let step = 0; step < 4; step++) await chat.step({}, [user(noteAt(step))]);
+  const older = chat.list.slice(1);
+  const { reply } = await chat.send([user(`Sum up:\n${asText(older)}`)], { ...NOTES, answer: chat.words(60) });
+  await chat.step({}, [user(noteAt(4))]);
+  chat.list = [chat.list[0], user(`So far: ${reply.text}`), ...chat.list.slice(-2)];
+  await chat.step({}, [user(noteAt(5))]);
+
+  expect(await chat.reported()).toMatchObject([{ strategy: 'summarize', itemsRemoved: older.length, warnings: [] }]);
+});
