@@ -1,11 +1,11 @@
 // The model calls of a recording, one by one and by history, as a replay needs them.
 
-import { entryOf, keyOf, NONE, sum } from '../../base/lists.js';
+import { entryOf, NONE, sum } from '../../base/lists.js';
 import * as own from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import type { Attributes } from '../otlp/signals.js';
 import { ITEM_TYPES } from '../report/terms.js';
-import { asCount, asText, type Ids } from '../report/values.js';
+import { asCount, asText, conversationKeyOf, type Ids } from '../report/values.js';
 import type { Served, Usage } from './prices.js';
 
 export interface ToolResult {
@@ -50,16 +50,12 @@ export class CallLog {
   /** The calls that have no count of the provider's. */
   unsized = 0;
 
-  addCall(
-    { conversationId, compactionId, owner, history: historyId }: Ids,
-    attributes: Attributes,
-    time: number | undefined,
-  ): void {
+  addCall(ids: Ids, attributes: Attributes, time: number | undefined): void {
     const [text, count] = [(name: string) => asText(attributes[name]), (name: string) => asCount(attributes[name])];
     const input = count(semconv.ATTR_GEN_AI_USAGE_INPUT_TOKENS);
     if (!input || time === undefined) return void this.unsized++;
-    const conversation = conversationId && keyOf(conversationId, owner);
-    const key = historyId ?? conversation ?? String(this.histories.size);
+    const conversation = conversationKeyOf(ids);
+    const key = ids.history ?? conversation ?? String(this.histories.size);
     const history = entryOf(this.histories, key, () => ({ conversation, framework: undefined, calls: [] }));
     history.framework ??= text(semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK);
     const ownOf = (type: string): number => count(own.ATTR_PREFIX_CONTEXT_TOKENS + type) ?? 0;
@@ -69,7 +65,7 @@ export class CallLog {
       time,
       model: text(semconv.ATTR_GEN_AI_RESPONSE_MODEL),
       provider: text(own.ATTR_PROVIDER),
-      compactionId,
+      compactionId: ids.compactionId,
       input,
       output: count(semconv.ATTR_GEN_AI_USAGE_OUTPUT_TOKENS) ?? 0,
       read,

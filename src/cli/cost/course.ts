@@ -1,9 +1,10 @@
 // The course of one history: its calls with the compactions between them, and what each call added by itself.
 
-import { byTime, groupBy, keyOf, NONE } from '../../base/lists.js';
+import { byTime, groupBy, NONE } from '../../base/lists.js';
 import type { Compaction } from '../report/model.js';
 import type { CompactionSpan } from '../report/read-compaction.js';
 import { frameworkOf, isApplied, isTransient } from '../report/traits.js';
+import { conversationKeyOf } from '../report/values.js';
 import { type Calibration, calibrationOf } from './calibration.js';
 import type { Call, CallLog, History } from './call-log.js';
 import type { Step } from './step.js';
@@ -33,15 +34,12 @@ export function coursesOf(log: CallLog, spans: readonly CompactionSpan[], uncomp
     const compactions = own.map(({ compaction }) => compaction);
     return {
       // A conversation may have been named only when it first compacted.
-      conversation: history.conversation ?? conversationOf(own[0]),
+      conversation: history.conversation ?? conversationKeyOf(own[0]),
       framework: compactions.map(frameworkOf).find(Boolean) ?? history.framework,
       ...courseOf(calls, compactions, uncompacted),
     };
   });
 }
-
-const conversationOf = (span: CompactionSpan | undefined): string | undefined =>
-  span?.conversationId && keyOf(span.conversationId, span.owner);
 
 /** One on whose context no call ran belongs with its neighbours, or else with its conversation's longest history. */
 function compactionsByHistory(
@@ -64,7 +62,7 @@ function compactionsByHistory(
   }
   return groupBy(
     inOrder,
-    (span) => byId.get(span.compaction.id) ?? byId.get(span.previousId) ?? longest.get(conversationOf(span)),
+    (span) => byId.get(span.compaction.id) ?? byId.get(span.previousId) ?? longest.get(conversationKeyOf(span)),
   );
 }
 

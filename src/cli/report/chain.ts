@@ -1,10 +1,12 @@
 // How compactions follow one another: which are one conversation, and how many calls lie between them.
 
-import { byTime, entryOf, groupBy, keyOf } from '../../base/lists.js';
+import { byTime, entryOf, groupBy } from '../../base/lists.js';
+import { predecessorsFirst } from '../../node/facts/conversations.js';
 import type { FindSpan } from './attribution.js';
 import { type Compaction, THRASHING_CALLS, THRASHING_SHARE_LEFT } from './model.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { isLastingSummary, isTransient } from './traits.js';
+import { conversationKeyOf } from './values.js';
 
 /** By conversation id and owner. Spans without an id are together only as `previous_id` chains them, under an object. */
 export function groupByConversation(
@@ -13,27 +15,14 @@ export function groupByConversation(
 ): Map<string | object, CompactionSpan[]> {
   const keyOfCompaction = new Map<string, string | object>();
   const hasUnnamed = spans.some(({ conversationId }) => !conversationId);
-  return groupBy(inOrder(spans, find), ({ conversationId, owner, previousId, compaction }) => {
-    const named = conversationId && keyOf(conversationId, owner);
-    const key = named ?? (previousId ? entryOf(keyOfCompaction, previousId, () => ({})) : {});
+  const oldestFirst = spans.toSorted((a, b) => byTime(a.compaction, b.compaction));
+  const inOrder = predecessorsFirst(oldestFirst, ({ conversationId, previousId }) => find(conversationId, previousId));
+  return groupBy(inOrder, (span) => {
+    const { previousId, compaction } = span;
+    const key = conversationKeyOf(span) ?? (previousId ? entryOf(keyOfCompaction, previousId, () => ({})) : {});
     if (compaction.id && hasUnnamed) keyOfCompaction.set(compaction.id, key);
     return key;
   });
-}
-
-/** By time, but never before its predecessor: clocks differ, and several may share a millisecond. */
-function inOrder(spans: readonly CompactionSpan[], find: FindSpan): Set<CompactionSpan> {
-  const ordered = new Set<CompactionSpan>();
-  for (const span of spans.toSorted((a, b) => byTime(a.compaction, b.compaction))) {
-    const ancestry = new Set<CompactionSpan>();
-    let link: CompactionSpan | undefined = span;
-    while (link && !ordered.has(link) && !ancestry.has(link)) {
-      ancestry.add(link);
-      link = find(link.conversationId, link.previousId);
-    }
-    for (const ancestor of [...ancestry].reverse()) ordered.add(ancestor);
-  }
-  return ordered;
 }
 
 const freesLittle = ({ tokensBefore, tokensAfter }: Compaction): boolean =>

@@ -1,6 +1,6 @@
 // Which processes the telemetry came from, and where one of them cannot have seen all of a conversation.
 
-import { entryOf, keyOf } from '../../base/lists.js';
+import { entryOf } from '../../base/lists.js';
 import { ATTR_PREFIX_CONTEXT_TOKENS, ATTR_SHARED_STATE, EVENT_MODEL_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import type { Signal } from '../otlp/signals.js';
@@ -9,7 +9,7 @@ import type { Totals } from './model.js';
 import { IDENTITY, processOf } from './process-name.js';
 import type { CompactionSpan } from './read-compaction.js';
 import { RecentKeys } from './recent-keys.js';
-import { idsIn } from './values.js';
+import { conversationKeyOf, idsIn } from './values.js';
 
 const REPLY_TOKENS = `${ATTR_PREFIX_CONTEXT_TOKENS}${semconv.GEN_AI_COMPACTION_ITEM_TYPE_VALUE_ASSISTANT_MESSAGE}`;
 
@@ -41,9 +41,9 @@ export class Processes {
     }
     if (name !== EVENT_MODEL_CALL) return;
     this.#shareState ||= attributes[ATTR_SHARED_STATE] === true;
-    const { conversationId: id, owner, history } = idsIn(attributes);
-    if (id) {
-      const key = keyOf(id, owner);
+    const { history, ...ids } = idsIn(attributes);
+    const key = conversationKeyOf(ids);
+    if (key) {
       if (entryOf(this.#callers, key, () => process) !== process) this.#callers.set(key, true);
     } else if (history && this.#histories.get(history) === undefined) {
       this.#histories.set(history, 0);

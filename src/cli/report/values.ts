@@ -1,5 +1,6 @@
 // Anyone may have written the input, so a value of the wrong type is an unknown one.
 
+import { keyOf } from '../../base/lists.js';
 import { ATTR_HISTORY, ATTR_OWNER } from '../../model/recording-events.js';
 import { ATTR_GEN_AI_COMPACTION_ID, ATTR_GEN_AI_CONVERSATION_ID } from '../../semconv.js';
 import type { Attributes } from '../otlp/signals.js';
@@ -32,3 +33,7 @@ export const idsIn = (attributes: Attributes) => ({
 });
 
 export type Ids = ReturnType<typeof idsIn>;
+
+/** Several users may have the same id for a conversation. One with no id has no key. */
+export const conversationKeyOf = ({ conversationId, owner }: Partial<Ids> = {}): string | undefined =>
+  conversationId && keyOf(conversationId, owner);

@@ -2,6 +2,7 @@
 
 import { once } from '../../base/once.js';
 import type { ArchiveScope, ArchiveSearch, ContextItem } from '../../model/archive.js';
+import { predecessorsFirst } from '../facts/conversations.js';
 import { type PastCompaction, pastCompaction } from '../facts/past-compaction.js';
 import { allOf, inBatches } from './batches.js';
 import { type Header, readEntry, readHeader, readKept, readStored, type StoredFile } from './format.js';
@@ -16,18 +17,8 @@ export type Listed = Header & { readonly ref: string };
 /** Oldest first. One that names another as the one before it comes after that, whatever the clocks said. */
 function inOrder<Entry extends Pick<Header, 'compactionId' | 'previousId' | 'archivedAt'>>(entries: Entry[]): Entry[] {
   const byId = new Map(entries.map((entry) => [entry.compactionId, entry]));
-  const ordered = new Set<Entry>();
-  for (const entry of entries.toSorted((one, other) => one.archivedAt - other.archivedAt)) {
-    const chain = new Set<Entry>();
-    for (
-      let at: Entry | undefined = entry;
-      at && !ordered.has(at) && !chain.has(at);
-      at = byId.get(at.previousId ?? '')
-    )
-      chain.add(at);
-    for (const each of [...chain].reverse()) ordered.add(each);
-  }
-  return [...ordered];
+  const oldestFirst = entries.toSorted((one, other) => one.archivedAt - other.archivedAt);
+  return predecessorsFirst(oldestFirst, ({ previousId = '' }) => byId.get(previousId));
 }
 
 const isWithin = (scope: ArchiveScope, { conversationId, userId }: ArchiveScope): boolean =>
