@@ -12,7 +12,7 @@
 // Version 1 has no `.kept` file, and its header only the ids, `archivedAt`, `itemCount` and `truncated`.
 
 import { defined } from '../../base/defined.js';
-import { isFields } from '../../base/values.js';
+import { fieldsOf, isFields } from '../../base/values.js';
 import type { ArchivedItem, ArchiveEntry, ContextItem } from '../../model/archive.js';
 import { type ArchiveFile, StorageError, unlessMissing } from './storage.js';
 
@@ -95,7 +95,8 @@ function headerOf(value: unknown): Header {
     typeof compactionId === 'string' &&
     [conversationId, userId, appName].every((id) => id === undefined || typeof id === 'string') &&
     Number.isFinite(archivedAt) &&
-    Number.isInteger(itemCount);
+    Number.isInteger(itemCount) &&
+    OPTIONAL_FIELDS.every(([name, isValid]) => value[name] === undefined || isValid(value[name]));
   if (!isValid) throw new Error('it is damaged: a field of its header is missing or wrong');
   const possibleOwners = Array.isArray(value.possibleOwners) ? value.possibleOwners : undefined;
   const scope = {
@@ -107,7 +108,7 @@ function headerOf(value: unknown): Header {
     hasShortRef: value.hasShortRef === true || undefined,
   };
   const facts = { compactionId, ...scope, archivedAt, itemCount, truncated: truncated ? true : undefined };
-  return defined({ ...facts, ...detailsIn(value) }) as Header;
+  return defined({ ...facts, ...detailsIn(value), keptCount: value.keptCount, isPartial: value.isPartial }) as Header;
 }
 
 const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
@@ -118,7 +119,7 @@ const isListOf =
   (value: unknown): boolean =>
     Array.isArray(value) && value.every(isEach);
 
-/** The fields that version 2 added. All are optional. */
+/** The fields of an entry that version 2 added. All are optional. */
 const DETAILS = {
   previousId: isText,
   sourceId: isText,
@@ -130,19 +131,19 @@ const DETAILS = {
   lostPins: isListOf(isText),
   lostIdentifiers: isListOf(isText),
   unapplied: isTrue,
-  keptCount: isCount,
-  isPartial: isTrue,
 };
 
-function detailsIn(header: Record<string, unknown>): object {
-  const present = Object.entries(DETAILS).filter(([name]) => header[name] !== undefined);
-  if (present.some(([name, isValid]) => !isValid(header[name])))
-    throw new Error('it is damaged: a field of its header is missing or wrong');
-  return Object.fromEntries(present.map(([name]) => [name, header[name]]));
-}
+const DETAIL_NAMES = Object.keys(DETAILS) as (keyof typeof DETAILS)[];
+
+/** Whatever else a caller or a file has put beside them is left out. */
+export const detailsIn = (fields: Partial<Record<keyof typeof DETAILS, unknown>>): object =>
+  Object.fromEntries(DETAIL_NAMES.map((name) => [name, fields[name]]));
+
+/** With what version 2 says of the context that was left. */
+const OPTIONAL_FIELDS = Object.entries({ ...DETAILS, keptCount: isCount, isPartial: isTrue });
 
 function itemOf(value: unknown, line: number, fates: readonly unknown[]): StoredItem {
-  const { fate, type, item, truncated, survived } = isFields(value) ? value : ({} as Record<string, unknown>);
+  const { fate, type, item, truncated, survived } = fieldsOf(value);
   if (!fates.includes(fate) || !isCount(survived ?? 0) || typeof type !== 'string' || item === undefined)
     throw new Error(`it is damaged: line ${line} is not an archived item`);
   return defined({ fate, type, item, truncated: truncated ? true : undefined, survived }) as StoredItem;

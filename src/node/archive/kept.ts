@@ -3,8 +3,9 @@
 // once, an entry needs no older file, and every context can be put together again.
 
 import { defined } from '../../base/defined.js';
+import { groupBy } from '../../base/lists.js';
 import type { ArchiveEntry, ContextLeft } from '../../model/archive.js';
-import { readKept, readStored, type StoredFile, type StoredItem } from './format.js';
+import { detailsIn, readKept, readStored, type StoredFile, type StoredItem } from './format.js';
 import { textOf } from './item-text.js';
 import { keptPathOf, pathOf, publicRefOf, refOf } from './layout.js';
 import type { Storage } from './storage.js';
@@ -56,26 +57,13 @@ export async function filesOf(
   entry: ArchiveEntry,
   context: ContextLeft | undefined,
 ): Promise<[file: StoredFile, ...changes: Change[]]> {
-  const { compactionId, conversationId, userId, appName, archivedAt, previousId } = entry;
-  const { sourceId, agent, project, summary, added, unsummarized, lostPins, lostIdentifiers, unapplied, truncated } =
-    entry;
+  const { compactionId, conversationId, userId, appName, archivedAt, previousId, truncated } = entry;
   const isApp = appName !== undefined || undefined;
   const ids = defined({ compactionId, conversationId, userId, appName, isApp, archivedAt });
   const header = defined({
     ...ids,
-    ...{
-      previousId,
-      sourceId,
-      agent,
-      project,
-      summary,
-      added,
-      unsummarized,
-      lostPins,
-      lostIdentifiers,
-      unapplied,
-      truncated,
-    },
+    ...detailsIn(entry),
+    truncated,
     hasShortRef: publicRefOf(entry) !== refOf(entry) || undefined,
     keptCount: context?.items.length,
     isPartial: context?.isPartial || undefined,
@@ -91,12 +79,7 @@ export async function filesOf(
       ? takenBy(replaced, await keptFiles.read(keptPathOf(path)), entry, context)
       : [];
 
-  const waiting = new Map<unknown, StoredItem[]>();
-  for (const stored of [...(previous?.items ?? []), ...takenBefore]) {
-    const equals = waiting.get(stored.item) ?? [];
-    waiting.set(stored.item, equals);
-    equals.push(stored);
-  }
+  const waiting = groupBy([...(previous?.items ?? []), ...takenBefore], ({ item }) => item);
   const survivalsOf = (text: string | undefined): number | undefined => {
     const stored = waiting.get(text)?.shift();
     return stored && (stored.survived ?? 0) + 1;

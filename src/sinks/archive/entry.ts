@@ -38,11 +38,6 @@ export interface Aftermath {
   readonly unapplied?: true | undefined;
 }
 
-export type EntryDetails = Pick<
-  ArchiveEntry,
-  'previousId' | 'sourceId' | 'summary' | 'added' | 'unsummarized' | 'lostPins' | 'lostIdentifiers' | 'unapplied'
->;
-
 /** Whether `text` is `old`, perhaps cut short, and so no new message. */
 export const beginsAs = (old: string, text: string): boolean =>
   old.startsWith(text.slice(0, Math.ceil(text.length / 2)));
@@ -80,20 +75,13 @@ function sharedContextItemOf(item: Item): ContextItem {
   return made;
 }
 
-export function detailsOf(
-  lost: readonly Item[],
-  {
-    previousId,
-    sourceId,
-    summary,
-    added,
-    context,
-    unsummarized,
-    lostPins,
-    earlierSummaries = [],
-    unapplied,
-  }: Aftermath,
-): { details: EntryDetails; left: ContextLeft | undefined } {
+export interface Described {
+  readonly details: Partial<ArchiveEntry>;
+  readonly left: ContextLeft | undefined;
+}
+
+export function detailsOf(lost: readonly Item[], aftermath: Aftermath): Described {
+  const { previousId, sourceId, summary, added, context, unsummarized, lostPins, unapplied } = aftermath;
   const put = summary === undefined ? (added ?? []) : [];
   const left = context && {
     items: context.map(sharedContextItemOf).filter(({ text }) => text.trim() !== ''),
@@ -101,7 +89,7 @@ export function detailsOf(
     isPartial: isOpaque(context) || put.some(holdsMedia),
     lostTexts: lost.map(wholeText),
   };
-  const carried = new Set(earlierSummaries.flatMap(({ sketch }) => hashesIn(sketch)));
+  const carried = new Set(aftermath.earlierSummaries?.flatMap(({ sketch }) => hashesIn(sketch)));
   const details = defined({
     previousId,
     sourceId,

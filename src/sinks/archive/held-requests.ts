@@ -2,6 +2,7 @@
 // an archive, the last request and reply of each history are held in memory.
 
 import { LRUCache } from 'lru-cache';
+import { NONE } from '../../base/lists.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type { ArchiveScope } from '../../model/archive.js';
 import type { Item } from '../../model/item.js';
@@ -59,6 +60,9 @@ export const isSameScope = (one: ArchiveScope, other: ArchiveScope): boolean =>
 
 const sizeOf = ({ bytes }: Held): number => Math.ceil(bytes) + 512;
 
+const DELETED_LOSS = { lost: NONE, isWhole: true, aftermath: {} };
+const DELETED_REQUEST = { isDeleted: true, instructionsHash: Number.NaN, instructions: NONE, items: NONE, reply: NONE };
+
 class HeldRequests {
   /** Whether the cap has pushed anything out. */
   hasOverflowed = false;
@@ -108,15 +112,7 @@ class HeldRequests {
     for (const [id, held] of [...this.#held.entries()]) {
       if (!isSameScope(scopeOf(held.owner), scope)) continue;
       const none = { owner: {}, sentAt: held.sentAt, bytes: 0 };
-      const request = {
-        ...none,
-        isDeleted: true,
-        instructionsHash: Number.NaN,
-        instructions: [],
-        items: [],
-        reply: [],
-      };
-      this.#held.set(id, 'lost' in held ? { ...none, lost: [], isWhole: true, aftermath: {} } : request);
+      this.#held.set(id, 'lost' in held ? { ...none, ...DELETED_LOSS } : { ...none, ...DELETED_REQUEST });
     }
   }
 

@@ -9,7 +9,7 @@ import type { CompactionRecord } from '../../model/record.js';
 import { GEN_AI_COMPACTION_WARNING_VALUE_ARCHIVE_FAILED as ARCHIVE_FAILED } from '../../semconv.js';
 import type { Instances } from '../instances.js';
 import { boundedWrite } from './bounded-write.js';
-import { type Aftermath, detailsOf, type LostItem } from './entry.js';
+import { type Aftermath, type Described, detailsOf, type LostItem } from './entry.js';
 import { scopeOf } from './held-requests.js';
 import { Snapshot } from './snapshot.js';
 import { STORES_EVERYTHING } from './stores-everything.js';
@@ -64,7 +64,7 @@ export class ArchiveWriter {
   #ofStore: readonly LostItem[] = [];
   #kept: readonly LostItem[] = [];
   #aftermath: Aftermath = {};
-  #described: ReturnType<typeof detailsOf> | undefined;
+  #described: Described | undefined;
   #pending: Promise<unknown> | undefined;
   #isAmending = false;
 
@@ -179,10 +179,7 @@ export class ArchiveWriter {
   }
 }
 
-function isSame(
-  { details, left }: ReturnType<typeof detailsOf>,
-  other: ReturnType<typeof detailsOf> | undefined,
-): boolean {
+function isSame({ details, left }: Described, other: Described | undefined): boolean {
   const [items = [], others = []] = [left?.items, other?.left?.items];
   return (
     JSON.stringify(details) === JSON.stringify(other?.details) &&

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type * as S3 from '@aws-sdk/client-s3';
 import { guard } from '../../../base/guard.js';
 import type { Place } from './place.js';
-import { failureOf, Requests } from './requests.js';
+import { failureOf, type Request, Requests } from './requests.js';
 
 const MAX_KEYS_IN_A_DELETE = 1000;
 /** Neither an upload nor a deletion of many keys shows progress, so each has time for its size. */
@@ -84,16 +84,14 @@ export class Bucket {
       location: this.locationOf(path),
       extraMs: Body.length / SLOWEST_BYTES_PER_MS,
     };
-    const { VersionId } = await this.#requests.make(request, ({ abortSignal }) =>
-      this.#client.send(command, { abortSignal }),
-    );
+    const { VersionId } = await this.#send(request, command);
     if (VersionId && VersionId !== NO_VERSION) this.#givesVersionIds = true;
   }
 
   async delete(path: string): Promise<void> {
     const command = new this.#sdk.DeleteObjectCommand(this.#objectAt(path));
     const request = { action: 's3:DeleteObject', location: this.locationOf(path) };
-    await this.#requests.make(request, ({ abortSignal }) => this.#client.send(command, { abortSignal }));
+    await this.#send(request, command);
   }
 
   /** S3 answers 200 and lists the keys that it did not delete. This goes on past them, and then rejects. */
@@ -106,9 +104,7 @@ export class Bucket {
       const Objects = batch.map(({ path, id }) => ({ Key: root + path, VersionId: id }));
       const command = withContentMd5(new this.#sdk.DeleteObjectsCommand({ Bucket: bucket, Delete: { Objects } }));
       const request = { action, location: this.locationOf(''), extraMs: batch.length * SLOWEST_DELETE_MS };
-      const { Deleted, Errors } = await this.#requests.make(request, ({ abortSignal }) =>
-        this.#client.send(command, { abortSignal }),
-      );
+      const { Deleted, Errors } = await this.#send(request, command);
       if (Deleted?.some(({ DeleteMarker }) => DeleteMarker)) this.#hasLeftMarker = true;
       failed ??= Errors?.find(({ Code }) => Code !== 'NoSuchKey' && Code !== 'NoSuchVersion');
     }
@@ -121,7 +117,7 @@ export class Bucket {
     let ContinuationToken: string | undefined;
     do {
       const command = new this.#sdk.ListObjectsV2Command({ ...this.#keysAt(prefix), ContinuationToken });
-      const page = await this.#requests.make(request, ({ abortSignal }) => this.#client.send(command, { abortSignal }));
+      const page = await this.#send(request, command);
       for (const each of page.Contents ?? []) yield this.#listed(each, false);
       ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined;
     } while (ContinuationToken);
@@ -133,10 +129,17 @@ export class Bucket {
     do {
       const from = { KeyMarker: page?.NextKeyMarker, VersionIdMarker: page?.NextVersionIdMarker };
       const command = new this.#sdk.ListObjectVersionsCommand({ ...this.#keysAt(prefix), ...from });
-      page = await this.#requests.make(request, ({ abortSignal }) => this.#client.send(command, { abortSignal }));
+      page = await this.#send(request, command);
       for (const each of page.Versions ?? []) yield this.#listed(each, false);
       for (const each of page.DeleteMarkers ?? []) yield this.#listed(each, true);
     } while (page.IsTruncated && page.NextKeyMarker);
+  }
+
+  #send<Input extends S3.ServiceInputTypes, Output extends S3.ServiceOutputTypes>(
+    request: Request,
+    command: S3.$Command<Input, Output, S3.S3ClientResolvedConfig, S3.ServiceInputTypes, S3.ServiceOutputTypes>,
+  ): Promise<Output> {
+    return this.#requests.make(request, ({ abortSignal }) => this.#client.send(command, { abortSignal }));
   }
 
   #objectAt(path: string) {
