@@ -41,14 +41,23 @@ export class Instances {
     return this.setting(({ config }) => config[name]);
   }
 
+  /** These three are looked up on each use: one taken before the app registers its own would stay a no-op for good. */
+  get tracerProvider(): TracerProvider {
+    return this.setting((instance) => instance.tracerProvider) ?? trace.getTracerProvider();
+  }
+
+  get meterProvider(): MeterProvider {
+    return this.setting((instance) => instance.meterProvider) ?? metrics.getMeterProvider();
+  }
+
+  get loggerProvider(): EventProvider {
+    return this.setting((instance) => instance.loggerProvider) ?? globalLoggerProvider();
+  }
+
   /** The SDK's own providers that telemetry goes to. The global tracer provider is behind a proxy. */
   get providers(): object[] {
-    const tracers = this.setting((instance) => instance.tracerProvider) ?? trace.getTracerProvider();
-    return [
-      Reflect.get(tracers, 'getDelegate')?.call(tracers) ?? tracers,
-      this.setting((instance) => instance.meterProvider) ?? metrics.getMeterProvider(),
-      this.setting((instance) => instance.loggerProvider) ?? globalLoggerProvider(),
-    ];
+    const tracers = this.tracerProvider;
+    return [Reflect.get(tracers, 'getDelegate')?.call(tracers) ?? tracers, this.meterProvider, this.loggerProvider];
   }
 
   pinsOf(conversationId: string | undefined): Pin[] {

@@ -96,11 +96,9 @@ export function keepForeseen(writer: ArchiveWriter, announced: Announced, isOfSt
       aftermathOf(announced, text !== undefined && wasShown ? unsummarizedAmong(change.lost, wasShown) : undefined),
     );
   }
-  writer[isOfStore ? 'keepStored' : 'keepAlso'](
-    id,
-    ending.facts,
-    itemsOf(announced, change.lost, change.droppedInstructions),
-  );
+  const lost = itemsOf(announced, change.lost, change.droppedInstructions);
+  if (isOfStore) writer.keepStored(id, ending.facts, lost);
+  else writer.keepAlso(id, ending.facts, lost);
 }
 
 export function keepAnnounced(writer: ArchiveWriter, announced: Announced, verdict: Verdict, archive: object): void {

@@ -1,12 +1,4 @@
-import {
-  type Context,
-  context,
-  type Span,
-  type SpanContext,
-  SpanKind,
-  type TracerProvider,
-  trace,
-} from '@opentelemetry/api';
+import { type Context, context, type Span, type SpanContext, SpanKind, trace } from '@opentelemetry/api';
 import { backdatedTo } from '../../base/clock.js';
 import { guard } from '../../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
@@ -14,9 +6,6 @@ import type { CompactionStart } from '../../model/record.js';
 import type { Instances } from '../instances.js';
 import type { TracePlace } from '../sink.js';
 import { spanName, startAttributes } from './attributes.js';
-
-export const tracerProviderOf = (instances: Instances): TracerProvider =>
-  instances.setting((instance) => instance.tracerProvider) ?? trace.getTracerProvider();
 
 const dateOf = (time: number | undefined): Date | undefined => (time === undefined ? undefined : new Date(time));
 
@@ -40,13 +29,9 @@ export class CompactionSpan implements TracePlace {
     const time = startTime ?? backdatedTo();
     this.startTime = time;
     guard(() => {
-      const provider = tracerProviderOf(this.#instances);
-      const options = {
-        kind: SpanKind.INTERNAL,
-        attributes: startAttributes(start),
-        startTime: dateOf(time),
-      };
-      const span = provider.getTracer(PACKAGE_NAME, PACKAGE_VERSION).startSpan(spanName(start), options, this.#parent);
+      const tracer = this.#instances.tracerProvider.getTracer(PACKAGE_NAME, PACKAGE_VERSION);
+      const options = { kind: SpanKind.INTERNAL, attributes: startAttributes(start), startTime: dateOf(time) };
+      const span = tracer.startSpan(spanName(start), options, this.#parent);
       // The host's own spans will ask this of their parent: if it throws, it must throw here.
       span.spanContext();
       this.span = span;

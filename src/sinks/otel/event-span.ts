@@ -3,7 +3,6 @@ import { guard } from '../../base/guard.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type { Instances } from '../instances.js';
 import { bounded } from './bounds.js';
-import { tracerProviderOf } from './compaction-span.js';
 import type { LogEvent } from './events.js';
 
 /** A scope of their own, so that every span of the package's scope is a compaction, and these can be filtered out. */
@@ -16,6 +15,6 @@ const SCOPE = `${PACKAGE_NAME}/events`;
 export function emitAsSpan(instances: Instances, { name, attributes }: LogEvent): void {
   guard(() => {
     const options = { kind: SpanKind.INTERNAL, attributes: bounded(attributes) as Attributes };
-    tracerProviderOf(instances).getTracer(SCOPE, PACKAGE_VERSION).startSpan(name, options).end();
+    instances.tracerProvider.getTracer(SCOPE, PACKAGE_VERSION).startSpan(name, options).end();
   });
 }

@@ -4,7 +4,6 @@ import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
 import type { Instances } from '../instances.js';
 import { bounded } from './bounds.js';
-import { globalLoggerProvider } from './logger-provider.js';
 
 export interface LogEvent {
   readonly name: string;
@@ -27,8 +26,7 @@ function forOlderSdk(eventName: string, attributes: Record<string, unknown>): ob
 /** Emits an event in the active context. */
 export function emitEvent(instances: Instances, { name: eventName, attributes: given }: LogEvent): void {
   guard(() => {
-    const provider = instances.setting((instance) => instance.loggerProvider) ?? globalLoggerProvider();
-    const logger = provider.getLogger(PACKAGE_NAME, PACKAGE_VERSION);
+    const logger = instances.loggerProvider.getLogger(PACKAGE_NAME, PACKAGE_VERSION);
     const attributes = 'enabled' in logger ? bounded(given) : forOlderSdk(eventName, bounded(given));
     logger.emit({ eventName, attributes, severityNumber: SeverityNumber.INFO } as never);
   });

@@ -1,8 +1,8 @@
-import { type Attributes, type MeterProvider, type MetricOptions, metrics } from '@opentelemetry/api';
+import type { Attributes, MeterProvider, MetricOptions } from '@opentelemetry/api';
+import { entryOf } from '../../base/lists.js';
 import { PACKAGE_NAME, PACKAGE_VERSION } from '../../base/version.js';
 import type { CompactionRecord } from '../../model/record.js';
 import * as semconv from '../../semconv.js';
-import type { Instances } from '../instances.js';
 import type { Kind } from '../sink.js';
 import { kindAttributes } from './attributes.js';
 
@@ -56,24 +56,18 @@ type Instrument = (value: number, attributes: Attributes) => void;
 
 const instrumentsByProvider = new WeakMap<MeterProvider, Map<Metric, Instrument>>();
 
-function instrumentOf(provider: MeterProvider, metric: Metric): Instrument {
-  const instruments = instrumentsByProvider.get(provider) ?? new Map<Metric, Instrument>();
-  const known = instruments.get(metric);
-  if (known) return known;
-
+function createInstrument(provider: MeterProvider, { type, name, options }: Metric): Instrument {
   const meter = provider.getMeter(PACKAGE_NAME, PACKAGE_VERSION);
-  const { type, name, options } = metric;
   const sum = type === 'counter' ? meter.createCounter(name, options) : undefined;
   const distribution = sum ? undefined : meter.createHistogram(name, options);
-  const instrument: Instrument = (...point) => (sum ? sum.add(...point) : distribution?.record(...point));
-  instrumentsByProvider.set(provider, instruments.set(metric, instrument));
-  return instrument;
+  return (...point) => (sum ? sum.add(...point) : distribution?.record(...point));
 }
 
-/** The provider is looked up on each use: a meter taken before the app registers one would stay a no-op for good. */
-export function exportMeasurements(instances: Instances, measurements: readonly Measurement[]): void {
-  const provider = instances.setting((instance) => instance.meterProvider) ?? metrics.getMeterProvider();
-  for (const [metric, value, attributes] of measurements) instrumentOf(provider, metric)(value, attributes);
+export function exportMeasurements(provider: MeterProvider, measurements: readonly Measurement[]): void {
+  const instruments = instrumentsByProvider.get(provider) ?? new Map<Metric, Instrument>();
+  instrumentsByProvider.set(provider, instruments);
+  for (const [metric, value, attributes] of measurements)
+    entryOf(instruments, metric, () => createInstrument(provider, metric))(value, attributes);
 }
 
 export const evaluationAttributes = (kind: Kind, outcome: semconv.CompactionOutcome): Attributes => ({
@@ -104,12 +98,9 @@ export const oneOverflow = ({ framework }: Kind): Measurement => [OVERFLOWS, 1, 
 export function measurementsOf(record: CompactionRecord): Measurement[] {
   const kind = kindAttributes(record);
   const withOutcome = evaluationAttributes(record, record.outcome);
+  const inferred = record.inferred && { [semconv.ATTR_GEN_AI_COMPACTION_INFERRED]: true };
   const all: Measurement[] = [
-    [
-      EVALUATIONS,
-      1,
-      record.inferred ? { ...withOutcome, [semconv.ATTR_GEN_AI_COMPACTION_INFERRED]: true } : withOutcome,
-    ],
+    [EVALUATIONS, 1, { ...withOutcome, ...inferred }],
     ...record.warnings.map((each) => oneWarning(record, each)),
   ];
   if (record.durationSeconds !== undefined) all.push([DURATION, record.durationSeconds, withOutcome]);

@@ -20,12 +20,12 @@ export const openTelemetry: Sink = {
     const content = guard(() => contentOf(record, instances));
     if (content?.event) emitEvent(instances, content.event);
     for (const form of content?.spanForms ?? []) guard(() => span?.setAttributes(form));
-    exportMeasurements(instances, measurementsOf(record));
+    exportMeasurements(instances.meterProvider, measurementsOf(record));
   },
 
   event(event, instances) {
     const { measurements, logEvent } = signalsOf(event);
-    if (measurements.length > 0) guard(() => exportMeasurements(instances, measurements));
+    if (measurements.length > 0) guard(() => exportMeasurements(instances.meterProvider, measurements));
     if (logEvent) emitEvent(instances, logEvent);
     if (logEvent && showsHarm(event)) emitAsSpan(instances, logEvent);
   },
