@@ -27,8 +27,12 @@ export const formatMedia = (count: number): string => formatCount(count, 'image 
 export const formatAmount = (amount: number, unit: Payoff['unit']): string =>
   unit === 'usd' ? formatMoney(amount) : formatCount(amount, 'token');
 
-export const join = (parts: readonly (string | false | undefined)[], separator = ', '): string =>
-  parts.filter(Boolean).join(separator);
+/** One that does not apply is left out. */
+type Phrase = string | false | undefined;
+
+export const join = (phrases: readonly Phrase[], separator = ', '): string => phrases.filter(Boolean).join(separator);
+
+export const spaced = (...phrases: Phrase[]): string => join(phrases, ' ');
 
 export const sentence = (text: string): string => text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 
@@ -41,7 +45,7 @@ export const describeRemoved = (removed: Readonly<Record<string, number>>): stri
   );
 
 export const describeMiss = ({ type, tool, count }: Miss): string =>
-  join([type, tool && `(${tool})`, count > 1 && `×${formatNumber(count)}`], ' ');
+  spaced(type, tool && `(${tool})`, count > 1 && `×${formatNumber(count)}`);
 
 /** Why it ran: `at a limit of 2,000 tokens`. Empty if unknown. */
 function describeTrigger({ trigger, tokenThreshold, itemThreshold }: Compaction): string {
@@ -91,7 +95,7 @@ export function describeCompaction(compaction: Compaction): string {
     outcome === 'applied' && eventCount !== undefined && `summarised ${formatCount(eventCount, 'event')}`,
     outcome === 'applied' && describeSizes(compaction),
   ]);
-  return join([what || outcome, why && `(${why})`], ' ');
+  return spaced(what || outcome, why && `(${why})`);
 }
 
 /** How often: `3 compactions in 40 checks of whether to compact (8%), 1 skipped`. */
@@ -151,9 +155,9 @@ function describeItems(totals: Totals): string {
   const untyped = untypedIn(totals);
   const typed = describeRemoved(removed);
   const types = typed && join([typed, untyped > 0 && `${formatNumber(untyped)} of unknown type`]);
-  return join(
-    [`removed ${uncounted > 0 ? 'at least ' : ''}${formatCount(itemsRemoved, 'item')}`, types && `(${types})`],
-    ' ',
+  return spaced(
+    `removed ${uncounted > 0 ? 'at least ' : ''}${formatCount(itemsRemoved, 'item')}`,
+    types && `(${types})`,
   );
 }
 
@@ -172,14 +176,11 @@ const GAPS = {
 export function describeGap({ overall: { gap }, conversations }: Report): string {
   if (!gap) return '';
   const hasUnjoined = conversations.filter(({ id, totals }) => id === undefined && totals.gap).length > 1;
-  return join(
-    [
-      GAPS[gap],
-      'So losses, warnings, misses and thrashing may be missing here.',
-      hasUnjoined && 'Without an id, one conversation may be listed as several.',
-      'Processes share what they see through the `state` option, while its store answers: see docs/replicas.md.',
-    ],
-    ' ',
+  return spaced(
+    GAPS[gap],
+    'So losses, warnings, misses and thrashing may be missing here.',
+    hasUnjoined && 'Without an id, one conversation may be listed as several.',
+    'Processes share what they see through the `state` option, while its store answers: see docs/replicas.md.',
   );
 }
 
@@ -198,14 +199,11 @@ const isClaude = (framework: unknown): boolean => framework === 'claude_agent_sd
 /** Takes the framework of each applied compaction whose items are unknown. */
 export function describeItemless(frameworks: readonly unknown[]): string {
   if (frameworks.length === 0) return '';
-  return join(
-    [
-      `What ${formatCount(frameworks.length, 'compaction')} removed is unknown, so ${frameworks.length === 1 ? 'it was' : 'they were'} not checked for lost pins, lost identifiers, broken tool pairs or misses.`,
-      frameworks.some(isClaude) &&
-        'Only a whole transcript has the items of a Claude session: leave `persistSession` on, and await `flush()` before `process.exit()`.',
-      !frameworks.every(isClaude) && 'A provider or compactor did not show its items.',
-    ],
-    ' ',
+  return spaced(
+    `What ${formatCount(frameworks.length, 'compaction')} removed is unknown, so ${frameworks.length === 1 ? 'it was' : 'they were'} not checked for lost pins, lost identifiers, broken tool pairs or misses.`,
+    frameworks.some(isClaude) &&
+      'Only a whole transcript has the items of a Claude session: leave `persistSession` on, and await `flush()` before `process.exit()`.',
+    !frameworks.every(isClaude) && 'A provider or compactor did not show its items.',
   );
 }
 
@@ -250,14 +248,11 @@ const lostCommand = ({ dir }: Report['input']): string =>
 export function describeLostStatements({ statements }: Totals): string {
   const { lost = 0, rules = 0, unknown = 0 } = statements ?? {};
   const asRules = `${formatNumber(rules)} ${rules === 1 ? 'reads as a rule, a decision or a fact' : 'read as rules, decisions or facts'}`;
-  return join(
-    [
-      lost > 0 &&
-        `The agent has lost ${formatCount(lost, 'statement')} of the user's: ${rules > 0 ? asRules : 'none reads as a rule'}.`,
-      unknown > 0 &&
-        `It is unknown whether ${formatCount(unknown, lost > 0 ? 'more statement' : 'statement')} of the user's survived, since not all that the context holds can be read.`,
-    ],
-    ' ',
+  return spaced(
+    lost > 0 &&
+      `The agent has lost ${formatCount(lost, 'statement')} of the user's: ${rules > 0 ? asRules : 'none reads as a rule'}.`,
+    unknown > 0 &&
+      `It is unknown whether ${formatCount(unknown, lost > 0 ? 'more statement' : 'statement')} of the user's survived, since not all that the context holds can be read.`,
   );
 }
 
@@ -278,10 +273,7 @@ export function describeEmpty(report: Report): string | undefined {
   const { applied, skipped, failed, decisions, compactedCalls, modelCalls } = overall;
   if (applied + skipped + failed > 0 || decisions || compactedCalls || findings.length > 0) return undefined;
   if (modelCalls)
-    return join(
-      [`The recording has ${formatCount(modelCalls, 'model call')} and no compaction.`, describeGap(report)],
-      ' ',
-    );
+    return spaced(`The recording has ${formatCount(modelCalls, 'model call')} and no compaction.`, describeGap(report));
   const read = `${formatCount(input.spans, 'span')} in ${formatCount(input.files, 'file')}`;
   return `There is no compaction telemetry among ${read}. That does not show that nothing was forgotten: check that the instrumentation was on, and that \`state\` is set if several processes serve a conversation.`;
 }

@@ -2,7 +2,7 @@
 
 import { groupBy } from '../../base/lists.js';
 import * as semconv from '../../semconv.js';
-import { formatAmount, formatCount, formatNumber, join, sentence } from './format.js';
+import { formatAmount, formatCount, formatNumber, join, sentence, spaced } from './format.js';
 import type { Compaction, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
 import { isApplied } from './traits.js';
 
@@ -83,9 +83,10 @@ export function describeOwnWorth(compaction: Compaction): string {
 function describeNet({ cost, saved, isLowerBound, assumesNoCache }: PayoffSum, unit: Payoff['unit']): string {
   const net = saved - cost;
   const amount = net < 0 ? `cost ${formatAmount(-net, unit)} extra` : `saved ${amountOrNothing(net, unit)}`;
-  return join(
-    [amount, isLowerBound && saved > 0 && 'so far', assumesNoCache && net > 0 && 'if there is no prompt cache'],
-    ' ',
+  return spaced(
+    amount,
+    isLowerBound && saved > 0 && 'so far',
+    assumesNoCache && net > 0 && 'if there is no prompt cache',
   );
 }
 
@@ -105,7 +106,7 @@ function describeSum(sum: PayoffSum, unit: Payoff['unit']): string {
     sum.isSummarizerEstimated && SUMMARIZER_ESTIMATED,
     sum.assumesNoCache && `${NO_CACHE} where none shows`,
   ];
-  return join([sentence(join([amounts, ...caveats])), calls && sentence(calls)], ' ');
+  return spaced(sentence(join([amounts, ...caveats])), calls && sentence(calls));
 }
 
 export const sumsOf = (totals: PayoffTotals | undefined): (readonly [PayoffSum, Payoff['unit']])[] =>

@@ -3,7 +3,7 @@
 import type { CompactionFramework } from '../../semconv.js';
 import { type Agent, agentOf, howToKeep } from '../agents.js';
 import { type Advice, adviceFor } from './advice.js';
-import { formatCount, formatMedia, formatMoney, formatNumber, join } from './format.js';
+import { formatCount, formatMedia, formatMoney, formatNumber, join, spaced } from './format.js';
 import type { Compaction, Finding } from './model.js';
 
 /** What a remedy can quote. */
@@ -181,18 +181,15 @@ function toolsOf({ tools, refetchedTokens }: Evidence): string | undefined {
   const sorted = [...(tools ?? [])].sort(([, a], [, b]) => b - a);
   const named = sorted.slice(0, MAX_TOOLS).map(([tool, count]) => `${quoted(tool)} (${formatCount(count, 'time')})`);
   const more = sorted.length > MAX_TOOLS && `and ${formatNumber(sorted.length - MAX_TOOLS)} more`;
-  return join(
-    [
-      named.length > 0 && `${named.length > 1 ? 'The tools were' : 'The tool was'} ${join([...named, more])}.`,
-      !!refetchedTokens && `About ${tokens(refetchedTokens)} came back.`,
-    ],
-    ' ',
+  return spaced(
+    named.length > 0 && `${named.length > 1 ? 'The tools were' : 'The tool was'} ${join([...named, more])}.`,
+    !!refetchedTokens && `About ${tokens(refetchedTokens)} came back.`,
   );
 }
 
 function overflowOf({ overflow }: Evidence, subject: string): string | undefined {
   const { tokens: size, limit } = overflow ?? {};
-  return join([!!size && `${subject} had ${tokens(size)}.`, !!limit && `The model takes ${tokens(limit)}.`], ' ');
+  return spaced(!!size && `${subject} had ${tokens(size)}.`, !!limit && `The model takes ${tokens(limit)}.`);
 }
 
 function wasteOf({ uncachedTokens, uncachedCost }: Evidence): string | false {

@@ -56,3 +56,6 @@ export interface Tunings extends Tuning {
 }
 
 export const lossOf = (option: Option): number => option.userMessagesSummarizedTwice + option.userMessagesDropped;
+
+/** Where no model has a price, all cost the same. */
+export const billOf = ({ cost = 0 }: Figures): number => cost;

@@ -17,10 +17,8 @@ const MAX_THRESHOLDS = 10;
 /** What the model has really answered fits. More is assumed only of a listed window, and while nothing has overflowed. */
 export function roomOf(replays: readonly Replay[], hasOverflowed: boolean): Room {
   const rooms = new Map<string | undefined, number>();
-  for (const {
-    habits: { course },
-  } of replays) {
-    for (const { call } of course.steps) {
+  for (const { habits } of replays) {
+    for (const { call } of habits.course.steps) {
       const listed = hasOverflowed ? 0 : USABLE_SHARE * (listingOf(call).window ?? 0);
       rooms.set(call.model, Math.max(rooms.get(call.model) ?? 0, listed, call.input));
     }

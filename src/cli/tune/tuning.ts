@@ -9,7 +9,7 @@ import { habitsOf } from '../cost/habits.js';
 import { listingOf, type PriceFlags } from '../cost/prices.js';
 import { type Policy, Replay } from '../cost/replay.js';
 import { isLastingSummary } from '../report/traits.js';
-import { type Choice, type Figures, lossOf, type Option, type Tuning, type Tunings } from './model.js';
+import { billOf, type Choice, type Figures, lossOf, type Option, type Tuning, type Tunings } from './model.js';
 import { ladderOf, type Room, roomOf } from './thresholds.js';
 import { assumptionsOf, settingOf } from './words.js';
 
@@ -91,11 +91,11 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
     replays.map((replay) => replay.actual()),
     hasPrices,
   );
-  const { cost: bill = 0 } = actual;
-  const isOff = Math.abs((replayed.cost ?? 0) - (replayed.estimatedCost ?? 0) - bill) > MAX_ERROR * bill;
+  const bill = billOf(actual);
+  const isOff = Math.abs(billOf(replayed) - (replayed.estimatedCost ?? 0) - bill) > MAX_ERROR * bill;
   const best = isThin || !hasPrices || isOff ? undefined : choose(replayed, open);
   const [safest] = (replayed.thrashes ? open : [replayed, ...open]).toSorted(
-    (a, b) => lossOf(a) - lossOf(b) || (a.cost ?? 0) - (b.cost ?? 0),
+    (a, b) => lossOf(a) - lossOf(b) || billOf(a) - billOf(b),
   );
   const isSafer = best && safest && lossOf(safest) < LESS_LOSS * lossOf(best);
   const window = listingOf(calls.findLast((call) => call.model === model) ?? {}).window;
@@ -105,7 +105,7 @@ function tuningOf(all: readonly Replay[], question: Question, unsized: number): 
   const asChoice = (option: Option): Choice =>
     defined({
       ...option,
-      saves: (replayed.cost ?? 0) - (option.cost ?? 0),
+      saves: billOf(replayed) - billOf(option),
       setting: option === replayed ? undefined : settingOf(option, framework, window, isAppsOwn),
     });
   return defined<Tuning>({
@@ -164,12 +164,11 @@ function choose(present: Option, open: readonly Option[]): Option {
 
 /** Of those that cost about the least, the one that loses least. */
 function bestOf(present: Option, options: readonly Option[]): Option {
-  const cost = (option: Option): number => option.cost ?? 0;
   const open = [present, ...options];
-  const most = Math.min(...open.map(cost)) + SAME_COST * cost(present);
-  const cheap = open.filter((each) => cost(each) <= most);
+  const most = Math.min(...open.map(billOf)) + SAME_COST * billOf(present);
+  const cheap = open.filter((each) => billOf(each) <= most);
   const [best = present] = cheap.toSorted(
-    (a, b) => lossOf(a) - lossOf(b) || a.compactions - b.compactions || cost(a) - cost(b),
+    (a, b) => lossOf(a) - lossOf(b) || a.compactions - b.compactions || billOf(a) - billOf(b),
   );
   return cheap.includes(present) && lossOf(best) >= LESS_LOSS * lossOf(present) ? present : best;
 }

@@ -5,9 +5,9 @@ import type { CompactionFramework } from '../../semconv.js';
 import { agentOf, labelOfAgent } from '../agents.js';
 import type { PriceFlags } from '../cost/prices.js';
 import { KEPT_RESULTS, type Replay } from '../cost/replay.js';
-import { formatCount, formatMoney, formatNumber, join, sentence } from '../report/format.js';
+import { formatCount, formatMoney, formatNumber, join, sentence, spaced } from '../report/format.js';
 import { type ByFramework, LIMIT } from '../report/remedies.js';
-import { type Choice, lossOf, type Option, type Tuning } from './model.js';
+import { billOf, type Choice, lossOf, type Option, type Tuning } from './model.js';
 
 const CLEARING: ByFramework = {
   anthropic: "In Anthropic's API, that is the edit `clear_tool_uses_20250919`, with its `trigger`.",
@@ -24,11 +24,8 @@ const SLIDING: ByFramework = {
 
 function nameOf({ policy, tokenThreshold }: Option): string {
   const size = tokenThreshold === undefined ? '' : formatNumber(tokenThreshold);
-  if (policy === 'present')
-    return join([
-      'present',
-      tokenThreshold !== undefined && `about ${formatNumber(Number(tokenThreshold.toPrecision(3)))}`,
-    ]);
+  const about = tokenThreshold !== undefined && `about ${formatNumber(Number(tokenThreshold.toPrecision(3)))}`;
+  if (policy === 'present') return join(['present', about]);
   return `${{ summarize: 'summarise at', clear: 'clear results at', window: 'window of' }[policy]} ${size}`;
 }
 
@@ -74,38 +71,37 @@ export function assumptionsOf(replays: readonly Replay[], { agent: rates }: Pric
 export function describeBill({ framework, model, calls, callsLeftOut, actual, replayed }: Tuning): string {
   const who = join([labelOfAgent(framework), model], ' on ');
   const { cost = 0, estimatedCost } = replayed;
-  const what = [
+  const what = spaced(
     formatCount(calls, 'model call'),
     who && `of ${who}`,
     `with ${formatCount(actual.compactions, 'compaction')}`,
     actual.compactions !== replayed.compactions && `(${formatNumber(replayed.compactions)} in the replay)`,
-  ];
-  return join(
-    [
-      sentence(join(what, ' ')),
-      callsLeftOut > 0 && `${formatNumber(callsLeftOut)} more had no usage or no price.`,
-      actual.cost !== undefined &&
-        `Their usage comes to ${formatMoney(actual.cost)}, and the replay of the present policy to ${formatMoney(cost)}${
-          estimatedCost ? `, of which ${formatMoney(estimatedCost)} is for summarisers that reported none` : ''
-        }.`,
-    ],
-    ' ',
+  );
+  return spaced(
+    sentence(what),
+    callsLeftOut > 0 && `${formatNumber(callsLeftOut)} more had no usage or no price.`,
+    actual.cost !== undefined &&
+      `Their usage comes to ${formatMoney(actual.cost)}, and the replay of the present policy to ${formatMoney(cost)}${
+        estimatedCost ? `, of which ${formatMoney(estimatedCost)} is for summarisers that reported none` : ''
+      }.`,
   );
 }
+
+/** One that fits, if any does. Of those that cost the same, the highest threshold. */
+const cheapestOf = (options: readonly Option[], policy: Option['policy']): Option | undefined =>
+  options
+    .filter((option) => option.policy === policy)
+    .reverse()
+    .sort((a, b) => +b.fits - +a.fits || billOf(a) - billOf(b))[0];
 
 /** Where it is unknown whether the user can change more than a threshold. */
 function describeClearing({ framework, recommended, options }: Tuning): string[] {
   const cost = recommended?.cost ?? 0;
-  const [best] = options
-    .filter(({ policy, fits }) => policy === 'clear' && fits)
-    .reverse()
-    .sort((a, b) => (a.cost ?? 0) - (b.cost ?? 0));
-  const isBetter = !framework && recommended?.policy !== 'clear' && best?.cost !== undefined && best.cost < 0.9 * cost;
-  return isBetter
-    ? [
-        `If the code is yours, ${nameOf(best)} tokens instead, which saves ${formatMoney(cost - (best.cost ?? 0))} more.`,
-      ]
-    : [];
+  const best = cheapestOf(options, 'clear');
+  if (framework || recommended?.policy === 'clear' || !best?.fits || (best.cost ?? Infinity) >= 0.9 * cost) return [];
+  return [
+    `If the code is yours, ${nameOf(best)} tokens instead, which saves ${formatMoney(cost - billOf(best))} more.`,
+  ];
 }
 
 const savingOf = ({ saves }: Choice): string => `${saves > 0 ? 'saves' : 'adds'} about ${formatMoney(Math.abs(saves))}`;
@@ -116,10 +112,7 @@ function describeSafest({ safest, recommended }: Tuning): string[] {
   const lost = lossOf(safest);
   const effect = `${lost === 0 ? 'none' : formatNumber(lost)} of the user's messages would be dropped or summarised twice`;
   return [
-    join(
-      [`To forget the least, ${nameOf(safest)} tokens: ${effect}, and it ${savingOf(safest)}.`, safest.setting],
-      ' ',
-    ),
+    spaced(`To forget the least, ${nameOf(safest)} tokens: ${effect}, and it ${savingOf(safest)}.`, safest.setting),
   ];
 }
 
@@ -128,6 +121,8 @@ export const describeAdvice = (tuning: Tuning): string[] =>
 
 export const WHY_NO_USAGE =
   'A streamed chat completion has them only with `stream_options: { include_usage: true }`, and the sessions of older versions of Copilot CLI have none.';
+
+type Count = 'compactions' | 'userMessagesSummarizedTwice' | 'userMessagesDropped';
 
 function describeChoice(tuning: Tuning): string[] {
   const { verdict, recommended, replayed, userMessages, options, calls, callsLeftOut } = tuning;
@@ -140,42 +135,31 @@ function describeChoice(tuning: Tuning): string[] {
   if (!recommended && callsLeftOut > calls)
     return [`Too few calls have their input tokens to recommend anything. ${WHY_NO_USAGE}`];
   if (!recommended) return ['The data is too thin to recommend anything. Record or import longer conversations.'];
-  if (verdict === 'keep') {
-    const why =
-      options.length > 0
-        ? 'Of those tried, none that it can be set to is clearly better'
-        : 'No other threshold has room';
-    return [`Keep the present setting. ${why}.`];
-  }
+  if (verdict === 'keep' && options.length === 0) return ['Keep the present setting. No other threshold has room.'];
+  if (verdict === 'keep')
+    return ['Keep the present setting. Of those tried, none that it can be set to is clearly better.'];
   const { saves, setting, policy } = recommended;
   const share = Math.round((100 * Math.abs(saves)) / (replayed.cost || 1));
-  const change = (
-    key: 'compactions' | 'userMessagesSummarizedTwice' | 'userMessagesDropped',
-    what: string,
-  ): string | false =>
+  const change = (key: Count, what: string): string | false =>
     recommended[key] !== replayed[key] &&
     `${formatNumber(recommended[key])} ${what}, in place of ${formatNumber(replayed[key])}`;
   const ofUser = `of the user's ${formatCount(userMessages, 'message')}`;
-  const effects = join(
-    [
-      change('compactions', recommended.compactions === 1 ? 'compaction' : 'compactions'),
-      change('userMessagesSummarizedTwice', `${ofUser} through two summaries or more`),
-      change('userMessagesDropped', `${ofUser} dropped`),
-    ],
-    '; ',
-  );
+  const changes = [
+    change('compactions', recommended.compactions === 1 ? 'compaction' : 'compactions'),
+    change('userMessagesSummarizedTwice', `${ofUser} through two summaries or more`),
+    change('userMessagesDropped', `${ofUser} dropped`),
+  ];
+  const effects = join(changes, '; ');
   return [
     sentence(`${nameOf(recommended)} tokens. That ${savingOf(recommended)} (${share}%)`),
     setting ??
       'Set it where your agent decides to compact. For a coding agent, `import` its sessions, and `tune` names the setting.',
     effects && `It means ${effects}.`,
-    policy === 'clear'
-      ? `The agent then sees only its last ${KEPT_RESULTS} tool results, and must fetch older ones again.`
-      : '',
-    recommended.userMessagesSummarizedTwice > replayed.userMessagesSummarizedTwice
-      ? 'The risk is that a second summary drops a rule: keep rules in the instructions, and check with `lost`.'
-      : '',
-  ].filter(Boolean);
+    policy === 'clear' &&
+      `The agent then sees only its last ${KEPT_RESULTS} tool results, and must fetch older ones again.`,
+    recommended.userMessagesSummarizedTwice > replayed.userMessagesSummarizedTwice &&
+      'The risk is that a second summary drops a rule: keep rules in the instructions, and check with `lost`.',
+  ].flatMap((text) => text || []);
 }
 
 export const COLUMNS = ['Policy', 'Cost', 'Compactions', 'Largest', 'Twice', 'Dropped'] as const;
@@ -186,17 +170,12 @@ export const COLUMN_KEY =
 /** The present policy, each threshold, and of the other policies the cheapest, unless there are few. */
 export function tableOf({ replayed, options, recommended, safest }: Tuning): { cells: string[]; note: string }[] {
   const is = (option: Option, choice: Choice | undefined): boolean => !!choice && nameOf(option) === nameOf(choice);
-  const isShown = (option: Option): boolean => {
-    const same = options.filter(({ policy }) => policy === option.policy).reverse();
-    const [cheapest] = same.toSorted((a, b) => +b.fits - +a.fits || (a.cost ?? 0) - (b.cost ?? 0));
-    return (
-      option.policy === 'summarize' ||
-      same.length <= 3 ||
-      option === cheapest ||
-      is(option, recommended) ||
-      is(option, safest)
-    );
-  };
+  const isShown = (option: Option): boolean =>
+    option.policy === 'summarize' ||
+    options.filter(({ policy }) => policy === option.policy).length <= 3 ||
+    option === cheapestOf(options, option.policy) ||
+    is(option, recommended) ||
+    is(option, safest);
   return [replayed, ...options.filter(isShown)].map((option) => {
     const { cost, compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped, fits, thrashes } = option;
     const counts = [compactions, peakTokens, userMessagesSummarizedTwice, userMessagesDropped].map(formatNumber);

@@ -1,7 +1,7 @@
 // What fills the context, and cost and loss against the threshold. A table beside each plot has its numbers.
 
 import { labelOfAgent } from '../../agents.js';
-import type { Option, Tuning, Tunings } from '../../tune/model.js';
+import { billOf, type Option, type Tuning, type Tunings } from '../../tune/model.js';
 import { COLUMN_KEY, COLUMNS, describeAdvice, describeBill, tableOf } from '../../tune/words.js';
 import { formatMoney, formatNumber } from '../format.js';
 import type { ToolResults } from '../model.js';
@@ -70,7 +70,7 @@ function card(tuning: Tuning): Markup {
   const plots =
     tuning.options.some(({ cost, userMessagesSummarizedTwice }) => cost || userMessagesSummarizedTwice) &&
     html`<div class="pair">
-      ${tuning.actual.cost !== undefined && curve('Cost', tuning, ({ cost = 0 }) => cost, costLabel, 0.004)}
+      ${tuning.actual.cost !== undefined && curve('Cost', tuning, billOf, costLabel, 0.004)}
       ${curve('Messages summarised twice', tuning, (option) => option.userMessagesSummarizedTwice, formatNumber)}
     </div>`;
   return html`<div class="card"><p>${agent && `${agent}: `}<b>${withCode(advice)}</b> ${details.map((text) => [withCode(text), ' '])}</p>
