@@ -5,55 +5,22 @@ import { type Command, Help, UserError } from './command.js';
 import { say } from './terminal.js';
 
 // Each is loaded only when it runs.
-const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>([
-  [
-    'record',
-    {
-      summary: 'Run a command and write its compactions to a local file',
-      load: () => import('./record/command.js'),
-    },
-  ],
-  [
-    'proxy',
-    {
-      summary: 'Stand in front of a model API, and record any agent that calls it',
-      load: () => import('./proxy/command.js'),
-    },
-  ],
-  [
-    'import',
-    {
-      summary: 'Make a recording from the sessions that coding agents left on disk',
-      load: () => import('./import/command.js'),
-    },
-  ],
-  [
-    'report',
-    { summary: 'Say what was forgotten, what went wrong and what it cost', load: () => import('./report/command.js') },
-  ],
-  [
-    'lost',
-    { summary: 'List what the user said that the agent no longer has', load: () => import('./lost/command.js') },
-  ],
-  [
-    'tune',
-    {
-      summary: 'Replay your conversations at other thresholds, and recommend one',
-      load: () => import('./tune/command.js'),
-    },
-  ],
-  ['explain', { summary: 'Follow a fact to the compaction that lost it', load: () => import('./explain/command.js') }],
-  [
-    'show',
-    { summary: 'Print what a compaction kept and dropped, and its summary', load: () => import('./show/command.js') },
-  ],
-  ['search', { summary: 'Find the compaction that removed some text', load: () => import('./search/command.js') }],
-  ['check', { summary: 'Validate telemetry against the convention', load: () => import('./check/command.js') }],
-]);
+const COMMANDS: readonly [name: string, summary: string, load: () => Promise<Command>][] = [
+  ['record', 'Run a command and write its compactions to a local file', () => import('./record/command.js')],
+  ['proxy', 'Stand in front of a model API, and record any agent that calls it', () => import('./proxy/command.js')],
+  ['import', 'Make a recording from the sessions that coding agents left on disk', () => import('./import/command.js')],
+  ['report', 'Say what was forgotten, what went wrong and what it cost', () => import('./report/command.js')],
+  ['lost', 'List what the user said that the agent no longer has', () => import('./lost/command.js')],
+  ['tune', 'Replay your conversations at other thresholds, and recommend one', () => import('./tune/command.js')],
+  ['explain', 'Follow a fact to the compaction that lost it', () => import('./explain/command.js')],
+  ['show', 'Print what a compaction kept and dropped, and its summary', () => import('./show/command.js')],
+  ['search', 'Find the compaction that removed some text', () => import('./search/command.js')],
+  ['check', 'Validate telemetry against the convention', () => import('./check/command.js')],
+];
 
 const HELP = `Usage: ${PACKAGE_NAME} <command> [options]
 
-${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(9)}${summary}`).join('\n')}
+${COMMANDS.map(([name, summary]) => `  ${name.padEnd(9)}${summary}`).join('\n')}
 
 Each command has --help. Exit codes: 0 fine, 1 a finding, 2 it could not do its job.`;
 
@@ -62,8 +29,7 @@ async function main([name, ...args]: string[]): Promise<number> {
     console.log(name === '--version' ? PACKAGE_VERSION : HELP);
     return 0;
   }
-  const command = name === undefined ? undefined : COMMANDS.get(name);
-  if (command) return (await command.load()).run(args);
+  for (const [known, , load] of COMMANDS) if (known === name) return (await load()).run(args);
   console.error(name === undefined ? HELP : `There is no command "${plain(name)}".\n\n${HELP}`);
   return 2;
 }

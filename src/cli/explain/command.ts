@@ -2,7 +2,7 @@ import { type Trace, traceFact } from '../../node/facts/trace.js';
 import { type Agent, agentOf, frameworkIn } from '../agents.js';
 import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { openArchive } from '../show/open-archive.js';
-import { ARCHIVE_OPTIONS, sayNotFound, select, selectedConversations } from '../show/selection.js';
+import { ARCHIVE_OPTIONS, describeScope, sayNotFound, select, selectedConversations } from '../show/selection.js';
 import { inConversation, jsonLines } from '../show/words.js';
 import { traceLines } from './print.js';
 
@@ -18,10 +18,10 @@ summarized or lost it. It compares words, so "allergy" finds "allergic", but no 
 
 Exit codes: 0 found, 1 no conversation held it, 2 no archive or a bad option.`;
 
-const OPTIONS = {
-  ...ARCHIVE_OPTIONS,
-  json: { type: 'boolean' },
-} as const;
+const OPTIONS = { ...ARCHIVE_OPTIONS, json: { type: 'boolean' } } as const;
+
+/** What the user said comes first, since a tool's output has most words by chance, and then what was lost. */
+const rankOf = ({ saidIn, lostIn }: Trace): number => 2 * +(saidIn.type !== 'user_message') + +!lostIn;
 
 const timeOfFirst = ({ steps }: Trace): number => steps[0]?.archivedAt ?? 0;
 
@@ -33,19 +33,12 @@ export async function run(args: string[]): Promise<number> {
   const archive = await openArchive(dir);
 
   const selection = await select(archive, values);
-  const found: { heading: string; trace: Trace; agent: Agent | undefined }[] = [];
-  for await (const conversation of selectedConversations(archive, selection))
-    for (const trace of traceFact(fact, conversation))
-      found.push({
-        heading: inConversation(conversation[0]),
-        trace,
-        agent: agentOf(frameworkIn(conversation)),
-      });
-  // What the user said comes first, since a tool's output has most words by chance, and then what was lost.
-  const rankOf = ({ saidIn, lostIn }: Trace): number => 2 * +(saidIn.type !== 'user_message') + +!lostIn;
-  found.sort(
-    ({ trace: one }, { trace: other }) => rankOf(one) - rankOf(other) || timeOfFirst(one) - timeOfFirst(other),
-  );
+  const found: { trace: Trace; heading: string; agent: Agent | undefined }[] = [];
+  for await (const conversation of selectedConversations(archive, selection)) {
+    const [heading, agent] = [inConversation(conversation[0]), agentOf(frameworkIn(conversation))];
+    for (const trace of traceFact(fact, conversation)) found.push({ trace, heading, agent });
+  }
+  found.sort((a, b) => rankOf(a.trace) - rankOf(b.trace) || timeOfFirst(a.trace) - timeOfFirst(b.trace));
 
   if (values.json) console.log(jsonLines({ conversations: found.map(({ trace }) => trace) }).join('\n'));
   else if (found.length > 0)
@@ -53,7 +46,7 @@ export async function run(args: string[]): Promise<number> {
       found.map(({ heading, trace, agent }) => [heading, ...traceLines(fact, trace, agent)].join('\n')).join('\n\n'),
     );
   if (found.length > 0) return 0;
-  const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
+  const scope = describeScope(values);
   await sayNotFound(
     archive,
     selection,

@@ -9,13 +9,12 @@ const INDENT = ' '.repeat(4);
 
 const MAX_SUMMARY_LINES = 12;
 
-const cut = (lines: readonly string[]): readonly string[] =>
-  lines.length > MAX_SUMMARY_LINES + 1
-    ? [
-        ...lines.slice(0, MAX_SUMMARY_LINES),
-        `${INDENT}… and ${lines.length - MAX_SUMMARY_LINES} more lines, which show prints.`,
-      ]
-    : lines;
+function summaryLines(summary: string): string[] {
+  const lines = quoted(summary, INDENT);
+  const more = lines.length - MAX_SUMMARY_LINES;
+  if (more <= 1) return lines;
+  return [...lines.slice(0, MAX_SUMMARY_LINES), `${INDENT}… and ${more} more lines, which show prints.`];
+}
 
 const nameOf = ({ compactionId, archivedAt }: Step): string =>
   [`compaction ${compactionId}`, timeOf(archivedAt)].filter(Boolean).join(', ');
@@ -47,7 +46,7 @@ export function* traceLines(fact: string, trace: Trace, agent: Agent | undefined
     const others = more.length > 0 ? `, and by ${formatCount(more.length, 'compaction')} after it` : '';
     yield plain(`  ${step.fate}${step.fate === 'unknown' ? ' after' : ' by'} ${nameOf(step)}${others}`);
     yield plain(INDENT + detailOf(step));
-    if (step.summary !== undefined) yield* [`${INDENT}The summary:`, ...cut([...quoted(step.summary, INDENT)])];
+    if (step.summary !== undefined) yield* [`${INDENT}The summary:`, ...summaryLines(step.summary)];
   }
 
   const loss = steps.find(({ fate }) => fate === 'lost');

@@ -1,6 +1,6 @@
 import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { openArchive } from '../show/open-archive.js';
-import { ARCHIVE_OPTIONS, sayNotFound, select } from '../show/selection.js';
+import { ARCHIVE_OPTIONS, describeScope, sayNotFound, select } from '../show/selection.js';
 import { jsonLines } from '../show/words.js';
 import { say } from '../terminal.js';
 import { linesOf } from './print.js';
@@ -46,7 +46,7 @@ export async function run(args: string[]): Promise<number> {
   for (const line of lines) console.log(line);
   if (found.length > limit) say(`There are more than ${limit}. Raise --limit to see them.`);
   if (hits.length > 0) return 0;
-  const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
+  const scope = describeScope(values);
   await sayNotFound(archive, selection, `No archived item${scope} in ${dir} holds "${text}".`);
   return 1;
 }

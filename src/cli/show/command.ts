@@ -7,7 +7,7 @@ import { DEFAULT_FOLDER, parseCommand, UserError } from '../command.js';
 import { follow } from '../lost/follow.js';
 import { openArchive } from './open-archive.js';
 import { compactionLines, listLines } from './print.js';
-import { ARCHIVE_OPTIONS, type Selection, sayNotFound, select } from './selection.js';
+import { ARCHIVE_OPTIONS, describeScope, type Selection, sayNotFound, select } from './selection.js';
 
 const HELP = `Usage: otel-compaction show [ID] [options]
 
@@ -22,10 +22,7 @@ ID is the beginning of a compaction's id, or its archive ref. Without one, it li
 
 Exit codes: 0 found, 1 not found, 2 no archive or a bad option.`;
 
-const OPTIONS = {
-  all: { type: 'boolean', default: false },
-  ...ARCHIVE_OPTIONS,
-} as const;
+const OPTIONS = { all: { type: 'boolean', default: false }, ...ARCHIVE_OPTIONS } as const;
 
 const MAX_NAMED = 5;
 
@@ -95,7 +92,7 @@ export async function run(args: string[]): Promise<number> {
       ? list(reader, selection)
       : print(reader, selection.where, selection.includes, values.all);
   if (await shown) return 0;
-  const scope = (values.conversation ?? values.user) === undefined ? '' : ' of that conversation or user';
+  const scope = describeScope(values);
   await sayNotFound(archive, selection, `The archive in ${dir} has no compaction${id ? ` "${id}"` : ''}${scope}.`);
   return 1;
 }

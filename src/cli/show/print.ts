@@ -47,12 +47,8 @@ function* itemLines(compaction: PastCompaction, isWhole: boolean): Iterable<stri
   yield `\nRemoved, ${formatCount(removed.length, 'item')}:`;
   let isCut = shown.length < removed.length;
   for (const item of shown) {
-    const lines = quoted(
-      mark(item)
-        .map(({ text, lost }) => (lost ? `[[${text}]]` : text))
-        .join(''),
-      '  ',
-    );
+    const stretches = mark(item).map(({ text, lost }) => (lost ? `[[${text}]]` : text));
+    const lines = quoted(stretches.join(''), '  ');
     const isLong = !isWhole && lines.length > MAX_LINES;
     isCut ||= isLong;
     yield* [`  ${labelOf(item)}`, ...(isLong ? [...lines.slice(0, MAX_LINES - 1), '  …'] : lines)];

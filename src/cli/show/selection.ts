@@ -52,6 +52,10 @@ export async function* selectedConversations(
   for await (const owned of reader.byOwner(where)) yield* conversationsAmong(owned.filter(includes));
 }
 
+/** For a message that nothing was found. */
+export const describeScope = ({ conversation, user }: Flags): string =>
+  (conversation ?? user) === undefined ? '' : ' of that conversation or user';
+
 /** Says `notFound`, unless the flags selected nothing in which to look. */
 export async function sayNotFound(archive: OpenArchive, { where }: Selection, notFound: string): Promise<void> {
   const { conversationId, userId } = where;
