@@ -19,16 +19,10 @@ With no files it checks the last recording. - is standard input.
 Exit codes: 0 it conforms, 1 a violation or no compaction span in it, 2 unreadable
 or damaged input.`;
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseCommand(
-    {
-      args,
-      allowPositionals: true,
-      options: { dir: { type: 'string', default: DEFAULT_FOLDER } },
-    },
-    HELP,
-  );
+const OPTIONS = { dir: { type: 'string', default: DEFAULT_FOLDER } } as const;
 
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parseCommand({ args, options: OPTIONS, allowPositionals: true }, HELP);
   const { dir } = values;
   if (isS3Url(dir)) throw new UserError(`${dir} can hold only an archive, and check reads telemetry`);
 

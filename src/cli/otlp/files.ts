@@ -1,18 +1,19 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
+import { allOf } from '../../node/archive/batches.js';
 import { isRef } from '../../node/archive/layout.js';
 import { DEFAULT_FOLDER, RECORDINGS, UserError } from '../command.js';
 
 export const STANDARD_INPUT = '-';
 
-const TRACE_FILE = /\.(?:json|jsonl|ndjson)(?:\.gz)?$/i;
+const isTraceFile = (path: string): boolean => /\.(?:json|jsonl|ndjson)(?:\.gz)?$/i.test(path);
 
 const isArchiveEntry = (path: string): boolean => isRef(path.split(sep).slice(-2).join('/').replace('.jsonl', ''));
 
 /** It does not fall back on an earlier run, since a CI gate would then pass on one that recorded nothing. */
 export async function lastRecording(dir = DEFAULT_FOLDER): Promise<string> {
   const run = await lastRun(dir);
-  if (!(await filesIn(run, (path) => TRACE_FILE.test(path)).next()).done) return run;
+  if (!(await filesIn(run, isTraceFile).next()).done) return run;
   throw new UserError(`The last run recorded nothing. To see an earlier one, name its folder in ${dirname(run)}.`);
 }
 
@@ -50,8 +51,7 @@ export async function isFolder(path: string): Promise<boolean> {
 async function filesAt(path: string): Promise<string[]> {
   if (path === STANDARD_INPUT) return [path];
   if (!(await isFolder(path))) return [path];
-  const files: string[] = [];
-  for await (const file of filesIn(path, (each) => TRACE_FILE.test(each))) files.push(file);
+  const files = await allOf(filesIn(path, isTraceFile));
   if (files.length === 0)
     throw new UserError(`${path}: it holds no telemetry (.json, .jsonl, .ndjson, or those in .gz)`);
   return files;

@@ -1,7 +1,8 @@
+import type { Fields } from '../../base/values.js';
 import { isClaudeCodeSessionNote } from '../../formats/transcript/claude-code-rows.js';
 import { TRANSCRIPT_FORMATS } from '../../formats/transcript/index.js';
 import { isRequest } from './layout.js';
-import { type Fields, fieldsOf, listOf } from './values.js';
+import { fieldsOf, listOf } from './values.js';
 
 /** The export requests in a document: itself, a list of them, or what the APIs of Jaeger (v3) and Tempo wrap. */
 export function requestsIn(document: unknown): Fields[] | undefined {

@@ -1,4 +1,5 @@
-import { type Fields, fieldsOf, isFields, listOf } from './values.js';
+import type { Fields } from '../../base/values.js';
+import { fieldsOf, isFields, listOf } from './values.js';
 
 /** The names of the lists at each of a request's three levels. Grafana's export still has those of OTLP before 0.15. */
 export const LAYOUTS = {

@@ -1,6 +1,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
+import { sum } from '../../base/lists.js';
 import { UserError } from '../command.js';
 import { say } from '../terminal.js';
 import { DocumentSplitter, REQUEST_START } from './documents.js';
@@ -108,7 +109,7 @@ export async function readSignals(named: readonly string[], onSignal: OnSignal, 
   const paths = named.length > 0 ? named : [await lastRecording(dir)];
   const files = await findFiles(paths);
   const summary: ReadSummary = { files: [], spans: 0, skippedLines: 0, isIncomplete: false };
-  const total = files.includes(STANDARD_INPUT) ? 0 : files.reduce((sum, file) => sum + statSync(file).size, 0);
+  const total = files.includes(STANDARD_INPUT) ? 0 : sum(files.map((file) => statSync(file).size));
   const progress = new Progress(total);
   for (const file of files) {
     const otherKind = await readFile(file, paths.includes(file), { onSignal, progress, summary })

@@ -7,9 +7,7 @@ import {
   ATTR_GEN_AI_OUTPUT_MESSAGES,
   ATTR_GEN_AI_USAGE_INPUT_TOKENS,
 } from '../../semconv.js';
-import type { Attributes } from './signals.js';
-
-type Named = { readonly name: string; readonly attributes: Attributes };
+import type { Attributes, Named } from './signals.js';
 
 /** What `record` adds for `report`, outside the convention. */
 export const RECORDING_NAMESPACE = 'otel_compaction.';

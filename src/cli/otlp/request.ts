@@ -1,4 +1,4 @@
-import { stringOf } from '../../base/values.js';
+import { type Fields, stringOf } from '../../base/values.js';
 import { ATTR_GEN_AI_OUTPUT_MESSAGES } from '../../semconv.js';
 import { childrenOf, LAYOUTS } from './layout.js';
 import {
@@ -11,7 +11,7 @@ import {
   mentionsCompaction,
 } from './relevance.js';
 import type { Attributes, EventSignal, Signal } from './signals.js';
-import { decodeAttributes, enumOf, type Fields, fieldsOf, idOf, listOf, numberOf, timeOf } from './values.js';
+import { decodeAttributes, enumOf, fieldsOf, idOf, listOf, numberOf, timeOf } from './values.js';
 
 type Origin = Pick<Signal, 'resource' | 'source'>;
 type EventOrigin = Origin & Pick<EventSignal, 'isInTrace'>;

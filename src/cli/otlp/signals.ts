@@ -1,9 +1,12 @@
 /** Decoded from OTLP's `AnyValue`: a string, number, boolean, array or object. 64-bit integers become numbers. */
 export type Attributes = Readonly<Record<string, unknown>>;
 
-interface Located {
+export interface Named {
   readonly name: string;
   readonly attributes: Attributes;
+}
+
+interface Located extends Named {
   readonly resource: Attributes;
   /** The file and line that it came from, for messages. */
   readonly source: string;

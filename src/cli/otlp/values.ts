@@ -1,7 +1,5 @@
-import { stringOf } from '../../base/values.js';
+import { type Fields, stringOf } from '../../base/values.js';
 import type { Attributes } from './signals.js';
-
-export type Fields = Readonly<Record<string, unknown>>;
 
 /** Deeper values are dropped, so that no input overflows the stack. */
 const MAX_DEPTH = 32;

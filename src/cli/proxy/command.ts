@@ -7,7 +7,7 @@ import { endLike } from '../record/child.js';
 import { endRun } from '../record/end-run.js';
 import { makeRunFolder, newRunPath } from '../record/run-folder.js';
 import { say } from '../terminal.js';
-import { startProxy } from './server.js';
+import { OWN_NAME, startProxy } from './server.js';
 import { upstreamOf } from './upstream.js';
 import { RecordingWitness } from './witness.js';
 
@@ -50,11 +50,7 @@ export async function run(args: string[]): Promise<number> {
   if (upstream.search)
     throw new UserError('--upstream takes no query. Let the agent send it: each request keeps its own.');
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) throw new UserError('--port takes a number from 0 to 65535.');
-  if (
-    /^(?:127\.0\.0\.1|localhost)$/.test(upstream.hostname) &&
-    Number(upstream.port) === Number(port) &&
-    Number(port) > 0
-  )
+  if (OWN_NAME.test(upstream.hostname) && Number(upstream.port) === Number(port) && Number(port) > 0)
     throw new UserError('--upstream is the proxy’s own address. Give it the base URL that the agent had before.');
   requireFolder(dir);
   const pinned = pinsOf(pin);

@@ -11,7 +11,7 @@ import type { Exchange } from '../../node/transports/exchange.js';
 export interface Witness {
   /** Nothing for a request that it does not read. It must not throw. */
   exchangeOf(request: http.IncomingMessage, path: string): Exchange | undefined;
-  passedUnread(what: 'WebSocket'): void;
+  passedWebSocket(): void;
   /** The upstream gave an error, or was not reached. */
   failed(cause: string): void;
 }
@@ -22,7 +22,7 @@ export interface Proxy {
 }
 
 const LOOPBACK = '127.0.0.1';
-const OWN_NAME = /^(?:127\.0\.0\.1|localhost)$/i;
+export const OWN_NAME = /^(?:127\.0\.0\.1|localhost)$/i;
 /** These are about one connection (RFC 9110, section 7.6.1). Node has answered `Expect` already. */
 const HOP_BY_HOP = /^(?:host|connection|keep-alive|proxy-connection|proxy-authorization|te|upgrade|expect)$/i;
 
@@ -105,7 +105,7 @@ function tunnel(upstream: URL, witness: Witness, incoming: http.IncomingMessage,
   };
   client.on('close', () => request.destroy());
   request.on('upgrade', (response, server, first) => {
-    witness.passedUnread('WebSocket');
+    witness.passedWebSocket();
     writeHead(response, response.rawHeaders);
     client.write(first);
     server.write(early);
@@ -113,11 +113,8 @@ function tunnel(upstream: URL, witness: Witness, incoming: http.IncomingMessage,
     client.on('close', () => server.destroy()).pipe(server);
   });
   request.on('response', (response) => {
-    writeHead(response, [
-      ...without(/^(?:transfer-encoding|connection)$/i, response.rawHeaders),
-      'Connection',
-      'close',
-    ]);
+    const headers = without(/^(?:transfer-encoding|connection)$/i, response.rawHeaders);
+    writeHead(response, [...headers, 'Connection', 'close']);
     response.on('error', () => client.destroy()).pipe(client);
   });
   request.on('error', ({ code }: NodeJS.ErrnoException) =>

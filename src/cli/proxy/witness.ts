@@ -60,7 +60,7 @@ export class RecordingWitness implements Witness {
     });
   }
 
-  passedUnread(): void {
+  passedWebSocket(): void {
     this.#output.note('problem', UNREAD_WEBSOCKET);
   }
 

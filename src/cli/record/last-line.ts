@@ -1,22 +1,30 @@
-import { statSync } from 'node:fs';
 import { PACKAGE_NAME } from '../../base/version.js';
 import { EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL } from '../../model/recording-events.js';
 import * as semconv from '../../semconv.js';
 import { nextStep } from '../command.js';
-import { isItemless } from '../otlp/itemless.js';
 import { readSignals } from '../otlp/read.js';
+import { isCompactionSpan } from '../otlp/relevance.js';
+import type { Signal } from '../otlp/signals.js';
 import { describePins } from '../pins.js';
-import { describeItemless, formatCount, formatNumber, SEE_LIMITS } from '../report/format.js';
+import { describeItemless, formatCount, formatNumber, join, SEE_LIMITS, spaced } from '../report/format.js';
 import { Processes } from '../report/processes.js';
 import { isWritable, recordingsIn, takeNotes } from './run-folder.js';
 
-type Tally = Record<
-  semconv.CompactionOutcome | 'calls' | 'decisions' | 'inferred' | 'warnings' | 'misses' | 'overflows',
-  number
-> & {
+class Tally {
+  calls = 0;
+  decisions = 0;
+  inferred = 0;
+  applied = 0;
+  skipped = 0;
+  failed = 0;
+  declined = 0;
+  warnings = 0;
+  misses = 0;
+  overflows = 0;
   /** The framework of each compaction whose items are unknown. */
-  readonly itemless: unknown[];
-};
+  readonly itemless: unknown[] = [];
+}
+
 type Notes = ReturnType<typeof takeNotes>;
 
 /** The command that made a recording. */
@@ -24,23 +32,17 @@ export type Way = 'record' | 'record --proxy' | 'proxy';
 
 const CALLS: readonly string[] = [EVENT_MODEL_CALL, EVENT_SUMMARIZER_CALL];
 
+/** Whether it is an applied compaction that does not say what it removed, and so could not have shown most faults. */
+const isItemless = (signal: Signal): boolean =>
+  signal.kind === 'span' &&
+  isCompactionSpan(signal) &&
+  signal.attributes[semconv.ATTR_GEN_AI_COMPACTION_OUTCOME] === 'applied' &&
+  !(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED in signal.attributes);
+
 async function tallyOf(files: readonly string[], processes: Processes): Promise<Tally> {
-  const tally: Tally = {
-    calls: 0,
-    decisions: 0,
-    inferred: 0,
-    applied: 0,
-    skipped: 0,
-    failed: 0,
-    declined: 0,
-    warnings: 0,
-    misses: 0,
-    overflows: 0,
-    itemless: [],
-  };
-  const written = files.filter((file) => statSync(file).size > 0);
-  if (written.length === 0) return tally;
-  await readSignals(written, (signal) => {
+  const tally = new Tally();
+  if (files.length === 0) return tally;
+  await readSignals(files, (signal) => {
     processes.add(signal);
     if (signal.kind === 'event' && CALLS.includes(signal.name)) tally.calls++;
     if (isItemless(signal)) tally.itemless.push(signal.attributes[semconv.ATTR_GEN_AI_COMPACTION_FRAMEWORK]);
@@ -64,12 +66,8 @@ function compactionsOf({ decisions, inferred, applied }: Tally): string | false 
   return decisions > 0 && (applied > 0 ? `${compactions} in ${outOf}` : `${outOf} and none compacted`);
 }
 
-function whatItSaw(
-  tally: Tally,
-  { problem, uninferred, hidden, remote }: Notes,
-  isIncomplete: boolean,
-  hasGap: boolean,
-): string {
+function whatItSaw(tally: Tally, notes: Notes, isIncomplete: boolean, hasGap: boolean): string {
+  const { problem, uninferred, hidden, remote } = notes;
   const { calls, applied, skipped, failed, warnings, misses, overflows } = tally;
   const parts = [
     calls > 0 && formatCount(calls, 'model call'),
@@ -80,7 +78,7 @@ function whatItSaw(
     misses > 0 && formatCount(misses, 'miss', 'misses'),
     overflows > 0 && `${formatCount(overflows, 'request')} refused as too long`,
   ];
-  const seen = `Recorded ${parts.filter(Boolean).join(', ')}.`;
+  const seen = `Recorded ${join(parts)}.`;
   if (hasGap)
     return `${seen} Without the state option, what is forgotten between one process and the next is not seen.`;
   // A compaction that failed may have lost something too.
@@ -119,7 +117,7 @@ export async function lastLine(folder: string, dir: string, way: Way): Promise<s
   const isIncomplete = notes.unwritten !== undefined || !isWritable(folder);
   const cause = notes.unwritten?.filter(Boolean).join(', ');
   const hasReport = tally.decisions + tally.inferred + tally.overflows > 0;
-  const sentences = [
+  return spaced(
     hasReport || tally.calls > 0
       ? whatItSaw(tally, notes, isIncomplete, processes.gapInCalls !== undefined)
       : whyItSawNothing(notes, isIncomplete, way),
@@ -131,6 +129,5 @@ export async function lastLine(folder: string, dir: string, way: Way): Promise<s
       unmatched: (notes.pinned ?? []).filter((pin) => !notes.matched?.includes(pin)),
     }),
     hasReport && nextStep(dir),
-  ];
-  return sentences.filter(Boolean).join(' ');
+  );
 }

@@ -65,16 +65,19 @@ export const draftPath = (folder: string, writer: string, key: string): string =
 
 export const entriesPath = (folder: string, writer: string): string => join(folder, `.${writer}.entries`);
 
-export const entryFilesIn = (folder: string): string[] =>
-  namesIn(folder).flatMap((name) => (name.endsWith('.entries') ? [join(folder, name)] : []));
-
 /** The app may have deleted the folder. */
 export function namesIn(folder: string): string[] {
   return statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder).sort() : [];
 }
 
+const filesEndingIn = (ending: string, folder: string): string[] =>
+  namesIn(folder).flatMap((name) => (name.endsWith(ending) ? [join(folder, name)] : []));
+
+export const entryFilesIn = (folder: string): string[] => filesEndingIn('.entries', folder);
+
+/** Those that something was written to. */
 export const recordingsIn = (folder: string): string[] =>
-  namesIn(folder).flatMap((name) => (name.endsWith('.jsonl') ? [join(folder, name)] : []));
+  filesEndingIn('.jsonl', folder).filter((file) => statSync(file).size > 0);
 
 /** All of the lines or none, so that a full disk leaves no torn one. */
 export function appendWhole(path: string, lines: string): void {

@@ -1,6 +1,5 @@
 // Why a folder has no archive. One is made only when a compaction has something to put in it.
 
-import { statSync } from 'node:fs';
 import { lastRun } from '../otlp/files.js';
 import { readSignals } from '../otlp/read.js';
 import { recordingsIn } from '../record/run-folder.js';
@@ -14,7 +13,7 @@ const HOW_TO_KEEP =
 /** Rejects if there is no recording, or none that can be read whole. */
 async function compactionsRecordedIn(dir: string): Promise<Compaction[]> {
   const compactions: Compaction[] = [];
-  const files = recordingsIn(await lastRun(dir)).filter((file) => statSync(file).size > 0);
+  const files = recordingsIn(await lastRun(dir));
   if (files.length === 0) return [];
   const { isIncomplete } = await readSignals(files, (signal) => {
     const compaction = signal.kind === 'span' ? readCompaction(signal)?.compaction : undefined;

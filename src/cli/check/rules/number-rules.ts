@@ -1,23 +1,8 @@
+import { numberOf } from '../../../base/values.js';
 import { REGISTRY } from '../../../model/registry.js';
-import {
-  ATTR_GEN_AI_COMPACTION_END_TIMESTAMP,
-  ATTR_GEN_AI_COMPACTION_IDENTIFIERS_LOST,
-  ATTR_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED,
-  ATTR_GEN_AI_COMPACTION_ITEMS_AFTER,
-  ATTR_GEN_AI_COMPACTION_ITEMS_BEFORE,
-  ATTR_GEN_AI_COMPACTION_ITEMS_MODIFIED,
-  ATTR_GEN_AI_COMPACTION_ITEMS_NEWLY_REMOVED,
-  ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED,
-  ATTR_GEN_AI_COMPACTION_ITEMS_UNSUMMARIZED,
-  ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS,
-  ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS,
-  ATTR_GEN_AI_COMPACTION_START_TIMESTAMP,
-  ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS,
-  ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS,
-  ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
-} from '../../../semconv.js';
+import * as semconv from '../../../semconv.js';
 import type { Attributes } from '../../otlp/signals.js';
-import type { Violation } from './violation.js';
+import type { Rule, Violation } from './violation.js';
 
 type Numbers = ReadonlyMap<string, number>;
 
@@ -31,29 +16,37 @@ const NUMERIC_KEYS = Object.entries(REGISTRY.attributes)
   .map(([key]) => key);
 
 /** Each part is counted within its whole. */
-const SHARES = [
-  ['item-counts', ATTR_GEN_AI_COMPACTION_ITEMS_NEWLY_REMOVED, ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED],
-  ['item-counts', ATTR_GEN_AI_COMPACTION_ITEMS_UNSUMMARIZED, ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED],
-  ['identifier-counts', ATTR_GEN_AI_COMPACTION_IDENTIFIERS_LOST, ATTR_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED],
+const SHARES: readonly [rule: Rule, part: string, whole: string][] = [
+  ['item-counts', semconv.ATTR_GEN_AI_COMPACTION_ITEMS_NEWLY_REMOVED, semconv.ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED],
+  ['item-counts', semconv.ATTR_GEN_AI_COMPACTION_ITEMS_UNSUMMARIZED, semconv.ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED],
   [
-    'cached-tokens',
-    ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS,
-    ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
+    'identifier-counts',
+    semconv.ATTR_GEN_AI_COMPACTION_IDENTIFIERS_LOST,
+    semconv.ATTR_GEN_AI_COMPACTION_IDENTIFIERS_REMOVED,
   ],
   [
     'cached-tokens',
-    ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS,
-    ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
+    semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_READ_TOKENS,
+    semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
   ],
-  ['cached-tokens', ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS, ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS],
-] as const;
+  [
+    'cached-tokens',
+    semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_CACHE_WRITE_TOKENS,
+    semconv.ATTR_GEN_AI_COMPACTION_SUMMARIZER_INPUT_TOKENS,
+  ],
+  [
+    'cached-tokens',
+    semconv.ATTR_GEN_AI_COMPACTION_NEXT_CACHE_READ_TOKENS,
+    semconv.ATTR_GEN_AI_COMPACTION_NEXT_INPUT_TOKENS,
+  ],
+];
 
 /** Finds numbers that cannot be right. An absent number is unknown, so a rule that needs it does not apply. */
 export function* checkNumbers(attributes: Attributes): Iterable<Violation> {
   const numbers = new Map<string, number>();
   for (const key of NUMERIC_KEYS) {
-    const value = attributes[key];
-    if (typeof value !== 'number' || !Number.isFinite(value)) continue;
+    const value = numberOf(attributes[key]);
+    if (value === undefined) continue;
     if (value < 0) yield { rule: 'negative-value', message: `${key} is ${value}` };
     else numbers.set(key, value);
   }
@@ -64,35 +57,35 @@ export function* checkNumbers(attributes: Attributes): Iterable<Violation> {
 }
 
 function* checkTimeRange(numbers: Numbers): Iterable<Violation> {
-  for (const key of [ATTR_GEN_AI_COMPACTION_START_TIMESTAMP, ATTR_GEN_AI_COMPACTION_END_TIMESTAMP]) {
+  for (const key of [semconv.ATTR_GEN_AI_COMPACTION_START_TIMESTAMP, semconv.ATTR_GEN_AI_COMPACTION_END_TIMESTAMP]) {
     const time = numbers.get(key);
     if (time !== undefined && time > MAX_EPOCH_SECONDS) {
       yield { rule: 'timestamp-unit', message: `${key} is ${time}: it must be in seconds, not milliseconds` };
     }
   }
-  const start = numbers.get(ATTR_GEN_AI_COMPACTION_START_TIMESTAMP);
-  const end = numbers.get(ATTR_GEN_AI_COMPACTION_END_TIMESTAMP);
+  const start = numbers.get(semconv.ATTR_GEN_AI_COMPACTION_START_TIMESTAMP);
+  const end = numbers.get(semconv.ATTR_GEN_AI_COMPACTION_END_TIMESTAMP);
   if (start !== undefined && end !== undefined && start > end) {
     yield { rule: 'time-range', message: `the removed range starts at ${start}, after its end at ${end}` };
   }
 }
 
 function* checkRemovedSum(numbers: Numbers): Iterable<Violation> {
-  const removed = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED);
+  const removed = numbers.get(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED);
   const byType = [...numbers].filter(([key]) => key.startsWith(REMOVED_BY_TYPE_PREFIX));
   const sum = byType.reduce((total, [, count]) => total + count, 0);
   if (removed !== undefined && byType.length > 0 && sum !== removed) {
-    const message = `${REMOVED_BY_TYPE_PREFIX}* sum to ${sum}, but ${ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED} is ${removed}`;
+    const message = `${REMOVED_BY_TYPE_PREFIX}* sum to ${sum}, but ${semconv.ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED} is ${removed}`;
     yield { rule: 'removed-sum', message };
   }
 }
 
 function* checkItemCounts(numbers: Numbers): Iterable<Violation> {
-  const before = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_BEFORE);
+  const before = numbers.get(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_BEFORE);
   if (before === undefined) return;
-  const after = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_AFTER);
-  const removed = numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED);
-  const touched = (removed ?? 0) + (numbers.get(ATTR_GEN_AI_COMPACTION_ITEMS_MODIFIED) ?? 0);
+  const after = numbers.get(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_AFTER);
+  const removed = numbers.get(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_REMOVED);
+  const touched = (removed ?? 0) + (numbers.get(semconv.ATTR_GEN_AI_COMPACTION_ITEMS_MODIFIED) ?? 0);
 
   if (touched > before) {
     yield { rule: 'item-counts', message: `${touched} items were removed or modified, of only ${before} before` };

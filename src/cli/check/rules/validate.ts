@@ -4,23 +4,18 @@ import {
   ATTR_GEN_AI_COMPACTION_TOKENS_BEFORE,
   ATTR_GEN_AI_COMPACTION_TOKENS_SOURCE,
 } from '../../../semconv.js';
-import type { Attributes } from '../../otlp/signals.js';
+import type { Attributes, Named } from '../../otlp/signals.js';
 import { checkAttributes, checkPresent, isIdentifier, presentKeys } from './attribute-rules.js';
 import { checkNumbers } from './number-rules.js';
 import { checkPart } from './part-rules.js';
 import type { Violation } from './violation.js';
 
-export interface Signal {
-  readonly name: string;
-  readonly attributes: Attributes;
-}
-
-export interface Span extends Signal {
+export interface Span extends Named {
   /** As OTLP names it, such as `INTERNAL`. */
   readonly kind?: string;
 }
 
-export interface MetricPoint extends Signal {
+export interface MetricPoint extends Named {
   readonly unit?: string;
   /** How OTLP carries it. */
   readonly instrument?: 'sum' | 'histogram' | 'other';
@@ -42,7 +37,7 @@ export function validateSpan(span: Span): Violation[] {
 }
 
 /** For a signal that uses the convention's names but is not one of its own: names, types and impossible numbers. */
-export function validateBorrower({ attributes }: Signal): Violation[] {
+export function validateBorrower({ attributes }: Named): Violation[] {
   return [...checkPresent(attributes), ...checkNumbers(attributes)];
 }
 
@@ -65,7 +60,7 @@ export function validateMetric({ name, unit, instrument, attributes }: MetricPoi
   return [...violations, ...checkAttributes(metric, withoutIds)];
 }
 
-export function validateEvent({ name, attributes }: Signal): Violation[] {
+export function validateEvent({ name, attributes }: Named): Violation[] {
   const event = REGISTRY.events.find((candidate) => candidate.name === name);
   if (!event) return [{ rule: 'undefined-name', message: `${name} is not a defined event` }];
   return [...checkAttributes(event, attributes), ...checkNumbers(attributes), ...checkPart(attributes)];
@@ -83,14 +78,12 @@ function* checkTokensSource(attributes: Attributes): Iterable<Violation> {
     present.includes(key),
   );
   if (hasSize && !present.includes(ATTR_GEN_AI_COMPACTION_TOKENS_SOURCE)) {
-    yield {
-      rule: 'required-attribute',
-      message: `${ATTR_GEN_AI_COMPACTION_TOKENS_SOURCE} is required when either size is set`,
-    };
+    const message = `${ATTR_GEN_AI_COMPACTION_TOKENS_SOURCE} is required when either size is set`;
+    yield { rule: 'required-attribute', message };
   }
 }
 
-function* checkSpanName({ name, attributes }: Signal): Iterable<Violation> {
+function* checkSpanName({ name, attributes }: Named): Iterable<Violation> {
   const { nameAttributes, fixedValues } = REGISTRY.span;
   const expected = nameAttributes
     .map((key) => fixedValues?.[key] ?? attributes[key])
