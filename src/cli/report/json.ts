@@ -1,4 +1,5 @@
 import { plain } from '../../base/terminal-text.js';
+import { joinedTo } from '../../node/archive/batches.js';
 
 const CHUNK_LENGTH = 2 ** 16;
 /** The report, its conversations, one of them, and its lists. Anything deeper is small. */
@@ -21,12 +22,7 @@ function* piecesOf(value: unknown, depth: number): Iterable<string> {
 /** In chunks, since the whole text would be larger than the report. */
 export async function printJson(report: object): Promise<void> {
   // JSON leaves some control characters as they are. The escapes of `plain` are JSON's own, so the data is the same.
-  let chunk = '';
-  for (const piece of piecesOf(report, SPLIT_DEPTH)) {
-    chunk += piece;
-    if (chunk.length < CHUNK_LENGTH) continue;
+  for (const chunk of joinedTo(CHUNK_LENGTH, piecesOf(report, SPLIT_DEPTH)))
     await new Promise((resolve) => process.stdout.write(plain(chunk), resolve));
-    chunk = '';
-  }
-  console.log(plain(chunk));
+  console.log();
 }

@@ -1,5 +1,5 @@
 import { plain, quoted } from '../../base/terminal-text.js';
-import type { Listed } from '../../node/archive/reader.js';
+import type { Listed } from '../../node/archive/listing.js';
 import { conversationsAmong } from '../../node/facts/conversations.js';
 import { markerOf } from '../../node/facts/marks.js';
 import type { PastCompaction, RemovedText } from '../../node/facts/past-compaction.js';

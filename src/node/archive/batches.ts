@@ -17,3 +17,15 @@ export async function allOf<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   for await (const item of items) all.push(item);
   return all;
 }
+
+/** The same text in fewer pieces, each of at least `length` but the last. */
+export function* joinedTo(length: number, pieces: Iterable<string>): Generator<string> {
+  let batch = '';
+  for (const piece of pieces) {
+    batch += piece;
+    if (batch.length < length) continue;
+    yield batch;
+    batch = '';
+  }
+  yield batch;
+}

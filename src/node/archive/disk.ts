@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, mkdir, open, readdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { sum } from '../../base/lists.js';
+import { joinedTo } from './batches.js';
 import { ROOT_FOLDER } from './layout.js';
 import {
   type ArchiveFile,
@@ -54,23 +55,12 @@ async function create(path: string, triesLeft = 3): Promise<FileHandle> {
   }
 }
 
-function* batchesOf(lines: readonly string[]): Generator<string> {
-  let batch = '';
-  for (const line of lines) {
-    batch += line;
-    if (batch.length < BATCH_LENGTH) continue;
-    yield batch;
-    batch = '';
-  }
-  yield batch;
-}
-
 async function writeWhole(path: string, lines: readonly string[], isDurable: boolean): Promise<number> {
   const temporary = `${path}.${randomUUID()}.tmp`;
   const file = await create(temporary);
   try {
     await keepOutOfGit(dirname(path));
-    await writeFile(file, batchesOf(lines));
+    await writeFile(file, joinedTo(BATCH_LENGTH, lines));
     if (isDurable) await file.sync();
     await file.close();
     await rename(temporary, path);

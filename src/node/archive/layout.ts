@@ -67,11 +67,3 @@ export async function* foldersIn(storage: Storage, where: ArchiveSearch = {}): A
 
 export const refsAmong = (folder: Folder, files: readonly { name: string }[] = []): string[] =>
   files.filter(({ name }) => isEntryFile(name)).map(({ name }) => `${folder.name}/${name.replace('.jsonl', '')}`);
-
-/** The refs of the entries in these folders. */
-export async function* refsIn(
-  folders: AsyncIterable<Folder> | Iterable<Folder>,
-  passOver: (error: Error) => undefined,
-): AsyncGenerator<string> {
-  for await (const folder of folders) yield* refsAmong(folder, await folder.files().catch(passOver));
-}

@@ -1,18 +1,17 @@
 // Reads an archive as text, for the commands.
 
 import { once } from '../../base/once.js';
-import type { ArchiveScope, ArchiveSearch, ContextItem } from '../../model/archive.js';
+import type { ArchiveSearch, ContextItem } from '../../model/archive.js';
 import { predecessorsFirst } from '../facts/conversations.js';
 import { type PastCompaction, pastCompaction } from '../facts/past-compaction.js';
 import { allOf, inBatches } from './batches.js';
-import { type Header, readEntry, readHeader, readKept, readStored, type StoredFile } from './format.js';
-import { foldersIn, isRef, keptPathOf, pathOf, prefixOf, publicRefOf, refsAmong, refsIn } from './layout.js';
-import { passingOver, type Storage } from './storage.js';
+import { type Header, readEntry, readKept, readStored, type StoredFile } from './format.js';
+import { foldersIn, isRef, keptPathOf, pathOf, prefixOf, publicRefOf, refsAmong } from './layout.js';
+import { headersIn, isWithin, type Listed } from './listing.js';
+import { type PassOver, passingOver, type Storage } from './storage.js';
 import { withoutTwins } from './twins.js';
 
 export const FILES_AT_ONCE = 16;
-
-export type Listed = Header & { readonly ref: string };
 
 /** Oldest first. One that names another as the one before it comes after that, whatever the clocks said. */
 function inOrder<Entry extends Pick<Header, 'compactionId' | 'previousId' | 'archivedAt'>>(entries: Entry[]): Entry[] {
@@ -21,12 +20,9 @@ function inOrder<Entry extends Pick<Header, 'compactionId' | 'previousId' | 'arc
   return predecessorsFirst(oldestFirst, ({ previousId = '' }) => byId.get(previousId));
 }
 
-const isWithin = (scope: ArchiveScope, { conversationId, userId }: ArchiveScope): boolean =>
-  (conversationId ?? scope.conversationId) === scope.conversationId && (userId ?? scope.userId) === scope.userId;
-
 export class ArchiveReader {
   readonly #storage: Storage;
-  readonly #passOver: (error: Error) => undefined;
+  readonly #passOver: PassOver;
   /** By the id and by the public ref of each entry. */
   readonly #refs = once(async () => {
     const entries = (await this.listEntries()).reverse();
@@ -45,12 +41,10 @@ export class ArchiveReader {
 
   /** With both of a compaction's entries, where it has two: either id may be asked for. */
   async listEntries(where: ArchiveSearch = {}): Promise<Listed[]> {
-    const refs = refsIn(foldersIn(this.#storage, where), this.#passOver);
-    const listed = inBatches(refs, FILES_AT_ONCE, async (ref) => {
-      const header = await readHeader(this.#storage.file(pathOf(ref))).catch(this.#passOver);
-      return header && isWithin(header, where) ? { ...header, ref } : undefined;
-    });
-    return inOrder(await allOf(listed));
+    const listed: Listed[] = [];
+    for await (const header of headersIn(this.#storage, foldersIn(this.#storage, where), FILES_AT_ONCE, this.#passOver))
+      if (isWithin(header, where)) listed.push(header);
+    return inOrder(listed);
   }
 
   /** By its ref or its whole id, and without its context. */

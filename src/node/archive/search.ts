@@ -1,42 +1,29 @@
 import { defined } from '../../base/defined.js';
-import type { ArchiveHit, ArchiveScope, ArchiveSearch } from '../../model/archive.js';
-import { allOf, inBatches } from './batches.js';
-import { type Header, readEntry, readHeader } from './format.js';
-import { foldersIn, pathOf, publicRefOf, refsIn } from './layout.js';
+import type { ArchiveHit, ArchiveSearch } from '../../model/archive.js';
+import { inBatches } from './batches.js';
+import { readEntry } from './format.js';
+import { foldersIn, pathOf, publicRefOf } from './layout.js';
+import { headersIn, isWithin, type Listed } from './listing.js';
 import { nestedFoldersOf } from './nested.js';
 import { pacer } from './pace.js';
-import type { Folder, Storage } from './storage.js';
+import type { PassOver, Storage } from './storage.js';
 import { withoutTwins } from './twins.js';
 import { finderOf, folded, sieveFor } from './words.js';
 
 /** An entry may be large. */
 const MAX_ENTRIES_HELD = 4;
 
-type PassOver = (error: Error) => undefined;
-
-const isWithin = (scope: ArchiveScope, where: ArchiveSearch): boolean =>
-  (['conversationId', 'userId', 'appName'] as const).every(
-    (field) => scope[field] === where[field] || (!where.exact && where[field] === undefined),
-  );
-
 /** Without the summary, since those of all entries are held at once. */
-const idsOf = ({ summary, added, lostIdentifiers, unsummarized, ...ids }: Header): Header => ids;
+const idsOf = ({ summary, added, lostIdentifiers, unsummarized, ...ids }: Listed): Listed => ids;
 
 /** By their headers alone, since a copied file has lost its date. */
-async function newestFirst(
-  storage: Storage,
-  where: ArchiveSearch,
-  passOver: PassOver,
-): Promise<(Header & { ref: string })[]> {
-  const foundIn = (folders: AsyncIterable<Folder> | Folder[], takenAs?: ArchiveScope) =>
-    allOf(
-      inBatches(refsIn(folders, passOver), storage.readsAtOnce, async (ref) => {
-        const header = await readHeader(storage.file(pathOf(ref))).catch(passOver);
-        return header && isWithin({ ...header, ...takenAs }, where) ? { ...idsOf(header), ref } : undefined;
-      }),
-    );
+async function newestFirst(storage: Storage, where: ArchiveSearch, passOver: PassOver): Promise<Listed[]> {
   const nested = (where.exact && (await nestedFoldersOf(storage, where).catch(passOver))) || [];
-  const found = [...(await foundIn(foldersIn(storage, where))), ...(await foundIn(nested, { appName: where.appName }))];
+  const found: Listed[] = [];
+  for await (const header of headersIn(storage, foldersIn(storage, where), storage.readsAtOnce, passOver))
+    if (isWithin(header, where)) found.push(idsOf(header));
+  for await (const header of headersIn(storage, nested, storage.readsAtOnce, passOver))
+    if (isWithin({ ...header, appName: where.appName }, where)) found.push(idsOf(header));
   return withoutTwins(found).sort((one, other) => other.archivedAt - one.archivedAt);
 }
 

@@ -1,6 +1,8 @@
 // What an archive needs of the place that it is kept in. A path is `<folder>/<name>`. Several processes may share the
 // place, so nothing is appended or locked, and a file may go at any time.
 
+import { text } from 'node:stream/consumers';
+
 export interface ArchiveFile {
   /** Where it is, for an error message. */
   readonly location: string;
@@ -48,10 +50,12 @@ export interface Storage {
 /** The storage as a whole is down or refuses us. To pass over the file would make that read as "nothing found". */
 export class StorageError extends Error {}
 
+export type PassOver = (error: Error) => undefined;
+
 /** Makes a `catch` for the faults of one file. */
 export const passingOver =
-  (tell: (error: Error) => void = () => {}) =>
-  (error: Error): undefined => {
+  (tell: (error: Error) => void = () => {}): PassOver =>
+  (error) => {
     if (error instanceof StorageError) throw error;
     tell(error);
   };
@@ -63,12 +67,7 @@ export function unlessMissing(error: unknown): undefined {
 
 /** A note is a file that holds a time, in epoch milliseconds. */
 export async function readNote(file: ArchiveFile): Promise<number | undefined> {
-  let text = '';
-  try {
-    for await (const chunk of file.read()) text += new TextDecoder().decode(chunk);
-  } catch (error) {
-    return unlessMissing(error);
-  }
+  const note = await text(file.read()).catch(unlessMissing);
   // Version 0.2.0 writes it in place, so it may still be empty.
-  return Number(text || Date.now());
+  return note === undefined ? undefined : Number(note || Date.now());
 }
