@@ -11,10 +11,13 @@ export const asArgument = (path: string): string => (/^[\w./\\:][\w./\\:-]*$/.te
 
 const WIDTH = 80;
 
-/** Breaks only between words, so that an id can be copied. Give a list of them where one may hold spaces. */
-export function paragraph(text: string | readonly string[], indent = 0, hang = 0): string[] {
+/** Give a list of words where one may hold spaces. Text that does not apply makes no line. */
+type Text = string | readonly string[] | false | undefined;
+
+/** Breaks only between words, so that an id can be copied. */
+export function paragraph(text: Text, indent = 0, hang = 0): string[] {
   const lines: string[] = [];
-  for (const word of (typeof text === 'string' ? text.split(' ') : text).filter(Boolean).map(plain)) {
+  for (const word of (typeof text === 'string' ? text.split(' ') : text || []).filter(Boolean).map(plain)) {
     const longer = `${lines.at(-1)} ${word}`;
     if (lines.length > 0 && longer.length <= WIDTH) lines[lines.length - 1] = longer;
     else lines.push(' '.repeat(indent + (lines.length > 0 ? hang : 0)) + word);
@@ -29,3 +32,7 @@ export function table(rows: readonly (readonly string[])[]): string[] {
   const pad = (cell: string, at: number): string => (at === 0 ? cell.padEnd(widthOf(at)) : cell.padStart(widthOf(at)));
   return cells.map((row) => `  ${row.map(pad).join(' ')}`.trimEnd());
 }
+
+/** With a blank line between them. An empty one is left out. */
+export const fromSections = (sections: readonly (readonly string[])[]): string =>
+  sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');

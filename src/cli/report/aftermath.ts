@@ -30,10 +30,12 @@ export interface Aftermath extends CallsBySource {
   overflows?: Occurrence;
 }
 
+/** Takes a miss, a next call or an overflow. */
 export function addEvent(aftermath: Aftermath, { name, attributes, time }: EventSignal): void {
   if (name === semconv.EVENT_GEN_AI_COMPACTION_MISS) addMiss(aftermath, attributes);
-  else if (name === semconv.EVENT_GEN_AI_COMPACTION_OVERFLOW) addOverflow(aftermath, attributes);
-  else addNextCall(aftermath, attributes, asTime(time));
+  else if (name === semconv.EVENT_GEN_AI_COMPACTION_NEXT_CALL) addNextCall(aftermath, attributes, asTime(time));
+  else if (aftermath.overflows) aftermath.overflows.count++;
+  else aftermath.overflows = overflowOf(attributes);
 }
 
 /** There are several where the first was refused, or the old history came back. */
@@ -65,11 +67,6 @@ export function withMiss(misses: readonly Miss[], miss: Miss): Miss[] {
   const both = { ...same, count: same.count + miss.count };
   if (miss.refetchedTokens !== undefined) both.refetchedTokens = (same.refetchedTokens ?? 0) + miss.refetchedTokens;
   return misses.map((each) => (each === same ? both : each));
-}
-
-function addOverflow(aftermath: Aftermath, attributes: Attributes): void {
-  if (aftermath.overflows) aftermath.overflows.count++;
-  else aftermath.overflows = overflowOf(attributes);
 }
 
 export const overflowOf = (attributes: Attributes): Occurrence => ({

@@ -15,7 +15,7 @@ import { payoffOf, uncachedOf } from './payoff.js';
 import type { CompactionSpan } from './read-compaction.js';
 import type { Occurrence } from './remedies.js';
 import { totalsOf } from './totals.js';
-import { isApplied, isTransient } from './traits.js';
+import { hasWarning, isApplied, isTransient } from './traits.js';
 import { carriesSaving, countNewLoss, countNewlyModified, markCacheBusting, typeNewLoss } from './window.js';
 
 export interface ConversationInput {
@@ -45,10 +45,7 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
   const nextCallOf = (compaction: Compaction): NextCall | undefined => nextCallIn(aftermathsOf(compaction));
   const calls = ofConversation ? [ofConversation] : compactions.flatMap((compaction) => callsOf(compaction, source));
   const nextCalls = compactions.flatMap((compaction) => nextCallOf(compaction) ?? []);
-  const claimedCalls = compactions.flatMap((compaction) => [
-    ...callsOf(compaction, 'event'),
-    ...callsOf(compaction, 'span'),
-  ]);
+  const claimedCalls = compactions.flatMap((each) => [...callsOf(each, 'event'), ...callsOf(each, 'span')]);
   const isCacheSeen =
     input.hasCache || [...calls, ...claimedCalls].some((c) => c.usesCache) || nextCalls.some((c) => c.cacheReadTokens);
   const cache = isCacheSeen ? 'used' : inferredCache(calls, compactions);
@@ -106,7 +103,6 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
     calls.length > 0
       ? calls.flatMap(({ points }) => points)
       : nextCalls.flatMap(({ time, inputTokens }) => (time && inputTokens ? callPoint(time, inputTokens) : []));
-  const stride = Math.ceil(callPoints.length / MAX_CALL_POINTS);
   const conversation = defined<Omit<Conversation, 'series'>>({
     id,
     label: label ?? noIdLabel(compactions[0]?.id ?? compactions[0]?.spanId ?? ''),
@@ -121,15 +117,14 @@ export function conversationOf(input: ConversationInput, prices: PriceFlags, ove
     isStalled: isStalled(compactions),
     compactions,
   });
-  return withSeries(
-    conversation,
-    callPoints.filter((_, index) => index % stride === 0),
-  );
+  return withSeries(conversation, callPoints);
 }
 
 /** The series repeats each compaction's sizes, so it is made when it is read. */
-function withSeries(conversation: Omit<Conversation, 'series'>, callPoints: readonly SizePoint[]): Conversation {
-  const get = (): SizePoint[] => [...conversation.compactions.flatMap(sizePoints), ...callPoints].sort(byTime);
+function withSeries(conversation: Omit<Conversation, 'series'>, allCalls: readonly SizePoint[]): Conversation {
+  const stride = Math.ceil(allCalls.length / MAX_CALL_POINTS);
+  const calls = allCalls.filter((_, index) => index % stride === 0);
+  const get = (): SizePoint[] => [...conversation.compactions.flatMap(sizePoints), ...calls].sort(byTime);
   return Object.defineProperty(conversation as Conversation, 'series', { get, enumerable: true });
 }
 
@@ -161,9 +156,7 @@ function inferredCache(calls: readonly Calls[], compactions: readonly Compaction
 
 function isStalled(compactions: readonly Compaction[]): boolean {
   const lastApplied = compactions.findLastIndex(isApplied);
-  return compactions
-    .slice(lastApplied + 1)
-    .some(({ warnings }) => warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_STALLED));
+  return compactions.slice(lastApplied + 1).some((each) => hasWarning(each, 'stalled'));
 }
 
 function sizePoints(compaction: Compaction, index: number): SizePoint[] {

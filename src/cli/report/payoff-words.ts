@@ -1,10 +1,9 @@
 // Whether it paid, in the sentences that the terminal and the page share.
 
 import { groupBy } from '../../base/lists.js';
-import * as semconv from '../../semconv.js';
 import { formatAmount, formatCount, formatNumber, join, sentence, spaced } from './format.js';
 import type { Compaction, Payoff, PayoffSum, PayoffTotals, Totals } from './model.js';
-import { isApplied } from './traits.js';
+import { hasWarning, isApplied } from './traits.js';
 
 const VERDICTS: Readonly<Record<Payoff['verdict'], string>> = {
   paid: 'paid',
@@ -46,9 +45,8 @@ export function describePayoff(payoff: Payoff): string {
   ]);
   const ifCached = !!breakEvenCallsIfCached && `with one it takes ${formatCount(breakEvenCallsIfCached, 'call')}`;
   const cache = unit === 'usd' && payoff.cache === 'assumed' ? ` (${join([NO_CACHE, ifCached], '; ')})` : '';
-  const verdict =
-    payoff.verdict === 'unknown' ? `${VERDICTS.unknown}, since ${whyUnknown({ payoff })}` : VERDICTS[payoff.verdict];
-  return `${verdict}: ${join([money, calls], '; ')}${cache}`;
+  const why = payoff.verdict === 'unknown' ? `, since ${whyUnknown({ payoff })}` : '';
+  return `${VERDICTS[payoff.verdict]}${why}: ${join([money, calls], '; ')}${cache}`;
 }
 
 function whyUnknown({ payoff, mediaRemoved }: Pick<Compaction, 'payoff' | 'mediaRemoved'>): string {
@@ -116,9 +114,7 @@ export const sumsOf = (totals: PayoffTotals | undefined): (readonly [PayoffSum, 
 function describeLeftOut(compactions: readonly Compaction[]): string {
   const leftOut = compactions.filter(({ payoff }) => payoff?.verdict === 'did_not_pay' && payoff.net === undefined);
   if (leftOut.length === 0) return '';
-  const areRefused = leftOut.every(({ warnings }) =>
-    warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NEXT_CALL_REFUSED),
-  );
+  const areRefused = leftOut.every((each) => hasWarning(each, 'next_call_refused'));
   const why = areRefused ? 'the provider refused the next request' : 'no later call was smaller';
   return `The net leaves out ${formatCount(leftOut.length, 'compaction')} that saved nothing, since ${why}.`;
 }
@@ -144,32 +140,24 @@ export function describeWorth({ payoff, applied }: Totals, compactions: readonly
   const counts = sentence(join(verdicts) && `one by one: ${join(verdicts)}`);
   if (sums.length === 0) {
     const futile = payoff?.verdicts.did_not_pay;
-    const noSaving = futile
-      ? `${formatCount(futile, 'compaction')} did not pay, since later calls were no smaller.`
-      : '';
-    const [verdict = sentence(VERDICTS.unknown), ...details] = [noSaving, ...reasons].filter(Boolean);
+    if (futile) reasons.unshift(`${formatCount(futile, 'compaction')} did not pay, since later calls were no smaller.`);
+    const [verdict = sentence(VERDICTS.unknown), ...details] = reasons;
     return { verdict, details };
   }
 
   const summed = sums.reduce((count, [sum]) => count + sum.compactions, 0);
-  const net = join(
-    sums.map(([sum, unit]) => describeNet(sum, unit)),
-    ', and where there is no price ',
-  );
-  const isUp = sums.some(([{ saved, cost }]) => saved > cost);
+  const net = sums.map(([sum, unit]) => describeNet(sum, unit)).join(', and where there is no price ');
+  const hidesHarm = harmful > 0 && sums.some(([{ saved, cost }]) => saved > cost);
+  const verdict = join([
+    `net: ${net}`,
+    summed < applied && `for ${formatNumber(summed)} of ${formatCount(applied, 'compaction')}`,
+    hidesHarm && `but ${applied === 1 ? 'it' : formatCount(harmful, 'compaction')} had a warning or a miss`,
+  ]);
   return {
-    verdict: sentence(
-      join([
-        `net: ${net}`,
-        summed < applied && `for ${formatNumber(summed)} of ${formatCount(applied, 'compaction')}`,
-        isUp &&
-          harmful > 0 &&
-          `but ${applied === 1 ? 'it' : formatCount(harmful, 'compaction')} had a warning or a miss`,
-      ]),
-    ),
+    verdict: sentence(verdict),
     details: [
       ...sums.map(([sum, unit]) => describeSum(sum, unit)),
-      applied > 1 && !(isUp && harmful > 0) ? counts : '',
+      applied > 1 && !hidesHarm ? counts : '',
       describeLeftOut(compactions),
       ...reasons,
       payoff?.tokens ? NO_PRICE : '',

@@ -1,7 +1,6 @@
 // Whether a compaction paid: the calls that followed it, billed with it and without it.
 
 import { sum } from '../../base/lists.js';
-import * as semconv from '../../semconv.js';
 import {
   agentPrices,
   costOf,
@@ -14,13 +13,14 @@ import {
 import { type Billed, realUsage, type Step, usageAt } from '../cost/step.js';
 import { estimatedUsage, reportedUsage, USUAL_SUMMARY_TOKENS } from '../cost/summarizer.js';
 import type { NextCall } from './aftermath.js';
+import type { CallsAfter } from './chain.js';
 import { lean } from './lean.js';
 import type { Compaction, Payoff } from './model.js';
-import { frameworkOf, hasNoSummarizer, isTransient } from './traits.js';
+import { frameworkOf, hasNoSummarizer, hasWarning, isTransient } from './traits.js';
 import { movesPrefix } from './window.js';
 
 /** What followed a compaction. */
-export interface Sequel extends Pick<Payoff, 'model' | 'cache' | 'callsAfter' | 'isLowerBound'> {
+export interface Sequel extends CallsAfter, Pick<Payoff, 'model' | 'cache'> {
   readonly provider: string | undefined;
   readonly nextCall: NextCall | undefined;
   /** So many of the calls after it, where a recording has them. */
@@ -36,8 +36,7 @@ const TOLERANCE = 1e-9;
 export function payoffOf(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Payoff | undefined {
   const payoff = estimate(compaction, sequel, flags);
   // Our own sizes leave pictures out, so they show only the least that was saved.
-  const isSized =
-    payoff?.isMeasured || compaction.tokensSource === semconv.GEN_AI_COMPACTION_TOKENS_SOURCE_VALUE_PROVIDER;
+  const isSized = payoff?.isMeasured || compaction.tokensSource === 'provider';
   if (compaction.mediaRemoved && !isSized && payoff?.verdict !== 'paid') return undefined;
   if (payoff?.cache !== 'assumed' || payoff.unit !== 'usd') return payoff;
   // A cache that the input does not show would make the saving smaller, often tenfold.
@@ -52,8 +51,8 @@ export function payoffOf(compaction: Compaction, sequel: Sequel, flags: PriceFla
 /** The size that it left, and how far it fell. The provider's counts come first: ours run low. */
 function sizesOf(
   compaction: Compaction,
-  nextCall: NextCall | undefined,
-  next: Step | undefined,
+  nextCall?: NextCall,
+  next?: Step,
 ): { left: number; drop: number; isMeasured?: true } | undefined {
   const { tokensBefore, tokensAfter } = compaction;
   const { inputTokens, uncompactedTokens } = nextCall ?? {};
@@ -73,31 +72,16 @@ function standIn(served: Served, input: number, cold: number, isCaching: boolean
   return { call, fresh: isCaching ? 0 : undefined, isCaching };
 }
 
-function summarizerUsageOf(
-  compaction: Compaction,
-  request: Usage,
-  left: number,
-  next: Step | undefined,
-): Usage | undefined {
-  if (compaction.strategy !== semconv.GEN_AI_COMPACTION_STRATEGY_VALUE_SUMMARIZE) return undefined;
-  const summaryTokens = next?.call.ownSummary || Math.min(left, USUAL_SUMMARY_TOKENS);
-  return estimatedUsage(frameworkOf(compaction), request, summaryTokens);
-}
-
 function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Payoff | undefined {
-  const { warnings, misses, callsServed, time, summarizer } = compaction;
+  const { misses, callsServed, time, summarizer } = compaction;
   const { model, provider, cache } = sequel;
   const { callsAfter, isLowerBound } = callsServed ? { callsAfter: callsServed, isLowerBound: false } : sequel;
-  const tookEffect =
-    !warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NEXT_CALL_REFUSED) &&
-    (!warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NOT_APPLIED) || callsServed !== undefined);
-  const isNoSmaller = warnings.includes(semconv.GEN_AI_COMPACTION_WARNING_VALUE_NO_REDUCTION);
+  const isUndoneAtOnce = hasWarning(compaction, 'not_applied') && callsServed === undefined;
+  const tookEffect = !hasWarning(compaction, 'next_call_refused') && !isUndoneAtOnce;
+  const isNoSmaller = hasWarning(compaction, 'no_reduction');
   const steps = tookEffect ? sequel.steps(callsAfter ?? 0) : [];
   // A request that grew may have done so by what the app attached, which is not the compaction's doing.
-  const sizes =
-    tookEffect && !isNoSmaller
-      ? sizesOf(compaction, sequel.nextCall, steps[0])
-      : sizesOf(compaction, undefined, undefined);
+  const sizes = tookEffect && !isNoSmaller ? sizesOf(compaction, sequel.nextCall, steps[0]) : sizesOf(compaction);
   if (!sizes) return undefined;
   const drop = isNoSmaller ? Math.min(0, sizes.drop) : sizes.drop + sequel.carriedTokens;
 
@@ -110,8 +94,9 @@ function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Pa
   const calls = steps.length > 0 ? steps : [first];
 
   const reported = reportedUsage(compaction);
-  const usage =
-    reported ?? summarizerUsageOf(compaction, usageAt(first, first.call.input + drop), sizes.left, steps[0]);
+  const summaryTokens = steps[0]?.call.ownSummary || Math.min(sizes.left, USUAL_SUMMARY_TOKENS);
+  const estimated = estimatedUsage(frameworkOf(compaction), usageAt(first, first.call.input + drop), summaryTokens);
+  const usage = reported ?? (compaction.strategy === 'summarize' ? estimated : undefined);
   // All prices or none: dollars and tokens cannot be added.
   const ofSummarizer = summarizerPrices(usage && summarizer?.model, first.call, flags);
   const isPriced = !!ofSummarizer && calls.every(({ call }) => agentPrices(call, flags));
@@ -147,18 +132,14 @@ function estimate(compaction: Compaction, sequel: Sequel, flags: PriceFlags): Pa
     callsAfter,
     isLowerBound,
     net: cost === undefined || callsAfter === undefined ? undefined : callsAfter * savingPerCall - cost,
-    verdict: savingPerCall > 0 ? verdictOf(breakEvenCalls, callsAfter, isLowerBound) : 'did_not_pay',
+    verdict: savingPerCall > 0 ? verdictOf(breakEvenCalls, { callsAfter, isLowerBound }) : 'did_not_pay',
     model,
     prices: isPriced ? (flags.agent || flags.summarizer ? 'flags' : 'library') : undefined,
     cache,
   });
 }
 
-function verdictOf(
-  breakEvenCalls: number | undefined,
-  callsAfter: number | undefined,
-  isLowerBound: boolean,
-): Payoff['verdict'] {
+function verdictOf(breakEvenCalls: number | undefined, { callsAfter, isLowerBound }: CallsAfter): Payoff['verdict'] {
   if (breakEvenCalls === undefined || callsAfter === undefined) return 'unknown';
   if (callsAfter >= breakEvenCalls) return 'paid';
   return isLowerBound ? 'not_yet' : 'did_not_pay';

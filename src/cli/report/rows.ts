@@ -43,6 +43,8 @@ export function rowsOf(compactions: readonly Compaction[]): Row[] {
 
 export const isWindow = ({ compactions }: Row): boolean => compactions.length > 1;
 
+export const bustsCache = ({ compactions }: Row): boolean => compactions.some((step) => step.cacheBustedTokens);
+
 export const totalsOfRow = ({ compactions }: Row): Totals => totalsOf(compactions, [], {});
 
 export function describeWindow({ compactions }: Row): string {

@@ -2,12 +2,12 @@
 
 import { sum } from '../../base/lists.js';
 import { commandFor } from '../command.js';
-import { asArgument, paragraph, table } from '../terminal.js';
+import { asArgument, fromSections, paragraph, table } from '../terminal.js';
 import { isTroubled, occurrencesIn } from './findings.js';
 import * as format from './format.js';
 import type { Compaction, Conversation, Finding, Report, Totals } from './model.js';
 import { describeOwnWorth, describeWorth, PAYOFF_CAVEAT } from './payoff-words.js';
-import { describeWindow, isWindow, type Row, rowsOf, totalsOfRow } from './rows.js';
+import { bustsCache, describeWindow, isWindow, type Row, rowsOf, totalsOfRow } from './rows.js';
 import { describeToolResults, toolResultTables } from './tool-words.js';
 import { compactionsIn, newLossByType } from './totals.js';
 
@@ -21,13 +21,10 @@ const MAX_NAMES = 3;
 /** `isWhole` lists every compaction. */
 export function renderText(report: Report, isWhole: boolean): string {
   const { overall, conversations, input } = report;
-  const incomplete = input.isIncomplete ? paragraph(format.INCOMPLETE) : [];
+  const incomplete = paragraph(input.isIncomplete && format.INCOMPLETE);
   const empty = format.describeEmpty(report);
-  if (empty)
-    return [...paragraph(empty), ...incomplete, ...(report.toolResults ? ['', ...toolResultLines(report)] : [])].join(
-      '\n',
-    );
-  const sections = [
+  if (empty) return fromSections([[...paragraph(empty), ...incomplete], toolResultLines(report)]);
+  return fromSections([
     ['WAS IT SAFE?', ...safety(report)],
     paragraph(format.describeGap(report), 2),
     paragraph(format.describeUnchecked(report), 2),
@@ -38,8 +35,7 @@ export function renderText(report: Report, isWhole: boolean): string {
     rest(conversations.slice(MAX_CONVERSATIONS)),
     paragraph(sentence(format.describeInput(input))),
     incomplete,
-  ];
-  return sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
+  ]);
 }
 
 function safety(report: Report): string[] {
@@ -48,19 +44,19 @@ function safety(report: Report): string[] {
   const more = findings.length - MAX_FINDINGS;
   return [
     ...paragraph(lost && `${lost} ${way}`, 2),
-    ...paragraph(findings.length === 0 ? format.describeNoFindings(report) : '', 2),
+    ...paragraph(findings.length === 0 && format.describeNoFindings(report), 2),
     ...findings.slice(0, MAX_FINDINGS).flatMap(findingLines),
-    ...paragraph(more > 0 ? `${formatCount(more, 'more kind')} in --json.` : '', 2),
-    ...paragraph(lost ? '' : way, 2),
+    ...paragraph(more > 0 && `${formatCount(more, 'more kind')} in --json.`, 2),
+    ...paragraph(!lost && way, 2),
   ];
 }
 
-function findingLines({ kind, name, count, conversations, meaning = '', remedy }: Finding): string[] {
+function findingLines({ kind, name, count, conversations, meaning, remedy }: Finding): string[] {
   const where = conversations > 0 ? ` in ${formatCount(conversations, 'conversation')}` : '';
   return [
     ...paragraph(`${kind === name ? name : `${kind} ${name}`}: ${formatCount(count, 'time')}${where}`, 2),
     ...paragraph(meaning, 4),
-    ...paragraph(remedy ? `Remedy: ${remedy}` : '', 4),
+    ...paragraph(remedy && `Remedy: ${remedy}`, 4),
   ];
 }
 
@@ -71,17 +67,15 @@ function forgotten({ overall, conversations }: Report): string[] {
     return names.length > 0 ? [`${what}:`, ...names.map((name, at) => name + (at < names.length - 1 ? ',' : '.'))] : [];
   };
   const thrashing = conversations.filter(({ totals }) => totals.thrashing);
+  thrashing.sort((a, b) => (b.totals.thrashing ?? 0) - (a.totals.thrashing ?? 0));
   const stalled = conversations.filter(({ isStalled }) => isStalled);
   const { tool_call: calls = 0, tool_result: results = 0 } = overall.removed;
   const hasParallelCalls = calls > 0 && results > calls;
   return [
     summary(overall),
-    hasParallelCalls ? 'Tool calls that share a message count as one.' : '',
-    format.lacksDecisions(overall) ? format.UNKNOWN_RATE : '',
-    who(
-      'Thrashing',
-      thrashing.sort((a, b) => (b.totals.thrashing ?? 0) - (a.totals.thrashing ?? 0)),
-    ),
+    hasParallelCalls && 'Tool calls that share a message count as one.',
+    format.lacksDecisions(overall) && format.UNKNOWN_RATE,
+    who('Thrashing', thrashing),
     who('Stalled', stalled),
   ].flatMap((text) => paragraph(text, 2));
 }
@@ -92,9 +86,8 @@ const summary = (totals: Totals): string =>
 function payoff(report: Report): string[] {
   const { overall, input } = report;
   const { verdict, details } = describeWorth(overall, compactionsIn(report));
-  const way =
-    overall.modelCalls && overall.payoff ? `To compare other thresholds, run: ${commandFor('tune', input.dir)}` : '';
-  return [verdict, ...details, overall.payoff ? PAYOFF_CAVEAT : '', way].flatMap((text) => paragraph(text, 2));
+  const way = !!overall.modelCalls && `To compare other thresholds, run: ${commandFor('tune', input.dir)}`;
+  return [verdict, ...details, ...(overall.payoff ? [PAYOFF_CAVEAT, way] : [])].flatMap((text) => paragraph(text, 2));
 }
 
 const toolResultLines = ({ toolResults }: Report): string[] =>
@@ -120,7 +113,7 @@ function conversationLines({ label, agent, totals, compactions }: Conversation, 
     ...shown.flatMap((row) =>
       isWindow(row) ? windowLines(row, isWhole) : compactionLines(row.compactions[0], isWhole),
     ),
-    ...(more > 0 ? paragraph(`${formatNumber(more)} more: see --conversation ${asArgument(label)}`, 2) : []),
+    ...paragraph(more > 0 && `${formatNumber(more)} more: see --conversation ${asArgument(label)}`, 2),
   ];
 }
 
@@ -131,34 +124,33 @@ function windowLines(row: Row, isWhole: boolean): string[] {
   const totals = totalsOfRow(row);
   const troubled = compactions.filter(isTroubled);
   const shown = troubled.slice(0, isWhole ? undefined : 1);
+  const more = troubled.length - shown.length;
   const kind = format.describeKind(compactions[0]).join('; ');
   const what = format.join([describeWindow(row), format.describeLoss(totals)], ': ');
   return [
     ...paragraph(`- ${time ? formatTime(time) : ''} ${what}${kind && ` (${kind})`}`, 2, 2),
-    ...paragraph(compactions.some(({ cacheBustedTokens }) => cacheBustedTokens) ? '! cache_busted' : '', 4),
+    ...paragraph(bustsCache(row) && '! cache_busted', 4),
     ...paragraph(describeWorth(totals, compactions).verdict, 4),
     ...shown.flatMap((compaction) => compactionLines(compaction, isWhole, 4)),
-    ...(troubled.length > shown.length
-      ? paragraph(`${formatNumber(troubled.length - shown.length)} more with a finding: see --conversation.`, 4)
-      : []),
+    ...paragraph(more > 0 && `${formatNumber(more)} more with a finding: see --conversation.`, 4),
   ];
 }
 
 function compactionLines(compaction: Compaction, isWhole: boolean, indent = 2): string[] {
   const { time, warnings, misses, isThrashing, payoff, removedFrom, removedTo, archiveRef, id, traceId } = compaction;
-  const problems = [
+  const problems = format.join([
     ...warnings,
     ...misses.map(format.describeMiss),
-    ...(isThrashing ? ['thrashing'] : []),
-    ...(compaction.isSummaryUnrelated ? ['summary_unrelated'] : []),
-  ];
+    isThrashing && 'thrashing',
+    compaction.isSummaryUnrelated && 'summary_unrelated',
+  ]);
   const range = removedFrom && removedTo && `items date from ${formatTime(removedFrom)} to ${formatTime(removedTo)}`;
   const details = [range, id && [`id ${id}`], archiveRef && [`archive ${archiveRef}`], traceId && [`trace ${traceId}`]];
   return [
     ...paragraph(`- ${time ? formatTime(time) : ''} ${format.describeCompaction(compaction)}`, indent, 2),
     ...[
-      problems[0] && `! ${problems.join(', ')}`,
-      (isWhole || problems[0]) && format.describeRemoved(newLossByType(compaction)),
+      problems && `! ${problems}`,
+      (isWhole || problems) && format.describeRemoved(newLossByType(compaction)),
       ...(isWhole ? details : []),
       (isWhole || (payoff && payoff.verdict !== 'unknown')) && describeOwnWorth(compaction),
     ].flatMap((text) => paragraph(text || '', indent + 2)),

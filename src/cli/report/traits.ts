@@ -1,5 +1,6 @@
 // What sort of compaction one is.
 
+import type { CompactionWarning } from '../../semconv.js';
 import type { Compaction } from './model.js';
 
 export const isApplied = ({ outcome }: Compaction): boolean => outcome === 'applied';
@@ -15,3 +16,6 @@ export const hasNoSummarizer = (compaction: Compaction): boolean => !compaction.
 
 /** A coding agent that was recorded from outside is known only by its system prompt. */
 export const frameworkOf = ({ codingAgent, framework }: Compaction): string | undefined => codingAgent ?? framework;
+
+export const hasWarning = ({ warnings }: Pick<Compaction, 'warnings'>, warning: CompactionWarning): boolean =>
+  warnings.includes(warning);

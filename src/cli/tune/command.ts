@@ -8,7 +8,7 @@ import { buildReport } from '../report/build.js';
 import { collect } from '../report/collector.js';
 import { formatCount, INCOMPLETE } from '../report/format.js';
 import { printJson } from '../report/json.js';
-import { paragraph, say, table } from '../terminal.js';
+import { fromSections, paragraph, say, table } from '../terminal.js';
 import type { Tuning } from './model.js';
 import { tuningsOf } from './tuning.js';
 import { COLUMN_KEY, COLUMNS, describeAdvice, describeBill, tableOf, WHY_NO_USAGE } from './words.js';
@@ -73,11 +73,10 @@ export async function run(args: string[]): Promise<number> {
 
 function textOf(tuning: Tuning): string {
   const rows = tableOf(tuning).map(({ cells, note }) => [...cells, note]);
-  const sections = [
+  return fromSections([
     paragraph(describeBill(tuning)),
     ['WHAT SHOULD I SET?', ...describeAdvice(tuning).flatMap((text) => paragraph(text, 2))],
     table([[...COLUMNS, ''], ...rows]),
     ['ASSUMED', ...tuning.assumptions.flatMap((text) => paragraph(`- ${text}`, 2, 2))],
-  ];
-  return sections.map((lines) => lines.join('\n')).join('\n\n');
+  ]);
 }

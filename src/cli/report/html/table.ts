@@ -3,7 +3,7 @@ import { isTroubled } from '../findings.js';
 import * as format from '../format.js';
 import type { Compaction } from '../model.js';
 import { describeOwnWorth, describeWorth } from '../payoff-words.js';
-import { describeWindow, isWindow, type Row, totalsOfRow } from '../rows.js';
+import { bustsCache, describeWindow, isWindow, type Row, totalsOfRow } from '../rows.js';
 import { newLossByType } from '../totals.js';
 import { contentAnchorOf } from './content.js';
 import { inWords, tag, traceOf } from './findings.js';
@@ -32,17 +32,12 @@ function loss(compaction: Compaction): Content {
   const { itemsBefore, itemsRemoved, itemsNewlyRemoved, itemsModified, itemsUnsummarized } = compaction;
   const { eventCount, removedFrom, removedTo, identifiersLost, mediaRemoved } = compaction;
   const outOf = itemsBefore === undefined ? '' : ` of ${formatNumber(itemsBefore)}`;
+  const newTypes = format.describeRemoved(newLossByType(compaction));
   const isRepeated = itemsNewlyRemoved !== undefined && itemsNewlyRemoved !== itemsRemoved;
   return [
     itemsRemoved !== undefined && `${formatNumber(itemsRemoved)}${outOf}`,
     detail(format.describeRemoved(compaction.removed)),
-    detail(
-      isRepeated &&
-        format.join(
-          [`${formatNumber(itemsNewlyRemoved)} for the first time`, format.describeRemoved(newLossByType(compaction))],
-          ': ',
-        ),
-    ),
+    detail(isRepeated && format.join([`${formatNumber(itemsNewlyRemoved)} for the first time`, newTypes], ': ')),
     detail(!!identifiersLost && `${formatCount(identifiersLost, 'identifier')} lost`),
     detail(!!mediaRemoved && format.formatMedia(mediaRemoved)),
     detail(!!itemsModified && `${formatNumber(itemsModified)} shortened`),
@@ -116,7 +111,7 @@ function rowMarkup(row: Row, setting: Setting): Markup {
     <tr><th scope="row" rowspan="2">${number}${isWindow(row) && html`–<wbr>${number + compactions.length - 1}`}${
       compactions.some(isTroubled) && '!'
     }</th>${COLUMNS.map((name) => html`<td data-name="${name}">${cells[name]}</td>`)}</tr>
-    <tr><td class="notes" colspan="${COLUMNS.length}">${contentLink(row, setting)}${compactions.some(({ cacheBustedTokens }) => cacheBustedTokens) && tag('cache_busted')}${isWindow(row) ? stepNotes(row, setting) : notes(first)}</td></tr>
+    <tr><td class="notes" colspan="${COLUMNS.length}">${contentLink(row, setting)}${bustsCache(row) && tag('cache_busted')}${isWindow(row) ? stepNotes(row, setting) : notes(first)}</td></tr>
   </tbody>`;
 }
 
