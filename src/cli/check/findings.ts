@@ -1,4 +1,5 @@
 import { plain } from '../../base/terminal-text.js';
+import { excerpt } from '../../node/facts/excerpt.js';
 import type { Signal } from '../otlp/signals.js';
 import { formatNumber } from '../report/format.js';
 import type { Violation } from './rules/violation.js';
@@ -9,7 +10,7 @@ const MAX_LENGTH = 300;
 /** The numbers and quoted values in a message, which differ between repeats of one fault. */
 const PARTICULARS = /"[^"]*"|(?<= )-?\d[\d.e+-]*/g;
 
-const clip = (text: string): string => plain(text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}…` : text);
+const clip = (text: string): string => plain(excerpt(text, MAX_LENGTH));
 
 function describe(signal: Signal): string {
   const what = `${signal.kind === 'point' ? 'metric' : signal.kind} "${clip(signal.name)}"`;

@@ -2,6 +2,7 @@ import { plain } from '../../base/terminal-text.js';
 import type { ArchiveHit } from '../../model/archive.js';
 import { spokenIn } from '../../node/archive/item-text.js';
 import { folded, wordsOf } from '../../node/archive/words.js';
+import { excerpt } from '../../node/facts/excerpt.js';
 import { headingOf } from '../show/words.js';
 
 const MAX_CHARACTERS = 600;
@@ -27,10 +28,7 @@ function excerptOf(item: unknown, text: string): string {
     [...words].join(' ').normalize().replace(/\s+/g, ' ').trim(),
   );
   const whole = spellings.find((spelling) => folded(spelling).includes(folded(text))) ?? spellings.at(-1) ?? '';
-  if (whole.length <= MAX_CHARACTERS) return whole;
-  const start = Math.max(0, positionOf(text, whole) - MAX_CHARACTERS / 2);
-  const end = start + MAX_CHARACTERS;
-  return `${start > 0 ? '…' : ''}${whole.slice(start, end)}${end < whole.length ? '…' : ''}`;
+  return excerpt(whole, MAX_CHARACTERS, positionOf(text, whole) - MAX_CHARACTERS / 2);
 }
 
 /** The hits under their compactions. Those of one compaction come together. */

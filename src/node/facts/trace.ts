@@ -7,6 +7,7 @@ import { Reading } from '../../engine/match/reading.js';
 import type { ArchiveScope, ContextItem } from '../../model/archive.js';
 import { withWordsBehindSummaries } from './behind-summary.js';
 import { conversationsAmong } from './conversations.js';
+import { excerpt } from './excerpt.js';
 import type { PastCompaction } from './past-compaction.js';
 
 export type Fact = string | RegExp;
@@ -50,11 +51,8 @@ const MAX_PASSAGE_LENGTH = 300;
 
 /** Of a long passage, the part around the fact. */
 function shortened(passage: string, fact: Fact): string {
-  if (passage.length <= MAX_PASSAGE_LENGTH) return passage;
   const at = typeof fact === 'string' ? passage.toLowerCase().indexOf(fact.toLowerCase()) : passage.search(fact);
-  const start = Math.max(0, at - MAX_PASSAGE_LENGTH / 3);
-  const end = start + MAX_PASSAGE_LENGTH;
-  return `${start > 0 ? '…' : ''}${passage.slice(start, end)}${end < passage.length ? '…' : ''}`;
+  return excerpt(passage, MAX_PASSAGE_LENGTH, at - MAX_PASSAGE_LENGTH / 3);
 }
 
 /** An item is in many contexts, and is judged once. */

@@ -1,4 +1,5 @@
 import { plain } from '../../../base/terminal-text.js';
+import { excerpt } from '../../../node/facts/excerpt.js';
 
 /** Only `html` makes one, so a string from a trace cannot pass for markup. */
 class Markup {
@@ -20,9 +21,7 @@ function toSource(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (Array.isArray(content)) return content.map(toSource).join('');
   if (content === false || content === undefined) return '';
-  const text = String(content);
-  const clipped = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
-  return escaped(clipped);
+  return escaped(excerpt(String(content), MAX_TEXT_LENGTH));
 }
 
 /** A text of any length, with its lines and tabs. */
