@@ -91,14 +91,8 @@ function courseOf(
     // Some agents' count leaves out what came after the last reply.
     const added = Math.max((whole ?? 0) - last.input, last.output + scale * (call.ownAdded ?? 0));
     const idleMs = cuts.reduce((time, { durationMs = 0 }) => time - durationMs, call.time - last.time);
-    return {
-      call,
-      cuts,
-      isCaching,
-      fresh: isCaching && idleMs <= lifetime ? added : undefined,
-      added,
-      freed: last.input + added - call.input,
-    };
+    const fresh = isCaching && idleMs <= lifetime ? added : undefined;
+    return { call, cuts, isCaching, fresh, added, freed: last.input + added - call.input };
   });
   const idle = [...compactions.filter(({ outcome }) => outcome !== 'applied'), ...applied.slice(next)];
   return { base, scale, steps, idle };

@@ -128,11 +128,8 @@ export class Replay {
 
       outcome.cost += this.#cost(step, usageAt(step, context.size, intact));
       if (reread?.calls) {
-        const again = {
-          ...usageAt({ ...step, fresh: step.isCaching ? 0 : undefined }, context.size),
-          output: reread.output / reread.calls,
-        };
-        outcome.cost += reread.calls * this.#cost(step, again);
+        const again = usageAt({ ...step, fresh: step.isCaching ? 0 : undefined }, context.size);
+        outcome.cost += reread.calls * this.#cost(step, { ...again, output: reread.output / reread.calls });
       }
       [last, owed] = [context.size, reread?.tokens ?? 0];
       outcome.peakTokens = Math.max(outcome.peakTokens, last);

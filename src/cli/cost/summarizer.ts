@@ -37,9 +37,7 @@ export function estimatedUsage(framework: string | undefined, request: Usage, su
 /** Nothing marks an inferred summariser's calls when they are recorded. They are the run whose usage adds up to its span's. */
 export function summarizerCalls(histories: readonly History[], spans: readonly CompactionSpan[]): Set<Call> {
   const found = new Set<Call>();
-  const inferred = spans.flatMap(({ compaction }) =>
-    compaction.inferred && reportedUsage(compaction) ? compaction : [],
-  );
+  const inferred = spans.map(({ compaction }) => compaction).filter((each) => each.inferred && reportedUsage(each));
   if (inferred.length === 0) return found;
   const calls = histories.flatMap((history) => history.calls).sort(byTime);
   let end = 0;

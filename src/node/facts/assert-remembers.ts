@@ -17,12 +17,10 @@ const running = new AsyncLocalStorage<readonly Compactions[]>();
 /** Those that are imported later pass the module hook. */
 const earlierSdks = once(loadedSdks);
 
-const summaryOf = (summary: string | undefined): string[] =>
-  summary === undefined
-    ? []
-    : summary.trim() === ''
-      ? ['The summary was empty.']
-      : ['The summary was:', ...quoted(summary, '')];
+function summaryOf(summary: string | undefined): string[] {
+  if (summary === undefined) return [];
+  return summary.trim() === '' ? ['The summary was empty.'] : ['The summary was:', ...quoted(summary, '')];
+}
 
 function faultIn(fact: Fact, compactions: readonly PastCompaction[]): string[] | undefined {
   const name = typeof fact === 'string' ? `"${fact}"` : String(fact);
@@ -73,10 +71,8 @@ export async function assertRemembers<Result>(fact: string | RegExp, work: () =>
   } finally {
     instrumentation.disable();
   }
-  const fault = faultIn(
-    fact,
-    [...compactions.values()].filter(({ unapplied }) => !unapplied),
-  );
+  const applied = [...compactions.values()].filter(({ unapplied }) => !unapplied);
+  const fault = faultIn(fact, applied);
   if (fault) throw new Error(fault.map(plain).join('\n'));
   return result;
 }

@@ -109,14 +109,11 @@ export function keepAnnounced(writer: ArchiveWriter, announced: Announced, verdi
   let lost = itemsOf(announced, newlyLost ?? change.lost, isTransient ? [] : change.droppedInstructions);
   if (isTransient && !hidden) {
     const all = itemsOf(announced, change.lost, []);
-    const unarchived = (['removed', 'modified'] as const).flatMap((wanted) =>
-      notArchivedBefore(
-        archive,
-        facts.conversation,
-        all.flatMap(({ item, fate }) => (fate === wanted ? item : [])),
-      ),
-    );
-    const unseen = new Set(unarchived);
+    const having = (wanted: LostItem['fate']): Item[] => all.flatMap(({ item, fate }) => (fate === wanted ? item : []));
+    const unseen = new Set([
+      ...notArchivedBefore(archive, facts.conversation, having('removed')),
+      ...notArchivedBefore(archive, facts.conversation, having('modified')),
+    ]);
     if (!newlyLost) lost = all.filter(({ item }) => unseen.has(item));
   }
   writer.describe({

@@ -80,7 +80,8 @@ export interface Described {
   readonly left: ContextLeft | undefined;
 }
 
-export function detailsOf(lost: readonly Item[], aftermath: Aftermath): Described {
+export function detailsOf(losses: readonly LostItem[], aftermath: Aftermath): Described {
+  const lost = losses.map(({ item }) => item);
   const { previousId, sourceId, summary, added, context, unsummarized, lostPins, unapplied } = aftermath;
   const put = summary === undefined ? (added ?? []) : [];
   const left = context && {

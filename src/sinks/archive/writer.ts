@@ -144,10 +144,7 @@ export class ArchiveWriter {
     const isKept = ({ item, fate }: LostItem, index: number): boolean =>
       this.#kept[index]?.fate === fate && fingerprint(this.#kept[index].item) === fingerprint(item);
     if (lost.length === 0 && this.#kept.length === 0) return;
-    const described = detailsOf(
-      lost.map(({ item }) => item),
-      this.#aftermath,
-    );
+    const described = detailsOf(lost, this.#aftermath);
     const hasSameItems = lost.length === this.#kept.length && lost.every(isKept);
     if (hasSameItems && isSame(described, this.#described)) return;
     this.#isAmending =

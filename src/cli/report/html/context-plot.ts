@@ -74,13 +74,8 @@ export function contextPlot(rows: readonly Row[], series: readonly SizePoint[], 
   );
   const tokens = tokenAxis(calls.map((call) => call.tokens));
   const between: Scale = (time) => percent(calls.filter((call) => call.time <= time).length / calls.length);
-  const ends =
-    calls.length === 1
-      ? [{ at: 50, time: first.time }]
-      : [
-          { at: 0, time: first.time },
-          { at: 100, time: last.time },
-        ];
+  const ends = [{ at: calls.length === 1 ? 50 : 0, time: first.time }];
+  if (calls.length > 1) ends.push({ at: 100, time: last.time });
   const used = LAYERS.filter((_, at) => calls.some((call) => layersOf(call, base)[at]));
   const which =
     modelCalls > calls.length

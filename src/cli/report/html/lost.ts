@@ -14,22 +14,23 @@ const MAX_CONVERSATIONS = 3;
 const MAX_QUOTED = 5;
 
 function quotes(conversation: Conversation, index: number, contents: Contents, isNamed: boolean): Content {
-  const places = new Map(
-    rowsOf(conversation.compactions).flatMap((row) =>
-      row.compactions.map((each, at) => [
+  const places = new Map<string | undefined, Content>();
+  for (const row of rowsOf(conversation.compactions)) {
+    for (const [at, each] of row.compactions.entries()) {
+      const where = `compaction ${formatNumber(row.number + at)}`;
+      places.set(
         each.id,
-        { row, number: row.number + at, isOnPage: contents.entries.has(each) },
-      ]),
-    ),
-  );
+        contents.entries.has(each) ? html`<a href="#${contentAnchorOf(index, row)}">${where}</a>` : where,
+      );
+    }
+  }
   const followed = new Set(conversation.compactions.flatMap((each) => contents.followed.get(each) ?? []));
   const lost = [...followed].flatMap((each) => each.lost).filter(({ compactionId }) => places.has(compactionId));
   const quoted = lost.filter((each) => !isFolded(each)).slice(0, MAX_QUOTED);
-  const items = quoted.map(({ text, compactionId }) => {
-    const { row, number = 0, isOnPage } = places.get(compactionId) ?? {};
-    const where = `compaction ${formatNumber(number)}`;
-    return html`<li><q dir="auto">${text}</q> <span class="quiet">lost in ${row && isOnPage ? html`<a href="#${contentAnchorOf(index, row)}">${where}</a>` : where}</span></li>`;
-  });
+  const items = quoted.map(
+    ({ text, compactionId }) =>
+      html`<li><q dir="auto">${text}</q> <span class="quiet">lost in ${places.get(compactionId)}</span></li>`,
+  );
   const rest = describeRest(lost.filter((each) => !quoted.includes(each)));
   return (
     quoted.length > 0 &&

@@ -114,10 +114,8 @@ function conversationsSection(
 function sections(report: Report, contents: Contents | undefined, costs: Content): Content {
   const { conversations } = report;
   const places = new Places(report);
-  const [each, overall] = [
-    conversations.length > 0 && conversationsSection(conversations, places, contents),
-    overallSection(report),
-  ];
+  const each = conversations.length > 0 && conversationsSection(conversations, places, contents);
+  const overall = overallSection(report);
   return [
     !contents && report.overall.applied > 0 && contentHint(report),
     findingsSection(report, places, lostCard(report, contents)),

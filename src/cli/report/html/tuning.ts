@@ -33,12 +33,9 @@ function curve(
 ): Markup {
   const { options, replayed, recommended, verdict } = tuning;
   const line = options.filter(({ policy }) => policy === 'summarize');
-  const marked = [
-    { option: replayed, name: 'present', tone: 'trouble', dy: -10 },
-    ...(verdict === 'change' && recommended
-      ? [{ option: recommended, name: 'recommended', tone: 'fine', dy: 20 }]
-      : []),
-  ];
+  const marked = [{ option: replayed, name: 'present', tone: 'trouble', dy: -10 }];
+  if (verdict === 'change' && recommended)
+    marked.push({ option: recommended, name: 'recommended', tone: 'fine', dy: 20 });
   const shown = [...line, ...marked.map(({ option }) => option)];
   const thresholdOf = ({ tokenThreshold, peakTokens }: Option): number => tokenThreshold ?? peakTokens;
   const [from, to] = [Math.min(...shown.map(thresholdOf)), largest(shown.map(thresholdOf))];
