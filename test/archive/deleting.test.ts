@@ -1,4 +1,5 @@
-import { cpSync } from 'node:fs';
+import { cpSync, readdirSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import * as adk from '@google/adk';
 import { BaseChatModel } from '@langchain/core/language_models/chat_models';
@@ -172,4 +173,14 @@ describe('a deletion is not undone', () => {
     expect(records[0].archiveRef).toBeUndefined();
     expect(files()).toEqual([]);
   });
+});
+
+test('a deletion whose note a power cut has emptied does not keep later entries out', async () => {
+  const { dir, archive, files } = scratch();
+  await archive.deleteConversation({ conversationId: 'chat' });
+  const notes = join(dir, 'archive', 'deleted');
+  for (const name of readdirSync(notes)) truncateSync(join(notes, name));
+
+  await archive.write(entryOf(['locker 12']));
+  expect(files()).toHaveLength(1);
 });

@@ -65,9 +65,7 @@ export function unlessMissing(error: unknown): undefined {
   if ((error as { code?: unknown }).code !== 'ENOENT') throw error;
 }
 
-/** A note is a file that holds a time, in epoch milliseconds. */
-export async function readNote(file: ArchiveFile): Promise<number | undefined> {
-  const note = await text(file.read()).catch(unlessMissing);
-  // Version 0.2.0 writes it in place, so it may still be empty.
-  return note === undefined ? undefined : Number(note || Date.now());
+/** A note is a file that holds a time, in epoch milliseconds. One that a power cut has emptied is long past. */
+export function readNote(file: ArchiveFile): Promise<number | undefined> {
+  return text(file.read()).then(Number, unlessMissing);
 }
