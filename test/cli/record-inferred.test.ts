@@ -4,8 +4,8 @@ import { CLI, LOOP, NODE, record, start } from './record-support.js';
 
 const newApp = scratchApps();
 
-/** Five turns over bare `fetch` with a model in the same process, each sending the last `keep` messages. */
-const chat = (keep: number, first = '') => `${LOOP} ${first}
+/** Some turns over bare `fetch` with a model in the same process, each sending the last `keep` messages. */
+const chat = (keep: number, first = '', { turns = 5, end = 'server.close()' } = {}) => `${LOOP} ${first}
   let replies = 0;
   const server = require('node:http').createServer((request, response) => {
     const message = { role: 'assistant', content: 'Dish number ' + ++replies + ' takes an hour, and serves four people.' };
@@ -14,13 +14,13 @@ const chat = (keep: number, first = '') => `${LOOP} ${first}
   });
   server.listen(0, '127.0.0.1', async () => {
     const history = [];
-    for (let turn = 0; turn < 5; turn++) {
+    for (let turn = 0; turn < ${turns}; turn++) {
       history.push({ role: 'user', content: 'What shall I cook on day ' + turn + '?' });
       const body = JSON.stringify({ model: 'cook', messages: history.slice(-${keep}) });
       const response = await fetch('http://127.0.0.1:' + server.address().port + '/v1/chat/completions', { method: 'POST', body });
       history.push((await response.json()).choices[0].message);
     }
-    server.close();
+    ${end};
   });`;
 
 async function recorded(source: string) {
@@ -39,6 +39,21 @@ test('a window that nobody announced is one conversation of inferred compactions
   expect(stdout.match(/^CONVERSATION/gm)).toHaveLength(1);
   expect(stdout).not.toContain('decision');
   expect(await run('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('2 compaction spans') });
+});
+
+test('an exit while entries wait for the disk leaves no doubt of what each context held', async () => {
+  const app = newApp();
+  const slowDisk = `const file = await require('node:fs/promises').open(__filename);
+    const { sync } = Object.getPrototypeOf(file);
+    Object.getPrototypeOf(file).sync = async function () {
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      return sync.call(this);
+    };`;
+  const source = chat(5, `(async () => { ${slowDisk} })();`, { turns: 20, end: 'setTimeout(process.exit, 150)' });
+  await record(app, ['--archive', NODE, app.write('app.cjs', source)]);
+
+  const { stdout } = await start(app, [NODE, CLI, 'lost']).ended;
+  expect(stdout).toContain("After 17 compactions, 17 of the 17 statements in the user's removed messages are gone");
 });
 
 test('--pin warns when the window loses that text', async () => {

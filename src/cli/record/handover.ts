@@ -5,10 +5,11 @@ import { defined } from '../../base/defined.js';
 import { guard } from '../../base/guard.js';
 import type { Archive, ArchiveEntry, WriteOptions } from '../../model/archive.js';
 import { publicRefOf } from '../../node/archive/layout.js';
+import { type HandsOver, TAKE_UNWRITTEN, type Unwritten } from '../../node/archive/unwritten.js';
 import type { Recorder } from './recorder.js';
 import type { RunOutput } from './run-output.js';
 
-type Unstored = readonly [entry: ArchiveEntry, options: Pick<WriteOptions, 'context'>];
+type Unstored = readonly [entry: ArchiveEntry, options: Pick<WriteOptions, 'context'> & Unwritten];
 
 export interface HandedOver {
   readonly unstored: Unstored;
@@ -18,14 +19,14 @@ export interface HandedOver {
 
 export function handingOverAtExit(archive: Archive, output: RunOutput, recorder: Recorder): Archive {
   const pending = new Set<Unstored>();
-  const withDraft = (unstored: Unstored): HandedOver => {
-    const [entry] = unstored;
+  const handedOver = ([entry, options]: Unstored): HandedOver => {
+    const unstored: Unstored = [entry, { ...options, ...(archive as Archive & HandsOver)[TAKE_UNWRITTEN](entry) }];
     const stored = recorder.onceArchived(entry.compactionId, publicRefOf(entry));
     const path = stored && output.pathOfDraft(stored.span);
     return path ? { unstored, draft: { path, lines: stored.lines } } : { unstored };
   };
   const handOver = (): void => {
-    if (pending.size > 0) output.handOver(JSON.stringify([...pending].map(withDraft)));
+    if (pending.size > 0) output.handOver(JSON.stringify([...pending].map(handedOver)));
   };
   process.on('exit', () => guard(handOver));
   return {

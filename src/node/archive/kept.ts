@@ -14,7 +14,7 @@ import type { Storage } from './storage.js';
 const ignore = (): undefined => undefined;
 
 /** One without content is to be removed. */
-type Change = [path: string, file: StoredFile | undefined];
+export type Change = readonly [path: string, file: StoredFile | undefined];
 
 const MAX_UNWRITTEN = 64;
 
@@ -26,10 +26,11 @@ export class KeptFiles {
   /** The writes that have yet to begin. */
   readonly waiting = new Set<unknown>();
   readonly #storage: Storage;
-  readonly #unwritten = new Map<string, StoredFile | undefined>();
+  readonly #unwritten: Map<string, StoredFile | undefined>;
 
-  constructor(storage: Storage) {
+  constructor(storage: Storage, unwritten: readonly Change[] = []) {
     this.#storage = storage;
+    this.#unwritten = new Map(unwritten);
   }
 
   async read(path: string): Promise<StoredFile | undefined> {
@@ -40,13 +41,18 @@ export class KeptFiles {
   change(changes: readonly Change[]): Change[] {
     for (const change of changes) this.#unwritten.set(...change);
     if (this.waiting.size > 0 && this.#unwritten.size < MAX_UNWRITTEN) return [];
-    const due = [...this.#unwritten];
-    this.forget();
-    return due.sort(([, one], [, other]) => +!one - +!other);
+    return [...this.#unwritten].sort(([, one], [, other]) => +!one - +!other);
   }
 
-  forget(): void {
+  made([path, file]: Change): void {
+    if (this.#unwritten.get(path) === file) this.#unwritten.delete(path);
+  }
+
+  /** Gives up the changes that have not been made. */
+  take(): Change[] {
+    const changes = [...this.#unwritten];
     this.#unwritten.clear();
+    return changes;
   }
 }
 

@@ -14,6 +14,7 @@ import type { ArchiveOptions } from './options.js';
 import { Retention } from './retention.js';
 import { search } from './search.js';
 import { passingOver, type Storage } from './storage.js';
+import { type HandsOver, TAKE_UNWRITTEN, type Unwritten } from './unwritten.js';
 import { wordsOf } from './words.js';
 
 const DEFAULT_MAX_ENTRY_BYTES = 32 * 2 ** 20;
@@ -64,7 +65,7 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
     const [folder, entryPath] = [folderOf(entry), pathOf(refOf(entry))];
     const isDeleted = async (): Promise<boolean> => {
       const hasOne = await deletions.hasOneSince(folder, startedAt);
-      if (hasOne) kept.forget();
+      if (hasOne) kept.take();
       return hasOne;
     };
     if (await isDeleted()) return 0;
@@ -73,10 +74,12 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
     try {
       // Only what was removed is nowhere else, and worth the wait for the disk.
       let bytes = await storage.write(entryPath, await encode(own, maxEntryBytes), true);
-      for (const [path, file] of kept.change(changes)) {
+      for (const change of kept.change(changes)) {
+        const [path, file] = change;
         paths.push(path);
         if (file) bytes += await storage.write(path, await encode(file, maxEntryBytes), false);
         else await storage.remove(path);
+        kept.made(change);
       }
       if (!(await isDeleted())) return bytes;
     } catch (error) {
@@ -86,7 +89,7 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
     return 0;
   }
 
-  async function write(given: ArchiveEntry, options?: WriteOptions): Promise<string | null> {
+  async function write(given: ArchiveEntry, options?: WriteOptions & Unwritten): Promise<string | null> {
     if (writes.size >= MAX_WAITING) throw new Error(`${MAX_WAITING} entries are waiting for the archive already`);
     const startedAt = options?.startedAt ?? Date.now();
     const entry = withPlainIds(given);
@@ -95,7 +98,7 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
     // It takes over what the compaction before it kept, so that must be stored first.
     const previous = entry.previousId && writes.get(refOf({ ...entry, compactionId: entry.previousId }));
     const earlier = [writes.get(ref), previous].flatMap((each) => each || []);
-    const kept = earlier[0]?.kept ?? new KeptFiles(storage);
+    const kept = earlier[0]?.kept ?? new KeptFiles(storage, options?.unwritten);
     const store = (): Promise<number> => {
       kept.waiting.delete(turn);
       return storage.inTurn(() => storeUnlessDeleted(entry, startedAt, kept, options?.context), turn);
@@ -112,8 +115,10 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
     }
   }
 
-  return {
+  const archive: StoredArchive & HandsOver = {
     write: write as StoredArchive['write'],
+
+    [TAKE_UNWRITTEN]: (entry) => ({ unwritten: writes.get(refOf(withPlainIds(entry)))?.kept.take() }),
 
     async read(given) {
       const read = (ref: string): Promise<ArchiveEntry | undefined> => readEntry(storage.file(pathOf(ref)));
@@ -142,4 +147,5 @@ export function storedArchive(storage: Storage, options: ArchiveOptions): Stored
 
     prune: () => retention.prune(),
   };
+  return archive;
 }
