@@ -58,14 +58,10 @@ describe('a summary behind thoughts that are twice as long', () => {
 });
 
 describe("a memory that the agent's own setup brings up to date from the new messages alone", () => {
-  test.each([
-    ['on each turn', 1, 0],
-    ['now and then', 3, 0],
-    ['behind its thoughts', 2, 120],
-  ])('is a summary of them all, at the cost of each update: %s', async (_, step, thoughts) => {
+  async function remember(updates: number, step: number, thoughts = 0) {
     const chat = await startChat();
     let [memory, from, cost] = ['', 0, 0];
-    for (let update = 0; update < 3; update++) {
+    for (let update = 0; update < updates; update++) {
       await chat.turns(update === 0 ? 3 : step);
       const ask = user(`Write a memory of this session. ${memory && `It has been: ${memory}`}`);
       memory = chat.words(70);
@@ -75,10 +71,22 @@ describe("a memory that the agent's own setup brings up to date from the new mes
     }
     chat.list = [user(`This session goes on from: ${memory}`)];
     await chat.turns(2);
+    const records = await chat.reported();
+    expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: from, warnings: [] }]);
+    return { billed: records[0].summarizerInputTokens, cost };
+  }
 
-    expect(await chat.reported()).toMatchObject([
-      { strategy: 'summarize', itemsRemoved: from, summarizerInputTokens: cost, warnings: [] },
-    ]);
+  test.each([
+    ['on each turn', 1, 0],
+    ['now and then', 3, 0],
+    ['behind its thoughts', 2, 120],
+  ])('is a summary of them all, at the cost of each update: %s', async (_, step, thoughts) => {
+    const { billed, cost } = await remember(3, step, thoughts);
+    expect(billed).toBe(cost);
+  });
+
+  test('has no cost after more updates than are followed', async () => {
+    expect((await remember(30, 1)).billed).toBeUndefined();
   });
 });
 

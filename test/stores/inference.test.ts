@@ -12,6 +12,7 @@ describe.skipIf(lacksValkey)('with a process for each call', async () => {
   });
   afterAll(() => valkey?.stop());
 
+  await import('../inference/ahead.test.js');
   await import('../inference/flattened.test.js');
   await import('../inference/loops.test.js');
   await import('../inference/no-compaction.test.js');

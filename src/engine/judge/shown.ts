@@ -29,6 +29,9 @@ export type WasShown = (part: Comparable) => boolean | undefined;
 export const marksOfPrompt = (texts: readonly string[]): Int32Array =>
   joined([...texts.map(marksWithin), texts.every(isScannedWhole) ? [] : [UNREAD]]);
 
+/** The same prompt, where there was more of it than is known. */
+export const withUnread = ({ parts, marks }: Prompt): Prompt => ({ parts, marks: [...marks, [UNREAD]] });
+
 /** The text of a summariser's request, in which to look for what was removed. */
 export const promptOf = (items: readonly Item[]): string =>
   items.flatMap((item) => item.parts.map((part) => `${part.toolName ?? ''}\n${part.text}`)).join('\n');

@@ -57,12 +57,9 @@ export function resetOf(
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
   for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
-    const isTelling = ({ writer: { reply, sources }, isExact, share, hasEnd }: Quote): boolean =>
-      isExact ||
-      // A model's answers resemble each other, in any user's conversation.
-      ((share >= 0.5 || hasEnd === true) &&
-        reply.anchors.length > 1 &&
-        (parts[at]?.kind !== 'reply' || !!sources?.length));
+    // A model's answers resemble each other, in any user's conversation.
+    const isTelling = ({ writer, isExact, isMuch = false }: Quote): boolean =>
+      isExact || (isMuch && (parts[at]?.kind !== 'reply' || Boolean(writer.sources?.length)));
     const quotes = quotesAt(at).filter(isTelling);
     const ids = new Set(quotes.flatMap(({ writer }) => [...sourcesOf(store, writer), writer.id]));
     const histories = [...ids]

@@ -4,7 +4,7 @@
 import { sum } from '../../base/lists.js';
 import { once } from '../../base/once.js';
 import type { AnsweredCall, Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
-import { type Prompt, quotedIn, shownIn } from '../judge/shown.js';
+import { type Prompt, quotedIn, shownIn, withUnread } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
 import {
   type Comparable,
@@ -52,8 +52,8 @@ export interface Quote {
   readonly isBare?: boolean;
   /** How many of the reply's phrases are there: at most 1. */
   readonly share: number;
-  /** The reply's end is there, which is all that an app keeps where the model thinks aloud first. */
-  readonly hasEnd?: boolean;
+  /** Enough of it is there to tie two requests that have no turn in common. */
+  readonly isMuch?: boolean;
 }
 
 /** The calls that went into one summary. */
@@ -64,6 +64,8 @@ export interface Summarizers {
   readonly manifests: readonly Writer[];
   readonly calls: readonly AnsweredCall[];
   readonly prompt: Prompt;
+  /** These built on still earlier calls, which are not known. */
+  readonly isPartial: boolean;
 }
 
 export function digestOfReply(at: number, text: string): ReplyDigest {
@@ -87,9 +89,14 @@ const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifes
 /** One phrase may be of the JSON that it came in. */
 export const isWhole = ({ isExact, share }: Quote): boolean => isExact || share >= 1 - 1 / REPLY_PHRASES;
 
-/** Of a reply's last three phrases, one may be of a closing tag. */
-const holdsEndOf = ({ phrases }: ReplyDigest, isThere: (phrase: number) => boolean): boolean =>
-  phrases.slice(-3).filter(isThere).length >= MIN_PHRASES_QUOTED;
+/**
+ * Whether half of a reply is there, or the end of a long one, which is all that an app keeps where the model thinks aloud
+ * first. One of the last three phrases may be of a closing tag, and the end of a short reply may be a stock one.
+ */
+function holdsMuchOf({ phrases, anchors, length }: ReplyDigest, isThere: (phrase: number) => boolean): boolean {
+  const holdsEnd = length > 3 * MAX_HEADING_LENGTH && phrases.slice(-3).filter(isThere).length >= MIN_PHRASES_QUOTED;
+  return anchors.length > 1 && (holdsEnd || 2 * phrases.filter(isThere).length >= phrases.length);
+}
 
 /** A reply that only repeats its prompt is not the call's own. */
 const isEcho = (writer: Writer): boolean =>
@@ -128,8 +135,8 @@ export function quotesOfCalls(candidates: readonly Manifest[], text: string, pla
         ? passage.trim()
         : (place === 'instructions' && passageWith([first, ...own], text)) || text;
       const isBare = typeof place === 'object' && place.hash === replyOf(writer);
-      const hasEnd = holdsEndOf(writer.reply, (phrase) => offsets.has(phrase));
-      return { writer, text: quoted, wholeText: text, isExact, isBare, hasEnd, share: hits.length / own.length };
+      const isMuch = holdsMuchOf(writer.reply, (phrase) => offsets.has(phrase));
+      return { writer, text: quoted, wholeText: text, isExact, isBare, isMuch, share: hits.length / own.length };
     })
     .sort((one, other) => +other.isExact - +one.isExact || (one.isExact ? 0 : other.share - one.share));
 }
@@ -159,7 +166,7 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
       // A guard's one word is in any prompt.
       if (reply.length < MIN_RARE_LENGTH) continue;
       const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
-      if (!wasRead()(reply) && !holdsEndOf(source.reply, isThere)) continue;
+      if (!wasRead()(reply) && !holdsMuchOf(source.reply, isThere)) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
       // So is an earlier turn's question, which a call has made a query of.
       const isQuery =
@@ -194,7 +201,10 @@ export function summarizersOf(
   const calls = new Map(
     manifests.flatMap((each) => callsOutside(each, history)).map((call) => [`${call.hash} ${call.sentAt}`, call]),
   );
-  return { quotes, manifests, calls: [...calls.values()], prompt: promptOfCalls(store, manifests) };
+  const lacksSource = ({ sources = [] }: Writer): boolean => sources.some((id) => !store.get(id));
+  const isPartial = manifests.length >= MAX_CANDIDATES || manifests.slice(quotes.length).some(lacksSource);
+  const prompt = promptOfCalls(store, manifests);
+  return { quotes, manifests, calls: [...calls.values()], prompt: isPartial ? withUnread(prompt) : prompt, isPartial };
 }
 
 /** Whether it is one call on turns that were taken elsewhere, as for a chunk's summary, and so no history of its own. */
@@ -255,8 +265,9 @@ export function summarizersAmong(
     const isAnother = found.every(({ writer }) => replyOf(writer) !== replyOf(quote.writer));
     if (found.length === 0 || (mayJoin && isAnother)) found.push(quote);
   }
-  if (shownTo(found) < enough || isTranscript(wholeText, gone, unquoted)) return undefined;
   const summarizers = summarizersOf(store, found, history);
+  const wasShownEnough = summarizers.isPartial || gone.filter(shownIn(summarizers.prompt)).length >= enough;
+  if (!wasShownEnough || isTranscript(wholeText, gone, unquoted)) return undefined;
   // One phrase of each part may be there by chance.
   return gone.some(shownIn(summarizers.prompt, 'half')) ? summarizers : undefined;
 }

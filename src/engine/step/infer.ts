@@ -35,8 +35,8 @@ function factsOfProvider({ calls }: Manifest): CompactionFacts {
   return isAskedSummary ? { trigger: 'manual', summarizerModel: model, summarizerUsage: usage } : {};
 }
 
-function costOf({ quotes, calls }: Summarizers): CompactionFacts {
-  const [usage, ...more] = calls.map((call) => call.usage);
+function costOf({ quotes, calls, isPartial }: Summarizers): CompactionFacts {
+  const [usage, ...more] = isPartial ? [] : calls.map((call) => call.usage);
   return {
     summarizerModel: quotes[0]?.writer.calls.at(-1)?.model,
     summarizerUsage: usage && more.reduce((all, each) => sumOfUsage(all, each ?? {}), usage),

@@ -68,9 +68,9 @@ export function withPassing(
     unlisted.includes(old[index] as PartDigest) &&
     (old[index - 1]?.kind === 'result' ||
       [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other)));
-  // Behind a new question or result, an old text is a note that moves along with the end. A prompt that every turn keeps is none.
+  // Behind a new question, or a result where notes have been seen, an old text is a note that moves along with the end. A prompt that every turn keeps is none.
   const added = now.slice(match.end).filter(isQuestion);
-  const trailing = now.slice(match.end + 1).findLast(isQuestion);
+  const trailing = added.slice(manifest.hasNotes && now[match.end]?.kind === 'result' ? 0 : 1).at(-1);
   const isLongNote = ({ hash, length }: PartDigest): boolean =>
     length >= MIN_NOTE_LENGTH && old.filter((part) => part.hash === hash).length === 1;
   const moved = hashesOf(trailing ? [trailing, ...added.filter(isLongNote)] : []);

@@ -6,9 +6,10 @@ import type { Listing } from '../../model/shared-state.js';
 import { wordsOfUnreadable } from '../locate/announced.js';
 import { keyGroupsOf, lastReplyIn } from '../locate/history.js';
 import { localKeysOf, ownerKey } from '../locate/keys.js';
+import { MAX_HEADING_LENGTH } from '../locate/summarizers.js';
 import { atEitherEnd } from '../locate/summary.js';
 import { type Caller, type Clues, ownerOf } from '../observation.js';
-import { isModelPart, isText } from '../parts.js';
+import { isModelPart, isText, type SeenPart } from '../parts.js';
 import { combine, hashOf } from '../text/hash.js';
 import { phrasesIn, winnowed } from '../text/phrases.js';
 
@@ -56,11 +57,14 @@ export function searchFor(clues: Sought, isNew: (text: Hash) => boolean): Search
   const messages = atEitherEnd(
     texts.map((part, index) => ({ part, key: combine(part.hash, texts[index + 1]?.hash ?? 0) })),
   );
+  // A summary opens a history, and a request to bring one up to date ends it.
+  const mayQuote = (part: SeenPart, index: number): boolean =>
+    index < 4 || !parts.some(isModelPart) || (part === parts.at(-1) && part.length > MAX_HEADING_LENGTH);
   // Most lines of the instructions never change.
   const lines = caller && isNew(caller.hash) ? caller.instructions().join('\n').split('\n') : [];
   const quoted = [
     ...messages.flatMap(({ part, key }, index) =>
-      (index < 4 || !parts.some(isModelPart)) && isNew(key) ? anchorsIn(part.part.text, ANCHORS.message) : [],
+      mayQuote(part, index) && isNew(key) ? anchorsIn(part.part.text, ANCHORS.message) : [],
     ),
     ...anchorsNearEndOf(lines.filter((line) => isNew(hashOf(line))).join('\n')),
     ...anchorsNearEndOf(parts.some(isModelPart) ? '' : texts.map(({ part }) => part.text).join('\n')),
