@@ -1,8 +1,8 @@
+import { parseJson } from '../../src/base/json.js';
 import { sum } from '../../src/base/lists.js';
 import { once } from '../../src/base/once.js';
 import { hashOf } from '../../src/engine/text/hash.js';
 import type { Endpoint, WireFormat, WireRequest } from '../../src/formats/wire/index.js';
-import { parseJson } from '../../src/formats/wire/wire-format.js';
 import type { Stretch } from '../../src/model/item.js';
 import { type Fields, fieldsOf, type History, type Item, listOf } from '../../src/observer/index.js';
 import { type SentBody, startOfList } from './sent-body.js';

@@ -6,6 +6,15 @@ const MAX_LENGTH = 2 ** 27;
 /** A shorter value is cheaper to measure again than to remember. */
 const MIN_REMEMBERED = 4096;
 
+/** `undefined` for text that is not JSON, which is no fault of ours. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * `JSON.stringify`, which also throws for a value that is too deep or too long. Forty objects that each hold the next
  * one twice would keep it busy for hours, so the length is measured first, at the cost of the objects that there are.

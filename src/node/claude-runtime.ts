@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Runtime } from '../../instrumentations/claude-agent-sdk/runtime.js';
 import { guard } from '../base/guard.js';
+import { parseJson } from '../base/json.js';
 import { type Fields, fieldsOf } from '../base/values.js';
 
 const LINE_BREAK = 0x0a;
@@ -20,11 +21,8 @@ function onExit(): void {
 }
 
 function parse(line: Buffer): Fields | undefined {
-  try {
-    return line.includes(IN_CONVERSATION) ? fieldsOf(JSON.parse(line.toString())) : undefined;
-  } catch {
-    return undefined;
-  }
+  const row = line.includes(IN_CONVERSATION) ? parseJson(line.toString()) : undefined;
+  return row === undefined ? undefined : fieldsOf(row);
 }
 
 export const claudeRuntime: Runtime = {

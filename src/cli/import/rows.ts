@@ -2,6 +2,7 @@
 
 import { createReadStream } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { parseJson } from '../../base/json.js';
 import { type Fields, isFields } from '../../base/values.js';
 import { UserError } from '../command.js';
 import type { Progress } from '../otlp/progress.js';
@@ -29,12 +30,8 @@ export type Row = Fields | string;
 export const isRow = (row: Row): row is Fields => typeof row !== 'string';
 
 function parse(text: string): Row {
-  try {
-    const row: unknown = JSON.parse(text);
-    return isFields(row) && !Array.isArray(row) ? row : text;
-  } catch {
-    return text;
-  }
+  const row = parseJson(text);
+  return isFields(row) && !Array.isArray(row) ? row : text;
 }
 
 /** The whole lines of each chunk. The last batch is what follows the last line break. */

@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseJson } from '../../base/json.js';
 import { fieldsOf, listOf } from '../../base/values.js';
 import { PACKAGE_VERSION } from '../../base/version.js';
-import { parseJson } from '../../formats/wire/wire-format.js';
 import { ROOT_FOLDER } from '../../node/archive/layout.js';
 import { OWNER_FILE } from '../record/run-folder.js';
 import type { TranscriptFile } from './files.js';

@@ -1,3 +1,4 @@
+import { parseJson } from '../../base/json.js';
 import { UserError } from '../command.js';
 
 /** Parsing takes several times a document's size, so this is what bounds the reader's memory. */
@@ -10,14 +11,6 @@ export interface DocumentListener {
   onDocument(document: unknown, line: number): void;
   /** `isTorn`: it is on the last line, which ends with open brackets and no line break, as a killed writer leaves it. */
   onDamaged(text: string, line: number, isTorn: boolean): void;
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Cuts text into JSON documents, however they are spread over lines, and holds one at a time. */
@@ -58,7 +51,8 @@ export class DocumentSplitter {
   private readLine(line: string): void {
     if (this.pieces[0]?.startsWith('{') && this.pieces.length === 1 && REQUEST_START.test(line)) this.close();
     this.checkLength(line.length);
-    const document = this.pieces.length === 0 && line.startsWith('{') && line.endsWith('}') ? parse(line) : undefined;
+    const document =
+      this.pieces.length === 0 && line.startsWith('{') && line.endsWith('}') ? parseJson(line) : undefined;
     if (document) this.listener.onDocument(document, this.lineNumber);
     else this.scan(line);
   }
@@ -101,7 +95,7 @@ export class DocumentSplitter {
     const isTorn = this.firstLine === this.lastLine && this.depth > 0 && text.startsWith('{');
     this.pieces = [];
     this.length = this.depth = 0;
-    const document = parse(text);
+    const document = parseJson(text);
     if (document === undefined) this.listener.onDamaged(text, this.firstLine, isTorn);
     else this.listener.onDocument(document, this.firstLine);
     return document !== undefined;

@@ -62,8 +62,12 @@ export const isRepeat = ({ manifest, isIntact, oldEnd, end }: Match, parts: read
 /** Whether it has turns that went unseen, as when another process served them. */
 export const skipsTurns = ({ isNext, addedTurns }: Match): boolean => !isNext && addedTurns > 0;
 
-/** In a request, a reply at the end is the app's prefill. In a compactor's list it is a turn that may have gone unseen. */
-export function listEndsInNewReply({ end, holdsReply }: Match, { parts = [], caller }: Clues): boolean {
+/** Whether it has a reply that no call was seen to give. In a request, one at the end is the app's prefill. */
+export function lacksCall(
+  { manifest: { ending }, addedTurns, end, holdsReply }: Match,
+  { parts = [], caller }: Clues,
+): boolean {
+  if (addedTurns > 0 && (ending === undefined || ending === 'failed')) return true;
   return holdsReply && !caller && parts.length > end && parts.at(-1)?.kind === 'reply';
 }
 

@@ -5,7 +5,7 @@ import type { Finding, Hash, LastCompaction, Manifest, NextCall, PartDigest } fr
 import { changed, changedPart } from '../changed.js';
 import { missesIn } from '../judge/misses.js';
 import { withAppended } from '../judge/provider-count.js';
-import { listEndsInNewReply, type Match, skipsTurns } from '../locate/match.js';
+import { lacksCall, type Match, skipsTurns } from '../locate/match.js';
 import { isAnswered, isMovedQuestion, isNextPassage, showsNotes } from '../locate/notes.js';
 import { type Clues, type Environment, newManifest, ownerOf, type Step } from '../observation.js';
 import {
@@ -98,14 +98,11 @@ function digestsOf(
 /** The last compaction, as far as it is still known to be the last. */
 function lastAfter(match: Match, clues: Clues): LastCompaction | undefined {
   const { manifest, isNext, isRewound, isIntact, addedTurns, oldEnd, undoesLast } = match;
-  const { last, parts, ending } = manifest;
+  const { last, parts } = manifest;
   if (!last) return undefined;
   if (undoesLast) return skipsTurns(match) ? undefined : { ...last, isInForce: false };
   if (isNext || (isRewound && addedTurns === 0)) {
-    // A reply without a call means that the model is called where nothing sees it.
-    const lacksCall =
-      (addedTurns > 0 && (ending === undefined || ending === 'failed')) || listEndsInNewReply(match, clues);
-    if (last.calls === undefined || lacksCall) return { ...last, calls: undefined };
+    if (last.calls === undefined || lacksCall(match, clues)) return { ...last, calls: undefined };
     // The calls of a branch that was left are not this one's. A retry drops no question, and both attempts count.
     const dropped = parts.slice(oldEnd);
     const sideCalls = dropped.some(({ kind }) => kind === 'user') ? Math.max(1, turnEndsIn(dropped).length) : 0;

@@ -1,6 +1,6 @@
 import type { Manifest } from '../../model/manifest.js';
 import { findMatch, historiesOf } from '../locate/history.js';
-import { listEndsInNewReply, skipsTurns } from '../locate/match.js';
+import { lacksCall, skipsTurns } from '../locate/match.js';
 import type { Clues } from '../observation.js';
 import { isModelPart } from '../parts.js';
 import type { ManifestReader } from './store.js';
@@ -23,8 +23,7 @@ export function timingOf(store: ManifestReader, clues: Clues, time: number, sees
     const [known] = historiesOf(store, clues);
     return { isEarly: seesRequests && known && clues.parts.some(isModelPart), revision: known?.revision };
   }
-  const { manifest, isRewound, addedTurns } = match;
+  const { manifest, isRewound } = match;
   if (isRewound && (manifest.parts.at(-1)?.seenAt ?? 0) > time) return { overtakenBy: manifest };
-  const lacksCall = (addedTurns > 0 && manifest.ending === undefined) || listEndsInNewReply(match, clues);
-  return { isEarly: seesRequests && (skipsTurns(match) || lacksCall), revision: manifest.revision };
+  return { isEarly: seesRequests && (skipsTurns(match) || lacksCall(match, clues)), revision: manifest.revision };
 }

@@ -1,12 +1,13 @@
 // Anthropic's Messages, also as Vertex AI and Bedrock serve it.
 
+import { parseJson } from '../../base/json.js';
 import { type Fields, fieldsOf, listOf, stringOf } from '../../base/values.js';
 import { iterationsOf, readBlocks, readClearings, readEdits, withCosts } from '../anthropic-edits.js';
 import { historyOf } from '../history.js';
 import { type EditsMade, summariesIn } from '../provider-edits.js';
 import { readEnding } from '../read-ending.js';
 import { readUsage } from '../read-usage.js';
-import { type Outcome, parseJson, type StreamAssembler, toolInput, toolNames, type WireFormat } from './wire-format.js';
+import { type Outcome, type StreamAssembler, toolInput, toolNames, type WireFormat } from './wire-format.js';
 
 const blocksOf = (message: unknown): readonly unknown[] => listOf(fieldsOf(message).content);
 

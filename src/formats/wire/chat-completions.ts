@@ -1,10 +1,11 @@
 // OpenAI's Chat Completions, and the many servers that imitate it more or less closely.
 
+import { parseJson } from '../../base/json.js';
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../base/values.js';
 import { historyOf } from '../history.js';
 import { readEnding } from '../read-ending.js';
 import { readUsage } from '../read-usage.js';
-import { type Outcome, parseJson, type StreamAssembler, toolNames, type WireFormat } from './wire-format.js';
+import { type Outcome, type StreamAssembler, toolNames, type WireFormat } from './wire-format.js';
 
 export const chatCompletions: WireFormat = {
   path: /\/chat\/completions\/?$/,

@@ -1,7 +1,7 @@
 // The ways in which a streamed reply's bytes are cut into events.
 
+import { parseJson } from '../../base/json.js';
 import { type Fields, fieldsOf } from '../../base/values.js';
-import { parseJson } from './wire-format.js';
 
 /** `done` is the mark with which Chat Completions ends a stream. */
 export type StreamEvent = Fields | 'done';

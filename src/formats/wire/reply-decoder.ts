@@ -1,8 +1,9 @@
+import { parseJson } from '../../base/json.js';
 import { fieldsOf } from '../../base/values.js';
 import { type EditsMade, NO_EDITS } from '../provider-edits.js';
 import { errorIn } from './errors.js';
 import { awsEventStream, type Framing, jsonArray, serverSentEvents } from './framing.js';
-import { type Outcome, parseJson, type WireFormat } from './wire-format.js';
+import type { Outcome, WireFormat } from './wire-format.js';
 
 /** Reads a reply from its bytes. */
 export interface ReplyDecoder {

@@ -1,3 +1,4 @@
+import { parseJson } from '../../base/json.js';
 import { type Fields, fieldsOf, stringOf } from '../../base/values.js';
 import type { ModelReply, ModelRequest } from '../../model/observation.js';
 import type { Edit, EditsMade } from '../provider-edits.js';
@@ -66,15 +67,6 @@ export const replyByEvents =
 /** The names of those tools that have one. A tool that the provider runs is known by its type. */
 export const toolNames = (tools: readonly unknown[]): string[] =>
   tools.map(fieldsOf).flatMap(({ name, type }) => stringOf(name ?? type) ?? []);
-
-/** `undefined` for text that is not JSON, which is no fault of ours. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** A tool's streamed input. A reply that runs out of tokens cuts it short. */
 export const toolInput = (json: string): unknown => parseJson(json) ?? json;

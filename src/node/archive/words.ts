@@ -1,3 +1,4 @@
+import { parseJson } from '../../base/json.js';
 import { MAY_BE_RESPELT } from '../../base/regexp.js';
 import { withoutBase64 } from '../../engine/tokens/base64.js';
 
@@ -11,14 +12,7 @@ const LABEL =
 const PAYLOAD_KEYS = new Set(['args', 'arguments', 'input', 'response']);
 const ESCAPE = /\\(?:u[0-9a-fA-F]{4}|["\\/nrt])/g;
 
-function parsed(text: string): unknown {
-  if (!/^\s*[[{"]/.test(text)) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+const parsed = (text: string): unknown => (/^\s*[[{"]/.test(text) ? parseJson(text) : undefined);
 
 /**
  * The values in an item, in order, with those of any JSON that its strings hold. Field names count only in that JSON and
