@@ -11,6 +11,8 @@ const TAGS = [
   // Copilot CLI
   'current_datetime|reminder|system_reminder|system_notification|sql_tables|tagged_files|github_references',
   'skill-context|plan_mode|(?:mode|tools)_changed_notice|todo_status|agent_instructions',
+  // Copilot in VS Code
+  'editorContext|reminderInstructions|environment_info|workspace_info',
   // Cline and its forks
   'environment_details|SYSTEM_NOTICE',
   // goose
@@ -34,7 +36,7 @@ const OPENINGS = [
   "Here is (?:the|a summary of changes in the) user's (?:current )?editor context",
   'Recently accessed file|The following files were recently accessed|Recent visual snapshots',
   // Agents that send a tool's result as text
-  'Result \\([\\w-]+\\):',
+  'Result \\([\\w-]+\\):|OBSERVATION:|<returncode>',
 ].join('|');
 
 const OPENED = new RegExp(`^\\s*(?:${OPENINGS})`);

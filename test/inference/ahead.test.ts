@@ -180,3 +180,84 @@ test.each([
 
   expect(await chat.reported()).toMatchObject([{ strategy: 'summarize', itemsRemoved: older.length, warnings: [] }]);
 });
+
+test('a summary of all, which is written after each turn and taken from its JSON, covers what a window drops', async () => {
+  const chat = await startChat();
+  const all: Message[] = [];
+  let summary = '';
+  for (let turn = 0; turn < 8; turn++) {
+    chat.list = lastTurns(all, 3);
+    await chat.turns(1, { system: `${SYSTEM}\nSo far: ${summary}` });
+    all.push(...chat.list.slice(-2));
+    summary = chat.words(60);
+    await chat.send([user(asText(all))], {
+      ...NOTES,
+      answer: JSON.stringify({ summary, topics: ['travel', 'fares'] }),
+    });
+  }
+
+  expect((await chat.reported()).map(({ strategy }) => strategy)).toEqual(Array(4).fill('summarize'));
+});
+
+describe('files that stand between the history and the question, with a stock answer', () => {
+  const EXAMPLES = [user(prose(201, 12)), assistant(prose(202, 30)), user(prose(203, 12)), assistant('Ok.')];
+
+  async function edit(filesAt: (turn: number) => Message[], cut: (list: Message[], chat) => Promise<Message[]>) {
+    const chat = await startChat();
+    for (let turn = 0; turn < 12; turn++) {
+      if (turn === 5 || turn === 9) chat.list = await cut(chat.list, chat);
+      const question = user(chat.words(10));
+      const { reply } = await chat.send([...EXAMPLES, ...EXAMPLES, ...chat.list, ...filesAt(turn), question], {
+        answer: chat.words(25),
+      });
+      chat.list.push(question, reply);
+    }
+    return (await chat.reported()).map(({ strategy, itemsRemoved, warnings }) => [strategy, itemsRemoved, ...warnings]);
+  }
+  const summarizing = (kept: number) => async (list: Message[], chat) => {
+    const older = list.slice(0, list.length - kept);
+    const { reply } = await chat.send([user(asText(older))], { ...NOTES, answer: chat.words(50) });
+    return [user(`Earlier: ${reply.text}`), ...list.slice(older.length)];
+  };
+
+  describe.each([
+    ['the same', () => [user(prose(210, 60)), assistant('Ok, any changes will be to those files.')]],
+    ['edited', (turn: number) => [user(prose(210 + turn, 60)), assistant('Ok, any changes will be to those files.')]],
+    ['none', () => [user('I am not sharing any files yet.'), assistant('Ok.')]],
+  ])('and are %s', (_, filesAt) => {
+    test('are no loss', async () => expect(await edit(filesAt, async (list) => list)).toEqual([]));
+
+    test('do not hide a cut', async () =>
+      expect(await edit(filesAt, async (list) => list.slice(-4))).toEqual([
+        ['truncate', 6],
+        ['truncate', 8],
+      ]));
+
+    test.each([
+      [4, 6],
+      [0, 10],
+    ])('do not hide a summary that keeps %i items', async (kept, first) =>
+      expect(await edit(filesAt, summarizing(kept))).toEqual([
+        ['summarize', first],
+        ['summarize', 9],
+      ]),
+    );
+  });
+});
+
+test("a side call whose line has gone into the history is no part of the summary's cost", async () => {
+  const chat = await startChat();
+  await chat.turns(2);
+  const commits = { model: 'small', system: 'You write commit messages.', answer: chat.words(9) };
+  const { reply: line } = await chat.send([user(asText(chat.list.slice(-2)))], commits);
+  chat.list.push(user(`I committed the changes as: ${line.text}`));
+  await chat.turns(3);
+  const { reply, received } = await chat.send([user(asText(chat.list.slice(0, -2)))], {
+    ...NOTES,
+    answer: chat.words(50),
+  });
+  chat.list = [user(`Earlier: ${reply.text}`), ...chat.list.slice(-2)];
+  await chat.turns(1);
+
+  expect(await chat.reported()).toMatchObject([{ summarizerInputTokens: received.usage.inputTokens }]);
+});

@@ -7,6 +7,8 @@ export interface Message {
   kind: 'user' | 'assistant' | 'tool_call' | 'tool_result';
   text: string;
   id?: string;
+  /** On Anthropic's Messages, the tool of a call. */
+  name?: string;
   /** In Chat Completions, the text that goes with a call. */
   preface?: string;
 }
@@ -86,7 +88,7 @@ const REQUESTS: Record<Api, (list: Message[], call: Call) => [string, object]> =
           const block = pick(
             each,
             () => ({ type: 'text', text: each.text }),
-            () => ({ type: 'tool_use', id: each.id, name: TOOL, input: JSON.parse(each.text) }),
+            () => ({ type: 'tool_use', id: each.id, name: each.name ?? TOOL, input: JSON.parse(each.text) }),
             () => ({ type: 'tool_result', tool_use_id: each.id, content: each.text }),
           );
           // The cache mark moves with each request.

@@ -15,7 +15,7 @@ import { goneIn, isRepeat, type Match, matchAt, matchOf, undoesLater } from './m
 import { resetOf } from './reset.js';
 import { rewritersOf } from './rewriters.js';
 import { amongSpeakers, asSeenBy, speakerOf, takesBack } from './speakers.js';
-import { type Summarizers, summarizersAmong } from './summarizers.js';
+import { isExtract, type Summarizers, summarizersAmong } from './summarizers.js';
 import {
   type FoundSummary,
   IN_INSTRUCTIONS,
@@ -121,7 +121,7 @@ function summarizedFrom(
  * has picked facts from it for instructions that change in any case.
  */
 function isMemory({ manifest, isIntact }: Match, at: number, { quotes, prompt }: Summarizers): boolean {
-  const isPicked = at === IN_INSTRUCTIONS && manifest.caller?.varies && !quotes.some(({ isExact }) => isExact);
+  const isPicked = at === IN_INSTRUCTIONS && manifest.caller?.varies && quotes.every(isExtract);
   return Boolean((isIntact || isPicked) && shownIn(prompt)(manifest.parts.findLast(isModelPart) as PartDigest));
 }
 

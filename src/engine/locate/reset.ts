@@ -55,7 +55,9 @@ export function resetOf(
   const wasTaken = (at: number): boolean => match?.holdsReply || isTakenTurn(store, parts[at] as SeenPart);
   if (turnEndsIn(parts).slice(0, -MAX_STOCK_TURNS).some(wasTaken) && !leadsWithReply) return undefined;
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
-  const places = [...parts.keys()].filter((at) => isText(parts[at] as SeenPart) && !known.has(parts[at]?.hash ?? 0));
+  const mayBeSummary = (part: SeenPart): boolean =>
+    isText(part) && !known.has(part.hash) && part.length >= MIN_RARE_LENGTH;
+  const places = [...parts.keys()].filter((at) => mayBeSummary(parts[at] as SeenPart));
   for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
     // A model's answers resemble each other, in any user's conversation.
     const isTelling = ({ writer, isExact, isMuch = false }: Quote): boolean =>

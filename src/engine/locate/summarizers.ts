@@ -36,6 +36,8 @@ const REPLY_PHRASES = 8;
 const MIN_SHARE_SHOWN = 1 / 3;
 /** In characters. A longer message may be a summary that the app got in another way. */
 export const MAX_HEADING_LENGTH = 200;
+/** In characters. A third of a longer reply is more than a heading. */
+const MAX_SHORT_REPLY = 3 * MAX_HEADING_LENGTH;
 
 /** The manifest of a call that has been answered. */
 export type Writer = Manifest & { readonly reply: ReplyDigest };
@@ -89,12 +91,16 @@ const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifes
 /** One phrase may be of the JSON that it came in. */
 export const isWhole = ({ isExact, share }: Quote): boolean => isExact || share >= 1 - 1 / REPLY_PHRASES;
 
+/** A few lines of a short reply, such as the facts in its JSON. */
+export const isExtract = ({ isExact, share, writer }: Quote): boolean =>
+  !isExact && share < 3 / 4 && writer.reply.length <= MAX_SHORT_REPLY;
+
 /**
  * Whether half of a reply is there, or the end of a long one, which is all that an app keeps where the model thinks aloud
  * first. One of the last three phrases may be of a closing tag, and the end of a short reply may be a stock one.
  */
 function holdsMuchOf({ phrases, anchors, length }: ReplyDigest, isThere: (phrase: number) => boolean): boolean {
-  const holdsEnd = length > 3 * MAX_HEADING_LENGTH && phrases.slice(-3).filter(isThere).length >= MIN_PHRASES_QUOTED;
+  const holdsEnd = length > MAX_SHORT_REPLY && phrases.slice(-3).filter(isThere).length >= MIN_PHRASES_QUOTED;
   return anchors.length > 1 && (holdsEnd || 2 * phrases.filter(isThere).length >= phrases.length);
 }
 
@@ -168,13 +174,10 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
       const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
       if (!wasRead()(reply) && !holdsMuchOf(source.reply, isThere)) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
-      // So is an earlier turn's question, which a call has made a query of.
-      const isQuery =
-        reply.length <= MAX_HEADING_LENGTH &&
-        wasGiven(reply) &&
-        history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
+      // So is a line that has since gone into the history, such as a query or a commit's message.
+      const isLine = reply.length <= MAX_HEADING_LENGTH && history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
       // A title may be made of the history's own words, but of its first question alone.
-      if (!isQuery && history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
+      if (!isLine && history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
     }
   }
   return [...all.values()];

@@ -6,6 +6,7 @@ import type { Hash, PartDigest } from '../../model/manifest.js';
 import { shareHeld } from '../diff.js';
 import {
   type Comparable,
+  hashesOf,
   identityOf,
   isModelPart,
   isQuestion,
@@ -15,7 +16,7 @@ import {
 } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { unseenKey } from './keys.js';
-import { type Match, matchAt, skipsTurns } from './match.js';
+import { goneIn, type Match, matchAt, skipsTurns } from './match.js';
 
 /** Only this many of a history's last parts are looked at, since each request does it. */
 const RECENT_PARTS = 16;
@@ -58,7 +59,10 @@ export function pastAppsTurns(store: ManifestReader, match: Match, parts: readon
     store.timesSaid(unseenKey(hash)) > 0 &&
     store.timesSaid(hash) === 0 &&
     keptUnseenIn(match).every((each) => each === hash);
+  const gone = hashesOf(goneIn(match).filter(({ seenAt }) => Number.isNaN(seenAt)));
+  const hasMoved = (part: SeenPart): boolean => gone.has(part.hash) && !isTakenTurn(store, part);
   const unseen = parts.slice(match.end).filter(isModelPart);
-  if (!unseen.every((part) => isStock(part) || repeatsCall(match, part))) return match;
-  return matchAt(match.manifest, parts, { ...match, seenEnd: parts.findLastIndex(isModelPart) + 1 });
+  if (!unseen.every((part) => hasMoved(part) || isStock(part) || repeatsCall(match, part))) return match;
+  const seenEnd = parts.findLastIndex(isModelPart) + 1;
+  return matchAt(match.manifest, parts, { ...match, end: unseen.some(hasMoved) ? seenEnd : match.end, seenEnd });
 }

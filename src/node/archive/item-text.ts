@@ -1,5 +1,6 @@
 import { fieldsOf } from '../../base/values.js';
 import { withoutBase64 } from '../../engine/tokens/base64.js';
+import { answerIn, toolLabeledIn } from '../../formats/answers.js';
 import { withoutInjected } from '../../formats/injected.js';
 import { readItem } from '../../formats/read-item.js';
 import type { ContextItem } from '../../model/archive.js';
@@ -27,9 +28,27 @@ export function textOf(item: unknown, parts?: readonly Part[]): string {
   return (spoken.length > 0 ? spoken : [...wordsOf(item)].map(withoutBase64)).filter(Boolean).join('\n');
 }
 
+/** What the other items of a compaction tell of one. */
+export interface Surroundings {
+  readonly isReAct: boolean;
+  /** By the id of each call. */
+  readonly toolNames: ReadonlyMap<string | undefined, string | undefined>;
+}
+
 /** The user's own words in an item. Anthropic's and Gemini's messages may have some beside a tool's result. */
-export function typedIn(type: ContextItem['type'], parts: readonly Part[], isReAct: boolean): string[] {
-  if (type !== 'user_message' && type !== 'tool_result') return [];
-  if (type === 'tool_result' && !parts.some(({ kind }) => kind === 'tool_result')) return [];
-  return parts.flatMap(({ kind, text }) => (kind === 'text' && withoutInjected(text, isReAct)) || []);
+export function typedIn(
+  type: ContextItem['type'],
+  parts: readonly Part[],
+  { isReAct, toolNames }: Surroundings,
+): string[] {
+  const results = parts.filter(({ kind }) => kind === 'tool_result');
+  if (type !== 'user_message' && (type !== 'tool_result' || results.length === 0)) return [];
+  const texts = parts.flatMap(({ kind, text }) => (kind === 'text' ? text : []));
+  const labelAt = texts.findIndex(toolLabeledIn);
+  const labeled = labelAt < 0 ? [] : texts.splice(labelAt);
+  return [
+    ...results.map(({ text, id, toolName }) => answerIn(text, toolName ?? toolNames.get(id))),
+    ...texts.map((text) => withoutInjected(text, isReAct)),
+    answerIn(labeled.join('\n'), toolLabeledIn(labeled[0] ?? '')),
+  ].filter(Boolean);
 }

@@ -39,6 +39,8 @@ export function pastCompaction(
   });
   const context = left?.items ?? [];
   const isReAct = [...read, ...context].some(({ type, text }) => type === 'assistant_message' && isReActStep(text));
+  const calls = read.flatMap(({ parts }) => parts.filter(({ kind }) => kind === 'tool_call'));
+  const toolNames = new Map(calls.map(({ id, toolName }) => [id, toolName]));
   const removed = read.map(({ fate, type, item, parts, text, truncated = false }, index): RemovedText => {
     // Nobody looks for these in a summariser's request.
     const isLookedFor = fate === 'removed' && type !== 'other' && type !== 'reasoning';
@@ -47,7 +49,7 @@ export function pastCompaction(
       fate: fate as RemovedText['fate'],
       type,
       text,
-      typed: typedIn(type, parts, isReAct),
+      typed: typedIn(type, parts, { isReAct, toolNames }),
       blocks: type === 'summary' && readItem(item)?.role !== 'assistant' ? parts.map(({ text }) => text) : undefined,
       truncated,
       wasShown,
