@@ -1,6 +1,6 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { instrument } from '../support/telemetry.js';
-import { assistant, newId, turns, user } from './messages.js';
+import { assistant, newId, system, turns, user } from './messages.js';
 
 const EPOCH = 1_800_000_000;
 
@@ -49,6 +49,45 @@ test('a second compaction absorbs the first, and its time range', () => {
     startTimestamp: EPOCH,
     endTimestamp: EPOCH + 4,
     removed: { summary: 1, user_message: 2 },
+  });
+});
+
+describe('a summary in the instructions', () => {
+  const [BRIEF, FIRST, SECOND] = [
+    'Be brief.',
+    'They want to see Lisbon in May.',
+    'A hotel by the river has been booked.',
+  ];
+
+  /** Each compaction keeps the last turn, behind these system messages. */
+  function recordsOf(...steps: [strategy: 'summarize' | 'truncate', ...instructions: string[]][]) {
+    const shared = instrument();
+    const conversationId = newId();
+    const chat = loop({ conversationId }, shared);
+    chat.items = [system(BRIEF)];
+    for (const [strategy, ...instructions] of steps) {
+      chat.talk(3);
+      const after = [...instructions.map(system), ...chat.items.slice(-2)];
+      chat.items = shared.compaction.traceCompaction({ conversationId, items: chat.items, strategy }, () => after);
+    }
+    return shared.records;
+  }
+
+  test('is an item that a later cut keeps, though it was appended to them', () => {
+    const records = recordsOf(['summarize', `${BRIEF} ${FIRST}`], ['truncate', `${BRIEF} ${FIRST}`]);
+
+    expect(records[1]).toMatchObject({ itemsBefore: 9, itemsAfter: 3, itemsRemoved: 6, warnings: [] });
+  });
+
+  test('is an item, and no instruction, when a cut drops it from in front of a later one', () => {
+    const records = recordsOf(
+      ['summarize', BRIEF, FIRST],
+      ['summarize', BRIEF, FIRST, SECOND],
+      ['truncate', BRIEF, SECOND],
+    );
+
+    expect(records[2]).toMatchObject({ itemsBefore: 10, itemsAfter: 3, itemsRemoved: 7, removed: { summary: 1 } });
+    expect(records[2].warnings).not.toContain('instructions_lost');
   });
 });
 

@@ -240,6 +240,16 @@ describe('instructions', () => {
     expect(record?.part).not.toHaveProperty('content');
   });
 
+  test('are no summary where they were rewritten beside a new message', () => {
+    const items = [system('Today is Monday.'), ...turns(2)];
+    const after = [system('Today is Tuesday.'), user('They asked.'), ...items.slice(-1)];
+
+    expect(recordOf(items, after, { strategy: 'summarize' })).toMatchObject({
+      itemsAfter: 2,
+      part: { content: 'They asked.' },
+    });
+  });
+
   test('count where they carry the summary', () => {
     const items = [system('Be brief.'), ...turns(2)];
     const expected = { itemsAfter: 1, tokensAfter: 2, strategy: 'summarize' };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { CompactionInstrumentation } from '../../../src/node/index.js';
-import { newId, turns } from '../../core/messages.js';
+import { newId, system, turns } from '../../core/messages.js';
 import { exported, instrument } from '../../support/telemetry.js';
 
 /** The request of one turn, from a loop that stores everything and sends the last three items. */
@@ -40,6 +40,22 @@ test('where the last request was not seen, the new loss is absent and uncounted'
     [14, undefined],
   ]);
   expect(await exported.count('removed_items')).toBe(2);
+});
+
+test.each([
+  ['once', [1, 2, 3, 4, 5], [['instructions_lost'], [], []]],
+  ['not at all where its earlier requests were not seen', [4, 5], [[], []]],
+])('a window that slides past the instructions warns %s', (_, seen, warnings) => {
+  const { compaction, records } = instrument();
+  const conversationId = newId();
+  for (const turn of seen) {
+    const items = [system('Never promise a delivery date.'), ...turns(turn).slice(0, -1)];
+    const options = { items, conversationId, effect: 'transient' } as const;
+    if (items.length > 4) compaction.traceCompaction(options, () => items.slice(-3));
+    else compaction.recordDeclined(options);
+  }
+
+  expect(records.map((record) => record.warnings)).toEqual(warnings);
 });
 
 test('withConversation gives the id, and keeps equal histories apart', () => {
