@@ -41,6 +41,7 @@ test.each([
   ['no_reduction', [user('word '.repeat(50))], {}],
   ['over_threshold', turns(2), { tokenThreshold: 7 }],
   ['over_threshold', turns(2), { itemThreshold: 3 }],
+  ['over_threshold', turns(2), { tokenThreshold: 7, itemThreshold: 3 }],
   ['empty_summary', [user(' \n'), ...turns(1, 1)], {}],
   ['broken_tool_pair', history().slice(2), {}],
   ['broken_tool_pair', [call('a'), ...turns(2)], {}],
@@ -48,6 +49,17 @@ test.each([
   expect(recordOf(history(), after, options)?.warnings).toEqual([warning]);
   expect(exported.compactions()).toMatchObject([{ warnings: [warning] }]);
   expect(await exported.count('warnings', { warning })).toBe(1);
+});
+
+test('a context that is over only one of a trigger’s two limits is healthy', () => {
+  expect(recordOf(history(), turns(2), { tokenThreshold: 7, itemThreshold: 6 })?.warnings).toEqual([]);
+});
+
+test('stored reasoning that is kept without its call is a broken pair', () => {
+  const reasoning = { type: 'reasoning', id: 'rs_1', summary: [] };
+  const items = [user('Which gate?'), reasoning, { ...call('a'), id: 'fc_1' }, result('a'), ...turns(1)];
+
+  expect(recordOf(items, items.toSpliced(2, 2))?.warnings).toEqual(['broken_tool_pair']);
 });
 
 test('dropping only an image is a reduction', () => {
@@ -140,6 +152,12 @@ describe('pinned text', () => {
     const record = recordOf([user(said), ...turns(2)], [assistant(summary)], {}, { pinned: [words] });
 
     expect(record?.warnings).toEqual(isLost ? ['pinned_text_lost'] : []);
+  });
+
+  test('may be a pattern, which is found inside JSON too', () => {
+    const after = [call('b'), result('b', JSON.stringify({ rule: 'Never book\nNON-refundable fares' }))];
+
+    expect(recordOf(history(), after, {}, { pinned: [/book\s+NON-refundable/] })?.warnings).toEqual([]);
   });
 
   test('is lost with dropped instructions, and is plain text', () => {

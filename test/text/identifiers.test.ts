@@ -28,6 +28,7 @@ it('passes over words, small numbers, dates, prices and code', () => {
 
 it('finds a short number after a number sign, and a Windows path', () => {
   expect(identifiersIn('order #48213, ticket #4471')).toEqual(['48213', '4471']);
+  expect(identifiersIn('booking #X7K9QP')).toEqual(['X7K9QP']);
   expect(isHeld('4471', 'Ticket 4471 is open.')).toBe(true);
   const path = String.raw`C:\temp\new\report.txt`;
   for (const text of [path, JSON.stringify({ path })]) expect(identifiersIn(text)).toEqual(['/temp/new/report.txt']);
