@@ -97,6 +97,47 @@ describe('an inferred compaction', () => {
     },
   );
 
+  test.each([
+    ['Noodles', []],
+    ['...', ['empty_summary']],
+  ])('has a summariser that answered only %j', async (answer, warnings) => {
+    const { records } = instrument();
+    const app = await startApp();
+    const history = await talk(app);
+    const { received } = await summarize(app, transcriptOf(history.slice(0, -2)), answer);
+    await goOn(app, history, answer);
+
+    expect(records).toMatchObject([
+      { strategy: 'summarize', itemsRemoved: 8, summarizerInputTokens: received.usage.inputTokens, warnings },
+    ]);
+  });
+
+  test('has no summariser in a guard whose one word is not in the notice of the cut', async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    const history = await talk(app);
+    await app.send([user(`Is this safe?\n${history.map(({ text }) => text).join('\n')}`)], { answer: 'Yes' });
+    await goOn(app, history, 'some messages, which have been removed.');
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ itemsRemoved: 8, warnings: [] }]);
+    expect(records[0]).not.toHaveProperty('summarizerModel');
+  });
+
+  test('is healthy where the transcript is too long for its middle to be read', async () => {
+    const { records } = instrument();
+    const app = await startApp();
+    const history: Message[] = [];
+    for (let turn = 1; turn <= 5; turn++) {
+      history.push(user(prose(turn, turn === 1 || turn === 4 ? 50_000 : 12)));
+      history.push((await app.send(history, { answer: prose(turn + 50, 40) })).reply);
+    }
+    await summarize(app, transcriptOf(history.slice(0, -2)), SUMMARY);
+    await goOn(app, history, SUMMARY);
+
+    expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 8, warnings: [] }]);
+  });
+
   test('is not blamed for another user’s empty summary, though they began alike', async () => {
     const { compaction, app, history, old, warnings } = await start();
     const other = await talk(app, 200);
@@ -189,4 +230,90 @@ describe('on Responses, an inferred cut', () => {
       expect(records).toMatchObject([{ inferred: true, warnings }]);
     });
   });
+
+  describe.each([
+    ['short', 12],
+    ['long', 400],
+  ])('of a %s history', (_, words) => {
+    test.each([
+      ['loses a pin', asked(0), ['pinned_text_lost']],
+      ['may have kept a pin in an item that only the server can read', { type: 'item_reference', id: 'msg_0' }, []],
+    ])('%s', async (_, inMidst, warnings) => {
+      const { compaction, records } = instrument({ pinned: ['allergic to peanuts'] });
+      const replies = [90, 91].map((id) => ({ object: 'response', id: `resp_${id}`, output: [said(id)] }));
+      const send = await startReplying('/v1/responses', replies);
+      const turns = Array.from({ length: 40 }, (_, at) => [
+        { role: 'user', content: prose(200 + at, words) },
+        said(at + 1),
+      ]);
+      const kept = [...turns.slice(0, 20).flat(), inMidst, ...turns.slice(20).flat(), asked(90)];
+      await send({ model: 'main', input: [{ role: 'user', content: 'I am allergic to peanuts.' }, said(89), ...kept] });
+      await send({ model: 'main', input: [...kept, said(90), asked(91)] });
+      await compaction.flush();
+
+      expect(records).toMatchObject([{ itemsRemoved: 2, warnings }]);
+    });
+  });
+});
+
+test('a long call that the model wrote with spaces is the same call without them', async () => {
+  const { compaction, records } = instrument();
+  const callAt = (step: number, indent?: number) => {
+    const args = JSON.stringify({ path: `part${step}.txt`, content: prose(step, 400) }, null, indent);
+    return {
+      role: 'assistant',
+      tool_calls: [{ id: `call_${step}`, type: 'function', function: { name: 'write', arguments: args } }],
+    };
+  };
+  const steps = [0, 1, 2, 3, 4];
+  const send = await startReplying(
+    '/v1/chat/completions',
+    steps.map((step) => ({ choices: [{ message: callAt(step, 2) }] })),
+  );
+  const done = [];
+  for (const step of steps) {
+    await send({ model: 'main', messages: [{ role: 'user', content: 'Write the book.' }, ...done.slice(-2)] });
+    done.push(callAt(step), { role: 'tool', tool_call_id: `call_${step}`, content: 'Written.' });
+  }
+  await compaction.flush();
+
+  expect(records).toMatchObject(Array(3).fill({ itemsRemoved: 2, itemsModified: 0, warnings: [] }));
+});
+
+test('a summary in the first system message is found, where a later one is in a stretch that comes again', async () => {
+  const { compaction, records } = instrument();
+  const answers = [0, 1, 2].map((at) => ({ role: 'assistant', content: prose(90 + at, 40) }));
+  const send = await startReplying(
+    '/v1/chat/completions',
+    answers.map((message) => ({ choices: [{ message }] })),
+  );
+  const turns = Array.from({ length: 8 }, (_, at) => [
+    { role: 'user', content: prose(at + 1, 3000) },
+    { role: 'assistant', content: prose(at + 50, 40) },
+  ]).flat();
+  const system = (content: string) => ({ role: 'system', content });
+  const [old, kept] = [
+    turns.slice(0, 4),
+    [
+      ...turns.slice(4, 10),
+      system('The user has moved to the paid plan.'),
+      ...turns.slice(10),
+      { role: 'user', content: prose(20, 10) },
+    ],
+  ];
+  const brief = prose(300, 60);
+  await send({ model: 'main', messages: [system(brief), ...old, ...kept] });
+  await send({ model: 'small', messages: [system('You write notes.'), ...old, { role: 'user', content: ASK }] });
+  await send({
+    model: 'main',
+    messages: [
+      system(`${brief}\nSo far: ${answers[1].content}`),
+      ...kept,
+      answers[0],
+      { role: 'user', content: prose(21, 10) },
+    ],
+  });
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ strategy: 'summarize', itemsRemoved: 4, warnings: [] }]);
 });
