@@ -62,6 +62,17 @@ describe('a window has no warning', () => {
     expect(records).toMatchObject([{ itemsRemoved: 2, warnings: [] }]);
   });
 
+  test('after a call for a title has failed on the first of the turns that it drops', async () => {
+    const { compaction, records } = instrument();
+    const app = await startApp();
+    const list = await chat(app);
+    await look(app, list.slice(0, 2), FAILURE);
+    await chat(app, 100, 2, list.slice(-2));
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ itemsRemoved: 6, warnings: [] }]);
+  });
+
   test('long after a call for a title has failed on what it drops', async () => {
     const { compaction, records } = instrument();
     const app = await startApp();

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { scratch } from '../archive/support.js';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
-import { assistant, lookUp, type Message, resultOf, startApp, user } from './app.js';
+import { type App, assistant, lookUp, type Message, resultOf, startApp, user } from './app.js';
 import { AGENTS } from './team.js';
 
 const [PLANNER = '', REVIEWER = ''] = AGENTS;
@@ -208,5 +208,48 @@ describe('a transcript of the last exchanges', () => {
 
   test('is a side call where its task is in the same text', async () => {
     expect(await recordsAfter((transcript) => [user(`Check this.\n${transcript}`)])).toEqual([]);
+  });
+});
+
+describe('a message that quotes a history', () => {
+  async function recordsAfter(
+    turns: number,
+    next: (list: Message[], send: App['send']) => Message[] | Promise<Message[]>,
+  ) {
+    const { compaction, records } = instrument();
+    const { send } = await startApp({ system: PLANNER, offersTools: true });
+    const list: Message[] = [];
+    for (let turn = 0; turn < turns; turn++) {
+      list.push(user(prose(turn + 1, 10)));
+      const { reply } = await send(list, { answer: lookUp(prose(20 + turn, 5)) });
+      list.push(reply, { ...resultOf(reply), text: prose(70 + turn, 30) });
+      list.push((await send(list, { answer: prose(50 + turn, 25) })).reply);
+    }
+    await send([...(await next(list, send)), user(prose(9, 10))]);
+    await compaction.flush();
+    return records;
+  }
+  const quoting = (list: Message[]) => user(list.map(({ text }) => `> ${text}`).join('\n'));
+
+  test.each([1, 3])('opens a new chat if it has only the last reply of %i', async (turns) => {
+    expect(await recordsAfter(turns, (list) => [quoting(list.slice(-1))])).toEqual([]);
+  });
+
+  test('has not lost the task that is sent in front of it', async () => {
+    const records = await recordsAfter(3, (list) => [list[0], quoting(list.slice(4))]);
+    expect(records).toMatchObject([{ strategy: 'truncate', itemsRemoved: 3 }]);
+    expect(records[0].removed.user_message ?? 0).toBe(0);
+  });
+
+  test("is no summary if it has all of it, and a reviewer's verdict", async () => {
+    const records = await recordsAfter(3, async (list, send) => {
+      const { reply } = await send([...list, user('Review it.')], {
+        system: REVIEWER,
+        offersTools: false,
+        answer: prose(90, 40),
+      });
+      return [quoting([...list, reply])];
+    });
+    expect(records).toEqual([]);
   });
 });

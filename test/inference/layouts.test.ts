@@ -147,6 +147,15 @@ test('what the user says in the midst of a tool loop is lost when the window dro
   expect(chat.records.at(-1)).toMatchObject({ itemsRemoved: 1, removed: { user_message: 1 } });
 });
 
+test('the only question is lost when an agent’s second request has just the call and its result', async () => {
+  const { compaction, records, send } = await agent(0);
+  const { reply } = await send([user(prose(70, 10))], { offersTools: true, answer: lookUp(prose(71, 5)) });
+  await send([reply, resultOf(reply)], { offersTools: true });
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ itemsRemoved: 1, removed: { user_message: 1 } }]);
+});
+
 test('a summary behind the user’s own messages, which are kept', async () => {
   const chat = await agent(6);
   await chat.send([...chat.history, ASK], { answer: SUMMARY });
@@ -182,6 +191,15 @@ describe('what the summariser was never shown is warned of', () => {
     await chat.send([user(SUMMARY), ...snapshot.slice(-2), user('Where do we deliver?')]);
 
     expect(chat.records).toMatchObject([{ itemsRemoved: 8, itemsUnsummarized: 2, warnings: ['unsummarized_content'] }]);
+  });
+
+  test('the reply to the last question that it was shown, where the first exchange is kept', async () => {
+    const chat = await agent(5);
+    await chat.aside([user(asText(chat.history.slice(2, -1)))], SUMMARY);
+    await chat.send([...chat.history.slice(0, 2), user(`Since then: ${SUMMARY}`), user('Go on.')]);
+    await chat.compaction.flush();
+
+    expect(chat.records).toMatchObject([{ itemsRemoved: 8, itemsUnsummarized: 1, warnings: ['unsummarized_content'] }]);
   });
 
   test.each([

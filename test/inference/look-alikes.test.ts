@@ -265,6 +265,20 @@ describe('a pin', () => {
     },
   );
 
+  test("is lost when the agent's short instructions have another memory, as its window slides on", async () => {
+    const { compaction, records } = instrument({ pinned: [PIN] });
+    const { send } = await startApp();
+    const list: Message[] = [];
+    for (let turn = 0; turn < 8; turn++) {
+      const system = `${prose(9, 20)}\nYou remember: ${turn < 6 ? `${PIN}. ${prose(10, 20)}` : prose(11, 30)}`;
+      list.push(user(prose(turn + 20, 10)));
+      list.push((await send(list.slice(-7), { system, answer: prose(50 + turn, 25) })).reply);
+    }
+    await compaction.flush();
+
+    expect(records.map(({ lostPins }) => lostPins)).toEqual([undefined, undefined, [PIN], undefined]);
+  });
+
   test("is lost when an agent's instructions are written anew without it, as the history is cut", async () => {
     const { compaction, records } = instrument({ pinned: [PIN] });
     const app = await startApp();
@@ -308,3 +322,53 @@ test.each([PLANNER, `${PLANNER}\nSay what this call found, in the user's languag
     expect(records.length > 0).toBe(system === PLANNER);
   },
 );
+
+test.each([
+  ['in front', []],
+  ['behind examples', [user(prose(301, 10)), assistant(prose(302, 10))]],
+])('passages %s, which the app answers itself, are no loss when shorter ones follow', async (_, examples) => {
+  const { compaction, records } = instrument();
+  const { send } = await startApp({ system: PLANNER });
+  const list: Message[] = [];
+  for (let turn = 0; turn < 4; turn++) {
+    const passages = [
+      user(`Use these passages from the handbook in your answer: ${prose(310 + turn, 120 / (turn + 1))}`),
+      assistant('Understood.'),
+    ];
+    const question = user(prose(turn + 1, 10));
+    const sent = [...examples, ...passages, ...list, question];
+    list.push(question, (await send(sent, { answer: prose(50 + turn, 25) })).reply);
+  }
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});
+
+test('the reply to two messages is no summary when a last check is sent it behind the first', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp({ system: PLANNER, offersTools: true });
+  const list = await chat(app, 3);
+  const [question, afterthought] = [user(prose(8, 10)), user(prose(9, 10))];
+  const { reply } = await app.send([...list, question, afterthought], { answer: prose(60, 25) });
+  await app.send([question, reply, user('Is that answer right?')], { offersTools: false });
+  await compaction.flush();
+
+  expect(records).toEqual([]);
+});
+
+test('a plan that the agent rewrites through a tool, just as turns are dropped, is no summary of them', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp({ system: PLANNER, offersTools: true });
+  const planOf = (text: string) => user(`This is the plan that you have made for the work so far:\n${text}`);
+  const [first, second] = [prose(98, 40), prose(99, 60)];
+  const list = [planOf(first), assistant('Understood.')];
+  for (let turn = 0; turn < 4; turn++) {
+    list.push(user(prose(turn + 1, 10)));
+    list.push((await app.send(list, { answer: turn < 3 ? prose(50 + turn, 25) : lookUp(second) })).reply);
+  }
+  await app.send([planOf(second), ...list.slice(-2), resultOf(list.at(-1))]);
+  await compaction.flush();
+
+  expect(records).toMatchObject([{ itemsRemoved: 8 }]);
+  expect(records[0].strategy).not.toBe('summarize');
+});

@@ -50,6 +50,23 @@ test('the replies of agents that answer at once are no summaries', async () => {
   expect(records.filter(({ strategy }) => strategy === 'summarize')).toEqual([]);
 });
 
+test('replies given at once are no summaries where a window has left out their question', async () => {
+  const { compaction, records } = instrument();
+  const app = await startApp();
+  const list = [];
+  for (let turn = 0; turn < 6; turn++) {
+    list.push(user(prose(turn, 10)));
+    const sent = turn < 3 ? list : list.slice(-4);
+    const answers = AGENTS.map((system, agent) =>
+      app.send(sent, { system, answer: prose(100 + 3 * turn + agent, 25) }),
+    );
+    list.push(...(await Promise.all(answers)).map(({ reply }) => reply));
+  }
+  await compaction.flush();
+
+  expect(records.map(({ strategy }) => strategy)).toEqual(Array(3 * AGENTS.length).fill('truncate'));
+});
+
 test('behind a summary, a window is no new summary, though a side call that is shown its turns says nothing', async () => {
   const { compaction, records } = instrument();
   const app = await startApp({ system: AGENTS[0] });
