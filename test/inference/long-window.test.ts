@@ -28,3 +28,27 @@ test('a window over a long list counts all that it leaves out', async () => {
 
   expect(records).toMatchObject(expected);
 });
+
+test.each([
+  ['a system message among it, which is no item', { role: 'system', content: 'The plan has changed.' }, false],
+  ['one old message that it keeps', user('Remember this.'), true],
+])('a window over a long list is exact with %s', async (_, old, isKept) => {
+  const { compaction, records } = instrument();
+  const { generateText } = compaction.manuallyInstrument(sdk);
+  const { server } = await startApp();
+  const model = createOpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none' }).chat('main');
+  const messages = turns(200, isKept ? 1000 : 2000).toSpliced(100, 0, old);
+  const expected = [];
+  for (let turn = 0; turn < 4; turn++) {
+    messages.push(user(`next ${turn}?`));
+    const prepareStep = (step) => ({
+      messages: [...(isKept && turn > 1 ? [step.messages[100]] : []), ...step.messages.slice(-9)],
+    });
+    await generateText({ model, messages, prepareStep, allowSystemInMessages: true } as never);
+    const itemsBefore = messages.filter(({ role }) => role !== 'system').length;
+    expected.push({ itemsBefore, itemsRemoved: itemsBefore - server.requests.at(-1).entries.length });
+    messages.push({ role: 'assistant', content: `Answer ${turn}.` });
+  }
+
+  expect(records).toMatchObject(expected);
+});

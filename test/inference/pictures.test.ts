@@ -128,3 +128,17 @@ test('a transient compaction counts a picture once, though its message loses mor
 
   expect(records.flatMap(({ mediaRemoved = [] }) => mediaRemoved)).toEqual([1, 1]);
 });
+
+test('a picture beside a history in one text is one more item beside its turns', async () => {
+  const { send, reported } = await start();
+  const lines: string[] = [];
+  for (let turn = 0; turn < 7; turn++) {
+    lines.push(`Human: ${prose(turn + 1, 10)}`);
+    const { content } = await send([
+      user(text(`Answer the last question.\n${lines.slice(-7).join('\n')}\nAI:`), picture(turn)),
+    ]);
+    lines.push(`AI: ${content}`);
+  }
+
+  expect(await reported()).toMatchObject(Array(3).fill({ itemsRemoved: 2, itemsAfter: 7 + 1, warnings: [] }));
+});

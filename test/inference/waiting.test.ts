@@ -6,13 +6,13 @@ import { exported, instrument } from '../support/telemetry.js';
 import { type Message, startApp, user } from './app.js';
 import { SYSTEM } from './stories.js';
 
-async function afterFourTurns() {
+async function afterFourTurns(seed = 0) {
   const { compaction, records } = instrument();
   const app = await startApp({ system: SYSTEM });
-  const send = (list: Message[]) => app.send(list, { answer: prose(app.server.requests.length + 500, 12) });
+  const send = (list: Message[]) => app.send(list, { answer: prose(seed + app.server.requests.length + 500, 12) });
   const history: Message[] = [];
   const turn = async () => {
-    history.push(user(prose(history.length, 8)));
+    history.push(user(prose(seed + history.length, 8)));
     history.push((await send(history)).reply);
   };
   for (let count = 0; count < 4; count++) await turn();
@@ -83,6 +83,20 @@ test('a cut that nothing follows is told after ten minutes', async () => {
   vi.advanceTimersByTime(61_000);
 
   expect(records).toMatchObject([{ itemsRemoved: 6 }]);
+});
+
+test('a later cut has its own ten minutes', async () => {
+  const [first, second] = [await afterFourTurns(), await afterFourTurns(100)];
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  await first.cut('And for Sunday?');
+  vi.advanceTimersByTime(5 * 60_000);
+  await second.cut('And for Monday?');
+  vi.advanceTimersByTime(6 * 60_000);
+  expect(first.records).toHaveLength(1);
+  vi.advanceTimersByTime(5 * 60_000);
+
+  expect(first.records).toHaveLength(2);
 });
 
 test.each(['', 'process.exit();'])('and when the process ends: %s', (ending) => {
