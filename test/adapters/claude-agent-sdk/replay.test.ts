@@ -28,11 +28,12 @@ function replay({
   error = undefined as Error | undefined,
   systemPrompt = undefined as unknown,
   archive = undefined as Archive | undefined,
+  session = SESSION as string,
 } = {}) {
   const config = mkdtempSync(join(tmpdir(), 'otel-compaction-'));
   onTestFinished(() => rmSync(config, { recursive: true }));
   mkdirSync(join(config, 'projects/-project'), { recursive: true });
-  const write = (text: string) => appendFileSync(join(config, `projects/-project/${SESSION}.jsonl`), text);
+  const write = (text: string) => appendFileSync(join(config, `projects/-project/${session}.jsonl`), text);
 
   const stream = (async function* () {
     yield* messages;
@@ -97,6 +98,23 @@ test('a resumed query reports nothing that came before it', async () => {
   await compaction.flush();
 
   expect(exported.compactions()).toMatchObject([{ items_before: COUNTS[1].items_before }]);
+});
+
+test('a fork goes on from the compaction that its session had made', async () => {
+  const forkAt = MESSAGES.indexOf(STARTS[1]);
+  const first = replay({ messages: MESSAGES.slice(0, forkAt) });
+  first.write(TRANSCRIPT);
+  await first.read();
+  await first.compaction.flush();
+
+  const session = '0b5c7a52-6d0e-4f1b-8a43-2f9e6c1d7b30';
+  const forked = (text: string) => text.replaceAll(SESSION, session);
+  const fork = replay({ messages: JSON.parse(forked(JSON.stringify(MESSAGES.slice(forkAt)))), session });
+  fork.write(forked(TRANSCRIPT));
+  await fork.read();
+  await fork.compaction.flush();
+
+  expect(fork.records).toMatchObject([{ conversationId: session, previousId: first.records[0].id }]);
 });
 
 test.each([true, false])('with no transcript the items are absent (persistSession: %s)', async (persistSession) => {

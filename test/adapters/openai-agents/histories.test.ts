@@ -123,6 +123,16 @@ describe.each([
     },
   );
 
+  test('with removeAllTools is seen where the next agent has no tools', async () => {
+    const { agentNamed } = await start(lookUpOnce, Model);
+    const handoffs = [agents.handoff(agentNamed('expert', { tools: [] }), { inputFilter: removeAllTools })];
+    const [triage, session] = [agentNamed('triage', { handoffs }), memory()];
+    for (const text of ['Which gate?', 'hand over'])
+      await (await agents.run(triage, text, { session, stream })).completed;
+
+    expect(exported.compactions()).toMatchObject([{ items_removed: 2, 'gen_ai.agent.name': 'expert' }]);
+  });
+
   test('with no filter is none', async () => {
     expect(await handOver(undefined)).toMatchObject({ lost: 0 });
     expect(exported.compactions()).toEqual([]);

@@ -1,3 +1,4 @@
+import { trace } from '@opentelemetry/api';
 import { describe, expect, test } from 'vitest';
 import { exported } from '../../support/telemetry.js';
 import {
@@ -94,6 +95,27 @@ describe('without an id', () => {
     const [first, second] = exported.compactions();
     expect(second).toMatchObject({ previous_id: first.id, calls_since_previous: 1 });
   });
+});
+
+test('a call on the server’s history that brings a summary from elsewhere is not marked with the last compaction', async () => {
+  watch();
+  const { client } = await serve([[summary(), answer()]]);
+  let reply = await client.responses.create({ ...INLINE, input: chat() });
+  const attributes = { 'gen_ai.operation.name': 'chat' };
+  for (const input of [[user('And now?')], [summary(), user('And then?')]])
+    reply = await trace
+      .getTracer('app')
+      .startActiveSpan('chat', { attributes }, (span) =>
+        client.responses.create({ model, previous_response_id: reply.id, input }).finally(() => span.end()),
+      );
+
+  const calls = exported.allSpans().filter(({ name }) => name === 'chat');
+  expect(
+    calls.map((span) => [span.attributes['gen_ai.conversation.compacted'], span.attributes['gen_ai.compaction.id']]),
+  ).toEqual([
+    [true, exported.compactions()[0].id],
+    [true, undefined],
+  ]);
 });
 
 test('a refused request is told, and the one that is answered gives the size', async () => {
