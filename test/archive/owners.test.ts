@@ -320,6 +320,29 @@ describe('what withConversation returns keeps its id when it is read outside', (
     },
   );
 
+  test('a generator that is not async', async () => {
+    const { compaction, owners, idsOnSpans } = setUp();
+    const steps = compaction.withConversation(owners[0], function* () {
+      yield 'started';
+      yield compaction.traceCompaction({ items: historyOf(owners[0]) }, () => []);
+    });
+
+    expect([...steps]).toHaveLength(2);
+    await compaction.flush();
+    expect(idsOnSpans()).toEqual([owners[0].id]);
+  });
+
+  test('a worker that is returned for job after job has the id of the latest', async () => {
+    const { compaction, owners, idsOnSpans } = setUp();
+    const worker = (async function* () {
+      yield await APPS.traceCompaction(compaction, owners[1]).run();
+    })();
+    for (let job = 0; job < 10_000; job++) compaction.withConversation(owners[0], () => worker);
+    await drain(compaction.withConversation(owners[1], () => worker));
+
+    expect(idsOnSpans()).toEqual([owners[1].id]);
+  });
+
   test('and lends it to nothing that its reader does', async () => {
     const { compaction, owners, idsOnSpans } = setUp();
     const numbers = compaction.withConversation(owners[0], async function* () {
@@ -402,3 +425,53 @@ test('the id that setOwner gives takes the place of the session’s own', async 
 
   expect(await filed()).toEqual([rightly[0]]);
 });
+
+test('behind middleware, a fetch of the app’s that names the conversation gives the loss its owner', async () => {
+  const { compaction, owners, filed, rightly } = setUp();
+  const { generateText, wrapLanguageModel } = compaction.manuallyInstrument(aiSdk);
+  const server = await startModelServer(({ number }) => `Answer ${number}.`);
+  onTestFinished(server.close);
+  const named: typeof fetch = (...args) => compaction.withConversation(owners[0], () => fetch(...args));
+  const model = wrapLanguageModel({
+    model: createOpenAI({ baseURL: `${server.url}/v1`, apiKey: 'scripted', fetch: named }).chat('gpt-5'),
+    middleware: aiSdk.defaultSettingsMiddleware({ settings: { maxOutputTokens: 100 } }),
+  });
+  const messages = [];
+  // As when a queue runs her job in the context of whoever came before.
+  await compaction.withConversation(owners[1], async () => {
+    await setImmediate();
+    for (const content of ['The secret of ann is this.', 'Is that so?', 'Are you sure?']) {
+      messages.push({ role: 'user', content });
+      messages.push({ role: 'assistant', content: (await generateText({ model, messages: messages.slice(-3) })).text });
+    }
+  });
+
+  expect(await filed()).toEqual([rightly[0]]);
+});
+
+test.each(Object.entries(QUEUES))(
+  'a request that %s sends while a client’s call is open is one of its own',
+  async (_, makeQueue) => {
+    const { compaction, records } = setUp();
+    const { OpenAI } = compaction.manuallyInstrument(openaiSdk);
+    const server = await startModelServer(({ number }) => `This is what there is to say to question ${number}.`);
+    onTestFinished(server.close);
+    const queue = makeQueue();
+    const queued: typeof fetch = (...args) => queue(() => fetch(...args));
+    const client = new OpenAI({ baseURL: `${server.url}/v1`, apiKey: 'scripted', fetch: queued });
+    const [anns, bobs] = [[], []];
+    for (let turn = 0; turn < 4; turn++) {
+      anns.push({ role: 'user', content: `What is step ${turn} of the recipe?` });
+      bobs.push({ role: 'user', content: `Where does leg ${turn} of the tour end?` });
+      const first = client.chat.completions.create({ model: 'm', messages: anns });
+      await setImmediate();
+      const body = JSON.stringify({ model: 'm', messages: bobs.slice(-3) });
+      const second = queued(`${server.url}/v1/chat/completions`, { method: 'POST', body });
+      bobs.push((await (await second).json()).choices[0].message);
+      anns.push((await first).choices[0].message);
+    }
+    await compaction.flush();
+
+    expect(records).toMatchObject([{ itemsRemoved: 2 }, { itemsRemoved: 2 }]);
+  },
+);
