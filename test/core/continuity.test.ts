@@ -79,6 +79,12 @@ describe('a summary in the instructions', () => {
     expect(records[1]).toMatchObject({ itemsBefore: 9, itemsAfter: 3, itemsRemoved: 6, warnings: [] });
   });
 
+  test('does not take them in when it replaces one that was appended to them', () => {
+    const records = recordsOf(['summarize', `${BRIEF} ${FIRST}`], ['summarize', `${BRIEF} ${SECOND}`]);
+
+    expect(records.map(({ part }) => part.content.trim())).toEqual([FIRST, SECOND]);
+  });
+
   test('is an item, and no instruction, when a cut drops it from in front of a later one', () => {
     const records = recordsOf(
       ['summarize', BRIEF, FIRST],

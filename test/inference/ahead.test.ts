@@ -1,41 +1,10 @@
 // Apps whose summaries and memories are written beside the conversation, and kept only in part.
 import { describe, expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
-import { instrument } from '../support/telemetry.js';
-import { assistant, type Call, lookUp, type Message, resultOf, startApp, user } from './app.js';
+import { assistant, type Call, type Message, user } from './app.js';
+import { asText, NOTES, startChat } from './chat.js';
 import { SYSTEM } from './stories.js';
 import { lastTurns } from './ways.js';
-
-const NOTES = { model: 'small', system: 'You write notes for a colleague.' };
-const asText = (list: Message[]) => list.map(({ kind, text }) => `${kind}: ${text}`).join('\n');
-
-async function startChat(defaults: Call = {}) {
-  const { compaction, records } = instrument();
-  const { send } = await startApp({ system: SYSTEM, ...defaults });
-  let seed = 0;
-  const words = (count: number) => prose(++seed, count);
-  const chat = {
-    list: [] as Message[],
-    send,
-    words,
-    async turns(count: number, call: Call = {}) {
-      for (let turn = 0; turn < count; turn++) {
-        chat.list.push(user(words(10)));
-        chat.list.push((await send(chat.list, { ...call, answer: words(25) })).reply);
-      }
-    },
-    /** One call of a tool, with `note` behind what is sent. */
-    async step(call: Call = {}, note: Message[] = []) {
-      const { reply } = await send([...chat.list, ...note], { ...call, answer: lookUp(words(6)) });
-      chat.list.push(reply, resultOf(reply));
-    },
-    async reported() {
-      await compaction.flush();
-      return records;
-    },
-  };
-  return chat;
-}
 
 describe('a summary behind thoughts that are twice as long', () => {
   test.each([
@@ -197,52 +166,6 @@ test('a summary of all, which is written after each turn and taken from its JSON
   }
 
   expect((await chat.reported()).map(({ strategy }) => strategy)).toEqual(Array(4).fill('summarize'));
-});
-
-describe('files that stand between the history and the question, with a stock answer', () => {
-  const EXAMPLES = [user(prose(201, 12)), assistant(prose(202, 30)), user(prose(203, 12)), assistant('Ok.')];
-
-  async function edit(filesAt: (turn: number) => Message[], cut: (list: Message[], chat) => Promise<Message[]>) {
-    const chat = await startChat();
-    for (let turn = 0; turn < 12; turn++) {
-      if (turn === 5 || turn === 9) chat.list = await cut(chat.list, chat);
-      const question = user(chat.words(10));
-      const { reply } = await chat.send([...EXAMPLES, ...EXAMPLES, ...chat.list, ...filesAt(turn), question], {
-        answer: chat.words(25),
-      });
-      chat.list.push(question, reply);
-    }
-    return (await chat.reported()).map(({ strategy, itemsRemoved, warnings }) => [strategy, itemsRemoved, ...warnings]);
-  }
-  const summarizing = (kept: number) => async (list: Message[], chat) => {
-    const older = list.slice(0, list.length - kept);
-    const { reply } = await chat.send([user(asText(older))], { ...NOTES, answer: chat.words(50) });
-    return [user(`Earlier: ${reply.text}`), ...list.slice(older.length)];
-  };
-
-  describe.each([
-    ['the same', () => [user(prose(210, 60)), assistant('Ok, any changes will be to those files.')]],
-    ['edited', (turn: number) => [user(prose(210 + turn, 60)), assistant('Ok, any changes will be to those files.')]],
-    ['none', () => [user('I am not sharing any files yet.'), assistant('Ok.')]],
-  ])('and are %s', (_, filesAt) => {
-    test('are no loss', async () => expect(await edit(filesAt, async (list) => list)).toEqual([]));
-
-    test('do not hide a cut', async () =>
-      expect(await edit(filesAt, async (list) => list.slice(-4))).toEqual([
-        ['truncate', 6],
-        ['truncate', 8],
-      ]));
-
-    test.each([
-      [4, 6],
-      [0, 10],
-    ])('do not hide a summary that keeps %i items', async (kept, first) =>
-      expect(await edit(filesAt, summarizing(kept))).toEqual([
-        ['summarize', first],
-        ['summarize', 9],
-      ]),
-    );
-  });
 });
 
 test("a side call whose line has gone into the history is no part of the summary's cost", async () => {

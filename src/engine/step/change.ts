@@ -21,6 +21,7 @@ import {
   standingPart,
 } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
+import { offsetAfter } from '../text/hash.js';
 
 /** A summary that stands in the instructions is a part of its side, in front of the others. */
 export interface Change extends Diff {
@@ -91,7 +92,8 @@ export function changeOf(
     const added = after.filter((part, index) => paired.origins[index] === -1 && isMessage(part));
     // Under the same heading, a new summary passes for another form of the last.
     const changed = fresh.filter(isMessage);
-    const instruction = newInstruction(notAmong(were, are).at(-1), droppedInstructions.at(-1), added.length > 0);
+    const replaced = droppedInstructions.slice(-1).map(wholeText)[0] ?? inFrontOfSummary(before, manifest);
+    const instruction = newInstruction(notAmong(were, are).at(-1), replaced, added.length > 0);
     const gone = before.filter((_, index) => paired.fates[index] !== 'kept');
     const writersOf = (part: SeenPart): Summarizers | undefined =>
       summarizersAmong(store, quotesIn(store, part.part.text), before, gone);
@@ -108,15 +110,22 @@ export function changeOf(
   return { ...paired, before, after, lost, summaryAt, summarizers, droppedInstructions };
 }
 
+/** The instructions to which the last summary was appended. */
+function inFrontOfSummary(before: readonly SeenPart[], manifest: Manifest | undefined): string | undefined {
+  const { hash, length = 0 } = manifest?.standing ?? {};
+  const whole = before.find((seen) => isStanding(seen) && seen.hash === hash);
+  return whole?.part.text.slice(0, offsetAfter(whole.part.text, whole.length - length));
+}
+
 /** A summary is often put in a system message of its own, or appended to the one that was there. */
 function newInstruction(
   item: Item | undefined,
-  replaced: Item | undefined,
+  replaced: string | undefined,
   hasNewMessage: boolean,
 ): SeenPart | undefined {
   // Instructions are also rewritten for other reasons, such as today's date.
   if (!item || (replaced && hasNewMessage)) return undefined;
-  return standingPart(wholeText(item).replace(replaced ? wholeText(replaced) : '', ''), item);
+  return standingPart(wholeText(item).replace(replaced ?? '', ''), item);
 }
 
 /** An added message is a summary only where a summariser was seen to write it, or where the SDK or the user says so. */

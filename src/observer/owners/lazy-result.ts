@@ -11,12 +11,8 @@ const has = (value: unknown, name: PropertyKey): boolean => typeof Reflect.get(O
 const isIterator = (value: unknown): boolean =>
   has(value, 'next') && (has(value, Symbol.asyncIterator) || has(value, Symbol.iterator));
 
-/** Whether work may go on after this has been returned: a generator, a stream, a tool runner, a streamed response. */
-export const isLazy = (value: unknown): value is object =>
-  isIterator(value) ||
-  has(value, Symbol.asyncIterator) ||
-  has(value, 'then') ||
-  Object.prototype.toString.call(value) === '[object Response]';
+/** Whether work may go on after this has been returned: a generator, a stream, a tool runner. */
+export const isLazy = (value: unknown): value is object => isIterator(value) || has(value, Symbol.asyncIterator);
 
 /** A generator runs in the context of its reader. This hands each step to `take`, in place, so that all else survives. */
 export function routeSteps(source: object, take: TakeStep, isOwnIterator = isIterator(source)): void {
