@@ -42,8 +42,8 @@ function roomFor(words: number): Words {
   return { count: 0, hashes: new Int32Array(words), letters: new Int32Array(words), offsets: new Int32Array(words) };
 }
 
-/** As large as the longest text so far has needed, since new memory costs as much as the reading. */
-let scratch = roomFor(2 ** 13);
+/** A prompt of some pages fits in this, and so allocates nothing. */
+const scratch = roomFor(2 ** 15);
 
 /** Whether an offset is behind the start of a word, or of an escape. */
 const isInWord = (text: string, at: number): boolean =>
@@ -54,8 +54,8 @@ const isInWord = (text: string, at: number): boolean =>
 
 /** The whole words between two offsets, up to the one that brings their letters to `enough`. They hold until the next call. */
 function wordsIn(text: string, from = 0, to = text.length, enough = 2 * to): Words {
-  if (to - from > scratch.hashes.length) scratch = roomFor(Math.min(MAX_SCANNED, 2 * (to - from)));
-  const { hashes, letters, offsets } = scratch;
+  const words = to - from <= scratch.hashes.length ? scratch : roomFor(to - from);
+  const { hashes, letters, offsets } = words;
   let at = from | 0;
   let count = 0;
   while (at < to && isInWord(text, at)) at++;
@@ -82,8 +82,8 @@ function wordsIn(text: string, from = 0, to = text.length, enough = 2 * to): Wor
     offsets[count++] = start;
     total += length;
   }
-  scratch.count = count;
-  return scratch;
+  words.count = count;
+  return words;
 }
 
 const chained = (hash: number, word: number): number => (Math.imul(hash ^ (hash >>> 15), 0x5bd1e995) + word) | 0;
