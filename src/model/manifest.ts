@@ -114,6 +114,8 @@ export interface ReplyDigest {
   readonly length: number;
   /** The last phrase, which shows where it ends if it is sent back in pieces. */
   readonly last?: number | undefined;
+  /** The share of its text that is a tagged block in front of the rest. An app may keep only the rest. */
+  readonly thoughts?: number | undefined;
 }
 
 /** A summary that we saw being made. Nothing in it tells its size when encrypted, or what time it covers. */

@@ -26,6 +26,20 @@ describe('a summary behind thoughts that are twice as long', () => {
   });
 });
 
+test("a long notice that ends each answer does not tie one user's instructions to another's history", async () => {
+  const chat = await startChat();
+  const notice = chat.words(55);
+  for (const name of ['Ada', 'Ben', 'Cleo', 'Dov']) {
+    const [list, system] = [[], `${SYSTEM} The customer is ${name}. End each answer with: ${notice}`];
+    for (let turn = 0; turn < 4; turn++) {
+      list.push(user(chat.words(10)));
+      list.push((await chat.send(list, { system, answer: `${chat.words(140)}\n${notice}` })).reply);
+    }
+  }
+
+  expect(await chat.reported()).toEqual([]);
+});
+
 describe("a memory that the agent's own setup brings up to date from the new messages alone", () => {
   async function remember(updates: number, step: number, thoughts = 0) {
     const chat = await startChat();
@@ -64,17 +78,20 @@ describe('instructions that change with a cut', () => {
     const chat = await startChat();
     await chat.turns(6);
     chat.list = lastTurns(chat.list, 2);
-    await chat.turns(2, { system: `${SYSTEM}\nEarlier messages were removed. They opened with: ${chat.words(30)}` });
+    await chat.turns(2, { notice: `Earlier messages were removed. They opened with: ${chat.words(30)}` });
 
     expect(await chat.reported()).toMatchObject([{ strategy: 'truncate', itemsRemoved: 8 }]);
   });
 
-  test("are a side call's, if the history goes on as it was", async () => {
+  test("are a side agent's, where they extend the same message or only one exchange is kept", async () => {
     const chat = await startChat();
     for (let turn = 0; turn < 4; turn++) {
       await chat.turns(2);
-      const system = `${SYSTEM}\nThis time, answer with nothing but a title of three words for the last exchange.`;
-      await chat.send([...lastTurns(chat.list, 1), user(chat.words(8))], { system });
+      const notice = 'This time, review the last answer, and write a better one when you are asked to.';
+      const call = turn % 2 ? { notice } : { system: `${SYSTEM}\n${notice}` };
+      const own = [...lastTurns(chat.list, turn % 2 ? 1 : 2), user(chat.words(8))];
+      const { reply } = await chat.send(own, { ...call, answer: chat.words(25) });
+      await chat.send([...own, reply, user(chat.words(8))], call);
     }
 
     expect(await chat.reported()).toEqual([]);
@@ -168,19 +185,16 @@ test('a summary of all, which is written after each turn and taken from its JSON
   expect((await chat.reported()).map(({ strategy }) => strategy)).toEqual(Array(4).fill('summarize'));
 });
 
-test("a side call whose line has gone into the history is no part of the summary's cost", async () => {
-  const chat = await startChat();
-  await chat.turns(2);
-  const commits = { model: 'small', system: 'You write commit messages.', answer: chat.words(9) };
-  const { reply: line } = await chat.send([user(asText(chat.list.slice(-2)))], commits);
-  chat.list.push(user(`I committed the changes as: ${line.text}`));
-  await chat.turns(3);
-  const { reply, received } = await chat.send([user(asText(chat.list.slice(0, -2)))], {
-    ...NOTES,
-    answer: chat.words(50),
-  });
-  chat.list = [user(`Earlier: ${reply.text}`), ...chat.list.slice(-2)];
-  await chat.turns(1);
+test("a user's words behind a result are lost, though a note once stood in such a place", async () => {
+  const chat = await startChat({ offersTools: true });
+  chat.list.push(user(chat.words(10)));
+  for (let step = 0; step < 4; step++) await chat.step({}, step === 1 ? [user(chat.words(12))] : []);
+  const older = chat.list.slice(1);
+  const { reply } = await chat.send([user(`Sum up:\n${asText(older)}`)], { ...NOTES, answer: chat.words(60) });
+  chat.list.push(user('Leave the tests as they are.'));
+  await chat.step();
+  chat.list = [chat.list[0], user(`So far: ${reply.text}`), ...chat.list.slice(-2)];
+  await chat.step();
 
-  expect(await chat.reported()).toMatchObject([{ summarizerInputTokens: received.usage.inputTokens }]);
+  expect(await chat.reported()).toMatchObject([{ itemsRemoved: older.length + 1, warnings: ['unsummarized_content'] }]);
 });

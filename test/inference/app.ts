@@ -17,6 +17,8 @@ export interface Call {
   api?: Api;
   model?: string;
   system?: string;
+  /** On Chat Completions, a second system message. */
+  notice?: string;
   stream?: boolean;
   /** On Chat Completions. A string is the name of the one tool. */
   offersTools?: boolean | string;
@@ -36,7 +38,7 @@ const pick = (message: Message, text: () => object, call: () => object, result: 
   ({ tool_call: call, tool_result: result })[message.kind]?.() ?? text();
 
 const REQUESTS: Record<Api, (list: Message[], call: Call) => [string, object]> = {
-  chat: (list, { model, system, stream, offersTools }) => [
+  chat: (list, { model, system, notice, stream, offersTools }) => [
     '/v1/chat/completions',
     {
       model,
@@ -45,7 +47,7 @@ const REQUESTS: Record<Api, (list: Message[], call: Call) => [string, object]> =
         ? [{ type: 'function', function: { name: offersTools === true ? TOOL : offersTools } }]
         : undefined,
       messages: [
-        ...(system ? [{ role: 'system', content: system }] : []),
+        ...[system, notice].filter(Boolean).map((content) => ({ role: 'system', content })),
         ...list.map((each) =>
           pick(
             each,

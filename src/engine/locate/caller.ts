@@ -27,13 +27,11 @@ function sketchOf(texts: readonly string[]): number[] {
 const sharedWith = (old: CallerDigest, sketch: readonly number[]): number =>
   sketch.filter((pair) => old.sketch.includes(pair)).length;
 
-/** Whether a caller's instructions open with all of the earlier ones. */
+/** Whether a caller has the earlier instructions, and more behind them in a message of its own. */
 export function addsTo(old: CallerDigest, now: Caller): boolean {
-  const opening = now
-    .instructions()
-    .join('\n')
-    .slice(0, old.length + old.count - 1);
-  return old.hash !== 0 && sharedWith(old, sketchOf([opening])) >= SHARE_IF_SAME * old.sketch.length;
+  const texts = now.instructions();
+  if (old.hash === 0 || texts.length <= old.count) return false;
+  return sharedWith(old, sketchOf(texts.slice(0, old.count))) >= SHARE_IF_SAME * old.sketch.length;
 }
 
 function likenessOfInstructions(old: CallerDigest, now: Caller): Likeness {

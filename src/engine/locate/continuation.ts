@@ -154,10 +154,11 @@ function mayBeOwnCut(match: Match, { caller, parts = [] }: RequestObservation): 
   const { caller: old, last } = manifest;
   if (old?.setup.model !== caller.setup.model) return false;
   if (caller.hash !== 0 && caller.hash !== old.hash) {
-    // A notice of the cut may follow the instructions. A memory in them may change as a window slides, which keeps more than
-    // a side call has.
+    // A memory in the instructions may change as a window slides, and a notice may follow them. Either keeps more than a
+    // side call has.
     const slides = last?.isInferred === true && 3 * goneIn(match).length <= fates.length;
-    return isNext && holdsReply && isSameSetup(old, caller) && (slides || addsTo(old, caller));
+    const hasNotice = turnEndsIn(parts, 0, end).length > 1 && addsTo(old, caller);
+    return isNext && holdsReply && isSameSetup(old, caller) && (slides || hasNotice);
   }
   // A window over the whole list drops the instructions too, and a last step may offer no tools. A side call is spared results.
   return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');

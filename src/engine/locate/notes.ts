@@ -55,17 +55,15 @@ export const showsNotes = ({ manifest: { parts: old }, fates, isIntact, isNext, 
   });
 
 /**
- * The user's texts of the last turn that a summariser was not shown whole, though it was shown the answer or what is in front.
+ * The user's texts of the last turn that a summariser was not shown whole, though it was shown the answer or the text in front.
  * In a history that has notes, the app's list never had them as sent: they are notes, or a question with its passages in it.
  */
 export function unlistedIn({ parts, hasNotes }: Manifest, prompt: Prompt | undefined): PartDigest[] {
   if (!hasNotes || !prompt) return [];
   const [isShown, isShownWhole] = [shownIn(prompt), shownIn(prompt, 'every')];
-  const isListed = (part: PartDigest): boolean | undefined =>
-    part.kind === 'result' ? isShown(part) : isQuestion(part) && !part.isSettled && isShownWhole(part);
   return parts.filter((part, at) => {
     if (!isQuestion(part) || part.isSettled || isShownWhole(part) !== false) return false;
     const [before, answer] = [parts[at - 1], parts.slice(at).find(isModelPart)];
-    return (answer && isShown(answer)) || (before && isListed(before));
+    return (answer && isShown(answer)) || (before && isQuestion(before) && !before.isSettled && isShownWhole(before));
   });
 }

@@ -50,13 +50,14 @@ function isOtherView(manifest: Manifest, speaker: Speaker | undefined, parts: re
 }
 
 /** The earlier speaker of a history that sends this request, unless that has a history of its own. */
-function returningSpeaker(manifest: Manifest, { caller }: RequestObservation): Speaker | undefined {
+function returningSpeaker(manifest: Manifest, { caller, parts = [] }: RequestObservation): Speaker | undefined {
   const toLast = manifest.speakers && likenessOf(manifest.caller, caller);
   if (toLast === undefined || toLast === 'same') return undefined;
   const having = (likeness: Likeness): Speaker[] =>
     manifest.speakers?.filter((each) => likenessOf(each.caller, caller) === likeness) ?? [];
-  // The last may have been a summariser, whose words have changed the instructions.
-  const alike = toLast === 'different' ? having('alike').filter((each) => isSameSetup(each.caller, caller)) : [];
+  // The last was a summariser if its reply is no turn. Its words may have changed the instructions.
+  const mayHaveSummary = toLast === 'different' && !hashesOf(parts).has(manifest.calls.at(-1)?.hash ?? 0);
+  const alike = mayHaveSummary ? having('alike').filter((each) => isSameSetup(each.caller, caller)) : [];
   const speaker = having('same').at(-1) ?? alike.at(-1);
   return speaker?.isApart ? undefined : speaker;
 }

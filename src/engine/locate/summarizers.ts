@@ -36,8 +36,10 @@ const REPLY_PHRASES = 8;
 const MIN_SHARE_SHOWN = 1 / 3;
 /** In characters. A longer message may be a summary that the app got in another way. */
 export const MAX_HEADING_LENGTH = 200;
-/** In characters. A third of a longer reply is more than a heading. */
-const MAX_SHORT_REPLY = 3 * MAX_HEADING_LENGTH;
+/** In characters: room for a few facts. */
+const MAX_SHORT_REPLY = 600;
+/** A block at the start of a reply, in which a model thinks aloud. */
+const THOUGHTS = /^<([\w-]+)>.*?<\/\1>(?!$)/s;
 
 /** The manifest of a call that has been answered. */
 export type Writer = Manifest & { readonly reply: ReplyDigest };
@@ -75,6 +77,7 @@ export function digestOfReply(at: number, text: string): ReplyDigest {
   // Each anchor must be the smallest of a long stretch, or a shared store would not be asked for it.
   const anchors = smallestOf(phrases, phrases.length < 4 * REPLY_PHRASES ? 1 : REPLY_PHRASES / 2);
   const [first = 0, lead = 0] = [phrases[0], offsets[0]];
+  const thoughts = THOUGHTS.exec(text)?.[0].length;
   return {
     at,
     phrases: smallestOf(phrases, REPLY_PHRASES),
@@ -83,6 +86,7 @@ export function digestOfReply(at: number, text: string): ReplyDigest {
     lead,
     length: text.length,
     last: phrases.at(-1),
+    thoughts: thoughts && thoughts / text.length,
   };
 }
 
@@ -95,13 +99,11 @@ export const isWhole = ({ isExact, share }: Quote): boolean => isExact || share 
 export const isExtract = ({ isExact, share, writer }: Quote): boolean =>
   !isExact && share < 3 / 4 && writer.reply.length <= MAX_SHORT_REPLY;
 
-/**
- * Whether half of a reply is there, or the end of a long one, which is all that an app keeps where the model thinks aloud
- * first. One of the last three phrases may be of a closing tag, and the end of a short reply may be a stock one.
- */
-function holdsMuchOf({ phrases, anchors, length }: ReplyDigest, isThere: (phrase: number) => boolean): boolean {
-  const holdsEnd = length > MAX_SHORT_REPLY && phrases.slice(-3).filter(isThere).length >= MIN_PHRASES_QUOTED;
-  return anchors.length > 1 && (holdsEnd || 2 * phrases.filter(isThere).length >= phrases.length);
+/** Whether half of a reply is there, or what follows its thoughts. A phrase at either end of that may be of a tag. */
+function holdsMuchOf({ phrases, anchors, thoughts = 0 }: ReplyDigest, isThere: (phrase: number) => boolean): boolean {
+  const answer = phrases.slice(Math.floor(thoughts * phrases.length));
+  const holdsAnswer = answer.filter(isThere).length >= Math.max(MIN_PHRASES_QUOTED, answer.length - 2);
+  return anchors.length > 1 && (holdsAnswer || 2 * phrases.filter(isThere).length >= phrases.length);
 }
 
 /** A reply that only repeats its prompt is not the call's own. */
@@ -174,10 +176,13 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
       const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
       if (!wasRead()(reply) && !holdsMuchOf(source.reply, isThere)) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
-      // So is a line that has since gone into the history, such as a query or a commit's message.
-      const isLine = reply.length <= MAX_HEADING_LENGTH && history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
+      // So is an earlier turn's question, which a call has made a query of.
+      const isQuery =
+        reply.length <= MAX_HEADING_LENGTH &&
+        wasGiven(reply) &&
+        history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
       // A title may be made of the history's own words, but of its first question alone.
-      if (!isLine && history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
+      if (!isQuery && history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
     }
   }
   return [...all.values()];
@@ -204,7 +209,7 @@ export function summarizersOf(
   const calls = new Map(
     manifests.flatMap((each) => callsOutside(each, history)).map((call) => [`${call.hash} ${call.sentAt}`, call]),
   );
-  const lacksSource = ({ sources = [] }: Writer): boolean => sources.some((id) => !store.get(id));
+  const lacksSource = ({ sources = [] }: Writer): boolean => store.isPartial && sources.some((id) => !store.get(id));
   const isPartial = manifests.length >= MAX_CANDIDATES || manifests.slice(quotes.length).some(lacksSource);
   const prompt = promptOfCalls(store, manifests);
   return { quotes, manifests, calls: [...calls.values()], prompt: isPartial ? withUnread(prompt) : prompt, isPartial };

@@ -13,6 +13,7 @@ import { goneIn, type Match, matchAt, resolved, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
 import type { Seam } from './seam.js';
 import {
+  isExtract,
   isWhole,
   MAX_HEADING_LENGTH,
   type Quote,
@@ -85,17 +86,16 @@ interface Quoted {
 }
 
 /**
- * A passage may share some phrases with any reply. In a note's place, or in instructions that change in any case, they count
+ * A passage may share some phrases with any reply. In a note's place, or among the facts in instructions that vary, they count
  * only of one written out of turn, just now.
  */
 function inPart({ manifest }: Match, quoted: readonly Quoted[], mayAllBeNotes: boolean): Quoted[] {
   const isOutOfTurn = ({ writer }: Quote): boolean =>
     writer.sources !== undefined && sentAt(writer) >= sentAt(manifest);
+  const mayBePassage = (quote: Quote, at: number): boolean =>
+    at === IN_INSTRUCTIONS ? manifest.caller?.varies === true && isExtract(quote) : mayAllBeNotes;
   return quoted
-    .map(({ at, quotes }) => ({
-      at,
-      quotes: (at === IN_INSTRUCTIONS ? manifest.caller?.varies : mayAllBeNotes) ? quotes.filter(isOutOfTurn) : quotes,
-    }))
+    .map(({ at, quotes }) => ({ at, quotes: quotes.filter((quote) => !mayBePassage(quote, at) || isOutOfTurn(quote)) }))
     .sort((one, other) => (other.quotes[0]?.share ?? 0) - (one.quotes[0]?.share ?? 0));
 }
 

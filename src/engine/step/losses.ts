@@ -68,17 +68,21 @@ export function withPassing(
     unlisted.includes(old[index] as PartDigest) &&
     (old[index - 1]?.kind === 'result' ||
       [old[index - 1], old[index + 1]].some((other) => other && isQuestion(other) && !unlisted.includes(other)));
-  // Behind a new question, or a result where notes have been seen, an old text is a note that moves along with the end. A prompt that every turn keeps is none.
+  // Beside a new question, an old text is a note that moves along with the end. A prompt that every turn keeps is none.
   const added = now.slice(match.end).filter(isQuestion);
-  const trailing = added.slice(manifest.hasNotes && now[match.end]?.kind === 'result' ? 0 : 1).at(-1);
+  const trailing = added.slice(1).at(-1);
   const isLongNote = ({ hash, length }: PartDigest): boolean =>
     length >= MIN_NOTE_LENGTH && old.filter((part) => part.hash === hash).length === 1;
   const moved = hashesOf(trailing ? [trailing, ...added.filter(isLongNote)] : []);
   // Where neither the history nor this turn has notes, it is a message that a cut has reached.
   const isCutUpTo = (index: number): boolean =>
     !manifest.hasNotes && !trailing && fates[index - 1] === 'removed' && isModelPart(old[index - 1] as PartDigest);
+  const endsInNote = (parts: readonly PartDigest[], end: number): boolean =>
+    parts[end - 1]?.kind === 'user' && parts[end - 2]?.kind === 'result';
+  const notesEachStep = manifest.hasNotes === true && endsInNote(old, replyAt) && endsInNote(now, now.length);
   const wasForOneTurn = (index: number): boolean =>
     isBesideQuestion(index) ||
+    (notesEachStep && index === replyAt - 1) ||
     (!isCutUpTo(index) &&
       (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now, summary?.at)));
 

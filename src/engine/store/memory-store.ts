@@ -49,6 +49,7 @@ const bytesUnpacked = (manifest: Manifest): number => bytesBesideParts(manifest)
 
 /** Keeps manifests in this process, within a cap. The least recently used is forgotten first. */
 export class MemoryStore implements StateStore {
+  readonly isPartial = false;
   readonly maxBytes: number;
   readonly #entries: LRUCache<string, Entry>;
   readonly #shown: LRUCache<string, Int32Array>;

@@ -5,6 +5,8 @@ export const MAX_CANDIDATES = 24;
 
 /** What the search for a history may ask of a store. */
 export interface ManifestReader {
+  /** It has only what was fetched for this step, so a manifest that it lacks may yet exist. */
+  readonly isPartial: boolean;
   get(id: string): Manifest | undefined;
   /** The newest `limit` manifests that are filed under a key, newest first. */
   find(key: Hash, limit: number): Manifest[];

@@ -7,6 +7,7 @@ import type { Patience } from './patience.js';
 
 /** This process's copy of a shared store. It is fetched before steps are taken, which read and change it at once. */
 export class Mirror implements StateStore {
+  readonly isPartial = true;
   readonly drafts: Drafts;
   readonly #local: StateStore;
   readonly #state: SharedState;
