@@ -1,5 +1,8 @@
 // What agents write into the user's messages. A tag that is not here may hold the user's own words, as `<task>` does.
 
+import { parseJson } from '../base/json.js';
+import { fieldsOf, stringOf } from '../base/values.js';
+
 const TAGS = [
   // Claude Code
   'system-reminder|task-notification|local-command-\\w+|bash-(?:input|stdout|stderr)|command-(?:name|message)|ide_\\w+',
@@ -55,8 +58,14 @@ const OBSERVATION = /^\s*Observation:/;
 
 export const isReActStep = (reply: string): boolean => /^[*# ]*(?:Thought|Action|Calling tools)\**:/m.test(reply);
 
+/** Agent Zero and Letta send the user's words in JSON. */
+function unwrapped(text: string): string {
+  const fields = fieldsOf(/^\s*\{/.test(text) && text.includes('"user_message"') && parseJson(text));
+  return stringOf(fields.type === 'user_message' ? fields.message : fields.user_message) ?? text;
+}
+
 /** Of a part of a user's message, what the user wrote. */
 export const withoutInjected = (text: string, mayBeReAct = true): string =>
   OPENED.test(text) || (mayBeReAct && OBSERVATION.test(text))
     ? ''
-    : withoutStamp(text.replace(PREAMBLE, '').replace(TAGGED, '')).trim();
+    : withoutStamp(unwrapped(text).replace(PREAMBLE, '').replace(TAGGED, '')).trim();

@@ -443,6 +443,18 @@ describe("what is not the user's is not listed as theirs", () => {
     expect(lost).toEqual([RULE]);
   });
 
+  test.each([{ user_message: RULE }, { type: 'user_message', message: RULE, time: '2027-01-04 09:10:00 PM UTC+0000' }])(
+    "the JSON around the user's words: %j",
+    async (envelope) => {
+      const lost = await lostIn(async (turn) => {
+        const list = await turn(await turn([], JSON.stringify(envelope, null, 2)));
+        await turn(await turn(list.slice(-2)));
+      });
+
+      expect(lost).toEqual([RULE]);
+    },
+  );
+
   test("but a user's own observation is", async () => {
     const lost = await lostIn(async (turn) => {
       const list = await turn(await turn(await turn([], 'Hello there?'), `Observation: ${RULE}`));

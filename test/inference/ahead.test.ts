@@ -198,3 +198,47 @@ test("a user's words behind a result are lost, though a note once stood in such 
 
   expect(await chat.reported()).toMatchObject([{ itemsRemoved: older.length + 1, warnings: ['unsummarized_content'] }]);
 });
+
+describe('a summariser that is sent its last summary as its own reply', () => {
+  async function plan({ cutAt = -1, isAlwaysSent = false }) {
+    const chat = await startChat();
+    let summary: Message[] = [];
+    for (let turn = 0; turn < 8; turn++) {
+      if (turn === cutAt) chat.list = [...summary, ...lastTurns(chat.list, 2)];
+      const question = user(chat.words(10));
+      const note = isAlwaysSent ? summary : [];
+      const { reply } = await chat.send([...chat.list, ...note, question], { answer: chat.words(25) });
+      chat.list.push(question, reply);
+      summary = [
+        (await chat.send([...summary, question, reply, user('Sum it up.')], { ...NOTES, answer: chat.words(60) }))
+          .reply,
+      ];
+    }
+    return chat.reported();
+  }
+
+  test('has no history to lose', async () => expect(await plan({})).toEqual([]));
+
+  test('writes a note for one turn, where its summary stands in front of each question', async () =>
+    expect(await plan({ isAlwaysSent: true })).toEqual([]));
+
+  test('is credited with the cut', async () =>
+    expect(await plan({ cutAt: 5 })).toMatchObject([
+      { strategy: 'summarize', itemsRemoved: 6, summarizerModel: 'small' },
+    ]));
+});
+
+test('the summaries of all chunks are billed, where each is sent as a reply and no turn is kept', async () => {
+  const chat = await startChat();
+  await chat.turns(6);
+  const calls = [];
+  for (const from of [0, 4, 8])
+    calls.push(
+      await chat.send([...chat.list.slice(from, from + 4), user('Sum it up.')], { ...NOTES, answer: chat.words(50) }),
+    );
+  chat.list = [chat.list[0], ...calls.map(({ reply }) => reply)];
+  await chat.turns(2);
+
+  const summarizerInputTokens = calls.reduce((sum, { received }) => sum + received.usage.inputTokens, 0);
+  expect(await chat.reported()).toMatchObject([{ itemsRemoved: 11, summarizerInputTokens, warnings: [] }]);
+});

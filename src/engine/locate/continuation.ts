@@ -4,7 +4,7 @@ import type { PartDigest } from '../../model/manifest.js';
 import { isLost } from '../judge/cut.js';
 import { shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
-import { identityOf, isModelPart, isQuestion, type SeenPart, turnEndsIn } from '../parts.js';
+import { identityOf, isModelPart, isQuestion, requestEndOf, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { addsTo, isSameSetup, likenessOf } from './caller.js';
 import { strangersIn } from './dropped.js';
@@ -62,7 +62,7 @@ export function continuationOf(store: ManifestReader, request: RequestObservatio
   };
   const wasTaken = (part: SeenPart): boolean => isTakenTurn(store, part);
   const rate = (match: Match): number | undefined => {
-    const found = isAnothers(store, match, parts) ? 'different' : likeness(match);
+    const found = isAnothers(store, match, parts) || isUpdate(match, parts) ? 'different' : likeness(match);
     const { caller: old, dropsReplies } = match.manifest;
     // An agent does not go on from a guard's or a sub-agent's call that was shown less than it has.
     const mayBeOthers =
@@ -195,6 +195,10 @@ function corrected(store: ManifestReader, match: Match, parts: readonly SeenPart
   if (isSameCaller && undoesLater(match, parts)) return { ...match, undoesLast: true };
   return hasOtherPast(store, match, parts) ? { ...match, isNext: false, isRewound: false } : match;
 }
+
+/** A summariser may be sent its last reply, turns that it did not take, and the same request again. That is no history. */
+const isUpdate = ({ manifest, holdsReply, end, addedTurns }: Match, parts: readonly SeenPart[]): boolean =>
+  holdsReply && end === 1 && addedTurns > 0 && parts.at(-1)?.hash === manifest.parts[requestEndOf(manifest) - 1]?.hash;
 
 /** Stock text seems rare until a second user says it. What she was seen to be told elsewhere then shows whose history it is. */
 function isAnothers(store: ManifestReader, match: Match, parts: readonly SeenPart[]): boolean {

@@ -21,12 +21,14 @@ import { isRecentReply, type Match, matchOf, sentAt } from './match.js';
 import { asSeenBy, speakerOf } from './speakers.js';
 import { isOneLook, type Quote, summarizersAmong, type Writer } from './summarizers.js';
 import {
+  arePieces,
   askedAt,
   atEitherEnd,
   type FoundSummary,
   IN_INSTRUCTIONS,
   isRare,
   MAX_STOCK_TURNS,
+  piecesBeside,
   type QuotesAt,
   summarized,
 } from './summary.js';
@@ -62,7 +64,8 @@ export function resetOf(
     // A model's answers resemble each other, in any user's conversation.
     const isTelling = ({ writer, isExact, isMuch = false }: Quote): boolean =>
       isExact || (isMuch && (parts[at]?.kind !== 'reply' || Boolean(writer.sources?.length)));
-    const quotes = quotesAt(at).filter(isTelling);
+    const own = quotesAt(at).filter(isTelling);
+    const quotes = [...own, ...piecesBeside(own[0], at, atEitherEnd(places), quotesAt)];
     const ids = new Set(quotes.flatMap(({ writer }) => [...sourcesOf(store, writer), writer.id]));
     const histories = [...ids]
       .flatMap((id) => store.get(id) ?? [])
@@ -121,12 +124,11 @@ function writersFor(
     const ask = writer.parts[askedAt(writer) ?? -1];
     return ask !== undefined && !hashesOf(manifest.parts).has(ask.hash) && copiedIn(wholeText)(ask);
   };
-  return quoted.filter(
-    (quote) =>
-      sourcesOf(store, quote.writer).includes(manifest.id) &&
-      !isLaterTurn(quote.writer, manifest) &&
-      !isInTranscript(quote),
-  );
+  const linked = quoted.filter(({ writer }) => sourcesOf(store, writer).includes(manifest.id));
+  // A history is found by its ends, so the call for a chunk from its middle is known only by its caller.
+  return quoted
+    .filter((quote) => linked.some((other) => other === quote || arePieces(quote, other)))
+    .filter((quote) => !isLaterTurn(quote.writer, manifest) && !isInTranscript(quote));
 }
 
 /** Whether a call went on from turns that a history has not had, as its caller does once that history is stale. */
@@ -233,7 +235,9 @@ function resetFit(
   const isOwn = (part: PartDigest): boolean => isOwnTurn || isOwnReply(store, manifest, part);
   if (!history.some((part, index) => isOwn(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
-  const acknowledged = parts[at + 1]?.kind === 'reply' ? at + 1 : at;
+  // A stock answer may follow the summary, or more pieces of it.
+  let acknowledged = at;
+  while (parts[acknowledged + 1]?.kind === 'reply') acknowledged++;
   const lastKept = origins.findLastIndex((each) => each >= 0);
   // With no turn left, the latest have gone too, whether or not the summariser was shown them.
   const keepsTurn = origins.some((each) => each >= 0 && isModelPart(history[each] as PartDigest));

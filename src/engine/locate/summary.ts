@@ -79,6 +79,21 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
   return (at) => (at === IN_INSTRUCTIONS ? inInstructions() : entryOf(inParts, at, () => searchPart(at)));
 }
 
+/** One summariser may write a piece for each stretch of a history. */
+export const arePieces = (one: Quote, other: Quote): boolean =>
+  one.isExact && other.isExact && one.writer.caller?.hash === other.writer.caller?.hash;
+
+/** The other pieces of the summary whose `first` is at `place`. */
+export const piecesBeside = (
+  first: Quote | undefined,
+  place: number,
+  places: readonly number[],
+  quotesAt: QuotesAt,
+): Quote[] =>
+  first?.isExact
+    ? places.flatMap((at) => (at === place ? [] : quotesAt(at))).filter((each) => arePieces(each, first))
+    : [];
+
 /** What the text at one place quotes. */
 interface Quoted {
   readonly at: number;
@@ -199,16 +214,10 @@ export function summaryIn(
   const places = atEitherEnd(newTexts);
   const searched = manifest.caller?.hash === caller.hash ? places : [...places, IN_INSTRUCTIONS];
   const quoted = searched.map((at) => ({ at, quotes: quotesAt(at) }));
-  // One summariser may write a piece for each stretch, which stands where that did.
-  const piecesBy = (first: Quote | undefined, place: number): Quote[] =>
-    first?.isExact && !first.isBare
-      ? newTexts
-          .flatMap((at) => (at === place ? [] : quotesAt(at)))
-          .filter((each) => each.isExact && each.writer.caller?.hash === first.writer.caller?.hash)
-      : [];
+  // Among kept turns, bare replies of one caller are that caller's turns.
   const whole = quoted.map(({ at, quotes }) => ({
     at,
-    quotes: [...quotes.filter(isWhole), ...piecesBy(quotes[0], at)],
+    quotes: [...quotes.filter(isWhole), ...(quotes[0]?.isBare ? [] : piecesBeside(quotes[0], at, newTexts, quotesAt))],
   }));
   const inserted = places.filter((at) => origins[at] === -1 || parts[at]?.kind === 'summary');
   const { swapped, inFront } = notesIn(match);

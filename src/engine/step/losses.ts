@@ -86,19 +86,21 @@ export function withPassing(
     (!isCutUpTo(index) &&
       (index > lastTurn ? holdsQuestion || isInMidst(index) : isInMidst(index) && asksAnew(match, now, summary?.at)));
 
-  // The app may have written an answer to the passages that it put in front of the last question.
+  // In front of the last question may have stood passages with an answer that the app wrote, or another call's words.
   const asked = old.findLastIndex(isQuestion);
-  const [passagesAt, answerAt] = [asked - 2, asked - 1];
+  const [beforeNote, note] = [old[asked - 2], old[asked - 1]];
+  const isAnsweredNote = beforeNote?.kind === 'user' && Number.isNaN(note?.seenAt);
+  const isOthersNote =
+    beforeNote?.kind === 'reply' && note?.kind === 'reply' && note.startsItem && !isRecentReply(manifest, note);
+  const noteAt = asked - (isAnsweredNote ? 2 : Number(isOthersNote));
   const isGoneAlone =
-    fates[passagesAt - 1] === 'kept' &&
-    fates[passagesAt] === 'removed' &&
-    fates[answerAt] === 'removed' &&
-    fates[asked] === 'kept';
-  const hasAnsweredNote = isGoneAlone && old[passagesAt]?.kind === 'user' && Number.isNaN(old[answerAt]?.seenAt);
+    fates[noteAt - 1] === 'kept' &&
+    fates[asked] === 'kept' &&
+    fates.slice(noteAt, asked).every((fate) => fate === 'removed');
 
   return fates.map((fate, index) => {
     if (fate === 'kept') return fate;
-    if (hasAnsweredNote && (index === passagesAt || index === answerAt)) return 'passing';
+    if (isGoneAlone && index >= noteAt && index < asked) return 'passing';
     const part = old[index] as PartDigest;
     // What a window has sent again was counted when it first went.
     if (fate === 'removed' && part.isInserted && wasDropped(manifest, part)) return 'passing';
