@@ -52,9 +52,11 @@ export function flatTextOf(store: ManifestReader, text: string): FlatText | unde
 export const hasTurns = (parts: readonly Comparable[]): boolean =>
   parts.some((part, at) => isModelPart(part) && at < parts.length - 1);
 
+const sentTurns = (call: Manifest): boolean => hasTurns(call.parts.slice(0, requestEndOf(call)));
+
 /** Whether an earlier call sent no turn as a message either, and opened as this request does. */
 function hasSameTemplate(call: Manifest, { caller, parts = [] }: RequestObservation): boolean {
-  if (hasTurns(call.parts.slice(0, requestEndOf(call)))) return false;
+  if (sentTurns(call)) return false;
   if (call.caller?.hash && caller.hash) return likenessOf(call.caller, caller) !== 'different';
   return call.caller?.hash === caller.hash && call.parts[0]?.marks[0] === parts[0]?.marks[0];
 }
@@ -99,7 +101,7 @@ export function dropsOwnReply(
   const isOwn = (call: Manifest): boolean => hasSameTemplate(call, request);
   if (known.filter(isOwn).length < 2) return false;
   // A call that is shown the transcript of a history, as for a memory, may be shown its own earlier findings too.
-  if (quotes().some(({ writer, isExact }) => isExact && hasTurns(writer.parts))) return false;
+  if (quotes().some(({ writer, isExact }) => isExact && sentTurns(writer))) return false;
   const { phrases } = phrasesIn(text);
   // A reply that repeats a passage has its words, and so has any later prompt with that passage.
   const countIn = (prompt: Int32Array | undefined, { id, reply }: Manifest): number =>

@@ -121,7 +121,7 @@ function stepWithHistory(
   // A history that has been cut must not stay to be cut again.
   const isInPlace = takesItsPlace(match, request) || inference !== undefined;
   const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !isInPlace);
-  // The check of a draft goes on from the call that was shown the history.
+  // A cut that waits may be a summariser's call. The check of a draft goes on from the call that was shown the history.
   const { shown, sources } =
     match.isNext && isSameCaller && !waits
       ? { shown: undefined, sources: old.revision === 0 ? old.sources : undefined }
