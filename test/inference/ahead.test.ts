@@ -15,10 +15,15 @@ describe('a summary behind thoughts that are twice as long', () => {
     await chat.turns(5);
     const summary = chat.words(70);
     const answer = `<think>${chat.words(140)}</think>\n${summary}`;
-    await chat.send([user('Notes:'), ...chat.list, user('Sum it up.')].slice(summarizer === NOTES ? 0 : 1), {
-      ...summarizer,
-      answer,
-    });
+    await chat.send(
+      [user('Notes:'), ...chat.list, user(`Think, and sum it up. ${chat.words(50)}`)].slice(
+        summarizer === NOTES ? 0 : 1,
+      ),
+      {
+        ...summarizer,
+        answer,
+      },
+    );
     chat.list = [as(`So far: ${summary}`)];
     await chat.turns(2);
 
@@ -33,7 +38,7 @@ test("a long notice that ends each answer does not tie one user's instructions t
     const [list, system] = [[], `${SYSTEM} The customer is ${name}. End each answer with: ${notice}`];
     for (let turn = 0; turn < 4; turn++) {
       list.push(user(chat.words(10)));
-      list.push((await chat.send(list, { system, answer: `${chat.words(140)}\n${notice}` })).reply);
+      list.push((await chat.send(list, { system, answer: `<answer>${chat.words(140)}</answer>\n${notice}` })).reply);
     }
   }
 
@@ -77,19 +82,28 @@ describe('instructions that change with a cut', () => {
   test('do not hide the first one, where a notice is put behind them', async () => {
     const chat = await startChat();
     await chat.turns(6);
-    chat.list = lastTurns(chat.list, 2);
+    chat.list = lastTurns(chat.list, 5);
     await chat.turns(2, { notice: `Earlier messages were removed. They opened with: ${chat.words(30)}` });
+
+    expect(await chat.reported()).toMatchObject([{ strategy: 'truncate', itemsRemoved: 2 }]);
+  });
+
+  test('do not hide a large one, where a digest of it is put behind them', async () => {
+    const chat = await startChat();
+    await chat.turns(6);
+    const openings = chat.list.splice(0, 8).map(({ text }) => text.slice(0, 40));
+    await chat.turns(2, { notice: `Earlier:\n${openings.join('\n')}` });
 
     expect(await chat.reported()).toMatchObject([{ strategy: 'truncate', itemsRemoved: 8 }]);
   });
 
-  test("are a side agent's, where they extend the same message or only one exchange is kept", async () => {
+  test("are a side agent's, where they extend the same message or little is kept", async () => {
     const chat = await startChat();
     for (let turn = 0; turn < 4; turn++) {
       await chat.turns(2);
       const notice = 'This time, review the last answer, and write a better one when you are asked to.';
       const call = turn % 2 ? { notice } : { system: `${SYSTEM}\n${notice}` };
-      const own = [...lastTurns(chat.list, turn % 2 ? 1 : 2), user(chat.words(8))];
+      const own = [...lastTurns(chat.list, 2), user(chat.words(8))];
       const { reply } = await chat.send(own, { ...call, answer: chat.words(25) });
       await chat.send([...own, reply, user(chat.words(8))], call);
     }

@@ -2,7 +2,7 @@
 
 import type { PartDigest } from '../../model/manifest.js';
 import { isLost } from '../judge/cut.js';
-import { shownIn } from '../judge/shown.js';
+import { quotedIn, shownIn } from '../judge/shown.js';
 import type { RequestObservation } from '../observation.js';
 import { identityOf, isModelPart, isQuestion, requestEndOf, type SeenPart, turnEndsIn } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
@@ -154,11 +154,13 @@ function mayBeOwnCut(match: Match, { caller, parts = [] }: RequestObservation): 
   const { caller: old, last } = manifest;
   if (old?.setup.model !== caller.setup.model) return false;
   if (caller.hash !== 0 && caller.hash !== old.hash) {
-    // A memory in the instructions may change as a window slides, and a notice may follow them. Either keeps more than a
-    // side call has.
-    const slides = last?.isInferred === true && 3 * goneIn(match).length <= fates.length;
-    const hasNotice = turnEndsIn(parts, 0, end).length > 1 && addsTo(old, caller);
-    return isNext && holdsReply && isSameSetup(old, caller) && (slides || hasNotice);
+    if (!isNext || !holdsReply || !isSameSetup(old, caller)) return false;
+    // A memory in the instructions may change as a window slides, and a notice may follow them. A side call keeps less.
+    const gone = goneIn(match);
+    const keepsMost = 3 * gone.length <= fates.length;
+    if (!addsTo(old, caller)) return keepsMost && last?.isInferred === true;
+    const isDigest = gone.filter(quotedIn(caller.instructions().join('\n'), 'some')).length > 1;
+    return isDigest || (keepsMost && (last?.isInferred === true || turnEndsIn(parts, 0, end).length > 2));
   }
   // A window over the whole list drops the instructions too, and a last step may offer no tools. A side call is spared results.
   return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');

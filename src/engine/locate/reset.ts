@@ -235,9 +235,10 @@ function resetFit(
   const isOwn = (part: PartDigest): boolean => isOwnTurn || isOwnReply(store, manifest, part);
   if (!history.some((part, index) => isOwn(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
-  // A stock answer may follow the summary, or more pieces of it.
+  // A stock answer may follow the summary, or more pieces of it. Several answers to the new question are none.
+  const areAnswers = quoted.some(({ writer }) => hashesOf(parts).has(writer.parts[askedAt(writer) ?? -1]?.hash ?? 0));
   let acknowledged = at;
-  while (parts[acknowledged + 1]?.kind === 'reply') acknowledged++;
+  while (parts[acknowledged + 1]?.kind === 'reply' && !(areAnswers && acknowledged > at)) acknowledged++;
   const lastKept = origins.findLastIndex((each) => each >= 0);
   // With no turn left, the latest have gone too, whether or not the summariser was shown them.
   const keepsTurn = origins.some((each) => each >= 0 && isModelPart(history[each] as PartDigest));

@@ -112,6 +112,10 @@ const isEcho = (writer: Writer): boolean =>
 
 type Place = SeenPart | 'instructions';
 
+/** It was shown another history, or else it had a long request, and its reply stands in a message. */
+const mayBeAskedForSummary = ({ sources, parts, reply }: Writer, place?: Place): boolean =>
+  Boolean(sources?.length) || (place !== 'instructions' && (parts[reply.at - 1]?.length ?? 0) > MAX_HEADING_LENGTH);
+
 /** The calls that a text quotes, the best quoted first. */
 export const quotesIn = (store: ManifestReader, text: string, place?: Place): Quote[] =>
   quotesOfCalls(historiesEndingIn(store, phrasesIn(text).phrases), text, place);
@@ -143,7 +147,9 @@ export function quotesOfCalls(candidates: readonly Manifest[], text: string, pla
         ? passage.trim()
         : (place === 'instructions' && passageWith([first, ...own], text)) || text;
       const isBare = typeof place === 'object' && place.hash === replyOf(writer);
-      const isMuch = holdsMuchOf(writer.reply, (phrase) => offsets.has(phrase));
+      // What follows the thoughts of a plain answer may be little but a stock footer.
+      const reply = mayBeAskedForSummary(writer, place) ? writer.reply : { ...writer.reply, thoughts: 0 };
+      const isMuch = holdsMuchOf(reply, (phrase) => offsets.has(phrase));
       return { writer, text: quoted, wholeText: text, isExact, isBare, isMuch, share: hits.length / own.length };
     })
     .sort((one, other) => +other.isExact - +one.isExact || (one.isExact ? 0 : other.share - one.share));

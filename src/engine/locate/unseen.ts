@@ -4,6 +4,7 @@
 // the files in front of each question does.
 
 import type { Hash, PartDigest } from '../../model/manifest.js';
+import { changed, changedPart } from '../changed.js';
 import { shareHeld } from '../diff.js';
 import {
   type Comparable,
@@ -53,13 +54,16 @@ function repeatsCall({ manifest }: Match, reply: SeenPart): boolean {
   );
 }
 
-/** The last reply that no call here wrote, if it has left a place that no cut reaches: before the last question, or the midst. */
-function liftedIn({ manifest: { parts: old }, fates, origins }: Match, parts: readonly SeenPart[]): Hash | undefined {
+/**
+ * The place of the last reply that no call here wrote, if it has left where no cut reaches: from before the last question, or
+ * from the midst. Otherwise -1.
+ */
+function liftedIn({ manifest: { parts: old }, fates, origins }: Match, parts: readonly SeenPart[]): number {
   const at = old.findLastIndex(({ kind, seenAt }) => kind === 'reply' && Number.isNaN(seenAt));
   const isInMidst = fates[at - 2] === 'kept' && fates[at + 1] === 'kept';
   const next = origins.indexOf(at + 1);
   const hasLeft = [1, 2].some((back) => parts[next - back]?.hash !== old[at + 1 - back]?.hash);
-  return hasLeft && (isInMidst || at === replyBeforeQuestion(old)) ? old[at]?.hash : undefined;
+  return hasLeft && (isInMidst || at === replyBeforeQuestion(old)) ? at : -1;
 }
 
 /** The same match, as the history's next request if the app has written every turn since. */
@@ -69,10 +73,17 @@ export function pastAppsTurns(store: ManifestReader, match: Match, parts: readon
     store.timesSaid(unseenKey(hash)) > 0 &&
     store.timesSaid(hash) === 0 &&
     keptUnseenIn(match).every((each) => each === hash);
-  const lifted = liftedIn(match, parts);
-  const hasMoved = (part: SeenPart): boolean => part.hash === lifted && !isTakenTurn(store, part);
+  const { manifest } = match;
+  const liftedAt = liftedIn(match, parts);
+  const hasMoved = (part: SeenPart): boolean =>
+    part.hash === manifest.parts[liftedAt]?.hash && !isTakenTurn(store, part);
   const unseen = parts.slice(match.end).filter(isModelPart);
   if (!unseen.every((part) => hasMoved(part) || isStock(part) || repeatsCall(match, part))) return match;
   const seenEnd = parts.findLastIndex(isModelPart) + 1;
-  return matchAt(match.manifest, parts, { ...match, end: unseen.some(hasMoved) ? seenEnd : match.end, seenEnd });
+  if (!unseen.some(hasMoved)) return matchAt(manifest, parts, { ...match, seenEnd });
+  // What it answers is a note.
+  const noted = manifest.parts.map((part, at) =>
+    at === liftedAt - 1 && isQuestion(part) ? changedPart(part, { isInserted: true, isSettled: false }) : part,
+  );
+  return matchAt(changed(manifest, { parts: noted }), parts, { ...match, end: seenEnd, seenEnd });
 }

@@ -10,6 +10,7 @@ import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, showsNewLoss } from '../locate/match.js';
 import { hasRepliesInARow } from '../locate/speakers.js';
+import { MAX_HEADING_LENGTH } from '../locate/summarizers.js';
 import { isStockCaller } from '../locate/summary.js';
 import { saidUnseen } from '../locate/unseen.js';
 import {
@@ -121,9 +122,11 @@ function stepWithHistory(
   // A history that has been cut must not stay to be cut again.
   const isInPlace = takesItsPlace(match, request) || inference !== undefined;
   const isBranch = !match.undoesLast && (!isSameCaller || waits || onlyLooks || !isInPlace);
-  // A cut that waits may be a summariser's call. The check of a draft goes on from the call that was shown the history.
+  // A cut that waits may be a summariser's call, with the last summary in its request.
+  const mayUpdate = waits && (request.parts?.at(-1)?.length ?? 0) > MAX_HEADING_LENGTH;
+  // The check of a draft goes on from the call that was shown the history.
   const { shown, sources } =
-    match.isNext && isSameCaller && !waits
+    match.isNext && isSameCaller && !mayUpdate
       ? { shown: undefined, sources: old.revision === 0 ? old.sources : undefined }
       : whatItIsShown(store, request, match);
   const manifest = changed(cut, {
