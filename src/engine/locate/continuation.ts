@@ -158,9 +158,10 @@ function mayBeOwnCut(match: Match, { caller, parts = [] }: RequestObservation): 
     // A memory in the instructions may change as a window slides, and a notice may follow them. A side call keeps less.
     const gone = goneIn(match);
     const keepsMost = 3 * gone.length <= fates.length;
-    if (!addsTo(old, caller)) return keepsMost && last?.isInferred === true;
+    if (keepsMost && last?.isInferred) return true;
+    if (!addsTo(old, caller)) return false;
     const isDigest = gone.filter(quotedIn(caller.instructions().join('\n'), 'some')).length > 1;
-    return isDigest || (keepsMost && (last?.isInferred === true || turnEndsIn(parts, 0, end).length > 2));
+    return isDigest || (keepsMost && turnEndsIn(parts, 0, end).length > 2);
   }
   // A window over the whole list drops the instructions too, and a last step may offer no tools. A side call is spared results.
   return old.setup.tools === caller.setup.tools || parts.slice(0, end).some(({ kind }) => kind === 'result');

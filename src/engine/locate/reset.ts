@@ -1,5 +1,6 @@
 // A request that has next to none of a history's turns left, and a summary of them. Only that summary ties the two.
 
+import { once } from '../../base/once.js';
 import type { Manifest, PartDigest } from '../../model/manifest.js';
 import { diff } from '../diff.js';
 import { copiedIn, type Prompt, shownIn } from '../judge/shown.js';
@@ -59,13 +60,13 @@ export function resetOf(
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const mayBeSummary = (part: SeenPart): boolean =>
     isText(part) && !known.has(part.hash) && part.length >= MIN_RARE_LENGTH;
-  const places = [...parts.keys()].filter((at) => mayBeSummary(parts[at] as SeenPart));
-  for (const at of [...atEitherEnd(places), IN_INSTRUCTIONS]) {
+  const places = atEitherEnd([...parts.keys()].filter((at) => mayBeSummary(parts[at] as SeenPart)));
+  for (const at of [...places, IN_INSTRUCTIONS]) {
     // A model's answers resemble each other, in any user's conversation.
     const isTelling = ({ writer, isExact, isMuch = false }: Quote): boolean =>
       isExact || (isMuch && (parts[at]?.kind !== 'reply' || Boolean(writer.sources?.length)));
     const own = quotesAt(at).filter(isTelling);
-    const quotes = [...own, ...piecesBeside(own[0], at, atEitherEnd(places), quotesAt)];
+    const quotes = [...own, ...piecesBeside(own[0], at, places, quotesAt)];
     const ids = new Set(quotes.flatMap(({ writer }) => [...sourcesOf(store, writer), writer.id]));
     const histories = [...ids]
       .flatMap((id) => store.get(id) ?? [])
@@ -111,6 +112,8 @@ function mayBeTask({ parts, calls, caller: old }: Manifest, { hash, setup }: Cal
   return parts.at(-1)?.kind === 'call' && !(old?.hash === hash && before === setup.tools && last !== before);
 }
 
+const askOf = (writer: Writer): PartDigest | undefined => writer.parts[askedAt(writer) ?? -1];
+
 /** The quotes whose writers may have summarised this history. `isOwnTurn`: it was itself asked for the summary. */
 function writersFor(
   store: ManifestReader,
@@ -119,10 +122,11 @@ function writersFor(
   isOwnTurn: boolean,
 ): readonly Quote[] {
   if (isOwnTurn) return quoted.every((quote) => isRare(store, quote)) ? quoted : [];
+  const own = once(() => hashesOf(manifest.parts));
   // Another history's plain turn is no summariser of this one, nor is a turn that a transcript has with its question.
   const isInTranscript = ({ writer, wholeText }: Quote): boolean => {
-    const ask = writer.parts[askedAt(writer) ?? -1];
-    return ask !== undefined && !hashesOf(manifest.parts).has(ask.hash) && copiedIn(wholeText)(ask);
+    const ask = askOf(writer);
+    return ask !== undefined && !own().has(ask.hash) && copiedIn(wholeText)(ask);
   };
   const linked = quoted.filter(({ writer }) => sourcesOf(store, writer).includes(manifest.id));
   // A history is found by its ends, so the call for a chunk from its middle is known only by its caller.
@@ -236,7 +240,8 @@ function resetFit(
   if (!history.some((part, index) => isOwn(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
   // A stock answer may follow the summary, or more pieces of it. Several answers to the new question are none.
-  const areAnswers = quoted.some(({ writer }) => hashesOf(parts).has(writer.parts[askedAt(writer) ?? -1]?.hash ?? 0));
+  const sent = hashesOf(parts);
+  const areAnswers = quoted.some(({ writer }) => sent.has(askOf(writer)?.hash ?? 0));
   let acknowledged = at;
   while (parts[acknowledged + 1]?.kind === 'reply' && !(areAnswers && acknowledged > at)) acknowledged++;
   const lastKept = origins.findLastIndex((each) => each >= 0);

@@ -249,8 +249,8 @@ export function summarizersAmong(
   history: readonly Comparable[],
   gone: readonly Comparable[],
 ): Summarizers | undefined {
-  const shownTo = (some: readonly Quote[]): number =>
-    gone.filter(shownIn(summarizersOf(store, some, history).prompt)).length;
+  const countShown = ({ prompt }: Summarizers): number => gone.filter(shownIn(prompt)).length;
+  const shownTo = (some: readonly Quote[]): number => countShown(summarizersOf(store, some, history));
   const rated = quotes
     // An ordinary turn was shown the history too, and a summary may take up its words.
     .filter(({ writer }) => !history.some(({ hash, kind }) => hash === replyOf(writer) && kind !== 'summary'))
@@ -280,7 +280,7 @@ export function summarizersAmong(
     if (found.length === 0 || (mayJoin && isAnother)) found.push(quote);
   }
   const summarizers = summarizersOf(store, found, history);
-  const wasShownEnough = summarizers.isPartial || gone.filter(shownIn(summarizers.prompt)).length >= enough;
+  const wasShownEnough = summarizers.isPartial || countShown(summarizers) >= enough;
   if (!wasShownEnough || isTranscript(wholeText, gone, unquoted)) return undefined;
   // One phrase of each part may be there by chance.
   return gone.some(shownIn(summarizers.prompt, 'half')) ? summarizers : undefined;

@@ -92,7 +92,8 @@ export function changeOf(
     const added = after.filter((part, index) => paired.origins[index] === -1 && isMessage(part));
     // Under the same heading, a new summary passes for another form of the last.
     const changed = fresh.filter(isMessage);
-    const replaced = droppedInstructions.slice(-1).map(wholeText)[0] ?? inFrontOfSummary(before, manifest);
+    const lastDropped = droppedInstructions.at(-1);
+    const replaced = lastDropped ? wholeText(lastDropped) : inFrontOfSummary(before, manifest);
     const instruction = newInstruction(notAmong(were, are).at(-1), replaced, added.length > 0);
     const gone = before.filter((_, index) => paired.fates[index] !== 'kept');
     const writersOf = (part: SeenPart): Summarizers | undefined =>
