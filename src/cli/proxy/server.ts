@@ -72,7 +72,9 @@ function forward(upstream: URL, witness: Witness, incoming: http.IncomingMessage
     if (incoming.readableEnded) exchange?.sentAll();
     if (statusCode >= 400 && incoming.method === 'POST') witness.failed(`${upstream.host} answered ${statusCode}`);
     exchange?.responded(statusCode, headers['content-encoding']);
-    if (exchange) response.on('data', (chunk) => exchange.received(chunk)).on('end', () => exchange.end('ended'));
+    // Node holds a write back until the next tick, and the reply must not wait for its reading.
+    response.on('data', (chunk) => process.nextTick(() => exchange?.received(chunk)));
+    response.on('end', () => process.nextTick(() => exchange?.end('ended')));
     response.on('error', () => {
       exchange?.end('failed');
       outgoing.destroy();
