@@ -100,6 +100,8 @@ export interface Step {
   readonly retired?: readonly string[];
   /** What this history has newly said, for the tally. */
   readonly said?: readonly Hash[];
+  /** The phrases of a reply, by which the stock ones in later replies are known. */
+  readonly written?: Int32Array | undefined;
   /** The marks of the text of a request that may be showing a summariser a history. */
   readonly shown?: Int32Array | undefined;
 }

@@ -44,6 +44,8 @@ const MAX_OPENING_PARTS = 16;
 export const LAST_ENTRIES = 6;
 /** In characters. Less rare text than this, in one part, two conversations may share by chance. */
 export const MIN_RARE_LENGTH = 16;
+/** In characters. A stock reply, such as a refusal or a farewell, is shorter, even with its question. */
+export const MAX_STOCK_LENGTH = 320;
 /** In characters. An app may put a reply's writer or time around it. */
 export const MAX_LABEL_LENGTH = 64;
 
@@ -276,7 +278,7 @@ export function digestOf(seen: SeenPart, count: CountTokens, known: Partial<Part
     kind: seen.kind,
     itemType: knownTypeOf(seen.item),
     callId: seen.callId,
-    marks: seen.marks,
+    marks: known.marks ?? seen.marks,
     length: seen.length,
     tokens: tokensOf(part, count),
     seenAt: known.seenAt ?? Number.NaN,

@@ -22,7 +22,7 @@ export interface PartDigest {
   readonly itemType: CompactionItemType | undefined;
   /** A short hash that pairs a call with its result; 0 on other parts. */
   readonly callId: number;
-  /** Hashes of a few of its phrases, the opening one first. They find it inside another text. */
+  /** Hashes of a few of its phrases, from its opening on. They find it inside another text. A reply's are rare ones. */
   readonly marks: readonly number[];
   /** Its characters, without white space. Ciphertext and media count, so it only tells whether a part has shrunk. */
   readonly length: number;
@@ -104,7 +104,7 @@ export interface AnsweredCall {
 export interface ReplyDigest {
   /** The index of its first part. */
   readonly at: number;
-  /** Phrases from all along its text. It has none if it is too short to tell apart. */
+  /** Rare phrases from all along its text. It has none if it is too short to tell apart. */
   readonly phrases: readonly number[];
   /** Those of them that it is filed under. */
   readonly anchors: readonly number[];
@@ -114,7 +114,7 @@ export interface ReplyDigest {
   readonly length: number;
   /** The last phrase, which shows where it ends if it is sent back in pieces. */
   readonly last?: number | undefined;
-  /** The share of its text that is a tagged block in front of the rest. An app may keep only the rest. */
+  /** The share of its phrases that are in a tagged block in front of the rest. An app may keep only the rest. */
   readonly thoughts?: number | undefined;
 }
 

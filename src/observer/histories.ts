@@ -157,7 +157,7 @@ export class Histories {
     for (const other of others) store.save(other);
     for (const id of retired) store.delete(id);
     store.save(manifest, shown);
-    store.noteSaid(said, manifest.parts);
+    store.noteSaid(said, manifest.parts, step.written);
     if (origin?.thread) this.#byThread.set(origin.thread, manifest.id);
     if (origin) this.#around.owners.keep(manifest.id, origin);
     return step;

@@ -206,7 +206,7 @@ export class TrackedCall {
         isStateShared: this.#core.histories.isShared,
       });
       this.#end((manifest, call) => {
-        const step = stepForReply(manifest, call, observation, environment);
+        const step = stepForReply(this.#core.histories.store, manifest, call, observation, environment);
         guard(() => holdReply(this.#held, step.manifest, observation.items ?? []));
         return step;
       });

@@ -12,10 +12,11 @@ import { hasSummarizerFailed } from './failed.js';
 import { foldOf } from './folded.js';
 import { findMatch } from './history.js';
 import { goneIn, isRepeat, type Match, matchAt, matchOf, undoesLater } from './match.js';
+import { isExtract } from './quotes.js';
 import { resetOf } from './reset.js';
 import { rewritersOf } from './rewriters.js';
 import { amongSpeakers, asSeenBy, speakerOf, takesBack } from './speakers.js';
-import { isExtract, type Summarizers, summarizersAmong } from './summarizers.js';
+import { type Summarizers, summarizersAmong } from './summarizers.js';
 import {
   type FoundSummary,
   IN_INSTRUCTIONS,

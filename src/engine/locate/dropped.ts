@@ -2,7 +2,7 @@
 // and no summary.
 
 import type { Manifest } from '../../model/manifest.js';
-import type { Comparable } from '../parts.js';
+import { type Comparable, requestEndOf } from '../parts.js';
 import { shortHash } from '../text/hash.js';
 import { sketchOfHashes } from '../text/identifier-loss.js';
 import type { Match } from './match.js';
@@ -23,3 +23,15 @@ export const strangersIn = <Part extends Comparable>(
   parts: readonly Part[],
   summaryAt?: number,
 ): Part[] => parts.filter((part, index) => origins[index] === -1 && index !== summaryAt && !wasDropped(manifest, part));
+
+/** The older replies that the history has never had in these words. Only its last may come back in other ones. */
+export const foreignRepliesIn = <Part extends Comparable>(
+  manifest: Manifest,
+  origins: readonly number[],
+  parts: readonly Part[],
+): Part[] =>
+  parts.filter((part, at) => {
+    const origin = origins[at] ?? Infinity;
+    const isOther = origin < requestEndOf(manifest) && manifest.parts[origin]?.hash !== part.hash;
+    return part.kind === 'reply' && isOther && !wasDropped(manifest, part);
+  });

@@ -1,5 +1,6 @@
 // Which history a context continues. Only rare text ties the two, and if two histories fit, it continues neither.
 
+import { entryOf, sum } from '../../base/lists.js';
 import type { Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { isLost } from '../judge/cut.js';
 import { type Clues, mayBeSameOwner, ownerOf } from '../observation.js';
@@ -8,6 +9,7 @@ import {
   isModelPart,
   isQuestion,
   isReference,
+  MAX_STOCK_LENGTH,
   MIN_RARE_LENGTH,
   requestEndOf,
   type SeenPart,
@@ -15,8 +17,10 @@ import {
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
+import { foreignRepliesIn } from './dropped.js';
 import { handleKey, keysOfContext, ownerKey, unseenKey } from './keys.js';
 import { goneIn, isRepeat, type Match, matchOf, resolved, sentAt, showsNewLoss } from './match.js';
+import { isTakenTurn } from './unseen.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
 export type Rating = (match: Match) => number | undefined;
@@ -32,19 +36,19 @@ const MAX_LATER_PARTS = 12;
 /** A phrase that more histories than this end in is a stock one. */
 const MAX_UNDER_PHRASE = 8;
 
-/** The manifests that have any of these phrases in their last reply or last parts, those with most of them first. */
+/** The manifests that have any of these phrases in their last reply or last parts, those with most of their own first. */
 export function historiesEndingIn(store: ManifestReader, phrases: Int32Array): Manifest[] {
-  const hits = new Map<string, { manifest: Manifest; phrases: Set<number> }>();
+  const hits = new Map<string, { manifest: Manifest; weight: number }>();
+  const counted = new Set<number>();
   for (let at = 0; at < phrases.length; at++) {
     const phrase = phrases[at] as number;
     const count = store.count(phrase);
-    if (count === 0 || count > MAX_UNDER_PHRASE) continue;
-    for (const manifest of store.find(phrase, count)) {
-      if (!hits.has(manifest.id)) hits.set(manifest.id, { manifest, phrases: new Set() });
-      hits.get(manifest.id)?.phrases.add(phrase);
-    }
+    if (count === 0 || count > MAX_UNDER_PHRASE || counted.has(phrase)) continue;
+    counted.add(phrase);
+    for (const manifest of store.find(phrase, count))
+      entryOf(hits, manifest.id, () => ({ manifest, weight: 0 })).weight += 1 / count;
   }
-  const best = [...hits.values()].sort((one, other) => other.phrases.size - one.phrases.size);
+  const best = [...hits.values()].sort((one, other) => other.weight - one.weight);
   return best.slice(0, MAX_CANDIDATES).map(({ manifest }) => manifest);
 }
 
@@ -56,10 +60,11 @@ export function historiesOf(store: ManifestReader, { origin }: Clues): Manifest[
 }
 
 /** The keys that may lead to a context's history, the most exacting first. */
-export function* keyGroupsOf({ origin, parts = [] }: Clues): Generator<readonly Hash[]> {
+export function* keyGroupsOf({ origin, caller, parts = [] }: Clues): Generator<readonly Hash[]> {
   if (origin.follows !== undefined) yield [handleKey(hashOf(origin.follows))];
   for (const key of keysOfContext(parts)) yield [key];
-  yield parts.filter((part, index) => index < SUMMARY_DEPTH || part.kind === 'summary').map(({ hash }) => hash);
+  const mayBeSummary = parts.filter((part, index) => index < SUMMARY_DEPTH || part.kind === 'summary');
+  yield [...mayBeSummary, ...(caller?.hash ? [caller] : [])].map(({ hash }) => hash);
   yield parts
     .filter(isModelPart)
     .slice(-MAX_LATER_PARTS)
@@ -136,9 +141,15 @@ function isSlidingWindow(store: ManifestReader, match: Match): boolean {
 }
 
 /** Whether what the two share shows that they are one history. An owner may have several, so an id does not suffice. */
-function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[], isKnownOwn: boolean): boolean {
+function isTied(
+  store: ManifestReader,
+  match: Match,
+  { parts: sent = [], caller }: Clues,
+  isKnownOwn: boolean,
+): boolean {
   const { manifest, origins, fates, oldEnd, end, undoesLast, isNext, isIntact } = match;
   if (undoesLast) return true;
+  const parts = resolved(manifest, sent);
   // What a window shows of one list may be the end of any other.
   const isOtherList = manifest.hiddenHead !== undefined && origins[0] === -1 && parts[0]?.hash !== manifest.hiddenHead;
   if (isOtherList && rareLengthIn(store, match, parts) < MIN_RARE_LENGTH) return false;
@@ -151,18 +162,29 @@ function isTied(store: ManifestReader, match: Match, parts: readonly SeenPart[],
       (origin >= 0 && isReference((parts[index] as SeenPart).part));
     return origin >= 0 && isSame && (isModelPart(old) || old.kind === 'summary');
   };
+  // Users whose histories are all in their instructions may go on with the same words.
+  const hasOtherSummary = manifest.standing && manifest.source === 'request' && manifest.caller?.hash !== caller?.hash;
   // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
   if (!origins.some(isKeptTurn)) {
     const isWhole = oldEnd > 0 && oldEnd === requestEndOf(manifest) && !fates.some(isLost);
-    return isWhole && (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined);
+    return (
+      isWhole &&
+      !hasOtherSummary &&
+      (manifest.source !== 'request' || parts.length > end || manifest.last !== undefined)
+    );
   }
   // Where nothing is missing, a wrong tie would lose nothing.
   const isWholeList = parts[0]?.hash === manifest.hiddenHead && !fates.includes('removed');
   const lacksAny = manifest.source === 'request' && fates.includes('removed');
-  if ((isKnownOwn && (!lacksAny || isSlidingWindow(store, match))) || (isNext && (isIntact || isWholeList)))
-    return true;
+  if (isKnownOwn && (!lacksAny || isSlidingWindow(store, match))) return true;
+  if (isNext && (isIntact || isWholeList) && !hasOtherSummary) return true;
   // No conversation begins with a call, so one that does has been cut from some history.
-  return rareLengthIn(store, match, parts) >= (isKnownOwn || parts[0]?.kind === 'call' ? 1 : MIN_RARE_LENGTH);
+  const needed = isKnownOwn || parts[0]?.kind === 'call' ? 1 : MIN_RARE_LENGTH;
+  // A stock reply seems rare to a process that has seen it once, as after a restart. Other earlier replies outweigh it.
+  const foreign = isKnownOwn
+    ? []
+    : foreignRepliesIn(manifest, origins, parts).map((reply) => (isTakenTurn(store, reply) ? 0 : reply.length));
+  return rareLengthIn(store, match, parts) >= Math.max(needed, Math.min(MAX_STOCK_LENGTH, sum(foreign)));
 }
 
 interface Fit {
@@ -208,7 +230,7 @@ function fitOf(store: ManifestReader, manifest: Manifest, clues: Clues, rate: Ra
   // Where only one side has an id, the two are joined by the very next step, or by an edit of a history that is no other's.
   const isStep = match.isNext || (showsNewLoss(match) && sharesRareText(store, match));
   if (!isKnownOwn && (owner ?? manifest.owner) && (!isStep || match.undoesLast)) return undefined;
-  const rating = isTied(store, match, resolved(manifest, parts), isKnownOwn) ? rate(match) : undefined;
+  const rating = isTied(store, match, clues, isKnownOwn) ? rate(match) : undefined;
   if (rating === undefined) return undefined;
   const { isNext, isIntact, holdsReply, origins } = match;
   const old = manifest.parts;

@@ -10,7 +10,7 @@ export type Keyed = Pick<PartDigest, 'hash' | 'kind'> & Partial<Pick<PartDigest,
 /** A key takes in this many messages, up to a reply. Many users may share the last two, and few the last four. */
 const DEPTHS = [1, 2, 4];
 const MAX_DEPTH = 24;
-/** A transcript of a history has the opening phrase of its first reply, or of one of this many last parts. */
+/** A transcript of a history has the first mark of its first reply, or of one of this many last parts. */
 export const TAIL_LENGTH = 4;
 
 const salted =
@@ -68,20 +68,31 @@ export function localKeysOf({ parts, reply, sources, ending }: Manifest): Hash[]
   const openings = [parts.find(({ kind }) => kind === 'reply'), ...parts.slice(-TAIL_LENGTH)].map(
     (part) => part?.marks[0],
   );
-  return [...openings, isTerse ? TERSE_KEY : undefined, hasFailed ? FAILED_KEY : undefined].filter(
-    (key) => key !== undefined,
-  );
+  // A history may end in stock exchanges, which are short.
+  const longest = parts
+    .slice(-3 * TAIL_LENGTH)
+    .reduce<PartDigest | undefined>(
+      (best, part) => (part.kind === 'reply' && part.length >= (best?.length ?? 0) ? part : best),
+      undefined,
+    );
+  return [
+    ...openings,
+    ...(longest?.marks ?? []),
+    isTerse ? TERSE_KEY : undefined,
+    hasFailed ? FAILED_KEY : undefined,
+  ].filter((key) => key !== undefined);
 }
 
 /** The same manifest, filed under the keys that fit it now and under `more`. */
 export function withKeys(manifest: Manifest, more: readonly Hash[] = []): Manifest {
-  const { parts, owner, handle, reply, aliases, summaries } = manifest;
+  const { parts, owner, handle, reply, aliases, summaries, standing, caller } = manifest;
   const keys = new Set(keysOfContext(parts).concat(reply?.anchors ?? [], localKeysOf(manifest), more));
   for (const { kind, hash } of parts.slice(reply?.at ?? parts.length)) if (kind === 'summary') keys.add(hash);
   // A turn that breaks off may be dropped with all its steps.
   const beforeTurn = parts[replyBeforeQuestion(parts)];
   if (beforeTurn) keys.add(beforeTurn.hash);
   for (const { hash } of summaries.slice(-1)) keys.add(hash);
+  if (standing && caller) keys.add(caller.hash);
   for (const [alias] of aliases) keys.add(alias);
   if (owner) keys.add(ownerKey(owner.conversation));
   if (handle !== undefined) keys.add(handleKey(handle));

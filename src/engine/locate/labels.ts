@@ -11,7 +11,8 @@ import { hashOf } from '../text/hash.js';
 import { MIN_PHRASES_QUOTED, phrasesIn } from '../text/phrases.js';
 import { likenessOf } from './caller.js';
 import { historiesEndingIn } from './history.js';
-import { historiesShownTo, promptOfCalls, type Quote, quotesOfCalls } from './summarizers.js';
+import { type Quote, quotesOfCalls } from './quotes.js';
+import { historiesShownTo, promptOfCalls } from './summarizers.js';
 
 /** The signs, number or time in front of a label. The ranges are all of printable ASCII but its letters. */
 const LEAD = /(?:[ -@[-`{-~]|(?<=\d)[TZ]|(?<=\d ?)[AP]M){1,32}(?=[^ -@[-`{-~\r\n])/.source;
@@ -45,7 +46,12 @@ const labeledLinesIn = (text: string): LabeledLine[] =>
 export function flatTextOf(store: ManifestReader, text: string): FlatText | undefined {
   const known = historiesEndingIn(store, phrasesIn(text).phrases);
   if (known.length === 0) return undefined;
-  return { text, known, lines: once(() => labeledLinesIn(text)), quotes: once(() => quotesOfCalls(known, text)) };
+  return {
+    text,
+    known,
+    lines: once(() => labeledLinesIn(text)),
+    quotes: once(() => quotesOfCalls(store, known, text)),
+  };
 }
 
 /** Whether a request sends any turn as a message. A reply at its end is the start of the next one, written by the app. */

@@ -7,9 +7,11 @@ import { copiedIn, type Prompt, shownIn } from '../judge/shown.js';
 import { type Caller, mayBeSameOwner, ownerOf, type RequestObservation } from '../observation.js';
 import {
   hashesOf,
+  identityOf,
   isModelPart,
   isQuestion,
   isText,
+  MAX_STOCK_LENGTH,
   MIN_RARE_LENGTH,
   requestEndOf,
   type SeenPart,
@@ -17,10 +19,12 @@ import {
 } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { isSameSetup, likenessOf } from './caller.js';
+import { foreignRepliesIn } from './dropped.js';
 import { TAIL_LENGTH } from './keys.js';
 import { isRecentReply, type Match, matchOf, sentAt } from './match.js';
+import type { Quote, Writer } from './quotes.js';
 import { asSeenBy, speakerOf } from './speakers.js';
-import { isOneLook, type Quote, summarizersAmong, type Writer } from './summarizers.js';
+import { isOneLook, summarizersAmong } from './summarizers.js';
 import {
   arePieces,
   askedAt,
@@ -182,8 +186,9 @@ function wasShownEnough(prompt: Prompt, history: readonly PartDigest[], minTurns
   );
 }
 
-function isOwnReply(store: ManifestReader, manifest: Manifest, part: PartDigest): boolean {
-  const isRecent = isRecentReply(manifest, part);
+/** `mayBeStock`: there is other proof of whose history it is. */
+function isOwnReply(store: ManifestReader, manifest: Manifest, part: PartDigest, mayBeStock: boolean): boolean {
+  const isRecent = isRecentReply(manifest, part) && (mayBeStock || store.timesSaid(identityOf(part)) <= 1);
   // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
   if (manifest.dropsReplies !== false) return isRecent && (part.kind === 'call' || part.length >= MIN_RARE_LENGTH);
   return isRecent || (part.kind === 'reply' && part.seenAt > 0 && store.timesSaid(part.hash) <= 1);
@@ -229,14 +234,21 @@ function resetFit(
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
   const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
   const gone = history.filter((_, index) => fates[index] === 'removed');
+  const { seenEnd } = matchOf(manifest, parts);
   if (turnEndsIn(parts).filter((end) => origins[end] === -1 && end !== at).length > MAX_STOCK_TURNS) return undefined;
+  const isStockOrQuoted = (reply: SeenPart): boolean =>
+    reply === parts[at] ||
+    quoted.some(({ wholeText }) => wholeText === reply.part.text) ||
+    (reply.length <= MAX_STOCK_LENGTH && store.timesSaid(reply.hash) !== 1);
+  if (!seenEnd && !foreignRepliesIn(manifest, origins, parts).every(isStockOrQuoted)) return undefined;
   if (replyEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
   const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
   if (!summarizers || !wasShownEnough(summarizers.prompt, history, from.minTurns)) return undefined;
   if (summarizers.manifests.some((each) => isLaterTurn(each, manifest))) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
-  const isOwn = (part: PartDigest): boolean => isOwnTurn || isOwnReply(store, manifest, part);
+  const mayBeStock = manifest.owner !== undefined || !gone.some((part) => wasShown(part) === false);
+  const isOwn = (part: PartDigest): boolean => isOwnTurn || isOwnReply(store, manifest, part, mayBeStock);
   if (!history.some((part, index) => isOwn(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 
   // A stock answer may follow the summary, or more pieces of it. Several answers to the new question are none.
@@ -250,7 +262,6 @@ function resetFit(
   const lastGone = keepsTurn
     ? -1
     : withoutAside(store, history, summarizers.prompt).findLastIndex(({ kind }) => kind !== 'user');
-  const { seenEnd } = matchOf(manifest, parts);
   const seam = { oldEnd: Math.max(lastGone, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1, seenEnd };
   const [summary, { isSameCaller }] = [{ at, summarizers }, from];
   // The same caller counts most, then a summariser apart from the history, and then how much that was shown.

@@ -3,7 +3,8 @@
 import type { SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { type Match, sentAt } from './match.js';
-import { type Quote, type Summarizers, summarizersOf } from './summarizers.js';
+import type { Quote } from './quotes.js';
+import { type Summarizers, summarizersOf } from './summarizers.js';
 import type { QuotesAt } from './summary.js';
 
 export function rewritersOf(

@@ -10,6 +10,7 @@ import {
   isQuestion,
   isText,
   MAX_LABEL_LENGTH,
+  MAX_STOCK_LENGTH,
   MIN_RARE_LENGTH,
   requestEndOf,
   type SeenPart,
@@ -120,12 +121,21 @@ function retoldReply(
 }
 
 /** An app whose tools are called in text may send a reply back in pieces, each with a result behind it. */
-function splitReply({ parts: old, reply }: Manifest, parts: readonly SeenPart[], last: number): Seam | undefined {
+function splitReply(manifest: Manifest, parts: readonly SeenPart[], last: number): Seam | undefined {
+  const { parts: old, reply } = manifest;
   const turnEnds = turnEndsIn(parts, last + 1);
   const [first = 0, final = 0] = [turnEnds[0], turnEnds.at(-1)];
   const has = (at: number, phrase = 0): boolean => phrasesIn(parts[at]?.part.text ?? '').phrases.includes(phrase);
-  const isSplit = first < final && has(first, reply?.first) && !has(first, reply?.last) && has(final, reply?.last);
-  return isSplit ? { oldEnd: old.length, end: first + 1, seenEnd: final + 1 } : undefined;
+  const hasEnds = first < final && has(first, reply?.first) && !has(first, reply?.last) && has(final, reply?.last);
+  // Any two replies may open and close with stock phrases.
+  const pieces = (): string =>
+    parts
+      .slice(first, final + 1)
+      .flatMap((each) => (isModelPart(each) ? each.part.text : []))
+      .join('\n');
+  return hasEnds && isFormOf(manifest, old.findLast(isText) as PartDigest, pieces())
+    ? { oldEnd: old.length, end: first + 1, seenEnd: final + 1 }
+    : undefined;
 }
 
 /** An app may trim a reply, merge it into its neighbour, or keep only the answer from its thoughts, its JSON or its call. */
@@ -141,17 +151,21 @@ function changedReply(manifest: Manifest, parts: readonly SeenPart[], last: numb
     const isChance =
       old.length < MIN_RARE_LENGTH && (manifest.dropsReplies || seen.length > old.length + MAX_LABEL_LENGTH);
     if (!isModelPart(old) || isChance) return false;
-    return shareHeld(old, text) >= 0.5 || isExcerpt(manifest, text);
+    return isFormOf(manifest, old, text);
   };
   const old = manifest.parts.slice(requestEndOf(manifest)).findLastIndex(isSame);
   return old < 0 ? [] : [requestEndOf(manifest) + old, now];
 }
+
+/** Whether a text is a part of the last reply in another form. Long answers from one template have half their marks in common. */
+const isFormOf = (manifest: Manifest, old: PartDigest, text: string): boolean =>
+  shareHeld(old, text) >= (old.length > MAX_STOCK_LENGTH ? 0.75 : 0.5) || isExcerpt(manifest, text);
 
 /** Whether a text has as many of the last reply's phrases as a piece of it would, or else, being a small one, its end. */
 function isExcerpt({ reply }: Manifest, text: string): boolean {
   if (!reply) return false;
   const { phrases } = phrasesIn(text);
   const held = reply.phrases.filter((phrase) => phrases.includes(phrase)).length;
-  const expected = (reply.phrases.length * text.length) / reply.length;
+  const expected = reply.phrases.length * Math.min(1, text.length / reply.length);
   return held >= expected - SAMPLING_ERROR && (held >= MIN_PHRASES_QUOTED || phrases.includes(reply.last ?? 0));
 }

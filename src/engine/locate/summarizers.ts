@@ -3,13 +3,14 @@
 
 import { sum } from '../../base/lists.js';
 import { once } from '../../base/once.js';
-import type { AnsweredCall, Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
+import type { AnsweredCall, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Prompt, quotedIn, shownIn, withUnread } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
 import {
   type Comparable,
   hashesOf,
   hashOfText,
+  identityOf,
   isQuestion,
   isText,
   MIN_RARE_LENGTH,
@@ -17,49 +18,23 @@ import {
   type SeenPart,
 } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
-import {
-  firstOffsetsOf,
-  MIN_PHRASES_QUOTED,
-  marksWithin,
-  passageWith,
-  phrasesIn,
-  smallestOf,
-} from '../text/phrases.js';
-import { historiesEndingIn } from './history.js';
+import { marksWithin } from '../text/phrases.js';
 import { TERSE_KEY } from './keys.js';
 import { sentAt } from './match.js';
+import {
+  holdsMuchOf,
+  isWhole,
+  isWriter,
+  MAX_HEADING_LENGTH,
+  phrasesHeld,
+  type Quote,
+  replyOf,
+  type Writer,
+} from './quotes.js';
 import { isTakenTurn } from './unseen.js';
 
-/** A reply is known by this many phrases, since an app may keep only a part of it, and filed under half of them. */
-const REPLY_PHRASES = 8;
 /** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
 const MIN_SHARE_SHOWN = 1 / 3;
-/** In characters. A longer message may be a summary that the app got in another way. */
-export const MAX_HEADING_LENGTH = 200;
-/** In characters: room for a few facts. */
-const MAX_SHORT_REPLY = 600;
-/** A block at the start of a reply, in which a model thinks aloud. */
-const THOUGHTS = /^<([\w-]+)>.*?<\/\1>(?!$)/s;
-
-/** The manifest of a call that has been answered. */
-export type Writer = Manifest & { readonly reply: ReplyDigest };
-
-/** An earlier call whose reply is in a text. */
-export interface Quote {
-  readonly writer: Writer;
-  /** Its reply, where that is there word for word; otherwise the message, or the lines of the instructions. */
-  readonly text: string;
-  /** All of the message, or the instructions, that it stands in. */
-  readonly wholeText: string;
-  readonly isExact: boolean;
-  /** It is sent as the model's own, with nothing around it, as a turn would be. */
-  readonly isBare?: boolean;
-  /** How many of the reply's phrases are there: at most 1. */
-  readonly share: number;
-  /** Enough of it is there to tie two requests that have no turn in common. */
-  readonly isMuch?: boolean;
-}
-
 /** The calls that went into one summary. */
 export interface Summarizers {
   /** Those whose replies are in it. */
@@ -70,89 +45,6 @@ export interface Summarizers {
   readonly prompt: Prompt;
   /** These built on still earlier calls, which are not known. */
   readonly isPartial: boolean;
-}
-
-export function digestOfReply(at: number, text: string): ReplyDigest {
-  const { phrases, offsets } = phrasesIn(text);
-  // Each anchor must be the smallest of a long stretch, or a shared store would not be asked for it.
-  const anchors = smallestOf(phrases, phrases.length < 4 * REPLY_PHRASES ? 1 : REPLY_PHRASES / 2);
-  const [first = 0, lead = 0] = [phrases[0], offsets[0]];
-  const thoughts = THOUGHTS.exec(text)?.[0].length;
-  return {
-    at,
-    phrases: smallestOf(phrases, REPLY_PHRASES),
-    anchors,
-    first,
-    lead,
-    length: text.length,
-    last: phrases.at(-1),
-    thoughts: thoughts && thoughts / text.length,
-  };
-}
-
-const replyOf = ({ calls }: Manifest): Hash => calls.at(-1)?.hash ?? 0;
-const isWriter = (manifest: Manifest | undefined): manifest is Writer => manifest?.reply !== undefined;
-/** One phrase may be of the JSON that it came in. */
-export const isWhole = ({ isExact, share }: Quote): boolean => isExact || share >= 1 - 1 / REPLY_PHRASES;
-
-/** A few lines of a short reply, such as the facts in its JSON. */
-export const isExtract = ({ isExact, share, writer }: Quote): boolean =>
-  !isExact && share < 3 / 4 && writer.reply.length <= MAX_SHORT_REPLY;
-
-/** Whether half of a reply is there, or what follows its thoughts. A phrase at either end of that may be of a tag. */
-function holdsMuchOf({ phrases, anchors, thoughts = 0 }: ReplyDigest, isThere: (phrase: number) => boolean): boolean {
-  const answer = phrases.slice(Math.floor(thoughts * phrases.length));
-  const holdsAnswer = answer.filter(isThere).length >= Math.max(MIN_PHRASES_QUOTED, answer.length - 2);
-  return anchors.length > 1 && (holdsAnswer || 2 * phrases.filter(isThere).length >= phrases.length);
-}
-
-/** A reply that only repeats its prompt is not the call's own. */
-const isEcho = (writer: Writer): boolean =>
-  writer.parts.slice(0, writer.reply.at).some(({ hash, kind }) => kind === 'reply' && hash === replyOf(writer));
-
-type Place = SeenPart | 'instructions';
-
-/** It was shown another history, or else it had a long request, and its reply stands in a message. */
-const mayBeAskedForSummary = ({ sources, parts, reply }: Writer, place?: Place): boolean =>
-  Boolean(sources?.length) || (place !== 'instructions' && (parts[reply.at - 1]?.length ?? 0) > MAX_HEADING_LENGTH);
-
-/** The calls that a text quotes, the best quoted first. */
-export const quotesIn = (store: ManifestReader, text: string, place?: Place): Quote[] =>
-  quotesOfCalls(historiesEndingIn(store, phrasesIn(text).phrases), text, place);
-
-export function quotesOfCalls(candidates: readonly Manifest[], text: string, place?: Place): Quote[] {
-  const writers = candidates.filter(isWriter);
-  if (writers.length === 0) return [];
-  const offsets = firstOffsetsOf(
-    writers.flatMap(({ reply }) => [reply.first, ...reply.phrases]),
-    phrasesIn(text),
-  );
-  const offsetOf = (phrase: number): number => offsets.get(phrase) ?? Number.NaN;
-  const found = writers
-    .filter((writer) => !isEcho(writer))
-    .map((writer) => {
-      const { first, lead, length, phrases: own } = writer.reply;
-      const [start, hits] = [offsetOf(first) - lead, own.map(offsetOf).filter((offset) => offset >= 0)];
-      const passage = start >= 0 ? text.slice(start, start + length) : '';
-      return { writer, start, passage, hits, isExact: hashOfText(passage, { role: 'assistant' }) === replyOf(writer) };
-    });
-  // Replies have stock phrases in common. Those within one that is there word for word are that one's.
-  const isTaken = (offset: number): boolean =>
-    found.some(({ isExact, start, passage }) => isExact && offset >= start && offset < start + passage.length);
-  return found
-    .filter(({ isExact, hits }) => isExact || hits.filter((offset) => !isTaken(offset)).length >= MIN_PHRASES_QUOTED)
-    .map(({ writer, passage, hits, isExact }): Quote => {
-      const { first, phrases: own } = writer.reply;
-      const quoted = isExact
-        ? passage.trim()
-        : (place === 'instructions' && passageWith([first, ...own], text)) || text;
-      const isBare = typeof place === 'object' && place.hash === replyOf(writer);
-      // What follows the thoughts of a plain answer may be little but a stock footer.
-      const reply = mayBeAskedForSummary(writer, place) ? writer.reply : { ...writer.reply, thoughts: 0 };
-      const isMuch = holdsMuchOf(reply, (phrase) => offsets.has(phrase));
-      return { writer, text: quoted, wholeText: text, isExact, isBare, isMuch, share: hits.length / own.length };
-    })
-    .sort((one, other) => +other.isExact - +one.isExact || (one.isExact ? 0 : other.share - one.share));
 }
 
 export const historiesShownTo = (store: ManifestReader, { sources = [] }: Manifest): Manifest[] =>
@@ -171,6 +63,8 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
 /** The writers, and the calls outside the history whose replies they were shown, such as the summaries of its chunks. */
 function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], history: readonly Comparable[]): Writer[] {
   const own = hashesOf(history);
+  // A title may be made of the first question alone. Stock replies are in any history.
+  const isTelling = (part: Comparable): boolean => part.kind !== 'user' && store.timesSaid(identityOf(part)) <= 1;
   const all = new Map(writers.map((writer) => [writer.id, writer]));
   for (const writer of all.values()) {
     const wasRead = once(() => shownIn(promptOfCalls(store, [writer]), 'every'));
@@ -180,15 +74,11 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
       // A guard's one word is in any prompt.
       if (reply.length < MIN_RARE_LENGTH) continue;
       const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
-      if (!wasRead()(reply) && !holdsMuchOf(source.reply, isThere)) continue;
+      if (!wasRead()(reply) && !holdsMuchOf(source.reply, phrasesHeld(store, source.reply, isThere))) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
-      // So is an earlier turn's question, which a call has made a query of.
-      const isQuery =
-        reply.length <= MAX_HEADING_LENGTH &&
-        wasGiven(reply) &&
-        history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
-      // A title may be made of the history's own words, but of its first question alone.
-      if (!isQuery && history.some((part) => part.kind !== 'user' && wasGiven(part))) all.set(source.id, source);
+      // So is a query or a title that a call has copied from the history.
+      const isCopied = reply.length <= MAX_HEADING_LENGTH && wasGiven(reply);
+      if (!isCopied && history.some((part) => isTelling(part) && wasGiven(part))) all.set(source.id, source);
     }
   }
   return [...all.values()];

@@ -11,18 +11,9 @@ import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
 import { goneIn, type Match, matchAt, resolved, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
+import { isExtract, isWhole, MAX_HEADING_LENGTH, type Quote, quotesIn, type Writer } from './quotes.js';
 import type { Seam } from './seam.js';
-import {
-  isExtract,
-  isWhole,
-  MAX_HEADING_LENGTH,
-  type Quote,
-  quotesIn,
-  type Summarizers,
-  summarizersAmong,
-  terseSummarizerOf,
-  type Writer,
-} from './summarizers.js';
+import { type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
 
 /** The place of a summary that is in the instructions. */
 export const IN_INSTRUCTIONS = -1;
@@ -52,6 +43,10 @@ export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
 export const isRare = (store: ManifestReader, { writer }: Quote): boolean =>
   store.timesSaid(writer.calls.at(-1)?.hash ?? 0) <= 1;
 
+/** Answers have phrases in common, so one that quotes another must have as much of that as it has room for. */
+const isMadeOf = ({ isExact, share, wholeText, writer }: Quote): boolean =>
+  isExact || share >= (3 / 4) * Math.min(1, wholeText.length / writer.reply.length);
+
 /** What a call answered. In a plain turn, tool calls may have come between the question and the reply. */
 function askOf({ parts, reply, sources, revision }: Writer): Hash {
   const asked = parts.slice(0, reply.at);
@@ -72,7 +67,8 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
     const isReply = parts[at]?.kind === 'reply';
     // Behind its own question, a reply is an example or a turn. Agents that answer at once stand behind each other.
     const before = hashesOf(parts.slice(isReply ? 0 : Math.max(0, at - 1), at));
-    const counts = (quote: Quote): boolean => !before.has(askOf(quote.writer)) && (!isReply || isRare(store, quote));
+    const counts = (quote: Quote): boolean =>
+      !before.has(askOf(quote.writer)) && (!isReply || (isRare(store, quote) && isMadeOf(quote)));
     return quotesIn(store, parts[at]?.part.text ?? '', parts[at]).filter(counts);
   };
   const inParts = new Map<number, readonly Quote[]>();
@@ -177,9 +173,17 @@ function headingIn(
   return summarizers && { at, summarizers };
 }
 
-/** The summary that stood in a history's instructions, if a caller's lack it. */
-export const standingGoneFrom = ({ standing, caller: old }: Manifest, caller: Caller): PartDigest[] =>
-  standing && old?.hash !== caller.hash && shareHeld(standing, caller.instructions().join('\n')) < 1 ? [standing] : [];
+/** The summary that stood in a history's instructions, if a caller's lack it. The `next` one may have most of its words. */
+export function standingGoneFrom(
+  { standing, caller: old }: Manifest,
+  caller: Caller,
+  next?: FoundSummary,
+): PartDigest[] {
+  if (!standing || old?.hash === caller.hash) return [];
+  const quotes = next?.summarizers?.quotes ?? [];
+  const rest = quotes.reduce((all, { text }) => all.replace(text, ''), caller.instructions().join('\n'));
+  return shareHeld(standing, rest) < 1 ? [standing] : [];
+}
 
 /** The summary of a request that has kept some of its history's turns. It tries the surest evidence first. */
 export function summaryIn(

@@ -7,7 +7,8 @@ import { type Diff, diff, shareHeld } from '../diff.js';
 import { type LostItem, lostItemsIn, type Summary } from '../judge/cut.js';
 import { summaryWith } from '../judge/judge.js';
 import { shownIn, shownInText, type WasShown } from '../judge/shown.js';
-import { quotesIn, type Summarizers, summarizersAmong } from '../locate/summarizers.js';
+import { quotesIn } from '../locate/quotes.js';
+import { type Summarizers, summarizersAmong } from '../locate/summarizers.js';
 import { atEitherEnd } from '../locate/summary.js';
 import type { Ending } from '../observation.js';
 import {

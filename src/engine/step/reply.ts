@@ -9,11 +9,13 @@ import { summaryWith } from '../judge/judge.js';
 import { missesIn } from '../judge/misses.js';
 import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count.js';
 import { withKeys } from '../locate/keys.js';
-import { digestOfReply, MAX_HEADING_LENGTH } from '../locate/summarizers.js';
+import { digestOfReply, isRareIn, MAX_HEADING_LENGTH } from '../locate/quotes.js';
 import type { Environment, Step } from '../observation.js';
 import { digestOf, hashOfSummary, isBlank, partsOf, referenceTo, type SeenPart, saidBy } from '../parts.js';
+import type { ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { unescaped } from '../text/identifiers.js';
+import { movedToRare, phrasesIn } from '../text/phrases.js';
 import { pinsWithReply } from './pins.js';
 
 /** Enough for a draft, its check and the turn before them. */
@@ -44,6 +46,7 @@ const referencesTo = (parts: readonly SeenPart[]): [Hash, Hash][] =>
   });
 
 export function stepForReply(
+  store: ManifestReader,
   sent: Manifest,
   call: SentCall,
   reply: ReplyObservation,
@@ -59,11 +62,17 @@ export function stepForReply(
     ({ kind, hash }) => kind === 'summary' && summaryWith(old, firstForms.get(hash) ?? hash),
   );
   const added = written.slice(announcedAt + 1);
-  const digests = added.map((part) => digestOf(part, countTokens, { seenAt: now }));
+  const text = added.findLast(({ kind }) => kind === 'reply');
+  const words = text?.part.text.trim() ?? answerByCall(old, added);
+  const [scanned, isRare] = [phrasesIn(words), isRareIn(store)];
+  // Stock marks would show one user's turn in any other's transcript.
+  const marks = text && movedToRare(text.marks, scanned.phrases, isRare);
+  const digests = added.map((part) =>
+    digestOf(part, countTokens, { seenAt: now, marks: part === text ? marks : undefined }),
+  );
 
   // A tool that the provider runs has its result in the reply.
   const { misses, forgotten } = missesIn(old.forgotten, old.parts, added, digests);
-  const text = added.findLast(({ kind }) => kind === 'reply');
   const answered = {
     hash: (text ?? added.at(-1))?.hash ?? 0,
     sentAt: call.sentAt,
@@ -79,7 +88,7 @@ export function stepForReply(
     ending: items ? 'replied' : 'unknown',
     reply:
       items && (added.length > 0 || announcedAt < 0)
-        ? digestOfReply(old.parts.length, text?.part.text.trim() ?? answerByCall(old, added))
+        ? digestOfReply(old.parts.length, words, scanned, isRare)
         : undefined,
     calls: items ? [...old.calls, answered].slice(-MAX_CALLS) : old.calls,
     aliases: [...again, ...referencesTo(written)],
@@ -95,6 +104,7 @@ export function stepForReply(
     manifest: withKeys(manifest, old.source === 'request' ? [] : old.keys),
     findings: [...findings, ...misses],
     said: saidBy(digests),
+    written: scanned.phrases,
   };
 }
 

@@ -9,8 +9,8 @@ import { asksAside, type Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
 import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, showsNewLoss } from '../locate/match.js';
+import { MAX_HEADING_LENGTH } from '../locate/quotes.js';
 import { hasRepliesInARow } from '../locate/speakers.js';
-import { MAX_HEADING_LENGTH } from '../locate/summarizers.js';
 import { isStockCaller } from '../locate/summary.js';
 import { saidUnseen } from '../locate/unseen.js';
 import {
@@ -23,7 +23,7 @@ import {
 } from '../observation.js';
 import { hashesOf, isModelPart, type SeenPart, turnEndsIn } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
-import { joined } from '../text/phrases.js';
+import { joined, phrasesIn } from '../text/phrases.js';
 import { advance } from './advance.js';
 import { type Inference, inferCompaction } from './infer.js';
 import { pinsInRequest } from './pins.js';
@@ -102,7 +102,7 @@ function stepWithHistory(
   const { manifest: moved, findings, said = [] } = advance(continuation?.match, request, environment);
   const advanced =
     continuation && isHandedOver(continuation, request) ? handedOver(moved, continuation.match.manifest) : moved;
-  const next = changed(withCaller(advanced, request, continuation?.summary !== undefined), {
+  const next = changed(withCaller(advanced, request, continuation?.summary), {
     source: 'request',
     labels: request.labels,
     speakers: continuation?.isSameCaller || continuation?.summary ? advanced.speakers : undefined,
@@ -226,11 +226,15 @@ function whatItIsShown(
   const keys = parts.some(isModelPart) ? keysAt(parts, branchPoints(parts)[0] as number) : [];
   const asItems = keys.flatMap((key) => (store.count(key) > MAX_CANDIDATES ? [] : store.find(key, MAX_SOURCES)));
   // It may be shown only a history's start.
-  const openings = parts
+  const firstReplies = parts
     .filter(({ kind }) => kind === 'reply')
     .slice(0, 2)
-    .flatMap(({ marks }) => marks.slice(0, 1));
-  const all = [...(match ? [match.manifest] : []), ...asItems, ...historiesEndingIn(store, joined([shown, openings]))];
+    .map(({ part }) => phrasesIn(part.text).phrases);
+  const all = [
+    ...(match ? [match.manifest] : []),
+    ...asItems,
+    ...historiesEndingIn(store, joined([shown, ...firstReplies])),
+  ];
   return { shown, sources: [...new Set(all.map(({ id }) => id))].slice(0, MAX_SOURCES) };
 }
 

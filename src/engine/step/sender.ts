@@ -6,7 +6,7 @@ import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
 import type { Continuation } from '../locate/continuation.js';
 import { isRecentReply } from '../locate/match.js';
 import { speakersOf } from '../locate/speakers.js';
-import { standingGoneFrom } from '../locate/summary.js';
+import { type FoundSummary, standingGoneFrom } from '../locate/summary.js';
 import type { RequestObservation } from '../observation.js';
 import { isModelPart, requestEndOf } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
@@ -63,10 +63,14 @@ export function dropsReplies(
   return old.dropsReplies === false ? undefined : true;
 }
 
-export function withCaller(manifest: Manifest, { caller, origin }: RequestObservation, hasSummary: boolean): Manifest {
+export function withCaller(
+  manifest: Manifest,
+  { caller, origin }: RequestObservation,
+  summary?: FoundSummary,
+): Manifest {
   const { standing, caller: old, counted, source } = manifest;
-  const isGone = standingGoneFrom(manifest, caller).length > 0;
-  const digest = digestOfCaller(caller, old, hasSummary || source !== 'request');
+  const isGone = standingGoneFrom(manifest, caller, summary).length > 0;
+  const digest = digestOfCaller(caller, old, summary !== undefined || source !== 'request');
   // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
   const isExpected = isGone || origin.followsHandoff || source !== 'request';
   return changed(manifest, {

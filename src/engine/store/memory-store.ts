@@ -54,6 +54,7 @@ export class MemoryStore implements StateStore {
   readonly #entries: LRUCache<string, Entry>;
   readonly #shown: LRUCache<string, Int32Array>;
   readonly #tally = new Tally();
+  readonly #phrases = new Tally();
   readonly #index = new KeyIndex();
   /** The newest are kept as they are, the oldest first, since their replies and next turns are what comes next. */
   readonly #unpacked = new Map<string, { readonly manifest: Manifest; readonly bytes: number }>();
@@ -102,7 +103,12 @@ export class MemoryStore implements StateStore {
     return this.#tally.countOf(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], history: Manifest['parts']): void {
+  timesWritten(phrase: number): number {
+    return this.#phrases.countOf(phrase);
+  }
+
+  noteSaid(hashes: readonly Hash[], history: Manifest['parts'], written?: Int32Array): void {
+    if (written) this.#phrases.note(written, history);
     this.#tally.note(hashes, history);
   }
 

@@ -6,7 +6,7 @@ import type { Listing } from '../../model/shared-state.js';
 import { wordsOfUnreadable } from '../locate/announced.js';
 import { keyGroupsOf, lastReplyIn } from '../locate/history.js';
 import { localKeysOf, ownerKey } from '../locate/keys.js';
-import { MAX_HEADING_LENGTH } from '../locate/summarizers.js';
+import { MAX_HEADING_LENGTH } from '../locate/quotes.js';
 import { atEitherEnd } from '../locate/summary.js';
 import { type Caller, type Clues, ownerOf } from '../observation.js';
 import { isModelPart, isText, type SeenPart } from '../parts.js';

@@ -16,11 +16,13 @@ export interface ManifestReader {
   shownTo(id: string): Int32Array | undefined;
   /** How often this process has lately seen something said. */
   timesSaid(hash: Hash): number;
+  /** How many recent replies had this phrase. */
+  timesWritten(phrase: number): number;
 }
 
 /** Where manifests are kept. It may forget any of them at any time: what follows from it is then absent. */
 export interface StateStore extends ManifestReader {
   save(manifest: Manifest, shown?: Int32Array): void;
   delete(id: string): void;
-  noteSaid(hashes: readonly Hash[], history: Manifest['parts']): void;
+  noteSaid(hashes: readonly Hash[], history: Manifest['parts'], written?: Int32Array): void;
 }

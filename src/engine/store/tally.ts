@@ -21,17 +21,22 @@ export class Tally {
     return this.#slots?.[at + CHECK] === checkOf(hash) ? (this.#slots[at + COUNT] as number) : 0;
   }
 
-  note(hashes: readonly Hash[], history: readonly { readonly hash: Hash }[]): void {
+  note(hashes: ArrayLike<Hash>, history: readonly { readonly hash: Hash }[]): void {
     this.#slots ??= new Int32Array(WIDTH * SLOTS);
     const slots = this.#slots;
     const past = history.reduce((all, { hash }) => Math.imul(all, 31) ^ hash, 0);
-    for (const hash of hashes) {
+    for (let index = 0; index < hashes.length; index++) {
+      const hash = hashes[index] as Hash;
       const at = slotOf(hash);
       const count = slots[at + COUNT] as number;
       if (slots[at + CHECK] === checkOf(hash))
         slots[at + COUNT] = Math.min(MAX_COUNT, count + +(slots[at + PAST] !== past));
       else if (count > 1) slots[at + COUNT] = count - 1;
-      else slots.set([checkOf(hash), past, 1], at);
+      else {
+        slots[at + CHECK] = checkOf(hash);
+        slots[at + PAST] = past;
+        slots[at + COUNT] = 1;
+      }
     }
   }
 }

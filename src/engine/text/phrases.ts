@@ -145,7 +145,7 @@ export function joined(lists: readonly ArrayLike<number>[]): Int32Array {
   return all;
 }
 
-interface Phrases {
+export interface Phrases {
   /** The phrase at each word, and where each begins. */
   readonly phrases: Int32Array;
   readonly offsets: Int32Array;
@@ -212,6 +212,16 @@ export function marksOf(text: string): number[] {
   return [...new Set(count > 1 ? pairsOf(words) : words.map(shortened))];
 }
 
+export type IsRare = (phrase: number) => boolean;
+
+/** The marks of a text with these phrases, each moved on to the first rare phrase of its stretch, if there is one. */
+export function movedToRare(marks: readonly number[], phrases: Int32Array, isRare: IsRare): number[] {
+  const places = marks.map((mark) => phrases.indexOf(mark));
+  return marks.map(
+    (mark, at) => (places[at] !== -1 && phrases.subarray(places[at], places[at + 1]).find(isRare)) || mark,
+  );
+}
+
 /** All the marks that any stretch of a text can have. */
 export const marksWithin = (text: string): Int32Array =>
   joined(scansOf(text).flatMap(({ phrases, words }) => [phrases, pairsOf(words), singlesOf(words)]));
@@ -233,15 +243,15 @@ export function passageWith(wanted: readonly number[], text: string): string | u
   return text.slice(text.lastIndexOf('\n', Math.min(...found)) + 1, end < 0 ? undefined : end);
 }
 
-/** The smallest phrase of each of `count` stretches. Unlike a mark, it does not depend on where the text begins. */
-export function smallestOf(phrases: Int32Array, count: number): number[] {
+/** The smallest rare phrase of each of `count` stretches. Unlike a mark, it does not depend on where the text begins. */
+export function smallestOf(phrases: Int32Array, count: number, isRare: IsRare): number[] {
   const step = Math.ceil(phrases.length / count);
   const smallest: number[] = [];
   phrases.forEach((phrase, index) => {
     const stretch = Math.floor(index / step);
-    smallest[stretch] = Math.min(phrase, smallest[stretch] ?? phrase);
+    if (phrase < (smallest[stretch] ?? Infinity) && isRare(phrase)) smallest[stretch] = phrase;
   });
-  return [...new Set(smallest)];
+  return [...new Set(smallest.flat())];
 }
 
 /** The smallest of every run of `width` phrases. Among them is the smallest of any stretch that is at least as long. */

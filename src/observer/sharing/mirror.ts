@@ -41,8 +41,12 @@ export class Mirror implements StateStore {
     return this.#local.timesSaid(hash);
   }
 
-  noteSaid(hashes: readonly Hash[], history: Manifest['parts']): void {
-    this.#local.noteSaid(hashes, history);
+  timesWritten(phrase: number): number {
+    return this.#local.timesWritten(phrase);
+  }
+
+  noteSaid(hashes: readonly Hash[], history: Manifest['parts'], written?: Int32Array): void {
+    this.#local.noteSaid(hashes, history, written);
   }
 
   shownTo(id: string): Int32Array | undefined {
