@@ -1,2 +1,2 @@
 export const PACKAGE_NAME = 'otel-compaction';
-export const PACKAGE_VERSION = '0.13.0';
+export const PACKAGE_VERSION = '0.14.0';

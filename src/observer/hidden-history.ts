@@ -6,7 +6,7 @@ import { showsNewLoss } from '../engine/locate/match.js';
 import type { Clues, Environment, HiddenItems } from '../engine/observation.js';
 import { fingerprint, partsOf, tokensOf } from '../engine/parts.js';
 import type { ManifestReader } from '../engine/store/store.js';
-import { combine } from '../engine/text/hash.js';
+import { combine, hashOf } from '../engine/text/hash.js';
 import { itemsOf } from '../formats/history.js';
 import { type History, type Item, knownTypeOf } from '../model/item.js';
 import type { Hash } from '../model/manifest.js';
@@ -20,17 +20,17 @@ const NONE: HiddenItems = { types: {}, tokens: 0 };
 
 const totals = new LRUCache<Hash, HiddenItems>({ max: 4096 });
 
-/** Known by both its ends. It only spares a recount: what is newly lost is always read. */
-const keyOf = (history: History, end: number, { tokensSource }: Environment): Hash =>
+/** Known by its history's root and both its ends. It only spares a recount: what is newly lost is always read. */
+const keyOf = (root: string, history: History, end: number, { tokensSource }: Environment): Hash =>
   [...itemsOf(history, HEAD, HEAD + 2), ...itemsOf(history, end - 2, end)]
     .map(fingerprint)
-    .reduce(combine, end * tokensSource.length);
+    .reduce(combine, hashOf(`${root} ${end} ${tokensSource}`));
 
-function totalsUpTo(history: History, end: number, environment: Environment): HiddenItems {
-  const key = keyOf(history, end, environment);
+function totalsUpTo(root: string, history: History, end: number, environment: Environment): HiddenItems {
+  const key = keyOf(root, history, end, environment);
   const known = totals.get(key);
   if (known) return known;
-  const earlierKey = keyOf(history, end - STEP, environment);
+  const earlierKey = keyOf(root, history, end - STEP, environment);
   const earlier = totals.get(earlierKey);
   totals.delete(earlierKey);
   const types = { ...earlier?.types };
@@ -60,5 +60,5 @@ export function withoutHidden(
   const { match } = locateList(store, { ...clues, parts: partsOf(before) });
   const holdsLastRequest = match && showsNewLoss(match) && !match.fates.includes('removed');
   if (!holdsLastRequest || !after.every((item) => held.has(fingerprint(item)))) return { before: itemsOf(history) };
-  return { before, hidden: totalsUpTo(history, end, environment) };
+  return { before, hidden: totalsUpTo(match.manifest.root, history, end, environment) };
 }

@@ -52,3 +52,23 @@ test.each([
 
   expect(records).toMatchObject(expected);
 });
+
+test('two long lists that are alike at both ends of what is left out have their own sizes', async () => {
+  const { compaction, records } = instrument({ countTokens: countWords });
+  const { generateText } = compaction.manuallyInstrument(sdk);
+  const { server } = await startApp();
+  const model = createOpenAI({ baseURL: `${server.url}/0/v1`, apiKey: 'none' }).chat('main');
+  const expected = [];
+  for (const words of [2, 50]) {
+    const messages = [...turns(200, 3000).with(100, user('word '.repeat(words))), ...turns(4, 100 * words)];
+    for (let turn = 0; turn < 3; turn++) {
+      messages.push(user(`next ${words + turn}?`));
+      const prepareStep = (step) => ({ messages: step.messages.slice(-9) });
+      const { text } = await generateText({ model, messages, prepareStep } as never);
+      expected.push({ tokensBefore: 2 * (messages.length - 1) + words });
+      messages.push({ role: 'assistant', content: text });
+    }
+  }
+
+  expect(records).toMatchObject(expected);
+});

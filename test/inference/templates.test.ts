@@ -84,7 +84,7 @@ test.each([1, 2, 3, 4, 5, 6])(
     const { compaction, records } = instrument();
     const { send } = await startApp();
     const desk = startDesk(seed);
-    const earlierTurns = () => Array.from({ length: 2 + desk.below(3) }, desk.exchange);
+    const earlierTurns = () => [desk.ownExchange(), ...Array.from({ length: desk.below(4) }, desk.exchange)];
     const visitors = Array.from({ length: 2 * USERS }, () => ({
       list: earlierTurns().flatMap(([question, answer]) => [user(question), assistant(answer)]),
     }));

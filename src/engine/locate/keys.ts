@@ -61,6 +61,14 @@ export function branchPoints(parts: readonly Keyed[]): number[] {
 export const keysOfContext = (parts: readonly Keyed[]): Hash[] =>
   ([] as Hash[]).concat(...branchPoints(parts).map((end) => keysAt(parts, end)));
 
+/** A history may end in stock exchanges, which lead to no one. Those are short, so its longest recent reply is its own. */
+function longestRecentReply(parts: readonly PartDigest[]): PartDigest | undefined {
+  let longest: PartDigest | undefined;
+  for (const part of parts.slice(-3 * TAIL_LENGTH))
+    if (part.kind === 'reply' && part.length >= (longest?.length ?? 0)) longest = part;
+  return longest;
+}
+
 /** The keys that a shared store could not be asked for in time. */
 export function localKeysOf({ parts, reply, sources, ending }: Manifest): Hash[] {
   const isTerse = reply?.phrases.length === 0 && (sources !== undefined || reply.at === parts.length);
@@ -68,19 +76,10 @@ export function localKeysOf({ parts, reply, sources, ending }: Manifest): Hash[]
   const openings = [parts.find(({ kind }) => kind === 'reply'), ...parts.slice(-TAIL_LENGTH)].map(
     (part) => part?.marks[0],
   );
-  // A history may end in stock exchanges, which are short.
-  const longest = parts
-    .slice(-3 * TAIL_LENGTH)
-    .reduce<PartDigest | undefined>(
-      (best, part) => (part.kind === 'reply' && part.length >= (best?.length ?? 0) ? part : best),
-      undefined,
-    );
-  return [
-    ...openings,
-    ...(longest?.marks ?? []),
-    isTerse ? TERSE_KEY : undefined,
-    hasFailed ? FAILED_KEY : undefined,
-  ].filter((key) => key !== undefined);
+  const marks = [...openings, ...(longestRecentReply(parts)?.marks ?? [])];
+  return [...marks, isTerse ? TERSE_KEY : undefined, hasFailed ? FAILED_KEY : undefined].filter(
+    (key) => key !== undefined,
+  );
 }
 
 /** The same manifest, filed under the keys that fit it now and under `more`. */

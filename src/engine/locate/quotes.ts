@@ -1,3 +1,5 @@
+// A reply is known by a few of its rare phrases, so that it is found in a later text once its own is no longer at hand.
+
 import type { Hash, Manifest, ReplyDigest } from '../../model/manifest.js';
 import { hashOfText, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';

@@ -66,9 +66,11 @@ export function resetOf(
     isText(part) && !known.has(part.hash) && part.length >= MIN_RARE_LENGTH;
   const places = atEitherEnd([...parts.keys()].filter((at) => mayBeSummary(parts[at] as SeenPart)));
   for (const at of [...places, IN_INSTRUCTIONS]) {
-    // A model's answers resemble each other, in any user's conversation.
+    // A model's answers resemble each other, in any user's conversation. One behind a question that is new here is such.
+    const asked = parts[at - 1];
+    const isAnswer = asked !== undefined && isQuestion(asked) && store.timesSaid(asked.hash) === 0;
     const isTelling = ({ writer, isExact, isMuch = false }: Quote): boolean =>
-      isExact || (isMuch && (parts[at]?.kind !== 'reply' || Boolean(writer.sources?.length)));
+      isExact || (isMuch && (parts[at]?.kind !== 'reply' || (!isAnswer && Boolean(writer.sources?.length))));
     const own = quotesAt(at).filter(isTelling);
     const quotes = [...own, ...piecesBeside(own[0], at, places, quotesAt)];
     const ids = new Set(quotes.flatMap(({ writer }) => [...sourcesOf(store, writer), writer.id]));
