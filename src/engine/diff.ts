@@ -158,8 +158,17 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
   };
   const sourceOf: KeyOf = ({ item, startsItem }) => (startsItem && isFields(item?.source) ? item.source : undefined);
 
+  // A request's side ends where its history's reply was found, in whatever wrapping.
+  const isLastReply = (old: Old, now: SeenPart): boolean =>
+    old === before.at(-1) &&
+    now === after.at(-1) &&
+    isModelPart(old) &&
+    now.kind === 'reply' &&
+    !old.item &&
+    shareHeld(old, now.part.text) > 0;
+
   if (before[0]?.item) pairing.byKey(sourceOf, isEqual);
-  pairing.fromEnd((old, now) => old.callId === now.callId && isEqual(old, now));
+  pairing.fromEnd((old, now) => (old.callId === now.callId && isEqual(old, now)) || isLastReply(old, now));
   pairEquals(identityOf, true);
   pairEquals(identityOf);
   // A cleared result equals every other cleared one, so its id says more of it than its words do.
@@ -181,9 +190,6 @@ export function diff(before: readonly Old[], after: readonly SeenPart[], summary
     if (isReframed(old, now)) return true;
     if (old.kind === 'media' && old.isSettled && now.kind === 'user') return pairing.isInPlace(index, at, true);
     const areLast = index === before.length - 1 && at === after.length - 1;
-    // A request's side ends where its history's reply was found, in whatever wrapping.
-    if (areLast && isModelPart(old) && now.kind === 'reply' && !old.item && shareHeld(old, now.part.text) > 0)
-      return true;
     if (old.kind !== now.kind || old.isInserted) return false;
     if (isReference(now.part) || old.kind === 'media') return true;
     // A new summary often has the same stock phrases as the last.

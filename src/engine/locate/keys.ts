@@ -19,6 +19,8 @@ const salted =
     combine(salt, hash);
 
 export const ownerKey = salted('owner');
+/** Of all the branches of one history. */
+export const rootKey = (root: string): Hash => hashOf(root);
 export const handleKey = salted('handle');
 /** By what an announced compaction removed, where the history that it removed it from was not found. */
 export const removedKey = salted('removed');
@@ -70,14 +72,14 @@ function longestRecentReply(parts: readonly PartDigest[]): PartDigest | undefine
 }
 
 /** The keys that a shared store could not be asked for in time. */
-export function localKeysOf({ parts, reply, sources, ending }: Manifest): Hash[] {
+export function localKeysOf({ root, parts, reply, sources, ending }: Manifest): Hash[] {
   const isTerse = reply?.phrases.length === 0 && (sources !== undefined || reply.at === parts.length);
   const hasFailed = ending === 'failed' && Boolean(sources?.length);
   const openings = [parts.find(({ kind }) => kind === 'reply'), ...parts.slice(-TAIL_LENGTH)].map(
     (part) => part?.marks[0],
   );
   const marks = [...openings, ...(longestRecentReply(parts)?.marks ?? [])];
-  return [...marks, isTerse ? TERSE_KEY : undefined, hasFailed ? FAILED_KEY : undefined].filter(
+  return [...marks, rootKey(root), isTerse ? TERSE_KEY : undefined, hasFailed ? FAILED_KEY : undefined].filter(
     (key) => key !== undefined,
   );
 }

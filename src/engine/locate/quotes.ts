@@ -1,7 +1,7 @@
 // A reply is known by a few of its rare phrases, so that it is found in a later text once its own is no longer at hand.
 
 import type { Hash, Manifest, ReplyDigest } from '../../model/manifest.js';
-import { hashOfText, type SeenPart } from '../parts.js';
+import { hashOfText, ReadPart, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import {
   firstOffsetsOf,
@@ -52,6 +52,13 @@ export const isRareIn =
   (store: ManifestReader): IsRare =>
   (phrase) =>
     store.timesWritten(phrase) < MAX_WRITERS;
+
+/** A reply without the thoughts in front of it. */
+export function answerIn(reply: SeenPart): SeenPart {
+  const text = reply.part.text.trim();
+  const answer = text.replace(THOUGHTS, '');
+  return answer === text ? reply : new ReadPart({ kind: 'text', text: answer.trim() }, reply.item, true);
+}
 
 export function digestOfReply(at: number, text: string, { phrases, offsets }: Phrases, isRare: IsRare): ReplyDigest {
   const rare = smallestOf(phrases, REPLY_PHRASES, isRare);

@@ -37,7 +37,6 @@ import {
   type QuotesAt,
   summarized,
 } from './summary.js';
-import { isTakenTurn } from './unseen.js';
 
 /** Of a history, what its summariser must have been shown if that was none of its last parts. */
 const MIN_SHARE_WITHOUT_END = 0.7;
@@ -59,7 +58,8 @@ export function resetOf(
   // A summary that is sent back as the model's own is found in the place of the summariser's reply.
   const leadsWithReply = match?.origins.slice(0, 2).includes(requestEndOf(match.manifest));
   // Examples may stand in front of it, which no model was seen to write. A new process knows that only from a match.
-  const wasTaken = (at: number): boolean => match?.holdsReply || isTakenTurn(store, parts[at] as SeenPart);
+  const wasTaken = (at: number): boolean =>
+    match?.holdsReply || (at > 0 && store.timesSaid(identityOf(parts[at] as SeenPart)) === 1);
   if (turnEndsIn(parts).slice(0, -MAX_STOCK_TURNS).some(wasTaken) && !leadsWithReply) return undefined;
   const known = hashesOf(match?.isNext ? match.manifest.parts.slice(0, requestEndOf(match.manifest)) : []);
   const mayBeSummary = (part: SeenPart): boolean =>
@@ -179,12 +179,18 @@ function callerOfReset(
 }
 
 /** A critic is shown the last exchange alone, and notes on the start of a chat may go into the next chat. */
-function wasShownEnough(prompt: Prompt, history: readonly PartDigest[], minTurns: number): boolean {
+function wasShownEnough(
+  prompt: Prompt,
+  history: readonly PartDigest[],
+  gone: readonly PartDigest[],
+  minTurns: number,
+): boolean {
   const earlier = history.slice(0, (replyEndsIn(history).at(-2) ?? 0) + 1);
   if (minTurns > 1 && !earlier.some(shownIn(prompt, 'every'))) return false;
-  const [texts, wasShown] = [history.filter(isText), shownIn(prompt)];
+  const [texts, wasShown] = [gone.filter(isText), shownIn(prompt)];
   return (
-    history.slice(-TAIL_LENGTH).some(wasShown) || texts.filter(wasShown).length >= MIN_SHARE_WITHOUT_END * texts.length
+    [...history.slice(-TAIL_LENGTH), ...gone.slice(-TAIL_LENGTH)].some(wasShown) ||
+    texts.filter(wasShown).length >= MIN_SHARE_WITHOUT_END * texts.length
   );
 }
 
@@ -245,7 +251,7 @@ function resetFit(
   if (!seenEnd && !foreignRepliesIn(manifest, origins, parts).every(isStockOrQuoted)) return undefined;
   if (replyEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
   const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
-  if (!summarizers || !wasShownEnough(summarizers.prompt, history, from.minTurns)) return undefined;
+  if (!summarizers || !wasShownEnough(summarizers.prompt, history, gone, from.minTurns)) return undefined;
   if (summarizers.manifests.some((each) => isLaterTurn(each, manifest))) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
@@ -266,7 +272,7 @@ function resetFit(
     : withoutAside(store, history, summarizers.prompt).findLastIndex(({ kind }) => kind !== 'user');
   const seam = { oldEnd: Math.max(lastGone, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1, seenEnd };
   const [summary, { isSameCaller }] = [{ at, summarizers }, from];
-  // The same caller counts most, then a summariser apart from the history, and then how much that was shown.
-  const score = 2e6 * +isSameCaller + 1e6 * +!isOwnTurn + gone.filter(wasShown).length;
+  // The same caller counts most, then a summariser apart from the history, and then how much is shown or kept.
+  const score = 2e6 * +isSameCaller + 1e6 * +!isOwnTurn + gone.filter(wasShown).length + history.length - gone.length;
   return { match: summarized(manifest, parts, seam, summary), isSameCaller, summary, score };
 }

@@ -203,8 +203,11 @@ export function summaryIn(
   if (standing.length === 0 && !cutsEarlier) return undefined;
   const gone = [...standing, ...manifest.parts.filter(isCut)];
   const parts = resolved(manifest, sent);
-  const isNew = (at: number): boolean =>
-    isText(parts[at] as SeenPart) && manifest.parts[origins[at] as number]?.hash !== parts[at]?.hash;
+  const isNew = (at: number): boolean => {
+    const [old, now] = [manifest.parts[origins[at] as number], parts[at] as SeenPart];
+    const isTrimmed = old?.kind === 'reply' && now.length < old.length && shareHeld(old, now.part.text) === 1;
+    return isText(now) && old?.hash !== now.hash && !isTrimmed;
+  };
   // A question that has only lost its passages has the words of the call that made a query of it.
   const isInQuestionsPlace = (at: number, origin = origins[at] as number): boolean =>
     manifest.parts[origin]?.kind === 'user' &&

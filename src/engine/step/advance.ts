@@ -3,6 +3,7 @@
 import { once } from '../../base/once.js';
 import type { Finding, Hash, LastCompaction, Manifest, NextCall, PartDigest } from '../../model/manifest.js';
 import { changed, changedPart } from '../changed.js';
+import { shareHeld } from '../diff.js';
 import { missesIn } from '../judge/misses.js';
 import { withAppended } from '../judge/provider-count.js';
 import { lacksCall, type Match, skipsTurns } from '../locate/match.js';
@@ -30,6 +31,8 @@ export function carried(old: PartDigest, seen: SeenPart, count: CountTokens, cha
     old.hash === hash || isReference(seen.part) || seen.kind === 'summary' || (old.kind === 'summary' && !isShortened);
   if (!isSame || (old.isUnsent && !isUnsent))
     return digestOf(seen, count, {
+      // A reply's own were chosen for being rare.
+      marks: old.kind === 'reply' && shareHeld(old, seen.part.text) === 1 ? old.marks : undefined,
       seenAt: old.seenAt,
       isSummarized: old.isSummarized,
       isSettled,

@@ -8,8 +8,8 @@ import { changed } from '../changed.js';
 import { summaryWith } from '../judge/judge.js';
 import { missesIn } from '../judge/misses.js';
 import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count.js';
-import { withKeys } from '../locate/keys.js';
-import { digestOfReply, isRareIn, MAX_HEADING_LENGTH } from '../locate/quotes.js';
+import { keysAt, withKeys } from '../locate/keys.js';
+import { answerIn, digestOfReply, isRareIn, MAX_HEADING_LENGTH } from '../locate/quotes.js';
 import type { Environment, Step } from '../observation.js';
 import { digestOf, hashOfSummary, isBlank, partsOf, referenceTo, type SeenPart, saidBy } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
@@ -65,8 +65,13 @@ export function stepForReply(
   const text = added.findLast(({ kind }) => kind === 'reply');
   const words = text?.part.text.trim() ?? answerByCall(old, added);
   const [scanned, isRare] = [phrasesIn(words), isRareIn(store)];
+  // An app may keep only what follows the thoughts, so a reply is marked, filed and tallied by that.
+  const answer = text && answerIn(text);
   // Stock marks would show one user's turn in any other's transcript.
-  const marks = text && movedToRare(text.marks, scanned.phrases, isRare);
+  const marks =
+    answer && movedToRare(answer.marks, (answer === text ? scanned : phrasesIn(answer.part.text)).phrases, isRare);
+  const others = answer && answer !== text ? [answer] : [];
+  const keysOfAnswer = others.flatMap((each) => keysAt([...old.parts, each], old.parts.length));
   const digests = added.map((part) =>
     digestOf(part, countTokens, { seenAt: now, marks: part === text ? marks : undefined }),
   );
@@ -101,9 +106,9 @@ export function stepForReply(
   });
   return {
     // After a compaction in the reply, the next request may still bring the context that it replaced.
-    manifest: withKeys(manifest, old.source === 'request' ? [] : old.keys),
+    manifest: withKeys(manifest, old.source === 'request' ? keysOfAnswer : old.keys),
     findings: [...findings, ...misses],
-    said: saidBy(digests),
+    said: saidBy([...digests, ...others]),
     written: scanned.phrases,
   };
 }

@@ -7,7 +7,7 @@ import { summaryWith } from '../judge/judge.js';
 import { marksOfPrompt } from '../judge/shown.js';
 import { asksAside, type Continuation } from '../locate/continuation.js';
 import { findByIds, historiesEndingIn } from '../locate/history.js';
-import { branchPoints, keysAt, removedKey, withKeys } from '../locate/keys.js';
+import { branchPoints, keysAt, removedKey, rootKey, withKeys } from '../locate/keys.js';
 import { asksAnew, isRepeat, type Match, showsNewLoss } from '../locate/match.js';
 import { MAX_HEADING_LENGTH } from '../locate/quotes.js';
 import { hasRepliesInARow } from '../locate/speakers.js';
@@ -230,11 +230,10 @@ function whatItIsShown(
     .filter(({ kind }) => kind === 'reply')
     .slice(0, 2)
     .map(({ part }) => phrasesIn(part.text).phrases);
-  const all = [
-    ...(match ? [match.manifest] : []),
-    ...asItems,
-    ...historiesEndingIn(store, joined([shown, ...firstReplies])),
-  ];
+  const inText = historiesEndingIn(store, joined([shown, ...firstReplies]));
+  // A side call on each turn leaves a branch behind, and those may be all that the start of a history leads to.
+  const latest = inText.slice(0, 1).flatMap(({ root }) => store.find(rootKey(root), 2));
+  const all = [...(match ? [match.manifest] : []), ...asItems, ...inText.slice(0, 1), ...latest, ...inText];
   return { shown, sources: [...new Set(all.map(({ id }) => id))].slice(0, MAX_SOURCES) };
 }
 

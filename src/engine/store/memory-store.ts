@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Forgotten, Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { changed } from '../changed.js';
+import { MIN_RARE_LENGTH } from '../parts.js';
 import { KeyIndex } from './key-index.js';
 import { type PackedParts, packParts, unpackParts } from './packed-parts.js';
 import type { StateStore } from './store.js';
@@ -59,6 +60,7 @@ export class MemoryStore implements StateStore {
   /** The newest are kept as they are, the oldest first, since their replies and next turns are what comes next. */
   readonly #unpacked = new Map<string, { readonly manifest: Manifest; readonly bytes: number }>();
   #unpackedBytes = 0;
+  #greetings = 0;
 
   constructor(maxBytes = DEFAULT_MAX_STATE_BYTES) {
     const maxShownBytes = Math.ceil(maxBytes * SHARE_FOR_SHOWN_TEXT);
@@ -108,8 +110,11 @@ export class MemoryStore implements StateStore {
   }
 
   noteSaid(hashes: readonly Hash[], history: Manifest['parts'], written?: Int32Array): void {
-    if (written) this.#phrases.note(written, history);
-    this.#tally.note(hashes, history);
+    // Any user may open with a greeting, so what answers it is said anew each time.
+    const isGreeting = history.length === 2 && (history[0] as PartDigest).length < MIN_RARE_LENGTH;
+    const past = isGreeting ? ++this.#greetings : history.reduce((all, { hash }) => Math.imul(all, 31) ^ hash, 0);
+    if (written) this.#phrases.note(written, past);
+    this.#tally.note(hashes, past);
   }
 
   shownTo(id: string): Int32Array | undefined {

@@ -21,10 +21,9 @@ export class Tally {
     return this.#slots?.[at + CHECK] === checkOf(hash) ? (this.#slots[at + COUNT] as number) : 0;
   }
 
-  note(hashes: ArrayLike<Hash>, history: readonly { readonly hash: Hash }[]): void {
+  note(hashes: ArrayLike<Hash>, past: number): void {
     this.#slots ??= new Int32Array(WIDTH * SLOTS);
     const slots = this.#slots;
-    const past = history.reduce((all, { hash }) => Math.imul(all, 31) ^ hash, 0);
     for (let index = 0; index < hashes.length; index++) {
       const hash = hashes[index] as Hash;
       const at = slotOf(hash);
