@@ -162,8 +162,9 @@ function isTied(
       (origin >= 0 && isReference((parts[index] as SeenPart).part));
     return origin >= 0 && isSame && (isModelPart(old) || old.kind === 'summary');
   };
-  // Users whose histories are all in their instructions may go on with the same words.
-  const hasOtherSummary = manifest.standing && manifest.source === 'request' && manifest.caller?.hash !== caller?.hash;
+  // A summary in the instructions tells users apart who go on with the same words.
+  const hasSummary = manifest.standing !== undefined && manifest.source === 'request';
+  const hasOtherSummary = hasSummary && manifest.caller?.hash !== caller?.hash;
   // Many users open with the same words, so a request that no model has answered yet begins a history of its own.
   if (!origins.some(isKeptTurn)) {
     const isWhole = oldEnd > 0 && oldEnd === requestEndOf(manifest) && !fates.some(isLost);
@@ -177,7 +178,7 @@ function isTied(
   const isWholeList = parts[0]?.hash === manifest.hiddenHead && !fates.includes('removed');
   const lacksAny = manifest.source === 'request' && fates.includes('removed');
   if (isKnownOwn && (!lacksAny || isSlidingWindow(store, match))) return true;
-  if (isNext && (isIntact || isWholeList) && !hasOtherSummary) return true;
+  if (hasSummary ? !hasOtherSummary && showsNewLoss(match) : isNext && (isIntact || isWholeList)) return true;
   // No conversation begins with a call, so one that does has been cut from some history.
   const needed = isKnownOwn || parts[0]?.kind === 'call' ? 1 : MIN_RARE_LENGTH;
   // A stock reply seems rare to a process that has seen it once, as after a restart. Other earlier replies outweigh it.

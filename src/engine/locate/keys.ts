@@ -12,6 +12,8 @@ const DEPTHS = [1, 2, 4];
 const MAX_DEPTH = 24;
 /** A transcript of a history has the first mark of its first reply, or of one of this many last parts. */
 export const TAIL_LENGTH = 4;
+/** Where those are stock, its last rare reply is sought among this many. */
+export const LONG_TAIL_LENGTH = 16;
 
 const salted =
   (name: string, salt = hashOf(name)) =>
@@ -63,14 +65,6 @@ export function branchPoints(parts: readonly Keyed[]): number[] {
 export const keysOfContext = (parts: readonly Keyed[]): Hash[] =>
   ([] as Hash[]).concat(...branchPoints(parts).map((end) => keysAt(parts, end)));
 
-/** A history may end in stock exchanges, which lead to no one. Those are short, so its longest recent reply is its own. */
-function longestRecentReply(parts: readonly PartDigest[]): PartDigest | undefined {
-  let longest: PartDigest | undefined;
-  for (const part of parts.slice(-3 * TAIL_LENGTH))
-    if (part.kind === 'reply' && part.length >= (longest?.length ?? 0)) longest = part;
-  return longest;
-}
-
 /** The keys that a shared store could not be asked for in time. */
 export function localKeysOf({ root, parts, reply, sources, ending }: Manifest): Hash[] {
   const isTerse = reply?.phrases.length === 0 && (sources !== undefined || reply.at === parts.length);
@@ -78,8 +72,7 @@ export function localKeysOf({ root, parts, reply, sources, ending }: Manifest): 
   const openings = [parts.find(({ kind }) => kind === 'reply'), ...parts.slice(-TAIL_LENGTH)].map(
     (part) => part?.marks[0],
   );
-  const marks = [...openings, ...(longestRecentReply(parts)?.marks ?? [])];
-  return [...marks, rootKey(root), isTerse ? TERSE_KEY : undefined, hasFailed ? FAILED_KEY : undefined].filter(
+  return [...openings, rootKey(root), isTerse ? TERSE_KEY : undefined, hasFailed ? FAILED_KEY : undefined].filter(
     (key) => key !== undefined,
   );
 }

@@ -1,33 +1,20 @@
-// A reply is known by a few of its rare phrases, so that it is found in a later text once its own is no longer at hand.
+// Which earlier calls' replies a text holds, whole or in part.
 
 import type { Hash, Manifest, ReplyDigest } from '../../model/manifest.js';
-import { hashOfText, ReadPart, type SeenPart } from '../parts.js';
+import { hashOfText, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
-import {
-  firstOffsetsOf,
-  type IsRare,
-  MIN_PHRASES_QUOTED,
-  type Phrases,
-  passageWith,
-  phrasesIn,
-  smallestOf,
-} from '../text/phrases.js';
+import { firstOffsetsOf, MIN_PHRASES_QUOTED, passageWith, phrasesIn } from '../text/phrases.js';
 import { historiesEndingIn } from './history.js';
+import { MAX_WRITERS, REPLY_PHRASES } from './reply-signs.js';
 
-/** A reply is known by this many phrases, since an app may keep only a part of it, and filed under half of them. */
-const REPLY_PHRASES = 8;
 /** One phrase may be of the JSON that it came in. */
 const WHOLE_SHARE = 1 - 1 / REPLY_PHRASES;
-/** A draft and its check may both have a phrase. One that more replies have is a stock one. */
-const MAX_WRITERS = 2;
 /** Of a reply's phrases between the first and the last that a text quotes, the share that it must have. */
 const MIN_DENSITY = 0.7;
 /** In characters. A longer message may be a summary that the app got in another way. */
 export const MAX_HEADING_LENGTH = 200;
 /** In characters: room for a few facts. */
 const MAX_SHORT_REPLY = 600;
-/** A block at the start of a reply, in which a model thinks aloud. */
-const THOUGHTS = /^<([\w-]+)>.*?<\/\1>(?!$)/s;
 
 /** The manifest of a call that has been answered. */
 export type Writer = Manifest & { readonly reply: ReplyDigest };
@@ -46,33 +33,6 @@ export interface Quote {
   readonly share: number;
   /** Enough of it is there to tie two requests that have no turn in common. */
   readonly isMuch?: boolean;
-}
-
-export const isRareIn =
-  (store: ManifestReader): IsRare =>
-  (phrase) =>
-    store.timesWritten(phrase) < MAX_WRITERS;
-
-/** A reply without the thoughts in front of it. */
-export function answerIn(reply: SeenPart): SeenPart {
-  const text = reply.part.text.trim();
-  const answer = text.replace(THOUGHTS, '');
-  return answer === text ? reply : new ReadPart({ kind: 'text', text: answer.trim() }, reply.item, true);
-}
-
-export function digestOfReply(at: number, text: string, { phrases, offsets }: Phrases, isRare: IsRare): ReplyDigest {
-  const rare = smallestOf(phrases, REPLY_PHRASES, isRare);
-  // A reply that has next to nothing of its own is known by what it has.
-  const isTelling = rare.length < MIN_PHRASES_QUOTED ? () => true : isRare;
-  const own = isTelling === isRare ? rare : smallestOf(phrases, REPLY_PHRASES, isTelling);
-  // Each anchor must be the smallest of a long stretch, or a shared store would not be asked for it.
-  const anchors = smallestOf(phrases, phrases.length < 4 * REPLY_PHRASES ? 1 : REPLY_PHRASES / 2, isTelling);
-  const [first = 0, lead = 0] = [phrases[0], offsets[0]];
-  const thoughtsEnd = THOUGHTS.exec(text)?.[0].length;
-  const inThoughts =
-    thoughtsEnd && own.filter((each) => (offsets[phrases.indexOf(each)] as number) < thoughtsEnd).length;
-  const thoughts = inThoughts ? inThoughts / own.length : undefined;
-  return { at, phrases: own, anchors, first, lead, length: text.length, last: phrases.at(-1), thoughts };
 }
 
 export const replyOf = ({ calls }: Manifest): Hash => calls.at(-1)?.hash ?? 0;

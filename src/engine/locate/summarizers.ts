@@ -60,6 +60,12 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
   };
 }
 
+/** Whether a call only gave back a few words of its prompt, as it may for a query or a title. Those are not its own. */
+function hasCopied(store: ManifestReader, { id, reply }: Writer): boolean {
+  const isShown = (phrase: number): boolean => store.shownTo(id)?.includes(phrase) === true;
+  return reply.length <= MAX_HEADING_LENGTH && [reply.first, ...reply.phrases].every(isShown);
+}
+
 /** The writers, and the calls outside the history whose replies they were shown, such as the summaries of its chunks. */
 function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], history: readonly Comparable[]): Writer[] {
   const own = hashesOf(history);
@@ -76,9 +82,8 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
       const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
       if (!wasRead()(reply) && !holdsMuchOf(source.reply, phrasesHeld(store, source.reply, isThere))) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
-      // So is a query or a title that a call has copied from the history.
-      const isCopied = reply.length <= MAX_HEADING_LENGTH && wasGiven(reply);
-      if (!isCopied && history.some((part) => isTelling(part) && wasGiven(part))) all.set(source.id, source);
+      if (!hasCopied(store, source) && history.some((part) => isTelling(part) && wasGiven(part)))
+        all.set(source.id, source);
     }
   }
   return [...all.values()];
@@ -144,7 +149,7 @@ export function summarizersAmong(
   const rated = quotes
     // An ordinary turn was shown the history too, and a summary may take up its words.
     .filter(({ writer }) => !history.some(({ hash, kind }) => hash === replyOf(writer) && kind !== 'summary'))
-    .filter(({ writer, isBare }) => !(isBare && isTurnOf(store, writer, history)))
+    .filter(({ writer, isBare }) => !(isBare && isTurnOf(store, writer, history)) && !hasCopied(store, writer))
     .map((quote) => ({ quote, shown: shownTo([quote]) }))
     .filter(({ shown }) => shown > 0)
     .sort(

@@ -8,14 +8,14 @@ import { changed } from '../changed.js';
 import { summaryWith } from '../judge/judge.js';
 import { missesIn } from '../judge/misses.js';
 import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count.js';
-import { keysAt, withKeys } from '../locate/keys.js';
-import { answerIn, digestOfReply, isRareIn, MAX_HEADING_LENGTH } from '../locate/quotes.js';
+import { withKeys } from '../locate/keys.js';
+import { MAX_HEADING_LENGTH } from '../locate/quotes.js';
+import { signsOf } from '../locate/reply-signs.js';
 import type { Environment, Step } from '../observation.js';
 import { digestOf, hashOfSummary, isBlank, partsOf, referenceTo, type SeenPart, saidBy } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { hashOf } from '../text/hash.js';
 import { unescaped } from '../text/identifiers.js';
-import { movedToRare, phrasesIn } from '../text/phrases.js';
 import { pinsWithReply } from './pins.js';
 
 /** Enough for a draft, its check and the turn before them. */
@@ -63,17 +63,9 @@ export function stepForReply(
   );
   const added = written.slice(announcedAt + 1);
   const text = added.findLast(({ kind }) => kind === 'reply');
-  const words = text?.part.text.trim() ?? answerByCall(old, added);
-  const [scanned, isRare] = [phrasesIn(words), isRareIn(store)];
-  // An app may keep only what follows the thoughts, so a reply is marked, filed and tallied by that.
-  const answer = text && answerIn(text);
-  // Stock marks would show one user's turn in any other's transcript.
-  const marks =
-    answer && movedToRare(answer.marks, (answer === text ? scanned : phrasesIn(answer.part.text)).phrases, isRare);
-  const others = answer && answer !== text ? [answer] : [];
-  const keysOfAnswer = others.flatMap((each) => keysAt([...old.parts, each], old.parts.length));
+  const signs = signsOf(store, old.parts, text?.part.text.trim() ?? answerByCall(old, added), text);
   const digests = added.map((part) =>
-    digestOf(part, countTokens, { seenAt: now, marks: part === text ? marks : undefined }),
+    digestOf(part, countTokens, { seenAt: now, marks: part === text ? signs.marks : undefined }),
   );
 
   // A tool that the provider runs has its result in the reply.
@@ -91,10 +83,7 @@ export function stepForReply(
   const manifest = changed(old, {
     parts: old.parts.concat(digests),
     ending: items ? 'replied' : 'unknown',
-    reply:
-      items && (added.length > 0 || announcedAt < 0)
-        ? digestOfReply(old.parts.length, words, scanned, isRare)
-        : undefined,
+    reply: items && (added.length > 0 || announcedAt < 0) ? signs.digest : undefined,
     calls: items ? [...old.calls, answered].slice(-MAX_CALLS) : old.calls,
     aliases: [...again, ...referencesTo(written)],
     handle: handle === undefined ? old.handle : hashOf(handle),
@@ -106,10 +95,10 @@ export function stepForReply(
   });
   return {
     // After a compaction in the reply, the next request may still bring the context that it replaced.
-    manifest: withKeys(manifest, old.source === 'request' ? keysOfAnswer : old.keys),
+    manifest: withKeys(manifest, old.source === 'request' ? signs.keys : old.keys),
     findings: [...findings, ...misses],
-    said: saidBy([...digests, ...others]),
-    written: scanned.phrases,
+    said: saidBy(signs.answer ? [...digests, signs.answer] : digests),
+    written: signs.phrases,
   };
 }
 

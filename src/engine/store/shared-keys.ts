@@ -5,7 +5,7 @@ import type { Hash, Manifest } from '../../model/manifest.js';
 import type { Listing } from '../../model/shared-state.js';
 import { wordsOfUnreadable } from '../locate/announced.js';
 import { keyGroupsOf, lastReplyIn } from '../locate/history.js';
-import { localKeysOf, ownerKey } from '../locate/keys.js';
+import { LONG_TAIL_LENGTH, localKeysOf, ownerKey } from '../locate/keys.js';
 import { MAX_HEADING_LENGTH } from '../locate/quotes.js';
 import { atEitherEnd } from '../locate/summary.js';
 import { type Caller, type Clues, ownerOf } from '../observation.js';
@@ -101,8 +101,10 @@ export function candidatesFor(search: Search, listed: (key: Hash) => Listing): s
 }
 
 export function sharedKeysOf(manifest: Manifest | undefined): Hash[] {
-  const local = manifest ? localKeysOf(manifest).filter((key) => !manifest.reply?.anchors.includes(key)) : [];
-  return manifest?.keys.filter((key) => !local.includes(key)) ?? [];
+  if (!manifest) return [];
+  const marks = manifest.parts.slice(-LONG_TAIL_LENGTH).flatMap((part) => part.marks);
+  const local = new Set([...localKeysOf(manifest), ...marks]);
+  return manifest.keys.filter((key) => !local.has(key) || manifest.reply?.anchors.includes(key));
 }
 
 /** The manifests that a step reaches from this one, and that its own keys may not lead to. */
