@@ -24,7 +24,10 @@ export const strangersIn = <Part extends Comparable>(
   summaryAt?: number,
 ): Part[] => parts.filter((part, index) => origins[index] === -1 && index !== summaryAt && !wasDropped(manifest, part));
 
-/** The older replies that the history has never had in these words. Only its last may come back in other ones. */
+/**
+ * The older replies that the history has never had in these words. Only its last may come back in other ones.
+ * One that opens the context answers nothing, and may be a summary.
+ */
 export const foreignRepliesIn = <Part extends Comparable>(
   manifest: Manifest,
   origins: readonly number[],
@@ -33,5 +36,5 @@ export const foreignRepliesIn = <Part extends Comparable>(
   parts.filter((part, at) => {
     const origin = origins[at] ?? Infinity;
     const isOther = origin < requestEndOf(manifest) && manifest.parts[origin]?.hash !== part.hash;
-    return part.kind === 'reply' && isOther && !wasDropped(manifest, part);
+    return at > 0 && part.kind === 'reply' && isOther && !wasDropped(manifest, part);
   });

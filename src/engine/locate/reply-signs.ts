@@ -14,6 +14,8 @@ export const MAX_WRITERS = 2;
 /** A block at the start of a reply, in which a model thinks aloud. */
 const THOUGHTS = /^<([\w-]+)>.*?<\/\1>(?!$)/s;
 
+const isAny: IsRare = () => true;
+
 export interface ReplySigns {
   readonly digest: ReplyDigest;
   /** All of its phrases, for the tally. */
@@ -63,15 +65,18 @@ function digestOf(
   { phrases, offsets }: Phrases,
   isRare: IsRare,
 ): ReplyDigest {
-  const rare = smallestOf(phrases, REPLY_PHRASES, isRare);
-  // A reply that has next to nothing of its own is known by what it has.
-  const isTelling = rare.length < MIN_PHRASES_QUOTED ? () => true : isRare;
-  const own = isTelling === isRare ? rare : smallestOf(phrases, REPLY_PHRASES, isTelling);
+  const isInThoughts = (phrase: number): boolean =>
+    thoughtsEnd > 0 && (offsets[phrases.indexOf(phrase)] as number) < thoughtsEnd;
+  const isEnough = (some: readonly number[]): boolean =>
+    some.filter((each) => !isInThoughts(each)).length >= MIN_PHRASES_QUOTED;
+  let [own, isTelling] = [smallestOf(phrases, REPLY_PHRASES, isRare), isRare];
+  // Its own words may all stand together, as a name and a number do. One that has none is known by what it has.
+  if (!isEnough(own)) own = smallestOf(phrases.filter(isRare), REPLY_PHRASES, isRare);
+  if (!isEnough(own)) [own, isTelling] = [smallestOf(phrases, REPLY_PHRASES, isAny), isAny];
   // Each anchor must be the smallest of a long stretch, or a shared store would not be asked for it.
   const anchors = smallestOf(phrases, phrases.length < 4 * REPLY_PHRASES ? 1 : REPLY_PHRASES / 2, isTelling);
   const [first = 0, lead = 0] = [phrases[0], offsets[0]];
-  const inThoughts =
-    thoughtsEnd && own.filter((each) => (offsets[phrases.indexOf(each)] as number) < thoughtsEnd).length;
+  const inThoughts = own.filter(isInThoughts).length;
   const thoughts = inThoughts ? inThoughts / own.length : undefined;
   return { at, phrases: own, anchors, first, lead, length, last: phrases.at(-1), thoughts };
 }

@@ -238,17 +238,19 @@ function resetFit(
     return undefined;
   if (ask && quoted.some(({ wholeText }) => copiedIn(wholeText)(ask))) return undefined;
 
-  // A new question may have an old one's words.
+  // A new question may have an old one's words, and so may a new result.
   const asksAnew = history.at(-1)?.kind === 'reply' && parts.at(-1)?.kind === 'user';
-  const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : undefined), at);
+  const newAt = history.at(-1)?.kind === 'call' ? parts.findLastIndex(({ kind }) => kind !== 'result') + 1 : undefined;
+  const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : newAt), at);
   const gone = history.filter((_, index) => fates[index] === 'removed');
   const { seenEnd } = matchOf(manifest, parts);
   if (turnEndsIn(parts).filter((end) => origins[end] === -1 && end !== at).length > MAX_STOCK_TURNS) return undefined;
-  const isStockOrQuoted = (reply: SeenPart): boolean =>
+  // The app may answer the summary, or send examples. A reply that a model gave is another history's turn.
+  const isAppsOrQuoted = (reply: SeenPart): boolean =>
     reply === parts[at] ||
     quoted.some(({ wholeText }) => wholeText === reply.part.text) ||
-    (reply.length <= MAX_STOCK_LENGTH && store.timesSaid(reply.hash) !== 1);
-  if (!seenEnd && !foreignRepliesIn(manifest, origins, parts).every(isStockOrQuoted)) return undefined;
+    (reply.length <= MAX_STOCK_LENGTH && (reply === parts[at + 1] || store.timesSaid(reply.hash) === 0));
+  if (!seenEnd && !foreignRepliesIn(manifest, origins, parts).every(isAppsOrQuoted)) return undefined;
   if (replyEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
   const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
   if (!summarizers || !wasShownEnough(summarizers.prompt, history, gone, from.minTurns)) return undefined;

@@ -3,7 +3,7 @@
 
 import { sum } from '../../base/lists.js';
 import { once } from '../../base/once.js';
-import type { AnsweredCall, Manifest, PartDigest } from '../../model/manifest.js';
+import type { AnsweredCall, Hash, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Prompt, quotedIn, shownIn, withUnread } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
 import {
@@ -11,6 +11,7 @@ import {
   hashesOf,
   hashOfText,
   identityOf,
+  isModelPart,
   isQuestion,
   isText,
   MIN_RARE_LENGTH,
@@ -35,6 +36,8 @@ import { isTakenTurn } from './unseen.js';
 
 /** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
 const MIN_SHARE_SHOWN = 1 / 3;
+const MAX_DRAFTS = 3;
+
 /** The calls that went into one summary. */
 export interface Summarizers {
   /** Those whose replies are in it. */
@@ -60,10 +63,17 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
   };
 }
 
-/** Whether a call only gave back a few words of its prompt, as it may for a query or a title. Those are not its own. */
-function hasCopied(store: ManifestReader, { id, reply }: Writer): boolean {
-  const isShown = (phrase: number): boolean => store.shownTo(id)?.includes(phrase) === true;
-  return reply.length <= MAX_HEADING_LENGTH && [reply.first, ...reply.phrases].every(isShown);
+/** Whether a call gave the very reply of another that it was shown, as the check of a good draft does. */
+export const repeatsDraft = (store: ManifestReader, manifest: Manifest, reply: Hash): boolean =>
+  historiesShownTo(store, manifest).some((source) => source.id !== manifest.id && replyOf(source) === reply);
+
+/** Whether a call only gave back a few words of the history, as it may for a query or a title. Those are not its own. */
+export function hasCopied(store: ManifestReader, writer: Writer): boolean {
+  const { first, phrases, length } = writer.reply;
+  const isShown = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
+  return (
+    length <= MAX_HEADING_LENGTH && [first, ...phrases].every(isShown) && !repeatsDraft(store, writer, replyOf(writer))
+  );
 }
 
 /** The writers, and the calls outside the history whose replies they were shown, such as the summaries of its chunks. */
@@ -77,13 +87,16 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
     for (const source of historiesShownTo(store, writer).filter(isWriter)) {
       const reply = source.parts.find(({ hash }) => hash === replyOf(source));
       if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
-      // A guard's one word is in any prompt.
-      if (reply.length < MIN_RARE_LENGTH) continue;
+      // A guard's one word is in any prompt, and another user's conversation may have gone much the same way.
+      const otherTurns = source.parts.filter((part) => isModelPart(part) && !own.has(part.hash));
+      if (reply.length < MIN_RARE_LENGTH || otherTurns.length > MAX_DRAFTS) continue;
       const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
       if (!wasRead()(reply) && !holdsMuchOf(source.reply, phrasesHeld(store, source.reply, isThere))) continue;
       const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
-      if (!hasCopied(store, source) && history.some((part) => isTelling(part) && wasGiven(part)))
-        all.set(source.id, source);
+      // One that came before the history's turns here, and was shown none of them, wrote the summary that it came with.
+      const isEarlier = history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
+      const given = history.filter((part) => isTelling(part) && !(isEarlier && Number.isNaN(part.seenAt)));
+      if (!hasCopied(store, source) && given.some(wasGiven)) all.set(source.id, source);
     }
   }
   return [...all.values()];
@@ -92,7 +105,11 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
 /** A writer's last call, and those that it made before that since it left the history, such as one for a draft. */
 function callsOutside({ calls, parts }: Manifest, history: readonly Comparable[]): AnsweredCall[] {
   const own = new Set(history.flatMap(({ hash, kind }) => (kind === 'user' ? [] : hash)));
-  const since = parts.slice(parts.findLastIndex(({ hash }) => own.has(hash)) + 1);
+  // It may have been the first to be sent the history's last reply without its thoughts.
+  const { seenAt: repliedAt } = history.findLast(isModelPart) ?? {};
+  const since = parts.slice(
+    parts.findLastIndex((part) => own.has(part.hash) || (isModelPart(part) && part.seenAt === repliedAt)) + 1,
+  );
   return calls.filter((call) => call === calls.at(-1) || since.some(({ hash }) => hash === call.hash));
 }
 
@@ -149,14 +166,15 @@ export function summarizersAmong(
   const rated = quotes
     // An ordinary turn was shown the history too, and a summary may take up its words.
     .filter(({ writer }) => !history.some(({ hash, kind }) => hash === replyOf(writer) && kind !== 'summary'))
-    .filter(({ writer, isBare }) => !(isBare && isTurnOf(store, writer, history)) && !hasCopied(store, writer))
+    .filter(({ writer, isBare }) => !(isBare && isTurnOf(store, writer, history)))
     .map((quote) => ({ quote, shown: shownTo([quote]) }))
     .filter(({ shown }) => shown > 0)
     .sort(
       (one, other) =>
         +other.quote.isExact - +one.quote.isExact ||
         +isWhole(other.quote) - +isWhole(one.quote) ||
-        other.shown - one.shown,
+        other.shown - one.shown ||
+        sentAt(other.quote.writer) - sentAt(one.quote.writer),
     );
   const { wholeText, writer: best } = rated[0]?.quote ?? {};
   if (wholeText === undefined || !best) return undefined;

@@ -13,7 +13,7 @@ import { goneIn, type Match, matchAt, resolved, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
 import { isExtract, isWhole, MAX_HEADING_LENGTH, type Quote, quotesIn, type Writer } from './quotes.js';
 import type { Seam } from './seam.js';
-import { type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
+import { hasCopied, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
 
 /** The place of a summary that is in the instructions. */
 export const IN_INSTRUCTIONS = -1;
@@ -68,7 +68,10 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
     // Behind its own question, a reply is an example or a turn. Agents that answer at once stand behind each other.
     const before = hashesOf(parts.slice(isReply ? 0 : Math.max(0, at - 1), at));
     const counts = (quote: Quote): boolean =>
-      !before.has(askOf(quote.writer)) && (!isReply || (isRare(store, quote) && isMadeOf(quote)));
+      !before.has(askOf(quote.writer)) &&
+      (isReply
+        ? isRare(store, quote) && isMadeOf(quote)
+        : !(quote.text === quote.wholeText && hasCopied(store, quote.writer)));
     return quotesIn(store, parts[at]?.part.text ?? '', parts[at]).filter(counts);
   };
   const inParts = new Map<number, readonly Quote[]>();

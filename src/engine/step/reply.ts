@@ -11,6 +11,7 @@ import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count
 import { withKeys } from '../locate/keys.js';
 import { MAX_HEADING_LENGTH } from '../locate/quotes.js';
 import { signsOf } from '../locate/reply-signs.js';
+import { repeatsDraft } from '../locate/summarizers.js';
 import type { Environment, Step } from '../observation.js';
 import { digestOf, hashOfSummary, isBlank, partsOf, referenceTo, type SeenPart, saidBy } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
@@ -79,6 +80,7 @@ export function stepForReply(
     isAskedSummary,
     tools: old.caller?.setup.tools,
   };
+  const isNew = store.timesSaid(answered.hash) !== 1 || !repeatsDraft(store, old, answered.hash);
   const { last } = old;
   const manifest = changed(old, {
     parts: old.parts.concat(digests),
@@ -97,8 +99,8 @@ export function stepForReply(
     // After a compaction in the reply, the next request may still bring the context that it replaced.
     manifest: withKeys(manifest, old.source === 'request' ? signs.keys : old.keys),
     findings: [...findings, ...misses],
-    said: saidBy(signs.answer ? [...digests, signs.answer] : digests),
-    written: signs.phrases,
+    said: isNew ? saidBy(signs.answer ? [...digests, signs.answer] : digests) : [],
+    written: isNew ? signs.phrases : undefined,
   };
 }
 

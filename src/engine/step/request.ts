@@ -104,6 +104,9 @@ function stepWithHistory(
     continuation && isHandedOver(continuation, request) ? handedOver(moved, continuation.match.manifest) : moved;
   const next = changed(withCaller(advanced, request, continuation?.summary), {
     source: 'request',
+    ...(continuation &&
+      !continuation.summary &&
+      asksAside(continuation.match, request) && { standing: advanced.standing }),
     labels: request.labels,
     speakers: continuation?.isSameCaller || continuation?.summary ? advanced.speakers : undefined,
     pins: pinsInRequest(store, advanced, request, continuation?.match),
