@@ -186,9 +186,13 @@ const readsResult = (
   parts.at(-1)?.kind === 'result' &&
   fates.includes('removed');
 
-/** A summariser may be the first to be sent a result. It carries the history on, but what it is spared is no loss. */
+/** Whether a call with no tools is sent a question behind the newest result, as a summariser may be. */
+export const asksBesideResult = (match: Match, { caller, parts = [] }: RequestObservation): boolean =>
+  caller.setup.tools === 0 && parts.at(-1)?.kind === 'user' && answersCall(match, parts);
+
+/** Such a summariser carries the history on, but what it is spared is no loss. */
 export const asksAside = (match: Match, request: RequestObservation): boolean =>
-  request.caller.setup.tools === 0 && request.parts?.at(-1)?.kind === 'user' && isHandoff(match, request);
+  asksBesideResult(match, request) && isHandoff(match, request);
 
 /** Corrects a match by checks that hold for a request, and not for the list that a compactor is given. */
 function corrected(store: ManifestReader, match: Match, parts: readonly SeenPart[], isSameCaller: boolean): Match {

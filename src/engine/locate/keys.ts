@@ -12,7 +12,7 @@ const DEPTHS = [1, 2, 4];
 const MAX_DEPTH = 24;
 /** A transcript of a history has the first mark of its first reply, or of one of this many last parts. */
 export const TAIL_LENGTH = 4;
-/** Where those are stock, its last rare reply is sought among this many. */
+/** Where those are stock, its last rare texts are sought among this many. */
 export const LONG_TAIL_LENGTH = 16;
 
 const salted =

@@ -49,11 +49,12 @@ export const isExtract = ({ isExact, share, writer }: Quote): boolean =>
  */
 export function phrasesHeld(
   store: ManifestReader,
-  { phrases }: ReplyDigest,
+  { phrases, thoughts }: ReplyDigest,
   isThere: (phrase: number) => boolean,
 ): number[] {
   const held = phrases.filter(isThere);
-  if (held.length >= WHOLE_SHARE * phrases.length) return held;
+  const hasAnswer = thoughts !== undefined && phrases.slice(Math.ceil(thoughts * phrases.length)).every(isThere);
+  if (hasAnswer || held.length >= WHOLE_SHARE * phrases.length) return held;
   const span = phrases.findLastIndex(isThere) + 1 - phrases.findIndex(isThere);
   return held.length < MIN_DENSITY * span ? [] : held.filter((phrase) => store.timesWritten(phrase) <= MAX_WRITERS);
 }

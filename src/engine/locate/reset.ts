@@ -78,7 +78,7 @@ export function resetOf(
       .flatMap((id) => store.get(id) ?? [])
       .map((each) => asSeenBy(each, speakerOf(each, request)));
     const fits = histories.flatMap((each) => resetFit(store, request, each, quotes, at) ?? []);
-    const latest = fits.filter((fit) => !fits.some((other) => isLaterChapter(other, fit)));
+    const latest = fits.filter((fit) => !fits.some((other) => isLaterChapter(other, fit) || isDraftFor(other, fit)));
     const [best, second] = latest.sort((one, other) => other.score - one.score);
     const isAmbiguous = second?.score === best?.score && second?.match.manifest.root !== best?.match.manifest.root;
     if (best) return isAmbiguous ? undefined : best;
@@ -93,6 +93,12 @@ function isLaterChapter({ match: { manifest: later }, isSameCaller }: Reset, { m
   const areOneTurnEach = [later, manifest].every(({ parts }) => parts.filter(isQuestion).length === 1);
   return isSameCaller && isApart && areOneTurnEach && sentAt(later) > sentAt(manifest);
 }
+
+/** The call for a draft has a history's turns too, and more of them are shown to the call that checks it. */
+const isDraftFor = ({ match, summary }: Reset, { match: { manifest } }: Reset): boolean =>
+  sentAt(match.manifest) <= sentAt(manifest) &&
+  match.manifest.id !== manifest.id &&
+  summary.summarizers?.manifests.some(({ id }) => id === manifest.id) === true;
 
 /** A call that merges the summaries of chunks is shown the history only through those. */
 function sourcesOf(store: ManifestReader, { sources = [], parts, reply }: Writer): readonly string[] {

@@ -3,7 +3,7 @@
 
 import { sum } from '../../base/lists.js';
 import { once } from '../../base/once.js';
-import type { AnsweredCall, Hash, Manifest, PartDigest } from '../../model/manifest.js';
+import type { AnsweredCall, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Prompt, quotedIn, shownIn, withUnread } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
 import {
@@ -32,6 +32,7 @@ import {
   replyOf,
   type Writer,
 } from './quotes.js';
+import { isInPrompt } from './reply-signs.js';
 import { isTakenTurn } from './unseen.js';
 
 /** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
@@ -63,24 +64,15 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
   };
 }
 
-/** Whether a call gave the very reply of another that it was shown, as the check of a good draft does. */
-export const repeatsDraft = (store: ManifestReader, manifest: Manifest, reply: Hash): boolean =>
-  historiesShownTo(store, manifest).some((source) => source.id !== manifest.id && replyOf(source) === reply);
-
-/** Whether a call only gave back a few words of the history, as it may for a query or a title. Those are not its own. */
-export function hasCopied(store: ManifestReader, writer: Writer): boolean {
-  const { first, phrases, length } = writer.reply;
-  const isShown = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
-  return (
-    length <= MAX_HEADING_LENGTH && [first, ...phrases].every(isShown) && !repeatsDraft(store, writer, replyOf(writer))
-  );
-}
+/** Whether a call only gave back a few words of its prompt, as it may for a query or a title. Those are not its own. */
+export const hasCopied = (store: ManifestReader, { id, reply }: Writer): boolean =>
+  reply.length <= MAX_HEADING_LENGTH && isInPrompt(store, id, reply);
 
 /** The writers, and the calls outside the history whose replies they were shown, such as the summaries of its chunks. */
 function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], history: readonly Comparable[]): Writer[] {
   const own = hashesOf(history);
-  // A title may be made of the first question alone. Stock replies are in any history.
-  const isTelling = (part: Comparable): boolean => part.kind !== 'user' && store.timesSaid(identityOf(part)) <= 1;
+  // Stock text is in any history.
+  const isTelling = (part: Comparable): boolean => store.timesSaid(identityOf(part)) <= 1;
   const all = new Map(writers.map((writer) => [writer.id, writer]));
   for (const writer of all.values()) {
     const wasRead = once(() => shownIn(promptOfCalls(store, [writer]), 'every'));
@@ -96,7 +88,8 @@ function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], his
       // One that came before the history's turns here, and was shown none of them, wrote the summary that it came with.
       const isEarlier = history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
       const given = history.filter((part) => isTelling(part) && !(isEarlier && Number.isNaN(part.seenAt)));
-      if (!hasCopied(store, source) && given.some(wasGiven)) all.set(source.id, source);
+      if ((replyOf(source) === replyOf(writer) || !hasCopied(store, source)) && given.some(wasGiven))
+        all.set(source.id, source);
     }
   }
   return [...all.values()];
@@ -125,7 +118,9 @@ export function summarizersOf(
   );
   // A draft may be both a manifest of its own and an earlier call of the next.
   const calls = new Map(
-    manifests.flatMap((each) => callsOutside(each, history)).map((call) => [`${call.hash} ${call.sentAt}`, call]),
+    manifests
+      .flatMap((each) => callsOutside(each, history))
+      .map((call) => [`${call.hash} ${call.sentAt} ${call.usage?.inputTokens}`, call]),
   );
   const lacksSource = ({ sources = [] }: Writer): boolean => store.isPartial && sources.some((id) => !store.get(id));
   const isPartial = manifests.length >= MAX_CANDIDATES || manifests.slice(quotes.length).some(lacksSource);

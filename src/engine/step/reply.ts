@@ -10,8 +10,7 @@ import { missesIn } from '../judge/misses.js';
 import { countOf, isNoSmaller, uncompactedTokens } from '../judge/provider-count.js';
 import { withKeys } from '../locate/keys.js';
 import { MAX_HEADING_LENGTH } from '../locate/quotes.js';
-import { signsOf } from '../locate/reply-signs.js';
-import { repeatsDraft } from '../locate/summarizers.js';
+import { isInPrompt, signsOf } from '../locate/reply-signs.js';
 import type { Environment, Step } from '../observation.js';
 import { digestOf, hashOfSummary, isBlank, partsOf, referenceTo, type SeenPart, saidBy } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
@@ -80,7 +79,8 @@ export function stepForReply(
     isAskedSummary,
     tools: old.caller?.setup.tools,
   };
-  const isNew = store.timesSaid(answered.hash) !== 1 || !repeatsDraft(store, old, answered.hash);
+  // The check of a good draft gives it back, which does not make it a stock reply.
+  const isNew = store.timesSaid((signs.answer ?? answered).hash) !== 1 || !isInPrompt(store, old.id, signs.digest);
   const { last } = old;
   const manifest = changed(old, {
     parts: old.parts.concat(digests),

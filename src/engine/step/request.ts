@@ -102,11 +102,8 @@ function stepWithHistory(
   const { manifest: moved, findings, said = [] } = advance(continuation?.match, request, environment);
   const advanced =
     continuation && isHandedOver(continuation, request) ? handedOver(moved, continuation.match.manifest) : moved;
-  const next = changed(withCaller(advanced, request, continuation?.summary), {
+  const next = changed(withCaller(advanced, request, continuation), {
     source: 'request',
-    ...(continuation &&
-      !continuation.summary &&
-      asksAside(continuation.match, request) && { standing: advanced.standing }),
     labels: request.labels,
     speakers: continuation?.isSameCaller || continuation?.summary ? advanced.speakers : undefined,
     pins: pinsInRequest(store, advanced, request, continuation?.match),

@@ -3,10 +3,10 @@
 import type { Manifest } from '../../model/manifest.js';
 import { changed } from '../changed.js';
 import { digestOfCaller, isSameSetup, likenessOf } from '../locate/caller.js';
-import type { Continuation } from '../locate/continuation.js';
+import { asksBesideResult, type Continuation } from '../locate/continuation.js';
 import { isRecentReply } from '../locate/match.js';
 import { speakersOf } from '../locate/speakers.js';
-import { type FoundSummary, standingGoneFrom } from '../locate/summary.js';
+import { standingGoneFrom } from '../locate/summary.js';
 import type { RequestObservation } from '../observation.js';
 import { isModelPart, requestEndOf } from '../parts.js';
 import { MAX_CANDIDATES, type ManifestReader } from '../store/store.js';
@@ -63,13 +63,12 @@ export function dropsReplies(
   return old.dropsReplies === false ? undefined : true;
 }
 
-export function withCaller(
-  manifest: Manifest,
-  { caller, origin }: RequestObservation,
-  summary?: FoundSummary,
-): Manifest {
+export function withCaller(manifest: Manifest, request: RequestObservation, continuation?: Continuation): Manifest {
   const { standing, caller: old, counted, source } = manifest;
-  const isGone = standingGoneFrom(manifest, caller, summary).length > 0;
+  const [{ caller, origin }, summary] = [request, continuation?.summary];
+  // A summariser that is the first to be sent a result has no use for the agent's instructions.
+  const isAside = continuation && !summary && asksBesideResult(continuation.match, request);
+  const isGone = !isAside && standingGoneFrom(manifest, caller, summary).length > 0;
   const digest = digestOfCaller(caller, old, summary !== undefined || source !== 'request');
   // Another agent has instructions of its own, a summary is none, and an announced compaction tells its own losses.
   const isExpected = isGone || origin.followsHandoff || source !== 'request';
