@@ -5,7 +5,7 @@ import { hashOfText, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { firstOffsetsOf, MIN_PHRASES_QUOTED, passageWith, phrasesIn } from '../text/phrases.js';
 import { historiesEndingIn } from './history.js';
-import { MAX_WRITERS, REPLY_PHRASES } from './reply-signs.js';
+import { isInPrompt, MAX_WRITERS, REPLY_PHRASES } from './reply-signs.js';
 
 /** One phrase may be of the JSON that it came in. */
 const WHOLE_SHARE = 1 - 1 / REPLY_PHRASES;
@@ -60,16 +60,21 @@ export function phrasesHeld(
 }
 
 /** Whether half of a reply is there, or what follows its thoughts. A phrase at either end of that may be of a tag. */
-export function holdsMuchOf({ phrases, anchors, thoughts = 0 }: ReplyDigest, held: readonly number[]): boolean {
+export function holdsMuchOf({ phrases, anchors, length, thoughts = 0 }: ReplyDigest, held: readonly number[]): boolean {
   const isThere = (phrase: number): boolean => held.includes(phrase);
   const answer = phrases.slice(Math.floor(thoughts * phrases.length));
   const holdsAnswer = answer.filter(isThere).length >= Math.max(MIN_PHRASES_QUOTED, answer.length - 2);
-  return anchors.length > 1 && (holdsAnswer || 2 * phrases.filter(isThere).length >= phrases.length);
+  const isLong = anchors.length > 1 || length > MAX_HEADING_LENGTH;
+  return isLong && (holdsAnswer || 2 * phrases.filter(isThere).length >= phrases.length);
 }
 
 /** A reply that only repeats its prompt is not the call's own. */
 const isEcho = (writer: Writer): boolean =>
   writer.parts.slice(0, writer.reply.at).some(({ hash, kind }) => kind === 'reply' && hash === replyOf(writer));
+
+/** Whether a call only gave back a few words of its prompt, as it may for a query or a title. */
+export const hasCopied = (store: ManifestReader, { id, reply }: Writer): boolean =>
+  reply.length <= MAX_HEADING_LENGTH && isInPrompt(store, id, reply);
 
 type Place = SeenPart | 'instructions';
 
@@ -105,7 +110,11 @@ export function quotesOfCalls(
   // Replies have stock phrases in common. Those within one that is there word for word are that one's.
   const isTaken = (offset: number): boolean =>
     found.some(({ isExact, start, passage }) => isExact && offset >= start && offset < start + passage.length);
+  // A question that a call gave back as it was is still the user's.
+  const isUsers = (writer: Writer, passage: string): boolean =>
+    hasCopied(store, writer) && store.timesSaid(hashOfText(passage, { role: 'user' })) > 0;
   return found
+    .filter(({ writer, passage }) => !isUsers(writer, passage))
     .filter(
       ({ isExact, hits }) => isExact || hits.filter((hit) => !isTaken(offsetOf(hit))).length >= MIN_PHRASES_QUOTED,
     )

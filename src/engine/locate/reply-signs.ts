@@ -2,7 +2,7 @@
 // common, so only those count that no other recent reply had.
 
 import type { Hash, PartDigest, ReplyDigest } from '../../model/manifest.js';
-import { ReadPart, type SeenPart } from '../parts.js';
+import { type Comparable, identityOf, ReadPart, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { type IsRare, MIN_PHRASES_QUOTED, movedToRare, phrasesIn, smallestOf } from '../text/phrases.js';
 import { keysAt, LONG_TAIL_LENGTH } from './keys.js';
@@ -18,7 +18,7 @@ export interface ReplySigns {
   readonly digest: ReplyDigest;
   /** All of its phrases, for the tally. */
   readonly phrases: Int32Array;
-  /** What follows its thoughts, if it has any. An app may keep only that. */
+  /** What follows its thoughts, where the app may keep only that. */
   readonly answer?: SeenPart | undefined;
   readonly marks?: readonly number[] | undefined;
   /** To file its history under, beside the usual ones. */
@@ -36,18 +36,26 @@ export function signsOf(
   const { phrases, offsets } = phrasesIn(text);
   const thoughtsEnd = THOUGHTS.exec(text)?.[0].length ?? 0;
   const answerAt = offsets.findLastIndex((offset) => offset < thoughtsEnd) + 1;
+  // Where replies come back whole, the block may be the answer, and the rest a footer.
+  const isStripped = thoughtsEnd > 0 && !sendsRepliesWhole(asked);
+  const kept = isStripped && answerAt < phrases.length ? phrases.subarray(answerAt) : phrases;
+
+  const { own, anchors } = sampleOf(phrases, kept, isRare);
+  const thoughts = answerAt && own.filter((each) => phrases.lastIndexOf(each) < answerAt).length / own.length;
   const [first = 0, lead = 0, last] = [phrases[0], offsets[0], phrases.at(-1)];
   const digest = {
     at: asked.length,
+    phrases: own,
+    anchors,
     first,
     lead,
-    last,
     length: text.length,
-    ...phrasesToKnow(phrases, answerAt, isRare),
+    last,
+    thoughts: thoughts || undefined,
   };
   if (!reply) return { digest, phrases, keys: [] };
 
-  const answer = thoughtsEnd
+  const answer = isStripped
     ? new ReadPart({ kind: 'text', text: text.slice(thoughtsEnd) }, reply.item, true)
     : undefined;
   const { hash, marks } = answer ?? reply;
@@ -55,12 +63,22 @@ export function signsOf(
     ...(answer ? keysAt([...asked, answer], asked.length) : []),
     ...(store.timesSaid(hash) > 0 ? marksOfLastRareIn(store, asked) : []),
   ];
-  return { digest, phrases, answer, marks: movedToRare(marks, phrases.subarray(answerAt), isRare), keys };
+  return { digest, phrases, answer, marks: movedToRare(marks, kept, isRare), keys };
 }
 
+function sendsRepliesWhole(parts: readonly PartDigest[]): boolean {
+  const written = parts.filter(({ kind, seenAt }) => kind === 'reply' && !Number.isNaN(seenAt));
+  return written.length > 0 && !written.some(({ isShortened }) => isShortened);
+}
+
+/** Whether a text with a part's marks has it from that history alone. A reply may be new in its thoughts only. */
+export const isTelling = (store: ManifestReader, part: Comparable): boolean =>
+  store.timesSaid(identityOf(part)) <= 1 &&
+  (part.kind !== 'reply' || part.marks.some((mark) => store.timesWritten(mark) < MAX_WRITERS));
+
 /** Whether the call of this manifest had the words of its reply in the text that it was shown. */
-export const isInPrompt = (store: ManifestReader, id: string, { first, phrases }: ReplyDigest): boolean =>
-  [first, ...phrases].every((phrase) => store.shownTo(id)?.includes(phrase));
+export const isInPrompt = (store: ManifestReader, id: string, { first, phrases, last = 0 }: ReplyDigest): boolean =>
+  [first, ...phrases, last].every((phrase) => store.shownTo(id)?.includes(phrase));
 
 /** A stock reply leads to no one history, so one that ends in such is found by its last rare question and reply. */
 const marksOfLastRareIn = (store: ManifestReader, parts: readonly PartDigest[]): number[] =>
@@ -70,31 +88,19 @@ const marksOfLastRareIn = (store: ManifestReader, parts: readonly PartDigest[]):
       [],
   );
 
-/** `answerAt` is the index of the first phrase behind the thoughts. */
-function phrasesToKnow(
-  phrases: Int32Array,
-  answerAt: number,
-  isRare: IsRare,
-): Pick<ReplyDigest, 'phrases' | 'anchors' | 'thoughts'> {
-  const isInThoughts = (phrase: number): boolean => answerAt > 0 && phrases.lastIndexOf(phrase) < answerAt;
+/** Each anchor must be the smallest of a long stretch, or a shared store would not be asked for it. */
+const anchorsIn = (phrases: Int32Array, isRare?: IsRare): number[] =>
+  smallestOf(phrases, phrases.length < 4 * REPLY_PHRASES ? 1 : REPLY_PHRASES / 2, isRare);
+
+/** The phrases to know a reply by. Some must be among the `kept`, since the app may drop the rest. */
+function sampleOf(phrases: Int32Array, kept: Int32Array, isRare: IsRare): { own: number[]; anchors: number[] } {
   const isEnough = (some: readonly number[]): boolean =>
-    some.filter((each) => !isInThoughts(each)).length >= MIN_PHRASES_QUOTED;
-  // Each anchor must be the smallest of a long stretch, or a shared store would not be asked for it.
-  const anchorsBy = (isTelling: IsRare): number[] =>
-    smallestOf(phrases, phrases.length < 4 * REPLY_PHRASES ? 1 : REPLY_PHRASES / 2, isTelling);
+    some.filter((each) => kept.includes(each)).length >= MIN_PHRASES_QUOTED;
+  const anchors = anchorsIn(phrases, isRare);
   const spread = smallestOf(phrases, REPLY_PHRASES, isRare);
   // Its own words may all stand together, as a name and a number do.
-  const own = isEnough(spread) ? spread : smallestOf(phrases.filter(isRare), REPLY_PHRASES, isRare);
-  if (isEnough(own))
-    return {
-      phrases: own,
-      anchors: anchorsBy(isRare),
-      thoughts: own.filter(isInThoughts).length / own.length || undefined,
-    };
+  const own = isEnough(spread) ? spread : smallestOf(phrases.filter(isRare), REPLY_PHRASES);
+  if (isEnough(own)) return { own, anchors };
   // One that has next to none is known by what it has.
-  const isOfAnswer: IsRare = (phrase) => answerAt === phrases.length || !isInThoughts(phrase);
-  return {
-    phrases: smallestOf(phrases, REPLY_PHRASES, isOfAnswer),
-    anchors: [...new Set([...anchorsBy(isOfAnswer), ...anchorsBy(isRare)])],
-  };
+  return { own: smallestOf(kept, REPLY_PHRASES), anchors: [...new Set([...anchorsIn(kept), ...anchors])] };
 }

@@ -23,8 +23,9 @@ import { foreignRepliesIn } from './dropped.js';
 import { TAIL_LENGTH } from './keys.js';
 import { isRecentReply, type Match, matchOf, sentAt } from './match.js';
 import type { Quote, Writer } from './quotes.js';
+import { isTelling } from './reply-signs.js';
 import { asSeenBy, speakerOf } from './speakers.js';
-import { isOneLook, summarizersAmong } from './summarizers.js';
+import { isOneLook, promptOfCalls, summarizersAmong } from './summarizers.js';
 import {
   arePieces,
   askedAt,
@@ -69,16 +70,18 @@ export function resetOf(
     // A model's answers resemble each other, in any user's conversation. One behind a question that is new here is such.
     const asked = parts[at - 1];
     const isAnswer = asked !== undefined && isQuestion(asked) && store.timesSaid(asked.hash) === 0;
-    const isTelling = ({ writer, isExact, isMuch = false }: Quote): boolean =>
+    const isEnough = ({ writer, isExact, isMuch = false }: Quote): boolean =>
       isExact || (isMuch && (parts[at]?.kind !== 'reply' || (!isAnswer && Boolean(writer.sources?.length))));
-    const own = quotesAt(at).filter(isTelling);
+    const own = quotesAt(at).filter(isEnough);
     const quotes = [...own, ...piecesBeside(own[0], at, places, quotesAt)];
     const ids = new Set(quotes.flatMap(({ writer }) => [...sourcesOf(store, writer), writer.id]));
     const histories = [...ids]
       .flatMap((id) => store.get(id) ?? [])
       .map((each) => asSeenBy(each, speakerOf(each, request)));
     const fits = histories.flatMap((each) => resetFit(store, request, each, quotes, at) ?? []);
-    const latest = fits.filter((fit) => !fits.some((other) => isLaterChapter(other, fit) || isDraftFor(other, fit)));
+    const latest = fits.filter(
+      (fit) => !fits.some((other) => isLaterChapter(other, fit) || isDraftFor(store, other, fit)),
+    );
     const [best, second] = latest.sort((one, other) => other.score - one.score);
     const isAmbiguous = second?.score === best?.score && second?.match.manifest.root !== best?.match.manifest.root;
     if (best) return isAmbiguous ? undefined : best;
@@ -94,11 +97,21 @@ function isLaterChapter({ match: { manifest: later }, isSameCaller }: Reset, { m
   return isSameCaller && isApart && areOneTurnEach && sentAt(later) > sentAt(manifest);
 }
 
-/** The call for a draft has a history's turns too, and more of them are shown to the call that checks it. */
-const isDraftFor = ({ match, summary }: Reset, { match: { manifest } }: Reset): boolean =>
-  sentAt(match.manifest) <= sentAt(manifest) &&
-  match.manifest.id !== manifest.id &&
-  summary.summarizers?.manifests.some(({ id }) => id === manifest.id) === true;
+/**
+ * The call for a draft has a history's turns too, and the call that checks it is shown more of them. Unlike a later turn, it goes
+ * without the agent's instructions, or its question is not passed on.
+ */
+function isDraftFor(store: ManifestReader, { match, summary }: Reset, { match: { manifest } }: Reset): boolean {
+  const { manifests = [], quotes = [] } = summary.summarizers ?? {};
+  const draft = manifests.find(({ id }) => id === manifest.id && id !== match.manifest.id);
+  const ask = draft && askOf(draft);
+  if (!ask || sentAt(draft) < sentAt(match.manifest)) return false;
+  const checks = promptOfCalls(
+    store,
+    quotes.map(({ writer }) => writer),
+  );
+  return (!draft.caller?.hash && Boolean(match.manifest.caller?.hash)) || !shownIn(checks, 'every')(ask);
+}
 
 /** A call that merges the summaries of chunks is shown the history only through those. */
 function sourcesOf(store: ManifestReader, { sources = [], parts, reply }: Writer): readonly string[] {
@@ -202,10 +215,10 @@ function wasShownEnough(
 
 /** `mayBeStock`: there is other proof of whose history it is. */
 function isOwnReply(store: ManifestReader, manifest: Manifest, part: PartDigest, mayBeStock: boolean): boolean {
-  const isRecent = isRecentReply(manifest, part) && (mayBeStock || store.timesSaid(identityOf(part)) <= 1);
+  const isRecent = isRecentReply(manifest, part) && (mayBeStock || isTelling(store, part));
   // A word or two are in any transcript, and are a router's answer unless replies have been seen to come back.
   if (manifest.dropsReplies !== false) return isRecent && (part.kind === 'call' || part.length >= MIN_RARE_LENGTH);
-  return isRecent || (part.kind === 'reply' && part.seenAt > 0 && store.timesSaid(part.hash) <= 1);
+  return isRecent || (part.kind === 'reply' && part.seenAt > 0 && isTelling(store, part));
 }
 
 /** A stock question at a history's end, which its summariser was not shown, was a side call's. */
@@ -263,7 +276,8 @@ function resetFit(
   if (summarizers.manifests.some((each) => isLaterTurn(each, manifest))) return undefined;
   // Histories from one template resemble each other, so it must have been shown the whole of a reply that is this one's own.
   const wasShown = shownIn(summarizers.prompt, 'every');
-  const mayBeStock = manifest.owner !== undefined || !gone.some((part) => wasShown(part) === false);
+  const mayBeStock =
+    manifest.owner !== undefined || (turnEndsIn(gone).length > 1 && !gone.some((part) => wasShown(part) === false));
   const isOwn = (part: PartDigest): boolean => isOwnTurn || isOwnReply(store, manifest, part, mayBeStock);
   if (!history.some((part, index) => isOwn(part) && (fates[index] === 'kept' || wasShown(part)))) return undefined;
 

@@ -2,7 +2,6 @@
 // Nobody needs to have asked for a "summary".
 
 import { sum } from '../../base/lists.js';
-import { once } from '../../base/once.js';
 import type { AnsweredCall, Manifest, PartDigest } from '../../model/manifest.js';
 import { type Prompt, quotedIn, shownIn, withUnread } from '../judge/shown.js';
 import { mayBeSameOwner } from '../observation.js';
@@ -10,7 +9,6 @@ import {
   type Comparable,
   hashesOf,
   hashOfText,
-  identityOf,
   isModelPart,
   isQuestion,
   isText,
@@ -23,6 +21,7 @@ import { marksWithin } from '../text/phrases.js';
 import { TERSE_KEY } from './keys.js';
 import { sentAt } from './match.js';
 import {
+  hasCopied,
   holdsMuchOf,
   isWhole,
   isWriter,
@@ -32,7 +31,7 @@ import {
   replyOf,
   type Writer,
 } from './quotes.js';
-import { isInPrompt } from './reply-signs.js';
+import { isTelling } from './reply-signs.js';
 import { isTakenTurn } from './unseen.js';
 
 /** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
@@ -64,31 +63,45 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
   };
 }
 
-/** Whether a call only gave back a few words of its prompt, as it may for a query or a title. Those are not its own. */
-export const hasCopied = (store: ManifestReader, { id, reply }: Writer): boolean =>
-  reply.length <= MAX_HEADING_LENGTH && isInPrompt(store, id, reply);
+/** Whether a call was shown another's `reply`. A query has most of the words of its question, but not the same end. */
+function hasRead(store: ManifestReader, reader: Writer, { reply: digest }: Writer, reply: PartDigest): boolean {
+  if (reader.parts.slice(0, reader.reply.at).some(({ hash }) => hash === reply.hash)) return true;
+  const isThere = (phrase: number): boolean => store.shownTo(reader.id)?.includes(phrase) === true;
+  const hasEnd = digest.length > MAX_HEADING_LENGTH || digest.last === undefined || isThere(digest.last);
+  const hasMarks = hasEnd && shownIn(promptOfCalls(store, [reader]), 'every')(reply);
+  return hasMarks || holdsMuchOf(digest, phrasesHeld(store, digest, isThere));
+}
+
+/** Whether a call was shown some of what only this history has. */
+function wasGiven(store: ManifestReader, call: Writer, history: readonly Comparable[]): boolean {
+  // Many users ask in much the same words, so questions count only where nothing else does.
+  const rare = history.filter((part) => isTelling(store, part));
+  const telling = rare.some(isModelPart) ? rare.filter((part) => !isQuestion(part)) : rare;
+  // One that came before the turns that were taken here, and had none of them, wrote the summary that the history came with.
+  const isEarlier = history.some(({ seenAt = 0 }) => seenAt > sentAt(call));
+  const wasShown = shownIn(promptOfCalls(store, [call]), 'every');
+  return telling.some((part) => !(isEarlier && Number.isNaN(part.seenAt)) && wasShown(part));
+}
 
 /** The writers, and the calls outside the history whose replies they were shown, such as the summaries of its chunks. */
 function withEarlierCalls(store: ManifestReader, writers: readonly Writer[], history: readonly Comparable[]): Writer[] {
   const own = hashesOf(history);
-  // Stock text is in any history.
-  const isTelling = (part: Comparable): boolean => store.timesSaid(identityOf(part)) <= 1;
+  // A turn may be in the history without its thoughts.
+  const isTurn = ({ hash, marks }: Comparable): boolean =>
+    own.has(hash) ||
+    history.some(
+      (part) => part.kind === 'reply' && marks.length > 1 && marks.every((mark) => part.marks.includes(mark)),
+    );
   const all = new Map(writers.map((writer) => [writer.id, writer]));
   for (const writer of all.values()) {
-    const wasRead = once(() => shownIn(promptOfCalls(store, [writer]), 'every'));
     for (const source of historiesShownTo(store, writer).filter(isWriter)) {
       const reply = source.parts.find(({ hash }) => hash === replyOf(source));
-      if (!reply || own.has(reply.hash) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
+      if (!reply || isTurn(reply) || all.has(source.id) || all.size >= MAX_CANDIDATES) continue;
       // A guard's one word is in any prompt, and another user's conversation may have gone much the same way.
       const otherTurns = source.parts.filter((part) => isModelPart(part) && !own.has(part.hash));
       if (reply.length < MIN_RARE_LENGTH || otherTurns.length > MAX_DRAFTS) continue;
-      const isThere = (phrase: number): boolean => store.shownTo(writer.id)?.includes(phrase) === true;
-      if (!wasRead()(reply) && !holdsMuchOf(source.reply, phrasesHeld(store, source.reply, isThere))) continue;
-      const wasGiven = shownIn(promptOfCalls(store, [source]), 'every');
-      // One that came before the history's turns here, and was shown none of them, wrote the summary that it came with.
-      const isEarlier = history.some(({ seenAt = 0 }) => seenAt > sentAt(source));
-      const given = history.filter((part) => isTelling(part) && !(isEarlier && Number.isNaN(part.seenAt)));
-      if ((replyOf(source) === replyOf(writer) || !hasCopied(store, source)) && given.some(wasGiven))
+      const hasOwnWords = replyOf(source) === replyOf(writer) || !hasCopied(store, source);
+      if (hasOwnWords && hasRead(store, writer, source, reply) && wasGiven(store, source, history))
         all.set(source.id, source);
     }
   }

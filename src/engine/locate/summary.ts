@@ -11,9 +11,9 @@ import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
 import { goneIn, type Match, matchAt, resolved, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
-import { isExtract, isWhole, MAX_HEADING_LENGTH, type Quote, quotesIn, type Writer } from './quotes.js';
+import { hasCopied, isExtract, isWhole, MAX_HEADING_LENGTH, type Quote, quotesIn, type Writer } from './quotes.js';
 import type { Seam } from './seam.js';
-import { hasCopied, type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
+import { type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
 
 /** The place of a summary that is in the instructions. */
 export const IN_INSTRUCTIONS = -1;
@@ -67,11 +67,11 @@ export function quotesOf(store: ManifestReader, { parts = [], caller }: RequestO
     const isReply = parts[at]?.kind === 'reply';
     // Behind its own question, a reply is an example or a turn. Agents that answer at once stand behind each other.
     const before = hashesOf(parts.slice(isReply ? 0 : Math.max(0, at - 1), at));
+    // No user has been seen to say the newest question yet, but it too may be one that a call has given back as it was.
+    const isQuery = ({ text, wholeText, writer }: Quote): boolean =>
+      at > 0 && text === wholeText && hasCopied(store, writer);
     const counts = (quote: Quote): boolean =>
-      !before.has(askOf(quote.writer)) &&
-      (isReply
-        ? isRare(store, quote) && isMadeOf(quote)
-        : !(quote.text === quote.wholeText && hasCopied(store, quote.writer)));
+      !before.has(askOf(quote.writer)) && (isReply ? isRare(store, quote) && isMadeOf(quote) : !isQuery(quote));
     return quotesIn(store, parts[at]?.part.text ?? '', parts[at]).filter(counts);
   };
   const inParts = new Map<number, readonly Quote[]>();

@@ -244,7 +244,7 @@ export function passageWith(wanted: readonly number[], text: string): string | u
 }
 
 /** The smallest rare phrase of each of `count` stretches. Unlike a mark, it does not depend on where the text begins. */
-export function smallestOf(phrases: Int32Array, count: number, isRare: IsRare): number[] {
+export function smallestOf(phrases: Int32Array, count: number, isRare: IsRare = () => true): number[] {
   const step = Math.ceil(phrases.length / count);
   const smallest: number[] = [];
   phrases.forEach((phrase, index) => {
