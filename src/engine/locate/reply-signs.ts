@@ -1,7 +1,7 @@
 // How a reply is known again once its text is no longer at hand. Replies from one template have most of their phrases in
 // common, so only those count that no other recent reply had.
 
-import type { Hash, PartDigest, ReplyDigest } from '../../model/manifest.js';
+import type { Hash, Manifest, PartDigest, ReplyDigest } from '../../model/manifest.js';
 import { type Comparable, identityOf, ReadPart, type SeenPart } from '../parts.js';
 import type { ManifestReader } from '../store/store.js';
 import { type IsRare, MIN_PHRASES_QUOTED, movedToRare, phrasesIn, smallestOf } from '../text/phrases.js';
@@ -25,22 +25,24 @@ export interface ReplySigns {
   readonly keys: readonly Hash[];
 }
 
-/** `text` is that of `reply`, or of a call in its place. `asked` are the parts of the request. */
+/** `text` is that of `reply`, or of a call in its place. */
 export function signsOf(
   store: ManifestReader,
-  asked: readonly PartDigest[],
+  request: Manifest,
   text: string,
   reply: SeenPart | undefined,
 ): ReplySigns {
+  const asked = request.parts;
   const isRare: IsRare = (phrase) => store.timesWritten(phrase) < MAX_WRITERS;
   const { phrases, offsets } = phrasesIn(text);
   const thoughtsEnd = THOUGHTS.exec(text)?.[0].length ?? 0;
   const answerAt = offsets.findLastIndex((offset) => offset < thoughtsEnd) + 1;
   // Where replies come back whole, the block may be the answer, and the rest a footer.
-  const isStripped = thoughtsEnd > 0 && !sendsRepliesWhole(asked);
+  const isStripped = thoughtsEnd > 0 && !sendsRepliesWhole(request);
   const kept = isStripped && answerAt < phrases.length ? phrases.subarray(answerAt) : phrases;
 
-  const { own, anchors } = sampleOf(phrases, kept, isRare);
+  const { own, anchors: ofAll } = sampleOf(phrases, kept, isRare);
+  const anchors = answerAt ? [...new Set([...ofAll, ...anchorsIn(phrases.subarray(answerAt), isRare)])] : ofAll;
   const thoughts = answerAt && own.filter((each) => phrases.lastIndexOf(each) < answerAt).length / own.length;
   const [first = 0, lead = 0, last] = [phrases[0], offsets[0], phrases.at(-1)];
   const digest = {
@@ -66,7 +68,9 @@ export function signsOf(
   return { digest, phrases, answer, marks: movedToRare(marks, kept, isRare), keys };
 }
 
-function sendsRepliesWhole(parts: readonly PartDigest[]): boolean {
+function sendsRepliesWhole({ parts, sources, revision }: Manifest): boolean {
+  // The replies in a summariser's request are another caller's.
+  if (sources && revision !== 1) return false;
   const written = parts.filter(({ kind, seenAt }) => kind === 'reply' && !Number.isNaN(seenAt));
   return written.length > 0 && !written.some(({ isShortened }) => isShortened);
 }

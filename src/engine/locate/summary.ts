@@ -45,7 +45,7 @@ export const isRare = (store: ManifestReader, { writer }: Quote): boolean =>
 
 /** Answers have phrases in common, so one that quotes another must have as much of that as it has room for. */
 const isMadeOf = ({ isExact, share, wholeText, writer }: Quote): boolean =>
-  isExact || share >= (3 / 4) * Math.min(1, wholeText.length / writer.reply.length);
+  isExact || share >= (3 / 4) * Math.min(1 - (writer.reply.thoughts ?? 0), wholeText.length / writer.reply.length);
 
 /** What a call answered. In a plain turn, tool calls may have come between the question and the reply. */
 function askOf({ parts, reply, sources, revision }: Writer): Hash {

@@ -63,7 +63,7 @@ export function stepForReply(
   );
   const added = written.slice(announcedAt + 1);
   const text = added.findLast(({ kind }) => kind === 'reply');
-  const signs = signsOf(store, old.parts, text?.part.text.trim() ?? answerByCall(old, added), text);
+  const signs = signsOf(store, old, text?.part.text.trim() ?? answerByCall(old, added), text);
   const digests = added.map((part) =>
     digestOf(part, countTokens, { seenAt: now, marks: part === text ? signs.marks : undefined }),
   );
