@@ -19,7 +19,7 @@ import { hashOf } from '../text/hash.js';
 import { phrasesIn } from '../text/phrases.js';
 import { foreignRepliesIn } from './dropped.js';
 import { handleKey, keysOfContext, ownerKey, unseenKey } from './keys.js';
-import { goneIn, isRepeat, type Match, matchOf, resolved, sentAt, showsNewLoss } from './match.js';
+import { goneIn, holdsMostOf, isRepeat, type Match, matchOf, resolved, sentAt, showsNewLoss } from './match.js';
 import { isTakenTurn } from './unseen.js';
 
 /** How well a match suits the one who asks, the higher the better; `undefined` rules it out. */
@@ -182,9 +182,11 @@ function isTied(
   // No conversation begins with a call, so one that does has been cut from some history.
   const needed = isKnownOwn || parts[0]?.kind === 'call' ? 1 : MIN_RARE_LENGTH;
   // A stock reply seems rare to a process that has seen it once, as after a restart. Other earlier replies outweigh it.
-  const foreign = isKnownOwn
-    ? []
-    : foreignRepliesIn(manifest, origins, parts).map((reply) => (isTakenTurn(store, reply) ? 0 : reply.length));
+  // Not those that its last compaction removed, which another process may have seen.
+  const foreign =
+    isKnownOwn || holdsMostOf(manifest.last?.removedSample ?? [], parts)
+      ? []
+      : foreignRepliesIn(manifest, origins, parts).map((reply) => (isTakenTurn(store, reply) ? 0 : reply.length));
   return rareLengthIn(store, match, parts) >= Math.max(needed, Math.min(MAX_STOCK_LENGTH, sum(foreign)));
 }
 
