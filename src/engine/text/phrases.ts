@@ -217,9 +217,11 @@ export type IsRare = (phrase: number) => boolean;
 /** The marks of a text with these phrases, each moved on to the first rare phrase of its stretch, if there is one. */
 export function movedToRare(marks: readonly number[], phrases: Int32Array, isRare: IsRare): number[] {
   const places = marks.map((mark) => phrases.indexOf(mark));
-  return marks.map(
-    (mark, at) => (places[at] !== -1 && phrases.subarray(places[at], places[at + 1]).find(isRare)) || mark,
-  );
+  return marks.map((mark, index) => {
+    const [from, to = phrases.length] = [places[index] as number, places[index + 1]];
+    for (let at = from; at >= 0 && at < to; at++) if (isRare(phrases[at] as number)) return phrases[at] as number;
+    return mark;
+  });
 }
 
 /** All the marks that any stretch of a text can have. */
@@ -244,14 +246,19 @@ export function passageWith(wanted: readonly number[], text: string): string | u
 }
 
 /** The smallest rare phrase of each of `count` stretches. Unlike a mark, it does not depend on where the text begins. */
-export function smallestOf(phrases: Int32Array, count: number, isRare: IsRare = () => true): number[] {
+export function smallestOf(phrases: Int32Array, count: number, isRare?: IsRare): number[] {
   const step = Math.ceil(phrases.length / count);
-  const smallest: number[] = [];
-  phrases.forEach((phrase, index) => {
-    const stretch = Math.floor(index / step);
-    if (phrase < (smallest[stretch] ?? Infinity) && isRare(phrase)) smallest[stretch] = phrase;
-  });
-  return [...new Set(smallest.flat())];
+  const found: number[] = [];
+  for (let from = 0; from < phrases.length; from += step) {
+    let smallest = 0;
+    for (let at = from, end = Math.min(phrases.length, from + step); at < end; at++) {
+      const phrase = phrases[at] as number;
+      if ((smallest === 0 || phrase < smallest) && (!isRare || isRare(phrase))) smallest = phrase;
+    }
+    if (smallest !== 0 && !found.includes(smallest)) found.push(smallest);
+  }
+  // A copy, since a list that was pushed to takes room for seventeen.
+  return found.slice();
 }
 
 /** The smallest of every run of `width` phrases. Among them is the smallest of any stretch that is at least as long. */
