@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { prose } from '../harm/chat.js';
 import { instrument } from '../support/telemetry.js';
 import { type App, assistant, lookUp, type Message, resultOf, startApp, user } from './app.js';
+import { startChat } from './chat.js';
+import { SYSTEM } from './stories.js';
 import { AGENTS } from './team.js';
 
 const [PLANNER = ''] = AGENTS;
@@ -189,4 +191,23 @@ test('a task that has the steps so far added to it is kept', async () => {
   await compaction.flush();
 
   expect(records).toMatchObject(Array(3).fill({ strategy: 'truncate', itemsRemoved: 2, warnings: [] }));
+});
+
+test('a summary in the instructions is counted when it goes, though its summariser was the first to be sent a result', async () => {
+  const chat = await startChat({ offersTools: true });
+  let summary = '';
+  const system = () => ({ system: summary ? `${SYSTEM}\nSo far: ${summary}` : SYSTEM });
+  const expected = [];
+  for (let round = 0; round < 3; round++) {
+    await chat.turns(2, system());
+    chat.list.push(user(chat.words(10)));
+    for (let step = 0; step < 3; step++) await chat.step(system());
+    const [ask, answer] = [user(`Extend this summary. ${summary}`), chat.words(60)];
+    await chat.send([...chat.list, ask], { system: undefined, offersTools: false, answer });
+    expected.push({ strategy: 'summarize', itemsRemoved: chat.list.length - 4 + (summary ? 1 : 0) });
+    [chat.list, summary] = [chat.list.slice(-4), answer];
+    chat.list.push((await chat.send(chat.list, { ...system(), answer: chat.words(25) })).reply);
+  }
+
+  expect(await chat.reported()).toMatchObject(expected);
 });
