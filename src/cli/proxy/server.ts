@@ -73,8 +73,10 @@ function forward(upstream: URL, witness: Witness, incoming: http.IncomingMessage
     if (statusCode >= 400 && incoming.method === 'POST') witness.failed(`${upstream.host} answered ${statusCode}`);
     exchange?.responded(statusCode, headers['content-encoding']);
     // Node holds a write back until the next tick, and the reply must not wait for its reading.
-    response.on('data', (chunk) => process.nextTick(() => exchange?.received(chunk)));
-    response.on('end', () => process.nextTick(() => exchange?.end('ended')));
+    if (exchange) {
+      response.on('data', (chunk) => process.nextTick(() => exchange.received(chunk)));
+      response.on('end', () => process.nextTick(() => exchange.end('ended')));
+    }
     response.on('error', () => {
       exchange?.end('failed');
       outgoing.destroy();

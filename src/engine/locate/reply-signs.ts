@@ -80,9 +80,15 @@ export const isTelling = (store: ManifestReader, part: Comparable): boolean =>
   store.timesSaid(identityOf(part)) <= 1 &&
   (part.kind !== 'reply' || part.marks.some((mark) => store.timesWritten(mark) < MAX_WRITERS));
 
+/** Whether a phrase is in the text that the call of this manifest was shown. */
+export function inTextShownTo(store: ManifestReader, id: string): (phrase: number) => boolean {
+  const shown = store.shownTo(id);
+  return (phrase) => shown?.includes(phrase) === true;
+}
+
 /** Whether the call of this manifest had the words of its reply in the text that it was shown. */
 export const isInPrompt = (store: ManifestReader, id: string, { first, phrases, last = 0 }: ReplyDigest): boolean =>
-  [first, ...phrases, last].every((phrase) => store.shownTo(id)?.includes(phrase));
+  [first, ...phrases, last].every(inTextShownTo(store, id));
 
 /** A stock reply leads to no one history, so one that ends in such is found by its last rare question and reply. */
 const marksOfLastRareIn = (store: ManifestReader, parts: readonly PartDigest[]): number[] =>

@@ -262,14 +262,14 @@ function resetFit(
   const newAt = history.at(-1)?.kind === 'call' ? parts.findLastIndex(({ kind }) => kind !== 'result') + 1 : undefined;
   const { origins, fates } = diff(history, parts.slice(0, asksAnew ? -1 : newAt), at);
   const gone = history.filter((_, index) => fates[index] === 'removed');
-  const { seenEnd } = matchOf(manifest, parts);
   if (turnEndsIn(parts).filter((end) => origins[end] === -1 && end !== at).length > MAX_STOCK_TURNS) return undefined;
   // The app may answer the summary, or send examples. A reply that a model gave is another history's turn.
   const isAppsOrQuoted = (reply: SeenPart): boolean =>
     reply === parts[at] ||
     quoted.some(({ wholeText }) => wholeText === reply.part.text) ||
     (reply.length <= MAX_STOCK_LENGTH && (reply === parts[at + 1] || store.timesSaid(reply.hash) === 0));
-  if (!seenEnd && !foreignRepliesIn(manifest, origins, parts).every(isAppsOrQuoted)) return undefined;
+  const seenEnd = once(() => matchOf(manifest, parts).seenEnd);
+  if (!foreignRepliesIn(manifest, origins, parts).every(isAppsOrQuoted) && !seenEnd()) return undefined;
   if (replyEndsIn(history).filter((end) => fates[end] === 'removed').length < from.minTurns) return undefined;
   const summarizers = summarizersAmong(store, writersFor(store, manifest, quoted, isOwnTurn), history, gone);
   if (!summarizers || !wasShownEnough(summarizers.prompt, history, gone, from.minTurns)) return undefined;
@@ -292,7 +292,11 @@ function resetFit(
   const lastGone = keepsTurn
     ? -1
     : withoutAside(store, history, summarizers.prompt).findLastIndex(({ kind }) => kind !== 'user');
-  const seam = { oldEnd: Math.max(lastGone, ...origins) + 1, end: Math.max(acknowledged, lastKept) + 1, seenEnd };
+  const seam = {
+    oldEnd: Math.max(lastGone, ...origins) + 1,
+    end: Math.max(acknowledged, lastKept) + 1,
+    seenEnd: seenEnd(),
+  };
   const [summary, { isSameCaller }] = [{ at, summarizers }, from];
   // The same caller counts most, then a summariser apart from the history, and then how much is shown or kept.
   const score = 2e6 * +isSameCaller + 1e6 * +!isOwnTurn + gone.filter(wasShown).length + history.length - gone.length;

@@ -31,7 +31,7 @@ import {
   replyOf,
   type Writer,
 } from './quotes.js';
-import { isTelling } from './reply-signs.js';
+import { inTextShownTo, isTelling } from './reply-signs.js';
 import { isTakenTurn } from './unseen.js';
 
 /** Of what is gone. A call that rewrites a query is shown less, and its reply may come with the passages too. */
@@ -66,7 +66,7 @@ export function promptOfCalls(store: ManifestReader, manifests: readonly Manifes
 /** Whether a call was shown another's `reply`. A query has most of the words of its question, but not the same end. */
 function hasRead(store: ManifestReader, reader: Writer, { reply: digest }: Writer, reply: PartDigest): boolean {
   if (reader.parts.slice(0, reader.reply.at).some(({ hash }) => hash === reply.hash)) return true;
-  const isThere = (phrase: number): boolean => store.shownTo(reader.id)?.includes(phrase) === true;
+  const isThere = inTextShownTo(store, reader.id);
   const hasEnd = digest.length > MAX_HEADING_LENGTH || digest.last === undefined || isThere(digest.last);
   const hasMarks = hasEnd && shownIn(promptOfCalls(store, [reader]), 'every')(reply);
   return hasMarks || holdsMuchOf(digest, phrasesHeld(store, digest, isThere));

@@ -11,7 +11,16 @@ import type { ManifestReader } from '../store/store.js';
 import { wasDropped } from './dropped.js';
 import { goneIn, type Match, matchAt, resolved, sentAt } from './match.js';
 import { isNote, notesIn } from './notes.js';
-import { hasCopied, isExtract, isWhole, MAX_HEADING_LENGTH, type Quote, quotesIn, type Writer } from './quotes.js';
+import {
+  hasCopied,
+  isExtract,
+  isWhole,
+  MAX_HEADING_LENGTH,
+  type Quote,
+  quotesIn,
+  replyOf,
+  type Writer,
+} from './quotes.js';
 import type { Seam } from './seam.js';
 import { type Summarizers, summarizersAmong, terseSummarizerOf } from './summarizers.js';
 
@@ -40,8 +49,7 @@ export const atEitherEnd = <Place>(places: readonly Place[]): Place[] =>
   places.filter((_, index) => index < AT_EACH_END || index >= places.length - AT_EACH_END);
 
 /** A stock reply is in many conversations, whoever was shown what. */
-export const isRare = (store: ManifestReader, { writer }: Quote): boolean =>
-  store.timesSaid(writer.calls.at(-1)?.hash ?? 0) <= 1;
+export const isRare = (store: ManifestReader, { writer }: Quote): boolean => store.timesSaid(replyOf(writer)) <= 1;
 
 /** Answers have phrases in common, so one that quotes another must have as much of that as it has room for. */
 const isMadeOf = ({ isExact, share, wholeText, writer }: Quote): boolean =>

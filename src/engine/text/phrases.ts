@@ -145,7 +145,7 @@ export function joined(lists: readonly ArrayLike<number>[]): Int32Array {
   return all;
 }
 
-export interface Phrases {
+interface Phrases {
   /** The phrase at each word, and where each begins. */
   readonly phrases: Int32Array;
   readonly offsets: Int32Array;
